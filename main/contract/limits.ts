@@ -1,0 +1,22 @@
+const MiB = 1024 * 1024;
+
+/** Every limit that a call can run into. docs/limits.md lists them, and a test keeps it true. */
+export const limits = {
+  callsPerMinute: 600,
+  runningJobs: 64,
+  waitingApprovals: 32,
+  scriptBytes: MiB,
+  stdinBytes: 4 * MiB,
+  contentBytes: 4 * MiB,
+  envBytes: 64 * 1024,
+  patternCharacters: 1000,
+  retryAttempts: 10,
+  waitSeconds: 600,
+  approvalSeconds: 600,
+  editBytes: 4 * MiB,
+  readBytes: 16 * MiB,
+  folderEntries: 100_000,
+  detachedOutputBytes: 64 * MiB,
+  backupDays: 30,
+  historyDays: 180,
+} as const;

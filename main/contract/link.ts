@@ -1,0 +1,103 @@
+/**
+ * The link between a bridge and the app: JSON-RPC (vscode-jsonrpc) over a local socket, with one
+ * parameter object for each method. It offers the assistant's tools and nothing else.
+ */
+import { z } from 'zod';
+import { refusalCode } from './refusal.ts';
+import { toolResult } from './result.ts';
+
+export const LINK_VERSION = 1;
+
+/** Written to the data folder, mode 0600, at each launch. It may outlive an app that was killed. */
+export const LINK_FILE = 'link.json';
+export const linkFile = z.object({ socket: z.string(), token: z.string() });
+
+/** A proof is the hex HMAC-SHA256 of this text, keyed with the token. The nonce is the other side's. */
+export const proofText = (prover: 'app' | 'bridge', nonce: string) => `${prover}:${nonce}`;
+
+const nonce = z.string().min(16).max(128);
+const empty = z.object({});
+
+export const clientInfo = z.object({ name: z.string().max(200), version: z.string().max(200) });
+export type ClientInfo = z.infer<typeof clientInfo>;
+
+/** Bridge to app. `hello` keeps its shape in every version, so that either side can name a mismatch. */
+export const appMethods = {
+  hello: {
+    params: z.object({ version: z.int(), nonce }),
+    result: z.object({ version: z.int(), proof: z.string(), nonce }),
+  },
+  prove: {
+    params: z.object({ proof: z.string(), client: clientInfo, folder: z.string().max(4096) }),
+    result: empty,
+  },
+  /** Answered at once: tells an app that is busy with a long call from one that hangs. */
+  ping: { params: empty, result: empty },
+  /** The app validates the arguments. Cancelling the request cancels a job that has not been returned yet. */
+  call: {
+    params: z.object({ call: z.int(), tool: z.string().max(200), arguments: z.unknown() }),
+    result: toolResult,
+  },
+};
+
+/** The notification `progress`, app to bridge, about once a second while a call waits. */
+export const progress = z.object({ call: z.int(), message: z.string() });
+
+/** The JSON-RPC error code by which a bridge refuses a `local/…` request; the error's data is `refused`. */
+export const REFUSED = 1000;
+export const refused = z.object({ code: refusalCode });
+
+/** The most bytes in one `local/read` or `local/write`, before base64. */
+export const CHUNK_BYTES = 512 * 1024;
+
+const place = z.object({
+  path: z.string(),
+  /** Folders that the owner added to those that the bridge may touch. */
+  ownerFolders: z.array(z.string()),
+});
+const transfer = z.object({ transfer: z.int() });
+
+export const localEntry = z.object({
+  /** Absolute, with links resolved. */
+  path: z.string(),
+  kind: z.enum(['file', 'folder', 'missing']),
+  size: z.number(),
+  mode: z.int(),
+  mtimeMs: z.number(),
+});
+export type LocalEntry = z.infer<typeof localEntry>;
+
+/** What went through a transfer, and one line for each entry that was left out, with the reason. */
+export const transferReport = z.object({ files: z.int(), bytes: z.number(), leftOut: z.array(z.string()) });
+export type TransferReport = z.infer<typeof transferReport>;
+
+/**
+ * App to bridge. A file travels as its bytes; a folder as an uncompressed tar stream with names relative
+ * to it. Chunks are handled in the order of their requests, of which several may be in flight.
+ */
+export const bridgeMethods = {
+  'local/describe': { params: place, result: localEntry },
+  'local/startRead': { params: place.extend({ exclude: z.array(z.string()) }), result: transfer },
+  /** Empty data is the end. */
+  'local/read': { params: transfer, result: z.object({ data: z.string() }) },
+  'local/startWrite': {
+    params: place.extend({
+      kind: z.enum(['file', 'folder']),
+      /** For a folder: also remove what the archive lacks, except what is excluded or out of bounds. */
+      replace: z.boolean(),
+      exclude: z.array(z.string()),
+      preserveTimes: z.boolean(),
+      /** Of the source. A new file or top folder gets it, less the umask; an existing one keeps its own. */
+      mode: z.int(),
+      mtimeMs: z.number(),
+    }),
+    result: transfer,
+  },
+  'local/write': { params: transfer.extend({ data: z.string() }), result: empty },
+  /** Ends a read, or puts what was written in its place. Until then the destination is untouched. */
+  'local/finish': { params: transfer, result: transferReport },
+  'local/abort': { params: transfer, result: empty },
+};
+export type BridgeMethod = keyof typeof bridgeMethods;
+export type BridgeParams<Method extends BridgeMethod> = z.infer<(typeof bridgeMethods)[Method]['params']>;
+export type BridgeResult<Method extends BridgeMethod> = z.infer<(typeof bridgeMethods)[Method]['result']>;

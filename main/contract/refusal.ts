@@ -1,0 +1,53 @@
+import { z } from 'zod';
+
+export const refusalCode = z.enum([
+  'app_not_running',
+  'window_closed',
+  'not_let_in',
+  'credentials_missing',
+  'app_outdated',
+  'bridge_outdated',
+  'app_no_answer',
+  'ssh_failed',
+  'host_key_unknown',
+  'host_key_changed',
+  'rules_not_accepted',
+  'look_only',
+  'not_inspection',
+  'denied',
+  'approval_expired',
+  'local_path_forbidden',
+  'conflict',
+  'check_failed',
+  'not_found',
+  'invalid_arguments',
+  'limit_exceeded',
+  'sudo_failed',
+  'file_failed',
+  'app_failed',
+]);
+export type RefusalCode = z.infer<typeof refusalCode>;
+
+export type Headers = Record<string, string | number | undefined>;
+
+/** A call that was not carried out. The message names the cause and who can do what about it. */
+export class Refusal extends Error {
+  readonly code: RefusalCode;
+  readonly headers: Headers;
+
+  constructor(code: RefusalCode, message: string, headers: Headers = {}) {
+    super(message);
+    this.name = 'Refusal';
+    this.code = code;
+    this.headers = headers;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system error, such as ENOENT. */
+export function codeOf(error: unknown): unknown {
+  return error instanceof Error && 'code' in error ? error.code : undefined;
+}

@@ -1,0 +1,71 @@
+import { z } from 'zod';
+
+export const SETTINGS_VERSION = 1;
+
+export const level = z.enum(['look_only', 'ask_here', 'client_confirms']);
+export type Level = z.infer<typeof level>;
+
+export const levelNames: Record<Level, string> = {
+  look_only: 'Look only',
+  ask_here: 'Ask me here',
+  client_confirms: 'Claude Code confirms',
+};
+
+const patternList = z.array(z.string().max(1000)).max(500);
+export const ownerPatterns = z.object({
+  alwaysAsk: patternList,
+  never: patternList,
+  secretPaths: patternList,
+});
+export type OwnerPatterns = z.infer<typeof ownerPatterns>;
+
+const PORT = 'The port is a number from 1 to 65535.';
+
+/** What the owner types in the server form, apart from secrets. */
+export const serverForm = z.object({
+  name: z
+    .string()
+    .trim()
+    .min(1, 'Give the server a name.')
+    .max(64, 'A name has at most 64 characters.')
+    .regex(/^(?!tag:)[^\p{Cc}\p{Cf}]*$/iu, 'A name cannot start with "tag:" or hold invisible characters.'),
+  address: z
+    .string()
+    .trim()
+    .max(253)
+    .regex(/^[\p{L}\p{N}._:%-]*$/u, 'The address is a host name or an IP address, with no user or spaces.'),
+  port: z.int(PORT).min(1, PORT).max(65535, PORT),
+  user: z.string().trim().max(256),
+  login: z.enum(['password', 'key']),
+  keyFile: z.string().trim().max(4096),
+  /** Of command output, by its iconv name. */
+  encoding: z.string().trim().min(1).max(40),
+});
+export type ServerForm = z.infer<typeof serverForm>;
+
+export const secretName = z
+  .string()
+  .regex(
+    /^[A-Za-z_][A-Za-z0-9_]{0,63}$/,
+    'A secret is named with letters, digits and _, such as DB_PASSWORD.',
+  );
+
+export const timeLimitMinutes = z.number().positive().max(10_080).nullable();
+
+export const server = serverForm.extend({
+  id: z.string(),
+  level,
+  timeLimitMinutes,
+  rules: z.string(),
+  patterns: ownerPatterns,
+  secretNames: z.array(secretName),
+});
+export type Server = z.infer<typeof server>;
+
+export const settings = z.object({
+  version: z.literal(SETTINGS_VERSION),
+  servers: z.array(server),
+  /** Folders on this computer that a bridge may touch besides its client's own. */
+  localFolders: z.array(z.string()),
+});
+export type Settings = z.infer<typeof settings>;

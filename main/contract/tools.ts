@@ -1,0 +1,227 @@
+import { z } from 'zod';
+import { limits } from './limits.ts';
+
+export type Effect = 'reads' | 'app_state' | 'writes_local' | 'changes_server';
+
+export interface ToolDeclaration {
+  title: string;
+  description: string;
+  effect: Effect;
+  arguments: z.ZodObject;
+}
+
+const noNul = (text: string) => !text.includes('\0');
+const text = z.string().refine(noNul, 'must not hold a NUL character');
+const filled = text.min(1);
+const path = filled.max(4096);
+
+const server = z.string().optional().describe('Server name. May be left out when only one is let in.');
+const job = z.string().describe('A job id, such as j12.');
+const sudo = z.boolean().optional().describe('Act as root. Gatehouse supplies the sudo password.');
+const cwd = path.optional().describe('Folder to run in. Default: the home folder.');
+const reason = z.string().max(2000).optional().describe('Why, in one sentence. The owner reads it.');
+const seconds = z.number().min(0).max(limits.waitSeconds).optional();
+const wait_s = seconds.describe('Seconds to wait (30). After that you get a job to read with job_read.');
+const output = z
+  .enum(['auto', 'full', 'preview', 'summary', 'minimal', 'raw'])
+  .optional()
+  .describe('auto (default): short output whole; of long output the head, the tail and every error.');
+const retry = z
+  .strictObject({
+    attempts: z.int().min(1).max(limits.retryAttempts),
+    backoff_s: z.number().min(0).max(300).optional().describe('First pause (1). It doubles, up to 300.'),
+    success_pattern: z.string().optional().describe('Success also needs this pattern in the output.'),
+  })
+  .optional()
+  .describe('Run again until it exits with 0.');
+const guard_s = z
+  .int()
+  .min(5)
+  .max(3600)
+  .optional()
+  .describe(
+    'For sshd and firewall changes: a timer on the server reverses the change after this many seconds unless Gatehouse can log in afresh.',
+  );
+const check = filled
+  .optional()
+  .describe('Command to run after writing, such as "nginx -t". If it fails, the old content is put back.');
+const octal = z.string().regex(/^(0o?)?[0-7]{3,4}$/, 'must be octal text such as "644"');
+
+const transfer = {
+  if_exists: z
+    .enum(['replace', 'merge', 'skip', 'error'])
+    .optional()
+    .describe('Default: replace a file, merge a folder. replace on a folder removes what the source lacks.'),
+  exclude: z
+    .array(filled.max(limits.patternCharacters))
+    .max(100)
+    .optional()
+    .describe('Globs to leave out of a folder, such as "node_modules" or "*.log".'),
+  compression: z.enum(['auto', 'always', 'never']).optional().describe('For folders.'),
+  preserve_times: z.boolean().optional().describe('Keep modification times. Default: only in folders.'),
+  sudo,
+  wait_s,
+};
+
+/** The one list of tools. Annotations, the confirmation flag, the gate's checks and the manual follow from it. */
+export const tools = {
+  session_rules_accept: {
+    title: 'Accept the rules',
+    description:
+      "Accept the owner's rules for this session. The first call that would touch a server is refused with the rules and their rules_id: read them, then call this.",
+    effect: 'app_state',
+    arguments: z.strictObject({ rules_id: z.string().describe('From the rules_not_accepted refusal.') }),
+  },
+  remote_status: {
+    title: 'Servers and jobs',
+    description:
+      "List the owner's servers, whether you are let in and at which level, their named secrets, recent jobs and recent changes. Start here.",
+    effect: 'reads',
+    arguments: z.strictObject({}),
+  },
+  remote_inspect: {
+    title: 'Inspect a server',
+    description:
+      'Run a command that only looks: ls, cat, grep, find, ps, df, du, ss, systemctl status, journalctl, docker ps and logs, git log, package queries, and pipelines of these. It needs no approval, so prefer it for diagnosis. Anything that it does not recognise as read-only is refused; use remote_exec for that.',
+    effect: 'reads',
+    arguments: z.strictObject({ server, command: filled, cwd, sudo, wait_s, output, retry }),
+  },
+  remote_exec: {
+    title: 'Run a command on a server',
+    description:
+      'Run a command or a whole script with bash (sh where there is none), without a terminal. The owner may have to approve it first. Each call starts afresh: no folder or variable carries over. A non-zero exit_code is a result, not an error. On outcome_unknown, look before you run it again. Change files with remote_edit or remote_save, which can be undone.',
+    effect: 'changes_server',
+    arguments: z.strictObject({
+      server,
+      command: filled,
+      reason,
+      cwd,
+      env: z
+        .record(z.string().regex(/^[A-Za-z_][A-Za-z0-9_]*$/), text)
+        .optional()
+        .describe("Variables. ${secret:NAME} in a value is one of the owner's named secrets."),
+      stdin: z.string().optional().describe('Standard input. May hold ${secret:NAME}.'),
+      sudo,
+      wait_s,
+      timeout_s: z.number().positive().max(604_800).optional().describe('End the command after this long.'),
+      detach: z
+        .boolean()
+        .optional()
+        .describe('Survive a lost connection or an app restart. Use for upgrades and long work.'),
+      output,
+      retry,
+      undo: filled.optional().describe('The command that reverses this one, for remote_undo and guard_s.'),
+      guard_s,
+    }),
+  },
+  job_read: {
+    title: 'Read a job',
+    description:
+      "Wait for a job (also one that awaits the owner) and get its result, or page through, search or compare a job's output. Patterns are RE2 regular expressions.",
+    effect: 'reads',
+    arguments: z.strictObject({
+      job,
+      since: z.int().min(0).optional().describe('A cursor from an earlier result: only what came after it.'),
+      lines: z
+        .union([z.string().max(40), z.int().min(1)])
+        .optional()
+        .describe('A range such as "120-180", or a number for the last lines.'),
+      pattern: z.string().optional().describe('Show only matching lines.'),
+      context: z.int().min(0).max(50).optional().describe('Lines around each match.'),
+      until: z
+        .union([z.string(), z.array(z.string()).min(1).max(20)])
+        .optional()
+        .describe('Return as soon as one of these patterns appears.'),
+      wait_s: seconds.describe('Seconds to wait for the end (30; 0 with lines or pattern).'),
+      output,
+      compare_to: z.string().optional().describe("Another job: show the difference from that job's output."),
+    }),
+  },
+  job_cancel: {
+    title: 'Cancel a job',
+    description: 'End a job and every process that it started, or withdraw a call that awaits the owner.',
+    effect: 'changes_server',
+    arguments: z.strictObject({ job }),
+  },
+  remote_read: {
+    title: 'Read a file or folder',
+    description:
+      "Read a text file's lines with its size, mode, owner, time and sha256, or list a folder. Secrets appear as [masked:…] placeholders, which remote_edit on the same file understands.",
+    effect: 'reads',
+    arguments: z.strictObject({
+      server,
+      path,
+      offset: z.int().min(0).optional().describe('First line or entry, counted from 1.'),
+      limit: z.int().min(1).optional().describe('How many lines or entries (2000).'),
+      recursive: z.boolean().optional(),
+      hidden: z.boolean().optional().describe('List names that start with a dot.'),
+      sudo,
+    }),
+  },
+  remote_load: {
+    title: 'Download from a server',
+    description:
+      'Copy a file or folder from a server to this computer, byte for byte. local_path is the name of the copy and must be inside your working folders.',
+    effect: 'writes_local',
+    arguments: z.strictObject({ server, remote_path: path, local_path: path, ...transfer }),
+  },
+  remote_save: {
+    title: 'Save to a server',
+    description:
+      'Write a file (from content or local_path) or a folder (from local_path) to remote_path. Mode and owner are kept, missing folders are made, and the old version is kept for remote_undo. Refused as a conflict if the file changed since you loaded or read it.',
+    effect: 'changes_server',
+    arguments: z.strictObject({
+      server,
+      remote_path: path,
+      local_path: path.optional(),
+      content: z.string().optional(),
+      reason,
+      mode: octal.optional().describe('File mode, such as "644".'),
+      dir_mode: octal.optional().describe('Mode of new folders.'),
+      expected_sha256: z
+        .string()
+        .regex(/^[0-9a-fA-F]{64}$/, 'must be 64 hexadecimal digits')
+        .optional()
+        .describe('Save only if the file on the server has this hash.'),
+      check,
+      guard_s,
+      ...transfer,
+    }),
+  },
+  remote_edit: {
+    title: 'Edit a file on a server',
+    description:
+      'Replace exact text in a file; every other byte stays. old_text must match once unless replace_all is set. Placeholders from remote_read are restored, so secrets survive unseen. Can be undone with remote_undo.',
+    effect: 'changes_server',
+    arguments: z.strictObject({
+      server,
+      path,
+      old_text: z.string().min(1),
+      new_text: z.string(),
+      replace_all: z.boolean().optional(),
+      reason,
+      check,
+      guard_s,
+      sudo,
+    }),
+  },
+  remote_undo: {
+    title: 'Undo a change',
+    description:
+      'Reverse a save, an edit, a folder upload, or a command that was given an undo. Refused if someone changed the files since. Undoing files is itself a change that can be undone.',
+    effect: 'changes_server',
+    arguments: z.strictObject({ change: z.string().describe('A change id, such as c7.') }),
+  },
+} as const satisfies Record<string, ToolDeclaration>;
+
+export type ToolName = keyof typeof tools;
+export type Arguments<Name extends ToolName> = z.infer<(typeof tools)[Name]['arguments']>;
+
+export function isToolName(name: string): name is ToolName {
+  return Object.hasOwn(tools, name);
+}
+
+/** Whether the tool carries the flag that makes Claude Code ask its user before every call. */
+export function needsConfirmation(effect: Effect): boolean {
+  return effect === 'changes_server' || effect === 'writes_local';
+}

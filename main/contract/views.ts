@@ -1,0 +1,156 @@
+/** What the window shows. Any string here may come from a server or an assistant: render it as text. */
+import type { RefusalCode } from './refusal.ts';
+import type { Status } from './result.ts';
+import type { Server } from './settings.ts';
+
+export type ConnectionState =
+  { state: 'idle' | 'connecting' | 'connected' } | { state: 'failed'; code: RefusalCode; message: string };
+
+export interface KeyView {
+  type: string;
+  /** As OpenSSH prints it: `SHA256:…`. */
+  fingerprint: string;
+}
+
+/** A host key that awaits the owner's trust. With any `pinned` key, the server's key has changed. */
+export interface HostKeyQuestion {
+  presented: KeyView;
+  pinned: KeyView[];
+}
+
+export interface ServerView extends Server {
+  letIn: boolean;
+  /** When access ends by itself, in epoch milliseconds. */
+  letInUntil: number | null;
+  connection: ConnectionState;
+  hostKeyQuestion: HostKeyQuestion | null;
+  /** Which secrets are held for the present address, port and user. Their values never reach the window. */
+  held: { password: boolean; passphrase: boolean; sudoPassword: boolean; named: string[] };
+}
+
+export interface Section {
+  label: string;
+  /** `diff` is unified diff text; `list` has one item a line. */
+  kind: 'command' | 'diff' | 'list' | 'text';
+  text: string;
+}
+
+/** A plan in the owner's words. */
+export interface Card {
+  /** "Run a command", "Save /etc/motd". */
+  title: string;
+  /** Who it runs as: the account, or root through sudo. */
+  sudo: boolean;
+  reason: string | null;
+  sections: Section[];
+  /** "deletes /var/www/old", "restarts nginx". */
+  effects: string[];
+  warnings: string[];
+  /** Whether and how it can be taken back; null when it changes nothing on the server. */
+  undo: { possible: boolean; text: string } | null;
+}
+
+export interface ApprovalView extends Card {
+  job: string;
+  serverId: string;
+  serverName: string;
+  address: string;
+  user: string;
+  client: string;
+  expiresAt: number;
+}
+
+/** A secret that the app needs from the owner now, such as the sudo password. */
+export interface PromptView {
+  id: number;
+  serverId: string;
+  title: string;
+  text: string;
+}
+
+export interface CallView {
+  /** The call's id, such as j12. Its number grows with time. */
+  job: string;
+  serverId: string | null;
+  serverName: string | null;
+  /** The assistant's name, or "You" for what the owner did in the window. */
+  client: string;
+  tool: string;
+  /** The command or path, masked and cut to a few hundred characters. */
+  summary: string;
+  reason: string | null;
+  status: Status | 'refused';
+  refusal: RefusalCode | null;
+  exitCode: number | null;
+  signal: string | null;
+  approvedBy: 'owner' | 'client' | null;
+  change: string | null;
+  startedAt: number;
+  endedAt: number | null;
+  /** Bytes of a transfer under way. */
+  progress: { done: number; total: number | null } | null;
+}
+
+export interface CallDetail {
+  call: CallView;
+  /** The whole command or diff, masked. */
+  sections: Section[];
+  /** Gatehouse's own words on the outcome, or the refusal's text. */
+  note: string;
+  /** The head and tail of the output so far. */
+  output: string;
+}
+
+export interface ChangeView {
+  id: string;
+  serverId: string;
+  client: string;
+  /** "Edited /etc/nginx/nginx.conf". */
+  title: string;
+  reason: string | null;
+  at: number;
+  /** `put_back`: a check or the guard reversed it. `unknown`: the connection was lost meanwhile. */
+  state: 'applied' | 'undone' | 'put_back' | 'unknown';
+  canUndo: boolean;
+  sections: Section[];
+}
+
+export interface FileEntry {
+  name: string;
+  kind: 'file' | 'folder' | 'link' | 'other';
+  size: number;
+  /** Octal text. */
+  mode: string;
+  owner: string;
+  mtimeMs: number;
+  target: string | null;
+}
+
+export type PathView =
+  | { kind: 'folder'; path: string; entries: FileEntry[]; truncated: boolean }
+  /** `text` is null for a binary file. */
+  | { kind: 'file'; path: string; entry: FileEntry; text: string | null; truncated: boolean };
+
+export interface ClientView {
+  id: number;
+  name: string;
+  folder: string;
+  /** Whether it is known to ask its own user before a flagged tool runs. */
+  confirms: boolean;
+}
+
+export interface AppState {
+  servers: ServerView[];
+  approvals: ApprovalView[];
+  prompts: PromptView[];
+  /** Calls that run or await the owner, on any server, let in or not. */
+  running: CallView[];
+  clients: ClientView[];
+  localFolders: string[];
+  /** Why secrets are kept in memory for this run only; null when the keychain works. */
+  keychainProblem: string | null;
+  /** Other trouble that the owner must know of, such as settings that cannot be read. */
+  problems: string[];
+  /** The exact `claude mcp add` line for this installation. */
+  connectCommand: string;
+}

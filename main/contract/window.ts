@@ -1,0 +1,109 @@
+/** The protocol between the window and the engine. The engine validates every request. */
+import { z } from 'zod';
+import { level, ownerPatterns, secretName, serverForm, timeLimitMinutes } from './settings.ts';
+import type { AppState, CallDetail, CallView, ChangeView, PathView } from './views.ts';
+
+const none = z.object({});
+const ofServer = z.object({ serverId: z.string() });
+const ofJob = z.object({ job: z.string() });
+const secret = z.string().max(16_384);
+const rules = z.string().max(20_000, 'Rules have at most 20,000 characters.');
+const remotePath = ofServer.extend({ path: z.string().min(1), sudo: z.boolean() });
+
+export const ownerRequests = {
+  state: none,
+  /** Adds a server when `serverId` is null. A secret that is left out stays; an empty one is removed. */
+  saveServer: z.object({
+    serverId: z.string().nullable(),
+    form: serverForm,
+    password: secret.optional(),
+    passphrase: secret.optional(),
+    sudoPassword: secret.optional(),
+  }),
+  removeServer: ofServer,
+  /** Logs in afresh. An unknown or changed key also raises the server's `hostKeyQuestion`. */
+  testConnection: ofServer,
+  /** Pins the key with this fingerprint, then tests the connection again. */
+  trustHostKey: ofServer.extend({ fingerprint: z.string() }),
+  dismissHostKey: ofServer,
+  setLetIn: ofServer.extend({ on: z.boolean() }),
+  setAccess: ofServer.extend({ level, timeLimitMinutes }),
+  approve: ofJob,
+  deny: ofJob.extend({ note: z.string().max(2000) }),
+  /** A null value declines. */
+  answerPrompt: z.object({ id: z.int(), value: secret.nullable(), remember: z.boolean() }),
+  stopJob: ofJob,
+  /** Turns every switch off, ends every job, and answers once they have ended or could not be reached. */
+  stopEverything: none,
+  /** Newest first. Calls that named no known server are listed under every server. */
+  listCalls: ofServer.extend({ before: z.string().nullable(), limit: z.int().min(1).max(500) }),
+  readCall: ofJob,
+  readRules: none,
+  saveGeneralRules: z.object({ text: rules }),
+  saveServerRules: ofServer.extend({ rules, patterns: ownerPatterns }),
+  /** Judges a command without running it, by the patterns given, which need not be saved yet. */
+  tryCommand: ofServer.extend({ command: z.string().max(100_000), patterns: ownerPatterns }),
+  /** A null value removes the secret. */
+  setNamedSecret: ofServer.extend({ name: secretName, value: secret.min(1).nullable() }),
+  setLocalFolders: z.object({ folders: z.array(z.string().min(1)).max(100) }),
+  /** Opens the system's file dialog. */
+  pickPath: z.object({ kind: z.enum(['file', 'folder', 'save']), suggestedName: z.string().optional() }),
+  /** A folder's entries or a file's text. `~` is the home folder. Works whether or not the switch is on. */
+  openPath: remotePath,
+  /** Writes a local file to `path`, as a change that can be undone. Progress shows in `running`. */
+  upload: remotePath.extend({ localPath: z.string().min(1) }),
+  /** A folder arrives as one tar file. */
+  download: remotePath.extend({ localPath: z.string().min(1) }),
+  listChanges: ofServer.extend({ before: z.string().nullable(), limit: z.int().min(1).max(200) }),
+  undoChange: z.object({ change: z.string() }),
+};
+
+export type OwnerMethod = keyof typeof ownerRequests;
+export type OwnerParams<Method extends OwnerMethod> = z.infer<(typeof ownerRequests)[Method]>;
+
+export interface Report {
+  ok: boolean;
+  message: string;
+}
+
+interface Answers {
+  state: AppState;
+  saveServer: { serverId: string };
+  testConnection: Report;
+  trustHostKey: Report;
+  stopJob: Report;
+  stopEverything: Report;
+  listCalls: CallView[];
+  readCall: CallDetail;
+  readRules: { text: string; defaultText: string };
+  tryCommand: {
+    verdict: 'inspect' | 'ask' | 'tripwire' | 'never';
+    why: string;
+    effects: string[];
+    /** What would happen at this server's level. */
+    outcome: string;
+  };
+  pickPath: string | null;
+  openPath: PathView;
+  upload: Report;
+  download: Report;
+  listChanges: ChangeView[];
+  undoChange: Report;
+}
+export type OwnerAnswer<Method extends OwnerMethod> = Method extends keyof Answers ? Answers[Method] : null;
+
+export type OwnerEvent =
+  | { event: 'state'; state: AppState }
+  /** A call began or changed. While it runs, sent again as its output grows, a few times a second. */
+  | { event: 'call'; call: CallView }
+  | { event: 'changes'; serverId: string };
+
+/** The one port that the preload script gives the page, as `window.gatehouse`. A failure's message is for the owner. */
+export interface OwnerPort {
+  request<Method extends OwnerMethod>(
+    method: Method,
+    params: OwnerParams<Method>,
+  ): Promise<OwnerAnswer<Method>>;
+  /** Returns the way to unsubscribe. */
+  subscribe(listener: (event: OwnerEvent) => void): () => void;
+}
