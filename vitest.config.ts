@@ -1,3 +1,25 @@
-import { defineConfig } from 'vitest/config';
+import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 
-export default defineConfig({ test: { include: ['test/**/*.test.ts'] } });
+const BRIDGE = ['test/support/global-setup-bridge.ts'];
+
+function project(name: string, timeout: number, globalSetup: string[] = []): TestProjectInlineConfiguration {
+  return {
+    extends: false,
+    test: {
+      name,
+      include: [`test/${name}/**/*.test.{ts,tsx}`],
+      globalSetup,
+      testTimeout: timeout,
+      hookTimeout: timeout,
+      expect: { poll: { timeout: 30_000, interval: 20 } },
+    },
+  };
+}
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    globalSetup: ['test/support/global-setup.ts'],
+    projects: [project('unit', 60_000), project('engine', 60_000, BRIDGE), project('e2e', 120_000, BRIDGE)],
+  },
+});
