@@ -1,0 +1,122 @@
+// The npm scripts. Each sets up what it needs first, so this file and its imports use only Node itself.
+import { join } from 'node:path';
+import { hasDisplay, launch } from './launch.mjs';
+import { Failure, IS_ROOT, main, ROOT, run, say } from './run.mjs';
+import { buildKeytar, installDependencies } from './setup/dependencies.mjs';
+import { installRuntime } from './setup/runtime.mjs';
+import { installSystemPackages, PACKAGES } from './setup/system-packages.mjs';
+
+const TOOLS = {
+  'electron-vite': 'electron-vite/bin/electron-vite.js',
+  vite: 'vite/bin/vite.js',
+  eslint: 'eslint/bin/eslint.js',
+  prettier: 'prettier/bin/prettier.cjs',
+  tsc: 'typescript/bin/tsc',
+};
+
+/**
+ * @param {keyof typeof TOOLS} name
+ * @param {string[]} args
+ */
+async function tool(name, ...args) {
+  await installDependencies();
+  await run(process.execPath, [join(ROOT, 'node_modules', TOOLS[name]), ...args], { name });
+}
+
+/** @param {'app' | 'demo' | 'tests'} purpose */
+async function setUp(purpose) {
+  await installSystemPackages(PACKAGES[purpose]);
+  await installDependencies();
+  await buildKeytar();
+  return installRuntime();
+}
+
+async function build() {
+  await tool('electron-vite', 'build', '--logLevel', 'warn');
+  await tool('vite', 'build', '-c', 'vite.bridge.config.ts', '--logLevel', 'warn');
+}
+
+/**
+ * Runs a script on Electron's own Node, which is the runtime that ships.
+ * @param {string} name
+ * @param {string[]} command
+ * @param {{ servers: boolean }} needs `servers` when it starts throw-away SSH servers.
+ */
+function runOnElectron(name, command, needs) {
+  const variables = { ELECTRON_RUN_AS_NODE: '1', npm_node_execpath: process.execPath };
+  if (needs.servers && process.platform === 'linux' && !IS_ROOT) {
+    say('The throw-away SSH servers need root for their namespaces, so this step runs with sudo.');
+    const { PATH, ELECTRON_OVERRIDE_DIST_PATH } = process.env;
+    const settings = Object.entries({ ...variables, PATH, ELECTRON_OVERRIDE_DIST_PATH }).flatMap(
+      ([key, value]) => (value ? [`${key}=${value}`] : []),
+    );
+    return run('sudo', ['env', ...settings, ...command], { name });
+  }
+  const [program = '', ...args] = command;
+  return run(program, args, { name, env: { ...process.env, ...variables } });
+}
+
+/** @param {string[]} args */
+function namesOnlyUnitTests(args) {
+  const filters = args.filter(
+    (arg, index) => !arg.startsWith('-') && !/^-[^=]*$/.test(args[index - 1] ?? ''),
+  );
+  return filters.length > 0 && filters.every((filter) => /(^|[\\/])test[\\/]unit\b/.test(filter));
+}
+
+/** @param {string[]} args */
+async function demo(args) {
+  const runtime = await setUp('demo');
+  await build();
+  const screen = hasDisplay() && IS_ROOT ? [] : ['xvfb-run', '--auto-servernum'];
+  await runOnElectron('The demo', [...screen, runtime.path, 'scripts/demo.ts', ...args], { servers: true });
+}
+
+/** @type {Record<string, (args: string[]) => Promise<void>>} */
+const TASKS = {
+  async setup([purpose = 'app']) {
+    if (purpose !== 'app' && purpose !== 'demo' && purpose !== 'tests') {
+      throw new Failure(`Set-up knows "app", "demo" and "tests", but not "${purpose}".`);
+    }
+    const { version, source } = await setUp(purpose);
+    say(`Ready, with Electron ${version} (${source}).`);
+  },
+  build,
+  demo,
+  async start(args) {
+    if (!hasDisplay()) {
+      say('There is no display for the window, so the demo runs under Xvfb instead.');
+      return demo([]);
+    }
+    await setUp('app');
+    await build();
+    await launch(args);
+  },
+  async test(args) {
+    const runtime = await setUp('tests');
+    const unitOnly = namesOnlyUnitTests(args);
+    if (!unitOnly) await build();
+    const command = [runtime.path, 'node_modules/vitest/vitest.mjs', 'run', ...args];
+    await runOnElectron('Vitest', command, { servers: !unitOnly });
+  },
+  async 'policy:check'(args) {
+    await installSystemPackages(PACKAGES.runtime);
+    await installDependencies();
+    const runtime = await installRuntime();
+    await runOnElectron('The check', [runtime.path, 'scripts/policy-check.ts', ...args], { servers: false });
+  },
+  async lint() {
+    await tool('eslint', '--max-warnings', '0', '.');
+    await tool('prettier', '--check', '.');
+  },
+  typecheck: () => tool('tsc'),
+  format: (paths) =>
+    tool('prettier', '--write', '--log-level', 'warn', ...(paths.length > 0 ? paths : ['.'])),
+};
+
+await main(async () => {
+  const [name = '', ...args] = process.argv.slice(2);
+  const task = TASKS[name];
+  if (!task) throw new Failure(`There is no task "${name}". The tasks are ${Object.keys(TASKS).join(', ')}.`);
+  await task(args);
+});
