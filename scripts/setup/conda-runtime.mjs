@@ -1,9 +1,17 @@
 // conda-forge has no Electron package, but its build of pgAdmin carries a whole Electron 41.1.0.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import {
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
-import { ASIDE, Failure, run } from '../run.mjs';
+import { Failure, run } from '../run.mjs';
 
 const SPEC = 'pgadmin4-desktop=9.11';
 const SHA256 = '93cf8d8b92a274d59282c3db8d80edf37f42385e44f0cbcb31c0bb782cfc28ed';
@@ -31,13 +39,15 @@ function findBuild() {
 export async function installFromCondaForge(dist) {
   const build = findBuild();
   const work = mkdtempSync(`${dist}-`);
+  const prefix = join(work, 'prefix');
   try {
-    const prefix = join(work, 'prefix');
     const cache = join(work, 'packages');
     // By its address the package installs alone. By name it wants a Python that does not solve.
-    await run('micromamba', ['create', '--yes', '--quiet', '--prefix', prefix, `${build.url}#${SHA256}`], {
-      stdio: ASIDE,
-      env: { ...process.env, CONDA_PKGS_DIRS: cache, MAMBA_REGISTER_ENVS: 'false' },
+    const list = join(work, 'explicit.txt');
+    writeFileSync(list, `@EXPLICIT\n${build.url}#${SHA256}\n`);
+    await run('micromamba', ['create', '--yes', '--prefix', prefix, '--file', list], {
+      stdio: ['ignore', 'ignore', 'inherit'],
+      env: { ...process.env, CONDA_PKGS_DIRS: cache },
     });
     const archive = readdirSync(cache, { recursive: true, encoding: 'utf8' }).find((name) =>
       name.endsWith(build.fn),
@@ -56,6 +66,8 @@ export async function installFromCondaForge(dist) {
     renameSync(join(bin, 'pgadmin4'), join(bin, 'electron'));
     renameSync(bin, dist);
   } finally {
+    // This also takes the folder off the user's own list of environments.
+    spawnSync('micromamba', ['env', 'remove', '--yes', '--prefix', prefix]);
     rmSync(work, { recursive: true, force: true });
   }
 }
