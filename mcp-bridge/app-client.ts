@@ -1,0 +1,149 @@
+import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { ZodError } from 'zod';
+import { LINK_FILE, linkFile, type ClientInfo } from '../main/contract/link.ts';
+import { codeOf, messageOf, Refusal } from '../main/contract/refusal.ts';
+import { formatRefusal, formatResult, oneLine, type ToolResult } from '../main/contract/result.ts';
+import { isToolName, needsConfirmation, tools, type ToolName } from '../main/contract/tools.ts';
+import { AppLink, type CallOptions } from './app-link.ts';
+import { Transfers, type BoundsFor } from './local/transfers.ts';
+import { log } from './log.ts';
+
+interface Options {
+  dataFolders: string[];
+  folder: string;
+  client: () => ClientInfo;
+  bounds: BoundsFor;
+  beatMs?: number;
+}
+
+const causeOf = (error: unknown) =>
+  error instanceof ZodError ? 'its answer has the wrong shape' : oneLine(messageOf(error));
+
+function whyUnreachable(error: unknown): string {
+  const code = codeOf(error);
+  if (code === 'ENOENT' || code === 'ECONNREFUSED') return 'no app is running';
+  if (code === 'EACCES' || code === 'EPERM') {
+    return 'access is denied; the assistant must run as the same user as the app, outside a sandbox';
+  }
+  return error instanceof SyntaxError || error instanceof ZodError
+    ? `${LINK_FILE} is damaged; the app writes it anew when it starts`
+    : causeOf(error);
+}
+
+async function dial(dataFolder: string) {
+  const { socket: path, token } = linkFile.parse(
+    JSON.parse(await readFile(join(dataFolder, LINK_FILE), 'utf8')),
+  );
+  const socket = connect({ path });
+  await once(socket, 'connect');
+  return { socket, token };
+}
+
+/** The result of a call that was sent and not answered. It is never sent again. */
+function unanswered(tool: ToolName, error: unknown): ToolResult {
+  const refusal =
+    error instanceof Refusal
+      ? error
+      : new Refusal(
+          'app_failed',
+          `The Gatehouse app failed: ${causeOf(error)}. If it happens again, ask the owner to restart it.`,
+        );
+  if (!needsConfirmation(tools[tool].effect)) return formatRefusal(refusal);
+  return formatResult(
+    { status: 'outcome_unknown' },
+    `${refusal.message}\nThe call had been sent, so it may have been carried out in whole or in part, and may still be running. Do not repeat it before you have looked at its effect; remote_status lists recent jobs and changes.`,
+    true,
+  );
+}
+
+/** Forwards calls to whichever launch of the app is running. */
+export class AppClient {
+  readonly #options: Options;
+  #link: AppLink | undefined;
+  #connecting: Promise<AppLink> | undefined;
+
+  constructor(options: Options) {
+    this.#options = options;
+  }
+
+  /** Connects ahead of the first call, so that the window can show the assistant. */
+  async announce(): Promise<void> {
+    await this.#connected().catch(() => {
+      log('the app is not reachable yet');
+    });
+  }
+
+  async call(tool: string, args: unknown, options: CallOptions): Promise<ToolResult> {
+    if (!isToolName(tool)) {
+      const known = Object.keys(tools).join(', ');
+      const message = `There is no tool named "${oneLine(tool.slice(0, 100))}". The tools are: ${known}.`;
+      return formatRefusal(new Refusal('invalid_arguments', message));
+    }
+    const start = performance.now();
+    const result = await this.#forward(tool, args, options);
+    log(`${tool} ${result.isError ? 'failed' : 'answered'} in ${Math.round(performance.now() - start)} ms`);
+    return result;
+  }
+
+  /** Synchronous, so that it can remove temporary files while the process exits. */
+  close(): void {
+    this.#link?.close();
+  }
+
+  async #forward(tool: ToolName, args: unknown, options: CallOptions): Promise<ToolResult> {
+    let link: AppLink;
+    try {
+      link = await this.#connected();
+    } catch (error) {
+      if (error instanceof Refusal) return formatRefusal(error);
+      throw error;
+    }
+    if (options.signal.aborted) return formatResult({ status: 'cancelled' }, 'The call was not sent.');
+    return link.call(tool, args, options).catch((error: unknown) => unanswered(tool, error));
+  }
+
+  async #connected(): Promise<AppLink> {
+    if (!this.#connecting && this.#link?.isOpen) return this.#link;
+    this.#connecting ??= this.#connect().finally(() => {
+      this.#connecting = undefined;
+    });
+    return this.#connecting;
+  }
+
+  async #connect(): Promise<AppLink> {
+    const findings: string[] = [];
+    for (const dataFolder of this.#options.dataFolders) {
+      try {
+        return await this.#open(dataFolder);
+      } catch (error) {
+        if (error instanceof Refusal && error.code !== 'app_not_running') throw error;
+        findings.push(`${oneLine(dataFolder)} (${whyUnreachable(error)})`);
+      }
+    }
+    throw new Refusal(
+      'app_not_running',
+      `The Gatehouse app cannot be reached, so nothing was done. Ask the owner to open it, then call again.\nLooked in ${findings.join(' and ')}. If the app is open with another data folder, set GATEHOUSE_HOME to that folder for this MCP server.`,
+    );
+  }
+
+  async #open(dataFolder: string): Promise<AppLink> {
+    const { client, folder, bounds, beatMs } = this.#options;
+    const { socket, token } = await dial(dataFolder);
+    const link = new AppLink(socket, new Transfers(bounds), beatMs);
+    this.#link = link;
+    try {
+      await link.handshake(token, client(), folder);
+    } catch (error) {
+      link.close();
+      if (error instanceof Refusal) throw error;
+      throw new Error(`the program that answers did not prove to be the app: ${causeOf(error)}`, {
+        cause: error,
+      });
+    }
+    log('connected to the app');
+    return link;
+  }
+}

@@ -1,0 +1,175 @@
+import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import type { Socket } from 'node:net';
+import {
+  CancellationTokenSource,
+  createMessageConnection,
+  ResponseError,
+  SocketMessageReader,
+  SocketMessageWriter,
+  type MessageConnection,
+} from 'vscode-jsonrpc/node';
+import {
+  appMethods,
+  LINK_VERSION,
+  progress,
+  proofText,
+  REFUSED,
+  type ClientInfo,
+} from '../main/contract/link.ts';
+import { Refusal } from '../main/contract/refusal.ts';
+import type { ToolResult } from '../main/contract/result.ts';
+import { asRefusal } from './local/file-errors.ts';
+import type { Transfers } from './local/transfers.ts';
+
+export interface CallOptions {
+  signal: AbortSignal;
+  onProgress: (message: string) => void;
+}
+
+/** While it owes an answer, the app is checked on each beat, and may stay silent for so many of them. */
+const BEAT_MS = 1000;
+const HANDSHAKE_BEATS = 5;
+const CALL_BEATS = 15;
+/** The reader decodes asynchronously, so an answer sent just before the socket closed needs a moment. */
+const LAST_WORDS_MS = 200;
+
+const noAnswer = () =>
+  new Refusal(
+    'app_no_answer',
+    'The Gatehouse app is running but does not answer. Ask the owner to quit it and open it again.',
+  );
+const gone = () =>
+  new Refusal(
+    'app_not_running',
+    'The Gatehouse app closed the connection before it answered. Ask the owner to open it again.',
+  );
+
+function checkVersion(version: number): void {
+  const versions = `(link version ${version} in the app, ${LINK_VERSION} in the bridge)`;
+  if (version < LINK_VERSION) {
+    throw new Refusal(
+      'app_outdated',
+      `The running Gatehouse app is older than this bridge ${versions}. Ask the owner to update the app and open it again.`,
+    );
+  }
+  if (version > LINK_VERSION) {
+    throw new Refusal(
+      'bridge_outdated',
+      `This bridge is older than the Gatehouse app ${versions}. Ask the owner to restart the assistant; if that does not help, to register the bridge again with the line that the app shows.`,
+    );
+  }
+}
+
+/** One connection to one launch of the app. A request that the link does not outlive throws a Refusal. */
+export class AppLink {
+  readonly #socket: Socket;
+  readonly #rpc: MessageConnection;
+  readonly #transfers: Transfers;
+  readonly #calls = new Map<number, CallOptions>();
+  readonly #heartbeat: NodeJS.Timeout;
+  #lastCall = 0;
+  #proven = false;
+  #silentBeats = 0;
+  #ending: Refusal | undefined;
+
+  constructor(socket: Socket, transfers: Transfers, beatMs = BEAT_MS) {
+    this.#socket = socket;
+    this.#transfers = transfers;
+    this.#rpc = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
+    this.#rpc.listen();
+    this.#heartbeat = setInterval(() => {
+      this.#beat();
+    }, beatMs);
+    socket.on('data', () => {
+      if (this.#proven) this.#silentBeats = 0;
+    });
+    for (const event of ['end', 'error', 'close']) {
+      socket.on(event, () => {
+        this.close();
+      });
+    }
+  }
+
+  get isOpen(): boolean {
+    return this.#ending === undefined;
+  }
+
+  /** Says nothing about the assistant, and serves no file, until the other end has proved to be the app. */
+  async handshake(token: string, client: ClientInfo, folder: string): Promise<void> {
+    const sign = (text: string) => createHmac('sha256', token).update(text).digest('hex');
+    const nonce = randomBytes(24).toString('hex');
+    const hello = appMethods.hello.result.parse(
+      await this.#request('hello', { version: LINK_VERSION, nonce }),
+    );
+    checkVersion(hello.version);
+    const [given, expected] = [Buffer.from(hello.proof), Buffer.from(sign(proofText('app', nonce)))];
+    if (given.length !== expected.length || !timingSafeEqual(given, expected)) {
+      throw new Error('it gave a wrong proof');
+    }
+    this.#serve();
+    await this.#request('prove', { proof: sign(proofText('bridge', hello.nonce)), client, folder });
+    this.#proven = true;
+    this.#silentBeats = 0;
+  }
+
+  async call(tool: string, args: unknown, options: CallOptions): Promise<ToolResult> {
+    const call = ++this.#lastCall;
+    const source = new CancellationTokenSource();
+    const cancel = () => {
+      if (this.isOpen) source.cancel();
+    };
+    options.signal.addEventListener('abort', cancel);
+    this.#calls.set(call, options);
+    try {
+      const answer = await this.#request('call', { call, tool, arguments: args }, source);
+      return appMethods.call.result.parse(answer);
+    } finally {
+      this.#calls.delete(call);
+      options.signal.removeEventListener('abort', cancel);
+    }
+  }
+
+  close(why = gone()): void {
+    if (this.#ending) return;
+    this.#ending = why;
+    clearInterval(this.#heartbeat);
+    this.#socket.destroy();
+    this.#transfers.close();
+    setTimeout(() => {
+      this.#rpc.dispose();
+    }, LAST_WORDS_MS);
+  }
+
+  async #request(method: string, params: object, source = new CancellationTokenSource()): Promise<unknown> {
+    try {
+      return await this.#rpc.sendRequest(method, params, source.token);
+    } catch (error) {
+      throw this.#ending ?? error;
+    }
+  }
+
+  /** Counts beats rather than seconds, so that a computer that slept does not blame the app. */
+  #beat(): void {
+    if (this.#proven && this.#calls.size === 0) this.#silentBeats = 0;
+    else if (++this.#silentBeats > (this.#proven ? CALL_BEATS : HANDSHAKE_BEATS)) this.close(noAnswer());
+    // The answer counts as it arrives on the socket, and a failure shows as silence.
+    else if (this.#proven && this.#silentBeats === 2) this.#request('ping', {}).catch(() => undefined);
+  }
+
+  #serve(): void {
+    this.#rpc.onNotification('progress', (params: unknown) => {
+      const { data } = progress.safeParse(params);
+      if (data) this.#calls.get(data.call)?.onProgress(data.message);
+    });
+    for (const [method, handle] of Object.entries(this.#transfers.methods)) {
+      this.#rpc.onRequest(method, async (params: unknown) => {
+        try {
+          return await handle(params);
+        } catch (error) {
+          const { code, message } = asRefusal(error);
+          throw new ResponseError(REFUSED, message, { code });
+        }
+      });
+    }
+  }
+}

@@ -1,0 +1,174 @@
+import { copyFileSync, linkSync } from 'node:fs';
+import { isAbsolute, posix } from 'node:path';
+import { Parser, type ReadEntry } from 'tar';
+import { messageOf, Refusal } from '../../main/contract/refusal.ts';
+import { oneLine } from '../../main/contract/result.ts';
+import type { Selection } from './selection.ts';
+import type { Staging } from './staging.ts';
+
+const LONGEST_NAME = 4096;
+
+export type Item =
+  | { kind: 'folder'; mode: number; mtime?: Date }
+  | { kind: 'file'; staged: string; size: number; mtime?: Date }
+  | { kind: 'link'; target: string; mtime?: Date }
+  | { kind: 'leftOut' };
+
+export function unsafe(name: string, cause: string): Refusal {
+  return new Refusal(
+    'local_path_forbidden',
+    `Nothing was loaded: the entry "${oneLine(name)}" from the server ${cause}.`,
+  );
+}
+
+function damaged(cause: string): Refusal {
+  return new Refusal('file_failed', `Nothing was loaded: the archive from the server ${oneLine(cause)}.`);
+}
+
+/** The name relative to the destination; empty for the top folder. */
+function safeName(path: string): string {
+  if (path.length > LONGEST_NAME) throw damaged(`has a name of more than ${LONGEST_NAME} characters`);
+  const parts = path.split('/').filter((part) => part !== '' && part !== '.');
+  if (isAbsolute(path)) throw unsafe(path, 'has an absolute path');
+  if (parts.includes('..')) throw unsafe(path, 'has ".." in its path');
+  return parts.join('/');
+}
+
+/** The library splits pax records at line breaks, and would put a shortened name in place of one that has any. */
+function paxNames(text: string): Map<string, string> {
+  const names = new Map<string, string>();
+  for (let rest = Buffer.from(text); ;) {
+    const [head, length, key] = /^(\d+) ([^=]+)=/.exec(rest.toString('latin1', 0, 100)) ?? [];
+    if (!head || !key || Number(length) <= head.length) return names;
+    if (key === 'path' || key === 'linkpath')
+      names.set(key, rest.toString('utf8', head.length, Number(length) - 1));
+    rest = rest.subarray(Number(length));
+  }
+}
+
+/** Takes in an untrusted tar stream: contents go to the staging folder, names stay in memory. */
+export class Archive {
+  readonly #items = new Map<string, Item>();
+  readonly #parser = new Parser({ strict: true, brotli: false, zstd: false });
+  readonly #selection: Selection;
+  readonly #staging: Staging;
+  #paxNames = new Map<string, string>();
+  #complete = false;
+
+  constructor(selection: Selection, staging: Staging) {
+    this.#selection = selection;
+    this.#staging = staging;
+    // Each entry is consumed at once, so the parser calls these, and they throw, inside `write`.
+    const take = (entry: ReadEntry) => {
+      this.#take(entry);
+      entry.resume();
+    };
+    this.#parser.on('entry', take);
+    this.#parser.on('ignoredEntry', take);
+    this.#parser.on('meta', (text: string) => (this.#paxNames = paxNames(text)));
+    this.#parser.on('eof', () => (this.#complete = true));
+    this.#parser.on('error', (error: unknown) => {
+      throw damaged(`is damaged (${messageOf(error)})`);
+    });
+  }
+
+  write(data: Buffer): void {
+    if (!this.#complete) this.#parser.write(data);
+  }
+
+  /** Every entry by name, parents before their children. */
+  end(): Map<string, Item> {
+    // Only the end marker tells a whole archive from one that was cut between two entries.
+    if (!this.#complete) throw damaged('is cut short');
+    this.#staging.endFile();
+    return this.#items;
+  }
+
+  #take(entry: ReadEntry): void {
+    if (entry.meta) throw damaged('has an oversized header');
+    const name = safeName(this.#paxNames.get('path') ?? entry.path);
+    const target = this.#paxNames.get('linkpath') ?? entry.linkpath ?? '';
+    this.#paxNames.clear();
+    if (name === '') {
+      if (entry.type === 'Directory') return;
+      throw unsafe(entry.path, 'would take the place of the destination');
+    }
+    if (!this.#enterParents(name) || !this.#admit(name)) return;
+    const earlier = this.#items.get(name);
+    const item = this.#itemOf(entry, name, target);
+    if (earlier?.kind === 'link' && item.kind !== 'link')
+      throw unsafe(name, 'would be written through a link');
+    if (earlier && earlier.kind !== item.kind) throw unsafe(name, 'comes twice, as different kinds of thing');
+    this.#items.set(name, item);
+  }
+
+  /** Records the folders above a name, which an archive need not list. False if one of them takes no part. */
+  #enterParents(name: string): boolean {
+    const parent = posix.dirname(name);
+    if (parent === '.') return true;
+    const known = this.#items.get(parent);
+    if (known?.kind === 'link') throw unsafe(name, 'would be written through a link');
+    if (known?.kind === 'file') throw damaged(`has "${parent}" as both a file and a folder`);
+    if (known) return known.kind === 'folder';
+    if (!this.#enterParents(parent) || !this.#admit(parent)) return false;
+    this.#items.set(parent, { kind: 'folder', mode: 0o777 });
+    return true;
+  }
+
+  #admit(name: string): boolean {
+    if (this.#items.get(name)?.kind === 'leftOut' || this.#selection.excludes(name)) return false;
+    this.#selection.count();
+    const objection = this.#selection.objection(name);
+    if (objection) this.#items.set(name, this.#leaveOut(name, objection));
+    return !objection;
+  }
+
+  #itemOf(entry: ReadEntry, name: string, target: string): Item {
+    const mtime = Number.isFinite(entry.mtime?.getTime()) ? entry.mtime : undefined;
+    switch (entry.type) {
+      case 'Directory':
+        return { kind: 'folder', mode: entry.mode ?? 0o777, mtime };
+      case 'SymbolicLink':
+        if (target.length > LONGEST_NAME) throw damaged(`has an overlong link at "${name}"`);
+        return { kind: 'link', target, mtime };
+      case 'Link':
+        return this.#hardLink(name, safeName(target));
+      case 'File':
+      case 'OldFile':
+      case 'ContiguousFile': {
+        const staged = this.#staging.startFile(entry.mode ?? 0o666);
+        entry.on('data', (data) => {
+          this.#staging.append(data);
+        });
+        return { kind: 'file', staged, size: entry.size, mtime };
+      }
+      case 'CharacterDevice':
+      case 'BlockDevice':
+      case 'FIFO':
+        return this.#leaveOut(name, 'a pipe or a device');
+      default:
+        return this.#leaveOut(name, `an unsupported kind of entry (${entry.type})`);
+    }
+  }
+
+  #hardLink(name: string, originalName: string): Item {
+    const original = this.#items.get(originalName);
+    if (original?.kind === 'link') return original;
+    if (original?.kind !== 'file') {
+      return this.#leaveOut(name, `a hard link to ${oneLine(originalName)}, which was not loaded`);
+    }
+    const staged = this.#staging.newPath();
+    try {
+      linkSync(original.staged, staged);
+    } catch {
+      // Not every disk has hard links.
+      copyFileSync(original.staged, staged);
+    }
+    return { ...original, staged };
+  }
+
+  #leaveOut(name: string, why: string): Item {
+    this.#selection.leaveOut(name, why);
+    return { kind: 'leftOut' };
+  }
+}

@@ -1,0 +1,79 @@
+import { homedir } from 'node:os';
+import { dirname, isAbsolute, sep } from 'node:path';
+import type { LocalEntry } from '../../main/contract/link.ts';
+import { Refusal } from '../../main/contract/refusal.ts';
+import { oneLine } from '../../main/contract/result.ts';
+import { failure } from './file-errors.ts';
+import { OutOfBounds } from './out-of-bounds.ts';
+import { entryAt, followOnDisk, isInside, type Route } from './real-path.ts';
+
+interface Grants {
+  /** The bridge's working folder. */
+  folder: string;
+  roots: string[];
+  ownerFolders: string[];
+  ownFile: string;
+}
+
+/** Does not normalise: what `..` means depends on the links before it. */
+function absolute(path: string, folder: string): string {
+  if (path === '~' || path.startsWith('~/') || path.startsWith(`~${sep}`)) return homedir() + path.slice(1);
+  return isAbsolute(path) ? path : folder + sep + path;
+}
+
+/** Decides which paths on this computer a transfer may touch. */
+export class Bounds {
+  readonly #folder: string;
+  readonly #allowed: string[];
+  readonly #out: OutOfBounds;
+
+  constructor({ folder, roots, ownerFolders, ownFile }: Grants) {
+    // Desktop clients start their servers in the root of the disk, which nobody meant as a grant.
+    const working = dirname(folder) === folder ? [] : [folder];
+    const granted = [...(roots.length > 0 ? roots : working), ...ownerFolders.filter((path) => path.trim())];
+    this.#folder = folder;
+    this.#allowed = [...new Set(granted.map((path) => followOnDisk(absolute(path, folder)).end))];
+    this.#out = new OutOfBounds(this.#allowed, ownFile);
+  }
+
+  allows(realPath: string): boolean {
+    return this.#allowed.some((folder) => isInside(folder, realPath));
+  }
+
+  /** What is always out about a path, if anything. */
+  whyOut(path: string): string | undefined {
+    return this.#out.why(path);
+  }
+
+  whyRouteIsOut({ end, links }: Route): string | undefined {
+    return [end, ...links].map((path) => this.whyOut(path)).find(Boolean);
+  }
+
+  /** Resolves a path that the assistant gave, or refuses it. */
+  describe(given: string): LocalEntry {
+    if (given === '' || given.includes('\0')) {
+      throw new Refusal('invalid_arguments', 'A local path cannot be empty or hold a NUL character.');
+    }
+    const route = followOnDisk(absolute(given, this.#folder));
+    const path = route.end;
+    const shown = oneLine(path === given ? given : `${given} (${path})`);
+    const why = this.whyRouteIsOut(route);
+    if (why) throw this.#forbid(`${shown} is always out of bounds: it is ${why}. Use another path.`);
+    if (!this.allows(path)) {
+      throw this.#forbid(
+        `${shown} is outside the folders that Gatehouse may touch on this computer. Use a path inside them, or ask the owner to add the folder in Gatehouse's settings.`,
+      );
+    }
+    if (route.loops) throw failure(given, 'its links form a loop');
+    const stats = entryAt(path);
+    if (!stats) return { path, kind: 'missing', size: 0, mode: 0, mtimeMs: 0 };
+    if (!stats.isFile() && !stats.isDirectory()) throw failure(path, 'it is a pipe, a socket or a device');
+    const { size, mode, mtimeMs } = stats;
+    return { path, kind: stats.isFile() ? 'file' : 'folder', size, mode: mode & 0o777, mtimeMs };
+  }
+
+  #forbid(cause: string): Refusal {
+    const allowed = this.#allowed.map(oneLine).join(', ') || 'none, as the assistant has no working folder';
+    return new Refusal('local_path_forbidden', `${cause}\nAllowed folders: ${allowed}`);
+  }
+}

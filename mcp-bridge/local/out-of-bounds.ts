@@ -1,0 +1,103 @@
+/** What no transfer may read or write, wherever the allowed folders are. docs/local-files.md lists it. */
+import { homedir } from 'node:os';
+import { join, relative, sep } from 'node:path';
+import { dataFolders, settingsFolders } from '../data-folder.ts';
+import { followOnDisk, isInside, linkAt } from './real-path.ts';
+import { STAGING_PREFIX } from './staging.ts';
+
+const GATEHOUSE = 'part of Gatehouse itself';
+const GIT = "Git's own data";
+const ASSISTANT = "an assistant's configuration";
+const CREDENTIALS = 'a place for credentials';
+const START_UP = 'a start-up file';
+
+type Table = Record<string, string[]>;
+const words = (text: string) => text.trim().split(/\s+/);
+
+/** Out at any depth. */
+export const anywhere: Table = {
+  [GIT]: ['.git'],
+  [ASSISTANT]: words(`
+    .claude .claude.json .claude.json.backup .mcp.json CLAUDE.md CLAUDE.local.md claude_desktop_config.json
+    .cursor .cursorrules .vscode copilot-instructions.md .copilot .codex .agents AGENTS.md AGENTS.override.md
+    .gemini GEMINI.md .windsurf .windsurfrules .codeium .clinerules .continue`),
+};
+
+export const inHome: Table = {
+  [CREDENTIALS]: words(`
+    .ssh .gnupg .aws .azure .kube .docker .password-store .pki .mozilla .netrc .git-credentials .npmrc
+    .pypirc .pgpass .my.cnf .vault-token .terraform.d .cargo/credentials.toml .config/gh .config/gcloud
+    .config/op .config/rclone .local/share/keyrings .local/share/kwalletd Library/Keychains`),
+  [START_UP]: words(`
+    .profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .zshenv .zprofile .zshrc .zlogin
+    .zlogout .cshrc .tcshrc .kshrc .login .xprofile .xinitrc .pam_environment .gitconfig .config/git
+    .config/fish .config/autostart .config/systemd .config/environment.d .config/powershell
+    Library/LaunchAgents Documents/PowerShell Documents/WindowsPowerShell`),
+};
+
+const inSettings: Table = {
+  [GATEHOUSE]: ['Gatehouse'],
+  [ASSISTANT]: ['Claude', 'Cursor', 'Code', 'Code - Insiders', 'VSCodium', 'Windsurf'],
+  [CREDENTIALS]: ['google-chrome', 'chromium', 'Google/Chrome', 'Firefox', 'Mozilla'],
+  [START_UP]: ['Microsoft/Windows/Start Menu/Programs/Startup'],
+};
+
+/** Claude Code checks projects out here. Such a checkout is the user's work, not configuration. */
+const WORKTREE = /^(.*)[\\/]\.claude[\\/]worktrees[\\/][^\\/]+/;
+
+/** Some disks ignore letter case, invisible characters, trailing dots and spaces, or a `:stream` suffix. */
+function fold(name: string): string {
+  const plain = name.normalize('NFKC').replace(/\p{Cf}|:.*/gsu, '');
+  return plain.toLowerCase().replace(/(?<![. ])[. ]+$/, '');
+}
+
+const foldPath = (path: string) => path.split(sep).map(fold).join(sep);
+
+function rows(table: Table, folder = '') {
+  return Object.entries(table).flatMap(([why, names]) =>
+    names.map((name) => ({ path: join(folder, name), why })),
+  );
+}
+
+// GIT~1 is the short name by which Windows knows .git.
+const names = new Map([...rows(anywhere), { path: 'GIT~1', why: GIT }].map((r) => [fold(r.path), r.why]));
+
+export class OutOfBounds {
+  readonly #places = new Map<string, string>();
+  readonly #worktrees: string[];
+
+  constructor(allowed: string[], ownFile: string) {
+    const home = homedir();
+    const { CLAUDE_CONFIG_DIR, CODEX_HOME } = process.env;
+    const places = [
+      ...rows({ [GATEHOUSE]: [...dataFolders(), ownFile, process.execPath] }),
+      ...rows({ [ASSISTANT]: [CLAUDE_CONFIG_DIR, CODEX_HOME].flatMap((path) => (path ? [path] : [])) }),
+      ...rows(inHome, home),
+      ...settingsFolders().flatMap((folder) => rows(inSettings, folder)),
+      // Configuration is often a link to a file with an innocent name, in a folder of dotfiles.
+      ...[home, ...allowed].flatMap((folder) => rows(anywhere, folder)).filter(({ path }) => linkAt(path)),
+    ];
+    for (const { path, why } of places) {
+      const { end, links } = followOnDisk(path);
+      // The links on the way count too, lest a load replace one, but not all that lies beyond them.
+      const ownLinks = links.filter((link) => followOnDisk(link).end === end);
+      for (const spelling of [path, end, ...ownLinks]) this.#places.set(foldPath(spelling), why);
+    }
+    this.#worktrees = allowed.flatMap((folder) => WORKTREE.exec(folder)?.[0] ?? []);
+  }
+
+  /** What an absolute path is, if it is out. Links are not followed. */
+  why(path: string): string | undefined {
+    const worktree = this.#worktrees.find((folder) => isInside(folder, path));
+    for (const name of (worktree ? relative(worktree, path) : path).split(sep)) {
+      const why = name.startsWith(STAGING_PREFIX) ? GATEHOUSE : names.get(fold(name));
+      if (why) return why;
+    }
+    const folded = foldPath(path);
+    for (let end = folded.length; end > 0; end = folded.lastIndexOf(sep, end - 1)) {
+      const why = this.#places.get(folded.slice(0, end));
+      if (why) return why;
+    }
+    return undefined;
+  }
+}

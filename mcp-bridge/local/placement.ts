@@ -1,0 +1,112 @@
+/** Works out what a loaded folder does to its destination. It only looks, so a refusal changes nothing. */
+import { readdirSync } from 'node:fs';
+import { dirname, isAbsolute, join, posix, sep } from 'node:path';
+import { unsafe, type Item } from './archive.ts';
+import { failure } from './file-errors.ts';
+import { entryAt, follow, followOnDisk, isInside, linkAt } from './real-path.ts';
+import type { Selection } from './selection.ts';
+
+export interface Addition {
+  path: string;
+  item: Exclude<Item, { kind: 'leftOut' }>;
+}
+
+export interface Placement {
+  /** Children before their parents. */
+  removals: string[];
+  /** Parents before their children. */
+  additions: Addition[];
+}
+
+/** Lists what `replace` removes from a folder. Returns whether nothing of the old content stays. */
+function prune(selection: Selection, items: Map<string, Item>, parent: string, removals: string[]): boolean {
+  let emptied = true;
+  for (const entry of readdirSync(selection.pathOf(parent), { withFileTypes: true })) {
+    const name = posix.join(parent, entry.name);
+    const path = selection.pathOf(name);
+    const coming = items.get(name)?.kind;
+    if (coming === 'leftOut' || selection.excludes(name) || selection.objection(name)) {
+      emptied = false;
+      continue;
+    }
+    const isClear = !entry.isDirectory() || prune(selection, items, name, removals);
+    if (entry.isDirectory() && coming === 'folder') emptied = false;
+    else if (isClear) removals.push(path);
+    else if (coming)
+      throw failure(path, 'the server has a file there, and this folder holds entries that must stay');
+    else emptied = false;
+  }
+  return emptied;
+}
+
+/** Where an entry goes in a merge. A link to a folder inside the destination is followed, and stays. */
+function mergedPath(selection: Selection, name: string, { path, item }: Addition): string {
+  const route = linkAt(path) !== undefined && item.kind !== 'link' ? followOnDisk(path) : undefined;
+  const leavesDestination = route && !isInside(selection.folder, route.end);
+  if (leavesDestination || selection.bounds.whyOut(route?.end ?? path)) {
+    throw unsafe(name, 'would be written through a link on this computer that leads out of bounds');
+  }
+  const place = route && item.kind === 'folder' ? route.end : path;
+  const existing = entryAt(place);
+  if (existing && existing.isDirectory() !== (item.kind === 'folder')) {
+    const here = existing.isDirectory() ? 'folder' : 'file';
+    throw failure(
+      path,
+      `it is a ${here}, and a ${item.kind} on the server. Move it, or use if_exists "replace"`,
+    );
+  }
+  return place;
+}
+
+/** After a name, where `..` leads depends on links that a later load could change. */
+const climbsMidway = (target: string) => /(^|\/)(?!\.\.?\/)[^/]+\/(.*\/)?\.\.(\/|$)/s.test(target);
+
+/** Judges each link by where it would lead once everything is in place. */
+function linkObjections(selection: Selection, additions: Addition[]) {
+  const coming = new Map(additions.map(({ path, item }) => [path, item]));
+  const readLink = (path: string) => {
+    const item = coming.get(path);
+    if (!item) return linkAt(path);
+    if (item.kind !== 'link') return undefined;
+    // Such a link is left out, and takes with it the links that lead through it.
+    return isAbsolute(item.target) || climbsMidway(item.target) ? path : item.target;
+  };
+  return (path: string, target: string): string | undefined => {
+    const outside = 'a link that points outside the folder';
+    if (isAbsolute(target)) return outside;
+    const route = follow(dirname(path) + sep + target, readLink);
+    if (![route.end, ...route.links].every((step) => isInside(selection.folder, step))) return outside;
+    if (route.loops || climbsMidway(target)) return 'a link that may point outside the folder, or loops';
+    const why = selection.bounds.whyRouteIsOut(route);
+    return why && `a link to ${why}`;
+  };
+}
+
+export function planPlacement(selection: Selection, items: Map<string, Item>, replace: boolean): Placement {
+  const paths = new Map([['.', selection.folder]]);
+  const named: (Addition & { name: string })[] = [];
+  for (const [name, item] of items) {
+    if (item.kind === 'leftOut') continue;
+    const spelled = join(paths.get(posix.dirname(name)) ?? selection.folder, posix.basename(name));
+    // A replacement first removes every link and file that is in the way.
+    const path = replace ? spelled : mergedPath(selection, name, { path: spelled, item });
+    paths.set(name, path);
+    named.push({ name, path, item });
+  }
+
+  const objectionTo = linkObjections(selection, named);
+  const staying = new Map(items);
+  const additions = named.filter(({ name, path, item }) => {
+    const objection = item.kind === 'link' && objectionTo(path, item.target);
+    if (!objection) return true;
+    selection.leaveOut(name, objection);
+    staying.set(name, { kind: 'leftOut' });
+    return false;
+  });
+
+  const removals: string[] = [];
+  const top = entryAt(selection.folder);
+  if (replace && top?.isDirectory()) prune(selection, staying, '', removals);
+  else if (replace && top) removals.push(selection.folder);
+  return { removals, additions };
+}

@@ -1,0 +1,70 @@
+import { existsSync, lstatSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
+import { dirname, isAbsolute, join, parse, relative, sep } from 'node:path';
+import { codeOf } from '../../main/contract/refusal.ts';
+
+const MOST_LINKS = 40;
+const separators = sep === '/' ? '/' : /[\\/]/;
+
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** What is at the path itself, without following a link there. */
+export function entryAt(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (codeOf(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+export function linkAt(path: string): string | undefined {
+  try {
+    return entryAt(path)?.isSymbolicLink() ? readlinkSync(path) : undefined;
+  } catch {
+    // What cannot be examined cannot be opened either; the attempt to use it will say why.
+    return undefined;
+  }
+}
+
+export function nearestExisting(path: string): string {
+  return existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
+}
+
+export interface Route {
+  /** Where the path leads, whether or not anything is there. */
+  end: string;
+  /** The links that were crossed. */
+  links: string[];
+  loops: boolean;
+}
+
+/** Follows an absolute path as the system would. Unlike realpath, it also follows dangling links. */
+export function follow(path: string, readLink = linkAt): Route {
+  const links: string[] = [];
+  const ahead: string[] = [];
+  let end = '';
+  const enter = (target: string) => {
+    const { root } = parse(target);
+    if (root) end = root;
+    ahead.unshift(...target.slice(root.length).split(separators));
+  };
+  enter(path);
+  for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+    const next = join(end, name);
+    const target = readLink(next);
+    if (target === undefined) end = next;
+    else if (links.push(next) > MOST_LINKS) return { end: next, links, loops: true };
+    else enter(target);
+  }
+  return { end, links, loops: false };
+}
+
+/** As `follow`, with the end in the disk's own spelling: its letter case, and no Windows short names. */
+export function followOnDisk(path: string): Route {
+  const route = follow(path);
+  const existing = nearestExisting(route.end);
+  return { ...route, end: join(realpathSync.native(existing), relative(existing, route.end)) };
+}

@@ -1,0 +1,134 @@
+/**
+ * The `local/…` methods of one link. Disk work is synchronous on purpose: chunks keep their order, each
+ * answer is the back-pressure, and neither a signal nor a lost link can stop a merge halfway.
+ */
+import {
+  bridgeMethods,
+  type BridgeMethod,
+  type BridgeParams,
+  type BridgeResult,
+} from '../../main/contract/link.ts';
+import { Refusal } from '../../main/contract/refusal.ts';
+import { log } from '../log.ts';
+import type { Bounds } from './bounds.ts';
+import { about, asRefusal, notFound } from './file-errors.ts';
+import { FileWriting, type WriteRequest } from './file-writing.ts';
+import { FolderWriting } from './folder-writing.ts';
+import { Reading } from './reading.ts';
+import { Selection } from './selection.ts';
+
+export type BoundsFor = (ownerFolders: string[]) => Promise<Bounds>;
+
+type Transfer = Reading | FileWriting | FolderWriting;
+type Methods = {
+  [Method in BridgeMethod]: (params: unknown) => BridgeResult<Method> | Promise<BridgeResult<Method>>;
+};
+
+interface Slot {
+  /** After a failure, the refusal: chunks that were in flight, and a finish, must not succeed. */
+  state: Transfer | Refusal;
+  /** The path to name in an error; a read names the very file that failed. */
+  destination?: string;
+}
+
+const noSuchTransfer = () => new Refusal('file_failed', 'The transfer has ended, or is of another kind.');
+
+function release({ state }: Slot): void {
+  try {
+    if (!(state instanceof Refusal)) state.close();
+  } catch {
+    log('a temporary folder could not be removed');
+  }
+}
+
+export class Transfers {
+  readonly #boundsFor: BoundsFor;
+  readonly #slots = new Map<number, Slot>();
+  #last = 0;
+  #closed = false;
+
+  readonly methods: Methods = {
+    'local/describe': async (params) => {
+      const { path, ownerFolders } = bridgeMethods['local/describe'].params.parse(params);
+      return (await this.#boundsFor(ownerFolders)).describe(path);
+    },
+    'local/startRead': (params) => this.#startRead(bridgeMethods['local/startRead'].params.parse(params)),
+    'local/startWrite': (params) => this.#startWrite(bridgeMethods['local/startWrite'].params.parse(params)),
+    'local/read': (params) =>
+      this.#use(bridgeMethods['local/read'].params.parse(params).transfer, (transfer) => {
+        if (!(transfer instanceof Reading)) throw noSuchTransfer();
+        return { data: transfer.read().toString('base64') };
+      }),
+    'local/write': (params) => {
+      const { transfer: id, data } = bridgeMethods['local/write'].params.parse(params);
+      return this.#use(id, (transfer) => {
+        if (transfer instanceof Reading) throw noSuchTransfer();
+        transfer.write(Buffer.from(data, 'base64'));
+        return {};
+      });
+    },
+    'local/finish': (params) => {
+      const { transfer: id } = bridgeMethods['local/finish'].params.parse(params);
+      try {
+        return this.#use(id, (transfer) => transfer.finish());
+      } finally {
+        this.#end(id);
+      }
+    },
+    'local/abort': (params) => {
+      this.#end(bridgeMethods['local/abort'].params.parse(params).transfer);
+      return {};
+    },
+  };
+
+  constructor(boundsFor: BoundsFor) {
+    this.#boundsFor = boundsFor;
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const id of this.#slots.keys()) this.#end(id);
+  }
+
+  async #startRead({ path: given, ownerFolders, exclude }: BridgeParams<'local/startRead'>) {
+    const bounds = await this.#boundsFor(ownerFolders);
+    const { path, kind } = bounds.describe(given);
+    if (kind === 'missing') throw notFound(path);
+    return this.#begin({ state: new Reading(kind === 'file' ? path : new Selection(path, bounds, exclude)) });
+  }
+
+  async #startWrite(request: WriteRequest) {
+    const bounds = await this.#boundsFor(request.ownerFolders);
+    const destination = bounds.describe(request.path);
+    const Writing = request.kind === 'file' ? FileWriting : FolderWriting;
+    const state = about(destination.path, () => new Writing(destination, bounds, request));
+    return this.#begin({ state, destination: destination.path });
+  }
+
+  #begin(slot: Slot) {
+    const transfer = ++this.#last;
+    this.#slots.set(transfer, slot);
+    // The link may have gone while the client was asked for its roots.
+    if (this.#closed) this.#end(transfer);
+    return { transfer };
+  }
+
+  #use<Result>(id: number, work: (transfer: Transfer) => Result): Result {
+    const slot = this.#slots.get(id);
+    if (!slot) throw noSuchTransfer();
+    if (slot.state instanceof Refusal) throw slot.state;
+    try {
+      return work(slot.state);
+    } catch (error) {
+      release(slot);
+      slot.state = asRefusal(error, slot.destination);
+      throw slot.state;
+    }
+  }
+
+  #end(id: number): void {
+    const slot = this.#slots.get(id);
+    if (slot) release(slot);
+    this.#slots.delete(id);
+  }
+}
