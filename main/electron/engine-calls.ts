@@ -1,0 +1,43 @@
+/** What main and the engine's process ask of each other. */
+import { RequestType, RequestType0, type MessageConnection } from 'vscode-jsonrpc/node';
+import type { Desktop, EngineOptions } from '../contract/desktop.ts';
+import { plainly } from './port-rpc.ts';
+
+export type EngineSetup = Omit<EngineOptions, 'desktop'>;
+
+export const engineCalls = {
+  start: new RequestType<EngineSetup, void, void>('start'),
+  setWindowOpen: new RequestType<{ open: boolean }, void, void>('setWindowOpen'),
+  close: new RequestType0<void, void>('close'),
+};
+
+type DesktopCalls = {
+  [Name in keyof Desktop]: { args: Parameters<Desktop[Name]>; answer: Awaited<ReturnType<Desktop[Name]>> };
+};
+type Handlers = {
+  [Name in keyof Desktop]: (...args: DesktopCalls[Name]['args']) => Promise<DesktopCalls[Name]['answer']>;
+};
+
+export function serveDesktop(connection: MessageConnection, desktop: Handlers): void {
+  connection.onRequest(
+    'desktop',
+    <Name extends keyof Desktop>({ name, args }: { name: Name; args: DesktopCalls[Name]['args'] }) =>
+      plainly(() => desktop[name](...args)),
+  );
+}
+
+export function remoteDesktop(connection: MessageConnection): Desktop {
+  const call =
+    <Name extends keyof Desktop>(name: Name) =>
+    (...args: DesktopCalls[Name]['args']) =>
+      connection.sendRequest<DesktopCalls[Name]['answer']>('desktop', { name, args });
+  return {
+    loadSettings: call('loadSettings'),
+    saveSettings: call('saveSettings'),
+    getSecret: call('getSecret'),
+    setSecret: call('setSecret'),
+    deleteSecret: call('deleteSecret'),
+    pickPath: call('pickPath'),
+    notify: call('notify'),
+  };
+}

@@ -1,0 +1,46 @@
+/** What the engine shows outside the page: file dialogs and notifications. */
+import { basename, join } from 'node:path';
+import { app, dialog, Notification } from 'electron';
+import type { Desktop } from '../contract/desktop.ts';
+import { appIcon } from './icon.ts';
+import type { OwnerWindow } from './owner-window.ts';
+
+/** Linux notification services read markup, and this text may come from an assistant. */
+const withoutMarkup = (text: string) => text.replaceAll('<', '‹').replaceAll('>', '›');
+
+export function systemDialogs(window: OwnerWindow): Pick<Desktop, 'pickPath' | 'notify'> {
+  let shown: Notification | undefined;
+  return {
+    async pickPath({ kind, suggestedName }) {
+      const parent = window.current;
+      if (!parent) return null;
+      if (kind === 'save') {
+        // The name comes from a server, so it does not get to choose the folder.
+        const defaultPath = join(app.getPath('downloads'), basename(suggestedName ?? ''));
+        const { canceled, filePath } = await dialog.showSaveDialog(parent, {
+          defaultPath,
+          properties: ['showOverwriteConfirmation', 'createDirectory'],
+        });
+        return canceled ? null : filePath;
+      }
+      const { filePaths } = await dialog.showOpenDialog(parent, {
+        properties: [kind === 'file' ? 'openFile' : 'openDirectory', 'showHiddenFiles'],
+      });
+      return filePaths[0] ?? null;
+    },
+
+    notify(title, body) {
+      if (window.current?.isFocused() === false) window.current.flashFrame(true);
+      if (Notification.isSupported()) {
+        // One at a time: the window lists the rest.
+        shown?.close();
+        shown = new Notification({ title: withoutMarkup(title), body: withoutMarkup(body), icon: appIcon() });
+        shown.on('click', () => {
+          window.show();
+        });
+        shown.show();
+      }
+      return Promise.resolve();
+    },
+  };
+}

@@ -1,0 +1,43 @@
+/** A call in the owner's words. */
+import type { RefusalCode } from '../../../main/contract/refusal.ts';
+import { isToolName, tools } from '../../../main/contract/tools.ts';
+import type { CallView } from '../../../main/contract/views.ts';
+import type { Tint } from '../../ui/layout.tsx';
+
+export const isOwners = (call: CallView) => call.client === 'You';
+
+export const isLive = ({ status }: CallView) => status === 'running' || status === 'awaiting_owner';
+
+export const titleOf = ({ tool }: CallView) => (isToolName(tool) ? tools[tool].title : tool);
+
+const refusals: Partial<Record<RefusalCode, [Tint, string]>> = {
+  denied: ['neutral', 'Denied'],
+  approval_expired: ['neutral', 'Expired'],
+  rules_not_accepted: ['neutral', 'Shown the rules'],
+  check_failed: ['bad', 'Check failed'],
+  conflict: ['bad', 'Conflict'],
+  ssh_failed: ['bad', 'No connection'],
+  sudo_failed: ['bad', 'Failed'],
+  file_failed: ['bad', 'Failed'],
+  app_failed: ['bad', 'Failed'],
+};
+
+export function outcomeOf({ status, refusal, exitCode, signal }: CallView): [Tint, string] {
+  switch (status) {
+    case 'running':
+      return ['accent', 'Running'];
+    case 'awaiting_owner':
+      return ['warning', 'Waiting'];
+    case 'cancelled':
+      return ['neutral', 'Stopped'];
+    case 'timed_out':
+      return ['bad', 'Timed out'];
+    case 'outcome_unknown':
+      return ['bad', 'Outcome unknown'];
+    case 'refused':
+      return (refusal && refusals[refusal]) ?? ['warning', 'Refused'];
+    case 'done':
+      if (signal !== null) return ['bad', `Ended by ${signal}`];
+      return exitCode ? ['bad', `Exit ${exitCode}`] : ['good', 'Done'];
+  }
+}

@@ -1,0 +1,101 @@
+import { useId, useOptimistic, useTransition } from 'react';
+import { level, levelNames, type Level } from '../../../main/contract/settings.ts';
+import type { ServerView } from '../../../main/contract/views.ts';
+import { change } from '../../state/engine.ts';
+import { useAction } from '../../state/use-action.ts';
+import { Choice } from '../../ui/choice.tsx';
+import { count } from '../../ui/format.ts';
+import { Outcome } from '../../ui/notice.tsx';
+
+const explanations: Record<Level, string> = {
+  look_only: 'It can read files and run commands that only look. Everything else is refused.',
+  ask_here: 'Looking needs no approval. Every change waits in this window for your yes.',
+  client_confirms:
+    'Claude Code asks you in its own window, and Gatehouse cannot verify that it did. Dangerous commands and files that hold secrets still wait here, as does every change by another assistant.',
+};
+
+const LIMITS = [15, 30, 60, 120, 240, 480, 1440];
+const limitName = (minutes: number) =>
+  minutes % 60 === 0 ? count(minutes / 60, 'hour') : count(minutes, 'minute');
+
+/** The switch, the level and the time limit. Each moves at once, and moves back if the engine refuses. */
+export function Access({ server }: { server: ServerView }) {
+  const id = useId();
+  const action = useAction();
+  const [shown, expect] = useOptimistic(server, (before, part: Partial<ServerView>) => ({
+    ...before,
+    ...part,
+  }));
+  const [, startTransition] = useTransition();
+  const serverId = server.id;
+
+  function set(part: Partial<ServerView>, request: Promise<unknown>): void {
+    action.run(() => request);
+    startTransition(async () => {
+      expect(part);
+      await Promise.allSettled([request]);
+    });
+  }
+  function setAccess(part: Partial<ServerView>): void {
+    const next = { ...shown, ...part };
+    set(part, change('setAccess', { serverId, level: next.level, timeLimitMinutes: next.timeLimitMinutes }));
+  }
+
+  return (
+    <section className={`box access ${shown.letIn ? 'open' : ''}`}>
+      <Choice
+        kind="switch"
+        label="Let the assistant in"
+        checked={shown.letIn}
+        onChange={(on) => {
+          set({ letIn: on }, change('setLetIn', { serverId, on }));
+        }}
+      >
+        {shown.letIn
+          ? 'On until you turn it off, the time is up or this window closes.'
+          : 'Off. No assistant can start anything on this server through Gatehouse.'}
+      </Choice>
+      <div role="radiogroup" aria-label="What the assistant may do" className="stack">
+        {level.options.map((each) => (
+          <Choice
+            key={each}
+            kind="radio"
+            group={id}
+            label={levelNames[each]}
+            checked={shown.level === each}
+            onChange={() => {
+              setAccess({ level: each });
+            }}
+          >
+            {explanations[each]}
+          </Choice>
+        ))}
+      </div>
+      <div className="row">
+        <label htmlFor={id} className="grow">
+          Time limit
+        </label>
+        <select
+          id={id}
+          className="input"
+          value={shown.timeLimitMinutes ?? ''}
+          onChange={({ target }) => {
+            setAccess({ timeLimitMinutes: target.value === '' ? null : Number(target.value) });
+          }}
+        >
+          <option value="">No limit</option>
+          {[...new Set([...LIMITS, shown.timeLimitMinutes ?? 60])].map((minutes) => (
+            <option key={minutes} value={minutes}>
+              {limitName(minutes)}
+            </option>
+          ))}
+        </select>
+      </div>
+      {action.report && (
+        <div>
+          <Outcome report={action.report} />
+        </div>
+      )}
+    </section>
+  );
+}

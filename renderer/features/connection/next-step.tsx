@@ -1,0 +1,51 @@
+import { useCallback } from 'react';
+import { useCell } from '../../state/cell.ts';
+import { connectionTest } from '../../state/connection-test.ts';
+import { ask } from '../../state/engine.ts';
+import type { ServerProps } from '../../state/place.ts';
+import { useAnswer } from '../../state/use-answer.ts';
+import { Notice } from '../../ui/notice.tsx';
+import { isOwners } from '../activity/call-words.ts';
+
+function missingDetail({ address, user, login, keyFile, held }: ServerProps['server']): string | null {
+  if (!address) return 'address';
+  if (!user) return 'user';
+  if (login === 'key') return keyFile ? null : 'key file';
+  return held.password ? null : 'password';
+}
+
+function firstUseStep({ state, server }: ServerProps, reached: boolean): string {
+  if (server.hostKeyQuestion) return "check the server's key, on the right.";
+  if (!reached) return 'test the connection.';
+  if (!server.letIn) return 'turn on the switch below.';
+  if (state.clients.length === 0)
+    return 'run the line under Assistants in a terminal, then start Claude Code.';
+  return `ask the assistant for something, such as “What is using the disk space on ${server.name}?”`;
+}
+
+/** Names what the login lacks, and leads the way until an assistant has worked on this server. */
+export function NextStep({ state, server }: ServerProps) {
+  const serverId = server.id;
+  const test = useCell(connectionTest(serverId));
+  const { value: calls } = useAnswer(
+    useCallback(() => ask('listCalls', { serverId, before: null, limit: 50 }), [serverId]),
+  );
+  const missing = missingDetail(server);
+  if (missing !== null) {
+    return (
+      <Notice tone="warning">
+        <strong>The {missing} is missing.</strong> Choose Edit and enter it.
+      </Notice>
+    );
+  }
+  const used = calls?.some(
+    (call) => call.serverId === serverId && call.status !== 'refused' && !isOwners(call),
+  );
+  if (used !== false) return null;
+  const reached = server.connection.state === 'connected' || (test !== 'testing' && test?.ok === true);
+  return (
+    <Notice tone="info">
+      <strong>Next:</strong> {firstUseStep({ state, server }, reached)}
+    </Notice>
+  );
+}

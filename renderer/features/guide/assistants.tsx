@@ -1,0 +1,24 @@
+import type { ClientView } from '../../../main/contract/views.ts';
+import { Badge, Dot } from '../../ui/layout.tsx';
+import { Revealed } from '../../ui/revealed.tsx';
+
+export function Assistants({ clients }: { clients: ClientView[] }) {
+  return (
+    <ul className="box-list" aria-label="Connected assistants">
+      {clients.map(({ id, name, folder, confirms }) => (
+        <li key={id}>
+          <Dot tint="good" />
+          <span className="two-lines">
+            <strong>
+              <Revealed text={name} />
+            </strong>
+            <small>
+              Works in <Revealed text={folder} />
+            </small>
+          </span>
+          {confirms && <Badge>Can ask you itself</Badge>}
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,74 @@
+import { Check, Plus } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { AppState } from '../../../main/contract/views.ts';
+import { place, showServer } from '../../state/place.ts';
+import { Button } from '../../ui/button.tsx';
+import { Page } from '../../ui/layout.tsx';
+import { Assistants } from './assistants.tsx';
+import { ConnectLine } from './connect-line.tsx';
+
+function Step({ title, done, children }: { title: string; done: boolean; children: ReactNode }) {
+  return (
+    <li className={`step ${done ? 'done' : ''}`}>
+      <span className="step-mark">{done && <Check role="img" aria-label="Done" />}</span>
+      <div className="stack">
+        <h2>{title}</h2>
+        {children}
+      </div>
+    </li>
+  );
+}
+
+/** The first-run screen, which stays within reach afterwards. */
+export function GuidePage({ state: { servers, clients, connectCommand } }: { state: AppState }) {
+  const open = servers.find(({ letIn }) => letIn);
+  const server = open ?? servers[0];
+  return (
+    <Page
+      title={server ? 'Connect an assistant' : 'Welcome to Gatehouse'}
+      lead="Let Claude Code work on your servers without handing over the password. You decide when it gets in, see what it does, and can undo its changes to files."
+    >
+      <ol className="steps">
+        <Step title="Tell Gatehouse about a server" done={server !== undefined}>
+          <p className="hint">You enter how to log in. The assistant never sees it.</p>
+          {!server && (
+            <Button
+              look="primary"
+              icon={Plus}
+              onPress={() => {
+                place.set({ page: 'form', serverId: null });
+              }}
+            >
+              Add server
+            </Button>
+          )}
+        </Step>
+        <Step title="Introduce Claude Code" done={clients.length > 0}>
+          <p className="hint">Run this line once in a terminal, then start Claude Code afresh.</p>
+          <ConnectLine command={connectCommand} />
+          {clients.length > 0 && <Assistants clients={clients} />}
+        </Step>
+        <Step title="Open the door" done={open !== undefined}>
+          <p className="hint">
+            Turn on the switch on the server's Connection tab. It turns off when you close this window.
+          </p>
+          {server && !open && (
+            <Button
+              onPress={() => {
+                showServer(server.id);
+              }}
+            >
+              Go to the switch
+            </Button>
+          )}
+        </Step>
+        <Step title="Ask for something" done={false}>
+          <p className="hint">
+            Try “What is using the disk space on {server?.name ?? 'my server'}?” Looking needs no approval. A
+            change waits here for your yes, unless you choose otherwise.
+          </p>
+        </Step>
+      </ol>
+    </Page>
+  );
+}

@@ -1,0 +1,65 @@
+import { useCallback, useState } from 'react';
+import type { ServerView } from '../../../main/contract/views.ts';
+import type { OwnerAnswer } from '../../../main/contract/window.ts';
+import { ask } from '../../state/engine.ts';
+import { useAnswer } from '../../state/use-answer.ts';
+import { Field } from '../../ui/field.tsx';
+import { Badge, type Tint } from '../../ui/layout.tsx';
+import { Failure } from '../../ui/notice.tsx';
+import { Revealed } from '../../ui/revealed.tsx';
+
+const verdicts: Record<OwnerAnswer<'tryCommand'>['verdict'], [Tint, string]> = {
+  inspect: ['good', 'Only looks'],
+  ask: ['accent', 'Needs a yes'],
+  tripwire: ['warning', 'Dangerous'],
+  never: ['bad', 'Never allowed'],
+};
+
+function Verdict({ verdict, why, effects, outcome }: OwnerAnswer<'tryCommand'>) {
+  const [tint, words] = verdicts[verdict];
+  return (
+    <div className="box" role="status">
+      <div className="stack">
+        <p>
+          <Badge tint={tint}>{words}</Badge> <strong>{outcome}</strong>
+        </p>
+        <p className="hint">
+          <Revealed text={why} />
+        </p>
+        {effects.length > 0 && (
+          <ul className="effects">
+            {effects.map((effect, index) => (
+              <li key={index}>
+                <Revealed text={effect} />
+              </li>
+            ))}
+          </ul>
+        )}
+      </div>
+    </div>
+  );
+}
+
+export function TryCommand({ serverId, patterns }: { serverId: string; patterns: ServerView['patterns'] }) {
+  const [command, setCommand] = useState('');
+  const { value, error } = useAnswer(
+    useCallback(
+      () => (command.trim() ? ask('tryCommand', { serverId, command, patterns }) : Promise.resolve(null)),
+      [serverId, command, patterns],
+    ),
+  );
+  return (
+    <>
+      <Field
+        label="Try a command"
+        hint="Shows how it would be treated, with the patterns as typed above. Nothing runs."
+        placeholder="systemctl restart nginx"
+        mono
+        value={command}
+        onChange={setCommand}
+      />
+      {error !== null && <Failure message={error} />}
+      {value && <Verdict {...value} />}
+    </>
+  );
+}

@@ -1,0 +1,66 @@
+import { Folder, FolderPlus } from 'lucide-react';
+import type { AppState } from '../../../main/contract/views.ts';
+import { ask, change } from '../../state/engine.ts';
+import { useAction } from '../../state/use-action.ts';
+import { Button } from '../../ui/button.tsx';
+import { Page, Part } from '../../ui/layout.tsx';
+import { Outcome } from '../../ui/notice.tsx';
+import { ConnectLine } from '../guide/connect-line.tsx';
+import { KeychainNotice } from './keychain-notice.tsx';
+
+function LocalFolders({ folders }: { folders: string[] }) {
+  const action = useAction();
+  async function add(): Promise<void> {
+    const folder = await ask('pickPath', { kind: 'folder' });
+    if (folder !== null) await change('setLocalFolders', { folders: [...new Set([...folders, folder])] });
+  }
+  return (
+    <Part
+      title="Folders on this computer"
+      about="An assistant can upload from and download to the folders that it works in, and any that you add here. Gatehouse's own data, ~/.ssh, .git and assistants' settings are always out of bounds."
+    >
+      {folders.length > 0 && (
+        <ul className="box-list">
+          {folders.map((folder) => (
+            <li key={folder}>
+              <Folder />
+              <code className="grow">{folder}</code>
+              <Button
+                look="quiet"
+                aria-label={`Remove ${folder}`}
+                onPress={() => {
+                  action.run(() =>
+                    change('setLocalFolders', { folders: folders.filter((f) => f !== folder) }),
+                  );
+                }}
+              >
+                Remove
+              </Button>
+            </li>
+          ))}
+        </ul>
+      )}
+      <Button
+        icon={FolderPlus}
+        onPress={() => {
+          action.run(add);
+        }}
+      >
+        Add folder
+      </Button>
+      <Outcome report={action.report} />
+    </Part>
+  );
+}
+
+export function SettingsPage({ state }: { state: AppState }) {
+  return (
+    <Page title="Settings">
+      <KeychainNotice problem={state.keychainProblem} />
+      <Part title="Claude Code" about="Run this line once in a terminal. Run it again if you move Gatehouse.">
+        <ConnectLine command={state.connectCommand} />
+      </Part>
+      <LocalFolders folders={state.localFolders} />
+    </Page>
+  );
+}

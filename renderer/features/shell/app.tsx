@@ -1,0 +1,86 @@
+import type { AppState } from '../../../main/contract/views.ts';
+import { useCell } from '../../state/cell.ts';
+import { appState, engineProblem, engineRestarted } from '../../state/engine.ts';
+import { place, type Place } from '../../state/place.ts';
+import { Loading } from '../../ui/layout.tsx';
+import { Logo } from '../../ui/logo.tsx';
+import { Failure, Notice } from '../../ui/notice.tsx';
+import { GuidePage } from '../guide/guide-page.tsx';
+import { ServerFormPage } from '../server-form/server-form-page.tsx';
+import { SettingsPage } from '../settings/settings-page.tsx';
+import { WaitingPanel } from '../waiting/waiting-panel.tsx';
+import { ServerPage } from './server-page.tsx';
+import { Sidebar } from './sidebar.tsx';
+import { Strip } from './strip.tsx';
+
+/** Where the owner went last if that still exists, else the first server, else the guide. */
+function settle(wanted: Place | null, { servers }: AppState): Place {
+  const serverId = wanted && 'serverId' in wanted ? wanted.serverId : null;
+  if (wanted && (serverId === null || servers.some(({ id }) => id === serverId))) return wanted;
+  return servers[0] ? { page: 'server', serverId: servers[0].id, tab: 'connection' } : { page: 'guide' };
+}
+
+function Content({ state, here }: { state: AppState; here: Place }) {
+  const server = state.servers.find(({ id }) => 'serverId' in here && id === here.serverId) ?? null;
+  switch (here.page) {
+    case 'guide':
+      return <GuidePage state={state} />;
+    case 'settings':
+      return <SettingsPage state={state} />;
+    case 'form':
+      return <ServerFormPage key={server?.id} state={state} server={server} />;
+    case 'server':
+      return server && <ServerPage key={server.id} state={state} server={server} tab={here.tab} />;
+  }
+}
+
+function Problems({ problems }: { problems: string[] }) {
+  const restarted = useCell(engineRestarted);
+  return (
+    <div className="problems stack">
+      {restarted && (
+        <Notice
+          tone="warning"
+          onDismiss={() => {
+            engineRestarted.set(false);
+          }}
+        >
+          Gatehouse's engine stopped and was started again, so every switch was turned off. Look in Activity
+          for work that was cut short.
+        </Notice>
+      )}
+      {problems.map((problem) => (
+        <Failure key={problem} message={problem} />
+      ))}
+    </div>
+  );
+}
+
+function NoEngine() {
+  const problem = useCell(engineProblem);
+  return (
+    <main className="no-engine">
+      <Logo size={44} />
+      {problem !== null && <Failure message={problem} />}
+      <Loading>{problem === null ? 'Starting…' : 'Trying again. No assistant can get in meanwhile.'}</Loading>
+    </main>
+  );
+}
+
+export function App() {
+  const state = useCell(appState);
+  const wanted = useCell(place);
+  if (!state) return <NoEngine />;
+  const here = settle(wanted, state);
+  return (
+    <div className="app">
+      <Sidebar state={state} here={here} />
+      <Strip state={state} />
+      <main>
+        <Problems problems={state.problems} />
+        <Content state={state} here={here} />
+      </main>
+      <WaitingPanel state={state} />
+    </div>
+  );
+}

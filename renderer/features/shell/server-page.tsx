@@ -1,0 +1,46 @@
+import type { ComponentType } from 'react';
+import { Tab, TabList, TabPanel, Tabs } from 'react-aria-components';
+import { showServer, type ServerProps, type ServerTab } from '../../state/place.ts';
+import { formatLogin } from '../../ui/format.ts';
+import { ActivityTab } from '../activity/activity-tab.tsx';
+import { ConnectionTab } from '../connection/connection-tab.tsx';
+import { FilesTab } from '../files/files-tab.tsx';
+import { RulesTab } from '../rules/rules-tab.tsx';
+
+const tabs: { id: ServerTab; label: string; Panel: ComponentType<ServerProps> }[] = [
+  { id: 'connection', label: 'Connection', Panel: ConnectionTab },
+  { id: 'activity', label: 'Activity', Panel: ActivityTab },
+  { id: 'files', label: 'Files', Panel: FilesTab },
+  { id: 'rules', label: 'Rules', Panel: RulesTab },
+];
+
+export function ServerPage({ state, server, tab }: ServerProps & { tab: ServerTab }) {
+  return (
+    <Tabs
+      className="server-page"
+      // Opening Files connects to the server, so the arrow keys only move the focus.
+      keyboardActivation="manual"
+      selectedKey={tab}
+      onSelectionChange={(key) => {
+        showServer(server.id, tabs.find(({ id }) => id === key)?.id);
+      }}
+    >
+      <header className="server-heading">
+        <h1 className="one-line">{server.name}</h1>
+        <span className="hint one-line">{formatLogin(server)}</span>
+      </header>
+      <TabList className="tabs" aria-label="Views">
+        {tabs.map(({ id, label }) => (
+          <Tab key={id} id={id} className="tab">
+            {label}
+          </Tab>
+        ))}
+      </TabList>
+      {tabs.map(({ id, Panel }) => (
+        <TabPanel key={id} id={id} className="tab-panel">
+          <Panel state={state} server={server} />
+        </TabPanel>
+      ))}
+    </Tabs>
+  );
+}

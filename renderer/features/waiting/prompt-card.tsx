@@ -1,0 +1,56 @@
+import { useState } from 'react';
+import type { PromptView } from '../../../main/contract/views.ts';
+import { change } from '../../state/engine.ts';
+import { useAction } from '../../state/use-action.ts';
+import { Button } from '../../ui/button.tsx';
+import { Choice } from '../../ui/choice.tsx';
+import { Field } from '../../ui/field.tsx';
+import { Form } from '../../ui/form.tsx';
+import { Outcome } from '../../ui/notice.tsx';
+import { Revealed } from '../../ui/revealed.tsx';
+
+/** It never takes the focus: keys that were meant for another field must not be sent to a server. */
+export function PromptCard({ prompt, hasKeychain }: { prompt: PromptView; hasKeychain: boolean }) {
+  const [typed, setTyped] = useState('');
+  const [remember, setRemember] = useState(false);
+  const action = useAction();
+  const answer = (value: string | null) => {
+    action.run(() => change('answerPrompt', { id: prompt.id, value, remember }));
+  };
+  return (
+    <article className="card" aria-label="Secret needed">
+      <Form
+        onSubmit={() => {
+          answer(typed);
+        }}
+      >
+        <h3>
+          <Revealed text={prompt.title} />
+        </h3>
+        <p>
+          <Revealed text={prompt.text} />
+        </p>
+        <Field label="Password" type="password" value={typed} onChange={setTyped} />
+        <Choice
+          kind="checkbox"
+          label={hasKeychain ? 'Remember it in the keychain' : 'Remember it until Gatehouse quits'}
+          checked={remember}
+          onChange={setRemember}
+        />
+        <Outcome report={action.report} />
+        <div className="row end">
+          <Button
+            onPress={() => {
+              answer(null);
+            }}
+          >
+            Decline
+          </Button>
+          <Button look="primary" type="submit" isDisabled={typed === ''} isPending={action.pending}>
+            Continue
+          </Button>
+        </div>
+      </Form>
+    </article>
+  );
+}

@@ -1,0 +1,49 @@
+import { useEffect, useRef, useState } from 'react';
+import { Button } from '../../ui/button.tsx';
+
+const STEADY_MS = 500;
+const LOOK_EVERY_MS = 50;
+
+function positionOf(element: Element | null): string | null {
+  if (!element || document.hidden) return null;
+  const { x, y } = element.getBoundingClientRect();
+  return `${Math.round(x)},${Math.round(y)}`;
+}
+
+interface Props {
+  look: 'primary' | 'danger';
+  isPending: boolean;
+  onPress: () => void;
+  children: string;
+}
+
+/** A button for a yes that matters. It is off until it has stood still, so it cannot catch a stray click. */
+export function SteadyButton({ onPress, ...props }: Props) {
+  const ref = useRef<HTMLButtonElement>(null);
+  const [steadyAt, setSteadyAt] = useState<string | null>(null);
+
+  // No observer reports a move, so the position is polled.
+  useEffect(() => {
+    let position: string | null = null;
+    let since = 0;
+    const timer = setInterval(() => {
+      const now = positionOf(ref.current);
+      if (now !== position) [position, since] = [now, performance.now()];
+      setSteadyAt(performance.now() - since >= STEADY_MS ? position : null);
+    }, LOOK_EVERY_MS);
+    return () => {
+      clearInterval(timer);
+    };
+  }, []);
+
+  return (
+    <Button
+      {...props}
+      ref={ref}
+      isDisabled={steadyAt === null}
+      onPress={() => {
+        if (positionOf(ref.current) === steadyAt) onPress();
+      }}
+    />
+  );
+}

@@ -1,0 +1,66 @@
+import { ChevronLeft, ChevronRight, Maximize2, Minimize2 } from 'lucide-react';
+import { useState } from 'react';
+import type { AppState } from '../../../main/contract/views.ts';
+import { Button } from '../../ui/button.tsx';
+import { ApprovalCard } from './approval-card.tsx';
+import { HostKeyCard } from './host-key-card.tsx';
+import { PromptCard } from './prompt-card.tsx';
+
+/** All that waits for the owner, beside whatever page is open. It covers nothing and never takes the focus. */
+export function WaitingPanel({ state }: { state: AppState }) {
+  const { approvals, prompts, servers } = state;
+  const [chosen, setChosen] = useState<string | null>(null);
+  const [wide, setWide] = useState(false);
+
+  // One request at a time. A newcomer queues up behind the one that is being read.
+  const found = approvals.findIndex(({ job }) => job === chosen);
+  const at = Math.max(found, 0);
+  const approval = approvals[at];
+  if (found === -1 && chosen !== (approval?.job ?? null)) setChosen(approval?.job ?? null);
+
+  const waiting = approvals.length + prompts.length + servers.filter((each) => each.hostKeyQuestion).length;
+  if (waiting === 0) return null;
+
+  const turn = (by: number) => ({
+    isDisabled: approvals[at + by] === undefined,
+    onPress: () => {
+      setChosen(approvals[at + by]?.job ?? null);
+    },
+  });
+  return (
+    <aside className={`waiting ${wide ? 'wide' : ''}`} aria-label="Waiting for you">
+      <header className="row">
+        <h2 className="grow" role="alert">
+          Waiting for you
+        </h2>
+        {approvals.length > 1 && (
+          <>
+            <Button look="quiet" icon={ChevronLeft} aria-label="Previous request" {...turn(-1)} />
+            <span className="figures">
+              {at + 1} of {approvals.length}
+            </span>
+            <Button look="quiet" icon={ChevronRight} aria-label="Next request" {...turn(1)} />
+          </>
+        )}
+        <Button
+          look="quiet"
+          icon={wide ? Minimize2 : Maximize2}
+          aria-label={wide ? 'Narrow this panel' : 'Widen this panel'}
+          onPress={() => {
+            setWide(!wide);
+          }}
+        />
+      </header>
+      {prompts.map((prompt) => (
+        <PromptCard key={prompt.id} prompt={prompt} hasKeychain={state.keychainProblem === null} />
+      ))}
+      {servers.map((server) => {
+        const question = server.hostKeyQuestion;
+        // Another key makes another card, whose button starts off disabled again.
+        const key = `${server.id} ${question?.presented.fingerprint ?? ''}`;
+        return question && <HostKeyCard key={key} server={server} question={question} />;
+      })}
+      {approval && <ApprovalCard key={approval.job} approval={approval} />}
+    </aside>
+  );
+}

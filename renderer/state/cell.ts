@@ -1,0 +1,38 @@
+import { useSyncExternalStore } from 'react';
+
+/** A value that outlives the components that show it. */
+export interface Cell<Value> {
+  get: () => Value;
+  set: (value: Value) => void;
+  subscribe: (listener: () => void) => () => void;
+}
+
+export function cell<Value>(initial: Value): Cell<Value> {
+  let value = initial;
+  const listeners = new Set<() => void>();
+  return {
+    get: () => value,
+    set(next) {
+      value = next;
+      for (const listener of listeners) listener();
+    },
+    subscribe(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+  };
+}
+
+/** One cell for each key, such as a server's id. */
+export function cells<Value>(initial: Value): (key: string) => Cell<Value> {
+  const known = new Map<string, Cell<Value>>();
+  return (key) => {
+    const found = known.get(key) ?? cell(initial);
+    known.set(key, found);
+    return found;
+  };
+}
+
+export function useCell<Value>({ subscribe, get }: Cell<Value>): Value {
+  return useSyncExternalStore(subscribe, get);
+}

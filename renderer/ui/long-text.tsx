@@ -1,0 +1,69 @@
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { useMemo, useRef } from 'react';
+import type { Section } from '../../main/contract/views.ts';
+import { count, formatBytes } from './format.ts';
+import { Revealed } from './revealed.tsx';
+import { Scroller } from './scroller.tsx';
+import { toBlocks, type Row } from './text-blocks.ts';
+
+const LINE_HEIGHT = 19;
+const LINE_CHARACTERS = 60;
+
+function estimateHeight(block: Row[] = []): number {
+  return (
+    block.reduce((sum, row) => sum + Math.ceil((row.text.length || 1) / LINE_CHARACTERS), 0) * LINE_HEIGHT
+  );
+}
+
+/** A command, a diff or output of any size. Lines wrap, so that nothing hides beyond the right edge. */
+export function LongText({ label, kind, text, followEnd }: Section & { followEnd?: boolean }) {
+  const { blocks, lines } = useMemo(() => toBlocks(text, kind === 'diff'), [text, kind]);
+  const viewport = useRef<HTMLDivElement>(null);
+  // eslint-disable-next-line react-hooks/incompatible-library -- It concerns the React Compiler, which is not used.
+  const virtualizer = useVirtualizer({
+    count: blocks.length,
+    getScrollElement: () => viewport.current,
+    estimateSize: (index) => estimateHeight(blocks[index]),
+    overscan: 2,
+    useFlushSync: false,
+  });
+  const shown = virtualizer.getVirtualItems();
+  // Numbers tell a new line of a script from a wrapped one.
+  const gutter = kind === 'command' && lines > 1 ? `${String(lines).length + 2}ch` : null;
+
+  return (
+    <figure className={`long-text ${kind}`}>
+      <figcaption>
+        <span>
+          <Revealed text={label} />
+        </span>
+        {(lines > 5 || text.length > 1000) && (
+          <span>
+            {count(lines, 'line')}
+            {text.length > 1000 && ` · ${formatBytes(new Blob([text]).size)}`}
+          </span>
+        )}
+      </figcaption>
+      <Scroller label={label} viewportRef={viewport} followEnd={followEnd}>
+        <div style={{ height: virtualizer.getTotalSize(), paddingTop: shown[0]?.start }}>
+          {shown.map(({ key, index }) => (
+            <div key={key} data-index={index} ref={virtualizer.measureElement}>
+              {blocks[index]?.map((row, at) => (
+                <div key={at} className={`text-row ${row.tone}`}>
+                  {gutter && <span className="line-number" data-line={row.line} style={{ width: gutter }} />}
+                  <span className="text-row-content">
+                    <Revealed text={row.text} />
+                  </span>
+                </div>
+              ))}
+            </div>
+          ))}
+        </div>
+      </Scroller>
+    </figure>
+  );
+}
+
+export function Sections({ sections }: { sections: Section[] }) {
+  return sections.map((section, index) => <LongText key={index} {...section} />);
+}

@@ -1,0 +1,44 @@
+import { CircleAlert, CircleCheck, Info, TriangleAlert, X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Report } from '../../main/contract/window.ts';
+import { Button } from './button.tsx';
+import { Revealed } from './revealed.tsx';
+
+const icons = { info: Info, good: CircleCheck, warning: TriangleAlert, bad: CircleAlert };
+
+interface Props {
+  tone: keyof typeof icons;
+  action?: ReactNode;
+  onDismiss?: () => void;
+  children: ReactNode;
+}
+
+export function Notice({ tone, action, onDismiss, children }: Props) {
+  const Icon = icons[tone];
+  return (
+    <div className={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
+      <Icon />
+      <div className="notice-text">{children}</div>
+      {action}
+      {onDismiss && <Button look="quiet" icon={X} aria-label="Dismiss" onPress={onDismiss} />}
+    </div>
+  );
+}
+
+/** How something ended, in the engine's words. */
+export function Outcome({ report, onDismiss }: { report: Report | null; onDismiss?: () => void }) {
+  if (!report) return null;
+  return (
+    <Notice tone={report.ok ? 'good' : 'bad'} onDismiss={onDismiss}>
+      <Revealed text={report.message} />
+    </Notice>
+  );
+}
+
+export function Failure({ message, onRetry }: { message: string; onRetry?: () => void }) {
+  return (
+    <Notice tone="bad" action={onRetry && <Button onPress={onRetry}>Try again</Button>}>
+      <Revealed text={message} />
+    </Notice>
+  );
+}

@@ -1,0 +1,14 @@
+import { reveal } from './invisible.ts';
+
+/** Text from a server or an assistant, with each invisible character shown by its name. */
+export function Revealed({ text }: { text: string }) {
+  return reveal(text).map((piece, index) =>
+    piece.invisible ? (
+      <mark key={index} className="invisible-character">
+        {piece.text}
+      </mark>
+    ) : (
+      piece.text
+    ),
+  );
+}
