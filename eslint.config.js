@@ -31,7 +31,12 @@ export default defineConfig(
       '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
     },
   },
-  { files: inFolders(['renderer/**']), extends: [reactHooks.configs.flat.recommended] },
+  {
+    files: inFolders(['renderer/**']),
+    extends: [reactHooks.configs.flat.recommended],
+    // This rule only says what React Compiler would skip, and the build does not use that compiler.
+    rules: { 'react-hooks/incompatible-library': 'off' },
+  },
   {
     files: inFolders(PRODUCT),
     plugins: { gatehouse: { rules: { imports: importRules } } },

@@ -2,6 +2,9 @@ import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config
 
 const BRIDGE = ['test/support/global-setup-bridge.ts'];
 
+// Tests may run with sudo, and root's files in node_modules would break the user's next install.
+const NO_CACHES = { cache: false, fsModuleCache: false } as const;
+
 function project(name: string, timeout: number, globalSetup: string[] = []): TestProjectInlineConfiguration {
   return {
     extends: false,
@@ -9,6 +12,7 @@ function project(name: string, timeout: number, globalSetup: string[] = []): Tes
       name,
       include: [`test/${name}/**/*.test.{ts,tsx}`],
       globalSetup,
+      ...NO_CACHES,
       testTimeout: timeout,
       hookTimeout: timeout,
       expect: { poll: { timeout: 30_000, interval: 20 } },
@@ -19,6 +23,7 @@ function project(name: string, timeout: number, globalSetup: string[] = []): Tes
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    ...NO_CACHES,
     globalSetup: ['test/support/global-setup.ts'],
     projects: [project('unit', 60_000), project('engine', 60_000, BRIDGE), project('e2e', 120_000, BRIDGE)],
   },

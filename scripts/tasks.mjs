@@ -6,6 +6,8 @@ import { buildKeytar, installDependencies } from './setup/dependencies.mjs';
 import { installRuntime } from './setup/runtime.mjs';
 import { installSystemPackages, PACKAGES } from './setup/system-packages.mjs';
 
+const NEEDS_SUDO = process.platform === 'linux' && !IS_ROOT;
+
 const TOOLS = {
   'electron-vite': 'electron-vite/bin/electron-vite.js',
   vite: 'vite/bin/vite.js',
@@ -44,7 +46,7 @@ async function build() {
  */
 function runOnElectron(name, command, needs) {
   const variables = { ELECTRON_RUN_AS_NODE: '1', npm_node_execpath: process.execPath };
-  if (needs.servers && process.platform === 'linux' && !IS_ROOT) {
+  if (needs.servers && NEEDS_SUDO) {
     say('The throw-away SSH servers need root for their namespaces, so this step runs with sudo.');
     const { PATH, ELECTRON_OVERRIDE_DIST_PATH } = process.env;
     const settings = Object.entries({ ...variables, PATH, ELECTRON_OVERRIDE_DIST_PATH }).flatMap(
@@ -68,7 +70,8 @@ function namesOnlyUnitTests(args) {
 async function demo(args) {
   const runtime = await setUp('demo');
   await build();
-  const screen = hasDisplay() && IS_ROOT ? [] : ['xvfb-run', '--auto-servernum'];
+  // What runs with sudo has no access to the user's display.
+  const screen = hasDisplay() && !NEEDS_SUDO ? [] : ['xvfb-run', '--auto-servernum'];
   await runOnElectron('The demo', [...screen, runtime.path, 'scripts/demo.ts', ...args], { servers: true });
 }
 
