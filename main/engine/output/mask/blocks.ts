@@ -1,0 +1,104 @@
+import { type Findings, matchAt, matchFrom } from './findings.ts';
+import { BLANK } from './placeholder.ts';
+import { isPlainValue, kindOfName } from './setting-words.ts';
+
+/** A secret that an earlier line announced. */
+export type Block =
+  | { type: 'key'; inBody: boolean; inDiff: boolean }
+  | { type: 'indented'; kind: string; indent: number }
+  | { type: 'value'; kind: string };
+
+const KEY_BEGIN =
+  /-{4} ?BEGIN (?:[A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?|OpenVPN Static key V1) ?-{4,5}|Private-Lines: \d{1,4}/;
+const YAML_BLOCK = /: {1,8}[|>][+-]?(?=[\r\n])/;
+const NAMED_ENTRY = /name"?: "?[A-Z][A-Z\d_]{2,64}"?,?(?=[\r\n])/;
+const OPENER = new RegExp(`(${KEY_BEGIN.source})|(${YAML_BLOCK.source})|${NAMED_ENTRY.source}`, 'g');
+const OPENER_CUES = ['BEGIN ', 'Private-Lines', '|', '>', 'name'];
+const LINE = /[^\r\n]*/y;
+const INLINE_KEY = /(?:[\w+/=\\ :,]|-(?!---))*/y;
+const KEY_HEADER = /(?:Proc-Type|DEK-Info|Version|Comment): /;
+const BASE64 = new RegExp(`[A-Za-z\\d+/=${BLANK}]`);
+const FULL_KEY_LINE = 32;
+
+/** Masks the base64 that ends a line, so that a prefix from grep, diff or a log stays readable. */
+function keyLine(
+  block: Block & { type: 'key' },
+  line: string,
+  at: number,
+  findings: Findings,
+): Block | undefined {
+  if (/-{4} ?END |Private-MAC/.test(line) || KEY_BEGIN.test(line)) return undefined;
+  if (KEY_HEADER.test(line)) return block;
+  let end = line.length;
+  while (end > 0 && /[\s"',;$\\]/.test(line.charAt(end - 1))) end--;
+  if (line.endsWith('\\n', end)) end -= 2;
+  let start = end;
+  while (start > 0 && BASE64.test(line.charAt(start - 1))) start--;
+  if (block.inDiff && start === 0 && line.startsWith('+')) start++;
+  if (start >= end) return block;
+  const isFull = end - start >= FULL_KEY_LINE || line[start] === BLANK;
+  const isAlone = line.slice(0, start).trim() === '';
+  if (!isFull && !isAlone && !block.inBody) return undefined;
+  findings.secret(at + start, at + end, 'private-key');
+  return { ...block, inBody: isFull };
+}
+
+function nextLine(block: Block, line: string, at: number, findings: Findings): Block | undefined {
+  const indent = line.search(/\S/);
+  if (indent < 0) return block;
+  if (block.type === 'key') return keyLine(block, line, at, findings);
+  if (block.type === 'indented') {
+    if (indent <= block.indent) return undefined;
+    findings.secret(at + indent, at + line.trimEnd().length, block.kind);
+    return block;
+  }
+  const lead = /\bvalue"?: ["']?/.exec(line);
+  if (!lead) return undefined;
+  const start = lead.index + lead[0].length;
+  const value = line.slice(start).replace(/["'],?$/, '');
+  if (!isPlainValue(value)) findings.secret(at + start, at + start + value.length, block.kind);
+  return undefined;
+}
+
+function openedBy(opener: RegExpExecArray, text: string): Block | undefined {
+  const before = text.slice(Math.max(0, opener.index - 200), opener.index);
+  const prefix = before.slice(Math.max(before.lastIndexOf('\n'), before.lastIndexOf('\r')) + 1);
+  if (opener[1]) return { type: 'key', inBody: false, inDiff: /^\+-?$/.test(prefix) };
+  if (opener[2]) {
+    const [, indent = '', name = ''] = /^([ +-]*)(\w[\w.-]*)$/.exec(prefix) ?? [];
+    const kind = kindOfName(name);
+    return kind && { type: 'indented', kind, indent: indent.length };
+  }
+  const kind = kindOfName(/[A-Z][A-Z\d_]+/.exec(opener[0])?.[0] ?? '');
+  return kind && { type: 'value', kind };
+}
+
+/**
+ * Finds secrets that span lines: private keys, YAML's `password: |`, and a `value:` below a `name:`.
+ * Takes the block that the text before left open, and returns the one that this text leaves open.
+ */
+export function findBlocks(text: string, open: Block | undefined, findings: Findings): Block | undefined {
+  if (!open && !OPENER_CUES.some((cue) => text.includes(cue))) return undefined;
+  let block = open;
+  for (let at = 0; at < text.length;) {
+    if (block) {
+      const line = matchAt(LINE, text, at);
+      findings.undecided(at);
+      block = nextLine(block, line, at, findings);
+      if (block) at += line.length + 1;
+      continue;
+    }
+    const opener = matchFrom(OPENER, text, at);
+    if (!opener) break;
+    at = opener.index + opener[0].length;
+    block = openedBy(opener, text);
+    if (block?.type !== 'key') continue;
+    // A key inside JSON or a variable has its whole body on this line.
+    findings.undecided(at);
+    const inline = matchAt(INLINE_KEY, text.slice(at, at + 32_768), 0);
+    if (/[A-Za-z\d+/]{16}/.test(inline)) findings.secret(at, at + inline.length, 'private-key');
+    at += inline.length;
+    if (!/^[^\w\r\n-]{0,8}(?:[\r\n]|$)/.test(text.slice(at, at + 10))) block = undefined;
+  }
+  return block;
+}

@@ -1,0 +1,127 @@
+import { type Findings, matchAt, matchFrom } from './findings.ts';
+import { isReference } from './setting-words.ts';
+
+/**
+ * A secret that is known by what stands before it. The lead stays readable, so an unfinished line can
+ * be shown up to its end. Every repeat is bounded or consumes what it matched, which keeps time linear.
+ */
+interface Shape {
+  kind: string;
+  /** One of these is in every lead. Looking for them is much quicker than running the lead. */
+  cues: string[];
+  lead: RegExp;
+  value: RegExp;
+  /** The value, or what decides about it, may reach past a space. */
+  spaced?: true;
+}
+
+const ARGUMENT = /(?<=')[^'\r\n]+|(?<=")[^"\r\n]+|[^\s\0'"`]+/y;
+
+function token(cues: string[], lead: RegExp, value: RegExp): Shape {
+  return { kind: 'token', cues, lead, value };
+}
+
+function argument(cues: string[], lead: RegExp, value = ARGUMENT): Shape {
+  return { kind: 'password', cues, lead, value, spaced: true };
+}
+
+const SHAPES: Shape[] = [
+  {
+    kind: 'password',
+    cues: ['://'],
+    lead: /:\/\/[^\s/:@"'<>[]{0,128}:/g,
+    value: /(?!\d{1,5}[/?#,])[^\s\0"'<>@]{1,256}(?:@[^\s\0"'<>@/,]{1,64}){0,4}(?=@)/y,
+  },
+  token(['://'], /:\/\//g, /[\w-]{32,256}(?=@)/y),
+  {
+    kind: 'authorization',
+    cues: ['uthorization', 'UTHORIZATION'],
+    lead: /authorization\\?["']?\]? {0,8}(?:=>|[:= ]) {0,8}\\?["']?(?:basic|bearer|token|negotiate|ntlm|bot|api-?key) /gi,
+    value: /[\w.~+/=:|-]{4,}/y,
+  },
+  {
+    kind: 'authorization',
+    cues: ['uthorization', 'UTHORIZATION', 'earer '],
+    lead: /authorization["']? {0,8}[:=] {0,8}["']?|\bbearer /gi,
+    value: /(?=[a-z_.-]{0,40}[A-Z\d])(?!AWS4-)[\w.~+/=|-]{16,}/y,
+  },
+  {
+    kind: 'cookie',
+    cues: ['ookie: '],
+    lead: /\b[Cc]ookie: (?=[\w.-]{1,64}=)[\w.-]+=/g,
+    value:
+      /(?=[^\r\n"']{16})(?:[^\r\n"';]|;(?! ?(?:[Pp]ath|[Ee]xpires|[Mm]ax-[Aa]ge|[Dd]omain|Secure|Http|Same))){1,4096}/y,
+    spaced: true,
+  },
+  {
+    kind: 'password-hash',
+    cues: ['$'],
+    lead: /\$(?:[1567yPHS]|2[abxy]?|gy|apr1|sha1|scrypt|argon2(?:id?|d)|pbkdf2[\w-]{0,8})\$|(?:SCRAM-SHA-256|pbkdf2_sha\d{1,3})\$/g,
+    value: /[\w./$=,+-]{20,}(?::[\w+/]{20,}=?:[\w+/]{20,}=?)?|4096:[\w+/=$:]{20,}/y,
+  },
+  {
+    kind: 'password-hash',
+    cues: ['{S', '{MD5}'],
+    lead: /\{(?:S?SHA\d{0,3}|S?MD5)\}/g,
+    value: /[\w+/=]{20,}/y,
+  },
+  { kind: 'password-hash', cues: ['*'], lead: /(?<![\w*])\*/g, value: /[0-9A-F]{40}\b/y },
+  argument(['mysql', 'mariadb'], /\b(?:mysql|mariadb)[a-z-]{0,12}(?: [^\r\n|;&]{0,200}?)? -p["']?/g),
+  argument(['sshpass'], /\bsshpass(?: -[ve])? -p ?["']?/g),
+  argument(['redis-cli'], /\bredis-cli(?: [^\r\n|;&]{0,200}?)? -a ["']?/g),
+  argument(
+    [' login', 'mongo'],
+    /\b(?:(?:docker|podman) login|mongo(?:sh|dump|restore)?)(?: [^\r\n|;&]{0,200}?)? -p ["']?/g,
+  ),
+  argument(
+    ['curl '],
+    /\bcurl(?: [^\r\n|;&]{0,200}?)? (?:-[a-zA-Z]{0,4}u ?|--user[ =])["']?[^\s:"']{0,128}:/g,
+  ),
+  argument([' pass:'], /-pass(?:in|out|word)? pass:["']?/g),
+  argument(['echo '], /\becho ["']?[\w.-]{1,32}:/g, /[^\r\n"'|]{1,128}?(?=["']? ?\| ?(?:sudo )?chpasswd)/y),
+  argument(['IDENTIFIED', 'identified'], /\bidentified (?:with \w{1,40} )?by ["']/gi),
+  argument(['temporary password'], /temporary password is generated for \S{1,80}: /g),
+  // A line of ~/.pgpass.
+  {
+    kind: 'password',
+    cues: [':543', ':*:'],
+    lead: /[\w*]:(?:543\d|\*):[\w*-]{1,63}:[\w*.@-]{1,63}:/g,
+    value: /[^\s\0]+/y,
+  },
+  token(
+    ['_'],
+    /\b(?:gh[pousr]_|github_pat_|npm_|hf_|do[opr]_v1_|shp(?:at|ss|ca)_)/g,
+    /(?=\w{0,24}[A-Za-z\d]{20})\w{30,}/y,
+  ),
+  token(['_'], /\b(?:[sr]k_(?:live|test)_|whsec_|dckr_pat_)/g, /[\w-]{16,}/y),
+  token(['-'], /\b(?:gl(?:pat|rt|dt|ptt)-|xox[abeprs]-|xapp-|GOCSPX-|tskey-|pypi-AgE)/g, /[\w-]{18,}/y),
+  token(['sk-'], /(?<![\w-])sk-/g, /(?=[a-z-]{0,32}[A-Z\d])(?!ssh-|ecdsa-)[\w-]{20,}/y),
+  token(['AKIA', 'ASIA'], /\bA[KS]IA/g, /[A-Z\d]{16}\b/y),
+  token(['AIza'], /\bAIza/g, /[\w-]{35}/y),
+  token(['SG.', 'hvs.', 'ya29.'], /\b(?:SG|hvs|ya29)\./g, /[\w.-]{40,}/y),
+  token(['AGE-SECRET'], /AGE-SECRET-KEY-1/g, /[A-Z\d]{40,}/y),
+  token([':AA'], /(?<!\d)\d{8,10}:AA/g, /[\w-]{33}/y),
+  token(['hooks'], /hooks\.slack\.com\/services\/|discord(?:app)?\.com\/api\/webhooks\//g, /[\w/-]{20,}/y),
+  token(['eyJ'], /(?<![\w-])eyJ/g, /[\w-]{8,4096}\.[\w-]{2,}\.[\w-]*/y),
+];
+
+function lastWordStart(text: string): number {
+  let start = text.length;
+  while (start > 0 && text.charCodeAt(start - 1) > 32) start--;
+  return start;
+}
+
+export function findShapes(text: string, findings: Findings, unfinished: boolean): void {
+  const openFrom = unfinished ? lastWordStart(text) : Infinity;
+  for (const shape of SHAPES) {
+    if (!shape.cues.some((cue) => text.includes(cue))) continue;
+    for (let lead = matchFrom(shape.lead, text, 0); lead;) {
+      const start = lead.index + lead[0].length;
+      const value = matchAt(shape.value, text, start);
+      if (shape.spaced || start >= openFrom) findings.undecided(start);
+      if (shape.kind !== 'password' || !isReference(value))
+        findings.secret(start, start + value.length, shape.kind);
+      lead = matchFrom(shape.lead, text, start + value.length);
+    }
+  }
+}

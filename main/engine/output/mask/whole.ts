@@ -1,0 +1,65 @@
+import { createHmac } from 'node:crypto';
+import { Refusal } from '../../../contract/refusal.ts';
+import { formsOf, type KnownSecret } from './known.ts';
+import { placeholder, PLACEHOLDERS } from './placeholder.ts';
+import { replaceSpans, scan } from './scan.ts';
+
+/** Masks a text that is complete: a command, a reason, a diff, an error. */
+export function maskText(text: string, known: readonly KnownSecret[]): string {
+  return replaceSpans(text, scan(text, formsOf(known)).spans, (span) => placeholder(span.kind));
+}
+
+export interface MaskedFile {
+  text: string;
+  count: number;
+  /** Puts this file's secrets back. Refuses a placeholder that is not from this file. */
+  restore(text: string): string;
+  /** Whether an edit of the whole masked text leaves a secret where the next read would show it. */
+  exposes(edited: string): boolean;
+}
+
+/** Masks a file so that it can be edited and restored. No placeholder spans a line end, so line numbers stay true. */
+export function maskFile(text: string, known: readonly KnownSecret[], key: Uint8Array): MaskedFile {
+  const forms = formsOf(known);
+  const { spans } = scan(text, forms);
+  // Text that only looks like a placeholder stands for itself.
+  const values = new Map(text.match(PLACEHOLDERS)?.map((found) => [found, found]));
+
+  const masked = replaceSpans(text, spans, ({ start, end, kind }) => {
+    const value = text.slice(start, end);
+    for (let attempt = 0; ; attempt++) {
+      const hash = createHmac('sha256', key).update(`${attempt}:${value}`).digest('hex');
+      const name = placeholder(kind, hash.slice(0, 8));
+      if ((values.get(name) ?? value) !== value) continue;
+      values.set(name, value);
+      return name;
+    }
+  });
+
+  function valueOf(name: string): string {
+    const value = values.get(name);
+    if (value !== undefined) return value;
+    throw new Refusal(
+      'invalid_arguments',
+      `${name} stands for no secret in this file. Read the file with remote_read and use the placeholders that it shows.`,
+    );
+  }
+
+  const restore = (edited: string): string => edited.replace(PLACEHOLDERS, valueOf);
+
+  function exposes(edited: string): boolean {
+    const hidden = scan(restore(edited), forms).spans;
+    let shift = 0;
+    let index = 0;
+    for (const { 0: name, index: at } of edited.matchAll(PLACEHOLDERS)) {
+      const value = valueOf(name);
+      const start = at + shift;
+      shift += value.length - name.length;
+      while ((hidden[index]?.end ?? Infinity) < start + value.length) index++;
+      if (value !== name && (hidden[index]?.start ?? Infinity) > start) return true;
+    }
+    return false;
+  }
+
+  return { text: masked, count: spans.length, restore, exposes };
+}

@@ -1,0 +1,29 @@
+import { lstat, readdir, rm } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { codeOf } from '../../../contract/refusal.ts';
+
+const TOTAL_BYTES = 1024 * 1024 * 1024;
+const MAX_AGE_MS = 7 * 24 * 60 * 60 * 1000;
+const MAX_FILES = 10_000;
+
+function unlessGone(error: unknown): undefined {
+  if (codeOf(error) !== 'ENOENT') throw error;
+  return undefined;
+}
+
+/** Removes spools that are too old, then the oldest until the rest fit. `folder` holds spools and nothing else. */
+export async function pruneSpools(folder: string, keep: ReadonlySet<string>): Promise<void> {
+  const spools = [];
+  for (const name of (await readdir(folder).catch(unlessGone)) ?? []) {
+    const path = resolve(folder, name);
+    const stats = await lstat(path).catch(unlessGone);
+    if (stats?.isFile()) spools.push({ path, bytes: stats.size, changed: stats.mtimeMs });
+  }
+  const running = new Set([...keep].map((path) => resolve(path)));
+  let total = 0;
+  for (const [rank, spool] of spools.sort((a, b) => b.changed - a.changed).entries()) {
+    total += spool.bytes;
+    const fits = total <= TOTAL_BYTES && rank < MAX_FILES && Date.now() - spool.changed <= MAX_AGE_MS;
+    if (!fits && !running.has(spool.path)) await rm(spool.path, { force: true });
+  }
+}
