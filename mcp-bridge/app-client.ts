@@ -23,6 +23,7 @@ const causeOf = (error: unknown) =>
   error instanceof ZodError ? 'its answer has the wrong shape' : oneLine(messageOf(error));
 
 function whyUnreachable(error: unknown): string {
+  if (error instanceof Refusal) return 'the app closed the connection';
   const code = codeOf(error);
   if (code === 'ENOENT' || code === 'ECONNREFUSED') return 'no app is running';
   if (code === 'EACCES' || code === 'EPERM') {

@@ -76,6 +76,10 @@ export class AppLink {
     this.#socket = socket;
     this.#transfers = transfers;
     this.#rpc = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
+    // After a message that cannot be read, an answer may be lost for good.
+    this.#rpc.onError(() => {
+      this.close();
+    });
     this.#rpc.listen();
     this.#heartbeat = setInterval(() => {
       this.#beat();

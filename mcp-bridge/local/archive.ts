@@ -37,6 +37,8 @@ function safeName(path: string): string {
 /** The library splits pax records at line breaks, and would put a shortened name in place of one that has any. */
 function paxNames(text: string): Map<string, string> {
   const names = new Map<string, string>();
+  // A GNU long name arrives the same way, but ends with NUL.
+  if (!text.endsWith('\n')) return names;
   for (let rest = Buffer.from(text); ;) {
     const [head, length, key] = /^(\d+) ([^=]+)=/.exec(rest.toString('latin1', 0, 100)) ?? [];
     if (!head || !key || Number(length) <= head.length) return names;

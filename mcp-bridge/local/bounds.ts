@@ -45,6 +45,11 @@ export class Bounds {
     return this.#out.why(path);
   }
 
+  /** Making or removing a link at this path would move something that is always out. */
+  whyNoLink(path: string): string | undefined {
+    return this.#out.isOnTheWay(path) ? 'a link on the way to a place that is out of bounds' : undefined;
+  }
+
   whyRouteIsOut({ end, links }: Route): string | undefined {
     return [end, ...links].map((path) => this.whyOut(path)).find(Boolean);
   }

@@ -32,8 +32,11 @@ export const inHome: Table = {
     .profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .zshenv .zprofile .zshrc .zlogin
     .zlogout .cshrc .tcshrc .kshrc .login .xprofile .xinitrc .pam_environment .gitconfig .config/git
     .config/fish .config/autostart .config/systemd .config/environment.d .config/powershell
-    Library/LaunchAgents Documents/PowerShell Documents/WindowsPowerShell`),
+    Library/LaunchAgents`),
 };
+
+/** Not looked for elsewhere: on macOS a glance into Documents raises a permission prompt. */
+const inWindowsHome: Table = { [START_UP]: ['Documents/PowerShell', 'Documents/WindowsPowerShell'] };
 
 const inSettings: Table = {
   [GATEHOUSE]: ['Gatehouse'],
@@ -53,6 +56,12 @@ function fold(name: string): string {
 
 const foldPath = (path: string) => path.split(sep).map(fold).join(sep);
 
+/** A path and each folder above it, folded. */
+function lineage(path: string): string[] {
+  let step = '';
+  return path.split(sep).map((name, index) => (step += (index > 0 ? sep : '') + fold(name)));
+}
+
 function rows(table: Table, folder = '') {
   return Object.entries(table).flatMap(([why, names]) =>
     names.map((name) => ({ path: join(folder, name), why })),
@@ -64,6 +73,7 @@ const names = new Map([...rows(anywhere), { path: 'GIT~1', why: GIT }].map((r) =
 
 export class OutOfBounds {
   readonly #places = new Map<string, string>();
+  readonly #ways = new Set<string>();
   readonly #worktrees: string[];
 
   constructor(allowed: string[], ownFile: string) {
@@ -73,15 +83,15 @@ export class OutOfBounds {
       ...rows({ [GATEHOUSE]: [...dataFolders(), ownFile, process.execPath] }),
       ...rows({ [ASSISTANT]: [CLAUDE_CONFIG_DIR, CODEX_HOME].flatMap((path) => (path ? [path] : [])) }),
       ...rows(inHome, home),
+      ...(process.platform === 'win32' ? rows(inWindowsHome, home) : []),
       ...settingsFolders().flatMap((folder) => rows(inSettings, folder)),
       // Configuration is often a link to a file with an innocent name, in a folder of dotfiles.
       ...[home, ...allowed].flatMap((folder) => rows(anywhere, folder)).filter(({ path }) => linkAt(path)),
     ];
     for (const { path, why } of places) {
       const { end, links } = followOnDisk(path);
-      // The links on the way count too, lest a load replace one, but not all that lies beyond them.
-      const ownLinks = links.filter((link) => followOnDisk(link).end === end);
-      for (const spelling of [path, end, ...ownLinks]) this.#places.set(foldPath(spelling), why);
+      for (const spelling of [path, end]) this.#places.set(foldPath(spelling), why);
+      for (const step of [path, end, ...links].flatMap(lineage)) this.#ways.add(step);
     }
     this.#worktrees = allowed.flatMap((folder) => WORKTREE.exec(folder)?.[0] ?? []);
   }
@@ -93,11 +103,13 @@ export class OutOfBounds {
       const why = name.startsWith(STAGING_PREFIX) ? GATEHOUSE : names.get(fold(name));
       if (why) return why;
     }
-    const folded = foldPath(path);
-    for (let end = folded.length; end > 0; end = folded.lastIndexOf(sep, end - 1)) {
-      const why = this.#places.get(folded.slice(0, end));
-      if (why) return why;
-    }
-    return undefined;
+    return lineage(path)
+      .map((step) => this.#places.get(step))
+      .find(Boolean);
+  }
+
+  /** Whether a link at this path, such as ~/.config, decides where one of the places is. */
+  isOnTheWay(path: string): boolean {
+    return this.#ways.has(foldPath(path));
   }
 }

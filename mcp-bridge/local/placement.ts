@@ -46,20 +46,24 @@ function mergedPath(selection: Selection, name: string, { path, item }: Addition
   if (leavesDestination || selection.bounds.whyOut(route?.end ?? path)) {
     throw unsafe(name, 'would be written through a link on this computer that leads out of bounds');
   }
-  const place = route && item.kind === 'folder' ? route.end : path;
-  const existing = entryAt(place);
-  if (existing && existing.isDirectory() !== (item.kind === 'folder')) {
-    const here = existing.isDirectory() ? 'folder' : 'file';
-    throw failure(
-      path,
-      `it is a ${here}, and a ${item.kind} on the server. Move it, or use if_exists "replace"`,
-    );
-  }
-  return place;
+  return route && item.kind === 'folder' ? route.end : path;
+}
+
+function refuseOtherKind({ path, item }: Addition): void {
+  const existing = entryAt(path);
+  if (!existing || existing.isDirectory() === (item.kind === 'folder')) return;
+  const here = existing.isDirectory() ? 'folder' : 'file';
+  throw failure(
+    path,
+    `it is a ${here}, and a ${item.kind} on the server. Move it, or use if_exists "replace"`,
+  );
 }
 
 /** After a name, where `..` leads depends on links that a later load could change. */
-const climbsMidway = (target: string) => /(^|\/)(?!\.\.?\/)[^/]+\/(.*\/)?\.\.(\/|$)/s.test(target);
+function climbsMidway(target: string): boolean {
+  const parts = target.split('/').filter((part) => part !== '' && part !== '.');
+  return parts.some((part, index) => part === '..' && index > 0 && parts[index - 1] !== '..');
+}
 
 /** Judges each link by where it would lead once everything is in place. */
 function linkObjections(selection: Selection, additions: Addition[]) {
@@ -78,7 +82,7 @@ function linkObjections(selection: Selection, additions: Addition[]) {
     if (![route.end, ...route.links].every((step) => isInside(selection.folder, step))) return outside;
     if (route.loops || climbsMidway(target)) return 'a link that may point outside the folder, or loops';
     const why = selection.bounds.whyRouteIsOut(route);
-    return why && `a link to ${why}`;
+    return why ? `a link to what is ${why}` : selection.bounds.whyNoLink(path);
   };
 }
 
@@ -106,7 +110,8 @@ export function planPlacement(selection: Selection, items: Map<string, Item>, re
 
   const removals: string[] = [];
   const top = entryAt(selection.folder);
-  if (replace && top?.isDirectory()) prune(selection, staying, '', removals);
-  else if (replace && top) removals.push(selection.folder);
+  if (!replace) additions.forEach(refuseOtherKind);
+  else if (top?.isDirectory()) prune(selection, staying, '', removals);
+  else if (top) removals.push(selection.folder);
   return { removals, additions };
 }

@@ -60,19 +60,15 @@ export class Rearrangement {
 
   #add({ path, item }: Addition): void {
     const existing = entryAt(path);
-    if (!(existing?.isDirectory() && item.kind === 'folder')) {
-      // The plan leaves only old files in the way, unless the disk takes two names for one.
-      if (existing && (existing.isDirectory() || this.#placed.has(identityOf(path)))) {
-        throw failure(
-          path,
-          'two entries from the server lead to this name, by letter case or through a link',
-        );
-      }
-      if (existing) this.#remove(path);
-      if (item.kind === 'folder') this.#makeFolder(path, item.mode);
-      else this.#move(item.kind === 'file' ? item.staged : this.#stageLink(item.target), path);
-      this.#placed.add(identityOf(path));
+    if (existing?.isDirectory() && item.kind === 'folder') return;
+    // The plan leaves only old files in the way, unless the disk takes two names for one.
+    if (existing && (existing.isDirectory() || this.#placed.has(identityOf(path)))) {
+      throw failure(path, 'two entries from the server lead to this name, by letter case or through a link');
     }
+    if (existing) this.#remove(path);
+    if (item.kind === 'folder') this.#makeFolder(path, item.mode);
+    else this.#move(item.kind === 'file' ? item.staged : this.#stageLink(item.target), path);
+    this.#placed.add(identityOf(path));
   }
 
   #stageLink(target: string): string {

@@ -4,6 +4,7 @@ import { limits } from '../../main/contract/limits.ts';
 import { Refusal } from '../../main/contract/refusal.ts';
 import { oneLine } from '../../main/contract/result.ts';
 import type { Bounds } from './bounds.ts';
+import { linkAt } from './real-path.ts';
 
 function matcherOf(pattern: string): (name: string) => boolean {
   const trimmed = pattern.replace(/(?<!\/)\/+$/, '');
@@ -41,7 +42,9 @@ export class Selection {
   objection(name: string): string | undefined {
     if (name.includes('\uFFFD')) return 'its name is not UTF-8';
     if (process.platform === 'win32' && /[<>:"|?*]|[. ]$/.test(name)) return 'not a name that Windows allows';
-    return this.bounds.whyOut(this.pathOf(name));
+    const path = this.pathOf(name);
+    const asLink = this.bounds.whyNoLink(path);
+    return this.bounds.whyOut(path) ?? (asLink && linkAt(path) ? asLink : undefined);
   }
 
   leaveOut(name: string, why: string): void {
