@@ -1,0 +1,69 @@
+import type { Read } from '../inspection/rule.ts';
+import type { Word } from '../shell/words.ts';
+import { excerpt } from '../wording.ts';
+import { HOME, isDevice, MAX_PATH_LENGTH, resolvePath, showPath } from './paths.ts';
+import { secretTest } from './secrets.ts';
+
+const MAX_FOLDERS = 16;
+/** Comparing a glob with every secret is slow, so a script gets this many comparisons. */
+const MAX_WIDE_READS = 2000;
+
+/** Follows the working folder through a script, and collects the reads that reach secrets or devices. */
+export class Exposure {
+  readonly warnings = new Set<string>();
+  /** Why the reads are not a plain inspection, although none is known to reach a secret. */
+  objection: string | undefined;
+  readonly #isSecret;
+  readonly #checked = new Set<string>();
+  #wideReads = 0;
+  /** The first is where the script is if each `cd` worked and lasted. The others are where else it may be. */
+  #folders: string[] = [];
+
+  constructor(ownerPatterns?: readonly string[]) {
+    this.#isSecret = secretTest(ownerPatterns);
+  }
+
+  get folder(): string {
+    return this.#folders[0] ?? HOME;
+  }
+
+  startIn(folder = '~'): void {
+    this.#folders = [resolvePath(folder)];
+  }
+
+  enter(folder = '~'): void {
+    const entered = this.#folders.map((from) => resolvePath(folder, from).slice(0, MAX_PATH_LENGTH));
+    const folders = [...new Set([...entered, ...this.#folders])];
+    if (folders.length > MAX_FOLDERS) this.objection ??= 'The command changes folder too often to follow.';
+    this.#folders = folders.slice(0, MAX_FOLDERS);
+  }
+
+  read({ path, recursive = false }: Read): void {
+    if (path.text.length > MAX_PATH_LENGTH || path.text === '') return;
+    const glob = path.kind !== 'literal' && /[*?[]/.test(path.text);
+    const isBroad = recursive || /^(\.\/)?\*/.test(path.text);
+    for (const folder of isBroad || /^[/~]/.test(path.text) ? [this.folder] : this.#folders) {
+      this.#check(path, resolvePath(path.text, folder), glob, recursive);
+    }
+  }
+
+  #check(path: Word, resolved: string, glob: boolean, recursive: boolean): void {
+    const key = `${glob} ${recursive} ${resolved}`;
+    if (this.#checked.has(key)) return;
+    this.#checked.add(key);
+    const mayBeDevice = (glob && /^\/[^/]*[*?[]/.test(resolved)) || (recursive && resolved === '/dev');
+    if (isDevice(resolved) || mayBeDevice) {
+      this.objection ??= `${excerpt(path.text)} may be a device, and opening one can be more than a read.`;
+    }
+    // In dash, `.*` also matches `..`.
+    if (glob && /(^|\/)\.[*?[][^/]*\//.test(path.text))
+      this.objection ??= `${excerpt(path.text)} may lead into any folder above.`;
+    const shown = showPath(resolved);
+    if ((glob || recursive) && (this.#wideReads += 1 + resolved.length / 100) > MAX_WIDE_READS) {
+      this.warnings.add('Names too many patterns to check them all for secrets.');
+    } else if (!glob && this.#isSecret(resolved, {})) this.warnings.add(`${shown} holds secrets.`);
+    else if ((glob || recursive) && this.#isSecret(resolved, { glob, recursive })) {
+      this.warnings.add(`${shown} may ${glob ? 'match' : 'contain'} files that hold secrets.`);
+    }
+  }
+}

@@ -1,0 +1,147 @@
+import { literal, programName, type Word } from '../shell/words.ts';
+import { isAssignment } from '../shell/wrappers.ts';
+import { excerpt, nameSet } from '../wording.ts';
+import { recogniseBuiltin } from './builtins.ts';
+import { readSearch } from './find.ts';
+import type { Read, Recognition, Rule, Usage } from './rule.ts';
+import { RULES } from './rules/index.ts';
+import { matchUsage, readCall } from './usage.ts';
+
+const SYSTEM_PROGRAM = /^(\/(usr\/(local\/)?)?s?bin\/)?[\w[][\w.+-]*$/;
+const HARMLESS_SETTING =
+  /^((LC_[A-Z]+|LANG|LANGUAGE|COLUMNS|NO_COLOR|SYSTEMD_COLORS)=[\w.-]*|TZ=[A-Za-z][\w/+-]*|(GIT_|SYSTEMD_)?PAGER=(cat)?)$/;
+const MAX_NESTING = 6;
+const MAX_WORDS = 300;
+const MAX_WORD_LENGTH = 4096;
+
+/** Programs that run the rest of their arguments unchanged. */
+const PREFIXES = new Map<string, Usage & { own?: RegExp }>([
+  ['timeout', { options: '-k= --foreground --preserve-status', own: /^\d+(\.\d+)?[smh]?$/ }],
+  ['nice', { options: '-n=' }],
+  ['ionice', { options: '-c= -n=' }],
+  ['stdbuf', { options: '-o= -e=' }],
+  ['env', {}],
+]);
+const XARGS: Usage = { options: '-0r -n= -d= -I= --null --no-run-if-empty' };
+/** Safe on any input, since no option makes them show a file's content. */
+const NAME_PRINTERS = nameSet('ls stat echo basename dirname readlink realpath');
+
+const rulesByProgram = new Map<string, Rule[]>();
+for (const rule of RULES) {
+  for (const name of nameSet(rule.programs))
+    rulesByProgram.set(name, [...(rulesByProgram.get(name) ?? []), rule]);
+}
+
+const isHarmless = (name: string) => name === 'echo' || rulesByProgram.get(name)?.[0]?.harmless === true;
+
+/** Recognises a command whose last operands are paths that it is handed at run time. */
+function recogniseFed(words: Word[], results: Read[] | undefined, depth: number): Recognition {
+  const name = excerpt(programName(words[0]));
+  if (!isHarmless(name)) return { objection: `${name} on files chosen at run time is not an inspection.` };
+  const placeholder = literal('./found');
+  // Two paths, because the first may be taken for a pattern or for an option's value.
+  const result = recognise([...words, placeholder, placeholder], undefined, depth + 1);
+  if ('objection' in result) return result;
+  const own = result.reads.filter((read) => read.path !== placeholder);
+  if (NAME_PRINTERS.has(name)) return { reads: own };
+  if (!results) return { objection: `Gatehouse cannot tell which files ${name} would read.` };
+  return { reads: own.length < result.reads.length ? [...own, ...results] : own };
+}
+
+function recogniseFind(args: Word[], depth: number): Recognition {
+  const search = readSearch(args);
+  if (typeof search === 'string') return { objection: search };
+  const reads: Read[] = [];
+  for (const action of search.actions) {
+    const result = recogniseFed(action, search.results, depth);
+    if ('objection' in result) return result;
+    reads.push(...result.reads);
+  }
+  return { reads };
+}
+
+function recogniseXargs(args: Word[], feeder: Word[] | undefined, depth: number): Recognition {
+  const call = readCall('xargs', XARGS, args, true);
+  if (typeof call === 'string') return { objection: call };
+  const words = call.operands.length > 0 ? [...call.operands] : [literal('echo')];
+  if (call.has('-I')) {
+    const isPlain = call.values('-I').every((mark) => mark === '{}') && words.pop()?.text === '{}';
+    if (!isPlain || words.some((word) => word.text.includes('{}'))) {
+      return { objection: 'xargs -I is recognised only with {} as the last argument.' };
+    }
+  }
+  const search = feeder && programName(feeder[0]) === 'find' ? readSearch(feeder.slice(1)) : '';
+  const results = typeof search === 'string' || search.actions.length > 0 ? undefined : search.results;
+  return recogniseFed(words, results, depth);
+}
+
+/** The words after `docker exec NAME` or `docker compose exec NAME`, when that is what these are. */
+function commandInContainer(name: string, args: Word[]): Word[] | undefined {
+  const start = name === 'docker' && args[0]?.text === 'compose' ? 1 : 0;
+  if (!/^(docker|podman|docker-compose)$/.test(name) || args[start]?.text !== 'exec') return undefined;
+  const call = readCall(name, { options: '-T' }, args.slice(start + 1), true);
+  return typeof call !== 'string' && call.operands[0]?.kind === 'literal'
+    ? call.operands.slice(1)
+    : undefined;
+}
+
+function recognisePrefixed(name: string, args: Word[], depth: number): Recognition | undefined {
+  const contained = commandInContainer(name, args);
+  if (contained) {
+    const result = recognise(contained, undefined, depth + 1);
+    if (!('environment' in result) || result.environment === undefined) return result;
+    return { objection: 'The settings that keep this program read-only do not reach into a container.' };
+  }
+  const prefix = PREFIXES.get(name);
+  if (!prefix) return undefined;
+  const call = readCall(name, prefix, args, true);
+  if (typeof call === 'string') return { objection: call };
+  const inner = call.operands.slice(prefix.own ? 1 : 0);
+  if (inner.length === 0 && name === 'env') return { objection: 'env shows settings that may hold secrets.' };
+  if (
+    prefix.own?.test(call.operands[0]?.text ?? '') === false ||
+    (name !== 'env' && inner[0] && isAssignment(inner[0]))
+  ) {
+    return { objection: `This use of ${name} is not a recognised inspection.` };
+  }
+  return recognise(inner, undefined, depth + 1);
+}
+
+/** Decides whether one simple command only looks. `feeder` is the command piped into it. */
+export function recognise(words: Word[], feeder?: Word[], depth = 0): Recognition {
+  if (depth > MAX_NESTING) return { objection: 'The command is wrapped too many times to be recognised.' };
+  if (words.length > MAX_WORDS || words.some((word) => word.text.length > MAX_WORD_LENGTH)) {
+    return {
+      objection: `An inspection takes at most ${MAX_WORDS} words of ${MAX_WORD_LENGTH} characters each.`,
+    };
+  }
+  const [first, ...args] = words;
+  if (!first) return { objection: 'There is no program to recognise.' };
+  if (isAssignment(first)) {
+    if (first.kind === 'literal' && HARMLESS_SETTING.test(first.text))
+      return recognise(args, feeder, depth + 1);
+    return {
+      objection: `Setting ${excerpt(first.text.split('=')[0] ?? '')} can change what a program does.`,
+    };
+  }
+  const name = programName(first);
+  const unknown = {
+    objection: `${excerpt(first.text)} is not a program that Gatehouse knows as an inspection.`,
+  };
+  if (first.kind !== 'literal' || !SYSTEM_PROGRAM.test(first.text)) return unknown;
+  if (name === 'sudo') {
+    return { objection: 'The command calls sudo itself; leave that out and use the sudo argument instead.' };
+  }
+  if (name === 'find') return recogniseFind(args, depth);
+  if (name === 'xargs') return recogniseXargs(args, feeder, depth);
+  const special = recogniseBuiltin(name, args) ?? recognisePrefixed(name, args, depth);
+  if (special) return special;
+
+  let refusal: Recognition | undefined;
+  for (const rule of rulesByProgram.get(name) ?? []) {
+    const result = matchUsage(name, rule, args);
+    if ('reads' in result) return { ...result, environment: rule.environment };
+    refusal ??= result;
+  }
+  return refusal ?? unknown;
+}

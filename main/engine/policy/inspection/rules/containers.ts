@@ -1,0 +1,92 @@
+import { NAMES, type Rule, type Usage } from '../rule.ts';
+
+const LISTING: Usage = {
+  options: '-alqs -f= -n= --all --quiet --size --latest --no-trunc --digests --filter= --format=',
+  operands: 'names',
+};
+const INSPECT: Usage = { options: '-s -f= --format= --size --type=', operands: 'names' };
+const LOGS: Usage = {
+  options: '-ft -n= --follow --timestamps --tail= --since= --until= --no-color --no-log-prefix',
+  operands: 'names',
+};
+const RESOURCE = { 'ls list': LISTING, inspect: INSPECT };
+const CONTAINER = {
+  ps: LISTING,
+  inspect: INSPECT,
+  logs: LOGS,
+  stats: { options: '-a --all --no-stream --no-trunc --format=', operands: 'names' },
+  'top port diff': NAMES,
+} satisfies Record<string, Usage>;
+const SYSTEM = {
+  'info version': { options: '-f= --format=' },
+  events: { options: '-f= --filter= --format= --since= --until=' },
+} satisfies Record<string, Usage>;
+
+/** The whole of `config` prints the values from `.env`. */
+const CONFIG_PARTS = '-q --quiet --services --volumes --images --profiles';
+const COMPOSE: Usage = {
+  options: '-f= -p= --file= --project-name= --project-directory= --profile=',
+  // Compose fetches a file that is named by a URL or a Git address.
+  values: { '-f --file': /^(?!github\.com)[^:@]*$/ },
+  subcommands: {
+    'ps ls images': {
+      options: '-aq --all --quiet --services --format= --status= --filter=',
+      operands: 'names',
+    },
+    logs: LOGS,
+    'top port version': NAMES,
+    config: { options: CONFIG_PARTS, needs: CONFIG_PARTS },
+  },
+};
+
+export const CONTAINER_RULES: Rule[] = [
+  {
+    programs: 'docker podman',
+    subcommands: {
+      ...CONTAINER,
+      ...SYSTEM,
+      'images history': LISTING,
+      container: { subcommands: { ...CONTAINER, ...RESOURCE } },
+      image: { subcommands: { ...RESOURCE, history: LISTING } },
+      'network volume context': { subcommands: RESOURCE },
+      'service node stack': { subcommands: { ...RESOURCE, 'ps services': LISTING, logs: LOGS } },
+      system: { subcommands: { ...SYSTEM, df: { options: '-v --verbose --format=' } } },
+      compose: COMPOSE,
+    },
+    matches: ['docker ps -a', 'docker compose -f a.yml logs -f web', 'docker exec web ls /app'],
+    refuses: [
+      'docker rm a',
+      'docker -H example.com ps',
+      'docker compose config',
+      'docker exec web cat .env',
+      'docker exec web git status',
+    ],
+  },
+  {
+    programs: 'docker-compose',
+    ...COMPOSE,
+    matches: ['docker-compose ps'],
+    refuses: ['docker-compose up', 'docker-compose -f https://example.com/a ps'],
+  },
+  {
+    programs: 'kubectl',
+    options: '-A -n= --namespace= --all-namespaces --context=',
+    subcommands: {
+      'get describe top': {
+        options:
+          '-w -o= -l= --output= --selector= --sort-by= --field-selector= --show-labels --no-headers --containers',
+        values: { '-o --output': /^(wide|yaml|json|name|(jsonpath|custom-columns)=.*)$/ },
+        operands: /^(?!.*secret)[\w.,/-]+$/i,
+      },
+      logs: {
+        options: '-fp -c= -l= --tail= --since= --previous --timestamps --all-containers',
+        operands: 'names',
+      },
+      'version cluster-info api-resources': {},
+      config: { subcommands: { 'current-context get-contexts': {} } },
+      rollout: { subcommands: { 'status history': NAMES } },
+    },
+    matches: ['kubectl -n a get pods -o wide'],
+    refuses: ['kubectl get secrets', 'kubectl delete pod a', 'kubectl get pods -s example.com'],
+  },
+];

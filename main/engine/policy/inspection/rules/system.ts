@@ -1,0 +1,204 @@
+import { NAME, NUMBER, type Rule } from '../rule.ts';
+
+export const SYSTEM_RULES: Rule[] = [
+  {
+    programs:
+      'whoami arch tty users logname getenforce sestatus aa-status apparmor_status lsmod runlevel systemd-detect-virt sensors lsusb lsmem lsns lslocks',
+    matches: ['whoami'],
+    refuses: ['sensors -s'],
+  },
+  { programs: 'uname', options: '-aimnoprsv --all', matches: ['uname -a'], refuses: ['uname -S x'] },
+  {
+    programs: 'uptime nproc',
+    options: '-ps --all --pretty --since',
+    matches: ['uptime -p'],
+    refuses: ['uptime x'],
+  },
+  { programs: 'id groups', options: '-gGnruZ', operands: NAME, matches: ['id -un'], refuses: ['id $x'] },
+  {
+    programs: 'hostname',
+    options: '-AdfiIs --fqdn',
+    matches: ['hostname -I'],
+    refuses: ['hostname a', 'hostname -F f'],
+  },
+  { programs: 'lsb_release', options: '-acdirs', matches: ['lsb_release -ds'], refuses: ['lsb_release x'] },
+  {
+    programs: 'date',
+    options: '-uR -d= -r= -I? --utc --date= --iso-8601? --rfc-3339=',
+    operands: /^\+/,
+    maxOperands: 1,
+    matches: ['date -d yesterday +%F'],
+    refuses: ['date -s now', 'date 01010000'],
+  },
+  { programs: 'w who', options: '-abhHiqrsu', matches: ['who -b'], refuses: ['who /etc/shadow'] },
+  {
+    programs: 'last lastb',
+    options: '-# -aFiwx -n= -s= -t= --since= --until=',
+    operands: NAME,
+    matches: ['last -5 reboot'],
+    refuses: ['last -f .env'],
+  },
+  {
+    programs: 'lastlog',
+    options: '-u= -t= -b=',
+    matches: ['lastlog -u root'],
+    refuses: ['lastlog -C -u root'],
+  },
+  {
+    programs: 'chage',
+    options: '-l',
+    needs: '-l',
+    operands: NAME,
+    optionsFirst: true,
+    matches: ['chage -l a'],
+    refuses: ['chage a'],
+  },
+  {
+    programs: 'passwd',
+    options: '-Sa',
+    needs: '-S',
+    operands: NAME,
+    optionsFirst: true,
+    matches: ['passwd -S a'],
+    refuses: ['passwd a'],
+  },
+  {
+    programs: 'getent',
+    subcommands: {
+      'passwd group services protocols': { operands: NAME },
+      'hosts ahosts': { operands: /^localhost$/ },
+    },
+    matches: ['getent passwd a'],
+    refuses: ['getent shadow', 'getent hosts example.com'],
+  },
+  {
+    programs: 'locale getconf',
+    options: '-a',
+    operands: NAME,
+    matches: ['getconf PAGESIZE'],
+    refuses: ['locale --x'],
+  },
+  {
+    programs: 'printenv',
+    operands: /^(PATH|HOME|USER|SHELL|LANG|PWD|TZ|NODE_ENV)$/,
+    objection: ({ operands }) =>
+      operands.length > 0 ? undefined : 'printenv shows settings that may hold secrets.',
+    matches: ['printenv PATH'],
+    refuses: ['printenv', 'printenv TOKEN'],
+  },
+  { programs: 'ulimit', options: '-acdflmnsuvHS', matches: ['ulimit -Hn'], refuses: ['ulimit -n 10'] },
+  { programs: 'umask', options: '-S', matches: ['umask'], refuses: ['umask 0'] },
+  { programs: 'lscpu lspci', options: '-eknv -J', matches: ['lspci -nnk'], refuses: ['lspci -q'] },
+  {
+    programs: 'free',
+    options: '-bghklmtw -s= -c= --si --mega --giga --human',
+    matches: ['free -h'],
+    refuses: ['free x'],
+  },
+  {
+    programs: 'vmstat',
+    options: '-adDmnstw -S=',
+    operands: NUMBER,
+    matches: ['vmstat 1 5'],
+    refuses: ['vmstat x'],
+  },
+  {
+    programs: 'iostat mpstat pidstat',
+    options: '-AcdhklmNrtuwxyz -P= -p?',
+    operands: /^\w+$/,
+    matches: ['iostat -xz 1 2'],
+    refuses: ['pidstat -e rm f'],
+  },
+  {
+    programs: 'sar',
+    options: '-AbBdpqrSuwW -n= -P= -f< -s= -e=',
+    operands: NUMBER,
+    matches: ['sar -n DEV 1 1'],
+    refuses: ['sar -o f 1'],
+  },
+  {
+    programs: 'sysctl',
+    options: '-aenN --all',
+    operands: /^\w[\w./-]*$/,
+    matches: ['sysctl -n vm.swappiness'],
+    refuses: ['sysctl a.b=1', 'sysctl -p'],
+  },
+  {
+    programs: 'dmesg',
+    options: '-HkPrtTuwx -l= -f= --level= --facility= --ctime --human --since= --color? --nopager --follow',
+    matches: ['dmesg -T -l err'],
+    refuses: ['dmesg -c', 'dmesg -n 1'],
+  },
+  {
+    programs: 'ps',
+    options: `-aAdefFHjlLMTwxy -o= -O= -p= -u= -U= -g= -G= -C= -t= -q= --sort= --pid= --ppid= --user= --forest
+      --no-headers --no-header --format= --cols= --width=`,
+    // The BSD-style letter `e` prints each process's environment.
+    operands: /^([acfhjlmnruvwxHST]+o?|[\d,]+|[\w%=]+(,[\w%=:]+)+)$/,
+    objection: (call) =>
+      (call.has('-e') && call.has('-x')) ||
+      call.options.some(({ value }) => value.includes('environ')) ||
+      (call.operands.some(({ text }) => /[a-z].*,/.test(text)) && !call.operands[0]?.text.endsWith('o'))
+        ? 'This use of ps may show environments, which hold secrets.'
+        : undefined,
+    matches: ['ps aux --sort=-%mem', 'ps -eo pid,cmd', 'ps axo pid,user'],
+    refuses: ['ps auxe', 'ps eww 1'],
+  },
+  {
+    programs: 'pgrep pidof',
+    options: '-acfilnosvx -u= -U= -P= -d=',
+    operands: 'names',
+    matches: ['pgrep -af node'],
+    refuses: ['pgrep --signal 9 node'],
+  },
+  {
+    programs: 'pstree pmap pwdx',
+    options: '-aAclnpsuxX',
+    operands: NAME,
+    matches: ['pstree -ap 1'],
+    refuses: ['pmap -N f'],
+  },
+  {
+    programs: 'top',
+    options: '-1bcHi -n= -d= -o= -p= -u= -w?',
+    needs: '-b',
+    matches: ['top -bn1'],
+    refuses: ['top'],
+  },
+  {
+    programs: 'lsof',
+    options: '-alnPRtUw -i? -s? -p= -u= -c= -d=',
+    operands: 'names',
+    // `@host` is looked up in DNS; +m and +r are modes of their own.
+    objection: (call) =>
+      [...call.options.map(({ value }) => value), ...call.operands.map(({ text }) => text)].some((text) =>
+        /@|^\+(?!(L1?|[dD])$)/.test(text),
+      )
+        ? 'This use of lsof is not a recognised inspection.'
+        : undefined,
+    matches: ['lsof -nP -i :80', 'lsof +D /srv'],
+    refuses: ['lsof -i @example.com', 'lsof -Db'],
+  },
+  {
+    programs: 'fuser',
+    options: '-muv -n=',
+    operands: 'names',
+    matches: ['fuser -v 80/tcp'],
+    refuses: ['fuser -k 80/tcp', 'fuser *', 'fuser -- -k 80/tcp'],
+  },
+  { programs: 'ipcs', options: '-almqsu', matches: ['ipcs -m'], refuses: ['ipcs x'] },
+  {
+    programs: 'nvidia-smi',
+    options: '-Lq --query-gpu= --format=',
+    matches: ['nvidia-smi'],
+    refuses: ['nvidia-smi -r'],
+  },
+  {
+    programs: 'crontab',
+    options: '-l -u=',
+    needs: '-l',
+    matches: ['crontab -l -u a'],
+    refuses: ['crontab -r', 'crontab -l f'],
+  },
+  { programs: 'atq', matches: ['atq'], refuses: ['atq x'] },
+];
