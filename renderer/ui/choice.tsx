@@ -23,9 +23,7 @@ export function Choice({ kind, label, group, checked, onChange, children }: Prop
         name={group}
         checked={checked}
         aria-describedby={children ? `${id}-about` : undefined}
-        onChange={(event) => {
-          onChange(event.target.checked);
-        }}
+        onChange={(event) => onChange(event.target.checked)}
       />
       <div>
         <label htmlFor={id}>{label}</label>

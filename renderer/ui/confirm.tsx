@@ -15,20 +15,10 @@ export function Confirm({ verb, onAnswer, children }: Props) {
       tone="warning"
       action={
         <>
-          <Button
-            autoFocus
-            onPress={() => {
-              onAnswer(false);
-            }}
-          >
+          <Button autoFocus onPress={() => onAnswer(false)}>
             Keep it
           </Button>
-          <Button
-            look="danger"
-            onPress={() => {
-              onAnswer(true);
-            }}
-          >
+          <Button look="danger" onPress={() => onAnswer(true)}>
             {verb}
           </Button>
         </>

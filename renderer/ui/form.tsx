@@ -15,6 +15,9 @@ export function Form({ className = 'stack', onSubmit, children }: Props) {
       onSubmit={(event) => {
         event.preventDefault();
         onSubmit();
+        // The field that was refused may be out of view. It is marked by the next frame.
+        const form = event.currentTarget;
+        requestAnimationFrame(() => form.querySelector<HTMLElement>('[aria-invalid=true]')?.focus());
       }}
     >
       {children}

@@ -20,15 +20,12 @@ interface Props<Item> {
 export function History<Item>({ label, list, idOf, preferred, row, details, empty }: Props<Item>) {
   const { items, error } = useCell(list.listing);
   const [picked, setPicked] = useState<string | null>(null);
+  const [aimedAt, setAimedAt] = useState<string | null>(null);
   const failure = error !== null && <Failure message={error} onRetry={list.reload} />;
   if (!items) return failure || <Loading>Loading…</Loading>;
-  const shown = items.find((item) => idOf(item) === (picked ?? preferred)) ?? items[0];
+  const shown = items.find((item) => idOf(item) === (picked ?? aimedAt ?? preferred)) ?? items[0];
   if (shown === undefined) return empty;
 
-  // Touching the details picks their item, so that a newer one cannot slip under a Stop or an Undo.
-  const hold = () => {
-    setPicked(idOf(shown));
-  };
   return (
     <>
       {failure}
@@ -39,14 +36,20 @@ export function History<Item>({ label, list, idOf, preferred, row, details, empt
           idOf={idOf}
           rowHeight={52}
           selected={idOf(shown)}
-          onSelect={(item) => {
-            setPicked(idOf(item));
-          }}
+          onSelect={(item) => setPicked(idOf(item))}
           onNearEnd={list.loadOlder}
         >
           {row}
         </PickList>
-        <div className="history-details" onPointerMove={hold} onFocus={hold}>
+        <div
+          className="history-details"
+          // A newer item must not slip under a pointer that is about to press Stop or Undo.
+          onPointerMove={({ target }) =>
+            setAimedAt(target instanceof Element && target.closest('button') ? idOf(shown) : null)
+          }
+          onPointerLeave={() => setAimedAt(null)}
+          onFocus={() => setPicked(idOf(shown))}
+        >
           {details(shown)}
         </div>
       </div>

@@ -6,6 +6,8 @@ interface Props<Item> {
   items: Item[];
   idOf: (item: Item) => string;
   rowHeight: number;
+  /** Takes the focus when it appears, unless something else has it. */
+  autoFocus?: boolean;
   selected: string | null;
   onSelect: (item: Item) => void;
   /** A click, or Enter on the selected row. */
@@ -16,7 +18,7 @@ interface Props<Item> {
 
 /** A list of any length with one selected row. Only the rows in view are drawn. */
 export function PickList<Item>(props: Props<Item>) {
-  const { label, items, idOf, rowHeight, selected, onSelect, onOpen, onNearEnd, children } = props;
+  const { label, items, idOf, rowHeight, autoFocus, selected, onSelect, onOpen, onNearEnd, children } = props;
   const id = useId();
   const viewport = useRef<HTMLDivElement>(null);
   // eslint-disable-next-line react-hooks/incompatible-library -- It concerns the React Compiler, which is not used.
@@ -34,6 +36,10 @@ export function PickList<Item>(props: Props<Item>) {
   useEffect(() => {
     if (nearEnd) onNearEnd?.();
   }, [nearEnd, items.length, onNearEnd]);
+
+  useEffect(() => {
+    if (autoFocus && document.activeElement === document.body) viewport.current?.focus();
+  }, [autoFocus]);
 
   function onKeyDown(event: KeyboardEvent): void {
     const current = items[at];

@@ -13,7 +13,7 @@ export const ARGUMENTS = [ROOT, '--disable-gpu', '--no-sandbox'];
 export type App = Awaited<ReturnType<typeof launchApp>>;
 
 /** Without a data folder, the app takes the platform's own, below the desktop's home. */
-export async function launchApp(desktop: Desktop, dataFolder?: string) {
+export async function launchApp(desktop: Pick<Desktop, 'env'>, dataFolder?: string) {
   const env = { ...desktop.env, ...(dataFolder && { GATEHOUSE_HOME: dataFolder }) };
   const electron = await _electron.launch({ executablePath: ELECTRON, args: ARGUMENTS, env });
   const child = electron.process();

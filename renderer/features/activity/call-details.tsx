@@ -33,9 +33,7 @@ export function CallDetails({ call }: { call: CallView }) {
             look="danger"
             icon={Square}
             isPending={stop.pending}
-            onPress={() => {
-              stop.runAndReport(() => ask('stopJob', { job: call.job }));
-            }}
+            onPress={() => stop.runAndReport(() => ask('stopJob', { job: call.job }))}
           >
             Stop
           </Button>

@@ -47,9 +47,7 @@ export function Access({ server }: { server: ServerView }) {
         kind="switch"
         label="Let the assistant in"
         checked={shown.letIn}
-        onChange={(on) => {
-          set({ letIn: on }, change('setLetIn', { serverId, on }));
-        }}
+        onChange={(on) => set({ letIn: on }, change('setLetIn', { serverId, on }))}
       >
         {shown.letIn
           ? 'On until you turn it off, the time is up or this window closes.'
@@ -63,9 +61,7 @@ export function Access({ server }: { server: ServerView }) {
             group={id}
             label={levelNames[each]}
             checked={shown.level === each}
-            onChange={() => {
-              setAccess({ level: each });
-            }}
+            onChange={() => setAccess({ level: each })}
           >
             {explanations[each]}
           </Choice>
@@ -79,9 +75,9 @@ export function Access({ server }: { server: ServerView }) {
           id={id}
           className="input"
           value={shown.timeLimitMinutes ?? ''}
-          onChange={({ target }) => {
-            setAccess({ timeLimitMinutes: target.value === '' ? null : Number(target.value) });
-          }}
+          onChange={({ target }) =>
+            setAccess({ timeLimitMinutes: target.value === '' ? null : Number(target.value) })
+          }
         >
           <option value="">No limit</option>
           {[...new Set([...LIMITS, shown.timeLimitMinutes ?? 60])].map((minutes) => (

@@ -39,12 +39,7 @@ export function Login({ server }: { server: ServerView }) {
           <Button icon={Cable} isPending={test === 'testing'} onPress={() => void testConnection(server.id)}>
             Test connection
           </Button>
-          <Button
-            icon={Pencil}
-            onPress={() => {
-              place.set({ page: 'form', serverId: server.id });
-            }}
-          >
+          <Button icon={Pencil} onPress={() => place.set({ page: 'form', serverId: server.id })}>
             Edit
           </Button>
         </div>

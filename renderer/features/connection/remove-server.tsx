@@ -24,14 +24,7 @@ export function RemoveServer({ server }: { server: ServerView }) {
           changes can no longer be undone from here.
         </Confirm>
       ) : (
-        <Button
-          look="quiet"
-          icon={Trash2}
-          isPending={action.pending}
-          onPress={() => {
-            setAsking(true);
-          }}
-        >
+        <Button look="quiet" icon={Trash2} isPending={action.pending} onPress={() => setAsking(true)}>
           Remove server
         </Button>
       )}

@@ -36,9 +36,7 @@ function PathBox({ path, onGo }: { path: string; onGo: (path: string) => void })
         className="input mono"
         aria-label="Path"
         value={text}
-        onChange={({ target }) => {
-          setEdit({ of: path, text: target.value });
-        }}
+        onChange={({ target }) => setEdit({ of: path, text: target.value })}
       />
     </Form>
   );
@@ -90,9 +88,7 @@ export function Browser({ state, server }: ServerProps) {
           icon={ArrowUp}
           aria-label="Parent folder"
           isDisabled={path === '/'}
-          onPress={() => {
-            go(parentOf(path));
-          }}
+          onPress={() => go(parentOf(path))}
         />
         <PathBox path={path} onGo={go} />
         <Button
@@ -100,18 +96,14 @@ export function Browser({ state, server }: ServerProps) {
           icon={RotateCw}
           aria-label="Refresh"
           isPending={answer.loading}
-          onPress={() => {
-            go(path);
-          }}
+          onPress={() => go(path)}
         />
         {server.user !== 'root' && (
           <Choice
             kind="checkbox"
             label="As root"
             checked={sudo}
-            onChange={(on) => {
-              position.set({ path, sudo: on });
-            }}
+            onChange={(on) => position.set({ path, sudo: on })}
           />
         )}
         <Button
@@ -146,15 +138,10 @@ export function Browser({ state, server }: ServerProps) {
         </Confirm>
       )}
       <Outcome report={transfer.report} onDismiss={transfer.dismiss} />
-      {answer.value && <PathContents key={answer.value.path} view={answer.value} onOpen={go} />}
+      {answer.value && <PathContents view={answer.value} onOpen={go} />}
       {answer.loading && !answer.value && <Loading>Asking the server…</Loading>}
       {!answer.loading && answer.error !== null && (
-        <Failure
-          message={answer.error}
-          onRetry={() => {
-            go(path);
-          }}
-        />
+        <Failure message={answer.error} onRetry={() => go(path)} />
       )}
     </section>
   );

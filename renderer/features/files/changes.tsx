@@ -55,9 +55,7 @@ function ChangeDetails({ change }: { change: ChangeView }) {
           <Button
             icon={Undo2}
             isPending={undo.pending}
-            onPress={() => {
-              undo.runAndReport(() => ask('undoChange', { change: change.id }));
-            }}
+            onPress={() => undo.runAndReport(() => ask('undoChange', { change: change.id }))}
           >
             Undo
           </Button>

@@ -31,7 +31,13 @@ function EntryRow({ entry }: { entry: FileEntry }) {
   );
 }
 
-function Entries({ entries, onOpen }: { entries: FileEntry[]; onOpen: (entry: FileEntry) => void }) {
+interface EntriesProps {
+  entries: FileEntry[];
+  autoFocus: boolean;
+  onOpen: (entry: FileEntry) => void;
+}
+
+function Entries({ entries, autoFocus, onOpen }: EntriesProps) {
   const sorted = useMemo(() => entries.toSorted(foldersFirst), [entries]);
   const [selected, setSelected] = useState<string | null>(null);
   if (entries.length === 0) return <Empty icon={FolderOpen} title="This folder is empty" />;
@@ -41,10 +47,9 @@ function Entries({ entries, onOpen }: { entries: FileEntry[]; onOpen: (entry: Fi
       items={sorted}
       idOf={({ name }) => name}
       rowHeight={30}
+      autoFocus={autoFocus}
       selected={selected}
-      onSelect={({ name }) => {
-        setSelected(name);
-      }}
+      onSelect={({ name }) => setSelected(name)}
       onOpen={onOpen}
     >
       {(entry) => <EntryRow entry={entry} />}
@@ -53,6 +58,8 @@ function Entries({ entries, onOpen }: { entries: FileEntry[]; onOpen: (entry: Fi
 }
 
 export function PathContents({ view, onOpen }: { view: PathView; onOpen: (path: string) => void }) {
+  // The list of a folder that was opened from the list before it takes over the focus.
+  const [opened, setOpened] = useState(false);
   if (view.kind === 'folder') {
     return (
       <>
@@ -60,8 +67,11 @@ export function PathContents({ view, onOpen }: { view: PathView; onOpen: (path: 
           <Notice tone="info">This folder has more entries than are shown. Type a path to open one.</Notice>
         )}
         <Entries
+          key={view.path}
           entries={view.entries}
+          autoFocus={opened}
           onOpen={({ name }) => {
+            setOpened(true);
             onOpen(childOf(view.path, name));
           }}
         />

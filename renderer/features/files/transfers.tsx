@@ -29,12 +29,7 @@ function Transfer({ call }: { call: CallView }) {
       </code>
       {cancel.report?.ok === false && <Outcome report={cancel.report} />}
       <Progress {...progress} />
-      <Button
-        isPending={cancel.pending}
-        onPress={() => {
-          cancel.runAndReport(() => ask('stopJob', { job }));
-        }}
-      >
+      <Button isPending={cancel.pending} onPress={() => cancel.runAndReport(() => ask('stopJob', { job }))}>
         Cancel
       </Button>
     </div>

@@ -32,13 +32,7 @@ export function GuidePage({ state: { servers, clients, connectCommand } }: { sta
         <Step title="Tell Gatehouse about a server" done={server !== undefined}>
           <p className="hint">You enter how to log in. The assistant never sees it.</p>
           {!server && (
-            <Button
-              look="primary"
-              icon={Plus}
-              onPress={() => {
-                place.set({ page: 'form', serverId: null });
-              }}
-            >
+            <Button look="primary" icon={Plus} onPress={() => place.set({ page: 'form', serverId: null })}>
               Add server
             </Button>
           )}
@@ -52,15 +46,7 @@ export function GuidePage({ state: { servers, clients, connectCommand } }: { sta
           <p className="hint">
             Turn on the switch on the server's Connection tab. It turns off when you close this window.
           </p>
-          {server && !open && (
-            <Button
-              onPress={() => {
-                showServer(server.id);
-              }}
-            >
-              Go to the switch
-            </Button>
-          )}
+          {server && !open && <Button onPress={() => showServer(server.id)}>Go to the switch</Button>}
         </Step>
         <Step title="Ask for something" done={false}>
           <p className="hint">

@@ -36,13 +36,7 @@ export function NamedSecrets({ server: { id: serverId, secretNames, held } }: { 
               <KeyRound />
               <code className="grow">{`\${secret:${each}}`}</code>
               {!held.named.includes(each) && <Badge tint="warning">Enter it again</Badge>}
-              <Button
-                look="quiet"
-                aria-label={`Forget ${each}`}
-                onPress={() => {
-                  setForgetting(each);
-                }}
-              >
+              <Button look="quiet" aria-label={`Forget ${each}`} onPress={() => setForgetting(each)}>
                 Forget
               </Button>
             </li>
@@ -60,12 +54,7 @@ export function NamedSecrets({ server: { id: serverId, secretNames, held } }: { 
           Forget {forgetting}? Its value cannot be brought back.
         </Confirm>
       )}
-      <Form
-        className="new-secret"
-        onSubmit={() => {
-          action.run(store);
-        }}
-      >
+      <Form className="new-secret" onSubmit={() => action.run(store)}>
         <Field
           label="Secret name"
           placeholder="DB_PASSWORD"

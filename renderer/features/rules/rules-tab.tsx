@@ -76,13 +76,7 @@ function Editor({ server, general }: { server: ServerView; general: OwnerAnswer<
         >
           <Field label="General rules, for all servers" rows={9} value={text} onChange={generalDraft.set} />
           {text !== general.defaultText && (
-            <Button
-              onPress={() => {
-                generalDraft.set(general.defaultText);
-              }}
-            >
-              Restore default
-            </Button>
+            <Button onPress={() => generalDraft.set(general.defaultText)}>Restore default</Button>
           )}
           <Field
             label="This server's own rules"
@@ -133,9 +127,7 @@ function Editor({ server, general }: { server: ServerView; general: OwnerAnswer<
           look="primary"
           isDisabled={!unsaved}
           isPending={action.pending}
-          onPress={() => {
-            action.runAndReport(save);
-          }}
+          onPress={() => action.runAndReport(save)}
         >
           Save
         </Button>

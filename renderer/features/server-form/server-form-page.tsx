@@ -30,15 +30,7 @@ function SecretField({ held, value, ...props }: SecretProps) {
       : '';
   return (
     <Field {...props} type="password" value={value ?? ''} placeholder={placeholder}>
-      {kept && (
-        <Button
-          onPress={() => {
-            props.onChange(null);
-          }}
-        >
-          Forget
-        </Button>
-      )}
+      {kept && <Button onPress={() => props.onChange(null)}>Forget</Button>}
     </Field>
   );
 }
@@ -90,12 +82,7 @@ export function ServerFormPage({ state, server }: { state: AppState; server: Ser
           : 'Enter what you would use to log in with SSH. Your hosting provider has these details.'
       }
     >
-      <Form
-        className="server-form"
-        onSubmit={() => {
-          save(false);
-        }}
-      >
+      <Form className="server-form" onSubmit={() => save(false)}>
         <Field
           label="Name"
           hint="What you and the assistant call it."
@@ -118,9 +105,7 @@ export function ServerFormPage({ state, server }: { state: AppState; server: Ser
           kind="checkbox"
           label="Log in with a key"
           checked={draft.login === 'key'}
-          onChange={(key) => {
-            edit({ login: key ? 'key' : 'password' });
-          }}
+          onChange={(key) => edit({ login: key ? 'key' : 'password' })}
         />
         {draft.login === 'key' ? (
           <>
@@ -130,13 +115,7 @@ export function ServerFormPage({ state, server }: { state: AppState; server: Ser
               hint="The private key."
               {...bind('keyFile')}
             >
-              <Button
-                onPress={() => {
-                  action.run(chooseKeyFile);
-                }}
-              >
-                Choose…
-              </Button>
+              <Button onPress={() => action.run(chooseKeyFile)}>Choose…</Button>
             </Field>
             <SecretField label="Passphrase" hint="Only if the key has one." {...bindSecret('passphrase')} />
           </>
@@ -166,13 +145,7 @@ export function ServerFormPage({ state, server }: { state: AppState; server: Ser
           <Button look="primary" type="submit" isPending={action.pending}>
             Save
           </Button>
-          <Button
-            onPress={() => {
-              save(true);
-            }}
-          >
-            Test connection
-          </Button>
+          <Button onPress={() => save(true)}>Test connection</Button>
           <Button
             look="quiet"
             onPress={() => {

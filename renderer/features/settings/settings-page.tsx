@@ -40,12 +40,7 @@ function LocalFolders({ folders }: { folders: string[] }) {
           ))}
         </ul>
       )}
-      <Button
-        icon={FolderPlus}
-        onPress={() => {
-          action.run(add);
-        }}
-      >
+      <Button icon={FolderPlus} onPress={() => action.run(add)}>
         Add folder
       </Button>
       <Outcome report={action.report} />

@@ -39,12 +39,7 @@ function Problems({ problems }: { problems: string[] }) {
   return (
     <div className="problems stack">
       {restarted && (
-        <Notice
-          tone="warning"
-          onDismiss={() => {
-            engineRestarted.set(false);
-          }}
-        >
+        <Notice tone="warning" onDismiss={() => engineRestarted.set(false)}>
           Gatehouse's engine stopped and was started again, so every switch was turned off. Look in Activity
           for work that was cut short.
         </Notice>

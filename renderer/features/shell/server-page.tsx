@@ -21,9 +21,7 @@ export function ServerPage({ state, server, tab }: ServerProps & { tab: ServerTa
       // Opening Files connects to the server, so the arrow keys only move the focus.
       keyboardActivation="manual"
       selectedKey={tab}
-      onSelectionChange={(key) => {
-        showServer(server.id, tabs.find(({ id }) => id === key)?.id);
-      }}
+      onSelectionChange={(key) => showServer(server.id, tabs.find(({ id }) => id === key)?.id)}
     >
       <header className="server-heading">
         <h1 className="one-line">{server.name}</h1>

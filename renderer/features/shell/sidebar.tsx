@@ -25,9 +25,7 @@ function Entry({ to, current, children }: { to: Place; current: boolean; childre
     <Button
       className="sidebar-entry"
       aria-current={current ? 'page' : undefined}
-      onPress={() => {
-        place.set(to);
-      }}
+      onPress={() => place.set(to)}
     >
       {children}
     </Button>

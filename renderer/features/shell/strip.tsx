@@ -21,12 +21,7 @@ function Leftover({ call }: { call: CallView }) {
       </code>
       <TimeSince since={call.startedAt} />
       {serverId !== null && (
-        <Button
-          look="quiet"
-          onPress={() => {
-            showServer(serverId, 'activity');
-          }}
-        >
+        <Button look="quiet" onPress={() => showServer(serverId, 'activity')}>
           Show
         </Button>
       )}
@@ -72,9 +67,7 @@ export function Strip({ state }: { state: AppState }) {
           look={open.length + running.length > 0 ? 'danger' : 'plain'}
           icon={OctagonX}
           isPending={stop.pending}
-          onPress={() => {
-            stop.runAndReport(() => change('stopEverything', {}));
-          }}
+          onPress={() => stop.runAndReport(() => change('stopEverything', {}))}
         >
           Stop everything
         </Button>

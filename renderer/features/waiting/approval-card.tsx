@@ -95,9 +95,7 @@ export function ApprovalCard({ approval }: { approval: ApprovalView }) {
       </Scroller>
       <Form
         className="stack card-foot"
-        onSubmit={() => {
-          action.run(() => change('deny', { job, note: note.trim() }));
-        }}
+        onSubmit={() => action.run(() => change('deny', { job, note: note.trim() }))}
       >
         <Outcome report={action.report} />
         <Field
@@ -118,9 +116,7 @@ export function ApprovalCard({ approval }: { approval: ApprovalView }) {
           <SteadyButton
             look={warnings.length > 0 ? 'danger' : 'primary'}
             isPending={action.pending}
-            onPress={() => {
-              action.run(() => change('approve', { job }));
-            }}
+            onPress={() => action.run(() => change('approve', { job }))}
           >
             Approve
           </SteadyButton>

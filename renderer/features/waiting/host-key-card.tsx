@@ -35,8 +35,8 @@ export function HostKeyCard({ server, question }: { server: ServerView; question
       <h3>{changed ? `The key of ${server.name} has changed` : `Is this really ${server.name}?`}</h3>
       {changed ? (
         <Notice tone="bad">
-          <strong>Someone may be posing as your server to steal your login.</strong> Gatehouse sent nothing to{' '}
-          {where}. Trust the new key only if you know why it changed, as after a reinstall.
+          <strong>Someone may be posing as your server to steal your login.</strong> Gatehouse did not log in
+          to {where}. Trust the new key only if you know why it changed, as after a reinstall.
         </Notice>
       ) : (
         <p>
@@ -49,7 +49,8 @@ export function HostKeyCard({ server, question }: { server: ServerView; question
       ))}
       <Fingerprint label={changed ? 'Shown now' : 'Fingerprint'} hostKey={presented} />
       <p className="hint">
-        To be sure, compare it with what your provider shows, or run this in the server's own console:{' '}
+        To be sure, compare it with what your provider shows, or run this in the server's own console:
+        <br />
         <code>ssh-keygen -lf {keyFileOf(presented)}</code>
       </p>
       <Outcome report={action.report} />

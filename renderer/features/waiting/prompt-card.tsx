@@ -19,11 +19,7 @@ export function PromptCard({ prompt, hasKeychain }: { prompt: PromptView; hasKey
   };
   return (
     <article className="card" aria-label="Secret needed">
-      <Form
-        onSubmit={() => {
-          answer(typed);
-        }}
-      >
+      <Form onSubmit={() => answer(typed)}>
         <h3>
           <Revealed text={prompt.title} />
         </h3>
@@ -39,13 +35,7 @@ export function PromptCard({ prompt, hasKeychain }: { prompt: PromptView; hasKey
         />
         <Outcome report={action.report} />
         <div className="row end">
-          <Button
-            onPress={() => {
-              answer(null);
-            }}
-          >
-            Decline
-          </Button>
+          <Button onPress={() => answer(null)}>Decline</Button>
           <Button look="primary" type="submit" isDisabled={typed === ''} isPending={action.pending}>
             Continue
           </Button>

@@ -46,9 +46,7 @@ export function WaitingPanel({ state }: { state: AppState }) {
           look="quiet"
           icon={wide ? Minimize2 : Maximize2}
           aria-label={wide ? 'Narrow this panel' : 'Widen this panel'}
-          onPress={() => {
-            setWide(!wide);
-          }}
+          onPress={() => setWide(!wide)}
         />
       </header>
       {prompts.map((prompt) => (
