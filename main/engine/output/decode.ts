@@ -2,6 +2,11 @@ import { StringDecoder } from 'node:string_decoder';
 import iconv from 'iconv-lite';
 import { Refusal } from '../../contract/refusal.ts';
 
+interface ChunkDecoder {
+  write(bytes: Buffer): string;
+  end(): string | undefined;
+}
+
 const REPLACEMENT = '\ufffd';
 const ASCII_SAMPLE = 'Az09 +=&-/\n';
 
@@ -16,9 +21,15 @@ function occurrences(within: { indexOf(sought: string, from: number): number }):
   return count;
 }
 
+/** iconv-lite loses half of a character beyond U+FFFF when its last byte arrives alone. */
+function gb18030Decoder(): ChunkDecoder {
+  const decoder = new TextDecoder('gb18030');
+  return { write: (bytes) => decoder.decode(bytes, { stream: true }), end: () => decoder.decode() };
+}
+
 /** Decodes one stream, whose chunks may end inside a character, and counts what it could not decode. */
 export class Decoder {
-  readonly #decoder: { write(bytes: Buffer): string; end(): string | undefined };
+  readonly #decoder: ChunkDecoder;
   readonly #isUtf8: boolean;
   #lastBytes = Buffer.alloc(0);
   undecodable = 0;
@@ -26,6 +37,7 @@ export class Decoder {
   constructor(encoding: string) {
     this.#isUtf8 = /^utf-?8$/i.test(encoding);
     if (this.#isUtf8) this.#decoder = new StringDecoder('utf8');
+    else if (/^gb-?18030$/i.test(encoding)) this.#decoder = gb18030Decoder();
     else if (iconv.encodingExists(encoding) && isKnownEncoding(encoding))
       this.#decoder = iconv.getDecoder(encoding);
     else throw new Refusal('invalid_arguments', `"${encoding}" is not an encoding that Gatehouse can read.`);

@@ -1,9 +1,13 @@
+import { Alphabet } from './alphabet.ts';
 import { matchFrom } from './mask/findings.ts';
 import { lineEnd, lineStart } from './spool/piece.ts';
 
 /** Part of every match of the two patterns below, and much quicker to look for. */
-const CUE =
-  /err|fail|fatal|panic|exception|traceback|crit|emerg|segfault|segmentation|denied|refused|cannot|can't|unable|could not|not found|no such|no space|out of memory|timed out|killed|abort|not ok|E: /gi;
+const CUES = (
+  "err|fail|fatal|panic|exception|traceback|crit|emerg|segfault|segmentation|denied|refused|cannot|can't|unable|" +
+  'could not|not found|no such|no space|out of memory|timed out|killed|abort|not ok|e: '
+).split('|');
+const CUE = new RegExp(CUES.join('|'), 'gi');
 
 const SEVERE = new RegExp(
   [
@@ -12,7 +16,7 @@ const SEVERE = new RegExp(
   ].join('|'),
   'i',
 );
-const SEVERE_BY_CASE = /[a-z](?:Error|Exception)(?::|$)|^E: |\b(?:ERR|FAIL|FAILED|CRIT)\b|^not ok /m;
+const SEVERE_BY_CASE = /\w(?:Error|Exception)(?:[: ]|$)|^E: |\b(?:ERR|FAIL|FAILED|CRIT)\b|^not ok /m;
 const TROUBLE =
   /(?<![\w/.-])(?<!\b(?:0|no) )(?:failed|failure|fails|errors|denied|refused|cannot|can't|unable to|could not|not found|no such|timed out|killed|aborted|aborting)(?![\w/=-]|\.\w|: ?0\b)/i;
 
@@ -27,6 +31,8 @@ export interface ErrorLine {
 
 /** The lines of cleaned text that report an error. Of a long line, the part around the telling word. */
 export function* errorLines(text: string): Generator<ErrorLine> {
+  const alphabet = new Alphabet(text);
+  if (!CUES.some((cue) => alphabet.spellsInAnyCase(cue))) return;
   let line = { start: 0, end: 0 };
   let previous = { text: '', isSevere: false, isError: false };
   for (let cue = matchFrom(CUE, text, 0); cue;) {

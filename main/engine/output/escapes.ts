@@ -12,7 +12,7 @@ export const UNSEEN = new RegExp(String.raw`${CSI}|${CHARSET}|${STRING}|\x1b[0-~
 const UNFINISHED = /\x1b(?:\[[0-?]{0,64}[ -/]{0,4}|[\]PX^_][^\x07\x1b\r\n]{0,2048}\x1b?|[ -/]{0,2})$/;
 const NEEDS_CLEANING = /[\0-\x08\x0b-\x1f\x7f]/;
 const TO_FIRST_COLUMN = /\x1b\[[01]?G/g;
-const CONTROL = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f]/g;
+const CONTROL = /\0+|[\x01-\x08\x0b\x0c\x0e-\x1f\x7f]/g;
 
 /** The length of `text` without an escape code that is cut short at its end. */
 export function lengthBeforeUnfinishedEscape(text: string): number {
@@ -53,8 +53,8 @@ function lastFrame(line: string): string {
 }
 
 /** Shown rather than dropped: dropping would join the text on both sides. */
-function controlPicture(control: string): string {
-  return control === '\x7f' ? '␡' : String.fromCharCode(0x2400 + control.charCodeAt(0));
+function controlPicture(run: string): string {
+  return run === '\x7f' ? '␡' : String.fromCharCode(0x2400 + run.charCodeAt(0)).repeat(run.length);
 }
 
 /** Text as it is left on a terminal: no escape codes, and the last state of a rewritten line. Keeps every newline. */

@@ -137,22 +137,19 @@ export class JobOutput {
   async until(patterns: string[], since: number, signal: AbortSignal): Promise<string | undefined> {
     checkCursor(since, this.#spool);
     const watch = new Watch(patterns, since);
-    const wake = (): void => watch.wake?.();
     this.#watches.add(watch);
-    signal.addEventListener('abort', wake);
     try {
       while (!signal.aborted) {
         const writes = this.#writes;
         await this.#look(watch, signal);
         if (watch.matched !== undefined) break;
-        if (writes !== this.#writes || signal.aborted) continue;
+        if (writes !== this.#writes) continue;
         if (this.#hasEnded) break;
-        await new Promise<void>((resolve) => (watch.wake = resolve));
+        await watch.sleep(signal);
       }
       return watch.matched;
     } finally {
       this.#watches.delete(watch);
-      signal.removeEventListener('abort', wake);
     }
   }
 

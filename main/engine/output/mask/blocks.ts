@@ -1,3 +1,4 @@
+import type { Alphabet } from '../alphabet.ts';
 import { type Findings, matchAt, matchFrom } from './findings.ts';
 import { BLANK } from './placeholder.ts';
 import { isPlainValue, kindOfName } from './setting-words.ts';
@@ -10,15 +11,17 @@ export type Block =
 
 const KEY_BEGIN =
   /-{4} ?BEGIN (?:[A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?|OpenVPN Static key V1) ?-{4,5}|Private-Lines: \d{1,4}/;
-const YAML_BLOCK = /: {1,8}[|>][+-]?(?=[\r\n])/;
+const YAML_BLOCK = /: [|>][+-]?(?=[\r\n])/;
 const NAMED_ENTRY = /name"?: "?[A-Z][A-Z\d_]{2,64}"?,?(?=[\r\n])/;
 const OPENER = new RegExp(`(${KEY_BEGIN.source})|(${YAML_BLOCK.source})|${NAMED_ENTRY.source}`, 'g');
-const OPENER_CUES = ['BEGIN ', 'Private-Lines', '|', '>', 'name'];
+const OPENER_CUES = ['BEGIN ', 'Private-Lines', ': |', ': >', 'name: ', 'name": '];
 const LINE = /[^\r\n]*/y;
 const INLINE_KEY = /(?:[\w+/=\\ :,]|-(?!---))*/y;
 const KEY_HEADER = /(?:Proc-Type|DEK-Info|Version|Comment): /;
-const BASE64 = new RegExp(`[A-Za-z\\d+/=${BLANK}]`);
+const BASE64 = /[A-Za-z\d+/=]/;
+const INNER_KEY_LINE = /[A-Za-z\d+/]{60,}={0,2}|[A-Za-z\d+/]{2,59}={1,2}(?=\\n)/;
 const FULL_KEY_LINE = 32;
+const LONGEST_SUFFIX = 200;
 
 /** Masks the base64 that ends a line, so that a prefix from grep, diff or a log stays readable. */
 function keyLine(
@@ -35,10 +38,13 @@ function keyLine(
   let start = end;
   while (start > 0 && BASE64.test(line.charAt(start - 1))) start--;
   if (block.inDiff && start === 0 && line.startsWith('+')) start++;
-  if (start >= end) return block;
-  const isFull = end - start >= FULL_KEY_LINE || line[start] === BLANK;
-  const isAlone = line.slice(0, start).trim() === '';
-  if (!isFull && !isAlone && !block.inBody) return undefined;
+  if (line.includes(BLANK) && end - start < FULL_KEY_LINE) return { ...block, inBody: false };
+  const isFull = end - start >= FULL_KEY_LINE;
+  // A log in JSON, or a table, also has text after each line of the key.
+  const inner = isFull ? null : INNER_KEY_LINE.exec(line);
+  if (inner) [start, end] = [inner.index, inner.index + inner[0].length];
+  else if (start >= end) return /\w/.test(line) ? undefined : block;
+  else if (!isFull && !block.inBody) return undefined;
   findings.secret(at + start, at + end, 'private-key');
   return { ...block, inBody: isFull };
 }
@@ -77,8 +83,13 @@ function openedBy(opener: RegExpExecArray, text: string): Block | undefined {
  * Finds secrets that span lines: private keys, YAML's `password: |`, and a `value:` below a `name:`.
  * Takes the block that the text before left open, and returns the one that this text leaves open.
  */
-export function findBlocks(text: string, open: Block | undefined, findings: Findings): Block | undefined {
-  if (!open && !OPENER_CUES.some((cue) => text.includes(cue))) return undefined;
+export function findBlocks(
+  text: string,
+  alphabet: Alphabet,
+  open: Block | undefined,
+  findings: Findings,
+): Block | undefined {
+  if (!open && !OPENER_CUES.some((cue) => alphabet.spells(cue) && text.includes(cue))) return undefined;
   let block = open;
   for (let at = 0; at < text.length;) {
     if (block) {
@@ -98,7 +109,9 @@ export function findBlocks(text: string, open: Block | undefined, findings: Find
     const inline = matchAt(INLINE_KEY, text.slice(at, at + 32_768), 0);
     if (/[A-Za-z\d+/]{16}/.test(inline)) findings.secret(at, at + inline.length, 'private-key');
     at += inline.length;
-    if (!/^[^\w\r\n-]{0,8}(?:[\r\n]|$)/.test(text.slice(at, at + 10))) block = undefined;
+    const rest = matchAt(LINE, text.slice(at, at + LONGEST_SUFFIX), 0);
+    if (rest.length === LONGEST_SUFFIX || rest.includes('----')) block = undefined;
+    else at += rest.length;
   }
   return block;
 }

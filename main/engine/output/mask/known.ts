@@ -1,4 +1,6 @@
+import type { Alphabet } from '../alphabet.ts';
 import type { Findings } from './findings.ts';
+import { BLANK } from './placeholder.ts';
 
 export interface KnownSecret {
   name: string;
@@ -14,7 +16,7 @@ export interface Form {
 /** Anything shorter is masked only as a whole word, or "a" would be masked in every other word. */
 const SHORTEST_IN_WORD = 4;
 const SHORTEST_BASE64_CORE = 6;
-const ALPHANUMERIC = /[\p{L}\p{N}]/u;
+const ALPHANUMERIC = new RegExp(String.raw`[\p{L}\p{N}${BLANK}]`, 'u');
 const XML: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
 
 /** The characters that the secret alone decides, at each of the three places it can take in longer base64. */
@@ -73,8 +75,14 @@ export function formsOf(known: readonly KnownSecret[]): Form[] {
   return [...kinds].map(([text, kind]) => ({ text, kind }));
 }
 
-export function findKnown(text: string, forms: readonly Form[], findings: Findings): void {
+export function findKnown(
+  text: string,
+  alphabet: Alphabet,
+  forms: readonly Form[],
+  findings: Findings,
+): void {
   for (const form of forms) {
+    if (!alphabet.spells(form.text)) continue;
     const { length } = form.text;
     for (let at = text.indexOf(form.text); at >= 0;) {
       const inWord =

@@ -1,3 +1,4 @@
+import { Alphabet } from '../alphabet.ts';
 import { STYLES, UNSEEN, visibleRuns, withoutCodes } from '../escapes.ts';
 import { lastIndexWhere } from '../bisect.ts';
 import { type Block, findBlocks } from './blocks.ts';
@@ -41,11 +42,12 @@ function scanView(
 ): Scan {
   const visible = codes ? withoutCodes(raw, codes) : raw;
   const text = blankPlaceholders(visible);
+  const alphabet = new Alphabet(text);
   const findings = new Findings();
-  findKnown(text, forms, findings);
-  const block = findBlocks(text, open, findings);
-  findShapes(text, findings, unfinished);
-  findSettings(text, findings);
+  findKnown(text, alphabet, forms, findings);
+  const block = findBlocks(text, alphabet, open, findings);
+  findShapes(text, alphabet, findings, unfinished);
+  findSettings(text, alphabet, findings);
   if (unfinished) {
     findKnownBeginning(text, forms, findings);
     const opening = UNFINISHED_PLACEHOLDER.exec(text.slice(-100));

@@ -83,9 +83,17 @@ export function isPlainValue(value: string): boolean {
   return NO_SECRET.has(value.toLowerCase()) || isReference(value) || PATH.test(value) || KEY_FILE.test(value);
 }
 
-/** Source code that fetches a secret: `getenv("X")`, `env['X']`, `process.env.DB_PASSWORD`. */
+const CALLEE = String.raw`^(?:await |new )?[$A-Za-z_][\w$.:>-]{0,80}`;
+const CALL_OPENING = new RegExp(String.raw`${CALLEE}[([]["':$]`);
+const CALL = new RegExp(String.raw`${CALLEE}\((?:[\w., ]{0,80}\))?$`);
+
+/** Whether the text opens source code that fetches a secret, as `getenv("X")` and `env['X']` do. */
+export function opensCall(text: string): boolean {
+  return CALL_OPENING.test(text);
+}
+
+/** Source code rather than a secret: `readToken()`, `process.env.DB_PASSWORD`. */
 export function isExpression(value: string): boolean {
-  if (/^(?:await |new )?[$A-Za-z_][\w$.:>-]{0,80}(?:[([](?:["':$]|$)|\((?:[\w., ]{0,80}\)$))/.test(value))
-    return true;
+  if (CALL.test(value)) return true;
   return /^\$?[a-z_]{1,40}(?:(?:\.|->)[A-Za-z_]{1,60}){1,6}$/.test(value) && kindOfName(value) !== undefined;
 }

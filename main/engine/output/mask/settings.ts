@@ -1,11 +1,20 @@
 /* eslint-disable no-control-regex -- a NUL, a bell or an escape ends a value */
+import type { Alphabet } from '../alphabet.ts';
 import { type Findings, matchAt, matchFrom } from './findings.ts';
-import { isExpression, isPlainValue, kindOfName, opensTemplate, type SettingKind } from './setting-words.ts';
+import {
+  isExpression,
+  isPlainValue,
+  kindOfName,
+  opensCall,
+  opensTemplate,
+  type SettingKind,
+} from './setting-words.ts';
 
+const TELLING_WORDS = ['pass', 'pw', 'secret', 'token', 'key', 'auth', 'salt', 'psk', 'credential'];
 /** A telling word, the rest of its name, and a character that can follow a setting's name. */
-const NAME_END = /(?:pass|pw|secret|token|key|auth|salt|psk|credential)[\w.-]{0,48}(?=[ \t=:>"'\\\]])/gi;
+const NAME_END = new RegExp(String.raw`(?:${TELLING_WORDS.join('|')})[\w.-]{0,48}(?=[ \t=:>"'\\\]])`, 'gi');
 const NAME_CHARACTER = /[\w.-]/;
-const ASSIGNMENT = /(?:\\?["'])?\]?[ \t]{0,64}(?:=>|[:?]=|=(?![=~] )|:(?!:))[ \t]{0,64}/y;
+const ASSIGNMENT = /(?:\\?["'])?\]?[ \t]{0,64}(?:=>|[:?]=|=(?![=~]=? )|:(?!:))[ \t]{0,64}/y;
 const NEXT_ARGUMENT = /["'][ \t]{0,64},[ \t]{0,64}(?=["'])/y;
 const VALUE_ATTRIBUTE = /["'][ \t]{1,8}value=(?=["'])|"[ \t]?,[ \t]?"[Vv]alue":[ \t]?(?=")/y;
 const TAG_END = /["']?>(?:<!\[CDATA\[)?/y;
@@ -47,7 +56,7 @@ function beginsLine(setting: Setting): boolean {
   let marksFrom = prefix.length;
   while (marksFrom > 0 && /[\s\d#;:+*/<>|$-]/.test(prefix.charAt(marksFrom - 1))) marksFrom--;
   if (marksFrom === 0) return prefix.length < PREFIX_REACH;
-  return !/\s/.test(prefix.slice(0, marksFrom)) && /^\d*[:-]/.test(prefix.slice(marksFrom));
+  return !/\s/.test(prefix.slice(0, marksFrom)) && /^\d*[:-](?:\d+[:-])?\D*$/.test(prefix.slice(marksFrom));
 }
 
 /** Takes off the punctuation of the text around a value. A bracket stays if the value opened it. */
@@ -76,8 +85,8 @@ function plain(start: number): Value {
 
 function word(text: string, start: number): Value {
   const end = matchFrom(WORD_END, text, start)?.index ?? text.length;
-  const value = text.slice(start, end);
-  return { start, next: end, secret: isExpression(value) ? '' : trimEnding(value) };
+  const value = trimEnding(text.slice(start, end));
+  return { start, next: end, secret: isExpression(value) ? '' : value };
 }
 
 function restOfLine(text: string, start: number): Value {
@@ -111,8 +120,9 @@ function assigned(setting: Setting, sign: string): Value {
     return text[start] === before ? plain(start) : quoted(text, start, before);
   const quote = matchAt(QUOTE, text, start);
   if (quote) return quoted(text, start + quote.length, quote);
-  const ahead = text.slice(start, start + 16);
-  if (opensTemplate(ahead) || /^[{[](?:[\s"'{}\]]|\w+:|$)/.test(ahead)) return plain(start);
+  const ahead = text.slice(start, start + 100);
+  if (opensTemplate(ahead) || opensCall(ahead) || /^[{[](?:[\s"'{}\]]|\w+:|$)/.test(ahead))
+    return plain(start);
   if (sign.trimEnd() === ':') return afterColon(setting, start);
   // In a shell, what follows `NAME=` and a space is the command.
   if (sign !== '=' && sign.startsWith('=') && /^[A-Z\d_]+$/.test(setting.name)) return plain(start);
@@ -173,7 +183,8 @@ function isSecret({ name, kind }: Setting, value: string): boolean {
 }
 
 /** Finds the values of settings whose names suggest a secret, in the usual syntaxes. */
-export function findSettings(text: string, findings: Findings): void {
+export function findSettings(text: string, alphabet: Alphabet, findings: Findings): void {
+  if (!TELLING_WORDS.some((telling) => alphabet.spellsInAnyCase(telling))) return;
   for (let found = matchFrom(NAME_END, text, 0); found;) {
     const nameEnd = found.index + found[0].length;
     let nameStart = found.index;

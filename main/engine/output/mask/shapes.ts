@@ -1,3 +1,4 @@
+import type { Alphabet } from '../alphabet.ts';
 import { type Findings, matchAt, matchFrom } from './findings.ts';
 import { isReference } from './setting-words.ts';
 
@@ -111,10 +112,10 @@ function lastWordStart(text: string): number {
   return start;
 }
 
-export function findShapes(text: string, findings: Findings, unfinished: boolean): void {
+export function findShapes(text: string, alphabet: Alphabet, findings: Findings, unfinished: boolean): void {
   const openFrom = unfinished ? lastWordStart(text) : Infinity;
   for (const shape of SHAPES) {
-    if (!shape.cues.some((cue) => text.includes(cue))) continue;
+    if (!shape.cues.some((cue) => alphabet.spells(cue) && text.includes(cue))) continue;
     for (let lead = matchFrom(shape.lead, text, 0); lead;) {
       const start = lead.index + lead[0].length;
       const value = matchAt(shape.value, text, start);

@@ -22,7 +22,9 @@ function firstDifference(before: string, after: string): string {
   let at = 0;
   while (at < before.length && before[at] === after[at]) at++;
   const start = lineStart(before, at);
-  const [old, fresh] = [before, after].map((text) => text.slice(start, start + LINE_WIDTH).split('\n')[0]);
+  const [old = '', fresh = ''] = [before, after].map(
+    (text) => text.slice(start, start + LINE_WIDTH).split('\n')[0],
+  );
   return `@@ line ${countNewlines(before.slice(0, start)) + 1} @@\n-${old}\n+${fresh}\n`;
 }
 

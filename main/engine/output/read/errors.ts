@@ -138,10 +138,10 @@ export class Errors {
     const leading: Entry[] = [];
     const repeats: Entry[] = [];
     for (const { stream, count, seen } of groups) {
-      const span = `lines ${seen[0]?.line}-${seen.at(-1)?.line}`;
       const hidden = seen.filter(({ line }) => isHidden(stream, line));
       const [first, ...others] = hidden.length === 0 && count > seen.length ? seen : hidden;
       if (!first) continue;
+      const span = `lines ${(seen[0] ?? first).line}-${(seen.at(-1) ?? first).line}`;
       leading.push({
         ...first,
         stream,

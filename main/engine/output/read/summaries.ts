@@ -121,8 +121,10 @@ const READERS: Reader[] = [
       const [, type, owner, size, name] =
         /^([-dlbcps])[-rwxsStT]{9}\S? +\d+ (\S+) +\S+ +(\S+) +(?:\S+ +\d+|[\d-]{10}) +\S+ (.+)/.exec(line) ??
         [];
-      if (!type || !owner || !name)
-        return /^$|^total \S+$|:$/.test(line) ? undefined : countPath(count, line);
+      if (!type || !owner || !name) {
+        if (!/^total \S+$|:$/.test(line)) countPath(count, line);
+        return;
+      }
       count('Entries', FILE_TYPES[type] ?? 'special files');
       count('Entries by owner', owner);
       if (type === '-' && /^\d+$/.test(size ?? '')) count('Bytes', name, Number(size));

@@ -14,13 +14,21 @@ export class Watch {
   readonly #chunkSize: number;
   readonly #chunker: Chunker;
   matched: string | undefined;
-  /** Set by whoever waits for more output. */
+  /** Ends a `sleep`. */
   wake: (() => void) | undefined;
 
   constructor(sources: readonly string[], since: number) {
     this.#patterns = sources.map((source) => new Pattern(source));
     this.#chunkSize = Math.min(64 * 1024, ...this.#patterns.map((pattern) => pattern.chunkSize));
     this.#chunker = new Chunker(since, this.#chunkSize, SEARCH_OVERLAP);
+  }
+
+  async sleep(signal: AbortSignal): Promise<void> {
+    if (signal.aborted) return;
+    const wake = (): void => this.wake?.();
+    signal.addEventListener('abort', wake);
+    await new Promise<void>((resolve) => (this.wake = resolve));
+    signal.removeEventListener('abort', wake);
   }
 
   /** Looks at all that the spool has by now. */

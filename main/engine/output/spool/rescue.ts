@@ -42,7 +42,7 @@ export class Rescue {
   #errorRanges(raw: string): [number, number][] {
     const ranges: [number, number][] = [];
     if (this.#errorRoom <= 0) return ranges;
-    const text = cleanText(raw);
+    const text = raw.includes('\x1b') ? cleanText(raw) : raw;
     let weighed = 0;
     for (const error of errorLines(text)) {
       if (++weighed > WEIGHED_PER_PIECE || this.#errorRoom <= 0) break;
