@@ -14,7 +14,7 @@ export const limits = {
   waitSeconds: 600,
   approvalSeconds: 600,
   editBytes: 4 * MiB,
-  readBytes: 16 * MiB,
+  checkSeconds: 300,
   folderEntries: 100_000,
   detachedOutputBytes: 64 * MiB,
   backupDays: 30,

@@ -208,7 +208,7 @@ export const tools = {
   remote_undo: {
     title: 'Undo a change',
     description:
-      'Reverse a save, an edit, a folder upload, or a command that was given an undo. Refused if someone changed the files since. Undoing files is itself a change that can be undone.',
+      'Reverse a save, an edit, a folder upload, or a command that was given an undo. Refused if someone changed the files since. An undo is itself a change that can be undone.',
     effect: 'changes_server',
     arguments: z.strictObject({ change: z.string().describe('A change id, such as c7.') }),
   },

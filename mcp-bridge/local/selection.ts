@@ -1,41 +1,29 @@
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import picomatch from 'picomatch';
+import { exclusion } from '../../main/contract/exclude.ts';
 import { limits } from '../../main/contract/limits.ts';
 import { Refusal } from '../../main/contract/refusal.ts';
 import { oneLine } from '../../main/contract/result.ts';
 import type { Bounds } from './bounds.ts';
 import { linkAt } from './real-path.ts';
 
-function matcherOf(pattern: string): (name: string) => boolean {
-  const trimmed = pattern.replace(/(?<!\/)\/+$/, '');
-  const glob = trimmed.replace(/^\.?\//, '');
-  if (glob === '') return () => false;
-  // The flag lets a wildcard match a line break in a name.
-  const matches = picomatch(glob, { dot: true, nonegate: true, windows: false, flags: 's' });
-  return trimmed.includes('/') ? (name) => matches(name) : (name) => matches(posix.basename(name));
-}
-
 /** Which entries of a folder take part in a transfer. A name is relative to the folder, with slashes. */
 export class Selection {
   readonly folder: string;
   readonly bounds: Bounds;
   readonly leftOut: string[] = [];
-  readonly #matchers: ((name: string) => boolean)[];
+  /** Looks at this name alone: callers do not descend into what is excluded. */
+  readonly excludes: (name: string) => boolean;
   #entries = 0;
 
   constructor(folder: string, bounds: Bounds, exclude: string[]) {
     this.folder = folder;
     this.bounds = bounds;
-    this.#matchers = exclude.map(matcherOf);
+    this.excludes = exclusion(exclude, picomatch);
   }
 
   pathOf(name: string): string {
     return join(this.folder, name);
-  }
-
-  /** Looks at this name alone: callers do not descend into what is excluded. */
-  excludes(name: string): boolean {
-    return this.#matchers.some((matches) => matches(name));
   }
 
   /** Why an entry can never be transferred, if so. */

@@ -1,0 +1,95 @@
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { createReadStream } from 'node:fs';
+import { Header, Parser, Pax, type ReadEntry } from 'tar';
+import type { FileEntry } from '../../contract/views.ts';
+
+export type Item = { name: string; mode: number; mtimeMs: number } & (
+  | { kind: 'folder' }
+  | { kind: 'link'; target: string }
+  /** `file` is a copy on this computer. */
+  | { kind: 'file'; file: string; size: number }
+);
+
+const BLOCK = 512;
+const TYPES = { folder: 'Directory', link: 'SymbolicLink', file: 'File' } as const;
+
+/** The items as a tar stream, with no owners. */
+export async function* pack(items: Item[]): AsyncGenerator<Buffer> {
+  for (const item of items) {
+    const fields = {
+      path: item.kind === 'folder' ? `${item.name}/` : item.name,
+      size: item.kind === 'file' ? item.size : 0,
+      ...(item.kind === 'link' && { linkpath: item.target }),
+    };
+    const mtime = new Date(Math.max(0, item.mtimeMs));
+    const header = new Header({ ...fields, type: TYPES[item.kind], mode: item.mode, mtime, uid: 0, gid: 0 });
+    const block = Buffer.alloc(BLOCK);
+    if (header.encode(block)) yield new Pax(fields).encode();
+    yield block;
+    if (item.kind !== 'file' || item.size === 0) continue;
+    const content: AsyncIterable<Buffer> = createReadStream(item.file);
+    yield* content;
+    yield Buffer.alloc((BLOCK - (item.size % BLOCK)) % BLOCK);
+  }
+  yield Buffer.alloc(2 * BLOCK);
+}
+
+export interface Member {
+  entry: ReadEntry;
+  /** Relative, with no leading `./` or trailing slash. */
+  name: string;
+  sha256: string;
+}
+
+/** Passes a tar stream through, and meanwhile hashes each member and shows it its content. */
+export async function* readThrough(
+  chunks: AsyncIterable<Buffer>,
+  visit: { content?: (entry: ReadEntry, chunk: Buffer) => void; done: (member: Member) => void },
+): AsyncGenerator<Buffer> {
+  let failure: Error | undefined;
+  const guarded = (work: () => void) => {
+    try {
+      work();
+    } catch (error) {
+      failure ??= error instanceof Error ? error : new Error(String(error));
+    }
+  };
+  const parser = new Parser({
+    onReadEntry: (entry) => {
+      const hash = createHash('sha256');
+      const name = entry.path.replace(/^\.\/|\/$/g, '');
+      entry.on('end', () => guarded(() => visit.done({ entry, name, sha256: hash.digest('hex') })));
+      entry.on('data', (chunk) => {
+        hash.update(chunk);
+        guarded(() => visit.content?.(entry, chunk));
+      });
+    },
+  });
+  parser.on('error', (error: Error) => (failure ??= error));
+  let empty = true;
+  for await (const chunk of chunks) {
+    empty &&= chunk.every((byte) => byte === 0);
+    parser.write(chunk);
+    if (failure) throw failure;
+    yield chunk;
+  }
+  // The parser takes an archive with no members for no archive at all.
+  if (empty) return;
+  await Promise.all([once(parser, 'end'), parser.end()]);
+  if (failure) throw failure;
+}
+
+const PACKED =
+  /\.(7z|avif|br|bz2|deb|gif|gz|jar|jpe?g|mkv|mov|mp[34]|pdf|png|rpm|tgz|web[mp]|woff2?|xz|zip|zst|bin|iso)$/i;
+
+/** `auto` compresses when there is enough to gain: over 64 KiB, mostly in formats that are not packed already. */
+export function shouldCompress(
+  compression: 'auto' | 'always' | 'never',
+  files: Pick<FileEntry, 'name' | 'size'>[],
+): boolean {
+  if (compression !== 'auto') return compression === 'always';
+  const bytes = (some: typeof files) => some.reduce((sum, file) => sum + file.size + BLOCK, 0);
+  const loose = bytes(files.filter((file) => !PACKED.test(file.name)));
+  return loose > 65_536 && loose > bytes(files) / 2;
+}

@@ -1,0 +1,98 @@
+import { once } from 'node:events';
+import { createWriteStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import { PassThrough, Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createGunzip } from 'node:zlib';
+import type { FileEntry } from '../../contract/views.ts';
+import { captureOn, query } from '../hosts/capture.ts';
+import { quote } from '../hosts/quote.ts';
+import { pack, type Item } from './archive.ts';
+import { findCommand, plainPatterns } from './listing.ts';
+import { fileTrouble } from './shell-functions.ts';
+import type { Remote } from './survey.ts';
+
+const BUFFER_BYTES = 512 * 1024;
+
+/** What a script prints, at the reader's pace. It ends in an error unless the script succeeded. */
+async function* printed(
+  remote: Remote,
+  what: string,
+  text: string,
+  harmless?: RegExp,
+): AsyncGenerator<Buffer> {
+  const pipe = new PassThrough({ highWaterMark: BUFFER_BYTES });
+  const abandoned = new AbortController();
+  const signal = AbortSignal.any([remote.access.signal, abandoned.signal]);
+  const stdout = (chunk: Buffer) => (pipe.write(chunk) ? undefined : once(pipe, 'drain', { signal }));
+  captureOn(remote.host, remote.access, { text, stdout, signal }).then(
+    ({ code, stderr }) => {
+      if (code === 0 || stderr.split('\n').every((line) => harmless?.test(line))) pipe.end();
+      else pipe.destroy(fileTrouble(`${what} could not be read`, stderr, remote.access.sudo));
+    },
+    (error: unknown) => pipe.destroy(error instanceof Error ? error : new Error(String(error))),
+  );
+  try {
+    const chunks: AsyncIterable<Buffer> = pipe;
+    yield* chunks;
+  } finally {
+    abandoned.abort();
+  }
+}
+
+/** A stream to the end of the file, which is right also where the size reads 0. */
+export function fetchFile(remote: Remote, path: string): AsyncIterable<Buffer> {
+  return printed(remote, path, `cat ${quote(path)}`);
+}
+
+export function fetchByTar(
+  remote: Remote,
+  folder: string,
+  exclude: string[],
+  compress: boolean,
+): AsyncIterable<Buffer> {
+  const excludes = plainPatterns(exclude).map((pattern) => quote(`--exclude=${pattern}`));
+  const text = `cd ${quote(folder)} && tar -c ${compress ? '-z' : ''} -f - ${excludes.join(' ')} .`;
+  const archive = printed(remote, folder, text, /file changed as we read it|socket ignored/);
+  return compress ? Readable.from(archive).compose(createGunzip({ chunkSize: BUFFER_BYTES })) : archive;
+}
+
+/** For a server with no tar: the files come one by one to a scratch folder, and are packed here. */
+export async function* fetchEach(
+  remote: Remote,
+  folder: string,
+  entries: FileEntry[],
+  scratch: string,
+  count: (bytes: number) => void,
+): AsyncGenerator<Buffer> {
+  const copyOf = (index: number) => join(scratch, String(index));
+  const files = entries.flatMap((entry, index) =>
+    entry.kind === 'file'
+      ? { local: copyOf(index), remote: posix.join(folder, entry.name), size: entry.size }
+      : [],
+  );
+  const sized = files.filter((file) => file.size > 0);
+  const copied = !remote.access.sudo && (await remote.host.copy('down', sized, count, remote.access.signal));
+  for (const file of files) {
+    if (copied && file.size > 0) continue;
+    await pipeline(fetchFile(remote, file.remote), createWriteStream(file.local));
+    count(file.size);
+  }
+  const items: Item[] = [];
+  for (const [index, { name, kind, mode, mtimeMs, target }] of entries.entries()) {
+    const common = { name, mode: parseInt(mode, 8), mtimeMs };
+    if (kind === 'folder') items.push({ ...common, kind });
+    if (kind === 'link') items.push({ ...common, kind, target: target ?? '' });
+    if (kind === 'file')
+      items.push({ ...common, kind, file: copyOf(index), size: (await stat(copyOf(index))).size });
+  }
+  yield* pack(items);
+}
+
+/** Lines from a folder's smaller files that may hold a secret, each after its file's name. The masker decides. */
+export async function suspectLines(remote: Remote, folder: string, exclude: string[]): Promise<string> {
+  const words = quote('pass|pwd|secret|token|key|credential|://[^/]*:.*@');
+  const script = `cd ${quote(folder)} && ${findCommand(plainPatterns(exclude))} -type f -size -2048 -exec grep -HIiE -m 50 ${words} {} + 2>/dev/null | cut -c 1-1000 | head -c 4000000`;
+  return (await query(remote.host, remote.access, script)).stdout.toString();
+}

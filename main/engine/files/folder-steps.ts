@@ -1,0 +1,125 @@
+/** Works out what an upload does to a folder on the server. */
+import { posix } from 'node:path';
+import { withParents } from '../../contract/exclude.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { oneLine } from '../../contract/result.ts';
+import type { PathState, Step } from '../store/changes.ts';
+import { listWhole } from './listing.ts';
+import type { Place } from './locate.ts';
+import { fileTrouble } from './shell-functions.ts';
+import type { StagedItem } from './staging.ts';
+import { matches, survey, type Remote, type Seen, type Survey } from './survey.ts';
+
+export interface Modes {
+  file?: number | undefined;
+  folder?: number | undefined;
+}
+
+export function usable(seen: Seen, remote: Remote): PathState {
+  if (seen.kind !== 'unusable') return seen;
+  throw fileTrouble('Nothing was changed, since no backup can be made', seen.why, remote.access.sudo);
+}
+
+/** The folders between the nearest one that exists and the place. */
+export function missingParents(place: Place, mode: number | undefined): Step[] {
+  const steps: Step[] = [];
+  const after: PathState = { kind: 'folder', mode: mode ?? 0o777 & ~place.umask, owner: null };
+  for (let path = posix.dirname(place.path); path.length > place.base.length; path = posix.dirname(path)) {
+    steps.unshift({ path, before: { kind: 'missing' }, after });
+  }
+  return steps;
+}
+
+/** A file that is there keeps its owner and mode, except that it becomes executable when its source is. */
+function stateAfter(item: StagedItem, before: PathState, modes: Modes, umask: number): PathState {
+  if (item.kind === 'link') return { kind: 'link', target: item.target, owner: null };
+  if (item.kind === 'folder') {
+    return before.kind === 'folder'
+      ? before
+      : { kind: 'folder', mode: (modes.folder ?? item.mode & ~umask) | 0o700, owner: null };
+  }
+  if (before.kind !== 'file')
+    return { kind: 'file', sha256: item.sha256, mode: modes.file ?? item.mode & ~umask, owner: null };
+  const executable = item.mode & 0o100 && !(before.mode & 0o100) ? (before.mode & 0o444) >> 2 : 0;
+  return { ...before, sha256: item.sha256, mode: modes.file ?? before.mode | executable };
+}
+
+export interface FolderSteps {
+  steps: Step[];
+  survey: Survey;
+  /** What has to travel, with its final modes. */
+  items: StagedItem[];
+  unchanged: number;
+}
+
+/** `items` start with the folder itself, named `.`. `replace` removes whatever else is there. */
+export async function folderSteps(
+  remote: Remote,
+  place: Place,
+  items: StagedItem[],
+  options: { modes: Modes; replace: boolean; exclude: string[]; leftOut: string[] },
+): Promise<FolderSteps> {
+  const pathOf = (name: string) => posix.join(place.path, name);
+  const named = new Set(items.map((item) => item.name));
+  const there =
+    options.replace && place.entry ? await listWhole(remote, place.path, [...options.exclude, '.git']) : [];
+  // What the bridge may not send, such as .git, is not missing from the source.
+  const withheld = (name: string) => options.leftOut.some((line) => line.startsWith(`${oneLine(name)}: `));
+  const extra = there
+    .map((entry) => entry.name)
+    .filter((name) => !named.has(name) && !withParents(name).some(withheld));
+  const garbled = extra.find((name) => name.includes('\ufffd'));
+  if (garbled)
+    throw new Refusal(
+      'file_failed',
+      `${pathOf(garbled)} has a name that is not UTF-8, so it cannot be removed with a way back.`,
+    );
+  const surveyed = place.entry ? await survey(remote, [...named, ...extra].map(pathOf)) : place.survey;
+
+  const steps = extra.map((name): Step => {
+    return {
+      path: pathOf(name),
+      before: usable(surveyed.stateOf(pathOf(name)), remote),
+      after: { kind: 'missing' },
+    };
+  });
+  const travelling: StagedItem[] = [];
+  const newFolders = new Set<string>();
+  let unchanged = 0;
+  for (const item of items) {
+    const path = pathOf(item.name);
+    // Below a link that becomes a folder, the survey has seen some other place.
+    const before = usable(
+      newFolders.has(posix.dirname(path)) ? { kind: 'missing' } : surveyed.stateOf(path),
+      remote,
+    );
+    const after = stateAfter(item, before, options.modes, place.umask);
+    if (
+      !options.replace &&
+      before.kind !== 'missing' &&
+      (before.kind === 'folder') !== (after.kind === 'folder')
+    ) {
+      throw new Refusal(
+        'conflict',
+        `${path} is a ${before.kind} on the server and a ${after.kind} here. Exclude it, or use if_exists: "replace".`,
+      );
+    }
+    const same = matches(before, after);
+    if (!same) steps.push({ path, before, after });
+    if (!same && after.kind === 'folder') newFolders.add(path);
+    if (same && after.kind !== 'folder') unchanged++;
+    else
+      travelling.push({
+        ...item,
+        mode: 'mode' in after ? after.mode | (after.kind === 'folder' ? 0o700 : 0) : 0o777,
+      });
+  }
+  const key = (step: Step) => step.path.replaceAll('/', '\0');
+  steps.sort((one, other) => (key(one) < key(other) ? -1 : 1));
+  return {
+    steps: [...missingParents(place, options.modes.folder), ...steps],
+    survey: surveyed,
+    items: travelling,
+    unchanged,
+  };
+}

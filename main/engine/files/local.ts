@@ -1,0 +1,70 @@
+/** Files on this computer. The engine reaches them only through whoever called, who decides what is allowed. */
+import {
+  CHUNK_BYTES,
+  type BridgeMethod,
+  type BridgeParams,
+  type BridgeResult,
+  type TransferReport,
+} from '../../contract/link.ts';
+
+export type LocalFiles = {
+  [Method in BridgeMethod]: (params: BridgeParams<Method>) => Promise<BridgeResult<Method>>;
+};
+
+const IN_FLIGHT = 4;
+
+/** Observed at once, so that one which fails while an earlier one is awaited is not an unhandled rejection. */
+function observed<T>(request: Promise<T>): Promise<T> {
+  request.catch(() => undefined);
+  return request;
+}
+
+async function complete(local: LocalFiles, transfer: number, work: Promise<void>): Promise<TransferReport> {
+  try {
+    await work;
+    return await local['local/finish']({ transfer });
+  } catch (error) {
+    await local['local/abort']({ transfer }).catch(() => undefined);
+    throw error;
+  }
+}
+
+export async function readLocal(
+  local: LocalFiles,
+  source: BridgeParams<'local/startRead'>,
+  consume: (chunks: AsyncIterable<Buffer>) => Promise<void>,
+): Promise<TransferReport> {
+  const { transfer } = await local['local/startRead'](source);
+  async function* chunks() {
+    const ask = () => observed(local['local/read']({ transfer }));
+    for (let ahead = ask(); ;) {
+      const { data } = await ahead;
+      if (!data) return;
+      ahead = ask();
+      yield Buffer.from(data, 'base64');
+    }
+  }
+  return complete(local, transfer, consume(chunks()));
+}
+
+/** Nothing takes the destination's place unless the chunks end without an error. */
+export async function writeLocal(
+  local: LocalFiles,
+  destination: BridgeParams<'local/startWrite'>,
+  chunks: AsyncIterable<Buffer>,
+): Promise<TransferReport> {
+  const { transfer } = await local['local/startWrite'](destination);
+  const send = async () => {
+    const sent: Promise<unknown>[] = [];
+    for await (const chunk of chunks) {
+      for (let at = 0; at < chunk.length; at += CHUNK_BYTES) {
+        sent.push(
+          observed(local['local/write']({ transfer, data: chunk.toString('base64', at, at + CHUNK_BYTES) })),
+        );
+        if (sent.length >= IN_FLIGHT) await sent.shift();
+      }
+    }
+    await Promise.all(sent);
+  };
+  return complete(local, transfer, send());
+}

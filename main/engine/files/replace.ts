@@ -1,0 +1,90 @@
+/** Exact replacement in a text whose secrets the assistant has seen only as placeholders. */
+import { limits } from '../../contract/limits.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import type { MaskedFile } from '../output/index.ts';
+
+export interface Replacement {
+  oldText: string;
+  newText: string;
+  all: boolean;
+}
+
+export interface Replaced {
+  text: string;
+  maskedBefore: string;
+  maskedAfter: string;
+  count: number;
+  /** A secret would stand where masking no longer recognises it. */
+  exposes: boolean;
+}
+
+const PLACEHOLDER = /\[masked:[^\]\n]*\]/g;
+
+function positions(text: string, sought: string): number[] {
+  const found: number[] = [];
+  for (let at = text.indexOf(sought); at >= 0; at = text.indexOf(sought, at + 1)) found.push(at);
+  return found;
+}
+
+const withCrlf = (text: string) => text.replace(/\r?\n/g, '\r\n');
+
+function whyNoMatch(text: string, oldText: string): string {
+  const squeezed = (words: string) => words.replace(/\s+/g, '');
+  const near = squeezed(oldText) !== '' && squeezed(text).includes(squeezed(oldText));
+  return near
+    ? 'It differs from the file in spaces, tabs or line ends.'
+    : 'Read the file with remote_read and copy the text exactly.';
+}
+
+/** Matching sees the masked text only, so that no refusal tells whether part of a secret was guessed right. */
+export function replaceText(text: string, wanted: Replacement, mask: (text: string) => MaskedFile): Replaced {
+  const masked = mask(text);
+  const crlf = text.includes('\r\n');
+  // Lines are read without their CR, and a secret that the assistant wrote itself is read as a placeholder.
+  const spellings = [wanted.oldText, mask(wanted.oldText).text];
+  const oldText = [...(crlf ? spellings.map(withCrlf) : []), ...spellings].find((one) =>
+    masked.text.includes(one),
+  );
+  if (oldText === undefined) {
+    throw new Refusal('not_found', `old_text is not in the file. ${whyNoMatch(masked.text, wanted.oldText)}`);
+  }
+  const found = positions(masked.text, oldText);
+  if (found.length > 1 && !wanted.all) {
+    const lines = found.slice(0, 10).map((at) => masked.text.slice(0, at).split('\n').length);
+    throw new Refusal(
+      'invalid_arguments',
+      `old_text matches ${found.length} times (lines ${lines.join(', ')}${found.length > 10 ? ', …' : ''}). Add text from around the one that you mean, or set replace_all.`,
+    );
+  }
+  const edges = new Set(found.flatMap((at) => [at, at + oldText.length]));
+  const placeholders = [...masked.text.matchAll(PLACEHOLDER)];
+  if (
+    placeholders.some(({ 0: one, index }) =>
+      [...one.slice(1)].some((_, offset) => edges.has(index + offset + 1)),
+    )
+  ) {
+    throw new Refusal(
+      'invalid_arguments',
+      'old_text starts or ends inside a placeholder. Take it whole, or leave it out.',
+    );
+  }
+
+  const usesCrlf = oldText.includes('\n') ? oldText.includes('\r\n') : crlf && !/(?<!\r)\n/.test(text);
+  const pieces = masked.text.split(oldText);
+  if (text.length + (pieces.length - 1) * (wanted.newText.length - oldText.length) > 2 * limits.editBytes) {
+    throw new Refusal(
+      'limit_exceeded',
+      'The edit would make the file too large. Use remote_load and remote_save.',
+    );
+  }
+  const edited = pieces.join(usesCrlf ? withCrlf(wanted.newText) : wanted.newText);
+  const restored = masked.restore(edited);
+  const exposes = masked.exposes(edited);
+  return {
+    text: restored,
+    maskedBefore: masked.text,
+    maskedAfter: mask(exposes ? edited : restored).text,
+    count: pieces.length - 1,
+    exposes,
+  };
+}

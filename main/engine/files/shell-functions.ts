@@ -1,0 +1,123 @@
+import { Refusal } from '../../contract/refusal.ts';
+import type { Facts } from '../hosts/host.ts';
+import { PRIVATE_FOLDER } from '../hosts/private-folder.ts';
+
+/** A record ends in `//` and a newline, which no path holds. The mode is hexadecimal, with the file's type. */
+const STAT = {
+  gnu: {
+    identity: "stat -c '%f/%u/%g/%n//'",
+    details: "stat -c '%f/%s/%Y/%U:%G/%n//'",
+    links: 'stat -c %h',
+  },
+  bsd: {
+    identity: "stat -f '%Xp/%u/%g/%N//'",
+    details: "stat -f '%Xp/%z/%m/%Su:%Sg/%N//'",
+    links: 'stat -f %l',
+  },
+};
+
+const DIGESTS = { sha256sum: 'sha256sum', shasum: 'shasum -a 256', sha256: 'sha256 -r' };
+
+export const detailsCommand = (facts: Facts) => STAT[facts.statStyle].details;
+
+/**
+ * The shell functions that file scripts are written in. Every path that they take is absolute.
+ *
+ * `look` prints what the paths are, as NUL-ended fields, and the same bytes for as long as they stay
+ * the same. `put` replaces a file by rename where that keeps all that the file is, and otherwise (hard
+ * links, a bind mount, a folder or an owner beyond our rights) writes in place.
+ */
+export function shellFunctions(facts: Facts): string {
+  const digest = Object.entries(DIGESTS).find(([program]) => facts.programs.has(program))?.[1];
+  if (!digest) {
+    throw new Refusal(
+      'file_failed',
+      'Files are verified by hash, and this server has no sha256sum. The owner can install it.',
+    );
+  }
+  const stat = STAT[facts.statStyle];
+  return `${PRIVATE_FOLDER}
+nl='
+' cr='\r'
+sum() { hash=$(${digest}) && echo "\${hash%% *}"; }
+absent() { [ ! -e "$1" ] && [ ! -L "$1" ]; }
+holds() { [ ! -L "$1" ] && [ -f "$1" ] && [ "$(sum <"$1")" = "$2" ]; }
+points() { [ -L "$1" ] && [ "$(readlink "$1"; echo x)" = "$2\${nl}x" ]; }
+look() {
+  printf 'S\\0'; ${stat.identity} "$@"; printf '\\0'
+  for path; do
+    shift
+    if [ -L "$path" ]; then printf 'L\\0%s\\0' "$path"; readlink "$path"; printf '\\0'
+    elif [ -f "$path" ]; then
+      case $path in
+        *\\\\*|*"$nl"*|*"$cr"*) printf 'F\\0%s\\0%s\\0' "$path" "$(sum <"$path")" ;;
+        *) set -- "$@" "$path" ;;
+      esac
+    fi
+  done
+  [ $# = 0 ] || { printf 'H\\0'; ${digest} "$@"; printf '\\0'; }
+} 2>/dev/null
+# place NEW PATH
+place() { absent "$2" || { echo "$2 has appeared meanwhile" >&2; return 1; }; mv "$1" "$2"; }
+# make_folder PATH MODE OWNER
+make_folder() {
+  [ -d "$1" ] && return
+  mkdir -m "$2" "$1" || [ -d "$1" ] || return
+  [ -z "$3" ] || chown "$3" "$1" 2>/dev/null; :
+}
+# make_link TARGET PATH OWNER
+make_link() { absent "$2" && ln -s -- "$1" "$2" || return; [ -z "$3" ] || chown -h "$3" "$2" 2>/dev/null; :; }
+# swap NEW PATH MODE OWNER
+swap() {
+  [ "$(${stat.links} "$2")" = 1 ] || return
+  filled=; [ ! -s "$1" ] || filled=1
+  cp --attributes-only --preserve=mode,xattr "$2" "$1"
+  [ -z "$filled" ] || [ -s "$1" ] || exit 1
+  [ ! -e /sys/fs/selinux/enforce ] || chcon --reference="$2" "$1"
+  { [ -z "$4" ] || chown "$4" "$1"; } && chmod "$3" "$1" && mv -f "$1" "$2"
+} 2>/dev/null
+# put NEW PATH MODE OWNER OLD_MODE OLD_COPY
+put() {
+  swap "$@" && return
+  [ -w "$2" ] || { echo "$2: Permission denied" >&2; return 1; }
+  cat "$1" >"$2" || { cat "$6" >"$2"; return 1; }
+  [ -z "$4" ] || chown "$4" "$2" 2>/dev/null
+  if [ "$3" = "$5" ]; then chmod "$3" "$2" 2>/dev/null; :; else chmod "$3" "$2"; fi
+}
+# back COPY PATH MODE OWNER
+back() {
+  beside=\${2%/*}/.gatehouse-back-$$
+  if cp -p "$1" "$beside" 2>/dev/null; then
+    if absent "$2"; then mv "$beside" "$2"; else swap "$beside" "$2" "$3" "$4"; fi && return
+  fi
+  rm -f "$beside"; cat "$1" >"$2" && { [ -z "$4" ] || chown "$4" "$2"; chmod "$3" "$2"; } 2>/dev/null
+}
+`;
+}
+
+const BATCH = 200;
+
+/** Calls of `command` that take the quoted words in turn, few enough for any argument list. */
+export function inBatches(command: string, words: string[]): string[] {
+  return Array.from(
+    { length: Math.ceil(words.length / BATCH) },
+    (_, index) => `${command} ${words.slice(index * BATCH, (index + 1) * BATCH).join(' ')}`,
+  );
+}
+
+export const octal = (mode: number) => mode.toString(8).padStart(3, '0');
+
+/** A server's complaint about a file, with what can be done about it. */
+export function fileTrouble(what: string, said: string, sudo: boolean): Refusal {
+  const cause = said
+    .split('\n')
+    .slice(0, 5)
+    .join('; ')
+    .replace(/\/\.gatehouse-[0-9a-f]+\/new/g, '/…');
+  const cure = /No space left|quota/i.test(said)
+    ? ' The disk is full: free some space first.'
+    : /Permission denied|not permitted/i.test(said) && !sudo
+      ? ' With sudo: true it would be done as root.'
+      : '';
+  return new Refusal('file_failed', `${what}${cause ? `: ${cause}` : ''}.${cure}`);
+}

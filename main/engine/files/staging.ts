@@ -1,0 +1,75 @@
+/** Local copies of what is to be uploaded, so that the bytes which the owner approves are the bytes that are sent. */
+import { createHash } from 'node:crypto';
+import { appendFileSync, createWriteStream } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import type { BridgeParams } from '../../contract/link.ts';
+import type { Job } from '../jobs/job.ts';
+import { readThrough, type Item } from './archive.ts';
+import { readLocal, type LocalFiles } from './local.ts';
+import { sha256 } from './survey.ts';
+
+export type Payload = { size: number; sha256: string } & ({ bytes: Buffer } | { file: string });
+
+export const payloadOf = (bytes: Buffer): Payload => ({ size: bytes.length, sha256: sha256(bytes), bytes });
+
+export const bytesOf = async (payload: Payload) =>
+  'bytes' in payload ? payload.bytes : readFile(payload.file);
+
+export interface Staging {
+  job: Job;
+  local: LocalFiles;
+  source: BridgeParams<'local/startRead'>;
+  /** Empty and private. */
+  folder: string;
+}
+
+export async function stageFile({ job, local, source, folder }: Staging): Promise<Payload> {
+  const file = join(folder, 'file');
+  const hash = createHash('sha256');
+  let size = 0;
+  async function* measured(chunks: AsyncIterable<Buffer>) {
+    for await (const chunk of chunks) {
+      hash.update(chunk);
+      size += chunk.length;
+      yield chunk;
+    }
+  }
+  await readLocal(local, source, (chunks) =>
+    pipeline(measured(chunks), createWriteStream(file, { mode: 0o600 }), { signal: job.signal }),
+  );
+  return { size, sha256: hash.digest('hex'), file };
+}
+
+export type StagedItem = Item & { sha256: string };
+
+export async function stageFolder(staging: Staging): Promise<{ items: StagedItem[]; leftOut: string[] }> {
+  const items: StagedItem[] = [];
+  const keep = (chunk: Buffer | string) => {
+    const file = join(staging.folder, String(items.length));
+    appendFileSync(file, chunk, { mode: 0o600 });
+    return file;
+  };
+  const { leftOut } = await readLocal(staging.local, staging.source, async (chunks) => {
+    const passing = readThrough(chunks, {
+      content: (_entry, chunk) => keep(chunk),
+      done: ({ entry, name, sha256 }) => {
+        if (name.split('/').some((part) => ['', '.', '..'].includes(part)))
+          throw new Error(`"${name}" is no name in a folder.`);
+        const common = {
+          name,
+          sha256,
+          mode: (entry.mode ?? 0o644) & 0o777,
+          mtimeMs: entry.mtime?.getTime() ?? Date.now(),
+        };
+        if (entry.type === 'Directory') items.push({ ...common, kind: 'folder' });
+        else if (entry.type === 'SymbolicLink')
+          items.push({ ...common, kind: 'link', target: entry.linkpath ?? '' });
+        else items.push({ ...common, kind: 'file', file: keep(''), size: entry.size });
+      },
+    });
+    while (!(await passing.next()).done) staging.job.signal.throwIfAborted();
+  });
+  return { items, leftOut };
+}

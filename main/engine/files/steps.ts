@@ -1,0 +1,81 @@
+/** Shell commands for a change's steps, which are sorted with parents first. */
+import { posix } from 'node:path';
+import { quote } from '../hosts/quote.ts';
+import type { PathState, Step } from '../store/changes.ts';
+import { octal } from './shell-functions.ts';
+import type { Source } from './sources.ts';
+
+const ownerOf = (state: Exclude<PathState, { kind: 'missing' }>) =>
+  state.owner ? `${state.owner.uid}:${state.owner.gid}` : "''";
+
+const attributes = (state: Extract<PathState, { mode: number }>) => `${octal(state.mode)} ${ownerOf(state)}`;
+
+const copyOf = (index: number) => `"$backup/${index}"`;
+
+const isRewrite = ({ before, after }: Step) => before.kind === 'file' && after.kind === 'file';
+
+export const isWithin = (path: string, folder: string) => path === folder || path.startsWith(`${folder}/`);
+
+function test(path: string, state: PathState): string {
+  if (state.kind === 'file') return `holds ${quote(path)} ${state.sha256}`;
+  if (state.kind === 'link') return `points ${quote(path)} ${quote(state.target)}`;
+  return state.kind === 'folder' ? `[ -d ${quote(path)} ]` : `absent ${quote(path)}`;
+}
+
+/** A folder goes only when it is empty: what others have put there is never removed. */
+function remove(path: string, state: PathState): string[] {
+  if (state.kind === 'missing') return [];
+  return [state.kind === 'folder' ? `{ rmdir ${quote(path)} 2>/dev/null || :; }` : `rm -f ${quote(path)}`];
+}
+
+export function backupCommands(steps: Step[]): string[] {
+  return steps.flatMap(({ path, before }, index) =>
+    before.kind === 'file' ? `cp -p ${quote(path)} ${copyOf(index)}` : [],
+  );
+}
+
+export function forwardCommands(steps: Step[], root: string, source: Source): string[] {
+  const removals = steps
+    .toReversed()
+    .flatMap((step) => (isRewrite(step) ? [] : remove(step.path, step.before)));
+  const brought = new Set<string>();
+  const additions = steps.flatMap((step, index) => {
+    const { before, after } = step;
+    const [path, staged] = [quote(step.path), `"$stage"/${quote(source.nameOf(step, index))}`];
+    if (after.kind === 'missing') return [];
+    const comesWhole = after.kind === 'folder' && source.wholeFolders && isWithin(step.path, root);
+    if (comesWhole) brought.add(step.path);
+    if (brought.has(posix.dirname(step.path))) return [];
+    if (after.kind === 'link') return `make_link ${quote(after.target)} ${path} ${ownerOf(after)}`;
+    if (after.kind === 'folder' && !comesWhole) return `make_folder ${path} ${attributes(after)}`;
+    if (before.kind !== 'file' || after.kind !== 'file') return `place ${staged} ${path}`;
+    return `put ${staged} ${path} ${attributes(after)} ${octal(before.mode)} ${copyOf(index)}`;
+  });
+  return [...removals, ...additions];
+}
+
+/**
+ * Puts back whatever part of the change was made, and touches nothing that is no longer as the change
+ * left it. It can run at any time and twice. It exits with 0 only if all is as it was before.
+ */
+export function restoreScript(steps: Step[]): string {
+  const removals = steps
+    .toReversed()
+    .flatMap((step) =>
+      isRewrite(step)
+        ? []
+        : remove(step.path, step.after).map((line) => `${test(step.path, step.after)} && ${line}`),
+    );
+  const additions = steps.flatMap((step, index) => {
+    const { path, before, after } = step;
+    if (before.kind === 'missing') return [];
+    if (before.kind === 'folder') return `make_folder ${quote(path)} ${attributes(before)}`;
+    if (before.kind === 'link') return `make_link ${quote(before.target)} ${quote(path)} ${ownerOf(before)}`;
+    const ours = test(path, isRewrite(step) ? after : { kind: 'missing' });
+    return `${ours} && back ${copyOf(index)} ${quote(path)} ${attributes(before)}`;
+  });
+  const proofs = steps
+    .filter(({ before, after }) => before.kind !== 'missing' || after.kind !== 'folder')
+    .map(({ path, before }) => `${test(path, before)} || exit 1`);
+  return [...removals, ...additions, ...proofs, 'exit 0\n'].join('\n');
+}

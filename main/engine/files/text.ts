@@ -1,0 +1,71 @@
+import { isUtf8 } from 'node:buffer';
+import { structuredPatch } from 'diff';
+import iconv from 'iconv-lite';
+import { Refusal } from '../../contract/refusal.ts';
+
+export interface FileText {
+  /** With its byte order mark and line ends as they are. */
+  text: string;
+  encoding: string;
+}
+
+function encodingsFor(bytes: Buffer, serverEncoding: string): string[] {
+  const mark = bytes.toString('hex', 0, 2);
+  if (mark === 'fffe' || mark === 'feff') return [mark === 'fffe' ? 'utf-16le' : 'utf-16be'];
+  if (bytes.includes(0)) return [];
+  if (isUtf8(bytes)) return ['utf-8'];
+  const controls = bytes.subarray(0, 8192).filter((byte) => byte < 7 || (byte > 13 && byte < 27)).length;
+  return controls > Math.min(bytes.length, 8192) / 50 ? [] : [serverEncoding, 'latin1'];
+}
+
+/** Decodes only in a way that gives the same bytes back, which Latin-1 always does. Undefined for binary data. */
+export function decodeFile(bytes: Buffer, serverEncoding: string): FileText | undefined {
+  for (const encoding of encodingsFor(bytes, serverEncoding)) {
+    const text = iconv.decode(bytes, encoding, { stripBOM: false });
+    if (iconv.encode(text, encoding).equals(bytes)) return { text, encoding };
+  }
+  return undefined;
+}
+
+/** For the start of a longer file, whose last character may be cut. */
+export function decodeStart(bytes: Buffer, serverEncoding: string): FileText | undefined {
+  const readings = [0, 1, 2, 3].map((cut) => bytes.subarray(0, bytes.length - cut));
+  return decodeFile(readings.find((reading) => isUtf8(reading)) ?? bytes, serverEncoding);
+}
+
+export function encodeFile({ text, encoding }: FileText): Buffer {
+  const bytes = iconv.encode(text, encoding);
+  if (iconv.decode(bytes, encoding, { stripBOM: false }) !== text) {
+    throw new Refusal(
+      'invalid_arguments',
+      `The file is in ${encoding}, which lacks a character of the new text.`,
+    );
+  }
+  return bytes;
+}
+
+/** Unified hunks. Where the texts are too unlike to compare quickly, all of the one is replaced by the other. */
+export function diffOf(before: string, after: string): string {
+  const patch = structuredPatch('', '', before, after, '', '', { context: 3, timeout: 500 });
+  const signed = (sign: string, text: string) =>
+    text
+      ? text
+          .replace(/\n$/, '')
+          .split('\n')
+          .map((line) => sign + line)
+      : [];
+  if (!patch) return [...signed('-', before), ...signed('+', after)].join('\n');
+  return patch.hunks
+    .flatMap((hunk) => [
+      `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,
+      ...hunk.lines,
+    ])
+    .join('\n');
+}
+
+export function sizeInWords(bytes: number): string {
+  const step = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 3);
+  return step === 0
+    ? `${bytes} bytes`
+    : `${(bytes / 1000 ** step).toFixed(1)} ${['kB', 'MB', 'GB'][step - 1]}`;
+}

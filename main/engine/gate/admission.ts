@@ -1,0 +1,116 @@
+/** Who may call about which server: the window, the switch, the credential and the rules, in that order. */
+import { limits } from '../../contract/limits.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import type { Server } from '../../contract/settings.ts';
+import { requireCredential } from '../hosts/ssh/credential.ts';
+import type { Caller, Services, Standing, Target } from '../tools/tool.ts';
+import { notLetIn, type Grant, type Grants } from './grants.ts';
+import { levelFor } from './levels.ts';
+import type { Rules } from './rules.ts';
+
+const names = (servers: readonly Server[]) => servers.map((server) => server.name).join(', ');
+
+export class Admission {
+  windowOpen = false;
+  readonly #services: Services;
+  readonly #grants: Grants;
+  readonly #rules: Rules;
+  readonly #recent = new WeakMap<Caller, { times: number[]; refusedAt: number }>();
+
+  constructor(services: Services, grants: Grants, rules: Rules) {
+    this.#services = services;
+    this.#grants = grants;
+    this.#rules = rules;
+  }
+
+  /** The refusal for a call over the rate. Only one a minute is `fresh`, so that a flood cannot fill the history. */
+  overRate(caller: Caller): { refusal: Refusal; fresh: boolean } | undefined {
+    const now = Date.now();
+    const recent = this.#recent.get(caller) ?? { times: [], refusedAt: 0 };
+    this.#recent.set(caller, recent);
+    while ((recent.times[0] ?? now) <= now - 60_000) recent.times.shift();
+    if (recent.times.length < limits.callsPerMinute) return void recent.times.push(now);
+    const fresh = now - recent.refusedAt > 60_000;
+    if (fresh) recent.refusedAt = now;
+    const seconds = Math.ceil(((recent.times[0] ?? now) + 60_000 - now) / 1000);
+    const message = `A client may make ${limits.callsPerMinute} calls a minute. Wait ${seconds} s, and put several commands in one script.`;
+    return { refusal: new Refusal('limit_exceeded', message), fresh };
+  }
+
+  requireWindow(): void {
+    if (this.windowOpen) return;
+    throw new Refusal(
+      'window_closed',
+      'Gatehouse runs, but its window is closed, and nothing reaches a server unless the owner can watch. The owner can open the window and turn on "Let the assistant in".',
+    );
+  }
+
+  resolve(target: Target): Server {
+    const { servers } = this.#services;
+    if ('id' in target) {
+      const server = servers.find(target.id);
+      if (server) return server;
+      throw new Refusal('not_found', 'Its server has been removed from Gatehouse.');
+    }
+    if ('name' in target && target.name?.trim()) {
+      const server = servers.named(target.name);
+      if (server) return server;
+      throw new Refusal(
+        'not_found',
+        `There is no server named "${target.name.slice(0, 100)}". There are: ${names(servers.all) || 'none'}.`,
+      );
+    }
+    const letIn = this.#letIn();
+    const [only] = letIn.length === 0 && servers.all.length === 1 ? servers.all : letIn;
+    if (!only && servers.all.length > 0) throw notLetIn('every server');
+    if (!only)
+      throw new Refusal(
+        'not_let_in',
+        "No server has been added yet. The owner can add one in Gatehouse's window, and let you in.",
+      );
+    if (letIn.length > 1 && 'name' in target) {
+      throw new Refusal(
+        'invalid_arguments',
+        `Several servers are let in, so server must be one of: ${names(letIn)}.`,
+      );
+    }
+    return only;
+  }
+
+  async admit(caller: Caller, server: Server): Promise<Grant> {
+    const grant = this.#grants.of(server);
+    if (!grant) throw notLetIn(server.name);
+    await this.#services.secrets.loaded;
+    requireCredential(server, this.#services.secrets);
+    this.requireRules(caller, server);
+    return grant;
+  }
+
+  requireRules(caller: Caller, server: Server): void {
+    if (!caller.acceptedRules.has(this.#rules.of(server).id)) throw this.#rules.refusalFor(server);
+  }
+
+  standingOf(caller: Caller): Standing {
+    return {
+      accessTo: (server) => {
+        const grant = this.#grants.of(server);
+        if (!grant) return undefined;
+        const rulesAccepted = caller.acceptedRules.has(this.#rules.of(server).id);
+        return { level: levelFor(server.level, caller.confirms), until: grant.until, rulesAccepted };
+      },
+      acceptRules: (id) => {
+        const letIn = this.#letIn();
+        if (!letIn[0]) throw notLetIn('every server');
+        const covered = letIn.filter((server) => this.#rules.of(server).id === id);
+        const pending = letIn.find((server) => !caller.acceptedRules.has(this.#rules.of(server).id));
+        if (covered.length === 0) throw this.#rules.refusalFor(pending ?? letIn[0]);
+        caller.acceptedRules.add(id);
+        return covered.map((server) => server.name);
+      },
+    };
+  }
+
+  #letIn(): Server[] {
+    return this.#services.servers.all.filter((server) => this.#grants.of(server));
+  }
+}

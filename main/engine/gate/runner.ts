@@ -1,0 +1,140 @@
+/** A job's way from its plan to its outcome: prepare, judge, approve, recheck, record the intent, run. */
+import { mkdtemp, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { messageOf, Refusal } from '../../contract/refusal.ts';
+import type { Server } from '../../contract/settings.ts';
+import { ConnectionLost, type Facts, type Host } from '../hosts/host.ts';
+import type { Hosts } from '../hosts/hosts.ts';
+import { onAbort } from '../hosts/waiting.ts';
+import { followDetached } from '../jobs/detached.ts';
+import { Stopped, type Job, type Outcome } from '../jobs/job.ts';
+import { accountOf } from '../store/servers.ts';
+import type { Caller, Plan, PlannedCall, Services } from '../tools/tool.ts';
+import type { Grants } from './grants.ts';
+
+/** How long a connection stays after the owner used it in the window. */
+export const BROWSING_MS = 30_000;
+
+/** Decides whether a plan may run. It throws if not, and otherwise says who agreed. */
+export type Consent = (plan: Plan) => Promise<'owner' | 'client' | null>;
+
+export interface Order {
+  job: Job;
+  caller: Caller;
+  server: Server;
+  call: PlannedCall;
+  consent: Consent;
+  /** Until the plan runs, this stops the job. */
+  voided: AbortSignal;
+}
+
+/** What an error that ended a job means for the server. */
+export function resultOfError(error: unknown, job: Job, mayHaveChanged = false): Outcome | Refusal {
+  const cause: unknown = job.signal.aborted && !(error instanceof Refusal) ? job.signal.reason : error;
+  if (cause instanceof Refusal) return cause;
+  if (cause instanceof Stopped)
+    return { status: 'cancelled', headers: { note: `${cause.message} Nothing was changed.` } };
+  if (cause instanceof ConnectionLost) {
+    return new Refusal(
+      'ssh_failed',
+      'The connection to the server was lost. Nothing was changed; try again.',
+    );
+  }
+  const message = `Gatehouse failed: ${messageOf(cause)}.`;
+  return mayHaveChanged
+    ? { status: 'outcome_unknown', headers: { note: `${message} Look at the server before you try again.` } }
+    : new Refusal('app_failed', `${message} Nothing was changed on the server. Tell the owner.`);
+}
+
+async function connect(host: Host, job: Job, seconds: number | undefined): Promise<Facts> {
+  const late = seconds === undefined ? undefined : AbortSignal.timeout(Math.max(seconds * 1000, 2000));
+  try {
+    return await host.facts(late ? AbortSignal.any([job.signal, late]) : job.signal);
+  } catch (error) {
+    if (!late?.aborted) throw error;
+    throw new Refusal('ssh_failed', 'The server did not answer within timeout_s. Nothing ran.');
+  }
+}
+
+export class Runner {
+  readonly #services: Services;
+  readonly #hosts: Hosts;
+  readonly #grants: Grants;
+
+  constructor(services: Services, hosts: Hosts, grants: Grants) {
+    this.#services = services;
+    this.#hosts = hosts;
+    this.#grants = grants;
+  }
+
+  /** Never rejects: whatever happens becomes the job's outcome. */
+  async run({ job, caller, server, call, consent, voided }: Order): Promise<void> {
+    const borrowed = this.#hosts.borrow(server, job.record.byOwner ? BROWSING_MS : 0);
+    const { host } = borrowed;
+    const stopListening = onAbort(voided, (reason) => job.stop(reason));
+    const folders: string[] = [];
+    const scratch = async () => {
+      const folder = await mkdtemp(join(this.#services.stagingFolder, `${job.id}-`));
+      folders.push(folder);
+      return folder;
+    };
+    let changing = false;
+    let result: Outcome | Refusal | 'detached';
+    try {
+      const facts = await connect(host, job, call.connectSeconds);
+      const access = { ...job.access(call.sudo), sudo: call.sudo };
+      const plan = await call.prepare({
+        ...this.#services,
+        job,
+        caller,
+        server,
+        remote: { host, facts, access },
+        scratch,
+      });
+      job.sections = (plan.recorded ?? plan.card.sections).map((part) => ({
+        ...part,
+        text: this.#services.jobs.mask(part.text),
+      }));
+      const approvedBy = await consent(plan);
+
+      if ((await host.facts(job.signal)).hostKey !== facts.hostKey) {
+        throw new Refusal(
+          'host_key_changed',
+          'The server has another host key than when this was planned, so it did not run.',
+        );
+      }
+      job.signal.throwIfAborted();
+      stopListening();
+      job.commit({ status: 'running', approvedBy, intent: { hostKey: facts.hostKey } });
+      changing = plan.changes;
+      result = await plan.run();
+    } catch (error) {
+      result = resultOfError(error, job, changing);
+    }
+    stopListening();
+    borrowed.giveBack();
+    await Promise.allSettled(folders.map((folder) => rm(folder, { recursive: true, force: true })));
+    if (result === 'detached') await this.follow(job);
+    else job.finish(result);
+  }
+
+  async follow(job: Job): Promise<void> {
+    const { detached, serverId } = job.record;
+    if (!detached || !serverId) return;
+    const present = () => {
+      const server = this.#services.servers.find(serverId);
+      return server && accountOf(server) === detached.account ? server : undefined;
+    };
+    const door = {
+      opened: (signal: AbortSignal) =>
+        present() ? this.#grants.whenOpen(serverId, signal) : Promise.resolve(signal),
+      borrow: () => {
+        const server = present();
+        return server && this.#hosts.borrow(server);
+      },
+    };
+    job.finish(
+      await followDetached(job, detached, door).catch((error: unknown) => resultOfError(error, job, true)),
+    );
+  }
+}

@@ -1,0 +1,85 @@
+/** What the rest of the engine knows of a machine: it runs POSIX shell scripts, and may move files faster. */
+import { Refusal } from '../../contract/refusal.ts';
+
+export interface Script {
+  /** Gatehouse's own shell text. Data goes in through `quote` and `printBytes` only. */
+  text: string;
+  /** Run in the shell itself rather than a subshell: variables and traps last, and `gh_note` is reported. */
+  inPlace?: boolean;
+  /** Streamed to the script, which is then the shell's last. Without it, standard input is at its end. */
+  input?: AsyncIterable<Uint8Array>;
+  /** While a returned promise is pending, the server is held back. */
+  stdout?: (chunk: Buffer) => unknown;
+  stderr?: (chunk: Buffer) => void;
+  began?: (shellPid: number) => void;
+  /** Aborting closes the shell. It does not end the script's processes. */
+  signal?: AbortSignal;
+}
+
+/** The code is null when the shell itself was ended by a signal. */
+export interface Exit {
+  code: number | null;
+  signal: string | null;
+  note: string;
+}
+
+export interface Shell {
+  run(script: Script): Promise<Exit>;
+  /** Ends the use of the shell. One that holds no state and no privilege may serve again. */
+  release(): void;
+}
+
+/** Nobody can say how far the script got. */
+export class ConnectionLost extends Error {}
+
+/** The server turned the credential down. Trying it again could get this computer banned. */
+export class LoginRefused extends Refusal {}
+
+export interface Access {
+  sudo?: boolean;
+  /** Draws on connections that ordinary work cannot use up: for a second channel, and for ending jobs. */
+  reserve?: boolean;
+  signal: AbortSignal;
+  /** Told while the owner is being asked for a password. */
+  awaitingOwner?: (waiting: boolean) => void;
+}
+
+export interface Facts {
+  uid: number;
+  home: string;
+  system: string;
+  /** Which of the programs in `PROBED` exist. */
+  programs: ReadonlySet<string>;
+  statStyle: 'gnu' | 'bsd';
+  /** Fingerprint of the key that the host showed. */
+  hostKey: string;
+}
+
+export interface FilePair {
+  local: string;
+  remote: string;
+}
+
+export interface Host {
+  readonly connected: boolean;
+  /** Connects if need be. */
+  facts(signal: AbortSignal): Promise<Facts>;
+  shell(access: Access): Promise<Shell>;
+  /** Copies files with many requests in flight. False, with nothing copied, where the host cannot. */
+  copy(
+    direction: 'up' | 'down',
+    files: FilePair[],
+    progress: (bytes: number) => void,
+    signal: AbortSignal,
+  ): Promise<boolean>;
+  /** The same machine by a new login, which the caller closes. */
+  afresh(): Host & { close(): void };
+}
+
+/** `~` and relative paths start at the home of the account that logs in, also under sudo. */
+export function absolutePath(path: string, facts: Facts): string {
+  const rooted = path.startsWith('/') ? path : `${facts.home}/${path.replace(/^~(\/|$)/, '')}`;
+  // `..` is left to the server, where it may follow a link.
+  const parts = rooted.split('/').filter((part) => part !== '' && part !== '.');
+  return `/${parts.join('/')}`;
+}

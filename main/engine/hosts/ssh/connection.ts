@@ -1,0 +1,63 @@
+import type { Socket } from 'node:net';
+import type { Client, ClientChannel, ExecOptions } from 'ssh2';
+
+export const KEEPALIVE_MS = 4000;
+/** A live link answers a keepalive well within this. */
+const SILENCE_MS = 8000;
+
+/** One logged-in SSH connection, and how alive it looks. */
+export class Connection {
+  readonly client: Client;
+  readonly hostKey: string;
+  readonly closed: Promise<void>;
+  alive = true;
+  readonly #socket: Socket;
+  #heardAt = Date.now();
+
+  constructor(client: Client, socket: Socket, hostKey: string) {
+    this.client = client;
+    this.hostKey = hostKey;
+    this.#socket = socket;
+    socket.on('data', () => (this.#heardAt = Date.now()));
+    client.on('error', () => this.destroy());
+    this.closed = new Promise((resolve) => {
+      socket.prependOnceListener('close', () => {
+        this.alive = false;
+        resolve();
+      });
+    });
+  }
+
+  /** Keepalives have gone unanswered, or this computer has slept. */
+  get doubtful(): boolean {
+    return Date.now() - this.#heardAt > KEEPALIVE_MS * 1.5;
+  }
+
+  /** Gives the connection up if it stays wholly silent until the returned function is called. */
+  expectAnswer(): () => void {
+    let bytes = this.#socket.bytesRead;
+    const timer = setInterval(() => {
+      if (this.#socket.bytesRead === bytes) this.destroy();
+      bytes = this.#socket.bytesRead;
+    }, SILENCE_MS).unref();
+    return () => clearInterval(timer);
+  }
+
+  /** The login shell sees this one line, which means the same in every shell. Scripts travel as data. */
+  startShell(options: ExecOptions = {}): Promise<ClientChannel> {
+    return new Promise((resolve, reject) => {
+      this.client.exec('exec sh', options, (error, channel) => (error ? reject(error) : resolve(channel)));
+    });
+  }
+
+  end(): void {
+    this.alive = false;
+    this.client.end();
+    setTimeout(() => this.destroy(), 1000).unref();
+  }
+
+  destroy(): void {
+    this.alive = false;
+    this.#socket.destroy();
+  }
+}

@@ -1,0 +1,136 @@
+import type { EventEmitter } from 'node:events';
+import { messageOf, Refusal } from '../../../contract/refusal.ts';
+import type { Access } from '../host.ts';
+import { pause, unlessAborted } from '../waiting.ts';
+import type { Connection } from './connection.ts';
+
+const ORDINARY_CONNECTIONS = 4;
+const ALL_CONNECTIONS = 12;
+/** OpenSSH's default MaxSessions. A lower one is learnt from the first refusal. */
+const CHANNELS = 10;
+
+interface Line {
+  connection: Connection;
+  used: number;
+  reserved: boolean;
+}
+
+export type Opener<Channel> = (connection: Connection) => Promise<Channel>;
+
+/** Finds room for channels: on an open connection, on a new one, or after a wait. */
+export class Pool {
+  readonly #dial: () => Promise<Connection>;
+  readonly #waiters = new Set<() => void>();
+  #lines: Line[] = [];
+  #dialling: Promise<void> | undefined;
+  #limit = CHANNELS;
+  #closed = false;
+
+  constructor(dial: () => Promise<Connection>) {
+    this.#dial = dial;
+  }
+
+  get connected(): boolean {
+    return this.#lines.some((line) => line.connection.alive);
+  }
+
+  get crowded(): boolean {
+    return this.#waiters.size > 0;
+  }
+
+  get hasRoom(): boolean {
+    return !this.crowded && this.#free(false) !== undefined;
+  }
+
+  async take<Channel extends EventEmitter>(
+    open: Opener<Channel>,
+    { reserve = false, signal }: Access,
+  ): Promise<[Connection, Channel]> {
+    for (let failures = 0; ;) {
+      signal.throwIfAborted();
+      if (this.#closed) throw new Refusal('ssh_failed', 'Gatehouse has closed this connection.');
+      const line = this.#free(reserve);
+      if (!line) {
+        await this.#makeRoom(reserve, signal);
+        continue;
+      }
+      try {
+        return [line.connection, await this.#open(line, open)];
+      } catch (error) {
+        if (error instanceof Refusal) throw error;
+        if (line.connection.alive && line.used > 0) continue;
+        if (++failures > 3) {
+          throw new Refusal('ssh_failed', `The server would not start a session: ${messageOf(error)}.`);
+        }
+        // The server may not have let go of the last session yet.
+        if (line.connection.alive) await pause(50 * failures, signal);
+      }
+    }
+  }
+
+  /** Never logs in and never waits. */
+  async takeIfRoom<Channel extends EventEmitter>(
+    open: Opener<Channel>,
+  ): Promise<[Connection, Channel] | undefined> {
+    const line = this.#free(false);
+    const channel = line && (await this.#open(line, open).catch(() => undefined));
+    return line && channel && [line.connection, channel];
+  }
+
+  async #open<Channel extends EventEmitter>(line: Line, open: Opener<Channel>): Promise<Channel> {
+    const giveBack = () => {
+      line.used--;
+      this.#wake();
+    };
+    const answered = line.connection.expectAnswer();
+    line.used++;
+    try {
+      const channel = await open(line.connection);
+      channel.once('close', giveBack);
+      return channel;
+    } catch (error) {
+      giveBack();
+      const full = line.connection.alive && line.used > 0 && !(error instanceof Refusal);
+      if (full) this.#limit = Math.min(this.#limit, line.used);
+      throw error;
+    } finally {
+      answered();
+    }
+  }
+
+  #free(reserve: boolean): Line | undefined {
+    this.#lines = this.#lines.filter((line) => line.connection.alive);
+    return this.#lines.find((line) => line.used < this.#limit && (reserve || !line.reserved));
+  }
+
+  async #makeRoom(reserve: boolean, signal: AbortSignal): Promise<void> {
+    const full = this.#lines.filter((line) => !line.reserved).length >= ORDINARY_CONNECTIONS;
+    if (!full || (reserve && this.#lines.length < ALL_CONNECTIONS)) {
+      // One login at a time, so that a wrong password is tried once however many calls wait.
+      this.#dialling ??= this.#addLine(full).finally(() => (this.#dialling = undefined));
+      return unlessAborted(this.#dialling, signal);
+    }
+    const { promise, resolve } = Promise.withResolvers<undefined>();
+    const waiter = () => resolve(undefined);
+    this.#waiters.add(waiter);
+    await unlessAborted(promise, signal).finally(() => this.#waiters.delete(waiter));
+  }
+
+  async #addLine(reserved: boolean): Promise<void> {
+    const connection = await this.#dial();
+    if (this.#closed) return connection.end();
+    this.#lines.push({ connection, used: 0, reserved });
+    void connection.closed.then(() => this.#wake());
+    this.#wake();
+  }
+
+  #wake(): void {
+    for (const waiter of this.#waiters) waiter();
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const line of this.#lines) line.connection.end();
+    this.#wake();
+  }
+}

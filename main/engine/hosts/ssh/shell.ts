@@ -1,0 +1,161 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import type { ClientChannel } from 'ssh2';
+import { Refusal } from '../../../contract/refusal.ts';
+import { ConnectionLost, type Exit, type Script, type Shell } from '../host.ts';
+import { onAbort } from '../waiting.ts';
+import type { Connection } from './connection.ts';
+import { Frame } from './frame.ts';
+
+export interface Listener {
+  stdout(chunk: Buffer): void;
+  stderr(chunk: Buffer): void;
+  /** `exit` is undefined when the server never said how the shell ended. */
+  gone(exit: Exit | undefined): void;
+}
+
+/** How long output may trail the shell's death when a child keeps the channel open. */
+const DRAIN_MS = 1000;
+
+/**
+ * The braces make the shell read all of it before it runs any, so a send that is cut short runs nothing.
+ * After input the shell exits, or it would take what the script left unread for commands.
+ */
+function framed(script: Script, mark: string): string {
+  const body = script.inPlace ? `{ ${script.text}\n}` : `( export LC_ALL=C\n${script.text}\n)`;
+  return `{ gh_note=; printf '\\036%s %s\\n' ${mark} $$; printf '\\036%s\\n' ${mark} >&2
+${body}${script.input ? '' : ' </dev/null'}
+printf '\\036%s %s %s\\n' ${mark} "$?" "$gh_note"; printf '\\036%s\\n' ${mark} >&2; ${script.input ? 'exit; ' : ''}}\n`;
+}
+
+/** A `sh` at the far end of a channel, which takes scripts on its standard input, one at a time. */
+export class SshShell implements Shell {
+  readonly connection: Connection;
+  /** False once it holds state or privilege. */
+  reusable = true;
+  readonly #channel: ClientChannel;
+  readonly #recycle: (shell: SshShell) => void;
+  readonly #ended = new AbortController();
+  #listener: Listener | undefined;
+  #exit: Exit | undefined;
+  #unheard = '';
+
+  constructor(connection: Connection, channel: ClientChannel, recycle: (shell: SshShell) => void) {
+    this.connection = connection;
+    this.#channel = channel;
+    this.#recycle = recycle;
+    const unheard = (chunk: Buffer) => (this.#unheard = (this.#unheard + chunk.toString()).slice(-500));
+    channel.on('data', (chunk: Buffer) => (this.#listener ? this.#listener.stdout(chunk) : unheard(chunk)));
+    channel.stderr.on('data', (chunk: Buffer) =>
+      this.#listener ? this.#listener.stderr(chunk) : unheard(chunk),
+    );
+    channel.on('exit', (code: number | null, signal?: string) => {
+      this.#exit = { code, signal: signal ?? null, note: '' };
+      setTimeout(() => this.close(), DRAIN_MS).unref();
+    });
+    channel.on('error', () => this.close());
+    channel.on('close', () => setImmediate(() => this.close()));
+  }
+
+  get open(): boolean {
+    return !this.#ended.signal.aborted && this.connection.alive && this.#exit === undefined;
+  }
+
+  get ended(): AbortSignal {
+    return this.#ended.signal;
+  }
+
+  listen(listener: Listener | undefined): void {
+    this.#listener = listener;
+    if (this.ended.aborted) listener?.gone(this.#exit);
+  }
+
+  write(text: string): void {
+    if (this.open) this.#channel.write(text);
+  }
+
+  run(script: Script): Promise<Exit> {
+    if (script.inPlace || script.input) this.reusable = false;
+    const mark = randomBytes(12).toString('hex');
+    const [out, err] = [new Frame(`\x1e${mark}`), new Frame(`\x1e${mark}`)];
+    const answered = this.connection.expectAnswer();
+    let stopListening: () => void = () => undefined;
+    let consumed: Promise<unknown> = Promise.resolve();
+
+    return new Promise<Exit>((resolve, reject) => {
+      const fail = (error: unknown) => {
+        reject(error instanceof Error ? error : new Error(String(error)));
+        this.close();
+      };
+      const finishIfWhole = () => {
+        if (out.closing === undefined || err.closing === undefined) return;
+        const [code, note = ''] = out.closing.split(' ');
+        this.#listener = undefined;
+        consumed.then(() => resolve({ code: Number(code), signal: null, note }), fail);
+      };
+      this.listen({
+        stdout: (chunk) => {
+          const waiting = out.opening === undefined;
+          const bytes = out.push(chunk);
+          if (waiting && out.opening !== undefined) {
+            answered();
+            script.began?.(Number(out.opening));
+            // Sent only now: a shell reads ahead, and would take the input for more script.
+            if (script.input) this.#feed(script.input).catch(fail);
+          }
+          const work = bytes.length > 0 ? script.stdout?.(bytes) : undefined;
+          if (work instanceof Promise) {
+            this.#channel.pause();
+            consumed = work.then(() => this.#channel.resume(), fail);
+          }
+          finishIfWhole();
+        },
+        stderr: (chunk) => {
+          const bytes = err.push(chunk);
+          if (bytes.length > 0) script.stderr?.(bytes);
+          finishIfWhole();
+        },
+        gone: (exit) => {
+          if (exit && out.opening === undefined) reject(noShell(this.#unheard + out.preamble + err.preamble));
+          else if (exit?.signal) resolve(exit);
+          else reject(new ConnectionLost('The connection to the server was lost.'));
+        },
+      });
+      stopListening = onAbort(script.signal, fail);
+      this.write(framed(script, mark));
+    }).finally(() => {
+      answered();
+      stopListening();
+    });
+  }
+
+  async #feed(input: AsyncIterable<Uint8Array>): Promise<void> {
+    for await (const chunk of input) {
+      if (!this.open) return;
+      if (!this.#channel.write(chunk)) await once(this.#channel, 'drain', { signal: this.ended });
+    }
+    this.#channel.end();
+  }
+
+  release(): void {
+    if (this.reusable && this.open && !this.#listener) this.#recycle(this);
+    else this.close();
+  }
+
+  close(): void {
+    if (this.ended.aborted) return;
+    const listener = this.#listener;
+    this.#listener = undefined;
+    listener?.gone(this.#exit);
+    this.#ended.abort();
+    this.#channel.resume();
+    if (this.connection.alive) this.#channel.close();
+  }
+}
+
+function noShell(said: string): Refusal {
+  return new Refusal(
+    'ssh_failed',
+    `The login worked, but the account got no POSIX shell (sh)${said.trim() ? `. The server said: ${said.trim()}` : ''}. The owner can check the account's shell, and whether its password has expired.`,
+  );
+}

@@ -1,0 +1,153 @@
+import { Refusal } from '../../../contract/refusal.ts';
+import { probeFacts } from '../facts.ts';
+import { ConnectionLost, type Access, type Facts, type FilePair, type Host, type Shell } from '../host.ts';
+import { unlessAborted } from '../waiting.ts';
+import type { Connection } from './connection.ts';
+import { Pool } from './pool.ts';
+import { copyBySftp, NoSftp, startSftp } from './sftp.ts';
+import { SshShell } from './shell.ts';
+import { Sudo, type SudoPassword } from './sudo.ts';
+
+/** Opening a channel takes two round trips and a login shell's start-up, so shells are opened ahead. */
+const SPARE_SHELLS = 3;
+const FIRST_SHELL_MS = 30_000;
+
+export interface Route {
+  /** A trial login leaves no mark on the server's state in the window when it fails. */
+  dial(trial: boolean): Promise<Connection>;
+  sudoPassword: SudoPassword;
+}
+
+export class SshHost implements Host {
+  readonly #route: Route;
+  readonly #trial: boolean;
+  readonly #pool: Pool;
+  readonly #sudo: Sudo;
+  readonly #life = new AbortController();
+  #spares: SshShell[] = [];
+  #warming = 0;
+  #facts: Promise<Facts> | undefined;
+  #probed: Connection | undefined;
+  #hasSftp = true;
+
+  constructor(route: Route, trial = false) {
+    this.#route = route;
+    this.#trial = trial;
+    this.#pool = new Pool(() => route.dial(trial));
+    this.#sudo = new Sudo(route.sudoPassword, this.#pool, (access) => this.#plainShell(access));
+  }
+
+  get connected(): boolean {
+    return this.#pool.connected;
+  }
+
+  facts(signal: AbortSignal): Promise<Facts> {
+    if (this.#probed?.alive === false) this.#facts = this.#probed = undefined;
+    this.#facts ??= this.#probe().catch((error: unknown) => {
+      this.#facts = undefined;
+      throw error;
+    });
+    return unlessAborted(this.#facts, signal);
+  }
+
+  async #probe(): Promise<Facts> {
+    const shell = await this.#plainShell({ signal: this.#life.signal, reserve: true });
+    const timer = setTimeout(() => shell.close(), FIRST_SHELL_MS);
+    try {
+      const facts = await probeFacts(shell, shell.connection.hostKey);
+      this.#probed = shell.connection;
+      return facts;
+    } catch (error) {
+      if (!(error instanceof ConnectionLost)) throw error;
+      throw new Refusal('ssh_failed', 'The login worked, but the server started no shell. Try again.');
+    } finally {
+      clearTimeout(timer);
+      shell.release();
+    }
+  }
+
+  async shell(access: Access): Promise<Shell> {
+    const facts = await this.facts(access.signal);
+    if (!access.sudo || facts.uid === 0) return this.#plainShell(access);
+    if (facts.programs.has('sudo')) return this.#sudo.shell(access);
+    throw new Refusal('sudo_failed', 'This server has no sudo. The owner can install it, or log in as root.');
+  }
+
+  async #plainShell(access: Access): Promise<SshShell> {
+    try {
+      for (let spare = this.#spares.shift(); spare; spare = this.#spares.shift()) {
+        // A change that is sent into a dead link has an unknown outcome, so a doubt is settled first.
+        if (spare.open && spare.connection.doubtful) await spare.run({ text: ':' }).catch(() => undefined);
+        if (spare.open) return spare;
+      }
+      return await this.#newShell(access);
+    } finally {
+      setImmediate(() => this.#warm());
+    }
+  }
+
+  async #newShell(access: Access): Promise<SshShell> {
+    const opening = this.#pool
+      .take((connection) => connection.startShell(), access)
+      .then(([connection, channel]) => new SshShell(connection, channel, (shell) => this.#keep(shell)));
+    try {
+      return await unlessAborted(opening, access.signal);
+    } catch (error) {
+      opening.then(
+        (late) => late.release(),
+        () => undefined,
+      );
+      throw error;
+    }
+  }
+
+  #keep(shell: SshShell): void {
+    this.#spares = this.#spares.filter((spare) => spare.open);
+    if (this.#pool.crowded || this.#spares.length > SPARE_SHELLS) shell.close();
+    else this.#spares.push(shell);
+  }
+
+  #warm(): void {
+    while (!this.#trial && this.#spares.length + this.#warming < SPARE_SHELLS && this.#pool.hasRoom) {
+      this.#warming++;
+      void this.#pool
+        .takeIfRoom((connection) => connection.startShell())
+        .then((taken) => {
+          this.#warming--;
+          if (taken) this.#keep(new SshShell(...taken, (shell) => this.#keep(shell)));
+        });
+    }
+  }
+
+  async copy(
+    direction: 'up' | 'down',
+    files: FilePair[],
+    progress: (bytes: number) => void,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    if (!this.#hasSftp) return false;
+    try {
+      await copyBySftp(
+        await this.#pool.take(startSftp, { reserve: true, signal }),
+        direction,
+        files,
+        progress,
+        signal,
+      );
+      return true;
+    } catch (error) {
+      if (!(error instanceof NoSftp)) throw error;
+      this.#hasSftp = false;
+      return false;
+    }
+  }
+
+  afresh(): SshHost {
+    return new SshHost(this.#route, true);
+  }
+
+  close(): void {
+    this.#life.abort(new Refusal('ssh_failed', 'Gatehouse has closed this connection.'));
+    this.#pool.close();
+  }
+}

@@ -1,0 +1,51 @@
+/** Why a signal was aborted, as something to throw. */
+export function reasonOf(signal: AbortSignal): Error {
+  return signal.reason instanceof Error ? signal.reason : new Error(String(signal.reason));
+}
+
+/** Calls back when the signal is, or already was, aborted. Returns the way to stop listening. */
+export function onAbort(signal: AbortSignal | undefined, listener: (reason: Error) => void): () => void {
+  if (!signal) return () => undefined;
+  const heard = () => listener(reasonOf(signal));
+  if (signal.aborted) heard();
+  else signal.addEventListener('abort', heard, { once: true });
+  return () => signal.removeEventListener('abort', heard);
+}
+
+/** Stops waiting for work that others may share. The work itself goes on. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const stopListening = onAbort(signal, reject);
+    work.then(resolve, reject).finally(stopListening);
+  });
+}
+
+/** Resolves after the time, or sooner when the signal aborts. */
+export function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    let stopListening: () => void = () => undefined;
+    const timer = setTimeout(() => {
+      stopListening();
+      resolve();
+    }, milliseconds);
+    stopListening = onAbort(signal, () => {
+      clearTimeout(timer);
+      resolve();
+    });
+  });
+}
+
+/** Lets work with the same key take turns. */
+export class Turns {
+  readonly #last = new Map<string, Promise<unknown>>();
+
+  async take<T>(key: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    const earlier = this.#last.get(key) ?? Promise.resolve();
+    const mine = unlessAborted(earlier, signal).then(work);
+    const last = Promise.allSettled([earlier, mine]).then(() => {
+      if (this.#last.get(key) === last) this.#last.delete(key);
+    });
+    this.#last.set(key, last);
+    return mine;
+  }
+}

@@ -1,0 +1,132 @@
+/** Puts the engine together. It imports nothing from Electron, so tests run it directly. */
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Engine, EngineOptions } from '../contract/desktop.ts';
+import { limits } from '../contract/limits.ts';
+import { messageOf } from '../contract/refusal.ts';
+import type { AppState } from '../contract/views.ts';
+import { Admission } from './gate/admission.ts';
+import { Approvals } from './gate/approvals.ts';
+import { Gate } from './gate/gate.ts';
+import { Grants } from './gate/grants.ts';
+import { Rules } from './gate/rules.ts';
+import { Runner } from './gate/runner.ts';
+import { Hosts } from './hosts/hosts.ts';
+import { Prompts } from './hosts/prompts.ts';
+import { Turns } from './hosts/waiting.ts';
+import { Jobs } from './jobs/jobs.ts';
+import { startLink, type LinkServer } from './link/link-server.ts';
+import { OwnerEvents } from './owner/events.ts';
+import type { Parts } from './owner/parts.ts';
+import { ownerDesk } from './owner/requests.ts';
+import { stateOf } from './owner/state.ts';
+import { loadPolicy } from './policy/index.ts';
+import { Calls } from './store/calls.ts';
+import { Changes } from './store/changes.ts';
+import { openDatabase } from './store/database.ts';
+import { Loads } from './store/loads.ts';
+import { Secrets } from './store/secrets.ts';
+import { Servers } from './store/servers.ts';
+
+const DAY_MS = 86_400_000;
+const TIDY_MS = 60_000;
+
+function openHistory(dataFolder: string) {
+  const file = join(dataFolder, 'history.sqlite');
+  try {
+    return openDatabase(file);
+  } catch (error) {
+    throw new Error(`${file} cannot be opened, and was left as it is: ${messageOf(error)}.`, {
+      cause: error,
+    });
+  }
+}
+
+export async function startEngine({
+  dataFolder,
+  homeFolder,
+  connectCommand,
+  desktop,
+}: EngineOptions): Promise<Engine> {
+  const stagingFolder = join(dataFolder, 'staging');
+  rmSync(stagingFolder, { recursive: true, force: true });
+  mkdirSync(stagingFolder, { recursive: true, mode: 0o700 });
+  const servers = new Servers(desktop);
+  const [policy] = await Promise.all([loadPolicy(), servers.load()]);
+  const database = openHistory(dataFolder);
+
+  let link: LinkServer | undefined = undefined;
+  const state = (): AppState => stateOf(parts, link?.clients() ?? [], connectCommand);
+  const events = new OwnerEvents(state);
+  const changed = () => events.changed();
+  // A notification may be kept by the system, so it names no command.
+  const notify = (title: string, body: string) => void desktop.notify(title, body).catch(() => undefined);
+
+  const secrets: Secrets = new Secrets(desktop, (secret) => {
+    for (const job of services.jobs.open) job.output?.addSecret(secret);
+  });
+  const calls = new Calls(database);
+  const services = {
+    servers,
+    secrets,
+    policy,
+    stagingFolder,
+    jobs: new Jobs({ dataFolder, calls, secrets, servers, changed: (job) => events.changed(job) }),
+    changes: new Changes(database, (serverId) => events.emit({ event: 'changes', serverId })),
+    loads: new Loads(database),
+    fileTurns: new Turns(),
+    maskKey: randomBytes(32),
+  };
+  const prompts = new Prompts((raised) => {
+    events.flush();
+    if (raised) notify(raised.title, 'Open Gatehouse to answer.');
+  });
+  const approvals = new Approvals((raised) => {
+    events.flush();
+    if (raised)
+      notify(`${raised.client} asks for your approval`, `On ${raised.serverName}. Open Gatehouse to answer.`);
+  });
+  const hosts = new Hosts({ dataFolder, homeFolder, secrets, prompts, changed });
+  const grants = new Grants(hosts, changed);
+  const rules = new Rules(dataFolder);
+  const admission = new Admission(services, grants, rules);
+  const runner = new Runner(services, hosts, grants);
+  const gate = new Gate(services, admission, approvals, runner);
+  const windowIsOpen = () => admission.windowOpen;
+  const parts: Parts = { ...services, desktop, hosts, prompts, grants, approvals, rules, gate, windowIsOpen };
+  const desk = ownerDesk(parts, state);
+
+  void secrets.load(servers.all).then(changed);
+  for (const job of services.jobs.recover()) void runner.follow(job);
+  const tidy = async () => {
+    const before = Date.now() - limits.historyDays * DAY_MS;
+    for (const store of [calls, services.changes, services.loads]) store.forgetBefore(before);
+    await services.jobs.pruneOutput();
+  };
+  const tidyQuietly = () => void tidy().catch(() => undefined);
+  const tidying = setInterval(tidyQuietly, TIDY_MS).unref();
+  tidyQuietly();
+  link = await startLink(dataFolder, gate, changed);
+
+  return {
+    request: (method, params) => desk(method, params).finally(() => events.flush()),
+    subscribe: (listener) => events.subscribe(listener),
+    setWindowOpen(open) {
+      admission.windowOpen = open;
+      for (const server of open ? [] : servers.all) {
+        grants.close(server, 'was turned off with the window');
+        prompts.declineFor(server.id);
+      }
+    },
+    close() {
+      clearInterval(tidying);
+      services.jobs.close();
+      link.close();
+      for (const server of servers.all) grants.close(server);
+      hosts.closeAll();
+      database.close();
+      return Promise.resolve();
+    },
+  };
+}

@@ -1,0 +1,130 @@
+import { randomBytes } from 'node:crypto';
+import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { ConnectionLost, type Access, type Exit, type Host } from '../hosts/host.ts';
+import { onAbort, pause, reasonOf } from '../hosts/waiting.ts';
+import type { JobOutput } from '../output/index.ts';
+import { defineCommand, inFolder, type Command } from './command-script.ts';
+import { Quitting, type Outcome } from './job.ts';
+import { endOnServer, type Ending } from './tree.ts';
+
+export interface Running {
+  access: Access;
+  output: JobOutput;
+  timeoutSeconds?: number | undefined;
+}
+
+export const newToken = () => randomBytes(12).toString('hex');
+
+export const LOST: Outcome = {
+  status: 'outcome_unknown',
+  headers: {
+    note: 'The connection was lost. It may have run in part or in full, and may still run. Gatehouse has not repeated it: look at the server first.',
+  },
+};
+
+export function outcomeOfExit(exit: Exit, command: Pick<Command, 'cwd'>): Outcome {
+  if (exit.note === 'no_folder') {
+    throw new Refusal(
+      'not_found',
+      `The folder ${command.cwd} does not exist or cannot be entered. Nothing ran.`,
+    );
+  }
+  const signal = exit.note.startsWith('SIG') ? exit.note : exit.signal;
+  return signal ? { status: 'done', signal } : { status: 'done', exitCode: exit.code };
+}
+
+/** Runs a command once. Stopping it, or its time running out, ends its whole process tree. */
+export async function runCommand(host: Host, command: Command, running: Running): Promise<Outcome> {
+  const { output, timeoutSeconds } = running;
+  const access = { ...running.access, sudo: command.sudo };
+  const facts = await host.facts(access.signal);
+  const shell = await host.shell(access);
+  const token = newToken();
+  const began = Promise.withResolvers<number>();
+  const interrupted = Promise.withResolvers<Ending>();
+  const timer =
+    timeoutSeconds === undefined
+      ? undefined
+      : setTimeout(
+          () =>
+            interrupted.resolve({ status: 'timed_out', why: `It ran for more than ${timeoutSeconds} s.` }),
+          timeoutSeconds * 1000,
+        );
+  const stopListening = onAbort(access.signal, (reason) => {
+    if (!(reason instanceof Quitting)) interrupted.resolve({ status: 'cancelled', why: messageOf(reason) });
+  });
+  try {
+    access.signal.throwIfAborted();
+    const finished = shell
+      .run({
+        text: defineCommand(command, facts, token) + inFolder(command, 'gh_command'),
+        inPlace: true,
+        stdout: (chunk) => output.write('stdout', chunk),
+        stderr: (chunk) => output.write('stderr', chunk),
+        began: began.resolve,
+      })
+      .then(
+        (exit) => outcomeOfExit(exit, command),
+        (error: unknown) => {
+          if (error instanceof ConnectionLost) return LOST;
+          throw error;
+        },
+      );
+    const first = await Promise.race([finished, interrupted.promise]);
+    if (!('why' in first)) return first;
+
+    const pid = await Promise.race([began.promise, finished]);
+    if (typeof pid !== 'number') return pid;
+    const ended = await endOnServer(host, command.sudo, `end_tree ${token} ${pid}`, first);
+    const drained = new AbortController();
+    const last = await Promise.race([finished, pause(2000, drained.signal)]).finally(() => drained.abort());
+    // It may have come to its own end in the meantime.
+    return typeof last?.exitCode === 'number' ? last : ended;
+  } finally {
+    clearTimeout(timer);
+    stopListening();
+    shell.release();
+  }
+}
+
+export interface Retry {
+  attempts: number;
+  backoff_s?: number | undefined;
+  success_pattern?: string | undefined;
+}
+
+const LONGEST_PAUSE_SECONDS = 300;
+
+/** Only a command that is known to have ended is run again. */
+export async function runWithRetry(
+  host: Host,
+  command: Command,
+  running: Running,
+  retry: Retry,
+): Promise<Outcome> {
+  const { output, access } = running;
+  for (let attempt = 1; ; attempt++) {
+    if (attempt > 1) output.write('stdout', Buffer.from(`\n--- attempt ${attempt} ---\n`));
+    const since = output.cursor;
+    const outcome = await runCommand(host, command, running).catch((error: unknown): Outcome => {
+      if (attempt === 1) throw error;
+      return {
+        status: 'cancelled',
+        headers: { note: `Attempt ${attempt} did not start. ${messageOf(error)}` },
+      };
+    });
+    const pattern = retry.success_pattern;
+    const succeeded =
+      outcome.exitCode === 0 && (pattern === undefined || (await output.matches(pattern, since)));
+    const headers = { ...outcome.headers, attempts: attempt, succeeded: succeeded ? 'yes' : 'no' };
+    const repeatable = outcome.status === 'done' || outcome.status === 'timed_out';
+    if (succeeded || !repeatable || attempt >= retry.attempts) return { ...outcome, headers };
+    await pause(
+      Math.min((retry.backoff_s ?? 1) * 2 ** (attempt - 1), LONGEST_PAUSE_SECONDS) * 1000,
+      access.signal,
+    );
+    if (access.signal.aborted) {
+      return { status: 'cancelled', headers: { ...headers, note: reasonOf(access.signal).message } };
+    }
+  }
+}

@@ -1,0 +1,164 @@
+import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { capture, captureOn } from '../hosts/capture.ts';
+import { ConnectionLost, type Host, type Shell } from '../hosts/host.ts';
+import type { Borrowed } from '../hosts/hosts.ts';
+import { pause, reasonOf } from '../hosts/waiting.ts';
+import type { DetachedRecord } from '../store/calls.ts';
+import type { Command } from './command-script.ts';
+import { newToken, outcomeOfExit } from './command.ts';
+import { cancelScript, pollScript, removeScript, startScript } from './detached-scripts.ts';
+import { Quitting, type Job, type Outcome } from './job.ts';
+import { endOnServer, outcomeOfEnding } from './tree.ts';
+
+/** The way to a detached job's server, which is open only while the owner lets the assistant in. */
+export interface Door {
+  /** Waits for access, and returns a signal that aborts when it ends. */
+  opened(signal: AbortSignal): Promise<AbortSignal>;
+  /** Undefined when the server was removed, or now names another account. */
+  borrow(): Borrowed | undefined;
+}
+
+const ASTRAY: Outcome = {
+  status: 'outcome_unknown',
+  headers: { note: 'The server was removed or changed in Gatehouse, so this job cannot be followed.' },
+};
+
+/** The job is recorded as detached before it starts, so that it is found again after a crash at any moment. */
+export async function startDetached(
+  job: Job,
+  host: Host,
+  command: Command,
+  { account, timeoutSeconds }: { account: string; timeoutSeconds: number | undefined },
+): Promise<void> {
+  const token = newToken();
+  const facts = await host.facts(job.signal);
+  const shell = await host.shell(job.access(command.sudo));
+  try {
+    job.signal.throwIfAborted();
+    job.commit({ detached: { token, sudo: command.sudo, account } });
+    const started = await capture(shell, {
+      text: startScript(command, facts, token, timeoutSeconds),
+      inPlace: true,
+    });
+    if (started.note === 'no_room') {
+      throw new Refusal(
+        'file_failed',
+        `A detached job needs a folder on the server: ${started.stderr}. Nothing ran.`,
+      );
+    }
+    outcomeOfExit(started, command);
+  } catch (error) {
+    // Following it will tell whether it started.
+    if (!(error instanceof ConnectionLost)) throw error;
+  } finally {
+    shell.release();
+  }
+}
+
+function splitLine(bytes: Buffer): [string, Buffer] {
+  const end = bytes.indexOf('\n');
+  if (end < 0) throw new ConnectionLost('The answer was cut short.');
+  return [bytes.toString('utf8', 0, end).trim(), bytes.subarray(end + 1)];
+}
+
+class Follower {
+  readonly #job: Job;
+  readonly #detached: DetachedRecord;
+  readonly #offsets = { stdout: 0, stderr: 0 };
+  #exitedAt: number | undefined;
+
+  constructor(job: Job, detached: DetachedRecord) {
+    this.#job = job;
+    this.#detached = detached;
+  }
+
+  async #poll(shell: Shell, signal: AbortSignal): Promise<{ state: string; bytes: number }> {
+    const errors: Buffer[] = [];
+    const text = pollScript(this.#detached.token, this.#offsets);
+    const { stdout } = await capture(shell, { text, signal, stderr: (chunk) => errors.push(chunk) });
+    const [state, rest] = splitLine(stdout);
+    return { state, bytes: this.#take('stdout', rest) + this.#take('stderr', Buffer.concat(errors)) };
+  }
+
+  #take(stream: 'stdout' | 'stderr', answer: Buffer): number {
+    const output = this.#job.openOutput(this.#job.record.summary);
+    const [from, piece] = splitLine(answer);
+    const gap = Number(from) - this.#offsets[stream];
+    if (Number.isNaN(gap)) throw new ConnectionLost('The answer was garbled.');
+    if (gap > 0) output.write(stream, Buffer.from(`\n[${gap} bytes left out: the server keeps no more]\n`));
+    output.write(stream, piece);
+    this.#offsets[stream] += gap + piece.length;
+    return piece.length;
+  }
+
+  #outcome(line: string, bytes: number): Outcome | undefined {
+    const [state, ...words] = line.split(' ');
+    // A background child may hold the streams open, and chatter, long after the script has exited.
+    if (state === 'exited') this.#exitedAt ??= Date.now();
+    const settled = this.#exitedAt !== undefined && Date.now() - this.#exitedAt > 1000 && bytes < 65_536;
+    if (!settled && (bytes > 0 || state === 'running' || state === 'exited')) return undefined;
+    if (state === 'timed_out')
+      return outcomeOfEnding({ status: state, why: 'Its time ran out.' }, words.join(' '));
+    if (state !== 'vanished')
+      return outcomeOfExit({ code: Number(words[0]), signal: null, note: words[1] ?? '' }, {});
+    const note = 'The job is gone from the server without an exit code. The server may have restarted.';
+    return { status: 'outcome_unknown', headers: { note } };
+  }
+
+  async toEnd(host: Host, signal: AbortSignal): Promise<Outcome> {
+    const shell = await host.shell({ ...this.#job.access(this.#detached.sudo), reserve: true, signal });
+    try {
+      for (let idle = 0; ; idle++) {
+        const { state, bytes } = await this.#poll(shell, signal);
+        this.#job.note(undefined);
+        const outcome = this.#outcome(state, bytes);
+        if (outcome) {
+          await capture(shell, { text: removeScript(this.#detached.token) }).catch(() => undefined);
+          return outcome;
+        }
+        if (bytes > 0) idle = 0;
+        if (bytes < 65_536) await pause(Math.min(100 * (idle + 1), 2000), signal);
+      }
+    } finally {
+      shell.release();
+    }
+  }
+
+  async cancel(host: Host): Promise<Outcome> {
+    const { token, sudo } = this.#detached;
+    const ending = { status: 'cancelled', why: reasonOf(this.#job.signal).message } as const;
+    const outcome = await endOnServer(host, sudo, cancelScript(token), ending);
+    if (outcome.status !== 'cancelled') return outcome;
+    // The rest of its output, and its own exit code if it had ended already.
+    const last = await this.toEnd(host, AbortSignal.timeout(10_000)).catch(async () => {
+      const access = { sudo, reserve: true, signal: AbortSignal.timeout(5000) };
+      await captureOn(host, access, { text: removeScript(token) }).catch(() => undefined);
+    });
+    return last && last.status !== 'outcome_unknown' ? last : outcome;
+  }
+}
+
+/** Reads a detached job until it ends, through lost connections and closed doors. */
+export async function followDetached(job: Job, detached: DetachedRecord, door: Door): Promise<Outcome> {
+  const follower = new Follower(job, detached);
+  for (let failures = 0; ;) {
+    const open = await door.opened(job.signal).catch(() => job.signal);
+    if (job.signal.reason instanceof Quitting) throw job.signal.reason;
+    const borrowed = door.borrow();
+    if (!borrowed) return ASTRAY;
+    const signal = AbortSignal.any([job.signal, open]);
+    try {
+      return await (job.signal.aborted
+        ? follower.cancel(borrowed.host)
+        : follower.toEnd(borrowed.host, signal));
+    } catch (error) {
+      if (signal.aborted) continue;
+      job.note(`The job goes on, but Gatehouse cannot see it now. ${messageOf(error)}`);
+      // Only the owner can cure a refused password, so asking again soon would only pester.
+      const needsOwner = error instanceof Refusal && error.code === 'sudo_failed';
+      await pause(needsOwner ? 300_000 : Math.min(500 * ++failures, 10_000), signal);
+    } finally {
+      borrowed.giveBack();
+    }
+  }
+}

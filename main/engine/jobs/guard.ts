@@ -1,0 +1,110 @@
+/** The lock-out guard: a timer on the server that reverses a change unless Gatehouse can log in afresh. */
+import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { captureOn } from '../hosts/capture.ts';
+import { LoginRefused, type Access, type Host } from '../hosts/host.ts';
+import { PRIVATE_FOLDER } from '../hosts/private-folder.ts';
+import { pause } from '../hosts/waiting.ts';
+import { newToken } from './command.ts';
+import type { Job } from './job.ts';
+
+export type GuardVerdict =
+  | { kind: 'kept' }
+  | { kind: 'reversed'; why: string }
+  /** The timer acts by itself, but Gatehouse has not seen it succeed. */
+  | { kind: 'unconfirmed'; why: string };
+
+/** Time for a service that was told to reload to do so, or the fresh login would meet its old self. */
+const SETTLE_MS = 1000;
+const ATTEMPT_MS = 8000;
+const CONFIRM_MS = 30_000;
+
+export class Guard {
+  readonly #host: Host;
+  readonly #access: Access;
+  readonly #locate: string;
+  readonly #token = newToken();
+  #deadline = 0;
+
+  constructor(host: Host, access: Access) {
+    this.#host = host;
+    this.#access = { ...access, reserve: true };
+    this.#locate = `${PRIVATE_FOLDER}guard=$private/guards/${this.#token}\n`;
+  }
+
+  /** Making the folder `settled` is the one atomic step by which either the timer or Gatehouse wins. */
+  async arm(seconds: number, reverse: string): Promise<void> {
+    const text = `${this.#locate}make_private guards ${this.#token} 7 && {
+( trap '' HUP; until=$(($(date +%s) + ${seconds}))
+  while [ "$(date +%s)" -le "$until" ] && [ ! -d "$guard/settled" ]; do sleep 1; done
+  if mkdir "$guard/settled"; then ( ${reverse}
+  ); echo $? >"$guard/reversed"; else rm -rf "$guard"; fi ) </dev/null >/dev/null 2>&1 &
+}`;
+    const armed = await captureOn(this.#host, this.#access, { text, inPlace: true });
+    if (armed.code !== 0) {
+      throw new Refusal(
+        'file_failed',
+        `The guard could not be set up: ${armed.stderr}. Nothing was changed.`,
+      );
+    }
+    this.#deadline = Date.now() + seconds * 1000;
+  }
+
+  /** For a change that did not happen, or is reversed already. False when the timer may still act. */
+  disarm(): Promise<boolean> {
+    return this.#claim(this.#host).catch(() => false);
+  }
+
+  async settle(job: Job): Promise<GuardVerdict> {
+    let why = 'The change took longer than the guard allowed.';
+    await pause(SETTLE_MS);
+    for (let attempt = 1; Date.now() < this.#deadline; attempt++) {
+      try {
+        if (await this.#afresh((host) => this.#claim(host))) return { kind: 'kept' };
+        break;
+      } catch (error) {
+        why = `A fresh login failed. ${messageOf(error).split(/ (?:Gatehouse will|The owner can)/)[0]}`;
+        job.note(`${why} The guard reverses the change unless a login works in time.`);
+        // A refused login is not repeated, since that can get this computer banned.
+        const wait = error instanceof LoginRefused ? Infinity : 1000 * 2 ** Math.min(attempt, 4);
+        await pause(Math.min(wait, Math.max(0, this.#deadline - Date.now())), job.signal);
+        if (job.signal.aborted || error instanceof LoginRefused) break;
+      }
+    }
+    return this.#confirm(why, job.signal);
+  }
+
+  async #confirm(why: string, signal: AbortSignal): Promise<GuardVerdict> {
+    const text = `${this.#locate}for try in 1 2 3 4 5; do [ -s "$guard/reversed" ] || sleep 1; done
+cat "$guard/reversed" && rm -rf "$guard"`;
+    const ask = async (host: Host) => (await this.#run(host, text)).stdout.toString().trim();
+    const end = Date.now() + CONFIRM_MS;
+    for (let wait = 2000; Date.now() < end && !signal.aborted; wait *= 2) {
+      const code = await (this.#host.connected ? ask(this.#host) : this.#afresh(ask)).catch(() => '');
+      if (code === '0') return { kind: 'reversed', why };
+      if (code)
+        return { kind: 'unconfirmed', why: `${why} The guard's way back failed with exit code ${code}.` };
+      await pause(wait, signal);
+    }
+    return {
+      kind: 'unconfirmed',
+      why: `${why} The timer on the server reverses it, which Gatehouse has not seen.`,
+    };
+  }
+
+  async #claim(host: Host): Promise<boolean> {
+    return (await this.#run(host, `${this.#locate}mkdir "$guard/settled"`)).code === 0;
+  }
+
+  #run(host: Host, text: string) {
+    return captureOn(host, { ...this.#access, signal: AbortSignal.timeout(ATTEMPT_MS) }, { text });
+  }
+
+  async #afresh<T>(work: (host: Host) => Promise<T>): Promise<T> {
+    const host = this.#host.afresh();
+    try {
+      return await work(host);
+    } finally {
+      host.close();
+    }
+  }
+}

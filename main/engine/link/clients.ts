@@ -1,0 +1,12 @@
+import type { ClientInfo } from '../../contract/link.ts';
+import { oneLine } from '../../contract/result.ts';
+
+/** The first version of Claude Code whose confirmation flag beats allow rules and every mode. */
+const HONOURS_FLAG = '2.1.199';
+
+/** A client names itself, and nothing proves it. */
+export function recognise({ name, version }: ClientInfo): { name: string; confirms: boolean } {
+  if (name !== 'claude-code') return { name: oneLine(name).slice(0, 60) || 'An assistant', confirms: false };
+  const numbers = /^\d+\.\d+\.\d+/.exec(version)?.[0] ?? '0';
+  return { name: 'Claude Code', confirms: numbers.localeCompare(HONOURS_FLAG, 'en', { numeric: true }) >= 0 };
+}

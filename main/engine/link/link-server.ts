@@ -1,0 +1,59 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { LINK_FILE } from '../../contract/link.ts';
+import type { ClientView } from '../../contract/views.ts';
+import type { Gate } from '../gate/gate.ts';
+import { Session } from './session.ts';
+
+/** macOS allows a socket's path 104 bytes. */
+const LONGEST_PATH = 100;
+
+export interface LinkServer {
+  clients(): ClientView[];
+  close(): void;
+}
+
+function privateFolder(dataFolder: string): string {
+  const folder = join(dataFolder, 'run');
+  if (Buffer.byteLength(join(folder, 'link')) > LONGEST_PATH)
+    return mkdtempSync(join(tmpdir(), 'gatehouse-'));
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { mode: 0o700 });
+  return folder;
+}
+
+/** Listens for bridges, and tells them where through a file that only the owner's account can read. */
+export async function startLink(dataFolder: string, gate: Gate, changed: () => void): Promise<LinkServer> {
+  const token = randomBytes(32).toString('hex');
+  const folder = process.platform === 'win32' ? undefined : privateFolder(dataFolder);
+  const socket = folder ? join(folder, 'link') : `\\\\.\\pipe\\gatehouse-${randomBytes(16).toString('hex')}`;
+  const sessions = new Set<Session>();
+  let lastId = 0;
+  const server = createServer((stream) => {
+    const session = new Session(++lastId, stream, token, gate, changed);
+    sessions.add(session);
+    stream.on('close', () => {
+      sessions.delete(session);
+      changed();
+    });
+  });
+  await once(server.listen(socket), 'listening');
+
+  const file = join(dataFolder, LINK_FILE);
+  rmSync(`${file}.new`, { force: true });
+  writeFileSync(`${file}.new`, JSON.stringify({ socket, token }), { mode: 0o600 });
+  renameSync(`${file}.new`, file);
+  return {
+    clients: () => [...sessions].flatMap((session) => session.view ?? []),
+    close() {
+      rmSync(file, { force: true });
+      server.close();
+      for (const session of sessions) session.close();
+      if (folder) rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}

@@ -1,0 +1,155 @@
+import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import type { Socket } from 'node:net';
+import {
+  createMessageConnection,
+  ResponseError,
+  SocketMessageReader,
+  SocketMessageWriter,
+  type CancellationToken,
+  type MessageConnection,
+} from 'vscode-jsonrpc/node';
+import type { z } from 'zod';
+import { appMethods, bridgeMethods, LINK_VERSION, proofText, refused, REFUSED } from '../../contract/link.ts';
+import { messageOf, Refusal } from '../../contract/refusal.ts';
+import type { ToolResult } from '../../contract/result.ts';
+import type { ClientView } from '../../contract/views.ts';
+import type { LocalFiles } from '../files/local.ts';
+import { sizeInWords } from '../files/text.ts';
+import type { Gate } from '../gate/gate.ts';
+import { Stopped, type Job } from '../jobs/job.ts';
+import type { Caller } from '../tools/tool.ts';
+import { recognise } from './clients.ts';
+
+const HANDSHAKE_MS = 10_000;
+const HANDSHAKE_BYTES = 65_536;
+
+function progressOf({ id, record, progress }: Job): string {
+  if (record.status === 'awaiting_owner') return `${id} awaits the owner in Gatehouse's window`;
+  if (!progress) return `${id} has run for ${Math.round((Date.now() - record.startedAt) / 1000)} s`;
+  return `${id} has moved ${sizeInWords(progress.done)}${progress.total ? ` of ${sizeInWords(progress.total)}` : ''}`;
+}
+
+/** One bridge. It gets nothing but the handshake until it has proved that it knows the token. */
+export class Session {
+  view: ClientView | undefined;
+  readonly #socket: Socket;
+  readonly #rpc: MessageConnection;
+  readonly #gone = new AbortController();
+  #caller: Caller | undefined;
+
+  constructor(id: number, socket: Socket, token: string, gate: Gate, changed: () => void) {
+    this.#socket = socket;
+    const reader = new SocketMessageReader(socket);
+    reader.partialMessageTimeout = 0;
+    this.#rpc = createMessageConnection(reader, new SocketMessageWriter(socket));
+    const proof = (prover: 'app' | 'bridge', nonce: string) =>
+      createHmac('sha256', token).update(proofText(prover, nonce)).digest('hex');
+    const nonce = randomBytes(16).toString('hex');
+    const deadline = setTimeout(() => this.close(), HANDSHAKE_MS).unref();
+    let greeted = false;
+
+    this.#rpc.onRequest('hello', (params: unknown) => {
+      const hello = appMethods.hello.params.parse(params);
+      greeted = hello.version === LINK_VERSION;
+      return { version: LINK_VERSION, proof: proof('app', hello.nonce), nonce };
+    });
+    this.#rpc.onRequest('prove', (params: unknown) => {
+      const proven = appMethods.prove.params.parse(params);
+      const [given, wanted] = [Buffer.from(proven.proof), Buffer.from(proof('bridge', nonce))];
+      if (!greeted || this.#caller || given.length !== wanted.length || !timingSafeEqual(given, wanted))
+        throw this.#turnAway();
+      clearTimeout(deadline);
+      const client = recognise(proven.client);
+      this.#caller = {
+        ...client,
+        local: this.#localFiles(),
+        seen: new Map(),
+        acceptedRules: new Set(),
+        gone: this.#gone.signal,
+      };
+      this.view = { ...client, id, folder: proven.folder };
+      changed();
+      return {};
+    });
+    this.#rpc.onRequest('ping', () => ({}));
+    this.#rpc.onRequest('call', (params: unknown, cancellation: CancellationToken) => {
+      if (!this.#caller) throw this.#turnAway();
+      return this.#call(gate, this.#caller, params, cancellation);
+    });
+    this.#rpc.onError(() => this.close());
+    socket.on('error', () => this.close());
+    socket.on('close', () => {
+      clearTimeout(deadline);
+      this.#gone.abort(new Stopped('The assistant disconnected.'));
+      this.#rpc.dispose();
+    });
+    this.#rpc.listen();
+    socket.on('data', () => {
+      if (!this.#caller && socket.bytesRead > HANDSHAKE_BYTES) this.close();
+    });
+  }
+
+  async #call(
+    gate: Gate,
+    caller: Caller,
+    params: unknown,
+    cancellation: CancellationToken,
+  ): Promise<ToolResult> {
+    const { call, tool, arguments: args } = appMethods.call.params.parse(params);
+    const cancelled = new AbortController();
+    const cancel = () => cancelled.abort(new Stopped('The client cancelled the call.'));
+    const listening = cancellation.onCancellationRequested(cancel);
+    if (cancellation.isCancellationRequested) cancel();
+    let awaited: Job | undefined;
+    const ticking = setInterval(() => {
+      if (!awaited || this.#gone.signal.aborted || this.#socket.destroyed) return;
+      this.#rpc.sendNotification('progress', { call, message: progressOf(awaited) }).catch(() => undefined);
+    }, 1000);
+    try {
+      return await gate.call({
+        caller,
+        tool,
+        args,
+        signal: cancelled.signal,
+        waitsFor: (job) => (awaited = job),
+      });
+    } finally {
+      clearInterval(ticking);
+      listening.dispose();
+    }
+  }
+
+  #localFiles(): LocalFiles {
+    const forward =
+      <Result extends z.ZodType>(method: keyof typeof bridgeMethods, { result }: { result: Result }) =>
+      async (params: object): Promise<z.infer<Result>> => {
+        try {
+          return result.parse(await this.#rpc.sendRequest(method, params));
+        } catch (error) {
+          const data: unknown =
+            error instanceof ResponseError && error.code === REFUSED ? error.data : undefined;
+          const code = refused.safeParse(data).data?.code;
+          if (code) throw new Refusal(code, messageOf(error));
+          throw new Refusal('file_failed', `The bridge could not reach the local file: ${messageOf(error)}`);
+        }
+      };
+    return {
+      'local/describe': forward('local/describe', bridgeMethods['local/describe']),
+      'local/startRead': forward('local/startRead', bridgeMethods['local/startRead']),
+      'local/read': forward('local/read', bridgeMethods['local/read']),
+      'local/startWrite': forward('local/startWrite', bridgeMethods['local/startWrite']),
+      'local/write': forward('local/write', bridgeMethods['local/write']),
+      'local/finish': forward('local/finish', bridgeMethods['local/finish']),
+      'local/abort': forward('local/abort', bridgeMethods['local/abort']),
+    };
+  }
+
+  #turnAway(): Error {
+    this.close();
+    return new Error('The bridge has not proved itself.');
+  }
+
+  close(): void {
+    this.#socket.destroy();
+  }
+}

@@ -1,0 +1,28 @@
+import type { Desktop } from '../../contract/desktop.ts';
+import type { OwnerAnswer, OwnerMethod, OwnerParams } from '../../contract/window.ts';
+import type { Approvals } from '../gate/approvals.ts';
+import type { Gate } from '../gate/gate.ts';
+import type { Grants } from '../gate/grants.ts';
+import type { Rules } from '../gate/rules.ts';
+import type { Hosts } from '../hosts/hosts.ts';
+import type { Prompts } from '../hosts/prompts.ts';
+import type { Services } from '../tools/tool.ts';
+
+/** The parts of the engine that the owner's requests act on. */
+export interface Parts extends Services {
+  desktop: Desktop;
+  hosts: Hosts;
+  prompts: Prompts;
+  grants: Grants;
+  approvals: Approvals;
+  rules: Rules;
+  gate: Gate;
+  windowIsOpen(): boolean;
+}
+
+/** A request that has no answer returns nothing. */
+export type Handlers = {
+  [Method in OwnerMethod]: (
+    params: OwnerParams<Method>,
+  ) => [OwnerAnswer<Method>] extends [null] ? unknown : OwnerAnswer<Method> | Promise<OwnerAnswer<Method>>;
+};

@@ -1,0 +1,44 @@
+import type { z } from 'zod';
+import { messageOf } from '../../contract/refusal.ts';
+import type { AppState } from '../../contract/views.ts';
+import { ownerRequests, type OwnerMethod, type OwnerParams } from '../../contract/window.ts';
+import { activityRequests } from './activity-requests.ts';
+import { fileRequests } from './file-requests.ts';
+import type { Handlers, Parts } from './parts.ts';
+import { ruleRequests } from './rule-requests.ts';
+import { forOwner, serverRequests } from './server-requests.ts';
+
+const schemas: { [Method in OwnerMethod]: z.ZodType<OwnerParams<Method>> } = ownerRequests;
+
+const isMethod = (name: string): name is OwnerMethod => Object.hasOwn(ownerRequests, name);
+
+/** Validates and carries out the window's requests. */
+export function ownerDesk(
+  parts: Parts,
+  state: () => AppState,
+): (method: string, params: unknown) => Promise<unknown> {
+  const handlers: Handlers = {
+    state,
+    ...serverRequests(parts),
+    ...ruleRequests(parts),
+    ...activityRequests(parts),
+    ...fileRequests(parts),
+  };
+  const handle = <Method extends OwnerMethod>(
+    method: Method,
+    handler: Handlers[Method],
+    params: unknown,
+  ): unknown => {
+    const parsed = schemas[method].safeParse(params);
+    if (!parsed.success) throw new Error(parsed.error.issues[0]?.message);
+    return handler(parsed.data);
+  };
+  return async (method, params) => {
+    if (!isMethod(method)) throw new Error(`There is no request "${method}".`);
+    try {
+      return (await handle(method, handlers[method], params)) ?? null;
+    } catch (error) {
+      throw new Error(forOwner(messageOf(error)), { cause: error });
+    }
+  };
+}

@@ -1,0 +1,133 @@
+import { randomUUID } from 'node:crypto';
+import { messageOf } from '../../contract/refusal.ts';
+import type { Server } from '../../contract/settings.ts';
+import type { OwnerParams, Report } from '../../contract/window.ts';
+import { isKnownEncoding } from '../output/index.ts';
+import { accountOf } from '../store/servers.ts';
+import type { Handlers, Parts } from './parts.ts';
+
+const NEW_SERVER = {
+  level: 'ask_here',
+  timeLimitMinutes: null,
+  rules: '',
+  patterns: { alwaysAsk: [], never: [], secretPaths: [] },
+  secretNames: [],
+} satisfies Partial<Server>;
+
+/** A refusal ends in advice for the assistant to pass on, which reads oddly to the owner. */
+export const forOwner = (message: string) =>
+  message.split(/ (?:Only the owner|The owner can) /)[0] ?? message;
+
+/** Changes a server's settings. Whatever was planned under the old ones does not run. */
+export async function editServer(
+  parts: Parts,
+  serverId: string,
+  change: (server: Server) => Partial<Server>,
+): Promise<Server> {
+  parts.grants.voidPlans(parts.servers.get(serverId));
+  await parts.servers.editServer(serverId, change);
+  const server = parts.servers.get(serverId);
+  parts.grants.voidPlans(server);
+  return server;
+}
+
+async function saveServer(parts: Parts, params: OwnerParams<'saveServer'>): Promise<{ serverId: string }> {
+  const { servers, secrets, grants, prompts } = parts;
+  const { form, password, passphrase, sudoPassword } = params;
+  const id = params.serverId ?? randomUUID();
+  const old = params.serverId === null ? undefined : servers.get(id);
+  const requireFreeName = () => {
+    if ((servers.named(form.name)?.id ?? id) !== id)
+      throw new Error(`There is a server named "${form.name}" already.`);
+  };
+  if (!isKnownEncoding(form.encoding))
+    throw new Error(`"${form.encoding}" is no encoding. Try utf-8, latin1, cp1251 or gb18030.`);
+  requireFreeName();
+
+  // Access and secrets were given for one account on one machine.
+  const moved = old && accountOf(old) !== accountOf(form) ? old : undefined;
+  if (moved) grants.close(moved);
+  if (old) await editServer(parts, id, () => form);
+  else
+    await servers.edit(
+      (now) => (requireFreeName(), { servers: [...now.servers, { ...NEW_SERVER, ...form, id }] }),
+    );
+  if (moved) {
+    grants.close(moved);
+    prompts.declineFor(id);
+    await secrets.removeAll(moved);
+  }
+  const server = servers.get(id);
+  if (password !== undefined) await secrets.set(server, 'password', password);
+  if (passphrase !== undefined) await secrets.set(server, 'passphrase', passphrase);
+  if (sudoPassword !== undefined) await secrets.set(server, 'sudo', sudoPassword);
+  grants.reconnect(server);
+  return { serverId: id };
+}
+
+async function testConnection({ servers, secrets, grants, hosts }: Parts, serverId: string): Promise<Report> {
+  if (secrets.problem) await secrets.load(servers.all);
+  const server = servers.get(serverId);
+  grants.reconnect(server);
+  const borrowed = hosts.borrow(server);
+  try {
+    const { system } = await borrowed.host.facts(new AbortController().signal);
+    return { ok: true, message: `Connected as ${server.user}. The server runs ${system}.` };
+  } catch (error) {
+    return { ok: false, message: forOwner(messageOf(error)) };
+  } finally {
+    borrowed.giveBack();
+  }
+}
+
+export const serverRequests = (parts: Parts) =>
+  ({
+    saveServer: (params) => saveServer(parts, params),
+    async removeServer({ serverId }) {
+      const server = parts.servers.get(serverId);
+      parts.grants.close(server);
+      if (
+        parts.jobs.open.some(
+          (job) => job.record.serverId === serverId && job.record.intent && !job.record.detached,
+        )
+      ) {
+        throw new Error('Something still runs on this server. Stop it, or wait for it, first.');
+      }
+      await parts.servers.edit((now) => ({ servers: now.servers.filter(({ id }) => id !== serverId) }));
+      parts.grants.close(server);
+      parts.prompts.declineFor(serverId);
+      parts.hosts.renew(serverId);
+      for (const job of parts.jobs.open)
+        if (job.record.serverId === serverId) job.stop(new Error('Its server was removed.'));
+      await parts.secrets.removeAll(server);
+    },
+    testConnection: ({ serverId }) => testConnection(parts, serverId),
+    async trustHostKey({ serverId, fingerprint }) {
+      const server = parts.servers.get(serverId);
+      parts.grants.voidPlans(server);
+      await parts.hosts.trust(server, fingerprint);
+      return testConnection(parts, serverId);
+    },
+    dismissHostKey: ({ serverId }) => parts.hosts.dismissQuestion(serverId),
+    setLetIn({ serverId, on }) {
+      if (!on) return parts.grants.close(parts.servers.get(serverId));
+      if (!parts.windowIsOpen()) throw new Error('The window is closed.');
+      if (parts.secrets.problem) void parts.secrets.load(parts.servers.all);
+      parts.grants.open(parts.servers.get(serverId));
+    },
+    async setAccess({ serverId, level, timeLimitMinutes }) {
+      const old = parts.servers.get(serverId);
+      const server = await editServer(parts, serverId, () => ({ level, timeLimitMinutes }));
+      if (old.timeLimitMinutes !== timeLimitMinutes) parts.grants.limit(server);
+    },
+    async setNamedSecret({ serverId, name, value }) {
+      if (value?.includes('\0')) throw new Error('A secret cannot hold a NUL character.');
+      const server = await editServer(parts, serverId, ({ secretNames }) => ({
+        secretNames: [
+          ...secretNames.filter((other) => other !== name),
+          ...(value === null ? [] : [name]),
+        ].sort(),
+      }));
+      await parts.secrets.set(server, `named/${name}`, value ?? '');
+    },
+  }) satisfies Partial<Handlers>;

@@ -1,0 +1,39 @@
+import type { Server } from '../../contract/settings.ts';
+import type { AppState, ClientView, ServerView } from '../../contract/views.ts';
+import { workUnderWay } from './activity-requests.ts';
+import type { Parts } from './parts.ts';
+import { forOwner } from './server-requests.ts';
+
+function serverView({ grants, hosts, secrets }: Parts, server: Server): ServerView {
+  const grant = grants.of(server);
+  const connection = hosts.state(server.id);
+  const holds = (slot: Parameters<typeof secrets.get>[1]) => secrets.get(server, slot) !== undefined;
+  return {
+    ...server,
+    letIn: grant !== undefined,
+    letInUntil: grant?.until ?? null,
+    connection:
+      connection.state === 'failed' ? { ...connection, message: forOwner(connection.message) } : connection,
+    hostKeyQuestion: hosts.question(server.id),
+    held: {
+      password: holds('password'),
+      passphrase: holds('passphrase'),
+      sudoPassword: holds('sudo'),
+      named: server.secretNames.filter((name) => holds(`named/${name}`)),
+    },
+  };
+}
+
+export function stateOf(parts: Parts, clients: ClientView[], connectCommand: string): AppState {
+  return {
+    servers: parts.servers.all.map((server) => serverView(parts, server)),
+    approvals: parts.approvals.views,
+    prompts: parts.prompts.views,
+    running: workUnderWay(parts).map((job) => job.view),
+    clients,
+    localFolders: parts.servers.localFolders,
+    keychainProblem: parts.secrets.problem,
+    problems: [parts.servers.problem, parts.jobs.problem].filter((problem) => problem !== null),
+    connectCommand,
+  };
+}

@@ -1,0 +1,116 @@
+import type { DatabaseSync, StatementSync } from 'node:sqlite';
+import { z } from 'zod';
+import { refusalCode } from '../../contract/refusal.ts';
+import { status } from '../../contract/result.ts';
+import type { Section } from '../../contract/views.ts';
+import { inTransaction, rowOf } from './database.ts';
+
+export const sections = z.array(
+  z.object({ label: z.string(), kind: z.enum(['command', 'diff', 'list', 'text']), text: z.string() }),
+);
+
+const detached = z.object({ token: z.string(), sudo: z.boolean(), account: z.string() });
+export type DetachedRecord = z.infer<typeof detached>;
+
+const callRecord = z.object({
+  serverId: z.string().nullable(),
+  serverName: z.string().nullable(),
+  client: z.string(),
+  byOwner: z.boolean(),
+  tool: z.string(),
+  summary: z.string(),
+  reason: z.string().nullable(),
+  status: z.union([status, z.literal('refused')]),
+  refusal: refusalCode.nullable(),
+  exitCode: z.number().nullable(),
+  signal: z.string().nullable(),
+  approvedBy: z.enum(['owner', 'client']).nullable(),
+  change: z.string().nullable(),
+  startedAt: z.number(),
+  endedAt: z.number().nullable(),
+  /** Set just before the plan runs. A call without it has changed nothing. */
+  intent: z.object({ hostKey: z.string() }).nullable(),
+  detached: detached.nullable(),
+  headers: z.record(z.string(), z.union([z.string(), z.number()]).optional()),
+});
+export type CallRecord = z.infer<typeof callRecord>;
+
+export interface CallTexts {
+  sections: Section[];
+  /** Gatehouse's own answer or refusal. */
+  text: string;
+  /** The head and tail of what a command printed. */
+  output: string;
+}
+
+export interface StoredCall {
+  id: string;
+  record: CallRecord;
+}
+
+const callRow = z.object({ id: z.number(), record: z.string() });
+const textRow = z.object({ sections: z.string(), text: z.string(), output: z.string() });
+
+function parse(row: unknown): StoredCall {
+  const { id, record } = callRow.parse(row);
+  return { id: `j${id}`, record: callRecord.parse(JSON.parse(record)) };
+}
+
+/** The history of calls. It stores what it is given: masking is the caller's duty. */
+export class Calls {
+  readonly #database: DatabaseSync;
+  readonly #insert: StatementSync;
+  readonly #update: StatementSync;
+  readonly #putTexts: StatementSync;
+
+  constructor(database: DatabaseSync) {
+    this.#database = database;
+    this.#insert = database.prepare('INSERT INTO calls VALUES (NULL, ?, ?, 1, ?)');
+    this.#update = database.prepare('UPDATE calls SET server_id = ?, open = ?, record = ? WHERE id = ?');
+    this.#putTexts = database.prepare('INSERT OR REPLACE INTO call_texts VALUES (?, ?, ?, ?)');
+  }
+
+  add(record: CallRecord): string {
+    return `j${this.#insert.run(record.serverId, record.startedAt, JSON.stringify(record)).lastInsertRowid}`;
+  }
+
+  save(id: string, record: CallRecord, texts: CallTexts): void {
+    const row = rowOf('j', id);
+    inTransaction(this.#database, () => {
+      this.#update.run(record.serverId, Number(record.endedAt === null), JSON.stringify(record), row);
+      this.#putTexts.run(row, JSON.stringify(texts.sections), texts.text, texts.output);
+    });
+  }
+
+  find(id: string): StoredCall | undefined {
+    const row = this.#database.prepare('SELECT id, record FROM calls WHERE id = ?').get(rowOf('j', id));
+    return row && parse(row);
+  }
+
+  texts(id: string): CallTexts {
+    const found = this.#database.prepare('SELECT * FROM call_texts WHERE id = ?').get(rowOf('j', id));
+    if (!found) return { sections: [], text: '', output: '' };
+    const row = textRow.parse(found);
+    return { ...row, sections: sections.parse(JSON.parse(row.sections)) };
+  }
+
+  /** Newest first, with the calls that named no known server. */
+  list(serverId: string, before: string | null, limit: number): StoredCall[] {
+    const page = (where: string) =>
+      `SELECT * FROM (SELECT id, record FROM calls WHERE ${where} AND id < :before ORDER BY id DESC LIMIT :limit)`;
+    return this.#database
+      .prepare(
+        `${page('server_id = :serverId')} UNION ALL ${page('server_id IS NULL')} ORDER BY id DESC LIMIT :limit`,
+      )
+      .all({ serverId, limit, before: before === null ? Number.MAX_SAFE_INTEGER : rowOf('j', before) })
+      .map(parse);
+  }
+
+  unfinished(): StoredCall[] {
+    return this.#database.prepare('SELECT id, record FROM calls WHERE open').all().map(parse);
+  }
+
+  forgetBefore(time: number): void {
+    this.#database.prepare('DELETE FROM calls WHERE started_at < ? AND NOT open').run(time);
+  }
+}

@@ -1,0 +1,136 @@
+import type { DatabaseSync } from 'node:sqlite';
+import { z } from 'zod';
+import { sections } from './calls.ts';
+import { rowOf } from './database.ts';
+
+/** An owner of null is whoever made the entry. */
+const owner = z.object({ uid: z.int(), gid: z.int() }).nullable();
+
+const pathState = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('missing') }),
+  z.object({ kind: z.literal('file'), sha256: z.string(), mode: z.int(), owner }),
+  z.object({ kind: z.literal('folder'), mode: z.int(), owner }),
+  z.object({ kind: z.literal('link'), target: z.string(), owner }),
+]);
+export type PathState = z.infer<typeof pathState>;
+
+const step = z.object({ path: z.string(), before: pathState, after: pathState });
+export type Step = z.infer<typeof step>;
+
+const wayBack = z.discriminatedUnion('kind', [
+  /** The old content of step N is the file N in `backup`. */
+  z.object({ kind: z.literal('files'), root: z.string(), backup: z.string(), steps: z.array(step) }),
+  z.object({
+    kind: z.literal('command'),
+    command: z.string(),
+    /** The command that was reversed, for undoing the undo. */
+    redo: z.string().optional(),
+    cwd: z.string().optional(),
+    env: z.record(z.string(), z.string()).optional(),
+  }),
+]);
+export type WayBack = z.infer<typeof wayBack>;
+
+const state = z.enum(['applied', 'undone', 'put_back', 'unknown']);
+export type ChangeState = z.infer<typeof state>;
+
+const changeRecord = z.object({
+  job: z.string(),
+  client: z.string(),
+  /** `user@address:port` at the time. A change is only ever undone there. */
+  account: z.string(),
+  sudo: z.boolean(),
+  title: z.string(),
+  reason: z.string().nullable(),
+  sections,
+  undoes: z.string().nullable(),
+});
+export type ChangeRecord = z.infer<typeof changeRecord>;
+
+export interface Change extends ChangeRecord {
+  id: string;
+  serverId: string;
+  at: number;
+  state: ChangeState;
+}
+
+const changeRow = z.object({
+  id: z.number(),
+  server_id: z.string(),
+  at: z.number(),
+  state,
+  record: z.string(),
+});
+const COLUMNS = 'id, server_id, at, state, record';
+
+function parse(found: unknown): Change {
+  const row = changeRow.parse(found);
+  const record = changeRecord.parse(JSON.parse(row.record));
+  return { ...record, id: `c${row.id}`, serverId: row.server_id, at: row.at, state: row.state };
+}
+
+/** Changes to servers, each with its way back. */
+export class Changes {
+  readonly #database: DatabaseSync;
+  readonly #changed: (serverId: string) => void;
+  /** Ways back that hold a secret. They are stored masked, so they last only for this run. */
+  readonly #unstored = new Map<string, WayBack>();
+
+  constructor(database: DatabaseSync, changed: (serverId: string) => void) {
+    this.#database = database;
+    this.#changed = changed;
+  }
+
+  /** Recorded as `unknown` before it is made, so that no crash leaves a change without its way back. */
+  begin(serverId: string, record: ChangeRecord, back: WayBack, storable: WayBack = back): string {
+    const added = this.#database
+      .prepare("INSERT INTO changes VALUES (NULL, ?, ?, 'unknown', ?, ?)")
+      .run(serverId, Date.now(), JSON.stringify(record), JSON.stringify(storable));
+    const id = `c${added.lastInsertRowid}`;
+    if (storable !== back) this.#unstored.set(id, back);
+    this.#changed(serverId);
+    return id;
+  }
+
+  mark(id: string, next: ChangeState): void {
+    this.#tell(
+      this.#database
+        .prepare('UPDATE changes SET state = ? WHERE id = ? RETURNING server_id')
+        .get(next, rowOf('c', id)),
+    );
+  }
+
+  /** For a change that is known not to have happened. */
+  drop(id: string): void {
+    this.#tell(
+      this.#database.prepare('DELETE FROM changes WHERE id = ? RETURNING server_id').get(rowOf('c', id)),
+    );
+  }
+
+  #tell(row: Record<string, unknown> | undefined): void {
+    if (row) this.#changed(String(row.server_id));
+  }
+
+  find(id: string): Change | undefined {
+    const row = this.#database.prepare(`SELECT ${COLUMNS} FROM changes WHERE id = ?`).get(rowOf('c', id));
+    return row && parse(row);
+  }
+
+  wayBack(id: string): WayBack {
+    const unstored = this.#unstored.get(id);
+    if (unstored) return unstored;
+    const row = this.#database.prepare('SELECT way_back FROM changes WHERE id = ?').get(rowOf('c', id));
+    return wayBack.parse(JSON.parse(String(row?.way_back)));
+  }
+
+  list(serverId: string, before: string | null, limit: number): Change[] {
+    return this.#database
+      .prepare(`SELECT ${COLUMNS} FROM changes WHERE server_id = ? AND id < ? ORDER BY id DESC LIMIT ?`)
+      .all(serverId, before === null ? Number.MAX_SAFE_INTEGER : rowOf('c', before), limit)
+      .map(parse);
+  }
+
+  forgetBefore(time: number): void {
+    this.#database.prepare('DELETE FROM changes WHERE at < ?').run(time);
+  }
+}

@@ -1,0 +1,76 @@
+import { closeSync, openSync } from 'node:fs';
+import { DatabaseSync } from 'node:sqlite';
+
+/** Step N takes the database from version N to N + 1. A released step is never edited. */
+const migrations = [
+  `CREATE TABLE calls (
+     id INTEGER PRIMARY KEY AUTOINCREMENT,
+     server_id TEXT,
+     started_at INTEGER NOT NULL,
+     open INTEGER NOT NULL,
+     record TEXT NOT NULL
+   );
+   CREATE INDEX calls_by_server ON calls (server_id, id);
+   CREATE INDEX calls_by_time ON calls (started_at);
+   CREATE INDEX calls_open ON calls (id) WHERE open;
+   CREATE TABLE call_texts (
+     id INTEGER PRIMARY KEY REFERENCES calls ON DELETE CASCADE,
+     sections TEXT NOT NULL,
+     text TEXT NOT NULL,
+     output TEXT NOT NULL
+   );
+   CREATE TABLE changes (
+     id INTEGER PRIMARY KEY AUTOINCREMENT,
+     server_id TEXT NOT NULL,
+     at INTEGER NOT NULL,
+     state TEXT NOT NULL,
+     record TEXT NOT NULL,
+     way_back TEXT NOT NULL
+   );
+   CREATE INDEX changes_by_server ON changes (server_id, id);
+   CREATE TABLE loads (
+     server_id TEXT NOT NULL,
+     remote_path TEXT NOT NULL,
+     local_path TEXT NOT NULL,
+     sha256 TEXT NOT NULL,
+     at INTEGER NOT NULL,
+     PRIMARY KEY (server_id, remote_path, local_path)
+   ) WITHOUT ROWID;`,
+];
+
+export function inTransaction(database: DatabaseSync, work: () => void): void {
+  database.exec('BEGIN');
+  try {
+    work();
+    database.exec('COMMIT');
+  } catch (error) {
+    if (database.isTransaction) database.exec('ROLLBACK');
+    throw error;
+  }
+}
+
+export function openDatabase(file: string): DatabaseSync {
+  // SQLite gives its side files the mode of the main one.
+  closeSync(openSync(file, 'a', 0o600));
+  const database = new DatabaseSync(file);
+  try {
+    const version = Number(database.prepare('PRAGMA user_version').get()?.user_version);
+    if (version > migrations.length) {
+      throw new Error('it was written by a newer Gatehouse; update Gatehouse to open it');
+    }
+    database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON');
+    migrations.slice(version).forEach((step, index) => {
+      inTransaction(database, () => database.exec(`${step}; PRAGMA user_version = ${version + index + 1}`));
+    });
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}
+
+/** The number in an id such as j12, or -1, which no row has. */
+export function rowOf(prefix: string, id: string): number {
+  const match = /^([a-z])(\d{1,15})$/.exec(id.trim().toLowerCase());
+  return match?.[1] === prefix ? Number(match[2]) : -1;
+}

@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import type { Desktop } from '../../contract/desktop.ts';
+import { messageOf } from '../../contract/refusal.ts';
+import { SETTINGS_VERSION, settings, type Server, type Settings } from '../../contract/settings.ts';
+
+/** What a secret, a change and a detached job are bound to. */
+export function accountOf(server: Pick<Server, 'user' | 'address' | 'port'>): string {
+  return `${server.user}@${server.address.toLowerCase()}:${server.port}`;
+}
+
+function interpret(stored: unknown): Settings {
+  const version = z.object({ version: z.number() }).safeParse(stored).data?.version ?? 0;
+  if (version > SETTINGS_VERSION) throw new Error('they were written by a newer Gatehouse');
+  const parsed = settings.safeParse(stored);
+  if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
+  return parsed.data;
+}
+
+/** The owner's settings. A server object is never altered, so its identity serves as its revision. */
+export class Servers {
+  /** Why the stored settings could not be read. While it is set, nothing overwrites them. */
+  problem: string | null = null;
+  #settings: Settings = { version: SETTINGS_VERSION, servers: [], localFolders: [] };
+  #saving: Promise<unknown> = Promise.resolve();
+  readonly #desktop: Desktop;
+
+  constructor(desktop: Desktop) {
+    this.#desktop = desktop;
+  }
+
+  async load(): Promise<void> {
+    try {
+      const stored = await this.#desktop.loadSettings();
+      if (stored !== null) this.#settings = interpret(stored);
+    } catch (error) {
+      this.problem = `The settings cannot be read, and were left as they are: ${messageOf(error)}. Repair or move settings.json in the data folder, then start Gatehouse again.`;
+    }
+  }
+
+  get all(): readonly Server[] {
+    return this.#settings.servers;
+  }
+
+  get localFolders(): string[] {
+    return this.#settings.localFolders;
+  }
+
+  find(id: string | null): Server | undefined {
+    return this.all.find((server) => server.id === id);
+  }
+
+  get(id: string): Server {
+    const server = this.find(id);
+    if (!server) throw new Error('That server is no longer in the list.');
+    return server;
+  }
+
+  named(name: string): Server | undefined {
+    const key = (text: string) => text.trim().normalize().toLowerCase();
+    return this.all.find((server) => key(server.name) === key(name));
+  }
+
+  /** Edits take turns, and take effect only once they are stored. */
+  edit(change: (current: Settings) => Partial<Settings>): Promise<void> {
+    const saved = this.#saving.then(async () => {
+      if (this.problem) throw new Error(this.problem);
+      const next = { ...this.#settings, ...change(this.#settings) };
+      await this.#desktop.saveSettings(next);
+      this.#settings = next;
+    });
+    this.#saving = saved.catch(() => undefined);
+    return saved;
+  }
+
+  editServer(id: string, change: (server: Server) => Partial<Server>): Promise<void> {
+    return this.edit(({ servers }) => {
+      const old = this.get(id);
+      return { servers: servers.map((server) => (server === old ? { ...old, ...change(old) } : server)) };
+    });
+  }
+}

@@ -1,0 +1,65 @@
+import { limits } from '../../contract/limits.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { tools, type Arguments } from '../../contract/tools.ts';
+import { absolutePath } from '../hosts/host.ts';
+import { checkPattern } from '../output/index.ts';
+import { planCommand, type CommandRequest } from './command-plan.ts';
+import { judge } from './judging.ts';
+import { refersToSecret } from './named-secrets.ts';
+import { requireWithin, tool, type PlannedCall, type Planning } from './tool.ts';
+
+type Request = Arguments<'remote_exec'>;
+
+function validate(args: Request): void {
+  const save = 'Put it in a file with remote_save.';
+  requireWithin('command', args.command, limits.scriptBytes, save);
+  requireWithin('undo', args.undo, limits.scriptBytes, save);
+  requireWithin('stdin', args.stdin, limits.stdinBytes, save);
+  requireWithin('env', JSON.stringify(args.env), limits.envBytes, 'Use stdin.');
+  if (args.retry?.success_pattern !== undefined) checkPattern(args.retry.success_pattern);
+  const faults = [
+    args.guard_s !== undefined &&
+      args.undo === undefined &&
+      'guard_s needs undo, the command that the guard would run.',
+    args.guard_s !== undefined && (args.detach ?? args.retry) && 'guard_s does not go with detach or retry.',
+    args.detach && args.retry && 'retry does not go with detach. Write the loop in the script.',
+    refersToSecret(`${args.command}\n${args.undo}`) &&
+      'A named secret is not expanded in a command. Put ${secret:NAME} in env or stdin, and use the variable.',
+  ];
+  const fault = faults.find((one) => typeof one === 'string');
+  if (fault) throw new Refusal('invalid_arguments', fault);
+}
+
+function commandCall(
+  args: Request,
+  vet?: (planning: Planning, request: CommandRequest) => void,
+): PlannedCall {
+  validate(args);
+  return {
+    summary: args.command,
+    reason: args.reason,
+    target: { name: args.server },
+    sudo: args.sudo ?? false,
+    waitSeconds: args.wait_s,
+    connectSeconds: args.timeout_s,
+    output: args.output,
+    prepare(planning) {
+      const request = { ...args, cwd: args.cwd && absolutePath(args.cwd, planning.remote.facts) };
+      vet?.(planning, request);
+      return planCommand(planning, request);
+    },
+  };
+}
+
+export const remoteExec = tool(tools.remote_exec, (args) => commandCall(args));
+
+export const remoteInspect = tool(tools.remote_inspect, (args) =>
+  commandCall(args, (planning, { command, cwd }) => {
+    const { verdict, why } = judge(planning, command, cwd);
+    if (verdict === 'inspect') return;
+    throw new Refusal(
+      'not_inspection',
+      `${why} Nothing ran. Simplify the command, or use remote_exec, which asks the owner.`,
+    );
+  }),
+);

@@ -1,0 +1,74 @@
+import { limits } from '../../contract/limits.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { tools } from '../../contract/tools.ts';
+import { usable } from '../files/folder-steps.ts';
+import { locate, requireEntry } from '../files/locate.ts';
+import { replaceText } from '../files/replace.ts';
+import { fileSource } from '../files/sources.ts';
+import { payloadOf } from '../files/staging.ts';
+import { sha256 } from '../files/survey.ts';
+import { decodeFile, diffOf, encodeFile } from '../files/text.ts';
+import { maskOf } from './diffs.ts';
+import { planFileChange } from './file-plan.ts';
+import { requireUnchanged } from './seen.ts';
+import { requireWithin, section, tool } from './tool.ts';
+
+const ANSWER_CHARACTERS = 4000;
+const TRANSFER = 'Use remote_load and remote_save.';
+
+export const remoteEdit = tool(tools.remote_edit, (args) => {
+  requireWithin('old_text', args.old_text, limits.editBytes, TRANSFER);
+  requireWithin('new_text', args.new_text, limits.editBytes, TRANSFER);
+  requireWithin('check', args.check, limits.scriptBytes, 'Put it in a file.');
+  if (args.old_text === args.new_text)
+    throw new Refusal('invalid_arguments', 'old_text and new_text are the same.');
+  return {
+    summary: args.path,
+    reason: args.reason,
+    target: { name: args.server },
+    sudo: args.sudo ?? false,
+    alwaysChanges: true,
+    async prepare(planning) {
+      const { remote, server } = planning;
+      const place = await locate(remote, args.path, { bytes: limits.editBytes, survey: true });
+      const { path, head } = place;
+      requireEntry(place, remote);
+      const before = usable(place.survey.stateOf(path), remote);
+      if (before.kind !== 'file' || !head) throw new Refusal('invalid_arguments', `${path} is a folder.`);
+      if (!place.whole)
+        throw new Refusal('limit_exceeded', `${path} is over ${limits.editBytes} bytes. ${TRANSFER}`);
+      if (sha256(head) !== before.sha256)
+        throw new Refusal('conflict', `${path} is being written to. Try again.`);
+      const file = decodeFile(head, server.encoding);
+      if (!file) throw new Refusal('invalid_arguments', `${path} is a binary file. ${TRANSFER}`);
+      requireUnchanged(planning, path, before, {});
+
+      const wanted = { oldText: args.old_text, newText: args.new_text, all: args.replace_all ?? false };
+      const edited = replaceText(file.text, wanted, (text) => maskOf(planning, text));
+      const payload = payloadOf(encodeFile({ ...file, text: edited.text }));
+      const maskedDiff = diffOf(edited.maskedBefore, edited.maskedAfter);
+      const cut =
+        maskedDiff.length > ANSWER_CHARACTERS ? '\n[The rest of the diff is left out. Use remote_read.]' : '';
+      return planFileChange(planning, {
+        verb: ['Edit', 'Edited'],
+        reason: args.reason,
+        place,
+        steps: [{ path, before, after: { ...before, sha256: payload.sha256 } }],
+        survey: place.survey,
+        source: fileSource(payload, before.mode),
+        check: args.check,
+        guardSeconds: args.guard_s,
+        sections: section('Changes', 'diff', diffOf(file.text, edited.text)),
+        recorded: section('Changes', 'diff', maskedDiff),
+        effects: [`changes ${path} in ${edited.count === 1 ? 'one place' : `${edited.count} places`}`],
+        warnings: edited.exposes
+          ? ['This puts a secret where it is no longer masked, so the assistant could read it.']
+          : [],
+        done: {
+          headers: { replaced: edited.count, sha256: payload.sha256 },
+          text: maskedDiff.slice(0, ANSWER_CHARACTERS) + cut,
+        },
+      });
+    },
+  };
+});

@@ -1,0 +1,122 @@
+/** What saves, edits, folder uploads and their undos have in common. */
+import { limits } from '../../contract/limits.ts';
+import { Refusal, type Headers } from '../../contract/refusal.ts';
+import type { Section } from '../../contract/views.ts';
+import { applyChange, type FileChange } from '../files/apply.ts';
+import type { Outcome } from '../jobs/job.ts';
+import { pathMayLockOut, pathWarnings } from '../policy/index.ts';
+import { guardWords, judge, secretPathWarnings } from './judging.ts';
+import { ChangeEntry } from './recording.ts';
+import { noteChanged } from './seen.ts';
+import { section, type Plan, type Planning } from './tool.ts';
+
+export interface FileRequest extends FileChange {
+  /** As a request ("Edit") and as a record ("Edited"). */
+  verb: [string, string];
+  reason?: string | undefined;
+  sections: Section[];
+  /** The same with secrets masked. */
+  recorded?: Section[];
+  effects: string[];
+  /** Reasons of its own to ask the owner at every level. */
+  warnings?: string[];
+  undoes?: string;
+  /** The local file or folder that the content came from. */
+  localPath?: string | undefined;
+  done: { headers: Headers; text: string };
+}
+
+/** For a call that turns out to have nothing to do. It reads, so it may still need the owner's yes. */
+export function planNothing(planning: Planning, paths: string[], headers: Headers, text: string): Plan {
+  const warnings = secretPathWarnings(planning, paths);
+  return {
+    changes: false,
+    mustAsk: warnings.length > 0,
+    card: {
+      title: `Compare ${paths.at(-1)}`,
+      sudo: planning.remote.access.sudo,
+      reason: planning.job.record.reason,
+      sections: [],
+      effects: [`changes nothing, and tells the assistant: ${text}`],
+      warnings,
+      undo: null,
+    },
+    run: () => Promise.resolve({ status: 'done', headers, text }),
+  };
+}
+
+async function carryOut(planning: Planning, request: FileRequest): Promise<Outcome> {
+  const { job, remote, server, fileTurns } = planning;
+  const entry = new ChangeEntry(planning, `${request.verb[1]} ${request.place.path}`, request.undoes);
+  const applied = await fileTurns
+    .take(`${server.id}${request.place.path}`, job.signal, () =>
+      applyChange(job, remote, request, (back) => entry.begin(back)),
+    )
+    .catch((error: unknown) => {
+      if (error instanceof Refusal) entry.drop();
+      throw error;
+    });
+  entry.settle(applied.state, applied.state === 'applied');
+  if (applied.state === 'unknown') return { status: 'outcome_unknown', headers: { note: applied.why } };
+  if (applied.state === 'put_back') {
+    job.show({ change: null });
+    if (applied.result instanceof Refusal) throw applied.result;
+    return applied.result;
+  }
+  noteChanged(planning, request.place.path, request.steps, request.localPath);
+  const headers = {
+    path: request.place.path,
+    ...request.done.headers,
+    check: request.check === undefined ? undefined : 'passed',
+    guard: applied.guarded ? 'kept: a fresh login works' : undefined,
+  };
+  return { status: 'done', headers, text: request.done.text };
+}
+
+export function planFileChange(planning: Planning, request: FileRequest): Plan {
+  const { place, steps, check, guardSeconds } = request;
+  const paths = [
+    place.asked,
+    ...steps
+      .filter((step) => step.before.kind !== 'folder' && step.after.kind !== 'folder')
+      .map((step) => step.path),
+  ];
+  const checkJudged = check === undefined ? undefined : judge(planning, check);
+  const warnings = [
+    ...(request.warnings ?? []),
+    ...secretPathWarnings(planning, paths),
+    ...[...new Set(paths.flatMap((path) => pathWarnings(path)))].slice(0, 10),
+    ...(checkJudged?.warnings.map((warning) => `The check: ${warning}`) ?? []),
+  ];
+  const guard = guardWords(
+    paths.some((path) => pathMayLockOut(path)) || (checkJudged?.mayLockOut ?? false),
+    guardSeconds,
+  );
+  const checkSection = section('Check (if it fails, the old content is put back)', 'command', check);
+  const reloadWarning =
+    guardSeconds !== undefined && check === undefined
+      ? [
+          'The guard tests the login at once. Without a check that reloads the service, it may test the old settings.',
+        ]
+      : [];
+  return {
+    changes: true,
+    mustAsk: warnings.length > 0,
+    card: {
+      title: `${request.verb[0]} ${place.path}`,
+      sudo: planning.remote.access.sudo,
+      reason: request.reason ?? null,
+      sections: [...request.sections, ...checkSection],
+      effects: [
+        ...request.effects,
+        ...(place.asked === place.path ? [] : [`reaches it as ${place.asked}`]),
+        ...(checkJudged?.effects.map((effect) => `its check ${effect}`) ?? []),
+        ...guard.effects,
+      ],
+      warnings: [...warnings, ...guard.warnings, ...reloadWarning],
+      undo: { possible: true, text: `The files can be put back for ${limits.backupDays} days.` },
+    },
+    recorded: [...(request.recorded ?? request.sections), ...checkSection],
+    run: () => carryOut(planning, request),
+  };
+}

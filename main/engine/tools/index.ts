@@ -1,0 +1,24 @@
+import type { ToolName } from '../../contract/tools.ts';
+import { remoteExec, remoteInspect } from './commands.ts';
+import { remoteEdit } from './edit.ts';
+import { jobCancel, jobRead } from './job-tools.ts';
+import { remoteLoad } from './load.ts';
+import { remoteRead } from './read.ts';
+import { remoteSave } from './save.ts';
+import { remoteStatus, sessionRulesAccept } from './session.ts';
+import type { Tool } from './tool.ts';
+import { remoteUndo } from './undo.ts';
+
+export const implementations: Record<ToolName, Tool> = {
+  session_rules_accept: sessionRulesAccept,
+  remote_status: remoteStatus,
+  remote_inspect: remoteInspect,
+  remote_exec: remoteExec,
+  job_read: jobRead,
+  job_cancel: jobCancel,
+  remote_read: remoteRead,
+  remote_load: remoteLoad,
+  remote_save: remoteSave,
+  remote_edit: remoteEdit,
+  remote_undo: remoteUndo,
+};

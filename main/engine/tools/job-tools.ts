@@ -1,0 +1,98 @@
+import { Refusal } from '../../contract/refusal.ts';
+import { tools, type Arguments } from '../../contract/tools.ts';
+import { pause } from '../hosts/waiting.ts';
+import { Stopped, type Job } from '../jobs/job.ts';
+import type { Jobs } from '../jobs/jobs.ts';
+import { DEFAULT_WAIT_SECONDS, resultOf, waitForEnd } from '../jobs/result.ts';
+import { checkPattern } from '../output/index.ts';
+import { tool, type Target } from './tool.ts';
+
+const CANCEL_SECONDS = 45;
+
+const noSuchJob = (id: string) =>
+  new Refusal('not_found', `There is no job "${id}". remote_status lists the recent ones.`);
+
+/** What the owner did in the window is not the assistant's to read. */
+function findJob(jobs: Jobs, id: string): Job | undefined {
+  const job = jobs.find(id);
+  return job && !job.record.byOwner && job.record.serverId !== null ? job : undefined;
+}
+
+const targetOf = (job: Job | undefined, id: string): Target =>
+  job?.record.serverId ? { id: job.record.serverId } : { missing: noSuchJob(id) };
+
+async function waitUntil(job: Job, patterns: string[], since: number, seconds: number, signal: AbortSignal) {
+  const over = new AbortController();
+  void pause(Math.max(seconds, 0.05) * 1000, AbortSignal.any([signal, over.signal])).then(() => over.abort());
+  try {
+    // A job has no output until it is approved.
+    while (!job.output && !job.ended.aborted && !over.signal.aborted)
+      await waitForEnd(job, 0.05, over.signal);
+    return await job.output?.until(patterns, since, over.signal);
+  } finally {
+    over.abort();
+  }
+}
+
+async function read(job: Job, args: Arguments<'job_read'>, signal: AbortSignal) {
+  const { since, pattern, context } = args;
+  const lines = typeof args.lines === 'number' ? `-${args.lines}` : args.lines;
+  const request = { mode: args.output ?? 'auto', since, lines, pattern, context };
+  if (args.until === undefined) {
+    await waitForEnd(
+      job,
+      args.wait_s ?? ((lines ?? pattern) === undefined ? DEFAULT_WAIT_SECONDS : 0),
+      signal,
+    );
+    return { request, matched: undefined };
+  }
+  const matched = await waitUntil(
+    job,
+    [args.until].flat(),
+    since ?? 0,
+    args.wait_s ?? DEFAULT_WAIT_SECONDS,
+    signal,
+  );
+  return { request, matched: matched ?? 'none' };
+}
+
+export const jobRead = tool(tools.job_read, (args, { jobs }) => {
+  for (const pattern of [args.pattern ?? [], args.until ?? []].flat()) checkPattern(pattern);
+  const job = findJob(jobs, args.job);
+  return {
+    summary: args.job,
+    target: targetOf(job, args.job),
+    async answer({ signal, standing, servers, waitsFor }) {
+      if (!job) throw noSuchJob(args.job);
+      waitsFor?.(job);
+      const other = args.compare_to === undefined ? undefined : findJob(jobs, args.compare_to);
+      const otherServer = servers.find(other?.record.serverId ?? null);
+      if (args.compare_to !== undefined && !(otherServer && standing.accessTo(otherServer)?.rulesAccepted)) {
+        throw noSuchJob(args.compare_to);
+      }
+      const { request, matched } = await read(job, args, signal);
+      signal.throwIfAborted();
+      job.collected = job.ended.aborted;
+      if (!other) return resultOf(job, request, { matched });
+      if (!job.output || !other.output)
+        throw new Refusal('not_found', `${job.output ? other.id : job.id} has no output to compare.`);
+      return resultOf(job, await job.output.compareTo(other.output), { matched });
+    },
+  };
+});
+
+export const jobCancel = tool(tools.job_cancel, (args, { jobs }) => {
+  const job = findJob(jobs, args.job);
+  return {
+    summary: args.job,
+    target: targetOf(job, args.job),
+    async answer({ signal }) {
+      if (!job) throw noSuchJob(args.job);
+      const late = job.ended.aborted ? { cancel: 'it had ended already' } : {};
+      job.stop(new Stopped('The assistant cancelled it.'));
+      await waitForEnd(job, CANCEL_SECONDS, signal);
+      job.collected = job.ended.aborted;
+      return resultOf(job, { mode: 'auto' }, late);
+    },
+  };
+});

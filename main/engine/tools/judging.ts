@@ -1,0 +1,46 @@
+import { Refusal } from '../../contract/refusal.ts';
+import { holdsPlaceholder } from '../output/index.ts';
+import { holdsSecrets, type Judgement } from '../policy/index.ts';
+import type { Planning } from './tool.ts';
+
+/** Judges a command that a plan would run, and refuses one that the owner never allows. */
+export function judge({ policy, server, remote }: Planning, command: string, cwd?: string): Judgement {
+  const judgement = policy.judge(command, { cwd: cwd ?? remote.facts.home, patterns: server.patterns });
+  if (judgement.forbiddenBy !== undefined) {
+    throw new Refusal(
+      'denied',
+      `The owner never allows "${judgement.forbiddenBy}" on ${server.name}. Nothing ran. Do not look for another way to do it; tell the owner what you need.`,
+    );
+  }
+  return judgement;
+}
+
+/** A warning if the path, as asked for or where its links lead, holds secrets. */
+export function secretPathWarnings({ server }: Planning, paths: string[]): string[] {
+  const secret = [...new Set(paths)].filter((path) => holdsSecrets(path, server.patterns.secretPaths));
+  const more = secret.length > 10 ? [`${secret.length - 10} more paths hold secrets.`] : [];
+  return [...secret.slice(0, 10).map((path) => `${path} holds secrets.`), ...more];
+}
+
+export function refusePlaceholder(what: string, text: string | undefined): void {
+  if (text === undefined || !holdsPlaceholder(text)) return;
+  throw new Refusal(
+    'invalid_arguments',
+    `${what} holds a [masked:…] placeholder, which would be written in place of the real secret. Change the file with remote_edit, which restores placeholders, or use one of the owner's named secrets.`,
+  );
+}
+
+export function guardWords(
+  mayLockOut: boolean,
+  seconds: number | undefined,
+): { effects: string[]; warnings: string[] } {
+  if (seconds !== undefined) {
+    return {
+      effects: [`is reversed by the server after ${seconds} s unless Gatehouse can log in afresh`],
+      warnings: [],
+    };
+  }
+  const warning =
+    'This touches logins, the firewall or the network and has no guard. A mistake could lock you out.';
+  return { effects: [], warnings: mayLockOut ? [warning] : [] };
+}

@@ -1,0 +1,60 @@
+import type { ChangeState, WayBack } from '../store/changes.ts';
+import { accountOf } from '../store/servers.ts';
+import type { Planning } from './tool.ts';
+
+/** A job's entry in the list of changes. */
+export class ChangeEntry {
+  readonly #planning: Planning;
+  readonly #title: string;
+  readonly #undoes: string | undefined;
+  #id: string | undefined;
+
+  constructor(planning: Planning, title: string, undoes?: string) {
+    this.#planning = planning;
+    this.#title = title;
+    this.#undoes = undoes;
+  }
+
+  /** Throws when it cannot be recorded, and the change is then not made. */
+  begin(back: WayBack): void {
+    const { job, changes, server, remote } = this.#planning;
+    const record = {
+      job: job.id,
+      client: job.record.client,
+      account: accountOf(server),
+      sudo: remote.access.sudo,
+      title: this.#title,
+      reason: job.record.reason,
+      sections: job.sections,
+      undoes: this.#undoes ?? null,
+    };
+    this.#id = changes.begin(server.id, record, back, this.#storable(back));
+    job.commit({ change: this.#id });
+  }
+
+  #storable(back: WayBack): WayBack {
+    if (back.kind !== 'command') return back;
+    const mask = (text: string) => this.#planning.jobs.mask(text);
+    const maskVariable = ([name, value]: [string, string]) =>
+      [name, mask(`${name}=${value}`).slice(name.length + 1)] as const;
+    const masked = {
+      ...back,
+      command: mask(back.command),
+      redo: back.redo && mask(back.redo),
+      env: back.env && Object.fromEntries(Object.entries(back.env).map(maskVariable)),
+    };
+    return JSON.stringify(masked) === JSON.stringify(back) ? back : masked;
+  }
+
+  /** `reversed` says whether the change that this one undoes is now undone. */
+  settle(state: ChangeState, reversed = false): void {
+    const { changes } = this.#planning;
+    if (this.#id) changes.mark(this.#id, state);
+    if (this.#undoes && reversed) changes.mark(this.#undoes, 'undone');
+  }
+
+  drop(): void {
+    if (this.#id) this.#planning.changes.drop(this.#id);
+    this.#planning.job.show({ change: null });
+  }
+}

@@ -1,0 +1,133 @@
+import { posix } from 'node:path';
+import { limits } from '../../contract/limits.ts';
+import type { LocalEntry } from '../../contract/link.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { oneLine } from '../../contract/result.ts';
+import type { Arguments } from '../../contract/tools.ts';
+import type { Section } from '../../contract/views.ts';
+import { shouldCompress } from '../files/archive.ts';
+import { folderSteps } from '../files/folder-steps.ts';
+import type { Place } from '../files/locate.ts';
+import { folderSource } from '../files/sources.ts';
+import { bytesOf, stageFolder, type Payload, type StagedItem, type Staging } from '../files/staging.ts';
+import type { Step } from '../store/changes.ts';
+import { planFileChange, planNothing } from './file-plan.ts';
+import { refusePlaceholder } from './judging.ts';
+import { copyOf, requireUnchanged } from './seen.ts';
+import { section, type Plan, type Planning } from './tool.ts';
+
+export const modeOf = (text: string | undefined) =>
+  text === undefined ? undefined : parseInt(text.replace('o', ''), 8);
+
+export async function stagingOf(planning: Planning, local: LocalEntry, exclude: string[]): Promise<Staging> {
+  const source = { path: local.path, ownerFolders: planning.servers.localFolders, exclude };
+  return { job: planning.job, local: planning.caller.local, source, folder: await planning.scratch() };
+}
+
+/** The assistant reads no more than `editBytes` of a file at once, so a larger one is not made from what it read. */
+export async function refuseStagedPlaceholder(name: string, payload: Payload): Promise<void> {
+  if (payload.size <= limits.editBytes) refusePlaceholder(name, (await bytesOf(payload)).toString('latin1'));
+}
+
+export function leftOutText(lines: string[]): string {
+  const more = lines.length > 30 ? [`and ${lines.length - 30} more`] : [];
+  return lines.length > 0 ? ['', 'Left out:', ...lines.slice(0, 30).map(oneLine), ...more].join('\n') : '';
+}
+
+/** The steps as the card's three lists, with their counts. */
+export function listSteps(root: string, steps: Step[]) {
+  const lineOf = ({ path, before, after }: Step) => {
+    const state = after.kind === 'missing' ? before : after;
+    const name = oneLine(path.startsWith(`${root}/`) ? posix.relative(root, path) : path);
+    return state.kind === 'link'
+      ? `${name} → ${oneLine(state.target)}`
+      : state.kind === 'folder'
+        ? `${name}/`
+        : name;
+  };
+  const removed = steps.filter((step) => step.after.kind === 'missing');
+  const replaced = steps.filter((step) => step.before.kind !== 'missing' && step.after.kind !== 'missing');
+  const created = steps.filter((step) => step.before.kind === 'missing');
+  const sections: Section[] = Object.entries({ Removed: removed, Replaced: replaced, New: created }).flatMap(
+    ([label, some]) => section(`${label} (${some.length})`, 'list', some.map(lineOf).join('\n')),
+  );
+  const counts = { new: created.length, replaced: replaced.length, removed: removed.length };
+  return {
+    sections,
+    counts,
+    words: `${counts.new} new, ${counts.replaced} replaced, ${counts.removed} removed`,
+  };
+}
+
+export async function planFolderSave(
+  planning: Planning,
+  args: Arguments<'remote_save'>,
+  place: Place,
+  local: LocalEntry,
+): Promise<Plan> {
+  const { remote } = planning;
+  const replace = args.if_exists === 'replace';
+  const fault = [
+    place.path === '/' && 'A folder cannot be saved as /.',
+    place.entry && place.entry.kind !== 'folder' && `${place.path} is a file, and ${local.path} is a folder.`,
+    args.expected_sha256 !== undefined && 'expected_sha256 is for a single file.',
+  ].find((one) => typeof one === 'string');
+  if (fault) throw new Refusal('invalid_arguments', fault);
+
+  const exclude = args.exclude ?? [];
+  const staged = await stageFolder(await stagingOf(planning, local, exclude));
+  const top: StagedItem = {
+    name: '.',
+    kind: 'folder',
+    mode: local.mode & 0o777,
+    mtimeMs: local.mtimeMs,
+    sha256: '',
+  };
+  const all = [top, ...staged.items].map((item) =>
+    args.preserve_times === false ? { ...item, mtimeMs: Date.now() } : item,
+  );
+  const { steps, survey, items, unchanged } = await folderSteps(remote, place, all, {
+    modes: { file: modeOf(args.mode), folder: modeOf(args.dir_mode) },
+    replace,
+    exclude,
+    leftOut: staged.leftOut,
+  });
+  const files = items.filter((item) => item.kind === 'file');
+  for (const file of files) await refuseStagedPlaceholder(file.name, file);
+  for (const { path, before } of steps) {
+    if (before.kind === 'file')
+      requireUnchanged(planning, path, before, { localPath: copyOf(place.path, local.path, path) });
+  }
+
+  const { sections, counts, words } = listSteps(place.path, steps);
+  const leftOut = leftOutText(staged.leftOut);
+  if (steps.length === 0 && args.check === undefined) {
+    return planNothing(
+      planning,
+      [],
+      { path: place.path, ...counts, unchanged },
+      `The folder has this content already.${leftOut}`,
+    );
+  }
+  const { programs } = remote.facts;
+  const compress =
+    programs.has('tar') && programs.has('gzip') && shouldCompress(args.compression ?? 'auto', files);
+  const bytes = files.reduce((sum, file) => sum + file.size, 0);
+  return planFileChange(planning, {
+    verb: ['Upload a folder to', 'Uploaded a folder to'],
+    reason: args.reason,
+    place,
+    steps,
+    survey,
+    source: folderSource(place.path, items, compress),
+    check: args.check,
+    guardSeconds: args.guard_s,
+    localPath: local.path,
+    sections,
+    effects: [`copies ${local.path} to ${place.path}: ${words}`],
+    done: {
+      headers: { ...counts, unchanged, bytes, compression: compress ? 'gzip' : 'none' },
+      text: `Uploaded: ${words}.${leftOut}`,
+    },
+  });
+}

@@ -1,0 +1,132 @@
+import { limits } from '../../contract/limits.ts';
+import type { LocalEntry } from '../../contract/link.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { tools, type Arguments } from '../../contract/tools.ts';
+import { missingParents, usable } from '../files/folder-steps.ts';
+import { locate, type Place } from '../files/locate.ts';
+import { octal } from '../files/shell-functions.ts';
+import { fileSource } from '../files/sources.ts';
+import { bytesOf, payloadOf, stageFile } from '../files/staging.ts';
+import { matches } from '../files/survey.ts';
+import { sizeInWords } from '../files/text.ts';
+import type { PathState } from '../store/changes.ts';
+import { DIFF_BYTES, diffSections } from './diffs.ts';
+import { planFileChange, planNothing } from './file-plan.ts';
+import { refusePlaceholder } from './judging.ts';
+import { modeOf, planFolderSave, refuseStagedPlaceholder, stagingOf } from './save-folder.ts';
+import { noteChanged, requireUnchanged } from './seen.ts';
+import { requireWithin, tool, type Plan, type Planning } from './tool.ts';
+
+type Request = Arguments<'remote_save'>;
+
+async function planFileSave(
+  planning: Planning,
+  args: Request,
+  place: Place,
+  local?: LocalEntry,
+): Promise<Plan> {
+  const { path } = place;
+  if (place.entry?.kind === 'folder' || args.remote_path.endsWith('/')) {
+    throw new Refusal(
+      'invalid_arguments',
+      `${args.remote_path} is a folder. Give remote_path with the file's name.`,
+    );
+  }
+  const before = usable(place.survey.stateOf(path), planning.remote);
+  const payload = local
+    ? await stageFile(await stagingOf(planning, local, []))
+    : payloadOf(Buffer.from(args.content ?? ''));
+  if (local) await refuseStagedPlaceholder(local.path, payload);
+  const old = before.kind === 'file' ? before : undefined;
+  const mode = modeOf(args.mode) ?? old?.mode ?? (local?.mode ?? 0o666) & 0o777 & ~place.umask;
+  const after: PathState = { kind: 'file', sha256: payload.sha256, mode, owner: old?.owner ?? null };
+  const step = { path, before, after };
+  const headers = { bytes: payload.size, mode: octal(mode), sha256: payload.sha256 };
+  if (matches(before, after) && args.check === undefined) {
+    noteChanged(planning, path, [step], local?.path);
+    return planNothing(
+      planning,
+      [place.asked, path],
+      { path, ...headers },
+      'The file has this content already.',
+    );
+  }
+  requireUnchanged(planning, path, before, { expected: args.expected_sha256, localPath: local?.path });
+
+  const parents = missingParents(place, modeOf(args.dir_mode));
+  return planFileChange(planning, {
+    verb: old ? ['Replace', 'Replaced'] : ['Create', 'Created'],
+    reason: args.reason,
+    place,
+    steps: [...parents, step],
+    survey: place.survey,
+    source: fileSource(payload, mode, args.preserve_times ? local?.mtimeMs : undefined),
+    check: args.check,
+    guardSeconds: args.guard_s,
+    localPath: local?.path,
+    ...diffSections(
+      planning,
+      { bytes: old ? (place.whole ? place.head : undefined) : Buffer.alloc(0), size: place.entry?.size ?? 0 },
+      { bytes: payload.size <= DIFF_BYTES ? await bytesOf(payload) : undefined, size: payload.size },
+    ),
+    effects: [
+      ...parents.map((parent) => `creates the folder ${parent.path}`),
+      `${old ? 'replaces' : 'creates'} ${path} (${sizeInWords(payload.size)}${local ? `, from ${local.path}` : ''})`,
+      ...(mode === old?.mode ? [] : [`sets its mode to ${octal(mode)}`]),
+    ],
+    done: { headers, text: old ? 'Saved. The old version is kept for remote_undo.' : 'Created.' },
+  });
+}
+
+export const remoteSave = tool(tools.remote_save, (args) => {
+  if ((args.content === undefined) === (args.local_path === undefined)) {
+    throw new Refusal('invalid_arguments', 'Give either content or local_path.');
+  }
+  requireWithin(
+    'content',
+    args.content,
+    limits.contentBytes,
+    'Write it to a local file and give local_path.',
+  );
+  requireWithin('check', args.check, limits.scriptBytes, 'Put it in a file.');
+  refusePlaceholder('content', args.content);
+  return {
+    summary: args.local_path ? `${args.local_path} → ${args.remote_path}` : args.remote_path,
+    reason: args.reason,
+    target: { name: args.server },
+    sudo: args.sudo ?? false,
+    alwaysChanges: true,
+    sends: args.local_path,
+    waitSeconds: args.wait_s,
+    async prepare(planning) {
+      const { caller, servers, remote } = planning;
+      const local =
+        args.local_path === undefined
+          ? undefined
+          : await caller.local['local/describe']({
+              path: args.local_path,
+              ownerFolders: servers.localFolders,
+            });
+      if (local?.kind === 'missing')
+        throw new Refusal('not_found', `${local.path} does not exist on this computer.`);
+      const place = await locate(remote, args.remote_path, { bytes: DIFF_BYTES, survey: true });
+      if (place.entry && args.if_exists === 'error') {
+        throw new Refusal(
+          'conflict',
+          `${place.path} exists already, and if_exists is "error". Nothing was written.`,
+        );
+      }
+      if (place.entry && args.if_exists === 'skip') {
+        return planNothing(
+          planning,
+          [],
+          { path: place.path, skipped: 'yes' },
+          'It exists already and was left alone.',
+        );
+      }
+      return local?.kind === 'folder'
+        ? planFolderSave(planning, args, place, local)
+        : planFileSave(planning, args, place, local);
+    },
+  };
+});

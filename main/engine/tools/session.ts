@@ -1,0 +1,85 @@
+import { formatResult, oneLine } from '../../contract/result.ts';
+import { levelNames, type Server } from '../../contract/settings.ts';
+import { tools } from '../../contract/tools.ts';
+import { tool, type Answering } from './tool.ts';
+
+const RECENT = 5;
+const JOB_TOOLS = new Set([
+  'remote_inspect',
+  'remote_exec',
+  'remote_load',
+  'remote_save',
+  'remote_edit',
+  'remote_undo',
+]);
+
+const brief = (text: string) => oneLine(text.length > 100 ? `${text.slice(0, 100)}…` : text);
+const listed = (title: string, lines: string[]) =>
+  lines.length > 0 ? [`  ${title}:`, ...lines.map((line) => `    ${line}`)] : [];
+
+/** Of a server that the assistant is not let into, it learns only the name. */
+function describe(server: Server, { standing, jobs, changes }: Answering): string {
+  const access = standing.accessTo(server);
+  if (!access) return `${server.name}: not let in`;
+  const until =
+    access.until === null ? '' : `, for ${Math.ceil((access.until - Date.now()) / 60_000)} more minutes`;
+  const lines = [
+    `${server.name}: let in, level "${levelNames[access.level]}"${until}`,
+    `  account: ${oneLine(server.user)}@${server.address}:${server.port}`,
+    `  rules: ${access.rulesAccepted ? 'accepted' : 'not accepted yet; your first call to this server shows them'}`,
+  ];
+  if (!access.rulesAccepted) return lines.join('\n');
+  const open = jobs.open.map((job) => job.view).filter((call) => call.serverId === server.id);
+  const ended = jobs
+    .list(server.id, null, 100)
+    .filter((call) => call.endedAt !== null && call.status !== 'refused');
+  const jobLines = (calls: typeof open) =>
+    calls
+      .filter((call) => JOB_TOOLS.has(call.tool) && !jobs.find(call.job)?.record.byOwner)
+      .map(
+        (call) =>
+          `${call.job} ${call.status}${call.exitCode === null ? '' : ` (exit ${call.exitCode})`} ${call.tool}: ${brief(call.summary)}`,
+      );
+  return [
+    ...lines,
+    ...listed(
+      'named secrets, for env and stdin',
+      server.secretNames.map((name) => `\${secret:${name}}`),
+    ),
+    ...listed('open jobs', jobLines(open)),
+    ...listed('recent jobs', jobLines(ended).slice(0, RECENT)),
+    ...listed(
+      'recent changes',
+      changes
+        .list(server.id, null, RECENT)
+        .map((change) => `${change.id} ${change.state}: ${brief(change.title)}`),
+    ),
+  ].join('\n');
+}
+
+export const remoteStatus = tool(tools.remote_status, () => ({
+  summary: '',
+  answer(answering) {
+    const { all } = answering.servers;
+    const letIn = all.filter((server) => answering.standing.accessTo(server)).length;
+    const advice =
+      all.length === 0
+        ? ["There are no servers yet. The owner can add one in Gatehouse's window."]
+        : letIn === 0
+          ? ['Only the owner can turn on "Let the assistant in", in Gatehouse\'s window.']
+          : [];
+    const body = [...all.map((server) => describe(server, answering)), ...advice].join('\n');
+    return formatResult({ status: 'done', servers: all.length, let_in: letIn }, body);
+  },
+}));
+
+export const sessionRulesAccept = tool(tools.session_rules_accept, (args) => ({
+  summary: args.rules_id,
+  answer({ standing }) {
+    const names = standing.acceptRules(args.rules_id.trim());
+    return formatResult(
+      { status: 'done' },
+      `The rules are accepted for: ${names.join(', ')}. Repeat your call.`,
+    );
+  },
+}));

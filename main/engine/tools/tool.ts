@@ -1,0 +1,129 @@
+/** What a tool gives the gate. A tool checks nothing that the gate checks, and runs nothing before it is told to. */
+import { z } from 'zod';
+import { Refusal } from '../../contract/refusal.ts';
+import type { ToolResult } from '../../contract/result.ts';
+import type { Level, Server } from '../../contract/settings.ts';
+import type { Card, Section } from '../../contract/views.ts';
+import type { LocalFiles } from '../files/local.ts';
+import type { Remote } from '../files/survey.ts';
+import type { Turns } from '../hosts/waiting.ts';
+import type { Job, Outcome } from '../jobs/job.ts';
+import type { Jobs } from '../jobs/jobs.ts';
+import type { OutputMode } from '../output/index.ts';
+import type { Policy } from '../policy/index.ts';
+import type { Changes } from '../store/changes.ts';
+import type { Loads } from '../store/loads.ts';
+import type { Secrets } from '../store/secrets.ts';
+import type { Servers } from '../store/servers.ts';
+
+export interface Services {
+  jobs: Jobs;
+  servers: Servers;
+  secrets: Secrets;
+  changes: Changes;
+  loads: Loads;
+  policy: Policy;
+  /** Changes to one path on one server take turns. */
+  fileTurns: Turns;
+  /** Keys the hashes in files' placeholders, so that they say nothing about the secrets. */
+  maskKey: Uint8Array;
+  stagingFolder: string;
+}
+
+/** A bridge's session, or the owner in the window. */
+export interface Caller {
+  name: string;
+  /** Whether its client is known to ask its own user before a flagged tool runs. */
+  confirms: boolean;
+  local: LocalFiles;
+  /** The hash of each file as this caller last saw it, by server id and path. */
+  seen: Map<string, string>;
+  acceptedRules: Set<string>;
+  gone: AbortSignal;
+}
+
+/** A server by its name, or by the id that a job or a change carries. `missing` is for one that names nothing. */
+export type Target = { name: string | undefined } | { id: string } | { missing: Refusal };
+
+export interface Planning extends Services {
+  job: Job;
+  caller: Caller;
+  server: Server;
+  remote: Remote;
+  /** An empty private folder on this computer, removed when the job ends. */
+  scratch(): Promise<string>;
+}
+
+/** Everything that a call will do, fixed before anybody is asked. */
+export interface Plan {
+  changes: boolean;
+  /** The owner approves it at every level. */
+  mustAsk: boolean;
+  card: Card;
+  /** The card's sections for the history, where masking them as plain text would not do. */
+  recorded?: Section[];
+  run(): Promise<Outcome | 'detached'>;
+}
+
+interface Described {
+  summary: string;
+  reason?: string | undefined;
+}
+
+export interface PlannedCall extends Described {
+  target: Target;
+  sudo: boolean;
+  /** Known to be a change before it is planned, so that Look only refuses it without touching the server. */
+  alwaysChanges?: boolean;
+  /** The local file that it sends: a retry is identical only while that is. */
+  sends?: string | undefined;
+  waitSeconds?: number | undefined;
+  connectSeconds?: number | undefined;
+  output?: OutputMode | undefined;
+  prepare(planning: Planning): Plan | Promise<Plan>;
+}
+
+/** The gate's knowledge, for the tools that report it. */
+export interface Standing {
+  accessTo(server: Server): { level: Level; until: number | null; rulesAccepted: boolean } | undefined;
+  acceptRules(id: string): string[];
+}
+
+export interface Answering extends Services {
+  standing: Standing;
+  /** Aborted when the caller gives up, or access to the target ends. */
+  signal: AbortSignal;
+  waitsFor: ((job: Job) => void) | undefined;
+}
+
+/** A call that the app answers from what it knows. With a target, it is subject to that server's switch and rules. */
+export interface DirectCall extends Described {
+  target?: Target;
+  answer(answering: Answering): ToolResult | Promise<ToolResult>;
+}
+
+export type Call = PlannedCall | DirectCall;
+export type Tool = (input: unknown, services: Services) => Call;
+
+export function tool<Schema extends z.ZodType>(
+  declaration: { arguments: Schema },
+  bind: (args: z.infer<Schema>, services: Services) => Call,
+): Tool {
+  return (input, services) => {
+    const parsed = declaration.arguments.safeParse(input ?? {});
+    if (parsed.success) return bind(parsed.data, services);
+    const faults = parsed.error.issues
+      .slice(0, 10)
+      .map((issue) => `${z.core.toDotPath(issue.path) || 'arguments'}: ${issue.message}`);
+    throw new Refusal('invalid_arguments', faults.join('\n').slice(0, 2000));
+  };
+}
+
+export function requireWithin(what: string, text: string | undefined, bytes: number, cure: string): void {
+  if (text !== undefined && Buffer.byteLength(text) > bytes) {
+    throw new Refusal('limit_exceeded', `${what} is over the limit of ${bytes} bytes. ${cure}`);
+  }
+}
+
+export const section = (label: string, kind: Section['kind'], text: string | undefined): Section[] =>
+  text ? [{ label, kind, text }] : [];

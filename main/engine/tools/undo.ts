@@ -1,0 +1,141 @@
+import { limits } from '../../contract/limits.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { tools } from '../../contract/tools.ts';
+import { usable } from '../files/folder-steps.ts';
+import { locate } from '../files/locate.ts';
+import { backupSource } from '../files/sources.ts';
+import { matches, survey } from '../files/survey.ts';
+import { holdsPlaceholder } from '../output/index.ts';
+import type { Change, Step, WayBack } from '../store/changes.ts';
+import { accountOf } from '../store/servers.ts';
+import { planCommand } from './command-plan.ts';
+import { DIFF_BYTES, diffSections } from './diffs.ts';
+import { planFileChange } from './file-plan.ts';
+import { listSteps } from './save-folder.ts';
+import { tool, type Plan, type Planning } from './tool.ts';
+
+const alreadyBack = (change: Change) =>
+  new Refusal(
+    'conflict',
+    `${change.id} is not in effect: it was undone, put back or never made. Nothing was changed.`,
+  );
+
+/** Goes by what is on the server, not by the record's state, so it also settles a change whose outcome is unknown. */
+async function planFilesBack(
+  planning: Planning,
+  change: Change,
+  back: Extract<WayBack, { kind: 'files' }>,
+): Promise<Plan> {
+  const { remote } = planning;
+  const copies = new Map(
+    back.steps.flatMap((step, index) =>
+      step.before.kind === 'file' ? [[step.path, `${back.backup}/${index}`]] : [],
+    ),
+  );
+  const place = await locate(remote, back.root, { bytes: DIFF_BYTES });
+  if (place.path !== back.root)
+    throw new Refusal('conflict', `${back.root} now leads to ${place.path}. Nothing was changed.`);
+  const now = await survey(
+    remote,
+    back.steps.map((step) => step.path),
+  );
+  const kept = await survey(remote, [...copies.values()]);
+
+  const steps = back.steps.flatMap(({ path, before, after }): Step[] => {
+    const current = usable(now.stateOf(path), remote);
+    if (matches(current, before)) return [];
+    if (!matches(current, after)) {
+      throw new Refusal(
+        'conflict',
+        `${path} was changed after ${change.id}, and undoing would lose that. Nothing was changed. Undo later changes first, or edit the file.`,
+      );
+    }
+    const copy = kept.stateOf(copies.get(path) ?? '');
+    if (before.kind === 'file' && (copy.kind !== 'file' || copy.sha256 !== before.sha256)) {
+      throw new Refusal(
+        'not_found',
+        `The backup of ${path} is gone or damaged. Backups are kept ${limits.backupDays} days. Nothing was changed.`,
+      );
+    }
+    return [{ path, before: current, after: before }];
+  });
+  if (steps.length === 0) throw alreadyBack(change);
+
+  const listed = listSteps(back.root, steps);
+  const single = steps.find(
+    (step) => step.path === back.root && (step.before.kind === 'file' || step.after.kind === 'file'),
+  );
+  const copy = copies.get(back.root);
+  const old = single && copy ? await locate(remote, copy, { bytes: DIFF_BYTES }) : undefined;
+  const content = (of: typeof old) =>
+    of?.entry
+      ? { bytes: of.whole ? of.head : undefined, size: of.entry.size }
+      : { bytes: Buffer.alloc(0), size: 0 };
+  return planFileChange(planning, {
+    verb: [`Undo ${change.id} on`, `Undid ${change.id} on`],
+    place,
+    steps,
+    survey: now,
+    source: backupSource(steps, copies),
+    undoes: change.id,
+    ...(single ? diffSections(planning, content(place), content(old)) : { sections: listed.sections }),
+    effects: [
+      single?.after.kind === 'missing'
+        ? `removes ${back.root}`
+        : `puts ${back.root} back as it was before ${change.id}`,
+    ],
+    done: {
+      headers: { undid: change.id },
+      text: `Undone: ${listed.words}. A service that read these files may need a reload.`,
+    },
+  });
+}
+
+function planCommandBack(
+  planning: Planning,
+  change: Change,
+  back: Extract<WayBack, { kind: 'command' }>,
+): Plan {
+  if (change.state === 'undone' || change.state === 'put_back') throw alreadyBack(change);
+  if (holdsPlaceholder(JSON.stringify([back.command, back.env]))) {
+    throw new Refusal(
+      'not_found',
+      `The undo command of ${change.id} held a secret, so it was kept only until Gatehouse restarted. Run it with remote_exec.`,
+    );
+  }
+  const redo = back.redo === undefined || holdsPlaceholder(back.redo) ? undefined : back.redo;
+  return planCommand(planning, {
+    command: back.command,
+    cwd: back.cwd,
+    env: back.env,
+    undo: redo,
+    undoes: change.id,
+  });
+}
+
+export const remoteUndo = tool(tools.remote_undo, (args, { changes }) => {
+  const change = changes.find(args.change);
+  const missing = new Refusal(
+    'not_found',
+    `There is no change "${args.change}". remote_status lists the recent ones.`,
+  );
+  return {
+    summary: change ? `${change.id}: ${change.title}` : args.change,
+    target: change ? { id: change.serverId } : { missing },
+    sudo: change?.sudo ?? false,
+    alwaysChanges: true,
+    prepare(planning) {
+      if (!change) throw missing;
+      if (change.account !== accountOf(planning.server)) {
+        throw new Refusal(
+          'conflict',
+          `${change.id} was made as ${change.account}, which this server no longer names.`,
+        );
+      }
+      const back = changes.wayBack(change.id);
+      return back.kind === 'files'
+        ? planFilesBack(planning, change, back)
+        : planCommandBack(planning, change, back);
+    },
+  };
+});

@@ -1,0 +1,18 @@
+import type { Desktop } from '../../main/contract/desktop.ts';
+
+/** Electron's main process for tests of the engine alone. The window tests use the real one. */
+export function memoryDesktop(
+  stored: { settings: unknown; keychain: Record<string, string> } = { settings: null, keychain: {} },
+) {
+  const notices: string[] = [];
+  const desktop: Desktop = {
+    loadSettings: async () => stored.settings,
+    saveSettings: async (settings) => void (stored.settings = structuredClone(settings)),
+    getSecret: async (account) => stored.keychain[account] ?? null,
+    setSecret: async (account, value) => void (stored.keychain[account] = value),
+    deleteSecret: async (account) => void Reflect.deleteProperty(stored.keychain, account),
+    pickPath: async () => null,
+    notify: async (title, body) => void notices.push(`${title}: ${body}`),
+  };
+  return { ...desktop, stored, notices };
+}
