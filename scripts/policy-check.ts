@@ -8,7 +8,7 @@ async function* lines(input: AsyncIterable<Uint8Array>): AsyncGenerator<string> 
   let unfinished = '';
   for await (const chunk of input) {
     const parts = decoder.decode(chunk, { stream: true }).split('\n');
-    parts[0] = unfinished + parts[0];
+    parts[0] = unfinished + (parts[0] ?? '');
     unfinished = parts.pop() ?? '';
     yield* parts;
   }

@@ -5,6 +5,7 @@ import { HOME, isDevice, MAX_PATH_LENGTH, resolvePath, showPath } from './paths.
 import { secretTest } from './secrets.ts';
 
 const MAX_FOLDERS = 16;
+const MAX_FOLDER_LENGTH = 512;
 /** Comparing a glob with every secret is slow, so a script gets this many comparisons. */
 const MAX_WIDE_READS = 2000;
 
@@ -16,6 +17,7 @@ export class Exposure {
   readonly #isSecret;
   readonly #checked = new Set<string>();
   #wideReads = 0;
+  #isLost = false;
   /** The first is where the script is if each `cd` worked and lasted. The others are where else it may be. */
   #folders: string[] = [];
 
@@ -32,10 +34,15 @@ export class Exposure {
   }
 
   enter(folder = '~'): void {
-    const entered = this.#folders.map((from) => resolvePath(folder, from).slice(0, MAX_PATH_LENGTH));
+    const entered = this.#folders.map((from) => resolvePath(folder, from));
     const folders = [...new Set([...entered, ...this.#folders])];
-    if (folders.length > MAX_FOLDERS) this.objection ??= 'The command changes folder too often to follow.';
-    this.#folders = folders.slice(0, MAX_FOLDERS);
+    const likeliest = entered[0] ?? HOME;
+    this.#isLost ||= folders.length > MAX_FOLDERS || likeliest.length > MAX_FOLDER_LENGTH;
+    if (!this.#isLost) this.#folders = folders;
+    else {
+      this.objection ??= 'The command changes folder too often to follow.';
+      this.#folders = [likeliest.length > MAX_FOLDER_LENGTH ? '/…' : likeliest];
+    }
   }
 
   read({ path, recursive = false }: Read): void {
@@ -48,16 +55,13 @@ export class Exposure {
   }
 
   #check(path: Word, resolved: string, glob: boolean, recursive: boolean): void {
-    const key = `${glob} ${recursive} ${resolved}`;
+    const key = [glob, recursive, resolved].join(' ');
     if (this.#checked.has(key)) return;
     this.#checked.add(key);
     const mayBeDevice = (glob && /^\/[^/]*[*?[]/.test(resolved)) || (recursive && resolved === '/dev');
     if (isDevice(resolved) || mayBeDevice) {
       this.objection ??= `${excerpt(path.text)} may be a device, and opening one can be more than a read.`;
     }
-    // In dash, `.*` also matches `..`.
-    if (glob && /(^|\/)\.[*?[][^/]*\//.test(path.text))
-      this.objection ??= `${excerpt(path.text)} may lead into any folder above.`;
     const shown = showPath(resolved);
     if ((glob || recursive) && (this.#wideReads += 1 + resolved.length / 100) > MAX_WIDE_READS) {
       this.warnings.add('Names too many patterns to check them all for secrets.');

@@ -60,7 +60,7 @@ export function readInvocation(words: Word[]): Invocation {
     options.some((option) =>
       option.startsWith('--')
         ? long.startsWith(option.split('=', 1)[0] ?? option)
-        : [...letters].some((letter) => option.includes(letter)),
+        : letters.split('').some((letter) => option.includes(letter)),
     );
   return { program, path: words[0]?.text ?? '', args, operands, has, line: args.join(' ').slice(0, 2000) };
 }

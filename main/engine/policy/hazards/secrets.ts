@@ -10,14 +10,16 @@ const SECRET_NAMES = [
     *.jks *.keystore *.ppk *.kdbx *.keytab *.tfstate *.tfvars .netrc .pgpass .my.cnf .mylogin.cnf .npmrc .pypirc
     .htpasswd .git-credentials .vault-token .s3cfg .*_history rclone.conf acme.json`),
 ];
-/** Files, and folders with all that is in them. They also count below another root, such as a backup. */
-const SECRET_PLACES = [
-  ...nameSet(`etc/shadow* etc/gshadow* etc/security/opasswd etc/ssl/private etc/pki/tls/private etc/wireguard
-    etc/letsencrypt/keys etc/letsencrypt/accounts etc/mysql/debian.cnf etc/postfix/sasl_passwd* etc/ipsec.secrets
-    etc/ppp/*-secrets etc/NetworkManager/system-connections etc/kubernetes/*.conf etc/rancher/k3s/k3s.yaml
-    etc/dropbear etc/apt/auth.conf* var/backups/*shadow* run/secrets run/credentials proc/*/environ
-    proc/*/task/*/environ proc/*/mem proc/kcore .ssh .gnupg .aws .azure .kube .docker .config/gcloud .config/gh
-    .password-store .gatehouse`),
+/** Files and folders in known places. They also count below another root, such as a backup. */
+const SECRET_FILES = [
+  ...nameSet(`etc/shadow* etc/gshadow* etc/security/opasswd etc/mysql/debian.cnf etc/postfix/sasl_passwd*
+    etc/ipsec.secrets etc/ppp/*-secrets etc/kubernetes/*.conf etc/rancher/k3s/k3s.yaml var/backups/*shadow*
+    proc/*/environ proc/*/task/*/environ proc/*/mem proc/kcore`),
+];
+const SECRET_FOLDERS = [
+  ...nameSet(`etc/ssl/private etc/pki/tls/private etc/wireguard etc/letsencrypt/keys etc/letsencrypt/accounts
+    etc/NetworkManager/system-connections etc/dropbear etc/apt/auth.conf* run/secrets run/credentials .ssh
+    .gnupg .aws .azure .kube .docker .config/gcloud .config/gh .password-store .gatehouse`),
 ];
 const PUBLIC_FILE =
   /(\.pub|\/\.env\.(example|sample|dist|template)|\/\.ssh\/(known_hosts|authorized_keys2?)|\/(cert|chain|fullchain|ca|dhparams?)\d*\.pem|^\/etc\/ssl\/certs\/[^/]+\.pem)$/i;
@@ -29,7 +31,10 @@ const ABOVE_SECRETS = [...nameSet('root home/* etc/ssh etc/letsencrypt/live/* et
 
 const toSource = (patterns: string[]) =>
   patterns.map((pattern) => pattern.split('*').map(escapeRegExp).join('[^/]*')).join('|');
-const SECRET_PATH = new RegExp(`/(${toSource(SECRET_NAMES)})$|/(${toSource(SECRET_PLACES)})(/|$)`, 'i');
+const SECRET_PATH = new RegExp(
+  `/(${toSource([...SECRET_NAMES, ...SECRET_FILES])})$|/(${toSource(SECRET_FOLDERS)})(/|$)`,
+  'i',
+);
 
 const segments = (path: string) => path.split('/').filter(Boolean);
 const hasWildcard = (text: string) => /[*?[]/.test(text);
@@ -49,48 +54,43 @@ function segmentTest(segment: string): (pattern: string) => boolean {
   };
 }
 
-/** Whether a glob, or a folder that is read whole, reaches one of the places. */
-function reaches(path: string, places: string[], recursive: boolean): boolean {
-  const parts = segments(path);
-  const tests = parts.map(segmentTest);
-  return places.map(segments).some((place) => {
-    const fitsAt = (start: number) =>
-      place.every(
-        (pattern, index) =>
-          tests[start + index]?.(pattern) ?? (recursive && (index > 0 || !pattern.startsWith('.'))),
-      );
-    // Away from the root a bare wildcard is no evidence: `/srv/*/*` is not taken for `etc/shadow`.
-    return (
-      fitsAt(0) ||
-      parts.some(
-        (part, start) =>
-          start > 0 &&
-          !/^[*?[]/.test(part) &&
-          (!recursive || part.startsWith('.') || start + place.length <= parts.length) &&
-          fitsAt(start),
-      )
-    );
-  });
-}
-
 export interface Reach {
   glob?: boolean;
   recursive?: boolean;
 }
 
-function reachesKnownSecret(path: string, { glob, recursive }: Reach): boolean {
+/**
+ * Tells whether a glob, or a folder that is read whole, reaches a place. With `below`, a path that leads
+ * further into the place counts too.
+ */
+function placeTest(path: string, { recursive }: Reach): (place: string, below: boolean) => boolean {
+  const parts = segments(path);
+  const tests = parts.map(segmentTest);
+  return (place, below) => {
+    const patterns = segments(place);
+    const fitsAt = (start: number) => {
+      const spare = parts.length - start - patterns.length;
+      const mayBeAbove = recursive === true && (start === 0 || place.startsWith('.'));
+      if (spare > 0 ? !below : spare < 0 && !mayBeAbove) return false;
+      return patterns.every((pattern, index) => tests[start + index]?.(pattern) ?? true);
+    };
+    // Away from the root a bare wildcard is no evidence: `/srv/*/*` is not taken for `etc/shadow`.
+    return fitsAt(0) || parts.some((part, start) => start > 0 && !/^[*?[]/.test(part) && fitsAt(start));
+  };
+}
+
+function reachesKnownSecret(path: string, reach: Reach): boolean {
   if (PUBLIC_FILE.test(path)) return false;
   if (SECRET_PATH.test(path)) return true;
-  if ((glob || recursive) && reaches(path, SECRET_PLACES, recursive === true)) return true;
-  if (
-    recursive &&
-    ABOVE_SECRETS.some(
-      (place) => segments(path).length <= segments(place).length && reaches(path, [place], true),
-    )
-  )
-    return true;
+  if (!reach.glob && !reach.recursive) return false;
+  const reaches = placeTest(path, reach);
+  if (SECRET_FILES.some((file) => reaches(file, false))) return true;
+  if (SECRET_FOLDERS.some((folder) => reaches(folder, true))) return true;
+  const isAbove = (folder: string) =>
+    segments(path).length <= segments(folder).length && reaches(folder, false);
+  if (reach.recursive && ABOVE_SECRETS.some(isAbove)) return true;
   const name = path.slice(path.lastIndexOf('/') + 1);
-  if (!glob || !hasWildcard(name) || (PLAIN_FOLDER.test(path) && !name.startsWith('.'))) return false;
+  if (!reach.glob || !hasWildcard(name) || (PLAIN_FOLDER.test(path) && !name.startsWith('.'))) return false;
   return SECRET_NAMES.some(segmentTest(name));
 }
 
@@ -101,12 +101,12 @@ function ownerTest(pattern: string): (path: string, reach: Reach) => boolean {
   const whole = isAbsolute ? place : `*/${place}`;
   const matchers = [wildcard(whole), wildcard(`${whole.replace(/\/$/, '')}/*`)];
   const home = /^\/(root|home\/[^/]+)/.exec(place)?.[0] ?? HOME;
-  return (resolved, { glob, recursive }) => {
+  return (resolved, reach) => {
     const path = resolved.replace(HOME, () => home);
     if (matchers.some((matches) => matches(path))) return true;
-    if (isAbsolute) return (glob || recursive) === true && reaches(path, [place], recursive === true);
+    if (isAbsolute) return (reach.glob || reach.recursive) === true && placeTest(path, reach)(place, true);
     const tail = segments(path).slice(-segments(place).length).join('/');
-    return glob === true && (reaches(path, [place], false) || reaches(tail, [place], false));
+    return reach.glob === true && [path, tail].some((glob) => placeTest(glob, {})(place, true));
   };
 }
 

@@ -215,7 +215,7 @@ class Rebuilder {
     if (gap === '' && /\d/.test(text.charAt(0) + this.#script.charAt(node.startIndex - 1))) throw disputed();
     if (/^(2>&1|1?>&2)$/.test(text)) return text;
     const discarded = /^([12&]?)>>?[ \t]*\/dev\/null$/.exec(text);
-    if (discarded) return discarded[1] === '&' ? '>/dev/null 2>&1' : `${discarded[1]}>/dev/null`;
+    if (discarded) return discarded[1] === '&' ? '>/dev/null 2>&1' : `${discarded[1] ?? ''}>/dev/null`;
 
     const [pieces, ...more] = /^<[^<>&(]/.test(text) ? this.#pieces(node.text.slice(1).trimStart()) : [];
     const path = pieces && toWord(pieces);

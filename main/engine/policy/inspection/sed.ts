@@ -10,7 +10,9 @@ function delimited(delimiter: string): string {
 
 const ADDRESS = String.raw`(?:\d+(?:~\d+)?|\$|/${delimited('/')}I?)`;
 const RANGE = String.raw`(?:${ADDRESS}(?: *, *(?:${ADDRESS}|\+\d+))? *)?(?:! *)?`;
-const SUBSTITUTE = [...'/|#,@'].map((mark) => String.raw`s[${mark}](?:${delimited(mark)}){2}[gpiI\d]*`);
+const SUBSTITUTE = ['/', '|', '#', ',', '@'].map(
+  (mark) => String.raw`s[${mark}](?:${delimited(mark)}){2}[gpiI\d]*`,
+);
 const PRINTING = String.raw`(?:[pdnNDPhHgGxlq=}Q]|${SUBSTITUTE.join('|')}) *(?=[;}\n]|$)`;
 const COMMAND = new RegExp(String.raw`[\s;]+|${RANGE}(?:\{|${PRINTING})`, 'y');
 

@@ -7,11 +7,13 @@ export class NotInspection extends Error {}
 
 const PUBLIC_VARIABLES = nameSet('HOME PATH USER LOGNAME SHELL PWD LANG LC_ALL TERM TZ ?');
 const GLOB_MARK = /([*?]|\[!?[\w.-]+\])/;
+/** A segment such as `.*`, which matches `.` and `..` in dash and ash but not in a recent bash. */
+const MATCHES_DOTS = /(^|\/)\.(\*+|\**(\?|\.(?=\*)|(?<=\*)\.|\[![^.\]]+\]|\[(?!!)[^\]]*\.[^\]]*\])\**)(\/|$)/;
 
 const quote = (text: string): string =>
   /^[\w./:@%+,=-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 
-/** Joins neighbours that the brace scanner split, so that `[`…`]` and `~user` are seen whole. */
+/** Joins neighbours that the brace scanner split, so that `[`…`]` and `~root` are seen whole. */
 function joinBare(pieces: Piece[]): Piece[] {
   const joined: Piece[] = [];
   for (const piece of pieces) {
@@ -30,6 +32,8 @@ export function spell(parts: Piece[], rebuild: (script: string) => string): stri
   const pieces = joinBare(parts);
   const word = toWord(pieces);
   const refusal = (cause: string) => new NotInspection(`${excerpt(word.text)} ${cause}.`);
+  if (word.kind === 'glob' && MATCHES_DOTS.test(word.text))
+    throw refusal('matches .. in some shells; write .[!.]* instead');
   let source = '';
   let pending = '';
   const emit = (active: string) => {
@@ -49,8 +53,10 @@ export function spell(parts: Piece[], rebuild: (script: string) => string): stri
       let { text } = piece;
       if (/[=:]~/.test(text)) throw refusal('has a ~ that shells read differently');
       if (index === 0 && text.startsWith('~')) {
-        const home = /^~([a-z_][\w-]*)?(\/|$)/.exec(text)?.[0];
-        if (!home || (!home.endsWith('/') && pieces.length > 1)) throw refusal('has an unusual ~');
+        // BusyBox ash drops part of the word when the named account does not exist.
+        const home = /^~(root)?(\/|$)/.exec(text)?.[0];
+        if (!home || (!home.endsWith('/') && pieces.length > 1))
+          throw refusal('has a ~ that shells read differently; write the whole path');
         emit(home);
         text = text.slice(home.length);
       }

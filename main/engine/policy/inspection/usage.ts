@@ -7,7 +7,7 @@ type Arity = '' | '=' | '?' | '<';
 const tables = new Map<string, Map<string, Arity>>();
 
 function optionTable({ options = '', wordOptions }: Usage): Map<string, Arity> {
-  const key = `${wordOptions ?? ''} ${options}`;
+  const key = wordOptions ? `words ${options}` : options;
   let table = tables.get(key);
   if (table) return table;
   tables.set(key, (table = new Map<string, Arity>()));

@@ -5,6 +5,9 @@ import { addRedirection, readWords, simpleCommand, type SimpleCommand } from './
 
 const COMMANDS = ['command', 'declaration_command', 'unset_command'];
 const REDIRECTS = ['file_redirect', 'herestring_redirect', 'heredoc_redirect'];
+/** Past these, building and walking a tree costs more than it adds. Here-documents hardly count. */
+const MAX_NODES = 100_000;
+const MAX_LENGTH_WITHOUT_DOCUMENT = 256 * 1024;
 /** Text that the grammar and the shell split differently. */
 const DISPUTED = /\S\\\n\S|\n\\|[\r\0]/;
 
@@ -34,6 +37,7 @@ function redirect(command: SimpleCommand, node: Node): SimpleCommand[] {
 }
 
 function commandsInTree(root: Node, script: string): SimpleCommand[] | undefined {
+  if (root.descendantCount > MAX_NODES) return undefined;
   const commands: SimpleCommand[] = [];
   const open: { command: SimpleCommand; end: number }[] = [];
   // Nested substitutions are read once for each level, which would be quadratic without a bound.
@@ -64,7 +68,10 @@ function commandsInTree(root: Node, script: string): SimpleCommand[] | undefined
 
 /** Every simple command in a script, at any depth. `parsed` is false when the grammar did not take it whole. */
 export function findCommands(script: string, parse: Parse): { commands: SimpleCommand[]; parsed: boolean } {
-  const tree = parse(script, (root) => ({ commands: commandsInTree(root, script), broken: root.hasError }));
+  const isWorthParsing = script.length <= MAX_LENGTH_WITHOUT_DOCUMENT || script.includes('<<');
+  const tree = !isWorthParsing
+    ? undefined
+    : parse(script, (root) => ({ commands: commandsInTree(root, script), broken: root.hasError }));
   if (!tree?.commands) return { commands: roughScan(script), parsed: false };
   if (!tree.broken && !DISPUTED.test(script)) return { commands: tree.commands, parsed: true };
   return { commands: [...tree.commands, ...roughScan(script)], parsed: !tree.broken };

@@ -6,7 +6,6 @@ export type Parse = <T>(script: string, use: (root: Node) => T) => T | undefined
 
 /** The grammar takes quadratic time on some input, such as long pipelines and here-documents. */
 const PARSE_BUDGET_MS = 1000;
-const MAX_PARSED_LENGTH = 256 * 1024;
 
 let grammar: Promise<Language> | undefined;
 
@@ -23,7 +22,7 @@ export async function loadParser(): Promise<() => Parse> {
     const deadline = performance.now() + PARSE_BUDGET_MS;
     const isLate = () => performance.now() > deadline;
     return (script, use) => {
-      if (script.length > MAX_PARSED_LENGTH || isLate()) return undefined;
+      if (isLate()) return undefined;
       // A parser keeps state after a cancelled or failed parse, so none is reused.
       const parser = new Parser().setLanguage(language);
       let tree;

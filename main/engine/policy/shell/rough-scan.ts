@@ -2,6 +2,8 @@ import { nameSet } from '../wording.ts';
 import { addRedirection, readWords, simpleCommand, type SimpleCommand } from './words.ts';
 
 const KEYWORDS = nameSet('if then elif else fi while until do done ! { } esac');
+/** Brace lists multiply words, so a script gets only so many before they are left as written. */
+const MAX_EXPANDED_WORDS = 20_000;
 const TOKEN =
   /(?<space>[^\S\n]+|#.*)|(?<redirect>\d{0,3}(?:<<<|<<-?|&>>?|>[>|&]?|<[>&]?)(?!\())|(?<separator>\|\||\|&?|[$<>]\(|[;&()`\n])|(?:[^\s;&|()<>`'"\\$]+|'[^'\n]*'|"(?:[^"\\\n]|\\.){0,4096}"|\\.?|\$(?!\()|['"]){1,4096}/g;
 
@@ -12,6 +14,7 @@ const TOKEN =
 export function roughScan(script: string): SimpleCommand[] {
   const commands: SimpleCommand[] = [];
   const quotedSubstitutions: string[] = [];
+  let expanded = 0;
   const scan = (text: string) => {
     let current = simpleCommand();
     let redirect: string | undefined;
@@ -29,7 +32,9 @@ export function roughScan(script: string): SimpleCommand[] {
       } else if (current.words.length > 0 || redirect || !KEYWORDS.has(token)) {
         const start = token.includes('"') ? token.search(/\$\(|`/) : -1;
         if (start >= 0) quotedSubstitutions.push(token.slice(start).replaceAll('"', ''));
-        for (const word of readWords(token)) {
+        const words = readWords(token, expanded < MAX_EXPANDED_WORDS);
+        expanded += words.length - 1;
+        for (const word of words) {
           if (redirect) addRedirection(current, redirect, word);
           else current.words.push(word);
         }

@@ -37,8 +37,11 @@ export function toWord(allPieces: Piece[]): Word {
   return { text, kind: isDynamic ? 'dynamic' : isGlob ? 'glob' : 'literal' };
 }
 
-export const readWords = (source: string): Word[] =>
-  /^[\w./=:@%+-]+$/.test(source) ? [literal(source)] : expandBraces(readPieces(source)).map(toWord);
+export function readWords(source: string, withBraces = true): Word[] {
+  if (/^[\w./=:@%+-]+$/.test(source)) return [literal(source)];
+  const pieces = readPieces(source);
+  return (withBraces ? expandBraces(pieces) : [pieces]).map(toWord);
+}
 
 /** One program with its arguments and redirections. A bare redirection has no words. */
 export interface SimpleCommand {
