@@ -25,7 +25,12 @@ describe.each(servers)('commands on %s', (_name, options) => {
   test('both streams and the exit code come back, and nothing else', async () => {
     const result = await app.exec('echo a; echo b >&2; exit 3');
     expect(result).toMatchObject({ isError: false, body: 'a\n--- stderr ---\nb\n' });
-    expect(result.headers).toEqual({ status: 'done', server: 'shop', job: expect.any(String), exit_code: '3' });
+    expect(result.headers).toEqual({
+      status: 'done',
+      server: 'shop',
+      job: expect.any(String),
+      exit_code: '3',
+    });
   });
 
   test('a signal is told from an exit code', async () => {
@@ -51,9 +56,9 @@ describe.each(servers)('commands on %s', (_name, options) => {
 
   test.each([
     ['cat <<\'EOF\'\n$a `b` "c"\nEOF', '$a `b` "c"\n'],
-    ['echo hi # a comment with \' and (', 'hi\n'],
+    ["echo hi # a comment with ' and (", 'hi\n'],
     ['x=1; printf x', 'x'],
-    ['x=1; echo "it\'s!" \'a\\b\' $#', "it's! a\\b 0\n"],
+    ["x=1; echo \"it's!\" 'a\\b' $#", "it's! a\\b 0\n"],
     [`${'x=1 # €€ padding\n'.repeat(12_000)}echo end`, 'end\n'],
     ["x=1; printf '\\342\\202'; sleep 0.4; printf '\\254'", '€'],
   ])('script %# runs as a shell would run it', async (command, body) => {
@@ -62,20 +67,24 @@ describe.each(servers)('commands on %s', (_name, options) => {
 
   test('cwd and env are data, and no pager starts', async () => {
     const folder = remoteFolder(server).put("it's $(here)/f", '').slice(0, -2);
-    const result = await app.exec('pwd; printf "%s|" "$A" "$PAGER" "$GIT_PAGER"', { cwd: folder, env: { A: "'; `x`\n$y" } });
+    const result = await app.exec('pwd; printf "%s|" "$A" "$PAGER" "$GIT_PAGER"', {
+      cwd: folder,
+      env: { A: "'; `x`\n$y" },
+    });
     expect(result.body).toBe(`${folder}\n'; \`x\`\n$y|cat|cat|`);
     expect((await app.exec('touch x', { cwd: '~/nowhere' })).headers.refused).toBe('not_found');
   });
 
   test('a time-out ends the whole tree, whatever it ignores', async () => {
     const late = `${remoteFolder(server).path}/late`;
+    await app.exec('sleep 62 &');
     const tree = `trap '' TERM HUP INT; echo early; setsid sleep 301 & (env -i sleep 302 &); sleep 303; touch ${late}`;
     const result = await app.exec(tree, { timeout_s: 1 });
     expect(result).toMatchObject({ headers: { status: 'timed_out' }, body: 'early\n' });
     expect(result.headers.exit_code).toBeUndefined();
     expect(server.processes().filter((line) => /sleep 30\d|_gh/.test(line))).toEqual([]);
     expect(existsSync(late)).toBe(false);
-    expect(server.processes()).toContain('sleep 61');
+    expect(server.processes()).toContain('sleep 62');
   });
 
   test('a long call becomes a job that can be read and cancelled', async () => {
@@ -90,7 +99,10 @@ describe.each(servers)('commands on %s', (_name, options) => {
 
   test('a detached job gives its output and exit code, and leaves nothing behind', async () => {
     const result = await app.exec('echo out; echo err >&2; cat; exit 4', { detach: true, stdin: 'in\n' });
-    expect(result).toMatchObject({ headers: { status: 'done', exit_code: '4' }, body: 'out\nin\n--- stderr ---\nerr\n' });
+    expect(result).toMatchObject({
+      headers: { status: 'done', exit_code: '4' },
+      body: 'out\nin\n--- stderr ---\nerr\n',
+    });
     expect((await server.run(`ls ${server.home}/.gatehouse/jobs`)).stdout).toBe('');
   });
 });

@@ -145,7 +145,7 @@ async function runCheck(job: Job, remote: Remote, keeper: Keeper, check: string)
   const how =
     typeof checked.exitCode === 'number'
       ? 'failed'
-      : `did not finish (${checked.signal ?? checked.headers?.note})`;
+      : `did not finish (${checked.signal ?? String(checked.headers?.note)})`;
   const headers = { exit_code: checked.exitCode ?? undefined };
   return {
     state: 'put_back',
@@ -207,7 +207,7 @@ export async function applyChange(
   let applied: Applied | undefined;
   let armed = false;
   try {
-    const open = async () => void (await keeper.flush(job.signal));
+    const open = () => keeper.flush(job.signal);
     keeper.queue('stage', await change.source.deliver({ job, remote, stage: keeper.stage, open }));
     const restore = `${shellFunctions(remote.facts)}backup=${quote(keeper.backup)}\n${restoreScript(steps)}`;
     // A file that has changed or gone is a conflict, whatever its copy makes of it.

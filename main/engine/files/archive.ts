@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
+import { pipeline, type Transform } from 'node:stream';
 import { Header, Parser, Pax, type ReadEntry } from 'tar';
 import type { FileEntry } from '../../contract/views.ts';
 
@@ -33,6 +34,11 @@ export async function* pack(items: Item[]): AsyncGenerator<Buffer> {
     yield Buffer.alloc((BLOCK - (item.size % BLOCK)) % BLOCK);
   }
   yield Buffer.alloc(2 * BLOCK);
+}
+
+/** The chunks after a transform such as gzip. An error on either side ends both. */
+export function through(chunks: AsyncIterable<Buffer>, transform: Transform): AsyncIterable<Buffer> {
+  return pipeline(chunks, transform, () => undefined);
 }
 
 export interface Member {
@@ -76,7 +82,9 @@ export async function* readThrough(
   }
   // The parser takes an archive with no members for no archive at all.
   if (empty) return;
-  await Promise.all([once(parser, 'end'), parser.end()]);
+  const ended = once(parser, 'end');
+  parser.end();
+  await ended;
   if (failure) throw failure;
 }
 

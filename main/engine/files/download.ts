@@ -2,13 +2,13 @@ import { once } from 'node:events';
 import { createWriteStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { PassThrough, Readable } from 'node:stream';
+import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import type { FileEntry } from '../../contract/views.ts';
 import { captureOn, query } from '../hosts/capture.ts';
 import { quote } from '../hosts/quote.ts';
-import { pack, type Item } from './archive.ts';
+import { pack, through, type Item } from './archive.ts';
 import { findCommand, plainPatterns } from './listing.ts';
 import { fileTrouble } from './shell-functions.ts';
 import type { Remote } from './survey.ts';
@@ -55,7 +55,7 @@ export function fetchByTar(
   const excludes = plainPatterns(exclude).map((pattern) => quote(`--exclude=${pattern}`));
   const text = `cd ${quote(folder)} && tar -c ${compress ? '-z' : ''} -f - ${excludes.join(' ')} .`;
   const archive = printed(remote, folder, text, /file changed as we read it|socket ignored/);
-  return compress ? Readable.from(archive).compose(createGunzip({ chunkSize: BUFFER_BYTES })) : archive;
+  return compress ? through(archive, createGunzip({ chunkSize: BUFFER_BYTES })) : archive;
 }
 
 /** For a server with no tar: the files come one by one to a scratch folder, and are packed here. */

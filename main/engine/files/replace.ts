@@ -60,7 +60,7 @@ export function replaceText(text: string, wanted: Replacement, mask: (text: stri
   const placeholders = [...masked.text.matchAll(PLACEHOLDER)];
   if (
     placeholders.some(({ 0: one, index }) =>
-      [...one.slice(1)].some((_, offset) => edges.has(index + offset + 1)),
+      Array.from({ length: one.length - 1 }).some((_, offset) => edges.has(index + offset + 1)),
     )
   ) {
     throw new Refusal(

@@ -8,7 +8,7 @@ import type { Script } from '../hosts/host.ts';
 import { printBytes, quote } from '../hosts/quote.ts';
 import type { Job } from '../jobs/job.ts';
 import type { Step } from '../store/changes.ts';
-import { pack, type Item } from './archive.ts';
+import { pack, through, type Item } from './archive.ts';
 import { fileTrouble, inBatches, octal } from './shell-functions.ts';
 import { bytesOf, type Payload, type StagedItem } from './staging.ts';
 import { survey, type Remote } from './survey.ts';
@@ -18,7 +18,7 @@ export interface Delivery {
   remote: Remote;
   stage: string;
   /** Makes the stage now. Needed before anything but the returned commands writes to it. */
-  open(): Promise<void>;
+  open(): Promise<unknown>;
 }
 
 export interface Source {
@@ -145,10 +145,10 @@ export function folderSource(root: string, items: StagedItem[], compress: boolea
       const count = job.countBytes(files.reduce((sum, item) => sum + item.size, 0));
       await delivery.open();
       if (remote.facts.programs.has('tar')) {
-        const archive = Readable.from(counted(pack(items), count));
+        const archive = counted(pack(items), count);
         await runBeside(delivery, {
           text: `mkdir ${quote(top)} && cd ${quote(top)} && ${compress ? 'gzip -dc | ' : ''}tar -x -p -o -f -`,
-          input: compress ? archive.compose(createGzip({ level: 1, chunkSize: 65_536 })) : archive,
+          input: compress ? through(archive, createGzip({ level: 1, chunkSize: 65_536 })) : archive,
         });
       } else {
         await sendEach(delivery, top, items, count);

@@ -65,7 +65,5 @@ export function diffOf(before: string, after: string): string {
 
 export function sizeInWords(bytes: number): string {
   const step = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 3);
-  return step === 0
-    ? `${bytes} bytes`
-    : `${(bytes / 1000 ** step).toFixed(1)} ${['kB', 'MB', 'GB'][step - 1]}`;
+  return step === 0 ? `${bytes} bytes` : `${(bytes / 1000 ** step).toFixed(1)} ${'kMG'.charAt(step - 1)}B`;
 }

@@ -26,7 +26,7 @@ export function outcomeOfExit(exit: Exit, command: Pick<Command, 'cwd'>): Outcom
   if (exit.note === 'no_folder') {
     throw new Refusal(
       'not_found',
-      `The folder ${command.cwd} does not exist or cannot be entered. Nothing ran.`,
+      `The folder ${command.cwd ?? ''} does not exist or cannot be entered. Nothing ran.`,
     );
   }
   const signal = exit.note.startsWith('SIG') ? exit.note : exit.signal;

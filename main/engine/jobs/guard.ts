@@ -62,7 +62,7 @@ export class Guard {
         if (await this.#afresh((host) => this.#claim(host))) return { kind: 'kept' };
         break;
       } catch (error) {
-        why = `A fresh login failed. ${messageOf(error).split(/ (?:Gatehouse will|The owner can)/)[0]}`;
+        why = `A fresh login failed. ${messageOf(error).replace(/ (Gatehouse will|The owner can).*/, '')}`;
         job.note(`${why} The guard reverses the change unless a login works in time.`);
         // A refused login is not repeated, since that can get this computer banned.
         const wait = error instanceof LoginRefused ? Infinity : 1000 * 2 ** Math.min(attempt, 4);

@@ -11,7 +11,9 @@ async function stop(jobs: Job[]): Promise<Report> {
   await Promise.all(jobs.map((job) => waitForEnd(job, STOP_SECONDS, new AbortController().signal)));
   const doubtful = jobs.filter((job) => !job.ended.aborted || job.record.status === 'outcome_unknown');
   if (doubtful.length > 0) {
-    const which = doubtful.map(({ record }) => `"${record.summary}" on ${record.serverName}`).join('; ');
+    const which = doubtful
+      .map(({ record }) => `"${record.summary}" on ${record.serverName ?? ''}`)
+      .join('; ');
     return { ok: false, message: `The end of this could not be confirmed, and it may still run: ${which}.` };
   }
   const ended = jobs.length === 1 ? 'The job has ended.' : `All ${jobs.length} jobs have ended.`;

@@ -56,7 +56,7 @@ async function runAsOwner(
   if (record.signal === null && !record.exitCode) return { ok: true, message: done };
   return {
     ok: false,
-    message: `The command failed (${record.signal ?? `exit code ${record.exitCode}`}). Its output is in Activity.`,
+    message: `The command failed (${record.signal ?? `exit code ${String(record.exitCode)}`}). Its output is in Activity.`,
   };
 }
 

@@ -18,8 +18,9 @@ export const ruleRequests = (parts: Parts) =>
       parts.rules.save(text);
       for (const server of parts.servers.all) parts.grants.voidPlans(server);
     },
-    saveServerRules: async ({ serverId, rules, patterns }) =>
-      void (await editServer(parts, serverId, () => ({ rules, patterns }))),
+    async saveServerRules({ serverId, rules, patterns }) {
+      await editServer(parts, serverId, () => ({ rules, patterns }));
+    },
     tryCommand({ serverId, command, patterns }) {
       const { verdict, why, effects, warnings, forbiddenBy } = parts.policy.judge(command, { patterns });
       if (forbiddenBy !== undefined)

@@ -110,7 +110,10 @@ export const serverRequests = (parts: Parts) =>
     },
     dismissHostKey: ({ serverId }) => parts.hosts.dismissQuestion(serverId),
     setLetIn({ serverId, on }) {
-      if (!on) return parts.grants.close(parts.servers.get(serverId));
+      if (!on) {
+        parts.grants.close(parts.servers.get(serverId));
+        return;
+      }
       if (!parts.windowIsOpen()) throw new Error('The window is closed.');
       if (parts.secrets.problem) void parts.secrets.load(parts.servers.all);
       parts.grants.open(parts.servers.get(serverId));

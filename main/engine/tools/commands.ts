@@ -23,7 +23,7 @@ function validate(args: Request): void {
       'guard_s needs undo, the command that the guard would run.',
     args.guard_s !== undefined && (args.detach ?? args.retry) && 'guard_s does not go with detach or retry.',
     args.detach && args.retry && 'retry does not go with detach. Write the loop in the script.',
-    refersToSecret(`${args.command}\n${args.undo}`) &&
+    refersToSecret(`${args.command}\n${args.undo ?? ''}`) &&
       'A named secret is not expanded in a command. Put ${secret:NAME} in env or stdin, and use the variable.',
   ];
   const fault = faults.find((one) => typeof one === 'string');

@@ -33,7 +33,7 @@ export function planNothing(planning: Planning, paths: string[], headers: Header
     changes: false,
     mustAsk: warnings.length > 0,
     card: {
-      title: `Compare ${paths.at(-1)}`,
+      title: `Compare ${paths.at(-1) ?? 'a path'}`,
       sudo: planning.remote.access.sudo,
       reason: planning.job.record.reason,
       sections: [],

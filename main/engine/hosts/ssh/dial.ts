@@ -92,7 +92,10 @@ export function dial(server: Server, credential: Credential, verifier: Verifier)
         hostVerifier: (blob: Buffer, accept: (accepted: boolean) => void) => {
           const key = hostKeyOf(blob);
           // Keys are exchanged again during a long connection.
-          if (hostKey) return accept(hostKey === fingerprint(key));
+          if (hostKey) {
+            accept(hostKey === fingerprint(key));
+            return;
+          }
           verifier.verify(key).then(() => {
             hostKey = fingerprint(key);
             accept(true);
@@ -100,10 +103,18 @@ export function dial(server: Server, credential: Credential, verifier: Verifier)
         },
         authHandler: (allowed, partly, next) => {
           offers++;
-          if (offers === 1) return next({ type: 'none', username: server.user });
-          if (partly)
-            return refused(`The server wants a second step after the ${what}, which Gatehouse cannot give.`);
-          if (offers > 2) return turnedDown();
+          if (offers === 1) {
+            next({ type: 'none', username: server.user });
+            return;
+          }
+          if (partly) {
+            refused(`The server wants a second step after the ${what}, which Gatehouse cannot give.`);
+            return;
+          }
+          if (offers > 2) {
+            turnedDown();
+            return;
+          }
           const method = attempt(server.user, credential, allowed);
           if (method) next(method);
           else

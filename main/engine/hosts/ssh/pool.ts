@@ -118,7 +118,10 @@ export class Pool {
 
   async #addLine(reserved: boolean): Promise<void> {
     const connection = await this.#dial();
-    if (this.#closed) return connection.end();
+    if (this.#closed) {
+      connection.end();
+      return;
+    }
     this.#lines.push({ connection, used: 0, reserved });
     void connection.closed.then(() => this.#wake());
     this.#wake();
