@@ -1,5 +1,6 @@
 /** What the rest of the engine knows of a machine: it runs POSIX shell scripts, and may move files faster. */
 import { Refusal } from '../../contract/refusal.ts';
+import type { Pty, PtyRequest } from './pty.ts';
 
 export interface Script {
   /** Gatehouse's own shell text. Data goes in through `quote` and `printBytes` only. */
@@ -65,6 +66,7 @@ export interface Host {
   /** Connects if need be. */
   facts(signal: AbortSignal): Promise<Facts>;
   shell(access: Access): Promise<Shell>;
+  openPty(request: PtyRequest, signal: AbortSignal): Promise<Pty>;
   /** Copies files with many requests in flight. False, with nothing copied, where the host cannot. */
   copy(
     direction: 'up' | 'down',

@@ -1,11 +1,13 @@
 import { Refusal } from '../../../contract/refusal.ts';
 import { probeFacts } from '../facts.ts';
 import { ConnectionLost, type Access, type Facts, type FilePair, type Host, type Shell } from '../host.ts';
+import type { Pty, PtyRequest } from '../pty.ts';
 import { unlessAborted } from '../waiting.ts';
 import type { Connection } from './connection.ts';
 import { Pool } from './pool.ts';
 import { copyBySftp, NoSftp, startSftp } from './sftp.ts';
 import { SshShell } from './shell.ts';
+import { ptyOver, startPty } from './ssh-pty.ts';
 import { Sudo, type SudoPassword } from './sudo.ts';
 
 /** Opening a channel takes two round trips and a login shell's start-up, so shells are opened ahead. */
@@ -140,6 +142,14 @@ export class SshHost implements Host {
       this.#hasSftp = false;
       return false;
     }
+  }
+
+  async openPty(request: PtyRequest, signal: AbortSignal): Promise<Pty> {
+    const [, channel] = await this.#pool.take((connection) => startPty(connection, request), {
+      reserve: true,
+      signal,
+    });
+    return ptyOver(channel, request);
   }
 
   afresh(): SshHost {
