@@ -17,6 +17,10 @@ export const limits = {
   checkSeconds: 300,
   folderEntries: 100_000,
   detachedOutputBytes: 64 * MiB,
+  terminals: 50,
+  terminalInputBytes: MiB,
+  terminalScrollback: 5000,
+  terminalIdleMinutes: 60,
   backupDays: 30,
   historyDays: 180,
 } as const;

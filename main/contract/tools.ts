@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { limits } from './limits.ts';
+import { terminalSize } from './terminals.ts';
 
 export type Effect = 'reads' | 'app_state' | 'writes_local' | 'changes_server';
 
@@ -46,6 +47,27 @@ const check = filled
   .optional()
   .describe('Command to run after writing, such as "nginx -t". If it fails, the old content is put back.');
 const octal = z.string().regex(/^(0o?)?[0-7]{3,4}$/, 'must be octal text such as "644"');
+
+const env = z
+  .record(z.string().regex(/^[A-Za-z_][A-Za-z0-9_]*$/), text)
+  .optional()
+  .describe("Variables. ${secret:NAME} in a value is one of the owner's named secrets.");
+const until = z
+  .union([z.string(), z.array(z.string()).min(1).max(20)])
+  .optional()
+  .describe('Return as soon as one of these patterns appears.');
+const terminal = z.string().describe('A terminal id, such as t12.');
+const quiet_ms = z.int().min(50).max(60_000).optional().describe('Return after this long without output.');
+
+const selection = {
+  since: z.int().min(0).optional().describe('A cursor from an earlier result: only what came after it.'),
+  lines: z
+    .union([z.string().max(40), z.int().min(1)])
+    .optional()
+    .describe('A range such as "120-180", or a number for the last lines.'),
+  pattern: z.string().optional().describe('Show only matching lines.'),
+  context: z.int().min(0).max(50).optional().describe('Lines around each match.'),
+};
 
 const transfer = {
   if_exists: z
@@ -96,10 +118,7 @@ export const tools = {
       command: filled,
       reason,
       cwd,
-      env: z
-        .record(z.string().regex(/^[A-Za-z_][A-Za-z0-9_]*$/), text)
-        .optional()
-        .describe("Variables. ${secret:NAME} in a value is one of the owner's named secrets."),
+      env,
       stdin: z.string().optional().describe('Standard input. May hold ${secret:NAME}.'),
       sudo,
       wait_s,
@@ -121,17 +140,8 @@ export const tools = {
     effect: 'reads',
     arguments: z.strictObject({
       job,
-      since: z.int().min(0).optional().describe('A cursor from an earlier result: only what came after it.'),
-      lines: z
-        .union([z.string().max(40), z.int().min(1)])
-        .optional()
-        .describe('A range such as "120-180", or a number for the last lines.'),
-      pattern: z.string().optional().describe('Show only matching lines.'),
-      context: z.int().min(0).max(50).optional().describe('Lines around each match.'),
-      until: z
-        .union([z.string(), z.array(z.string()).min(1).max(20)])
-        .optional()
-        .describe('Return as soon as one of these patterns appears.'),
+      ...selection,
+      until,
       wait_s: seconds.describe('Seconds to wait for the end (30; 0 with lines or pattern).'),
       output,
       compare_to: z.string().optional().describe("Another job: show the difference from that job's output."),
@@ -211,6 +221,76 @@ export const tools = {
       'Reverse a save, an edit, a folder upload, or a command that was given an undo. Refused if someone changed the files since. An undo is itself a change that can be undone.',
     effect: 'changes_server',
     arguments: z.strictObject({ change: z.string().describe('A change id, such as c7.') }),
+  },
+  terminal_open: {
+    title: 'Open a terminal',
+    description:
+      'Open a live terminal that the owner can watch and take over, for prompts, REPLs, debuggers, full-screen programs and state that must last. The owner approves it as a full shell, so prefer remote_exec for plain commands. With attach, read a tmux or screen window that the owner shared.',
+    effect: 'changes_server',
+    arguments: z.strictObject({
+      server,
+      shell: path.optional().describe("Such as bash, zsh or fish. Default: the account's own."),
+      cwd,
+      env,
+      attach: filled
+        .max(500)
+        .optional()
+        .describe('A shared window from remote_status, such as tmux:work:1.0.'),
+      reason,
+    }),
+  },
+  terminal_send: {
+    title: 'Type in a terminal',
+    description:
+      'Type text, then keys, and get what they caused. It waits until the command ends (with exit_code and cwd in bash, zsh and fish), until a pattern appears, or until the program goes quiet at a prompt; ended_by says which. A password prompt goes to the owner.',
+    effect: 'changes_server',
+    arguments: z.strictObject({
+      terminal,
+      text: text
+        .optional()
+        .describe(
+          'May hold ${secret:NAME}, and ${file:path} or ${file:path:10-20} for a local file. $${…} is literal.',
+        ),
+      enter: z.boolean().optional().describe('Press Enter last. Default: yes for text without keys.'),
+      keys: z
+        .array(z.string().max(40))
+        .max(200)
+        .optional()
+        .describe('Such as ctrl+c, tab, escape, enter, up, pagedown, f5, alt+b, or one character.'),
+      size: terminalSize.optional(),
+      until,
+      quiet_ms,
+      wait_s,
+    }),
+  },
+  terminal_read: {
+    title: 'Read a terminal',
+    description:
+      'Read or search a terminal without typing, also after it has closed. Patterns are RE2 regular expressions.',
+    effect: 'reads',
+    arguments: z.strictObject({
+      terminal,
+      view: z
+        .enum(['screen', 'new', 'tail', 'history'])
+        .optional()
+        .describe(
+          'screen (default); new: since the last input or a cursor; tail: the last lines; history: all, in pages.',
+        ),
+      ...selection,
+      until,
+      quiet_ms,
+      wait_s: seconds.describe('Seconds to wait for the running command (0; 30 with until or quiet_ms).'),
+    }),
+  },
+  terminal_close: {
+    title: 'Close a terminal',
+    description:
+      "Close your terminal, end what runs in it and get its last lines. One that is the owner's is only handed back.",
+    effect: 'changes_server',
+    arguments: z.strictObject({
+      terminal,
+      transcript_path: path.optional().describe('A new local file to write the whole history to.'),
+    }),
   },
 } as const satisfies Record<string, ToolDeclaration>;
 

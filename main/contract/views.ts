@@ -2,6 +2,7 @@
 import type { RefusalCode } from './refusal.ts';
 import type { Status } from './result.ts';
 import type { Server } from './settings.ts';
+import type { TerminalView } from './terminals.ts';
 
 export type ConnectionState =
   { state: 'idle' | 'connecting' | 'connected' } | { state: 'failed'; code: RefusalCode; message: string };
@@ -66,6 +67,8 @@ export interface PromptView {
   serverId: string;
   title: string;
   text: string;
+  /** Set when a program in this terminal asks. The answer is typed there, and `remember` does not apply. */
+  terminalId?: number;
 }
 
 export interface CallView {
@@ -145,6 +148,8 @@ export interface AppState {
   prompts: PromptView[];
   /** Calls that run or await the owner, on any server, let in or not. */
   running: CallView[];
+  /** Oldest first. While one is shared, its history is a call of the tool `terminal`. */
+  terminals: TerminalView[];
   clients: ClientView[];
   localFolders: string[];
   /** Why secrets are kept in memory for this run only; null when the keychain works. */

@@ -1,6 +1,7 @@
 /** The protocol between the window and the engine. The engine validates every request. */
 import { z } from 'zod';
 import { level, ownerPatterns, secretName, serverForm, timeLimitMinutes } from './settings.ts';
+import { terminalRequests, type TerminalAnswers, type TerminalEvent } from './terminals.ts';
 import type { AppState, CallDetail, CallView, ChangeView, PathView } from './views.ts';
 
 const none = z.object({});
@@ -56,6 +57,7 @@ export const ownerRequests = {
   download: remotePath.extend({ localPath: z.string().min(1) }),
   listChanges: ofServer.extend({ before: z.string().nullable(), limit: z.int().min(1).max(200) }),
   undoChange: z.object({ change: z.string() }),
+  ...terminalRequests,
 };
 
 export type OwnerMethod = keyof typeof ownerRequests;
@@ -66,7 +68,7 @@ export interface Report {
   message: string;
 }
 
-interface Answers {
+interface Answers extends TerminalAnswers {
   state: AppState;
   saveServer: { serverId: string };
   testConnection: Report;
@@ -96,7 +98,8 @@ export type OwnerEvent =
   | { event: 'state'; state: AppState }
   /** A call began or changed. While it runs, sent again as its output grows, a few times a second. */
   | { event: 'call'; call: CallView }
-  | { event: 'changes'; serverId: string };
+  | { event: 'changes'; serverId: string }
+  | TerminalEvent;
 
 /** The one port that the preload script gives the page, as `window.gatehouse`. A failure's message is for the owner. */
 export interface OwnerPort {

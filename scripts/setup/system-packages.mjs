@@ -6,7 +6,19 @@ const runtime = ['libgtk-3-0', 'libnss3', 'libasound2', 'libgbm1', 'libxss1'];
 const app = [...runtime, 'libsecret-1-0', 'fonts-dejavu-core'];
 const desktop = ['xvfb', 'xauth', 'dbus-x11', 'gnome-keyring', 'libsecret-tools'];
 const demo = [...app, ...desktop, 'openssh-server', 'openssh-client', 'openssl', 'sudo', 'procps'];
-const tests = [...demo, 'dropbear-bin', 'busybox', 'fish', 'zsh', 'nginx-light'];
+const tests = [
+  ...demo,
+  'dropbear-bin',
+  'busybox',
+  'fish',
+  'zsh',
+  'nginx-light',
+  'tmux',
+  'screen',
+  'vim-tiny',
+  'less',
+  'python3',
+];
 const compiler = ['libsecret-1-dev', 'pkg-config', 'g++', 'make', 'python3'];
 
 /** Debian's names, by purpose. */
