@@ -26,7 +26,7 @@ export function settingsFile(dataFolder: string): Pick<Desktop, 'loadSettings' |
         deserialize: parse,
       });
     } catch (error) {
-      throw new Error(`${path} cannot be read. ${messageOf(error)}`, { cause: error });
+      throw new Error(`${path}: ${messageOf(error)}`, { cause: error });
     }
   }
 

@@ -8,6 +8,9 @@ interface Props {
   children: ReactNode;
 }
 
+// Unlike React Aria's autoFocus, this also scrolls the question into view.
+const takeFocus = (button: HTMLButtonElement | null) => button?.focus();
+
 /** Asks in place. A modal dialog would cover a waiting approval and Stop everything. */
 export function Confirm({ verb, onAnswer, children }: Props) {
   return (
@@ -15,7 +18,7 @@ export function Confirm({ verb, onAnswer, children }: Props) {
       tone="warning"
       action={
         <>
-          <Button autoFocus onPress={() => onAnswer(false)}>
+          <Button ref={takeFocus} onPress={() => onAnswer(false)}>
             Keep it
           </Button>
           <Button look="danger" onPress={() => onAnswer(true)}>

@@ -19,7 +19,6 @@ function estimateHeight(block: Row[] = []): number {
 export function LongText({ label, kind, text, followEnd }: Section & { followEnd?: boolean }) {
   const { blocks, lines } = useMemo(() => toBlocks(text, kind === 'diff'), [text, kind]);
   const viewport = useRef<HTMLDivElement>(null);
-  // eslint-disable-next-line react-hooks/incompatible-library -- It concerns the React Compiler, which is not used.
   const virtualizer = useVirtualizer({
     count: blocks.length,
     getScrollElement: () => viewport.current,

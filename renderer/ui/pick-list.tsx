@@ -21,7 +21,6 @@ export function PickList<Item>(props: Props<Item>) {
   const { label, items, idOf, rowHeight, autoFocus, selected, onSelect, onOpen, onNearEnd, children } = props;
   const id = useId();
   const viewport = useRef<HTMLDivElement>(null);
-  // eslint-disable-next-line react-hooks/incompatible-library -- It concerns the React Compiler, which is not used.
   const virtualizer = useVirtualizer({
     count: items.length,
     getScrollElement: () => viewport.current,

@@ -9,21 +9,21 @@ import { History } from '../../ui/history.tsx';
 import { Badge, Empty } from '../../ui/layout.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 import { CallDetails } from './call-details.tsx';
-import { outcomeOf, titleOf } from './call-words.ts';
+import { outcomeOf, verbOf } from './call-words.ts';
 
 function CallRow({ call }: { call: CallView }) {
   const [tint, outcome] = outcomeOf(call);
+  const verb = verbOf(call);
   const took = call.endedAt === null || call.status === 'refused' ? null : call.endedAt - call.startedAt;
   return (
     <>
       <span className="two-lines">
-        {call.summary ? (
+        <span>
+          {verb !== null && <Revealed text={`${verb} `} />}
           <code>
             <Revealed text={call.summary} />
           </code>
-        ) : (
-          <span>{titleOf(call)}</span>
-        )}
+        </span>
         <small>
           <Revealed text={call.client} /> · {formatMoment(call.startedAt)}
           {took !== null && ` · ${formatDuration(took)}`}

@@ -57,11 +57,7 @@ export function CallDetails({ call }: { call: CallView }) {
       {error !== null && <Failure message={error} />}
       {detail && <Sections sections={detail.sections} />}
       {detail?.output && <LongText label="Output" kind="text" text={detail.output} followEnd />}
-      {detail?.note && (
-        <p className="call-note">
-          <Revealed text={detail.note} />
-        </p>
-      )}
+      {detail?.note && <LongText label="Result" kind="text" text={detail.note} />}
     </section>
   );
 }

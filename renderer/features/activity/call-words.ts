@@ -1,6 +1,6 @@
 /** A call in the owner's words. */
 import type { RefusalCode } from '../../../main/contract/refusal.ts';
-import { isToolName, tools } from '../../../main/contract/tools.ts';
+import { isToolName, tools, type ToolName } from '../../../main/contract/tools.ts';
 import type { CallView } from '../../../main/contract/views.ts';
 import type { Tint } from '../../ui/layout.tsx';
 
@@ -9,6 +9,23 @@ export const isOwners = (call: CallView) => call.client === 'You';
 export const isLive = ({ status }: CallView) => status === 'running' || status === 'awaiting_owner';
 
 export const titleOf = ({ tool }: CallView) => (isToolName(tool) ? tools[tool].title : tool);
+
+const verbs: Record<ToolName, string | null> = {
+  remote_inspect: null,
+  remote_exec: null,
+  remote_read: 'Read',
+  remote_edit: 'Edit',
+  remote_save: 'Upload',
+  remote_load: 'Download',
+  remote_undo: 'Undo',
+  remote_status: 'List servers and jobs',
+  job_read: 'Read job',
+  job_cancel: 'Cancel job',
+  session_rules_accept: 'Accept the rules',
+};
+
+/** What goes before a call's summary. A command speaks for itself. */
+export const verbOf = ({ tool }: CallView) => (isToolName(tool) ? verbs[tool] : tool);
 
 const refusals: Partial<Record<RefusalCode, [Tint, string]>> = {
   denied: ['neutral', 'Denied'],

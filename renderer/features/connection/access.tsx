@@ -1,6 +1,7 @@
 import { useId, useOptimistic, useTransition } from 'react';
 import { level, levelNames, type Level } from '../../../main/contract/settings.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
+import { connectionTest } from '../../state/connection-test.ts';
 import { change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Choice } from '../../ui/choice.tsx';
@@ -47,7 +48,10 @@ export function Access({ server }: { server: ServerView }) {
         kind="switch"
         label="Let the assistant in"
         checked={shown.letIn}
-        onChange={(on) => set({ letIn: on }, change('setLetIn', { serverId, on }))}
+        onChange={(on) => {
+          connectionTest(serverId).set(null);
+          set({ letIn: on }, change('setLetIn', { serverId, on }));
+        }}
       >
         {shown.letIn
           ? 'On until you turn it off, the time is up or this window closes.'

@@ -21,8 +21,7 @@ export function ConnectionTab({ state, server }: ServerProps) {
       <Part
         title="Assistants"
         about={
-          clients.length === 0 &&
-          'None has called yet. To introduce Claude Code, run this once in a terminal.'
+          clients.length === 0 && 'None is connected. To introduce Claude Code, run this once in a terminal.'
         }
       >
         {clients.length > 0 ? (

@@ -14,6 +14,11 @@ const states: Record<ConnectionState['state'], [Tint, string]> = {
   failed: ['bad', 'Could not connect'],
 };
 
+function standingOf({ connection: { state }, hostKeyQuestion }: ServerView, tested: boolean): [Tint, string] {
+  if (hostKeyQuestion) return ['warning', 'Its key needs a check'];
+  return state === 'idle' && tested ? ['good', 'The test succeeded'] : states[state];
+}
+
 function howItLogsIn({ login, keyFile, held }: ServerView): string {
   if (login === 'key') return keyFile ? `Logs in with the key ${keyFile}` : 'No key file is chosen';
   return held.password ? 'Logs in with the stored password' : 'No password is stored';
@@ -22,9 +27,7 @@ function howItLogsIn({ login, keyFile, held }: ServerView): string {
 export function Login({ server }: { server: ServerView }) {
   const test = useCell(connectionTest(server.id));
   const { connection, hostKeyQuestion } = server;
-  const [tint, words] = hostKeyQuestion
-    ? (['warning', 'Waiting for you to check its key'] as const)
-    : states[connection.state];
+  const [tint, words] = standingOf(server, test !== 'testing' && test?.ok === true);
   const failure = connection.state === 'failed' ? { ok: false, message: connection.message } : null;
   const outdated = test !== 'testing' && test?.ok === false && connection.state === 'connected';
   return (

@@ -16,6 +16,7 @@ function missingDetail({ address, user, login, keyFile, held }: ServerProps['ser
 
 function firstUseStep({ state, server }: ServerProps, reached: boolean): string {
   if (server.hostKeyQuestion) return "check the server's key, on the right.";
+  if (server.connection.state === 'failed') return 'put right what is reported below, then test again.';
   if (!reached) return 'test the connection.';
   if (!server.letIn) return 'turn on the switch below.';
   if (state.clients.length === 0)
@@ -42,7 +43,7 @@ export function NextStep({ state, server }: ServerProps) {
     (call) => call.serverId === serverId && call.status !== 'refused' && !isOwners(call),
   );
   if (used !== false) return null;
-  const reached = server.connection.state === 'connected' || (test !== 'testing' && test?.ok === true);
+  const reached = server.letIn || (test !== 'testing' && test?.ok === true);
   return (
     <Notice tone="info">
       <strong>Next:</strong> {firstUseStep({ state, server }, reached)}

@@ -9,7 +9,11 @@ import { count } from '../../ui/format.ts';
 import { Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 import { TimeLeft, TimeSince } from '../../ui/time.tsx';
-import { isOwners } from '../activity/call-words.ts';
+
+async function stopEverything() {
+  const { ok, message } = await change('stopEverything', {});
+  return { ok, message: `Every switch is off. ${message}` };
+}
 
 function Leftover({ call }: { call: CallView }) {
   const { serverId } = call;
@@ -34,7 +38,7 @@ export function Strip({ state }: { state: AppState }) {
   const stop = useAction();
   const open = state.servers.filter(({ letIn }) => letIn);
   const running = state.running.filter(({ status }) => status === 'running');
-  const leftovers = running.filter((call) => !isOwners(call) && !open.some(({ id }) => id === call.serverId));
+  const leftovers = running.filter((call) => !open.some(({ id }) => id === call.serverId));
   const assistants = [...new Set(state.clients.map(({ name }) => name))];
 
   return (
@@ -67,7 +71,7 @@ export function Strip({ state }: { state: AppState }) {
           look={open.length + running.length > 0 ? 'danger' : 'plain'}
           icon={OctagonX}
           isPending={stop.pending}
-          onPress={() => stop.runAndReport(() => change('stopEverything', {}))}
+          onPress={() => stop.runAndReport(stopEverything)}
         >
           Stop everything
         </Button>

@@ -56,7 +56,6 @@ function Plan({ approval }: { approval: ApprovalView }) {
           ),
         }}
       />
-      <Sections sections={sections} />
       {effects.length > 0 && (
         <div>
           <h4>What it does</h4>
@@ -69,6 +68,7 @@ function Plan({ approval }: { approval: ApprovalView }) {
           </ul>
         </div>
       )}
+      <Sections sections={sections} />
       {undo && (
         <p className={`way-back ${undo.possible ? 'possible' : ''}`}>
           {undo.possible ? <Undo2 /> : <TriangleAlert />}
