@@ -11,8 +11,12 @@ export type Defer = (step: () => unknown) => void;
 
 const SSHD = '/usr/sbin/sshd';
 
-async function end(child: ChildProcess): Promise<void> {
-  if (child.kill()) await once(child, 'exit');
+/** Ends the child with the demo, also when the demo exits without its orderly clean-up. */
+function endWithDemo(child: ChildProcess, defer: Defer): void {
+  process.once('exit', () => child.kill());
+  defer(async () => {
+    if (child.kill()) await once(child, 'exit');
+  });
 }
 
 export function makeFolder(parent: string, name: string): string {
@@ -60,7 +64,7 @@ export async function startSshServer(folder: string, defer: Defer) {
   writeFileSync(config, `${lines.join('\n')}\n`);
 
   const sshd = spawn(SSHD, ['-D', '-e', '-f', config], { stdio: ['ignore', 'ignore', 'pipe'] });
-  defer(() => end(sshd));
+  endWithDemo(sshd, defer);
   let log = '';
   sshd.stderr.on('data', (chunk) => (log += String(chunk)));
   await until('sshd to listen', () => {
@@ -77,7 +81,7 @@ async function findScreen(defer: Defer): Promise<Record<string, string>> {
   if (WAYLAND_DISPLAY && XDG_RUNTIME_DIR)
     return { WAYLAND_DISPLAY, XDG_RUNTIME_DIR, XDG_SESSION_TYPE: 'wayland' };
   const xvfb = spawn('Xvfb', ['-displayfd', '1', '-screen', '0', '1400x900x24', '-nolisten', 'tcp']);
-  defer(() => end(xvfb));
+  endWithDemo(xvfb, defer);
   return { DISPLAY: `:${await firstLine(xvfb, 'Xvfb')}` };
 }
 

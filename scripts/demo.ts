@@ -52,7 +52,10 @@ async function play(folder: string, defer: Defer): Promise<void> {
 
   function call(tool: string, args: Record<string, unknown>): Promise<Answer> {
     say('assistant', `${tool} ${JSON.stringify(args)}`);
-    return assistant.call(tool, args);
+    const answer = assistant.call(tool, args);
+    // A failure counts where the answer is awaited, which may be after the owner's part.
+    answer.catch(() => undefined);
+    return answer;
   }
   async function approved(waiting: Promise<Answer>): Promise<Answer> {
     say(
@@ -131,6 +134,9 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
 }
 
 const folder = realpathSync(mkdtempSync(join(tmpdir(), 'gatehouse-demo-')));
-cleanUps.push(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
-await play(folder, (undo) => cleanUps.push(undo)).catch(fail);
+process.once('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+await play(folder, (undo) => cleanUps.push(undo)).catch((error: unknown) => {
+  // An interruption pulls the parts away from under the story.
+  if (!cleaning) fail(error);
+});
 await (cleaning ??= cleanUp());
