@@ -70,9 +70,7 @@ function namesOnlyUnitTests(args) {
 async function demo(args) {
   const runtime = await setUp('demo');
   await build();
-  // What runs with sudo has no access to the user's display.
-  const screen = hasDisplay() && !NEEDS_SUDO ? [] : ['xvfb-run', '--auto-servernum'];
-  await runOnElectron('The demo', [...screen, runtime.path, 'scripts/demo.ts', ...args], { servers: true });
+  await runOnElectron('The demo', [runtime.path, 'scripts/demo.ts', ...args], { servers: false });
 }
 
 /** @type {Record<string, (args: string[]) => Promise<void>>} */

@@ -86,6 +86,8 @@ export interface CallView {
   approvedBy: 'owner' | 'client' | null;
   change: string | null;
   startedAt: number;
+  /** When it began to run, after any wait for the owner. */
+  ranAt: number | null;
   endedAt: number | null;
   /** Bytes of a transfer under way. */
   progress: { done: number; total: number | null } | null;

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { chownSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, inject } from 'vitest';
+import { expect, inject, onTestFinished } from 'vitest';
 import type { OwnerAnswer, OwnerMethod, OwnerParams } from '../../main/contract/window.ts';
 import type { Level, ServerForm } from '../../main/contract/settings.ts';
 import { startEngine } from '../../main/engine/index.ts';
@@ -84,13 +84,16 @@ export async function startGatehouse({ dataFolder = scratchFolder(), desktop = m
     return { ...(await call), card };
   }
 
+  let closing: Promise<void> | undefined;
+  const closeEngine = () => (closing ??= engine.close());
+
   async function stop() {
     await Promise.all(closers.splice(0).map((close) => close()));
-    await engine.close();
+    await closeEngine();
   }
 
   const owning = { owner, state, serverState, trust, addServer, nextCard, approving };
-  return { engine, desktop, dataFolder, homeFolder, folder, connect, stop, ...owning };
+  return { engine, desktop, dataFolder, homeFolder, folder, connect, closeEngine, stop, ...owning };
 }
 
 /** Everything up to the assistant's first call. At the default level, changes run without a card. */
@@ -125,3 +128,16 @@ export function remoteFolder(server: TestServer) {
   }
   return { path, put };
 }
+
+/** Starts things that are stopped, last first, when the test ends. */
+export async function during<Thing extends { stop(): Promise<void> }>(
+  starting: Promise<Thing>,
+): Promise<Thing> {
+  const thing = await starting;
+  onTestFinished(() => thing.stop());
+  return thing;
+}
+
+/** How often the server was offered a password. */
+export const passwordAttempts = (server: TestServer) =>
+  server.log().match(/(Accepted|Failed) password/g)?.length ?? 0;

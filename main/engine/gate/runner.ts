@@ -105,7 +105,7 @@ export class Runner {
       }
       job.signal.throwIfAborted();
       stopListening();
-      job.commit({ status: 'running', approvedBy, intent: { hostKey: facts.hostKey } });
+      job.commit({ status: 'running', approvedBy, intent: { at: Date.now(), hostKey: facts.hostKey } });
       changing = plan.changes;
       result = await plan.run();
     } catch (error) {

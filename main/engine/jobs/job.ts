@@ -32,7 +32,18 @@ export function viewOf({ id, record }: StoredCall, progress: CallView['progress'
   const { serverId, serverName, client, tool, summary, reason, status, refusal } = record;
   const { exitCode, signal, approvedBy, change, startedAt, endedAt } = record;
   const outcome = { status, refusal, exitCode, signal, approvedBy, change, startedAt, endedAt };
-  return { job: id, serverId, serverName, client, tool, summary, reason, ...outcome, progress };
+  return {
+    job: id,
+    serverId,
+    serverName,
+    client,
+    tool,
+    summary,
+    reason,
+    ...outcome,
+    ranAt: record.intent?.at ?? null,
+    progress,
+  };
 }
 
 /** One call, from its arrival to its outcome. */

@@ -127,7 +127,9 @@ export class Jobs implements JobKeeper {
 
   /** Masks before it cuts, so that no cut leaves half a secret. */
   summarise(text: string): string {
-    const masked = this.mask(text.slice(0, 20_000)).trim();
+    const masked = this.mask(text.slice(0, 20_000))
+      .trim()
+      .replace(/\s*\n\s*/g, ' ⏎ ');
     return masked.length > SUMMARY_CHARACTERS ? `${masked.slice(0, SUMMARY_CHARACTERS)}…` : masked;
   }
 

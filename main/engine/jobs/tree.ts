@@ -23,7 +23,7 @@ members() {
     else
       ps -A -o pid= -o ppid= -o pgid= -o state= -o comm= | sed 's/^/proc /'
     fi
-  } 2>/dev/null | awk -v known="$known" -v root="$root" -v self=$$ '
+  } 2>/dev/null | awk -v known="$known" -v root="$root" -v self="$self" '
     $1 == "seed" { member[$2] = 1 }
     $1 == "proc" { parent[$2] = $3; session[$2] = $4; state[$2] = $5; name[$2] = $6; sub(/.*\//, "", name[$2]) }
     END {
@@ -54,6 +54,7 @@ wait_for_end() {
 }
 end_tree() {
   token=$1 root=$2 found=
+  self=$(exec sh -c 'echo $PPID')
   command -v awk >/dev/null || { echo 0:no-awk; return; }
   for try in 1 2 3 4 5; do
     before=$found; look_again; signal_all STOP

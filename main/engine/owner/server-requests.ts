@@ -16,7 +16,7 @@ const NEW_SERVER = {
 
 /** A refusal ends in advice for the assistant to pass on, which reads oddly to the owner. */
 export const forOwner = (message: string) =>
-  message.split(/ (?:Only the owner|The owner can) /)[0] ?? message;
+  message.split(/ (?:Only the owner|The owner can|Gatehouse will not try again) /)[0] ?? message;
 
 /** Changes a server's settings. Whatever was planned under the old ones does not run. */
 export async function editServer(

@@ -29,7 +29,7 @@ const callRecord = z.object({
   startedAt: z.number(),
   endedAt: z.number().nullable(),
   /** Set just before the plan runs. A call without it has changed nothing. */
-  intent: z.object({ hostKey: z.string() }).nullable(),
+  intent: z.object({ at: z.number(), hostKey: z.string() }).nullable(),
   detached: detached.nullable(),
   headers: z.record(z.string(), z.union([z.string(), z.number()]).optional()),
 });

@@ -99,6 +99,8 @@ export function planCommand(planning: Planning, request: CommandRequest): Plan {
   const { cwd, stdin, undo } = request;
   const judged = judge(planning, request.command, cwd);
   const undoJudged = undo === undefined ? undefined : judge(planning, undo, cwd);
+  // Input to a shell is a script too.
+  const fed = stdin && /\b(ba|da|z|a|k)?sh\b/.test(request.command) ? judge(planning, stdin, cwd) : undefined;
   const variables = Object.entries(request.env ?? {});
   // A variable or input can make any program do anything, and the rest leave something on the server.
   const bare = variables.length === 0 && !stdin && !request.detach && undo === undefined && !request.undoes;
@@ -120,6 +122,7 @@ export function planCommand(planning: Planning, request: CommandRequest): Plan {
   };
   const warnings = [
     ...judged.warnings,
+    ...(fed?.warnings.map((warning) => `Its input: ${warning}`) ?? []),
     ...(undoJudged?.warnings.map((warning) => `Its undo command: ${warning}`) ?? []),
     ...[...used].map((name) => `The command is given your secret ${name}.`),
   ];
