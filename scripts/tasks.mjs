@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { hasDisplay, launch } from './launch.mjs';
 import { Failure, IS_ROOT, main, ROOT, run, say } from './run.mjs';
-import { buildKeytar, installDependencies } from './setup/dependencies.mjs';
+import { buildAddons, installDependencies } from './setup/dependencies.mjs';
 import { installRuntime } from './setup/runtime.mjs';
 import { installSystemPackages, PACKAGES } from './setup/system-packages.mjs';
 
@@ -29,7 +29,7 @@ async function tool(name, ...args) {
 async function setUp(purpose) {
   await installSystemPackages(PACKAGES[purpose]);
   await installDependencies();
-  await buildKeytar();
+  await buildAddons();
   return installRuntime();
 }
 

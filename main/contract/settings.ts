@@ -62,6 +62,10 @@ export const server = serverForm.extend({
 });
 export type Server = z.infer<typeof server>;
 
+/** The id of the built-in entry. It is always the last server, cannot be removed, and has no login. */
+export const THIS_COMPUTER = 'this-computer';
+export const isThisComputer = ({ id }: { id: string }) => id === THIS_COMPUTER;
+
 export const settings = z.object({
   version: z.literal(SETTINGS_VERSION),
   servers: z.array(server),

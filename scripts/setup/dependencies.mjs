@@ -39,21 +39,31 @@ function npm(args, variables) {
 export async function installDependencies() {
   if (dependenciesAreCurrent(ROOT)) return;
   say('Installing dependencies.');
-  // Only keytar's install script is needed, and buildKeytar runs it.
+  // Only the install scripts of the addons are needed, and buildAddons runs them.
   await npm(['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund']);
 }
 
-export async function buildKeytar() {
-  const addon = join(ROOT, 'node_modules/keytar/build/Release/keytar.node');
-  if (existsSync(addon)) return;
-  await installSystemPackages(PACKAGES.compiler);
-  say('Building keytar.');
-  // On Linux it is compiled against this machine's libsecret, and no download is tried.
-  await npm(
-    ['rebuild', 'keytar'],
-    process.platform === 'linux' ? { npm_config_build_from_source: 'true' } : {},
-  );
-  if (!existsSync(addon)) {
-    throw new Failure('npm did not run keytar\'s install script. Is "ignore-scripts" set in an .npmrc?');
+/** Each native package, with the places where its addon may lie. */
+const ADDONS = {
+  keytar: ['build/Release/keytar.node'],
+  'node-pty': ['build/Release/pty.node', `prebuilds/${process.platform}-${process.arch}/pty.node`],
+};
+
+export async function buildAddons() {
+  for (const [name, places] of Object.entries(ADDONS)) {
+    const built = () => places.some((place) => existsSync(join(ROOT, 'node_modules', name, place)));
+    if (built()) continue;
+    await installSystemPackages(PACKAGES.compiler);
+    say(`Building ${name}.`);
+    // On Linux it is compiled against this machine's libraries, and no download is tried.
+    await npm(
+      ['rebuild', name],
+      process.platform === 'linux' ? { npm_config_build_from_source: 'true' } : {},
+    );
+    if (!built()) {
+      throw new Failure(
+        `npm did not run the install script of ${name}. Is "ignore-scripts" set in an .npmrc?`,
+      );
+    }
   }
 }

@@ -216,7 +216,7 @@ describe('limits', () => {
 test('servers are named without regard to case, and one that is not let in shows only its name', async () => {
   const app = await during(letIn(server));
   const blog = await app.addServer(server, { name: 'Blog', user: 'root' });
-  expect((await app.call('remote_status')).body).toMatch(/shop: let in[^]*\nBlog: not let in$/);
+  expect((await app.call('remote_status')).body).toMatch(/shop: let in[^]*\nBlog: not let in\n/);
   expect((await app.exec('id', { server: 'blog' })).headers.refused).toBe('not_let_in');
   expect((await app.exec('id', { server: 'nowhere' })).text).toMatch(/not_found[^]*shop, Blog/);
   await app.owner('setLetIn', { serverId: blog, on: true });

@@ -4,7 +4,7 @@ import { chownSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, inject, onTestFinished } from 'vitest';
 import type { OwnerAnswer, OwnerMethod, OwnerParams } from '../../main/contract/window.ts';
-import type { Level, ServerForm } from '../../main/contract/settings.ts';
+import { THIS_COMPUTER, type Level, type ServerForm } from '../../main/contract/settings.ts';
 import { startEngine } from '../../main/engine/index.ts';
 import { connectAssistant, type AssistantOptions } from './assistant.ts';
 import { memoryDesktop } from './memory-desktop.ts';
@@ -105,6 +105,10 @@ export async function letIn(
   const app = await startGatehouse();
   const serverId = await app.addServer(server, changes, level);
   expect(await app.trust(serverId)).toMatchObject({ ok: true });
+  return switchOn(app, serverId);
+}
+
+async function switchOn(app: Awaited<ReturnType<typeof startGatehouse>>, serverId: string) {
   await app.owner('setLetIn', { serverId, on: true });
   const assistant = await app.connect();
   await assistant.acceptRules();
@@ -112,6 +116,13 @@ export async function letIn(
   return { ...app, serverId, assistant, call: assistant.call, exec };
 }
 export type LetIn = Awaited<ReturnType<typeof letIn>>;
+
+/** The same for the built-in entry, whose home is the app's throw-away one. */
+export async function letIntoThisComputer(level: Level = 'client_confirms'): Promise<LetIn> {
+  const app = await startGatehouse();
+  await app.owner('setAccess', { serverId: THIS_COMPUTER, level, timeLimitMinutes: null });
+  return switchOn(app, THIS_COMPUTER);
+}
 
 let folders = 0;
 

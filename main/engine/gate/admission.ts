@@ -1,7 +1,7 @@
 /** Who may call about which server: the window, the switch, the credential and the rules, in that order. */
 import { limits } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
-import type { Server } from '../../contract/settings.ts';
+import { THIS_COMPUTER, type Server } from '../../contract/settings.ts';
 import { requireCredential } from '../hosts/ssh/credential.ts';
 import type { Caller, Services, Standing, Target } from '../tools/tool.ts';
 import { notLetIn, type Grant, type Grants } from './grants.ts';
@@ -53,7 +53,8 @@ export class Admission {
       throw new Refusal('not_found', 'Its server has been removed from Gatehouse.');
     }
     if ('name' in target && target.name?.trim()) {
-      const server = servers.named(target.name);
+      const server =
+        servers.named(target.name) ?? servers.find(target.name === 'local' ? THIS_COMPUTER : null);
       if (server) return server;
       throw new Refusal(
         'not_found',
@@ -61,12 +62,12 @@ export class Admission {
       );
     }
     const letIn = this.#letIn();
-    const [only] = letIn.length === 0 && servers.all.length === 1 ? servers.all : letIn;
-    if (!only && servers.all.length > 0) throw notLetIn('every server');
+    const [only] = letIn.length === 0 && servers.remote.length === 1 ? servers.remote : letIn;
+    if (!only && servers.remote.length > 0) throw notLetIn('every server');
     if (!only)
       throw new Refusal(
         'not_let_in',
-        "No server has been added yet. The owner can add one in Gatehouse's window, and let you in.",
+        "No server has been added yet. The owner can add one in Gatehouse's window, or let you into this computer.",
       );
     if (letIn.length > 1 && 'name' in target) {
       throw new Refusal(

@@ -1,8 +1,9 @@
 import { Refusal } from '../../contract/refusal.ts';
-import type { Server } from '../../contract/settings.ts';
+import { isThisComputer, type Server } from '../../contract/settings.ts';
 import type { ConnectionState, HostKeyQuestion } from '../../contract/views.ts';
 import type { Secrets } from '../store/secrets.ts';
 import { LoginRefused, type Host } from './host.ts';
+import { LocalHost } from './local/local-host.ts';
 import type { Prompts } from './prompts.ts';
 import type { Connection } from './ssh/connection.ts';
 import { loadCredential } from './ssh/credential.ts';
@@ -21,7 +22,7 @@ export interface Borrowed {
 /** One server's connections, from one act of the owner to the next. */
 interface Entry {
   server: Server;
-  host: SshHost;
+  host: SshHost | LocalHost;
   borrowers: number;
   dialling: boolean;
   failure: Refusal | undefined;
@@ -110,10 +111,10 @@ export class Hosts {
 
   #create(server: Server): Entry {
     const { secrets, prompts } = this.#around;
-    const host = new SshHost({
-      dial: (trial) => (trial ? this.#logIn(server) : this.#dial(entry)),
-      sudoPassword: sudoPasswordOf(server, secrets, prompts),
-    });
+    const sudoPassword = sudoPasswordOf(server, secrets, prompts);
+    const host = isThisComputer(server)
+      ? new LocalHost(this.#around.homeFolder, sudoPassword)
+      : new SshHost({ dial: (trial) => (trial ? this.#logIn(server) : this.#dial(entry)), sudoPassword });
     const entry: Entry = { server, host, borrowers: 0, dialling: false, failure: undefined };
     this.#current.set(server.id, entry);
     this.#all.add(entry);

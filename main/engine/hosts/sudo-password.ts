@@ -2,7 +2,7 @@ import { Refusal } from '../../contract/refusal.ts';
 import type { Server } from '../../contract/settings.ts';
 import type { Secrets } from '../store/secrets.ts';
 import type { Prompts } from './prompts.ts';
-import type { SudoPassword } from './ssh/sudo.ts';
+import type { SudoPassword } from './sudo.ts';
 
 /** The sudo password that is stored, else the login password, else the owner's answer. None is tried twice. */
 export function sudoPasswordOf(server: Server, secrets: Secrets, prompts: Prompts): SudoPassword {

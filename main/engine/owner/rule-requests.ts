@@ -1,6 +1,7 @@
 import { isAbsolute } from 'node:path';
 import { DEFAULT_RULES } from '../gate/default-rules.ts';
 import { decide, type Decision } from '../gate/levels.ts';
+import { patternsOf } from '../tools/judging.ts';
 import type { Handlers, Parts } from './parts.ts';
 import { editServer } from './server-requests.ts';
 
@@ -22,7 +23,10 @@ export const ruleRequests = (parts: Parts) =>
       await editServer(parts, serverId, () => ({ rules, patterns }));
     },
     tryCommand({ serverId, command, patterns }) {
-      const { verdict, why, effects, warnings, forbiddenBy } = parts.policy.judge(command, { patterns });
+      const trial = patternsOf({ ...parts.servers.get(serverId), patterns }, parts);
+      const { verdict, why, effects, warnings, forbiddenBy } = parts.policy.judge(command, {
+        patterns: trial,
+      });
       if (forbiddenBy !== undefined)
         return { verdict: 'never', why, effects, outcome: 'It is refused at every level.' };
       const decision = decide(parts.servers.get(serverId).level, {

@@ -1,18 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../contract/refusal.ts';
-import type { Server } from '../../contract/settings.ts';
+import { isThisComputer, type Server } from '../../contract/settings.ts';
 import type { OwnerParams, Report } from '../../contract/window.ts';
 import { isKnownEncoding } from '../output/index.ts';
-import { accountOf } from '../store/servers.ts';
+import { accountOf, NEW_SERVER } from '../store/servers.ts';
 import type { Handlers, Parts } from './parts.ts';
-
-const NEW_SERVER = {
-  level: 'ask_here',
-  timeLimitMinutes: null,
-  rules: '',
-  patterns: { alwaysAsk: [], never: [], secretPaths: [] },
-  secretNames: [],
-} satisfies Partial<Server>;
 
 /** A refusal ends in advice for the assistant to pass on, which reads oddly to the owner. */
 export const forOwner = (message: string) =>
@@ -33,9 +25,10 @@ export async function editServer(
 
 async function saveServer(parts: Parts, params: OwnerParams<'saveServer'>): Promise<{ serverId: string }> {
   const { servers, secrets, grants, prompts } = parts;
-  const { form, password, passphrase, sudoPassword } = params;
+  const { password, passphrase, sudoPassword } = params;
   const id = params.serverId ?? randomUUID();
   const old = params.serverId === null ? undefined : servers.get(id);
+  const form = old && isThisComputer(old) ? { ...old, encoding: params.form.encoding } : params.form;
   const requireFreeName = () => {
     if ((servers.named(form.name)?.id ?? id) !== id)
       throw new Error(`There is a server named "${form.name}" already.`);
@@ -85,6 +78,7 @@ export const serverRequests = (parts: Parts) =>
     saveServer: (params) => saveServer(parts, params),
     async removeServer({ serverId }) {
       const server = parts.servers.get(serverId);
+      if (isThisComputer(server)) throw new Error('This computer is built in, and cannot be removed.');
       parts.grants.close(server);
       if (
         parts.jobs.open.some(

@@ -1,11 +1,34 @@
+import { userInfo } from 'node:os';
 import { z } from 'zod';
 import type { Desktop } from '../../contract/desktop.ts';
 import { messageOf } from '../../contract/refusal.ts';
-import { SETTINGS_VERSION, settings, type Server, type Settings } from '../../contract/settings.ts';
+import {
+  isThisComputer,
+  SETTINGS_VERSION,
+  settings,
+  THIS_COMPUTER,
+  type Server,
+  type Settings,
+} from '../../contract/settings.ts';
 
 /** What a secret, a change and a detached job are bound to. */
 export function accountOf(server: Pick<Server, 'user' | 'address' | 'port'>): string {
   return `${server.user}@${server.address.toLowerCase()}:${server.port}`;
+}
+
+export const NEW_SERVER = {
+  level: 'ask_here',
+  timeLimitMinutes: null,
+  rules: '',
+  patterns: { alwaysAsk: [], never: [], secretPaths: [] },
+  secretNames: [],
+} satisfies Partial<Server>;
+
+function withThisComputer(stored: Settings): Settings {
+  const fixed = { id: THIS_COMPUTER, name: 'This computer', address: 'localhost', port: 22, keyFile: '' };
+  const own = { ...NEW_SERVER, encoding: 'utf-8', ...stored.servers.find(isThisComputer), ...fixed };
+  const others = stored.servers.filter((server) => !isThisComputer(server));
+  return { ...stored, servers: [...others, { ...own, login: 'password', user: userInfo().username }] };
 }
 
 function interpret(stored: unknown): Settings {
@@ -16,11 +39,11 @@ function interpret(stored: unknown): Settings {
   return parsed.data;
 }
 
-/** The owner's settings. A server object is never altered, so its identity serves as its revision. */
+/** The owner's settings. */
 export class Servers {
   /** Why the stored settings could not be read. While it is set, nothing overwrites them. */
   problem: string | null = null;
-  #settings: Settings = { version: SETTINGS_VERSION, servers: [], localFolders: [] };
+  #settings: Settings = withThisComputer({ version: SETTINGS_VERSION, servers: [], localFolders: [] });
   #saving: Promise<unknown> = Promise.resolve();
   readonly #desktop: Desktop;
 
@@ -31,7 +54,7 @@ export class Servers {
   async load(): Promise<void> {
     try {
       const stored = await this.#desktop.loadSettings();
-      if (stored !== null) this.#settings = interpret(stored);
+      if (stored !== null) this.#settings = withThisComputer(interpret(stored));
     } catch (error) {
       this.problem = `The settings cannot be read, and were left as they are: ${messageOf(error)}. Repair or move settings.json in the data folder, then start Gatehouse again.`;
     }
@@ -39,6 +62,11 @@ export class Servers {
 
   get all(): readonly Server[] {
     return this.#settings.servers;
+  }
+
+  /** Those that the owner added. */
+  get remote(): Server[] {
+    return this.all.filter((server) => !isThisComputer(server));
   }
 
   get localFolders(): string[] {
@@ -64,7 +92,7 @@ export class Servers {
   edit(change: (current: Settings) => Partial<Settings>): Promise<void> {
     const saved = this.#saving.then(async () => {
       if (this.problem) throw new Error(this.problem);
-      const next = { ...this.#settings, ...change(this.#settings) };
+      const next = withThisComputer({ ...this.#settings, ...change(this.#settings) });
       await this.#desktop.saveSettings(next);
       this.#settings = next;
     });

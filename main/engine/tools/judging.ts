@@ -1,11 +1,45 @@
+import { realpathSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { Refusal } from '../../contract/refusal.ts';
+import { isThisComputer, type OwnerPatterns, type Server } from '../../contract/settings.ts';
 import { holdsPlaceholder } from '../output/index.ts';
 import { holdsSecrets, type Judgement } from '../policy/index.ts';
-import type { Planning } from './tool.ts';
+import type { Planning, Services } from './tool.ts';
+
+/** What steers Gatehouse or an assistant. On this computer, touching it always asks the owner. */
+const OWN_CONFIGURATION = [
+  '.claude',
+  '.claude.json',
+  '.mcp.json',
+  '.codex',
+  '.cursor',
+  '.gemini',
+  '.ssh',
+  'keyrings',
+  'Keychains',
+];
+
+export function patternsOf(
+  server: Server,
+  { stagingFolder }: Pick<Services, 'stagingFolder'>,
+): OwnerPatterns {
+  if (!isThisComputer(server)) return server.patterns;
+  const { alwaysAsk, never, secretPaths } = server.patterns;
+  const dataFolder = dirname(stagingFolder);
+  return {
+    alwaysAsk: [...alwaysAsk, 'secret-tool', 'security', 'kwallet-query'],
+    never,
+    secretPaths: [...secretPaths, dataFolder, realpathSync(dataFolder), ...OWN_CONFIGURATION],
+  };
+}
 
 /** Judges a command that a plan would run, and refuses one that the owner never allows. */
-export function judge({ policy, server, remote }: Planning, command: string, cwd?: string): Judgement {
-  const judgement = policy.judge(command, { cwd: cwd ?? remote.facts.home, patterns: server.patterns });
+export function judge(planning: Planning, command: string, cwd?: string): Judgement {
+  const { policy, server, remote } = planning;
+  const judgement = policy.judge(command, {
+    cwd: cwd ?? remote.facts.home,
+    patterns: patternsOf(server, planning),
+  });
   if (judgement.forbiddenBy !== undefined) {
     throw new Refusal(
       'denied',
@@ -16,8 +50,9 @@ export function judge({ policy, server, remote }: Planning, command: string, cwd
 }
 
 /** A warning if the path, as asked for or where its links lead, holds secrets. */
-export function secretPathWarnings({ server }: Planning, paths: string[]): string[] {
-  const secret = [...new Set(paths)].filter((path) => holdsSecrets(path, server.patterns.secretPaths));
+export function secretPathWarnings(planning: Planning, paths: string[]): string[] {
+  const { secretPaths } = patternsOf(planning.server, planning);
+  const secret = [...new Set(paths)].filter((path) => holdsSecrets(path, secretPaths));
   const more = secret.length > 10 ? [`${secret.length - 10} more paths hold secrets.`] : [];
   return [...secret.slice(0, 10).map((path) => `${path} holds secrets.`), ...more];
 }

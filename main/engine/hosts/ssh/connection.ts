@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import type { Client, ClientChannel, ExecOptions } from 'ssh2';
+import type { Client, ClientChannel } from 'ssh2';
 
 export const KEEPALIVE_MS = 4000;
 /** A live link answers a keepalive well within this. */
@@ -44,9 +44,9 @@ export class Connection {
   }
 
   /** The login shell sees this one line, which means the same in every shell. Scripts travel as data. */
-  startShell(options: ExecOptions = {}): Promise<ClientChannel> {
+  startShell(): Promise<ClientChannel> {
     return new Promise((resolve, reject) => {
-      this.client.exec('exec sh', options, (error, channel) => (error ? reject(error) : resolve(channel)));
+      this.client.exec('exec sh', (error, channel) => (error ? reject(error) : resolve(channel)));
     });
   }
 

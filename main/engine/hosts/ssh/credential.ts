@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import ssh2, { type ParsedKey } from 'ssh2';
 import { codeOf, messageOf, Refusal } from '../../../contract/refusal.ts';
-import type { Server } from '../../../contract/settings.ts';
+import { isThisComputer, type Server } from '../../../contract/settings.ts';
 import { decodeSavedText } from '../../store/saved-text.ts';
 import type { Secrets } from '../../store/secrets.ts';
 
@@ -15,6 +15,7 @@ const missing = (server: Server, cause: string) =>
   );
 
 export function requireCredential(server: Server, secrets: Secrets): void {
+  if (isThisComputer(server)) return;
   if (!server.address) throw missing(server, 'The server has no address.');
   if (!server.user) throw missing(server, 'The server has no user name.');
   if (server.login === 'key' && !server.keyFile) throw missing(server, 'No key file is chosen.');

@@ -1,18 +1,21 @@
+import type { ClientChannel } from 'ssh2';
 import { Refusal } from '../../../contract/refusal.ts';
 import { probeFacts } from '../facts.ts';
+import { FramedShell } from '../framed-shell.ts';
 import { ConnectionLost, type Access, type Facts, type FilePair, type Host, type Shell } from '../host.ts';
 import type { Pty, PtyRequest } from '../pty.ts';
 import { unlessAborted } from '../waiting.ts';
 import type { Connection } from './connection.ts';
 import { Pool } from './pool.ts';
 import { copyBySftp, NoSftp, startSftp } from './sftp.ts';
-import { SshShell } from './shell.ts';
 import { ptyOver, startPty } from './ssh-pty.ts';
-import { Sudo, type SudoPassword } from './sudo.ts';
+import { Sudo, type SudoPassword } from '../sudo.ts';
 
 /** Opening a channel takes two round trips and a login shell's start-up, so shells are opened ahead. */
 const SPARE_SHELLS = 3;
 const FIRST_SHELL_MS = 30_000;
+
+type SshShell = FramedShell<Connection>;
 
 export interface Route {
   /** A trial login leaves no mark on the server's state in the window when it fails. */
@@ -36,7 +39,7 @@ export class SshHost implements Host {
     this.#route = route;
     this.#trial = trial;
     this.#pool = new Pool(() => route.dial(trial));
-    this.#sudo = new Sudo(route.sudoPassword, this.#pool, (access) => this.#plainShell(access));
+    this.#sudo = new Sudo(route.sudoPassword, this, (access) => this.#plainShell(access));
   }
 
   get connected(): boolean {
@@ -69,10 +72,7 @@ export class SshHost implements Host {
   }
 
   async shell(access: Access): Promise<Shell> {
-    const facts = await this.facts(access.signal);
-    if (!access.sudo || facts.uid === 0) return this.#plainShell(access);
-    if (facts.programs.has('sudo')) return this.#sudo.shell(access);
-    throw new Refusal('sudo_failed', 'This server has no sudo. The owner can install it, or log in as root.');
+    return this.#sudo.shellFor(access, await this.facts(access.signal));
   }
 
   async #plainShell(access: Access): Promise<SshShell> {
@@ -91,7 +91,7 @@ export class SshHost implements Host {
   async #newShell(access: Access): Promise<SshShell> {
     const opening = this.#pool
       .take((connection) => connection.startShell(), access)
-      .then(([connection, channel]) => new SshShell(connection, channel, (shell) => this.#keep(shell)));
+      .then((taken) => this.#shellOver(taken));
     try {
       return await unlessAborted(opening, access.signal);
     } catch (error) {
@@ -101,6 +101,14 @@ export class SshHost implements Host {
       );
       throw error;
     }
+  }
+
+  #shellOver([connection, channel]: [Connection, ClientChannel]): SshShell {
+    const streams = { stdin: channel, stdout: channel, stderr: channel.stderr, events: channel };
+    const shell: SshShell = new FramedShell(connection, { ...streams, close: () => channel.close() }, () =>
+      this.#keep(shell),
+    );
+    return shell;
   }
 
   #keep(shell: SshShell): void {
@@ -116,7 +124,7 @@ export class SshHost implements Host {
         .takeIfRoom((connection) => connection.startShell())
         .then((taken) => {
           this.#warming--;
-          if (taken) this.#keep(new SshShell(...taken, (shell) => this.#keep(shell)));
+          if (taken) this.#keep(this.#shellOver(taken));
         });
     }
   }

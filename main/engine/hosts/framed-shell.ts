@@ -1,11 +1,26 @@
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import type { ClientChannel } from 'ssh2';
-import { Refusal } from '../../../contract/refusal.ts';
-import { ConnectionLost, type Exit, type Script, type Shell } from '../host.ts';
-import { onAbort } from '../waiting.ts';
-import type { Connection } from './connection.ts';
+import { once, type EventEmitter } from 'node:events';
+import type { Readable, Writable } from 'node:stream';
+import { Refusal } from '../../contract/refusal.ts';
+import { ConnectionLost, type Exit, type Script, type Shell } from './host.ts';
+import { onAbort } from './waiting.ts';
 import { Frame } from './frame.ts';
+
+/** What a shell's streams travel over. */
+export interface Wire {
+  readonly alive: boolean;
+  /** Gives the wire up if it stays wholly silent until the returned function is called. */
+  expectAnswer(): () => void;
+}
+
+export interface ShellStreams {
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  /** Emits `exit` with the code and the signal, `close` and `error`. */
+  events: EventEmitter;
+  close(): void;
+}
 
 export interface Listener {
   stdout(chunk: Buffer): void;
@@ -29,32 +44,34 @@ printf '\\036%s %s %s\\n' ${mark} "$?" "$gh_note"; printf '\\036%s\\n' ${mark} >
 }
 
 /** A `sh` at the far end of a channel, which takes scripts on its standard input, one at a time. */
-export class SshShell implements Shell {
-  readonly connection: Connection;
+export class FramedShell<Carrier extends Wire = Wire> implements Shell {
+  readonly connection: Carrier;
   /** False once it holds state or privilege. */
   reusable = true;
-  readonly #channel: ClientChannel;
-  readonly #recycle: (shell: SshShell) => void;
+  readonly #streams: ShellStreams;
+  readonly #recycle: () => void;
   readonly #ended = new AbortController();
   #listener: Listener | undefined;
   #exit: Exit | undefined;
   #unheard = '';
 
-  constructor(connection: Connection, channel: ClientChannel, recycle: (shell: SshShell) => void) {
+  constructor(connection: Carrier, streams: ShellStreams, recycle: () => void) {
     this.connection = connection;
-    this.#channel = channel;
+    this.#streams = streams;
     this.#recycle = recycle;
     const unheard = (chunk: Buffer) => (this.#unheard = (this.#unheard + chunk.toString()).slice(-500));
-    channel.on('data', (chunk: Buffer) => (this.#listener ? this.#listener.stdout(chunk) : unheard(chunk)));
-    channel.stderr.on('data', (chunk: Buffer) =>
+    streams.stdout.on('data', (chunk: Buffer) =>
+      this.#listener ? this.#listener.stdout(chunk) : unheard(chunk),
+    );
+    streams.stderr.on('data', (chunk: Buffer) =>
       this.#listener ? this.#listener.stderr(chunk) : unheard(chunk),
     );
-    channel.on('exit', (code: number | null, signal?: string) => {
+    streams.events.on('exit', (code: number | null, signal?: string | null) => {
       this.#exit = { code, signal: signal ?? null, note: '' };
       setTimeout(() => this.close(), DRAIN_MS).unref();
     });
-    channel.on('error', () => this.close());
-    channel.on('close', () => setImmediate(() => this.close()));
+    streams.events.on('error', () => this.close());
+    streams.events.on('close', () => setImmediate(() => this.close()));
   }
 
   get open(): boolean {
@@ -71,7 +88,7 @@ export class SshShell implements Shell {
   }
 
   write(text: string): void {
-    if (this.open) this.#channel.write(text);
+    if (this.open) this.#streams.stdin.write(text);
   }
 
   run(script: Script): Promise<Exit> {
@@ -105,8 +122,8 @@ export class SshShell implements Shell {
           }
           const work = bytes.length > 0 ? script.stdout?.(bytes) : undefined;
           if (work instanceof Promise) {
-            this.#channel.pause();
-            consumed = work.then(() => this.#channel.resume(), fail);
+            this.#streams.stdout.pause();
+            consumed = work.then(() => this.#streams.stdout.resume(), fail);
           }
           finishIfWhole();
         },
@@ -132,13 +149,13 @@ export class SshShell implements Shell {
   async #feed(input: AsyncIterable<Uint8Array>): Promise<void> {
     for await (const chunk of input) {
       if (!this.open) return;
-      if (!this.#channel.write(chunk)) await once(this.#channel, 'drain', { signal: this.ended });
+      if (!this.#streams.stdin.write(chunk)) await once(this.#streams.stdin, 'drain', { signal: this.ended });
     }
-    this.#channel.end();
+    this.#streams.stdin.end();
   }
 
   release(): void {
-    if (this.reusable && this.open && !this.#listener) this.#recycle(this);
+    if (this.reusable && this.open && !this.#listener) this.#recycle();
     else this.close();
   }
 
@@ -148,8 +165,8 @@ export class SshShell implements Shell {
     this.#listener = undefined;
     listener?.gone(this.#exit);
     this.#ended.abort();
-    this.#channel.resume();
-    if (this.connection.alive) this.#channel.close();
+    this.#streams.stdout.resume();
+    if (this.connection.alive) this.#streams.close();
   }
 }
 

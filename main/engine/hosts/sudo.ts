@@ -1,11 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { Refusal } from '../../../contract/refusal.ts';
-import { capture } from '../capture.ts';
-import { ConnectionLost, type Access } from '../host.ts';
-import { quote } from '../quote.ts';
-import { onAbort, Turns } from '../waiting.ts';
-import type { Pool } from './pool.ts';
-import type { SshShell } from './shell.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { capture } from './capture.ts';
+import type { FramedShell } from './framed-shell.ts';
+import { ConnectionLost, type Access, type Facts, type Host } from './host.ts';
+import { quote } from './quote.ts';
+import { onAbort, Turns } from './waiting.ts';
 
 export interface SudoPassword {
   /** From the keychain, or from the owner. Called only once sudo has asked. */
@@ -22,21 +21,28 @@ const failed = (cause: string) => new Refusal('sudo_failed', `${cause} Nothing r
 /** Turns ordinary shells into root's. */
 export class Sudo {
   readonly #password: SudoPassword;
-  readonly #pool: Pool;
-  readonly #openShell: (access: Access) => Promise<SshShell>;
+  readonly #host: Host;
+  readonly #openShell: (access: Access) => Promise<FramedShell>;
   readonly #turns = new Turns();
   #proven = false;
   #needsTerminal = false;
   #lastFailure: Refusal | undefined;
 
-  constructor(password: SudoPassword, pool: Pool, openShell: (access: Access) => Promise<SshShell>) {
+  constructor(password: SudoPassword, host: Host, openShell: (access: Access) => Promise<FramedShell>) {
     this.#password = password;
-    this.#pool = pool;
+    this.#host = host;
     this.#openShell = openShell;
   }
 
+  /** Root's shell if that is asked for, and an ordinary one otherwise. */
+  async shellFor(access: Access, facts: Facts): Promise<FramedShell> {
+    if (!access.sudo || facts.uid === 0) return this.#openShell(access);
+    if (facts.programs.has('sudo')) return this.#rootShell(access);
+    throw new Refusal('sudo_failed', 'This server has no sudo. The owner can install it, or log in as root.');
+  }
+
   /** Until sudo has worked once, calls take turns, and one failure ends those in line: one attempt in all. */
-  async shell(access: Access): Promise<SshShell> {
+  async #rootShell(access: Access): Promise<FramedShell> {
     if (this.#proven) return this.#open(access);
     const earlier = this.#lastFailure;
     const first = await this.#turns.take('', access.signal, async () => {
@@ -46,7 +52,7 @@ export class Sudo {
     return first ?? this.#open(access);
   }
 
-  async #open(access: Access): Promise<SshShell> {
+  async #open(access: Access): Promise<FramedShell> {
     const shell = await this.#openShell(access);
     shell.reusable = false;
     const mark = randomBytes(12).toString('hex');
@@ -76,7 +82,7 @@ export class Sudo {
    * For `Defaults requiretty`. A terminal would merge the two streams and mangle bytes, so a second
    * channel only lends sudo its terminal, while the data passes through pipes to the plain channel.
    */
-  async #startOnTerminal(shell: SshShell, line: string, access: Access): Promise<void> {
+  async #startOnTerminal(shell: FramedShell, line: string, access: Access): Promise<void> {
     const made = await capture(shell, {
       text: 'd=$(mktemp -d) && mkfifo "$d/i" "$d/o" "$d/e" && printf %s "$d"',
       signal: access.signal,
@@ -84,12 +90,15 @@ export class Sudo {
     if (made.code !== 0)
       throw failed(`sudo wants a terminal, and its pipes could not be made: ${made.stderr}.`);
     const pipes = quote(made.stdout.toString());
-    const [, terminal] = await this.#pool.take((connection) => connection.startShell({ pty: true }), {
-      ...access,
-      reserve: true,
-    });
-    terminal.on('error', () => shell.close()).resume();
-    terminal.on('close', () => setTimeout(() => shell.close(), 1000).unref());
+    const terminal = await this.#host.openPty(
+      {
+        size: { cols: 80, rows: 24 },
+        run: ['sh'],
+        output: () => undefined,
+        ended: () => setTimeout(() => shell.close(), 1000).unref(),
+      },
+      access.signal,
+    );
     // The root shell gets a moment to see the end of its input and tidy up before it is hung up on.
     onAbort(shell.ended, () => setTimeout(() => terminal.close(), 1000).unref());
     terminal.write(`unset HISTFILE; exec <${pipes}/i >${pipes}/o 2>${pipes}/e; rm -r ${pipes}; ${line}`);
@@ -97,7 +106,7 @@ export class Sudo {
     shell.write(`{ ${relay}; }\n`);
   }
 
-  #answer(shell: SshShell, mark: string, access: Access): Promise<void> {
+  #answer(shell: FramedShell, mark: string, access: Access): Promise<void> {
     let [out, said] = ['', ''];
     let prompts = 0;
     let sent: string | undefined;
