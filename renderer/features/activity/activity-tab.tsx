@@ -9,12 +9,12 @@ import { History } from '../../ui/history.tsx';
 import { Badge, Empty } from '../../ui/layout.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 import { CallDetails } from './call-details.tsx';
-import { outcomeOf, verbOf } from './call-words.ts';
+import { outcomeOf, runningSince, verbOf } from './call-words.ts';
 
 function CallRow({ call }: { call: CallView }) {
   const [tint, outcome] = outcomeOf(call);
   const verb = verbOf(call);
-  const took = call.endedAt === null || call.status === 'refused' ? null : call.endedAt - call.startedAt;
+  const took = call.endedAt === null || call.status === 'refused' ? null : call.endedAt - runningSince(call);
   return (
     <>
       <span className="two-lines">

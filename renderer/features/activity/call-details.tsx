@@ -12,7 +12,7 @@ import { Failure, Outcome } from '../../ui/notice.tsx';
 import { Progress } from '../../ui/progress.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 import { TimeSince } from '../../ui/time.tsx';
-import { isLive, titleOf } from './call-words.ts';
+import { isLive, runningSince, titleOf } from './call-words.ts';
 
 const approvers = { owner: 'You, here', client: 'Left to the assistant’s own prompt' };
 
@@ -21,7 +21,7 @@ export function CallDetails({ call }: { call: CallView }) {
   const { value: detail, error } = useAnswer(useCallback(() => ask('readCall', { job: call.job }), [call]));
   const stop = useAction();
   const live = isLive(call);
-  const took = call.endedAt === null ? null : formatDuration(call.endedAt - call.startedAt);
+  const took = call.endedAt === null ? null : formatDuration(call.endedAt - runningSince(call));
   return (
     <section className="details stack" aria-label="Call">
       <header className="row">
@@ -46,7 +46,7 @@ export function CallDetails({ call }: { call: CallView }) {
           'Its reason': call.reason && <Revealed text={call.reason} />,
           Approval: call.approvedBy && approvers[call.approvedBy],
           Started: new Date(call.startedAt).toLocaleString(),
-          Duration: live ? <TimeSince since={call.startedAt} /> : took,
+          Duration: live ? <TimeSince since={runningSince(call)} /> : took,
           'Exit code': call.exitCode,
           Signal: call.signal,
           Refusal: call.refusal && <code>{call.refusal}</code>,

@@ -8,6 +8,9 @@ export const isOwners = (call: CallView) => call.client === 'You';
 
 export const isLive = ({ status }: CallView) => status === 'running' || status === 'awaiting_owner';
 
+/** Durations leave out the wait for the owner. */
+export const runningSince = (call: CallView) => call.ranAt ?? call.startedAt;
+
 export const titleOf = ({ tool }: CallView) => (isToolName(tool) ? tools[tool].title : tool);
 
 const verbs: Record<ToolName, string | null> = {

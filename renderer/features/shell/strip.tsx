@@ -9,6 +9,7 @@ import { count } from '../../ui/format.ts';
 import { Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 import { TimeLeft, TimeSince } from '../../ui/time.tsx';
+import { runningSince } from '../activity/call-words.ts';
 
 async function stopEverything() {
   const { ok, message } = await change('stopEverything', {});
@@ -23,7 +24,7 @@ function Leftover({ call }: { call: CallView }) {
       <code className="one-line">
         <Revealed text={call.summary} />
       </code>
-      <TimeSince since={call.startedAt} />
+      <TimeSince since={runningSince(call)} />
       {serverId !== null && (
         <Button look="quiet" onPress={() => showServer(serverId, 'activity')}>
           Show
