@@ -8,14 +8,14 @@ import { limits } from '../../contract/limits.ts';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import { capture } from '../hosts/capture.ts';
 import { ConnectionLost, type Shell } from '../hosts/host.ts';
-import { printBytes, quote } from '../hosts/quote.ts';
+import { quote } from '../hosts/quote.ts';
 import { defineCommand } from '../jobs/command-script.ts';
 import { newToken, runCommand } from '../jobs/command.ts';
 import { Guard, type GuardVerdict } from '../jobs/guard.ts';
 import type { Job, Outcome } from '../jobs/job.ts';
 import type { Step, WayBack } from '../store/changes.ts';
 import type { Place } from './locate.ts';
-import { fileTrouble, shellFunctions } from './shell-functions.ts';
+import { fileTrouble, inGroups, shellFunctions, writeBytes } from './shell-functions.ts';
 import type { Source } from './sources.ts';
 import { backupCommands, forwardCommands, restoreScript } from './steps.ts';
 import type { Remote, Survey } from './survey.ts';
@@ -38,6 +38,8 @@ export type Applied =
 
 type Phase = 'stage' | 'backup' | 'conflict' | 'apply';
 
+const A_CENTURY_IN_DAYS = 36_500;
+
 const unknown = (why: string): Applied => ({ state: 'unknown', why });
 
 class Keeper {
@@ -49,7 +51,7 @@ class Keeper {
   #opening: string;
   #queued: string[] = [];
 
-  constructor(shell: Shell, remote: Remote, place: Place) {
+  constructor(shell: Shell, remote: Remote, { place, source }: FileChange) {
     const unique = randomBytes(6).toString('hex');
     const name = `${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}-${unique}`;
     this.#shell = shell;
@@ -67,12 +69,14 @@ tidy() {
 } >/dev/null 2>&1
 trap tidy EXIT; trap '' HUP PIPE; trap 'exit 1' INT TERM
 `;
-    this.queue('backup', [`make_private backups ${name} ${limits.backupDays}`]);
+    // An undo must not clear out the very backup that it reads.
+    const days = source.readsBackups ? A_CENTURY_IN_DAYS : limits.backupDays;
+    this.queue('backup', [`make_private backups ${name} ${days}`]);
     this.queue('stage', ['(umask 077; mkdir "$stage")']);
   }
 
   queue(phase: Phase, commands: string[]): void {
-    this.#queued.push(`gh_note=${phase}`, commands.map((command) => `${command} || return`).join('\n'));
+    this.#queued.push(`gh_note=${phase}`, inGroups(commands.map((command) => `${command} || return`)));
   }
 
   /** Runs what is queued. Returns the complaint if it failed while applying; earlier failures are thrown. */
@@ -89,7 +93,7 @@ trap tidy EXIT; trap '' HUP PIPE; trap 'exit 1' INT TERM
     if (note === 'conflict') {
       throw new Refusal(
         'conflict',
-        `${this.#path} changed on the server while this waited. Nothing was written. Read it again.`,
+        `${this.#path} changed on the server while this call waited. Nothing was written. Read it again, and make your change to that version.`,
       );
     }
     if (note !== 'backup' && note !== 'stage') throw new ConnectionLost('The shell on the server was ended.');
@@ -97,8 +101,11 @@ trap tidy EXIT; trap '' HUP PIPE; trap 'exit 1' INT TERM
     throw fileTrouble(`Nothing was changed. ${what}`, stderr, this.#remote.access.sudo);
   }
 
+  /** A keeper that was ended is as good as a lost one: nobody knows what it did last. */
   async succeeds(text: string): Promise<boolean> {
-    return (await capture(this.#shell, { text, inPlace: true })).code === 0;
+    const exit = await capture(this.#shell, { text, inPlace: true }).catch(() => undefined);
+    if (typeof exit?.code !== 'number') throw new ConnectionLost('The shell on the server was ended.');
+    return exit.code === 0;
   }
 
   /** Tidies up before the result is given, so that nobody sees the stage afterwards. */
@@ -153,17 +160,17 @@ async function runCheck(job: Job, remote: Remote, keeper: Keeper, check: string)
   };
 }
 
-async function commit(job: Job, remote: Remote, keeper: Keeper, change: FileChange): Promise<Applied> {
+async function commit(job: Job, remote: Remote, keeper: Keeper, change: FileChange, guard: Guard): Promise<Applied> {
   const { steps, place, source, check } = change;
   keeper.queue('conflict', ['as_planned']);
   keeper.queue('apply', [
     'touched=1 unsettled=1',
     ...forwardCommands(steps, place.path, source),
     ...(check === undefined ? ['unsettled='] : []),
-    '{ rm -rf "$stage" || :; }',
   ]);
   try {
     const complaint = await keeper.flush();
+    guard.changeIsMade();
     if (complaint === undefined) {
       return check === undefined
         ? { state: 'applied', guarded: false }
@@ -181,7 +188,8 @@ async function commit(job: Job, remote: Remote, keeper: Keeper, change: FileChan
     );
   } catch (error) {
     if (!(error instanceof ConnectionLost)) throw error;
-    return unknown('The connection was lost. Each file is whole, either old or new: read it to see which.');
+    const unchecked = check === undefined ? '' : ' The server puts back a change whose check was not seen to pass.';
+    return unknown(`The connection was lost.${unchecked} Each file is whole, either old or new: read it to see which.`);
   }
 }
 
@@ -202,7 +210,7 @@ export async function applyChange(
   record: (back: WayBack) => void,
 ): Promise<Applied> {
   const { place, steps, guardSeconds } = change;
-  const keeper = new Keeper(await remote.host.shell(remote.access), remote, place);
+  const keeper = new Keeper(await remote.host.shell(remote.access), remote, change);
   const guard = new Guard(remote.host, remote.access);
   let applied: Applied | undefined;
   let armed = false;
@@ -217,7 +225,7 @@ export async function applyChange(
     keeper.queue('backup', [
       `as_planned() { ${change.survey.unchanged}; }; :`,
       ...copies,
-      `${printBytes(Buffer.from(restore))} >"$backup/restore.sh"`,
+      writeBytes(Buffer.from(restore), '"$backup/restore.sh"'),
     ]);
     if (guardSeconds !== undefined) {
       await open();
@@ -226,7 +234,7 @@ export async function applyChange(
     }
     job.signal.throwIfAborted();
     record({ kind: 'files', root: place.path, backup: keeper.backup, steps });
-    applied = await commit(job, remote, keeper, change);
+    applied = await commit(job, remote, keeper, change, guard);
   } catch (error) {
     if (armed) await guard.disarm();
     if (!(error instanceof ConnectionLost)) throw error;

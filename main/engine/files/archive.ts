@@ -15,8 +15,8 @@ export type Item = { name: string; mode: number; mtimeMs: number } & (
 const BLOCK = 512;
 const TYPES = { folder: 'Directory', link: 'SymbolicLink', file: 'File' } as const;
 
-/** The items as a tar stream, with no owners. */
-export async function* pack(items: Item[]): AsyncGenerator<Buffer> {
+/** The items as a tar stream, with no owners. `count` is told of the files' bytes. */
+export async function* pack(items: Item[], count?: (bytes: number) => void): AsyncGenerator<Buffer> {
   for (const item of items) {
     const fields = {
       path: item.kind === 'folder' ? `${item.name}/` : item.name,
@@ -30,7 +30,10 @@ export async function* pack(items: Item[]): AsyncGenerator<Buffer> {
     yield block;
     if (item.kind !== 'file' || item.size === 0) continue;
     const content: AsyncIterable<Buffer> = createReadStream(item.file);
-    yield* content;
+    for await (const chunk of content) {
+      yield chunk;
+      count?.(chunk.length);
+    }
     yield Buffer.alloc((BLOCK - (item.size % BLOCK)) % BLOCK);
   }
   yield Buffer.alloc(2 * BLOCK);

@@ -90,9 +90,18 @@ export async function* fetchEach(
   yield* pack(items);
 }
 
-/** Lines from a folder's smaller files that may hold a secret, each after its file's name. The masker decides. */
-export async function suspectLines(remote: Remote, folder: string, exclude: string[]): Promise<string> {
-  const words = quote('pass|pwd|secret|token|key|credential|://[^/]*:.*@');
-  const script = `cd ${quote(folder)} && ${findCommand(plainPatterns(exclude))} -type f -size -2048 -exec grep -HIiE -m 50 ${words} {} + 2>/dev/null | cut -c 1-1000 | head -c 4000000`;
-  return (await query(remote.host, remote.access, script)).stdout.toString();
+const SUSPECT_BYTES = 8_000_000;
+/** Words near a secret, a password in an address, or a long run that may be a token. The masker decides. */
+const SUSPECT = 'pass|pwd|secret|token|key|credential|auth|://[^/]*:.*@|[a-z0-9_-]{20}';
+
+/** For each of a folder's text files under 1 MiB, the lines that may hold a secret. Undefined if they are too many. */
+export async function suspectLines(remote: Remote, folder: string, exclude: string[]) {
+  const search = `-type f -size -2048 -exec grep -HIiE -m 200 ${quote(SUSPECT)} {} +`;
+  const script = `cd ${quote(folder)} && ${findCommand(plainPatterns(exclude))} ${search} 2>/dev/null | cut -c 1-1000 | head -c ${SUSPECT_BYTES}`;
+  const { code, stdout } = await query(remote.host, remote.access, script);
+  if (code !== 0 || stdout.length >= SUSPECT_BYTES) return undefined;
+  const byFile = new Map<string, string>();
+  for (const [, name = '', line = ''] of stdout.toString().matchAll(/^(?:\.\/)?([^:\n]*):([^\n]*)/gm))
+    byFile.set(name, `${byFile.get(name) ?? ''}${line}\n`);
+  return byFile;
 }

@@ -3,11 +3,14 @@ import { posix } from 'node:path';
 import { withParents } from '../../contract/exclude.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { oneLine } from '../../contract/result.ts';
+import { query } from '../hosts/capture.ts';
+import { quote } from '../hosts/quote.ts';
 import type { PathState, Step } from '../store/changes.ts';
 import { listWhole } from './listing.ts';
 import type { Place } from './locate.ts';
-import { fileTrouble } from './shell-functions.ts';
+import { fileTrouble, inBatches } from './shell-functions.ts';
 import type { StagedItem } from './staging.ts';
+import { foldersAbove } from './steps.ts';
 import { matches, survey, type Remote, type Seen, type Survey } from './survey.ts';
 
 export interface Modes {
@@ -23,7 +26,7 @@ export function usable(seen: Seen, remote: Remote): PathState {
 /** The folders between the nearest one that exists and the place. */
 export function missingParents(place: Place, mode: number | undefined): Step[] {
   const steps: Step[] = [];
-  const after: PathState = { kind: 'folder', mode: mode ?? 0o777 & ~place.umask, owner: null };
+  const after: PathState = { kind: 'folder', mode: (mode ?? 0o777 & ~place.umask) | 0o700, owner: null };
   for (let path = posix.dirname(place.path); path.length > place.base.length; path = posix.dirname(path)) {
     steps.unshift({ path, before: { kind: 'missing' }, after });
   }
@@ -44,6 +47,26 @@ function stateAfter(item: StagedItem, before: PathState, modes: Modes, umask: nu
   return { ...before, sha256: item.sha256, mode: modes.file ?? before.mode | executable };
 }
 
+/** Git's data never comes with an upload, and Gatehouse's own folders hold the way back. */
+const NEVER_REMOVED = ['.git', '.gatehouse', '.gatehouse-*'];
+
+/** Takes out the removal of each folder that holds something which stays, and names those folders. */
+export async function sparingOccupied(remote: Remote, all: Step[]): Promise<{ steps: Step[]; spared: string[] }> {
+  const going = all.filter(({ before, after }) => before.kind === 'folder' && after.kind !== 'folder');
+  if (going.length === 0) return { steps: all, spared: [] };
+  const calls = inBatches('inside', going.map(({ path }) => quote(path)));
+  const script = ['inside() { find "$@" -mindepth 1 -maxdepth 1 -print0; }', ...calls].join('\n');
+  const inside = (await query(remote.host, remote.access, script)).stdout.toString().split('\0');
+  const removed = new Set(all.map((step) => step.path));
+  const occupied = new Set(inside.filter((path) => !removed.has(path)).flatMap(foldersAbove));
+  const staying = new Set(going.filter((step) => occupied.has(step.path)));
+  for (const { path, after } of staying) {
+    if (after.kind === 'missing') continue;
+    throw new Refusal('conflict', `${path} would become a ${after.kind}, but it is a folder with files that must stay. Nothing was changed.`);
+  }
+  return { steps: all.filter((step) => !staying.has(step)), spared: [...staying].map((step) => step.path) };
+}
+
 export interface FolderSteps {
   steps: Step[];
   survey: Survey;
@@ -61,8 +84,8 @@ export async function folderSteps(
 ): Promise<FolderSteps> {
   const pathOf = (name: string) => posix.join(place.path, name);
   const named = new Set(items.map((item) => item.name));
-  const there =
-    options.replace && place.entry ? await listWhole(remote, place.path, [...options.exclude, '.git']) : [];
+  const spared = [...options.exclude, ...NEVER_REMOVED];
+  const there = options.replace && place.entry ? await listWhole(remote, place.path, spared) : [];
   // What the bridge may not send, such as .git, is not missing from the source.
   const withheld = (name: string) => options.leftOut.some((line) => line.startsWith(`${oneLine(name)}: `));
   const extra = there
@@ -117,7 +140,7 @@ export async function folderSteps(
   const key = (step: Step) => step.path.replaceAll('/', '\0');
   steps.sort((one, other) => (key(one) < key(other) ? -1 : 1));
   return {
-    steps: [...missingParents(place, options.modes.folder), ...steps],
+    steps: [...missingParents(place, options.modes.folder), ...(await sparingOccupied(remote, steps)).steps],
     survey: surveyed,
     items: travelling,
     unchanged,

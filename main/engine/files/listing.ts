@@ -57,7 +57,7 @@ export async function list(
   options: { recursive: boolean; hidden: boolean; exclude?: string[] },
 ): Promise<Listing> {
   const pruned = [...(options.hidden ? [] : ['.*']), ...plainPatterns(options.exclude ?? [])];
-  const describe = `[ $# = 0 ] && exit; printf 'S\\0'; ${detailsCommand(remote.facts)} "$@" 2>/dev/null; printf '\\0'
+  const describe = `[ $# = 0 ] && exit; printf 'S\\0'; ${detailsCommand(remote.facts)} "$@"; printf '\\0'
 for path; do [ ! -L "$path" ] || { printf 'L\\0%s\\0' "$path"; readlink "$path"; printf '\\0'; }; done`;
   const script = `cd ${quote(folder)} && [ -r . ] || { echo 'Permission denied' >&2; exit 1; }
 ${findCommand(pruned, options.recursive)} -print0 | head -c ${NAME_BYTES} | xargs -0 sh -c ${quote(describe)} sh`;
@@ -84,7 +84,8 @@ ${findCommand(pruned, options.recursive)} -print0 | head -c ${NAME_BYTES} | xarg
   return {
     entries: entries.slice(0, limits.folderEntries),
     truncated: entries.length > limits.folderEntries || nameBytes > NAME_BYTES - 65_536,
-    trouble: stderr,
+    // An entry that went while it was listed is no trouble.
+    trouble: stderr.replace(/^.*No such file or directory$/gm, '').trim(),
   };
 }
 

@@ -75,6 +75,8 @@ if [ -f "$path" ] && [ -r "$path" ]; then printf C; head -c ${want.bytes + 1} "$
   if (/\/\.\.?(\/|$)|\/\/./.test(path)) {
     throw new Refusal('not_found', `${asked} leads through a folder that does not exist.`);
   }
+  if (path.includes('\ufffd') && !asked.includes('\ufffd'))
+    throw new Refusal('file_failed', `${asked} leads to a name that is not UTF-8. Use remote_exec for it.`);
   const end = stdout.indexOf('\0//\0', at);
   const content = stdout.length > end + 4 ? stdout.subarray(end + 5) : undefined;
   return {

@@ -16,6 +16,7 @@ export interface Replaced {
   count: number;
   /** A secret would stand where masking no longer recognises it. */
   exposes: boolean;
+  dropsSecret: boolean;
 }
 
 const PLACEHOLDER = /\[masked:[^\]\n]*\]/g;
@@ -78,6 +79,13 @@ export function replaceText(text: string, wanted: Replacement, mask: (text: stri
     );
   }
   const edited = pieces.join(usesCrlf ? withCrlf(wanted.newText) : wanted.newText);
+  // A placeholder that was copied wrongly is not restored, and would take the secret's place.
+  const damaged = (words: string) =>
+    words.split('[masked').length - words.split(/\[masked:[\w-]{1,64}(?::[0-9a-f]{8})?\]/).length;
+  if (damaged(edited) > damaged(masked.text)) {
+    throw new Refusal('invalid_arguments', 'new_text holds a damaged [masked:…] placeholder. Copy it exactly as remote_read shows it.');
+  }
+  const left = new Set(edited.match(PLACEHOLDER));
   const restored = masked.restore(edited);
   const exposes = masked.exposes(edited);
   return {
@@ -86,5 +94,6 @@ export function replaceText(text: string, wanted: Replacement, mask: (text: stri
     maskedAfter: mask(exposes ? edited : restored).text,
     count: pieces.length - 1,
     exposes,
+    dropsSecret: placeholders.some(({ 0: one }) => !left.has(one)),
   };
 }

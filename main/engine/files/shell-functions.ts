@@ -1,6 +1,7 @@
 import { Refusal } from '../../contract/refusal.ts';
 import type { Facts } from '../hosts/host.ts';
 import { PRIVATE_FOLDER } from '../hosts/private-folder.ts';
+import { printBytes } from '../hosts/quote.ts';
 
 /** A record ends in `//` and a newline, which no path holds. The mode is hexadecimal, with the file's type. */
 const STAT = {
@@ -57,8 +58,15 @@ look() {
   done
   [ $# = 0 ] || { printf 'H\\0'; ${digest} "$@"; printf '\\0'; }
 } 2>/dev/null
+# land NEW PATH: between disks mv removes PATH and then copies, so NEW crosses under another name first.
+land() {
+  case \${2%/*} in "\${1%/*}" | "\${1%/*/*}") mv -f "$1" "$2"; return ;; esac
+  next=\${2%/*}/\${stage##*/}-next
+  mv -f "$1" "$next" || { rm -rf "$next"; return 1; }
+  mv -f "$next" "$2" || { mv -f "$next" "$1" || rm -rf "$next"; return 1; }
+}
 # place NEW PATH
-place() { absent "$2" || { echo "$2 has appeared meanwhile" >&2; return 1; }; mv "$1" "$2"; }
+place() { absent "$2" || { echo "$2 has appeared meanwhile" >&2; return 1; }; land "$1" "$2"; }
 # make_folder PATH MODE OWNER
 make_folder() {
   [ -d "$1" ] && return
@@ -74,20 +82,21 @@ swap() {
   cp --attributes-only --preserve=mode,xattr "$2" "$1"
   [ -z "$filled" ] || [ -s "$1" ] || exit 1
   [ ! -e /sys/fs/selinux/enforce ] || chcon --reference="$2" "$1"
-  { [ -z "$4" ] || chown "$4" "$1"; } && chmod "$3" "$1" && mv -f "$1" "$2"
+  { [ -z "$4" ] || chown "$4" "$1"; } && chmod "$3" "$1" && land "$1" "$2"
 } 2>/dev/null
 # put NEW PATH MODE OWNER OLD_MODE OLD_COPY
 put() {
   swap "$@" && return
   [ -w "$2" ] || { echo "$2: Permission denied" >&2; return 1; }
+  [ -r "$1" ] || chmod u+r "$1" || return
   cat "$1" >"$2" || { cat "$6" >"$2"; return 1; }
   [ -z "$4" ] || chown "$4" "$2" 2>/dev/null
   if [ "$3" = "$5" ]; then chmod "$3" "$2" 2>/dev/null; :; else chmod "$3" "$2"; fi
 }
 # back COPY PATH MODE OWNER
 back() {
-  beside=\${2%/*}/.gatehouse-back-$$
-  if cp -p "$1" "$beside" 2>/dev/null; then
+  [ -r "$1" ] || return
+  if beside=$(mktemp "\${2%/*}/.gatehouse-XXXXXX" 2>/dev/null) && cp -p "$1" "$beside" 2>/dev/null; then
     if absent "$2"; then mv "$beside" "$2"; else swap "$beside" "$2" "$3" "$4"; fi && return
   fi
   rm -f "$beside"; cat "$1" >"$2" && { [ -z "$4" ] || chown "$4" "$2"; chmod "$3" "$2"; } 2>/dev/null
@@ -97,13 +106,21 @@ back() {
 
 const BATCH = 200;
 
+const batches = (all: string[]) =>
+  Array.from({ length: Math.ceil(all.length / BATCH) }, (_, index) => all.slice(index * BATCH, (index + 1) * BATCH));
+
 /** Calls of `command` that take the quoted words in turn, few enough for any argument list. */
-export function inBatches(command: string, words: string[]): string[] {
-  return Array.from(
-    { length: Math.ceil(words.length / BATCH) },
-    (_, index) => `${command} ${words.slice(index * BATCH, (index + 1) * BATCH).join(' ')}`,
-  );
-}
+export const inBatches = (command: string, words: string[]) =>
+  batches(words).map((some) => `${command} ${some.join(' ')}`);
+
+/** Lines as one script. They are grouped, because a shell recurses once for each command of a list. */
+export const inGroups = (lines: string[]) =>
+  batches(lines)
+    .map((some) => `{ ${some.join('\n')}\n}`)
+    .join('\n');
+
+/** A command that writes these bytes to a quoted path. It is cat that names a full disk; dash's printf does not. */
+export const writeBytes = (bytes: Buffer, path: string) => `${printBytes(bytes)} | cat >${path}`;
 
 export const octal = (mode: number) => mode.toString(8).padStart(3, '0');
 
@@ -113,11 +130,10 @@ export function fileTrouble(what: string, said: string, sudo: boolean): Refusal 
     .split('\n')
     .slice(0, 5)
     .join('; ')
-    .replace(/\/\.gatehouse-[0-9a-f]+\/new/g, '/…');
-  const cure = /No space left|quota/i.test(said)
-    ? ' The disk is full: free some space first.'
-    : /Permission denied|not permitted/i.test(said) && !sudo
-      ? ' With sudo: true it would be done as root.'
-      : '';
+    .replace(/\/\.gatehouse-[0-9a-f]+(\/new|-next)?/g, '/…');
+  // What a full disk says names only Gatehouse's own temporary files.
+  if (/No space left|quota exceeded/i.test(said))
+    return new Refusal('file_failed', `${what}: the disk is full, or the quota is used up. Free some space first.`);
+  const cure = /Permission denied|not permitted/i.test(said) && !sudo ? ' Set sudo: true to do it as root.' : '';
   return new Refusal('file_failed', `${what}${cause ? `: ${cause}` : ''}.${cure}`);
 }

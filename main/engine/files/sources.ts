@@ -5,11 +5,11 @@ import { Readable } from 'node:stream';
 import { createGzip } from 'node:zlib';
 import { captureOn } from '../hosts/capture.ts';
 import type { Script } from '../hosts/host.ts';
-import { printBytes, quote } from '../hosts/quote.ts';
+import { quote } from '../hosts/quote.ts';
 import type { Job } from '../jobs/job.ts';
 import type { Step } from '../store/changes.ts';
 import { pack, through, type Item } from './archive.ts';
-import { fileTrouble, inBatches, octal } from './shell-functions.ts';
+import { fileTrouble, inBatches, inGroups, octal, writeBytes } from './shell-functions.ts';
 import { bytesOf, type Payload, type StagedItem } from './staging.ts';
 import { survey, type Remote } from './survey.ts';
 
@@ -28,6 +28,7 @@ export interface Source {
   nameOf(step: Step, index: number): string;
   /** Whether a new folder is staged whole, so that one rename brings all that it holds. */
   wholeFolders: boolean;
+  readsBackups?: true;
 }
 
 /** Up to here, content travels inside the script and costs no round trip of its own. */
@@ -42,7 +43,7 @@ const touch = (path: string, mtimeMs: number) =>
 
 async function runBeside({ remote }: Delivery, script: Script): Promise<void> {
   const { code, stderr } = await captureOn(remote.host, { ...remote.access, reserve: true }, script);
-  if (code !== 0) throw fileTrouble('The upload failed', stderr, remote.access.sudo);
+  if (code !== 0) throw fileTrouble('Nothing was changed. The upload failed', stderr, remote.access.sudo);
 }
 
 async function* counted(chunks: AsyncIterable<Buffer>, count: (bytes: number) => void) {
@@ -74,7 +75,7 @@ export function fileSource(payload: Payload, mode: number, mtimeMs?: number): So
         `chmod ${octal(mode)} ${quote(path)}`,
       ];
       if (payload.size <= INLINE_BYTES)
-        return [`${printBytes(await bytesOf(payload))} >${quote(path)}`, ...finishing];
+        return [writeBytes(await bytesOf(payload), quote(path)), ...finishing];
 
       await delivery.open();
       const count = job.countBytes(payload.size);
@@ -100,7 +101,7 @@ export function fileSource(payload: Payload, mode: number, mtimeMs?: number): So
 async function sendEach(delivery: Delivery, top: string, items: Item[], count: (bytes: number) => void) {
   const { job, remote } = delivery;
   const pathOf = (item: Item) => `${top}/${item.name}`;
-  const run = (lines: string[]) => runBeside(delivery, { text: ['set -e', ...lines].join('\n') });
+  const run = (lines: string[]) => runBeside(delivery, { text: inGroups(['set -e', ...lines]) });
   const files = items.filter((item) => item.kind === 'file');
   await run(
     inBatches(
@@ -114,7 +115,7 @@ async function sendEach(delivery: Delivery, top: string, items: Item[], count: (
     const small = files.filter((item) => item.size <= INLINE_BYTES);
     for (let batch; (batch = small.splice(0, 64)).length > 0;) {
       const write = async (item: (typeof files)[number]) =>
-        `${printBytes(await readFile(item.file))} >${quote(pathOf(item))}`;
+        writeBytes(await readFile(item.file), quote(pathOf(item)));
       await run(await Promise.all(batch.map(write)));
       count(batch.reduce((sum, item) => sum + item.size, 0));
     }
@@ -145,7 +146,7 @@ export function folderSource(root: string, items: StagedItem[], compress: boolea
       const count = job.countBytes(files.reduce((sum, item) => sum + item.size, 0));
       await delivery.open();
       if (remote.facts.programs.has('tar')) {
-        const archive = counted(pack(items), count);
+        const archive = pack(items, count);
         await runBeside(delivery, {
           text: `mkdir ${quote(top)} && cd ${quote(top)} && ${compress ? 'gzip -dc | ' : ''}tar -x -p -o -f -`,
           input: compress ? through(archive, createGzip({ level: 1, chunkSize: 65_536 })) : archive,
@@ -165,7 +166,7 @@ export function folderSource(root: string, items: StagedItem[], compress: boolea
         return state.kind !== item.kind || (state.kind === 'file' && state.sha256 !== item.sha256);
       });
       if (damaged)
-        throw fileTrouble('The upload failed', `${damaged.name} did not arrive whole`, remote.access.sudo);
+        throw fileTrouble('Nothing was changed. The upload failed', `${damaged.name} did not arrive whole`, remote.access.sudo);
       return [];
     },
   };
@@ -175,6 +176,7 @@ export function folderSource(root: string, items: StagedItem[], compress: boolea
 export function backupSource(steps: Step[], copies: Map<string, string>): Source {
   return {
     wholeFolders: false,
+    readsBackups: true,
     nameOf: (_step, index) => String(index),
     deliver: ({ stage }) =>
       Promise.resolve(

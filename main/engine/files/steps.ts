@@ -1,5 +1,6 @@
 /** Shell commands for a change's steps, which are sorted with parents first. */
 import { posix } from 'node:path';
+import { withParents } from '../../contract/exclude.ts';
 import { quote } from '../hosts/quote.ts';
 import type { PathState, Step } from '../store/changes.ts';
 import { octal } from './shell-functions.ts';
@@ -16,10 +17,13 @@ const isRewrite = ({ before, after }: Step) => before.kind === 'file' && after.k
 
 export const isWithin = (path: string, folder: string) => path === folder || path.startsWith(`${folder}/`);
 
+/** `/a/b` and `/a`, for `/a/b/c`. */
+export const foldersAbove = (path: string) => withParents(path).slice(1, -1);
+
 function test(path: string, state: PathState): string {
   if (state.kind === 'file') return `holds ${quote(path)} ${state.sha256}`;
   if (state.kind === 'link') return `points ${quote(path)} ${quote(state.target)}`;
-  return state.kind === 'folder' ? `[ -d ${quote(path)} ]` : `absent ${quote(path)}`;
+  return state.kind === 'folder' ? `[ -d ${quote(path)} ] && [ ! -L ${quote(path)} ]` : `absent ${quote(path)}`;
 }
 
 /** A folder goes only when it is empty: what others have put there is never removed. */
@@ -51,7 +55,12 @@ export function forwardCommands(steps: Step[], root: string, source: Source): st
     if (before.kind !== 'file' || after.kind !== 'file') return `place ${staged} ${path}`;
     return `put ${staged} ${path} ${attributes(after)} ${octal(before.mode)} ${copyOf(index)}`;
   });
-  return [...removals, ...additions];
+  // The stage may lie in the very folder that goes.
+  const outermost = steps
+    .toReversed()
+    .filter(({ path, before, after }) => before.kind === 'folder' && after.kind === 'missing' && isWithin(root, path))
+    .flatMap((step) => remove(step.path, step.before));
+  return [...removals, ...additions, '{ rm -rf "$stage" || :; }', ...outermost];
 }
 
 /**
@@ -59,23 +68,28 @@ export function forwardCommands(steps: Step[], root: string, source: Source): st
  * left it. It can run at any time and twice. It exits with 0 only if all is as it was before.
  */
 export function restoreScript(steps: Step[]): string {
-  const removals = steps
-    .toReversed()
-    .flatMap((step) =>
-      isRewrite(step)
-        ? []
-        : remove(step.path, step.after).map((line) => `${test(step.path, step.after)} && ${line}`),
-    );
-  const additions = steps.flatMap((step, index) => {
+  const links = new Set(
+    steps.filter(({ before, after }) => before.kind === 'link' || after.kind === 'link').map(({ path }) => path),
+  );
+  // Where a link and a folder swap places, a path below them can lead to somebody else's file.
+  const unlessDiverted = (path: string, line: string) =>
+    [...foldersAbove(path).filter((above) => links.has(above)).map((link) => `[ -L ${quote(link)} ]`), `{ ${line}; }`].join(' || ');
+  const each = (some: Step[], linesOf: (step: Step, index: number) => string[]) =>
+    some.flatMap((step, index) => linesOf(step, index).map((line) => unlessDiverted(step.path, line)));
+
+  const removals = each(steps.toReversed(), (step) =>
+    isRewrite(step) ? [] : remove(step.path, step.after).map((line) => `${test(step.path, step.after)} && ${line}`),
+  );
+  const additions = each(steps, (step, index) => {
     const { path, before, after } = step;
     if (before.kind === 'missing') return [];
-    if (before.kind === 'folder') return `make_folder ${quote(path)} ${attributes(before)}`;
-    if (before.kind === 'link') return `make_link ${quote(before.target)} ${quote(path)} ${ownerOf(before)}`;
+    if (before.kind === 'folder') return [`make_folder ${quote(path)} ${attributes(before)}`];
+    if (before.kind === 'link') return [`make_link ${quote(before.target)} ${quote(path)} ${ownerOf(before)}`];
     const ours = test(path, isRewrite(step) ? after : { kind: 'missing' });
-    return `${ours} && back ${copyOf(index)} ${quote(path)} ${attributes(before)}`;
+    return [`${ours} && back ${copyOf(index)} ${quote(path)} ${attributes(before)}`];
   });
-  const proofs = steps
-    .filter(({ before, after }) => before.kind !== 'missing' || after.kind !== 'folder')
-    .map(({ path, before }) => `${test(path, before)} || exit 1`);
+  const proofs = each(steps, ({ path, before, after }) =>
+    before.kind === 'missing' && after.kind === 'folder' ? [] : [`${test(path, before)} || exit 1`],
+  );
   return [...removals, ...additions, ...proofs, 'exit 0\n'].join('\n');
 }

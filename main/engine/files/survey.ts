@@ -1,7 +1,7 @@
 /** What paths on a server are, in a form that the server can compare again just before a change. */
 import { createHash } from 'node:crypto';
 import { query } from '../hosts/capture.ts';
-import type { Access, Facts, Host } from '../hosts/host.ts';
+import { ConnectionLost, type Access, type Facts, type Host } from '../hosts/host.ts';
 import { quote } from '../hosts/quote.ts';
 import type { PathState } from '../store/changes.ts';
 import { inBatches, shellFunctions } from './shell-functions.ts';
@@ -65,13 +65,17 @@ export function readSurvey(paths: string[], looked: Buffer): Survey {
       if (kind === 'folder') return { kind, mode, owner };
       if (kind === 'other') return { kind: 'unusable', why: `${path} is a device, a socket or a pipe` };
       if (!content) return { kind: 'unusable', why: `${path}: Permission denied` };
+      if (content.includes('\ufffd')) return { kind: 'unusable', why: `${path} is a link to a name that is not UTF-8` };
       return kind === 'link' ? { kind, target: content, owner } : { kind, sha256: content, mode, owner };
     },
   };
 }
 
 export async function survey({ host, facts, access }: Remote, paths: string[]): Promise<Survey> {
-  return readSurvey(paths, (await query(host, access, shellFunctions(facts) + lookAt(paths))).stdout);
+  const { code, stdout } = await query(host, access, shellFunctions(facts) + lookAt(paths));
+  // Half a survey would take files that are there for missing.
+  if (code !== 0) throw new ConnectionLost('The shell on the server was ended.');
+  return readSurvey(paths, stdout);
 }
 
 /** Whether `seen` is the state that was expected. An owner that is not known matches any. */

@@ -29,7 +29,8 @@ export function decodeFile(bytes: Buffer, serverEncoding: string): FileText | un
 
 /** For the start of a longer file, whose last character may be cut. */
 export function decodeStart(bytes: Buffer, serverEncoding: string): FileText | undefined {
-  const readings = [0, 1, 2, 3].map((cut) => bytes.subarray(0, bytes.length - cut));
+  const cuts = (bytes.at(-1) ?? 0) < 0x80 ? [] : [0, 1, 2, 3];
+  const readings = cuts.map((cut) => bytes.subarray(0, bytes.length - cut));
   return decodeFile(readings.find((reading) => isUtf8(reading)) ?? bytes, serverEncoding);
 }
 
@@ -65,5 +66,5 @@ export function diffOf(before: string, after: string): string {
 
 export function sizeInWords(bytes: number): string {
   const step = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 3);
-  return step === 0 ? `${bytes} bytes` : `${(bytes / 1000 ** step).toFixed(1)} ${'kMG'.charAt(step - 1)}B`;
+  return step === 0 ? `${bytes} ${bytes === 1 ? 'byte' : 'bytes'}` : `${(bytes / 1000 ** step).toFixed(1)} ${'kMG'.charAt(step - 1)}B`;
 }

@@ -24,6 +24,7 @@ export class Guard {
   readonly #locate: string;
   readonly #token = newToken();
   #deadline = 0;
+  #madeAt: number | undefined;
 
   constructor(host: Host, access: Access) {
     this.#host = host;
@@ -49,13 +50,19 @@ export class Guard {
     this.#deadline = Date.now() + seconds * 1000;
   }
 
+  /** For a change that is complete some time before `settle`. */
+  changeIsMade(): void {
+    this.#madeAt ??= Date.now();
+  }
+
   /** For a change that did not happen, or is reversed already. False when the timer may still act. */
   disarm(): Promise<boolean> {
     return this.#claim(this.#host).catch(() => false);
   }
 
   async settle(job: Job): Promise<GuardVerdict> {
-    let why = 'The change took longer than the guard allowed.';
+    const inTime = (this.#madeAt ?? Date.now()) < this.#deadline;
+    let why = 'guard_s ran out before a fresh login could be tried.';
     await pause(SETTLE_MS);
     for (let attempt = 1; Date.now() < this.#deadline; attempt++) {
       try {
@@ -70,7 +77,12 @@ export class Guard {
         if (job.signal.aborted || error instanceof LoginRefused) break;
       }
     }
-    return this.#confirm(why, job.signal);
+    const verdict = await this.#confirm(why, job.signal);
+    if (inTime || verdict.kind !== 'reversed') return verdict;
+    return {
+      kind: 'unconfirmed',
+      why: 'guard_s ran out before the change was seen to end. The guard has run the way back, but part of the change may have come after that. Look at the server.',
+    };
   }
 
   async #confirm(why: string, signal: AbortSignal): Promise<GuardVerdict> {
@@ -87,7 +99,7 @@ cat "$guard/reversed" && rm -rf "$guard"`;
     }
     return {
       kind: 'unconfirmed',
-      why: `${why} The timer on the server reverses it, which Gatehouse has not seen.`,
+      why: `${why} The timer on the server should reverse the change, but Gatehouse has not seen it do so. Look at the server.`,
     };
   }
 

@@ -5,7 +5,7 @@ import type { Section } from '../../contract/views.ts';
 import { applyChange, type FileChange } from '../files/apply.ts';
 import type { Outcome } from '../jobs/job.ts';
 import { pathMayLockOut, pathWarnings } from '../policy/index.ts';
-import { guardWords, judge, secretPathWarnings } from './judging.ts';
+import { guardWords, judge, refusePlaceholder, secretPathWarnings } from './judging.ts';
 import { ChangeEntry } from './recording.ts';
 import { noteChanged } from './seen.ts';
 import { section, type Plan, type Planning } from './tool.ts';
@@ -81,6 +81,7 @@ export function planFileChange(planning: Planning, request: FileRequest): Plan {
       .filter((step) => step.before.kind !== 'folder' && step.after.kind !== 'folder')
       .map((step) => step.path),
   ];
+  refusePlaceholder('check', check);
   const checkJudged = check === undefined ? undefined : judge(planning, check);
   const warnings = [
     ...(request.warnings ?? []),

@@ -30,6 +30,21 @@ function secretContentWarnings(planning: Planning, path: string, text: string | 
   return text && maskOf(planning, text).count > 0 ? [`${path} holds what look like secrets.`] : [];
 }
 
+async function folderContentWarnings(planning: Planning, folder: string, exclude: string[]): Promise<string[]> {
+  const suspects = await suspectLines(planning.remote, folder, exclude);
+  if (!suspects) return [`${folder} holds too much text to search for secrets.`];
+  const isExcluded = excluding(exclude);
+  const warnings: string[] = [];
+  for (const [name, lines] of suspects) {
+    if (warnings.length === 10) break;
+    if (isExcluded(name)) continue;
+    // The search finds a key's first line, but not always its body.
+    if (/-----BEGIN [A-Z ]*PRIVATE KEY/.test(lines)) warnings.push(`${posix.join(folder, name)} holds a private key.`);
+    else warnings.push(...secretContentWarnings(planning, posix.join(folder, name), lines));
+  }
+  return warnings;
+}
+
 function fileTransfer(planning: Planning, place: Place, destination: Destination): Transfer {
   const { job, remote, caller, loads, server } = planning;
   const text =
@@ -79,12 +94,8 @@ async function folderTransfer(
     files.map((file) => posix.join(place.path, file.name)),
   );
   const isExcluded = excluding(exclude);
-  const suspects = byPath.length > 0 ? '' : await suspectLines(remote, place.path, exclude);
-  const included = suspects
-    .split('\n')
-    .filter((line) => line && !isExcluded(line.slice(2, line.indexOf(':'))));
   return {
-    warnings: [...byPath, ...secretContentWarnings(planning, place.path, included.join('\n'))],
+    warnings: byPath.length > 0 ? byPath : await folderContentWarnings(planning, place.path, exclude),
     async run() {
       const count = job.countBytes(files.reduce((sum, file) => sum + file.size, 0));
       const byTar = programs.has('tar');

@@ -1,5 +1,5 @@
+import { createReadStream } from 'node:fs';
 import { posix } from 'node:path';
-import { limits } from '../../contract/limits.ts';
 import type { LocalEntry } from '../../contract/link.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { oneLine } from '../../contract/result.ts';
@@ -9,7 +9,7 @@ import { shouldCompress } from '../files/archive.ts';
 import { folderSteps } from '../files/folder-steps.ts';
 import type { Place } from '../files/locate.ts';
 import { folderSource } from '../files/sources.ts';
-import { bytesOf, stageFolder, type Payload, type StagedItem, type Staging } from '../files/staging.ts';
+import { stageFolder, type Payload, type StagedItem, type Staging } from '../files/staging.ts';
 import type { Step } from '../store/changes.ts';
 import { planFileChange, planNothing } from './file-plan.ts';
 import { refusePlaceholder } from './judging.ts';
@@ -24,9 +24,15 @@ export async function stagingOf(planning: Planning, local: LocalEntry, exclude: 
   return { job: planning.job, local: planning.caller.local, source, folder: await planning.scratch() };
 }
 
-/** The assistant reads no more than `editBytes` of a file at once, so a larger one is not made from what it read. */
 export async function refuseStagedPlaceholder(name: string, payload: Payload): Promise<void> {
-  if (payload.size <= limits.editBytes) refusePlaceholder(name, (await bytesOf(payload)).toString('latin1'));
+  const chunks: AsyncIterable<Buffer> | Buffer[] = 'file' in payload ? createReadStream(payload.file) : [payload.bytes];
+  let text = '';
+  for await (const chunk of chunks) {
+    // The overlap is longer than any placeholder, and UTF-16 spells one with a NUL beside each character.
+    text = text.slice(-200) + chunk.toString('latin1');
+    refusePlaceholder(name, text);
+    if (text.includes('[\0m\0a\0')) refusePlaceholder(name, text.replaceAll('\0', ''));
+  }
 }
 
 export function leftOutText(lines: string[]): string {

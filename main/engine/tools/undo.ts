@@ -1,9 +1,11 @@
 import { limits } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
+import { oneLine } from '../../contract/result.ts';
 import { tools } from '../../contract/tools.ts';
-import { usable } from '../files/folder-steps.ts';
+import { sparingOccupied, usable } from '../files/folder-steps.ts';
 import { locate } from '../files/locate.ts';
 import { backupSource } from '../files/sources.ts';
+import { foldersAbove } from '../files/steps.ts';
 import { matches, survey } from '../files/survey.ts';
 import { holdsPlaceholder } from '../output/index.ts';
 import type { Change, Step, WayBack } from '../store/changes.ts';
@@ -41,8 +43,10 @@ async function planFilesBack(
   );
   const kept = await survey(remote, [...copies.values()]);
 
-  const steps = back.steps.flatMap(({ path, before, after }): Step[] => {
-    const current = usable(now.stateOf(path), remote);
+  // Below a link, the survey has seen some other place.
+  const isDiverted = (path: string) => foldersAbove(path).some((above) => now.stateOf(above).kind === 'link');
+  const reversed = back.steps.flatMap(({ path, before, after }): Step[] => {
+    const current = usable(isDiverted(path) ? { kind: 'missing' } : now.stateOf(path), remote);
     if (matches(current, before)) return [];
     if (!matches(current, after)) {
       throw new Refusal(
@@ -59,6 +63,7 @@ async function planFilesBack(
     }
     return [{ path, before: current, after: before }];
   });
+  const { steps, spared } = await sparingOccupied(remote, reversed);
   if (steps.length === 0) throw alreadyBack(change);
 
   const listed = listSteps(back.root, steps);
@@ -71,6 +76,7 @@ async function planFilesBack(
     of?.entry
       ? { bytes: of.whole ? of.head : undefined, size: of.entry.size }
       : { bytes: Buffer.alloc(0), size: 0 };
+  const keeps = spared.slice(0, 10).map((path) => `keeps the folder ${oneLine(path)}, which holds other files by now`);
   return planFileChange(planning, {
     verb: [`Undo ${change.id} on`, `Undid ${change.id} on`],
     place,
@@ -83,10 +89,15 @@ async function planFilesBack(
       single?.after.kind === 'missing'
         ? `removes ${back.root}`
         : `puts ${back.root} back as it was before ${change.id}`,
+      ...keeps,
     ],
     done: {
       headers: { undid: change.id },
-      text: `Undone: ${listed.words}. A service that read these files may need a reload.`,
+      text: [
+        `Undone: ${listed.words}.`,
+        ...keeps.map((words) => `The undo ${words}.`),
+        'A service that has read these files may need a reload.',
+      ].join(' '),
     },
   });
 }

@@ -14,10 +14,15 @@ export class NoSftp extends Refusal {}
 export function startSftp(connection: Connection): Promise<SFTPWrapper> {
   return new Promise((resolve, reject) => {
     const none = () => reject(new NoSftp('ssh_failed', 'The server offers no SFTP.'));
-    const timer = setTimeout(none, START_MS);
+    let late = false;
+    const timer = setTimeout(() => {
+      late = true;
+      none();
+    }, START_MS);
     connection.client.sftp((error, sftp) => {
       clearTimeout(timer);
-      if (!error) resolve(sftp);
+      if (!error && late) sftp.end();
+      else if (!error) resolve(sftp);
       // A refused channel has a reason, and means that the connection is full.
       else if ('reason' in error || !connection.alive) reject(error);
       else none();
@@ -68,7 +73,7 @@ export async function copyBySftp(
       /\bFailure\b.*/s,
       'the server could not write it; is its disk full?',
     );
-    throw new Refusal('file_failed', `The transfer failed: ${cause}`);
+    throw new Refusal('file_failed', `Nothing was changed. The transfer failed: ${cause}`);
   } finally {
     sftp.end();
   }
