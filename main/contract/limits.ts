@@ -4,6 +4,8 @@ const MiB = 1024 * 1024;
 export const limits = {
   callsPerMinute: 600,
   runningJobs: 64,
+  serversInCall: 500,
+  serversAtOnce: 32,
   waitingApprovals: 32,
   scriptBytes: MiB,
   stdinBytes: 4 * MiB,

@@ -25,6 +25,7 @@ export const refusalCode = z.enum([
   'sudo_failed',
   'file_failed',
   'app_failed',
+  'unavailable',
 ]);
 export type RefusalCode = z.infer<typeof refusalCode>;
 

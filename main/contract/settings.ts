@@ -21,6 +21,20 @@ export type OwnerPatterns = z.infer<typeof ownerPatterns>;
 
 const PORT = 'The port is a number from 1 to 65535.';
 
+export const description = z.string().trim().max(500, 'A description has at most 500 characters.');
+
+export const tags = z
+  .array(
+    z
+      .string()
+      .trim()
+      .regex(/^[\p{L}\p{N}._-]{1,40}$/u, 'A tag is one word of letters, digits, ".", "_" or "-".'),
+  )
+  .max(20, 'A server has at most 20 tags.');
+
+/** Tags and names are told apart without regard to case. */
+export const nameKey = (text: string) => text.trim().normalize().toLowerCase();
+
 /** What the owner types in the server form, apart from secrets. */
 export const serverForm = z.object({
   name: z
@@ -36,10 +50,23 @@ export const serverForm = z.object({
     .regex(/^[\p{L}\p{N}._:%-]*$/u, 'The address is a host name or an IP address, with no user or spaces.'),
   port: z.int(PORT).min(1, PORT).max(65535, PORT),
   user: z.string().trim().max(256),
-  login: z.enum(['password', 'key']),
+  /**
+   * `key` is a file, taken from the SSH agent instead while its passphrase is not known. `pasted_key` is kept
+   * in the keychain. `agent` offers `keyFile` first if one is named, and the usual keys in `~/.ssh` last.
+   */
+  login: z.enum(['password', 'key', 'pasted_key', 'agent']),
   keyFile: z.string().trim().max(4096),
   /** Of command output, by its iconv name. */
   encoding: z.string().trim().min(1).max(40),
+  description: description.default(''),
+  tags: tags.default([]),
+  /** Empty finds the agent by itself. */
+  agentSocket: z.string().trim().max(4096).default(''),
+  /** The id of the server through which this one is reached, which may have a jump host of its own. */
+  jump: z.string().nullable().default(null),
+  /** Run on this computer, with %h, %p, %r and %n filled in, in place of a direct connection or a jump host. */
+  proxyCommand: z.string().trim().max(4096).default(''),
+  oldAlgorithms: z.boolean().default(false),
 });
 export type ServerForm = z.infer<typeof serverForm>;
 
@@ -59,6 +86,8 @@ export const server = serverForm.extend({
   rules: z.string(),
   patterns: ownerPatterns,
   secretNames: z.array(secretName),
+  /** As first seen at this address, or last accepted. */
+  machineId: z.string().default(''),
 });
 export type Server = z.infer<typeof server>;
 
@@ -69,6 +98,7 @@ export const isThisComputer = ({ id }: { id: string }) => id === THIS_COMPUTER;
 export const settings = z.object({
   version: z.literal(SETTINGS_VERSION),
   servers: z.array(server),
+  defaultServerId: z.string().nullable().default(null),
   /** Folders on this computer that a bridge may touch besides its client's own. */
   localFolders: z.array(z.string()),
 });

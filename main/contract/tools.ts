@@ -16,7 +16,16 @@ const text = z.string().refine(noNul, 'must not hold a NUL character');
 const filled = text.min(1);
 const path = filled.max(4096);
 
-const server = z.string().optional().describe('Server name. May be left out when only one is let in.');
+const server = z
+  .string()
+  .optional()
+  .describe('Server name. Default: the default one, or the only one let in.');
+const servers = z
+  .union([z.string(), z.array(z.string()).min(1).max(limits.serversInCall)])
+  .optional()
+  .describe(
+    'A server name, "tag:NAME", or a list of these. Default: the default one, or the only one let in.',
+  );
 const job = z.string().describe('A job id, such as j12.');
 const sudo = z.boolean().optional().describe('Act as root. Gatehouse supplies the sudo password.');
 const cwd = path.optional().describe('Folder to run in. Default: the home folder.');
@@ -106,7 +115,7 @@ export const tools = {
     description:
       'Run a command that only looks: ls, cat, grep, find, ps, df, du, ss, systemctl status, journalctl, docker ps and logs, git log, package queries, and pipelines of these. It needs no approval, so prefer it for diagnosis. Anything that it does not recognise as read-only is refused; use remote_exec for that.',
     effect: 'reads',
-    arguments: z.strictObject({ server, command: filled, cwd, sudo, wait_s, output, retry }),
+    arguments: z.strictObject({ server: servers, command: filled, cwd, sudo, wait_s, output, retry }),
   },
   remote_exec: {
     title: 'Run a command on a server',
@@ -114,7 +123,11 @@ export const tools = {
       'Run a command or a whole script with bash (sh where there is none), without a terminal. The owner may have to approve it first. Each call starts afresh: no folder or variable carries over. A non-zero exit_code is a result, not an error. On outcome_unknown, look before you run it again. Change files with remote_edit or remote_save, which can be undone.',
     effect: 'changes_server',
     arguments: z.strictObject({
-      server,
+      server: servers,
+      one_at_a_time: z
+        .boolean()
+        .optional()
+        .describe('On several servers: go in order, and stop at the first failure.'),
       command: filled,
       reason,
       cwd,
@@ -290,6 +303,21 @@ export const tools = {
     arguments: z.strictObject({
       terminal,
       transcript_path: path.optional().describe('A new local file to write the whole history to.'),
+    }),
+  },
+  server_propose: {
+    title: 'Suggest a server',
+    description:
+      "Suggest that the owner add, change or remove a server, or make it the default. It opens the form in Gatehouse's window, where the owner decides and types the secret. It never lets you in. Never put a password or key in it.",
+    effect: 'app_state',
+    arguments: z.strictObject({
+      action: z.enum(['add', 'update', 'remove', 'make_default']),
+      name: z.string().min(1).max(64),
+      address: z.string().max(300).optional(),
+      port: z.int().min(1).max(65535).optional(),
+      user: z.string().max(256).optional(),
+      description: z.string().max(500).optional(),
+      tags: z.array(z.string().max(40)).max(20).optional(),
     }),
   },
 } as const satisfies Record<string, ToolDeclaration>;

@@ -1,4 +1,5 @@
 /** What the window shows. Any string here may come from a server or an assistant: render it as text. */
+import type { ProposalView } from './fleet.ts';
 import type { RefusalCode } from './refusal.ts';
 import type { Status } from './result.ts';
 import type { Server } from './settings.ts';
@@ -26,7 +27,15 @@ export interface ServerView extends Server {
   connection: ConnectionState;
   hostKeyQuestion: HostKeyQuestion | null;
   /** Which secrets are held for the present address, port and user. Their values never reach the window. */
-  held: { password: boolean; passphrase: boolean; sudoPassword: boolean; named: string[] };
+  held: {
+    password: boolean;
+    passphrase: boolean;
+    pastedKey: boolean;
+    sudoPassword: boolean;
+    named: string[];
+  };
+  /** The machine id that the server reports now, if it is not `machineId`: it was reinstalled or replaced. */
+  newMachineId: string | null;
 }
 
 export interface Section {
@@ -58,6 +67,8 @@ export interface ApprovalView extends Card {
   address: string;
   user: string;
   client: string;
+  /** For a call on several servers, all of them; the fields above then name only the first. Otherwise empty. */
+  several: { id: string; name: string; address: string; user: string }[];
   expiresAt: number;
 }
 
@@ -67,6 +78,8 @@ export interface PromptView {
   serverId: string;
   title: string;
   text: string;
+  /** For a question that a server asks at login, such as a one-time code, which cannot be remembered. */
+  login?: { label: string; visible: boolean };
   /** Set when a program in this terminal asks. The answer is typed there, and `remember` does not apply. */
   terminalId?: number;
 }
@@ -148,6 +161,8 @@ export interface AppState {
   servers: ServerView[];
   approvals: ApprovalView[];
   prompts: PromptView[];
+  proposals: ProposalView[];
+  defaultServerId: string | null;
   /** Calls that run or await the owner, on any server, let in or not. */
   running: CallView[];
   /** Oldest first. While one is shared, its history is a call of the tool `terminal`. */

@@ -1,5 +1,6 @@
 /** The protocol between the window and the engine. The engine validates every request. */
 import { z } from 'zod';
+import { fleetRequests, type FleetAnswers, type TestReport } from './fleet.ts';
 import { level, ownerPatterns, secretName, serverForm, timeLimitMinutes } from './settings.ts';
 import { terminalRequests, type TerminalAnswers, type TerminalEvent } from './terminals.ts';
 import type { AppState, CallDetail, CallView, ChangeView, PathView } from './views.ts';
@@ -13,6 +14,7 @@ const remotePath = ofServer.extend({ path: z.string().min(1), sudo: z.boolean() 
 
 export const ownerRequests = {
   state: none,
+  ...fleetRequests,
   /** Adds a server when `serverId` is null. A secret that is left out stays; an empty one is removed. */
   saveServer: z.object({
     serverId: z.string().nullable(),
@@ -20,9 +22,11 @@ export const ownerRequests = {
     password: secret.optional(),
     passphrase: secret.optional(),
     sudoPassword: secret.optional(),
+    /** Refused, with the reason, unless it is a usable key that the passphrase opens. */
+    pastedKey: secret.optional(),
   }),
   removeServer: ofServer,
-  /** Logs in afresh. An unknown or changed key also raises the server's `hostKeyQuestion`. */
+  /** Logs in afresh, unless that would cost a new one-time code. An unknown or changed key also raises the server's `hostKeyQuestion`. */
   testConnection: ofServer,
   /** Pins the key with this fingerprint, then tests the connection again. */
   trustHostKey: ofServer.extend({ fingerprint: z.string() }),
@@ -68,11 +72,11 @@ export interface Report {
   message: string;
 }
 
-interface Answers extends TerminalAnswers {
+interface Answers extends FleetAnswers, TerminalAnswers {
   state: AppState;
   saveServer: { serverId: string };
-  testConnection: Report;
-  trustHostKey: Report;
+  testConnection: TestReport;
+  trustHostKey: TestReport;
   stopJob: Report;
   stopEverything: Report;
   listCalls: CallView[];

@@ -1,13 +1,11 @@
 import { Refusal } from '../../contract/refusal.ts';
 import { isThisComputer, type Server } from '../../contract/settings.ts';
 import type { ConnectionState, HostKeyQuestion } from '../../contract/views.ts';
-import type { Secrets } from '../store/secrets.ts';
-import { LoginRefused, type Host } from './host.ts';
+import { accountOf } from '../store/servers.ts';
+import { logIn, type Dialler } from './dialler.ts';
+import { LoginRefused, type Facts, type Host } from './host.ts';
 import { LocalHost } from './local/local-host.ts';
-import type { Prompts } from './prompts.ts';
 import type { Connection } from './ssh/connection.ts';
-import { loadCredential } from './ssh/credential.ts';
-import { dial } from './ssh/dial.ts';
 import { fingerprint, type HostKey } from './ssh/known-hosts.ts';
 import { SshHost } from './ssh/ssh-host.ts';
 import { Trust, Untrusted } from './ssh/trust.ts';
@@ -29,31 +27,35 @@ interface Entry {
   linger?: NodeJS.Timeout;
 }
 
-interface Surroundings {
+interface Surroundings extends Omit<Dialler, 'trust' | 'borrowJump'> {
   dataFolder: string;
-  homeFolder: string;
-  secrets: Secrets;
-  prompts: Prompts;
   changed: () => void;
 }
 
+/** How long a connection that cost the owner a code stays open for their next use of it. */
+const COSTLY_LINGER_MS = 600_000;
+
 const keyView = (key: HostKey) => ({ type: key.type, fingerprint: fingerprint(key) });
+const routeOf = (server: Server) => JSON.stringify([accountOf(server), server.login, server.keyFile, server.jump, server.proxyCommand]);
+const isCostly = ({ host }: Entry) => host instanceof SshHost && host.costly;
 
 /** Who is connected to which server. A connection lasts while somebody has borrowed it. */
 export class Hosts {
   readonly #around: Surroundings;
-  readonly #trust: Trust;
+  readonly #dialler: Dialler;
   readonly #current = new Map<string, Entry>();
   readonly #all = new Set<Entry>();
   /** The last failure to connect. It outlives the connection, for the window to show. */
   readonly #failures = new Map<string, Refusal>();
+  readonly #machineIds = new Map<string, string>();
 
   constructor(around: Surroundings) {
     this.#around = around;
-    this.#trust = new Trust(around.dataFolder, around.homeFolder);
+    const trust = new Trust(around.dataFolder, around.account.home);
+    this.#dialler = { ...around, trust, borrowJump: (jump, signal) => this.#borrowJump(jump, signal) };
   }
 
-  /** `lingerMs` keeps the connection a while after it is given back, for an owner who is browsing. */
+  /** `lingerMs` keeps the connection a while after it is given back, for an owner who is at work in the window. */
   borrow(server: Server, lingerMs = 0): Borrowed {
     const entry = this.#current.get(server.id) ?? this.#create(server);
     clearTimeout(entry.linger);
@@ -62,19 +64,34 @@ export class Hosts {
       host: entry.host,
       giveBack: () => {
         if (--entry.borrowers > 0) return;
-        if (lingerMs > 0) entry.linger = setTimeout(() => this.#close(entry), lingerMs).unref();
-        else this.#close(entry);
+        if (lingerMs === 0 || this.#current.get(server.id) !== entry) this.#close(entry);
+        else entry.linger = setTimeout(() => this.#close(entry), isCostly(entry) ? COSTLY_LINGER_MS : lingerMs).unref();
       },
     };
   }
 
-  /** The owner has acted: the next borrower logs in afresh, while running work keeps what it has. */
+  /**
+   * The owner has acted: the next borrower logs in afresh, while running work keeps what it has. A login
+   * that needed a code, or is asking for one, is kept as long as it still leads to the same account.
+   */
   renew(serverId: string): void {
     const entry = this.#current.get(serverId);
+    const server = this.#around.servers.find(serverId);
+    const worthKeeping = entry && (isCostly(entry) || (entry.dialling && this.isAsking(entry.server)));
+    if (worthKeeping && server && routeOf(server) === routeOf(entry.server)) return;
     this.#current.delete(serverId);
     this.#failures.delete(serverId);
     if (entry?.borrowers === 0) this.#close(entry);
+    // The owner's act also frees a jump host that had turned its credential down.
+    const jump = this.#current.get(server?.jump ?? '');
+    if (server?.jump && !jump?.host.connected && !jump?.dialling) this.renew(server.jump);
     this.#around.changed();
+  }
+
+  /** Whether a login on the way to this server waits for the owner's answer. */
+  isAsking(server: Server): boolean {
+    const asking = this.#around.prompts.views.filter((prompt) => prompt.login).map((prompt) => prompt.serverId);
+    return asking.length > 0 && [server, ...this.#around.servers.jumpsOf(server)].some(({ id }) => asking.includes(id));
   }
 
   state(serverId: string): ConnectionState {
@@ -83,6 +100,12 @@ export class Hosts {
     if (entry?.dialling) return { state: 'connecting' };
     const failure = this.#failures.get(serverId);
     return failure ? { state: 'failed', code: failure.code, message: failure.message } : { state: 'idle' };
+  }
+
+  /** The machine id that the server reports, if it is not the known one. */
+  newMachineId(server: Server): string | null {
+    const reported = this.#machineIds.get(server.id + accountOf(server));
+    return reported && server.machineId && reported !== server.machineId ? reported : null;
   }
 
   question(serverId: string): HostKeyQuestion | null {
@@ -102,7 +125,7 @@ export class Hosts {
     if (!(failure instanceof Untrusted) || fingerprint(failure.presented) !== shown) {
       throw new Error('The server no longer shows that key. Test the connection again.');
     }
-    await this.#trust.pin(server, failure.presented);
+    await this.#dialler.trust.pin(server, failure.presented);
   }
 
   closeAll(): void {
@@ -110,23 +133,44 @@ export class Hosts {
   }
 
   #create(server: Server): Entry {
-    const { secrets, prompts } = this.#around;
+    const { secrets, prompts, account } = this.#around;
     const sudoPassword = sudoPasswordOf(server, secrets, prompts);
     const host = isThisComputer(server)
-      ? new LocalHost(this.#around.homeFolder, sudoPassword)
-      : new SshHost({ dial: (trial) => (trial ? this.#logIn(server) : this.#dial(entry)), sudoPassword });
+      ? new LocalHost(account.home, sudoPassword)
+      : new SshHost({
+          dial: (trial, signal) => (trial ? logIn(this.#dialler, server, signal) : this.#dial(entry, signal)),
+          probed: (facts) => this.#noteMachine(server, facts),
+          sudoPassword,
+        });
     const entry: Entry = { server, host, borrowers: 0, dialling: false, failure: undefined };
     this.#current.set(server.id, entry);
     this.#all.add(entry);
     return entry;
   }
 
-  async #logIn(server: Server): Promise<Connection> {
-    const credential = await loadCredential(server, this.#around.secrets, this.#around.homeFolder);
-    return dial(server, credential, await this.#trust.verifier(server));
+  #noteMachine(server: Server, { machineId }: Facts): void {
+    const { servers, changed } = this.#around;
+    this.#machineIds.set(server.id + accountOf(server), machineId);
+    const isFirst = (now: Server | undefined) => now?.machineId === '' && accountOf(now) === accountOf(server);
+    if (machineId && isFirst(servers.find(server.id))) {
+      servers.editServer(server.id, (now) => (isFirst(now) ? { machineId } : {})).then(changed, () => undefined);
+    }
+    changed();
   }
 
-  async #dial(entry: Entry): Promise<Connection> {
+  async #borrowJump(jump: Server, signal: AbortSignal) {
+    // It lingers, or each failed login behind it would cost the owner another code for it.
+    const borrowed = this.borrow(jump, 1);
+    try {
+      if (!(borrowed.host instanceof SshHost)) throw new Refusal('ssh_failed', 'This computer is no jump host.');
+      return { connection: await borrowed.host.connection(signal), giveBack: () => borrowed.giveBack() };
+    } catch (error) {
+      borrowed.giveBack();
+      throw error;
+    }
+  }
+
+  async #dial(entry: Entry, signal: AbortSignal): Promise<Connection> {
     const { id } = entry.server;
     const last = entry.failure ?? this.#failures.get(id);
     if (last instanceof LoginRefused) throw last;
@@ -134,7 +178,7 @@ export class Hosts {
     entry.failure = undefined;
     this.#around.changed();
     try {
-      const connection = await this.#logIn(entry.server);
+      const connection = await logIn(this.#dialler, entry.server, signal);
       void connection.closed.then(this.#around.changed);
       return connection;
     } catch (error) {
@@ -152,9 +196,9 @@ export class Hosts {
 
   #close(entry: Entry): void {
     clearTimeout(entry.linger);
-    entry.host.close();
     this.#all.delete(entry);
     if (this.#current.get(entry.server.id) === entry) this.#current.delete(entry.server.id);
+    entry.host.close();
     this.#around.changed();
   }
 }

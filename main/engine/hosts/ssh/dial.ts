@@ -1,131 +1,109 @@
-import { connect } from 'node:net';
-import ssh2, { type AnyAuthMethod, type AuthenticationType } from 'ssh2';
-import { codeOf, messageOf, Refusal } from '../../../contract/refusal.ts';
+import ssh2 from 'ssh2';
+import type { LoginStep } from '../../../contract/fleet.ts';
+import { messageOf } from '../../../contract/refusal.ts';
 import type { Server } from '../../../contract/settings.ts';
-import { LoginRefused } from '../host.ts';
+import { onAbort, unlessAborted } from '../waiting.ts';
+import { algorithmsFor, mismatchOf } from './algorithms.ts';
 import { Connection, KEEPALIVE_MS } from './connection.ts';
 import type { Credential } from './credential.ts';
 import { fingerprint, hostKeyOf } from './known-hosts.ts';
+import { Login, loginRefused, type AskOwner } from './login.ts';
 import type { Verifier } from './trust.ts';
+import { NO_ANSWER, unreachable, type Way } from './way.ts';
 
 const CONNECT_MS = 15_000;
+/** A proxy command may open a browser, an agent may want a fingerprint, and a server may send a push message. */
+const PATIENT_MS = 90_000;
 const MISSED_KEEPALIVES = 10;
 
-const CAUSES: Record<string, string> = {
-  ENOTFOUND: 'that name is not known; check its spelling',
-  EAI_AGAIN: 'the name could not be looked up; check that this computer is online',
-  ECONNREFUSED: 'nothing listens on that port; check the port and that the SSH service runs',
-  ETIMEDOUT: 'no answer came; the server may be off or behind a firewall',
-  EHOSTUNREACH: 'there is no route to it from this computer',
-  ENETUNREACH: 'there is no route to it from this computer',
-  ECONNRESET: 'it closed the connection before the login was done',
-};
-
-/** The one way to offer the credential among those that the server allows. */
-function attempt(
-  username: string,
-  credential: Credential,
-  allowed: AuthenticationType[],
-): AnyAuthMethod | undefined {
-  if ('key' in credential) {
-    return allowed.includes('publickey') ? { type: 'publickey', username, key: credential.key } : undefined;
-  }
-  if (allowed.includes('password')) return { type: 'password', username, password: credential.password };
-  if (!allowed.includes('keyboard-interactive')) return undefined;
-  let given = false;
-  return {
-    type: 'keyboard-interactive',
-    username,
-    prompt: (_name, _instructions, _language, prompts, finish) => {
-      finish(
-        prompts.map(({ prompt, echo }) => {
-          if (given || echo || !/password/i.test(prompt) || /one.time|new/i.test(prompt)) return '';
-          given = true;
-          return credential.password;
-        }),
-      );
-    },
-  };
+export interface Dialling {
+  server: Server;
+  credential: Credential;
+  verifier: Verifier;
+  way: (signal: AbortSignal) => Promise<Way>;
+  askOwner: (question: Parameters<AskOwner>[0], signal: AbortSignal) => Promise<string | null>;
+  signal: AbortSignal;
 }
 
-export function dial(server: Server, credential: Credential, verifier: Verifier): Promise<Connection> {
-  const client = new ssh2.Client();
-  const socket = connect({ host: server.address, port: server.port, noDelay: true });
-  const what = 'key' in credential ? 'key' : 'password';
-  let hostKey = '';
-  let offers = 0;
+export async function dial({ server, credential, verifier, way, askOwner, signal }: Dialling): Promise<Connection> {
+  const failed = new AbortController();
+  const fail = (error: unknown) => failed.abort(error);
+  const stopListening = onAbort(signal, fail);
+  let step: LoginStep = 'port';
   let timer: NodeJS.Timeout | undefined;
+  const allow = (milliseconds: number) => {
+    clearTimeout(timer);
+    timer = setTimeout(() => fail(unreachable(server, step, NO_ANSWER)), milliseconds);
+  };
+  const ask: AskOwner = (question) => {
+    clearTimeout(timer);
+    return askOwner(question, failed.signal).finally(() => failed.signal.aborted || allow(PATIENT_MS));
+  };
+  const login = new Login(server, credential, ask, fail);
 
-  return new Promise<Connection>((resolve, reject) => {
-    const unreachable = (cause: string) =>
-      reject(
-        new Refusal(
-          'ssh_failed',
-          `No SSH to ${server.address} port ${server.port}: ${cause}. The owner can look into it with "Test connection" in Gatehouse.`,
-        ),
-      );
-    const refused = (cause: string) =>
-      reject(
-        new LoginRefused(
-          'ssh_failed',
-          `${cause} Gatehouse will not try again until the owner saves the server, tests the connection or switches access on again.`,
-        ),
-      );
-    const turnedDown = () => refused(`The server did not accept the ${what} of "${server.user}".`);
-    const broke = (error?: unknown) => {
-      if (offers > 1 && /authentication/i.test(messageOf(error))) turnedDown();
-      else unreachable(CAUSES[String(error ? codeOf(error) : 'ECONNRESET')] ?? messageOf(error));
+  async function logIn(): Promise<Connection> {
+    const opened = await way(failed.signal);
+    const { stream } = opened;
+    const client = new ssh2.Client();
+    const ready = Promise.withResolvers<Connection>();
+    let hostKey = '';
+    let greeted = false;
+    const broke = (error?: Error & { level?: string }) => {
+      // ssh2 goes on to the next key by itself.
+      if (error?.level === 'agent') return;
+      const message = error?.message ?? '';
+      const cause = mismatchOf(message, server.oldAlgorithms) ?? opened.complaint();
+      const closed = step === 'port' ? 'what answers there closed the connection, or is no SSH service' : 'it closed the connection during the login';
+      const refusal = /authentication/i.test(message) || login.askedOwner ? login.turnedDown : undefined;
+      fail(refusal ?? unreachable(server, step, cause || (/ECONNRESET|Connection lost|^$/.test(message) ? closed : messageOf(error))));
     };
-    timer = setTimeout(() => unreachable(CAUSES.ETIMEDOUT ?? ''), CONNECT_MS);
-    socket.on('error', broke).on('close', () => broke());
+    onAbort(failed.signal, () => stream.destroy());
+    stream.on('close', () => broke());
     client.on('error', broke);
-    client.on('change password', () => refused(`The password of "${server.user}" has expired.`));
-    client.on('ready', () => resolve(new Connection(client, socket, hostKey)));
-    socket.once('connect', () => {
-      client.connect({
-        sock: socket,
-        username: server.user,
-        readyTimeout: 0,
-        keepaliveInterval: KEEPALIVE_MS,
-        keepaliveCountMax: MISSED_KEEPALIVES,
-        algorithms: { serverHostKey: verifier.algorithms },
-        hostVerifier: (blob: Buffer, accept: (accepted: boolean) => void) => {
-          const key = hostKeyOf(blob);
-          // Keys are exchanged again during a long connection.
-          if (hostKey) {
-            accept(hostKey === fingerprint(key));
-            return;
-          }
-          verifier.verify(key).then(() => {
-            hostKey = fingerprint(key);
-            accept(true);
-          }, reject);
-        },
-        authHandler: (allowed, partly, next) => {
-          offers++;
-          if (offers === 1) {
-            next({ type: 'none', username: server.user });
-            return;
-          }
-          if (partly) {
-            refused(`The server wants a second step after the ${what}, which Gatehouse cannot give.`);
-            return;
-          }
-          if (offers > 2) {
-            turnedDown();
-            return;
-          }
-          const method = attempt(server.user, credential, allowed);
-          if (method) next(method);
-          else
-            refused(`The server takes no login by ${what}; it allows: ${allowed.join(', ') || 'nothing'}.`);
-        },
-      });
+    client.on('change password', () => fail(loginRefused(`The password of "${server.user}" has expired.`)));
+    client.on('ready', () => {
+      client.off('error', broke);
+      ready.resolve(new Connection(client, stream, hostKey, login.askedOwner));
     });
-  })
-    .catch((error: unknown) => {
-      socket.destroy();
-      throw error;
-    })
-    .finally(() => clearTimeout(timer));
+    client.connect({
+      sock: stream,
+      username: server.user,
+      readyTimeout: 0,
+      keepaliveInterval: KEEPALIVE_MS,
+      keepaliveCountMax: MISSED_KEEPALIVES,
+      algorithms: algorithmsFor(verifier.algorithms, server.oldAlgorithms),
+      hostVerifier: (blob: Buffer, accept: (accepted: boolean) => void) => {
+        const key = hostKeyOf(blob);
+        // Keys are exchanged again during a long connection.
+        if (hostKey) {
+          accept(hostKey === fingerprint(key));
+          return;
+        }
+        step = 'host key';
+        verifier.verify(key).then(() => {
+          [hostKey, step] = [fingerprint(key), 'login'];
+          accept(true);
+        }, fail);
+      },
+      authHandler: (allowed, partly, next) => {
+        if (greeted) {
+          allow(PATIENT_MS);
+          login.next(allowed, partly).then(next).catch(fail);
+        } else next({ type: 'none', username: server.user });
+        greeted = true;
+      },
+    });
+    return ready.promise;
+  }
+
+  allow(server.proxyCommand ? PATIENT_MS : CONNECT_MS);
+  try {
+    return await unlessAborted(logIn(), failed.signal);
+  } catch (error) {
+    fail(error);
+    throw error;
+  } finally {
+    clearTimeout(timer);
+    stopListening();
+  }
 }

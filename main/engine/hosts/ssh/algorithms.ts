@@ -1,0 +1,45 @@
+import { getCiphers, getDiffieHellman } from 'node:crypto';
+import type { Algorithms, CipherAlgorithm, KexAlgorithm, ServerHostKeyAlgorithm } from 'ssh2';
+
+function hasGroup(name: string): boolean {
+  try {
+    getDiffieHellman(name);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+const OLD_GROUPS: [KexAlgorithm, string][] = [
+  ['diffie-hellman-group14-sha1', 'modp14'],
+  ['diffie-hellman-group-exchange-sha1', 'modp14'],
+  ['diffie-hellman-group1-sha1', 'modp2'],
+];
+
+const OLD_CIPHERS: [CipherAlgorithm, string][] = [
+  ['aes256-cbc', 'aes-256-cbc'],
+  ['aes128-cbc', 'aes-128-cbc'],
+  ['3des-cbc', 'des-ede3-cbc'],
+];
+
+const appending = <Name>(append: Name[]) => ({ append, prepend: [], remove: [] });
+
+/** The old ones come last, and only those that this runtime's cryptography has. */
+export function algorithmsFor(serverHostKey: ServerHostKeyAlgorithm[], old: boolean): Algorithms {
+  // `ssh-rsa` signs with SHA-1.
+  if (!old) return { serverHostKey: serverHostKey.filter((name) => name !== 'ssh-rsa') };
+  return {
+    serverHostKey,
+    kex: appending(OLD_GROUPS.filter(([, group]) => hasGroup(group)).map(([name]) => name)),
+    cipher: appending(OLD_CIPHERS.filter(([, cipher]) => getCiphers().includes(cipher)).map(([name]) => name)),
+    hmac: appending(['hmac-sha1-96', 'hmac-md5']),
+  };
+}
+
+/** Words for a failed negotiation, or undefined for any other error. */
+export function mismatchOf(message: string, old: boolean): string | undefined {
+  const kind = /no matching (?:[CS]->[CS] )?(.+)/.exec(message)?.[1];
+  if (!kind) return undefined;
+  const cure = old ? 'not even with old algorithms allowed' : 'it may be an old device, for which "Allow old algorithms" can be turned on';
+  return `it has no ${kind} in common with Gatehouse; ${cure}`;
+}
