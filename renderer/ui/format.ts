@@ -1,4 +1,5 @@
 /** Numbers and times in the owner's words. */
+import { isThisComputer } from '../../main/contract/settings.ts';
 
 export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
@@ -34,6 +35,10 @@ export function formatMoment(at: number): string {
   const moment = new Date(at);
   if (Number.isNaN(moment.getTime())) return '';
   return (moment.toDateString() === new Date().toDateString() ? timeOnly : dateAndTime).format(moment);
+}
+
+export function nameInSentence(server: { id: string; name: string }): string {
+  return isThisComputer(server) ? 'this computer' : server.name;
 }
 
 export function formatLogin({ user, address, port }: { user: string; address: string; port?: number }) {

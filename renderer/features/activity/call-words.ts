@@ -11,7 +11,13 @@ export const isLive = ({ status }: CallView) => status === 'running' || status =
 /** Durations leave out the wait for the owner. */
 export const runningSince = (call: CallView) => call.ranAt ?? call.startedAt;
 
-export const titleOf = ({ tool }: CallView) => (isToolName(tool) ? tools[tool].title : tool);
+/** The record of a shared terminal. It lasts as long as the sharing does, and is no job. */
+export const isTerminalRecord = ({ tool }: CallView) => tool === 'terminal';
+
+const ownWordsOf = (call: CallView) => (isTerminalRecord(call) ? 'Shared terminal' : call.tool);
+
+export const titleOf = (call: CallView) =>
+  isToolName(call.tool) ? tools[call.tool].title : ownWordsOf(call);
 
 const verbs: Record<ToolName, string | null> = {
   remote_inspect: null,
@@ -25,10 +31,14 @@ const verbs: Record<ToolName, string | null> = {
   job_read: 'Read job',
   job_cancel: 'Cancel job',
   session_rules_accept: 'Accept the rules',
+  terminal_open: 'Open a terminal',
+  terminal_send: 'Type',
+  terminal_read: 'Read terminal',
+  terminal_close: 'Close terminal',
 };
 
 /** What goes before a call's summary. A command speaks for itself. */
-export const verbOf = ({ tool }: CallView) => (isToolName(tool) ? verbs[tool] : tool);
+export const verbOf = (call: CallView) => (isToolName(call.tool) ? verbs[call.tool] : ownWordsOf(call));
 
 const refusals: Partial<Record<RefusalCode, [Tint, string]>> = {
   denied: ['neutral', 'Denied'],

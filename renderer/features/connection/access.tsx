@@ -1,5 +1,5 @@
 import { useId, useOptimistic, useTransition } from 'react';
-import { level, levelNames, type Level } from '../../../main/contract/settings.ts';
+import { isThisComputer, level, levelNames, type Level } from '../../../main/contract/settings.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
 import { connectionTest } from '../../state/connection-test.ts';
 import { change } from '../../state/engine.ts';
@@ -55,7 +55,7 @@ export function Access({ server }: { server: ServerView }) {
       >
         {shown.letIn
           ? 'On until you turn it off, the time is up or this window closes.'
-          : 'Off. No assistant can start anything on this server through Gatehouse.'}
+          : `Off. No assistant can start anything on this ${isThisComputer(server) ? 'computer' : 'server'} through Gatehouse.`}
       </Choice>
       <div role="radiogroup" aria-label="What the assistant may do" className="stack">
         {level.options.map((each) => (

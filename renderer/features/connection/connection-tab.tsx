@@ -1,5 +1,7 @@
+import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { ServerProps } from '../../state/place.ts';
 import { Page, Part } from '../../ui/layout.tsx';
+import { Notice } from '../../ui/notice.tsx';
 import { Assistants } from '../guide/assistants.tsx';
 import { ConnectLine } from '../guide/connect-line.tsx';
 import { KeychainNotice } from '../settings/keychain-notice.tsx';
@@ -8,15 +10,26 @@ import { Login } from './login.tsx';
 import { NextStep } from './next-step.tsx';
 import { RemoveServer } from './remove-server.tsx';
 
+function OwnAccount({ user }: { user: string }) {
+  return (
+    <Notice tone="warning">
+      <strong>This gives the assistant your own account, {user}.</strong> It can read your files without
+      asking, and what it runs has all your rights. Gatehouse applies the level below and keeps a record, but
+      it is no sandbox.
+    </Notice>
+  );
+}
+
 export function ConnectionTab({ state, server }: ServerProps) {
   const { clients } = state;
+  const local = isThisComputer(server);
   return (
     <Page>
       <div className="stack">
         <NextStep state={state} server={server} />
-        <Login server={server} />
+        {local ? <OwnAccount user={server.user} /> : <Login server={server} />}
         <Access server={server} />
-        <KeychainNotice problem={state.keychainProblem} />
+        {!local && <KeychainNotice problem={state.keychainProblem} />}
       </div>
       <Part
         title="Assistants"
@@ -30,7 +43,7 @@ export function ConnectionTab({ state, server }: ServerProps) {
           <ConnectLine command={state.connectCommand} />
         )}
       </Part>
-      <RemoveServer server={server} />
+      {!local && <RemoveServer server={server} />}
     </Page>
   );
 }

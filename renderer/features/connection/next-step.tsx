@@ -1,9 +1,11 @@
 import { useCallback } from 'react';
+import { isThisComputer } from '../../../main/contract/settings.ts';
 import { useCell } from '../../state/cell.ts';
 import { connectionTest } from '../../state/connection-test.ts';
 import { ask } from '../../state/engine.ts';
 import type { ServerProps } from '../../state/place.ts';
 import { useAnswer } from '../../state/use-answer.ts';
+import { nameInSentence } from '../../ui/format.ts';
 import { Notice } from '../../ui/notice.tsx';
 import { isOwners } from '../activity/call-words.ts';
 
@@ -21,7 +23,7 @@ function firstUseStep({ state, server }: ServerProps, reached: boolean): string 
   if (!server.letIn) return 'turn on the switch below.';
   if (state.clients.length === 0)
     return 'run the line under Assistants in a terminal, then start Claude Code.';
-  return `ask the assistant for something, such as “What is using the disk space on ${server.name}?”`;
+  return `ask the assistant for something, such as “What is using the disk space on ${nameInSentence(server)}?”`;
 }
 
 /** Names what the login lacks, and leads the way until an assistant has worked on this server. */
@@ -31,7 +33,8 @@ export function NextStep({ state, server }: ServerProps) {
   const { value: calls } = useAnswer(
     useCallback(() => ask('listCalls', { serverId, before: null, limit: 50 }), [serverId]),
   );
-  const missing = missingDetail(server);
+  const local = isThisComputer(server);
+  const missing = local ? null : missingDetail(server);
   if (missing !== null) {
     return (
       <Notice tone="warning">
@@ -43,7 +46,7 @@ export function NextStep({ state, server }: ServerProps) {
     (call) => call.serverId === serverId && call.status !== 'refused' && !isOwners(call),
   );
   if (used !== false) return null;
-  const reached = server.letIn || (test !== 'testing' && test?.ok === true);
+  const reached = local || server.letIn || (test !== 'testing' && test?.ok === true);
   return (
     <Notice tone="info">
       <strong>Next:</strong> {firstUseStep({ state, server }, reached)}

@@ -1,8 +1,10 @@
-import { Check, Plus } from 'lucide-react';
+import { Check, Laptop, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { isThisComputer, THIS_COMPUTER } from '../../../main/contract/settings.ts';
 import type { AppState } from '../../../main/contract/views.ts';
 import { place, showServer } from '../../state/place.ts';
 import { Button } from '../../ui/button.tsx';
+import { nameInSentence } from '../../ui/format.ts';
 import { Page } from '../../ui/layout.tsx';
 import { Assistants } from './assistants.tsx';
 import { ConnectLine } from './connect-line.tsx';
@@ -22,19 +24,26 @@ function Step({ title, done, children }: { title: string; done: boolean; childre
 /** The first-run screen, which stays within reach afterwards. */
 export function GuidePage({ state: { servers, clients, connectCommand } }: { state: AppState }) {
   const open = servers.find(({ letIn }) => letIn);
-  const server = open ?? servers[0];
+  const remote = servers.find((each) => !isThisComputer(each));
+  const server = open ?? remote;
   return (
     <Page
-      title={server ? 'Connect an assistant' : 'Welcome to Gatehouse'}
+      title={remote ? 'Connect an assistant' : 'Welcome to Gatehouse'}
       lead="Let Claude Code work on your servers without handing over the password. You decide when it gets in, see what it does, and can undo its changes to files."
     >
       <ol className="steps">
         <Step title="Tell Gatehouse about a server" done={server !== undefined}>
           <p className="hint">You enter how to log in. The assistant never sees it.</p>
-          {!server && (
-            <Button look="primary" icon={Plus} onPress={() => place.set({ page: 'form', serverId: null })}>
-              Add server
-            </Button>
+          {!remote && (
+            <div className="row wrap">
+              <Button look="primary" icon={Plus} onPress={() => place.set({ page: 'form', serverId: null })}>
+                Add server
+              </Button>
+              <span className="hint">or, with no server,</span>
+              <Button icon={Laptop} onPress={() => showServer(THIS_COMPUTER)}>
+                Try it on this computer
+              </Button>
+            </div>
           )}
         </Step>
         <Step title="Introduce Claude Code" done={clients.length > 0}>
@@ -50,8 +59,8 @@ export function GuidePage({ state: { servers, clients, connectCommand } }: { sta
         </Step>
         <Step title="Ask for something" done={false}>
           <p className="hint">
-            Try “What is using the disk space on {server?.name ?? 'my server'}?” Looking needs no approval. A
-            change waits here for your yes, unless you choose otherwise.
+            Try “What is using the disk space on {server ? nameInSentence(server) : 'my server'}?” Looking
+            needs no approval. A change waits here for your yes, unless you choose otherwise.
           </p>
         </Step>
       </ol>

@@ -1,3 +1,4 @@
+import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { AppState } from '../../../main/contract/views.ts';
 import { useCell } from '../../state/cell.ts';
 import { appState, engineProblem, engineRestarted } from '../../state/engine.ts';
@@ -17,7 +18,8 @@ import { Strip } from './strip.tsx';
 function settle(wanted: Place | null, { servers }: AppState): Place {
   const serverId = wanted && 'serverId' in wanted ? wanted.serverId : null;
   if (wanted && (serverId === null || servers.some(({ id }) => id === serverId))) return wanted;
-  return servers[0] ? { page: 'server', serverId: servers[0].id, tab: 'connection' } : { page: 'guide' };
+  const first = servers.find((server) => !isThisComputer(server));
+  return first ? { page: 'server', serverId: first.id, tab: 'connection' } : { page: 'guide' };
 }
 
 function Content({ state, here }: { state: AppState; here: Place }) {

@@ -1,5 +1,6 @@
 import type { ComponentType } from 'react';
 import { Tab, TabList, TabPanel, Tabs } from 'react-aria-components';
+import { isThisComputer } from '../../../main/contract/settings.ts';
 import { showServer, type ServerProps, type ServerTab } from '../../state/place.ts';
 import { formatLogin } from '../../ui/format.ts';
 import { ActivityTab } from '../activity/activity-tab.tsx';
@@ -25,7 +26,9 @@ export function ServerPage({ state, server, tab }: ServerProps & { tab: ServerTa
     >
       <header className="server-heading">
         <h1 className="one-line">{server.name}</h1>
-        <span className="hint one-line">{formatLogin(server)}</span>
+        <span className="hint one-line">
+          {isThisComputer(server) ? `Your account, ${server.user}` : formatLogin(server)}
+        </span>
       </header>
       <TabList className="tabs" aria-label="Views">
         {tabs.map(({ id, label }) => (

@@ -1,6 +1,7 @@
 import { Plug, Plus, Settings } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Button } from 'react-aria-components';
+import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { AppState, ServerView } from '../../../main/contract/views.ts';
 import { place, type Place } from '../../state/place.ts';
 import { Dot, type Tint } from '../../ui/layout.tsx';
@@ -35,8 +36,25 @@ function Entry({ to, current, children }: { to: Place; current: boolean; childre
 export function Sidebar({ state, here }: { state: AppState; here: Place }) {
   const selected = 'serverId' in here ? here.serverId : null;
   const tab = here.page === 'server' ? here.tab : 'connection';
+  const remote = state.servers.filter((server) => !isThisComputer(server));
   // The guide has this button itself until there is a server.
-  const offerAdd = state.servers.length > 0 || here.page !== 'guide';
+  const offerAdd = remote.length > 0 || here.page !== 'guide';
+  function entryOf(server: ServerView) {
+    const [tint, words] = standingOf(server, state);
+    return (
+      <Entry
+        key={server.id}
+        to={{ page: 'server', serverId: server.id, tab }}
+        current={server.id === selected}
+      >
+        <Dot tint={tint} />
+        <span className="two-lines">
+          <strong>{server.name}</strong>
+          <small>{words}</small>
+        </span>
+      </Entry>
+    );
+  }
   return (
     <div className="sidebar">
       <div className="brand">
@@ -44,22 +62,7 @@ export function Sidebar({ state, here }: { state: AppState; here: Place }) {
       </div>
       <div className="sidebar-label">Servers</div>
       <nav aria-label="Servers">
-        {state.servers.map((server) => {
-          const [tint, words] = standingOf(server, state);
-          return (
-            <Entry
-              key={server.id}
-              to={{ page: 'server', serverId: server.id, tab }}
-              current={server.id === selected}
-            >
-              <Dot tint={tint} />
-              <span className="two-lines">
-                <strong>{server.name}</strong>
-                <small>{words}</small>
-              </span>
-            </Entry>
-          );
-        })}
+        {remote.map(entryOf)}
         {!offerAdd && <p className="hint">None yet</p>}
       </nav>
       {offerAdd && (
@@ -67,6 +70,9 @@ export function Sidebar({ state, here }: { state: AppState; here: Place }) {
           <Plus /> Add server
         </Entry>
       )}
+      <nav className="built-in" aria-label="Built in">
+        {state.servers.filter(isThisComputer).map(entryOf)}
+      </nav>
       <footer>
         <Entry to={{ page: 'guide' }} current={here.page === 'guide'}>
           <Plug /> Connect an assistant

@@ -1,5 +1,6 @@
 import { Clock, TriangleAlert, Undo2 } from 'lucide-react';
 import { useState } from 'react';
+import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { ApprovalView } from '../../../main/contract/views.ts';
 import { change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
@@ -27,6 +28,7 @@ function warningsOf({ title, sections, warnings }: ApprovalView): string[] {
 
 function Plan({ approval }: { approval: ApprovalView }) {
   const { serverName, client, reason, sudo, user, effects, sections, undo } = approval;
+  const local = isThisComputer({ id: approval.serverId });
   return (
     <div className="stack">
       {warningsOf(approval).map((warning, index) => (
@@ -36,7 +38,8 @@ function Plan({ approval }: { approval: ApprovalView }) {
       ))}
       <Facts
         facts={{
-          Server: (
+          Where: local ? <strong>{serverName}</strong> : null,
+          Server: local ? null : (
             <>
               <strong>{serverName}</strong> <span className="hint">{formatLogin(approval)}</span>
             </>
@@ -45,7 +48,7 @@ function Plan({ approval }: { approval: ApprovalView }) {
             sudo || user === 'root' ? (
               <Badge tint="warning">{sudo ? 'root, through sudo' : user}</Badge>
             ) : (
-              user
+              `${user}${local ? ', your own account' : ''}`
             ),
           'Asked by': <Revealed text={client} />,
           'Its reason': reason ? (
