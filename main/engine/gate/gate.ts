@@ -155,8 +155,9 @@ export class Gate {
   async #await(job: Job, { signal, waitsFor }: Incoming, call: PlannedCall, extra = {}): Promise<ToolResult> {
     waitsFor?.(job);
     await waitForEnd(job, call.waitSeconds ?? DEFAULT_WAIT_SECONDS, signal);
+    const own = await call.beforeAnswer?.();
     job.collected = job.ended.aborted;
-    return resultOf(job, { mode: call.output ?? 'auto' }, extra);
+    return resultOf(job, { mode: call.output ?? 'auto' }, { ...own, ...extra });
   }
 
   async #consent({ job, caller, server }: Admitted, plan: Plan, identity: string) {
