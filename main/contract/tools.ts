@@ -285,7 +285,7 @@ export const tools = {
   terminal_close: {
     title: 'Close a terminal',
     description:
-      "Close your terminal, end what runs in it and get its last lines. One that is the owner's is only handed back.",
+      "Hang up on your terminal and get its last lines. One that is the owner's is only handed back.",
     effect: 'changes_server',
     arguments: z.strictObject({
       terminal,

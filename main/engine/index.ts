@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Engine, EngineOptions } from '../contract/desktop.ts';
 import { limits } from '../contract/limits.ts';
 import { messageOf } from '../contract/refusal.ts';
+import type { Server } from '../contract/settings.ts';
 import type { AppState } from '../contract/views.ts';
 import { Admission } from './gate/admission.ts';
 import { Approvals } from './gate/approvals.ts';
@@ -28,6 +29,7 @@ import { openDatabase } from './store/database.ts';
 import { Loads } from './store/loads.ts';
 import { Secrets } from './store/secrets.ts';
 import { Servers } from './store/servers.ts';
+import { Terminals } from './terminals/terminals.ts';
 
 const DAY_MS = 86_400_000;
 const TIDY_MS = 60_000;
@@ -67,39 +69,58 @@ export async function startEngine({
     for (const job of services.jobs.open) job.output?.addSecret(secret);
   });
   const calls = new Calls(database);
+  const prompts = new Prompts((raised) => {
+    events.flush();
+    if (raised) notify(raised.title, 'Open Gatehouse to answer.');
+  });
+  const hosts = new Hosts({ dataFolder, homeFolder, secrets, prompts, changed });
+  const jobs = new Jobs({ dataFolder, calls, secrets, servers, changed: (job) => events.changed(job) });
+  const grants = new Grants(hosts, () => {
+    terminals.review();
+    changed();
+  });
+  const isLetIn = (server: Server) => grants.of(server) !== undefined;
+  const terminals: Terminals = new Terminals({ jobs, secrets, prompts, servers, hosts, isLetIn, changed });
   const services = {
     servers,
     secrets,
     policy,
     stagingFolder,
-    jobs: new Jobs({ dataFolder, calls, secrets, servers, changed: (job) => events.changed(job) }),
+    jobs,
+    terminals,
     changes: new Changes(database, (serverId) => events.emit({ event: 'changes', serverId })),
     loads: new Loads(database),
     fileTurns: new Turns(),
     maskKey: randomBytes(32),
   };
-  const prompts = new Prompts((raised) => {
-    events.flush();
-    if (raised) notify(raised.title, 'Open Gatehouse to answer.');
-  });
   const approvals = new Approvals((raised) => {
     events.flush();
     if (raised)
       notify(`${raised.client} asks for your approval`, `On ${raised.serverName}. Open Gatehouse to answer.`);
   });
-  const hosts = new Hosts({ dataFolder, homeFolder, secrets, prompts, changed });
-  const grants = new Grants(hosts, changed);
   const rules = new Rules(dataFolder);
   const admission = new Admission(services, grants, rules);
   const runner = new Runner(services, hosts, grants);
   const gate = new Gate(services, admission, approvals, runner);
   const windowIsOpen = () => admission.windowOpen;
-  const parts: Parts = { ...services, desktop, hosts, prompts, grants, approvals, rules, gate, windowIsOpen };
+  const parts: Parts = {
+    ...services,
+    desktop,
+    hosts,
+    prompts,
+    grants,
+    approvals,
+    rules,
+    gate,
+    windowIsOpen,
+    emit: (event) => events.emit(event),
+  };
   const desk = ownerDesk(parts, state);
 
   void secrets.load(servers.all).then(changed);
   for (const job of services.jobs.recover()) void runner.follow(job);
   const tidy = async () => {
+    terminals.tidy();
     const before = Date.now() - limits.historyDays * DAY_MS;
     for (const store of [calls, services.changes, services.loads]) store.forgetBefore(before);
     await services.jobs.pruneOutput();
@@ -110,7 +131,13 @@ export async function startEngine({
   link = await startLink(dataFolder, gate, changed);
 
   return {
-    request: (method, params) => desk(method, params).finally(() => events.flush()),
+    request: (method, params) =>
+      desk(method, params).finally(() => {
+        // One comes for every piece of a terminal's output, and changes no state.
+        if (method === 'acknowledgeTerminal') return;
+        terminals.review();
+        events.flush();
+      }),
     subscribe: (listener) => events.subscribe(listener),
     setWindowOpen(open) {
       admission.windowOpen = open;
@@ -119,14 +146,15 @@ export async function startEngine({
         prompts.declineFor(server.id);
       }
     },
-    close() {
+    async close() {
       clearInterval(tidying);
+      const hungUp = terminals.close();
       services.jobs.close();
       link.close();
       for (const server of servers.all) grants.close(server);
+      await hungUp;
       hosts.closeAll();
       database.close();
-      return Promise.resolve();
     },
   };
 }

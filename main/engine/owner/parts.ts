@@ -1,5 +1,5 @@
 import type { Desktop } from '../../contract/desktop.ts';
-import type { OwnerAnswer, OwnerMethod, OwnerParams } from '../../contract/window.ts';
+import type { OwnerAnswer, OwnerEvent, OwnerMethod, OwnerParams } from '../../contract/window.ts';
 import type { Approvals } from '../gate/approvals.ts';
 import type { Gate } from '../gate/gate.ts';
 import type { Grants } from '../gate/grants.ts';
@@ -18,6 +18,7 @@ export interface Parts extends Services {
   rules: Rules;
   gate: Gate;
   windowIsOpen(): boolean;
+  emit(event: OwnerEvent): void;
 }
 
 /** A request that has no answer returns nothing. */

@@ -7,6 +7,7 @@ import { fileRequests } from './file-requests.ts';
 import type { Handlers, Parts } from './parts.ts';
 import { ruleRequests } from './rule-requests.ts';
 import { forOwner, serverRequests } from './server-requests.ts';
+import { terminalRequests } from './terminal-requests.ts';
 
 const schemas: { [Method in OwnerMethod]: z.ZodType<OwnerParams<Method>> } = ownerRequests;
 
@@ -23,6 +24,7 @@ export function ownerDesk(
     ...ruleRequests(parts),
     ...activityRequests(parts),
     ...fileRequests(parts),
+    ...terminalRequests(parts),
   };
   const handle = <Method extends OwnerMethod>(
     method: Method,

@@ -30,6 +30,7 @@ export function stateOf(parts: Parts, clients: ClientView[], connectCommand: str
     approvals: parts.approvals.views,
     prompts: parts.prompts.views,
     running: workUnderWay(parts).map((job) => job.view),
+    terminals: parts.terminals.all.map((terminal) => terminal.view),
     clients,
     localFolders: parts.servers.localFolders,
     keychainProblem: parts.secrets.problem,

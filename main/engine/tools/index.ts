@@ -6,6 +6,10 @@ import { remoteLoad } from './load.ts';
 import { remoteRead } from './read.ts';
 import { remoteSave } from './save.ts';
 import { remoteStatus, sessionRulesAccept } from './session.ts';
+import { terminalClose } from './terminal-close.ts';
+import { terminalOpen } from './terminal-open.ts';
+import { terminalRead } from './terminal-read.ts';
+import { terminalSend } from './terminal-send.ts';
 import type { Tool } from './tool.ts';
 import { remoteUndo } from './undo.ts';
 
@@ -21,4 +25,8 @@ export const implementations: Record<ToolName, Tool> = {
   remote_save: remoteSave,
   remote_edit: remoteEdit,
   remote_undo: remoteUndo,
+  terminal_open: terminalOpen,
+  terminal_send: terminalSend,
+  terminal_read: terminalRead,
+  terminal_close: terminalClose,
 };

@@ -1,6 +1,7 @@
 import { formatResult, oneLine } from '../../contract/result.ts';
 import { levelNames, type Server } from '../../contract/settings.ts';
 import { tools } from '../../contract/tools.ts';
+import { describeTerminal } from './terminal-access.ts';
 import { tool, type Answering } from './tool.ts';
 
 const RECENT = 5;
@@ -11,6 +12,8 @@ const JOB_TOOLS = new Set([
   'remote_save',
   'remote_edit',
   'remote_undo',
+  'terminal_open',
+  'terminal_send',
 ]);
 
 const brief = (text: string) => oneLine(text.length > 100 ? `${text.slice(0, 100)}…` : text);
@@ -18,7 +21,8 @@ const listed = (title: string, lines: string[]) =>
   lines.length > 0 ? [`  ${title}:`, ...lines.map((line) => `    ${line}`)] : [];
 
 /** Of a server that the assistant is not let into, it learns only the name. */
-function describe(server: Server, { standing, jobs, changes }: Answering): string {
+function describe(server: Server, answering: Answering): string {
+  const { standing, jobs, changes, terminals } = answering;
   const access = standing.accessTo(server);
   if (!access) return `${server.name}: not let in`;
   const until =
@@ -40,12 +44,19 @@ function describe(server: Server, { standing, jobs, changes }: Answering): strin
         (call) =>
           `${call.job} ${call.status}${call.exitCode === null ? '' : ` (exit ${call.exitCode})`} ${call.tool}: ${brief(call.summary)}`,
       );
+  const shared = (kind: 'shell' | 'session') =>
+    terminals
+      .sharedOn(server)
+      .filter(({ surface }) => surface.kind === kind)
+      .map((terminal) => oneLine(describeTerminal(answering, terminal)));
   return [
     ...lines,
     ...listed(
-      'named secrets, for env and stdin',
+      'named secrets, for env, stdin and terminals',
       server.secretNames.map((name) => `\${secret:${name}}`),
     ),
+    ...listed('terminals', shared('shell')),
+    ...listed('shared tmux and screen windows', shared('session')),
     ...listed('open jobs', jobLines(open)),
     ...listed('recent jobs', jobLines(ended).slice(0, RECENT)),
     ...listed(

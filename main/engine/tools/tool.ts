@@ -1,6 +1,6 @@
 /** What a tool gives the gate. A tool checks nothing that the gate checks, and runs nothing before it is told to. */
 import { z } from 'zod';
-import { Refusal } from '../../contract/refusal.ts';
+import { Refusal, type Headers } from '../../contract/refusal.ts';
 import type { ToolResult } from '../../contract/result.ts';
 import type { Level, Server } from '../../contract/settings.ts';
 import type { Card, Section } from '../../contract/views.ts';
@@ -15,9 +15,11 @@ import type { Changes } from '../store/changes.ts';
 import type { Loads } from '../store/loads.ts';
 import type { Secrets } from '../store/secrets.ts';
 import type { Servers } from '../store/servers.ts';
+import type { Terminals } from '../terminals/terminals.ts';
 
 export interface Services {
   jobs: Jobs;
+  terminals: Terminals;
   servers: Servers;
   secrets: Secrets;
   changes: Changes;
@@ -81,6 +83,8 @@ export interface PlannedCall extends Described {
   connectSeconds?: number | undefined;
   output?: OutputMode | undefined;
   prepare(planning: Planning): Plan | Promise<Plan>;
+  /** Brings the job's text up to date when the call has waited, and gives headers that only this answer has. */
+  beforeAnswer?(): Promise<Headers>;
 }
 
 /** The gate's knowledge, for the tools that report it. */
@@ -124,6 +128,14 @@ export function requireWithin(what: string, text: string | undefined, bytes: num
     throw new Refusal('limit_exceeded', `${what} is over the limit of ${bytes} bytes. ${cure}`);
   }
 }
+
+/** For a plan that nobody is asked about. */
+export const unasked = (title: string, run: Plan['run']): Plan => ({
+  changes: false,
+  mustAsk: false,
+  card: { title, sudo: false, reason: null, sections: [], effects: [], warnings: [], undo: null },
+  run,
+});
 
 export const section = (label: string, kind: Section['kind'], text: string | undefined): Section[] =>
   text ? [{ label, kind, text }] : [];

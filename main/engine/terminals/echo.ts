@@ -1,0 +1,34 @@
+/** Takes the terminal's echo of an input out of the lines that follow it, so that a pattern sees only the answer. */
+export class Echo {
+  /** The line on which the typing began, as it was. Unset once that line has gone by. */
+  #prompt: string | undefined;
+  #awaited: string[];
+
+  constructor(prompt: string | undefined, typed: string[]) {
+    this.#prompt = prompt;
+    this.#awaited = typed.map((line) => line.trim()).filter(Boolean);
+  }
+
+  copy(): Echo {
+    return new Echo(this.#prompt, this.#awaited);
+  }
+
+  /** The line without prompt and echo; undefined when nothing else is in it. An `unfinished` one may hold half an echo. */
+  strip(line: string, unfinished = false): string | undefined {
+    const prompt = this.#prompt?.trimEnd();
+    this.#prompt = undefined;
+    const atPrompt = prompt !== undefined && prompt !== '' && line.startsWith(prompt);
+    const rest = atPrompt ? line.slice(prompt.length) : line;
+    const [typed] = this.#awaited;
+    if (typed === undefined) return atPrompt ? rest.trim() || undefined : rest;
+
+    const at = rest.indexOf(typed);
+    const echoed = atPrompt ? at >= 0 : rest.trimEnd().endsWith(typed);
+    // A prompt's line that ends without the echo belongs to a program that shows none.
+    if (echoed || (atPrompt && !unfinished)) this.#awaited.shift();
+    if (echoed) return (atPrompt && rest.slice(at + typed.length).trim()) || undefined;
+    for (let length = unfinished ? Math.min(typed.length, rest.length) : 0; length > 0; length--)
+      if (rest.trimEnd().endsWith(typed.slice(0, length))) return undefined;
+    return atPrompt ? rest.trim() || undefined : rest;
+  }
+}

@@ -1,0 +1,112 @@
+/** Starts the assistant's shell. Variables may hold secrets, so they travel through a pipe and lie in no file. */
+import { basename } from 'node:path/posix';
+import { Refusal } from '../../contract/refusal.ts';
+import { captureOn, query } from '../hosts/capture.ts';
+import type { Host } from '../hosts/host.ts';
+import { printBytes, quote } from '../hosts/quote.ts';
+import { newToken } from '../jobs/command.ts';
+import { flavourOf, markFormat, PYTHON_STARTUP, withoutHistories } from './shell-setup.ts';
+
+const START_MS = 30_000;
+const LOGIN_SHELLS = /^(sh|dash|ash|m?ksh|t?csh)$/;
+
+export interface LaunchRequest {
+  shell: string | undefined;
+  /** Absolute. */
+  cwd: string | undefined;
+  env: Record<string, string>;
+}
+
+export interface Launch {
+  name: string;
+  token: string;
+  /** Whether the shell will mark its prompts. */
+  marks: boolean;
+  /** What to run on the pseudo-terminal. It waits for `proceed`. */
+  run: string[] | undefined;
+  proceed(): Promise<void>;
+  /** Removes the temporary folder. Never rejects. */
+  tidy(): Promise<void>;
+}
+
+async function makeFolder(host: Host, { shell, cwd }: LaunchRequest, signal: AbortSignal) {
+  const { stdout, stderr, code } = await query(
+    host,
+    { signal },
+    `${cwd === undefined ? '' : `(cd ${quote(cwd)}) 2>/dev/null || exit 3`}
+program=$(command -v ${shell === undefined ? '"${SHELL:-sh}"' : quote(shell)}) && [ -f "$program" ] && [ -x "$program" ] || exit 4
+find "\${TMPDIR:-/tmp}/." -maxdepth 1 -name 'gatehouse-terminal.*' -user "$(id -u)" -mtime +7 -exec rm -rf {} + 2>/dev/null
+folder=$(mktemp -d "\${TMPDIR:-/tmp}/gatehouse-terminal.XXXXXX") && mkfifo "$folder/start" &&
+  ln -s /dev/null "$folder/history" || exit 5
+printf '%s\\0' "$program" "$folder"`,
+  );
+  if (code === 3)
+    throw new Refusal('not_found', `The folder ${cwd ?? ''} does not exist or cannot be entered.`);
+  if (code === 4) throw new Refusal('not_found', `The server has no shell "${shell ?? '$SHELL'}".`);
+  const [program, folder] = stdout.toString().split('\0');
+  if (code === 0 && program && folder) return { program, folder };
+  throw new Refusal('file_failed', `A terminal needs a temporary folder on the server. ${stderr}`);
+}
+
+/** Windows has no POSIX shell to prepare with, so a program is started there as it is. */
+function bareLaunch({ shell, cwd, env }: LaunchRequest): Launch {
+  if (cwd !== undefined || Object.keys(env).length > 0)
+    throw new Refusal(
+      'invalid_arguments',
+      'On Windows a terminal takes no cwd or env. Set them in the terminal.',
+    );
+  const nothing = () => Promise.resolve();
+  const run = shell === undefined ? undefined : [shell];
+  return {
+    name: shell ?? 'PowerShell',
+    token: newToken(),
+    marks: false,
+    run,
+    proceed: nothing,
+    tidy: nothing,
+  };
+}
+
+export async function prepareLaunch(
+  host: Host,
+  request: LaunchRequest,
+  signal: AbortSignal,
+): Promise<Launch> {
+  if ((await host.facts(signal)).system.startsWith('Windows')) return bareLaunch(request);
+  const { program, folder } = await makeFolder(host, request, signal);
+  const { cwd } = request;
+  const name = basename(program);
+  const token = newToken();
+  const variables = Object.entries({ ...withoutHistories(folder), ...request.env });
+  const names = variables.map(([variable]) => variable);
+  const flavour = flavourOf(name, { folder, token, names, hasCwd: cwd !== undefined });
+  const waiting = variables.map(([, value], index) => [`GATEHOUSE_${index}`, value] as const);
+  const exported = [...variables, ...(flavour ? waiting : []), ['GATEHOUSE_JOB', token] as const];
+  const start = `gh_shell=${quote(program)}
+printf '${markFormat(token, 'hello;%s;%s')}' $$ "$(tty)"
+${cwd === undefined ? '' : `cd ${quote(cwd)} || exit`}
+${cwd !== undefined && flavour ? `export GATEHOUSE_CWD=${quote(cwd)}` : ''}
+export ${exported.map(([variable, value]) => `${variable}=${quote(value)}`).join(' ')}
+${flavour?.start ?? `exec "$gh_shell" ${LOGIN_SHELLS.test(name) ? '-l' : ''}`}`;
+  const writes = Object.entries({ ...flavour?.files, 'python.py': PYTHON_STARTUP, start }).map(
+    ([file, text]) => `${printBytes(Buffer.from(text))} >${quote(`${folder}/${file}`)}`,
+  );
+
+  return {
+    name,
+    token,
+    marks: flavour !== undefined,
+    run: ['sh', '-c', 'eval "$(cat "$0/start")"', folder],
+    async proceed() {
+      const access = { signal: AbortSignal.any([signal, AbortSignal.timeout(START_MS)]) };
+      const { code, stderr } = await captureOn(host, access, { text: writes.join(' &&\n') });
+      if (code !== 0)
+        throw new Refusal('file_failed', `The shell's start-up files were not written. ${stderr}`);
+    },
+    async tidy() {
+      if (!host.connected) return;
+      const access = { signal: AbortSignal.timeout(5000), reserve: true };
+      await captureOn(host, access, { text: `rm -rf ${quote(folder)}` }).catch(() => undefined);
+    },
+  };
+}

@@ -1,0 +1,43 @@
+import { maskText, type KnownSecret } from '../output/index.ts';
+import { placeholder } from '../output/mask/placeholder.ts';
+import type { Picture } from './surface.ts';
+
+const SHORTEST_BEGINNING = 4;
+
+/** Whether a line ends at the right edge. Some line editors leave the last column empty. */
+export const reachesEdge = (line: string, cols: number) =>
+  line.length >= cols - 1 && (line.length + 1) % cols <= 1;
+
+/**
+ * Editors and multiplexers wrap lines themselves, so the terminal does not know that two rows are one line.
+ * Where a secret runs over such an edge, this moves the rest of the line up, and leaves empty lines behind.
+ */
+export function rejoin(lines: string[], cols: number, known: readonly KnownSecret[]): string[] {
+  const joined = [...lines];
+  for (let first = 0; first < lines.length; first++) {
+    let last = first;
+    while (reachesEdge(lines[last] ?? '', cols) && lines[last + 1]) last++;
+    if (last === first) continue;
+    const rows = lines.slice(first, last + 1);
+    if (maskText(rows.join(''), known) !== maskText(rows.join('\n'), known).replaceAll('\n', ''))
+      joined.fill('', first, last + 1)[first] = rows.join('');
+    first = last;
+  }
+  return joined;
+}
+
+/** The rest of a secret may still be on its way. */
+function withoutBeginning(line: string, known: readonly KnownSecret[]): string {
+  for (const { value } of known) {
+    for (let length = Math.min(value.length - 1, line.length); length >= SHORTEST_BEGINNING; length--)
+      if (line.endsWith(value.slice(0, length))) return line.slice(0, -length) + placeholder('unfinished');
+  }
+  return line;
+}
+
+/** The picture's lines as the assistant may read them, at the same indexes. */
+export function maskPicture(picture: Picture, cols: number, known: readonly KnownSecret[]): string[] {
+  return maskText(rejoin(picture.lines, cols, known).join('\n'), known)
+    .split('\n')
+    .map((line, index) => (index === picture.cursor ? withoutBeginning(line, known) : line));
+}

@@ -1,0 +1,127 @@
+/**
+ * All of a terminal that the assistant may read. It is the output of a job, which gives it pages, cursors and
+ * search, and a place in the history that outlives a restart. Terminal t12 is job j12.
+ */
+import type { Job } from '../jobs/job.ts';
+import { maskText, type JobOutput } from '../output/index.ts';
+import { formsOf, type Form } from '../output/mask/known.ts';
+import { StreamMasker } from '../output/mask/stream.ts';
+import type { Secrets } from '../store/secrets.ts';
+import { Echo } from './echo.ts';
+import { maskPicture, rejoin } from './masking.ts';
+import type { Picture, Surface } from './surface.ts';
+
+export const TRANSCRIPT_TOOL = 'terminal';
+export const jobOfName = (name: string) => name.trim().replace(/^t/i, 'j');
+
+const ANSWER_CHARACTERS = 1024 * 1024;
+
+export class Transcript {
+  readonly job: Job;
+  readonly name: string;
+  readonly output: JobOutput;
+  /** Where the assistant's last input begins. */
+  inputCursor = 0;
+  readonly #surface: Surface;
+  readonly #secrets: Secrets;
+  readonly #forms: Form[] = [];
+  readonly #masker = new StreamMasker(this.#forms);
+  #secretsKnown = 0;
+  #echo = new Echo(undefined, []);
+  /** The end of the final lines since the last input, without its echo, and how much came before that end. */
+  #answer = '';
+  #answerStart = 0;
+  #screenAtInput: string[] = [];
+
+  constructor(job: Job, surface: Surface, secrets: Secrets) {
+    this.job = job;
+    this.name = job.id.replace('j', 't');
+    this.output = job.openOutput('');
+    this.#surface = surface;
+    this.#secrets = secrets;
+    // A private key may have begun above the screen.
+    const { lines, top } = surface.picture();
+    this.#mask(lines.slice(0, top));
+    surface.follow((final, typed) => this.#add(final, typed));
+  }
+
+  get isOpen(): boolean {
+    return !this.job.ended.aborted;
+  }
+
+  /** Marks the start of an input, whose lines will be echoed. */
+  expect(typed: string[]): void {
+    this.#surface.commit();
+    const picture = this.#surface.picture();
+    const lines = this.#masked(picture);
+    const mask = (text: string) => maskText(text, this.#secrets.known);
+    this.inputCursor = this.output.cursor;
+    this.#answerStart += this.#answer.length;
+    this.#answer = '';
+    this.#screenAtInput = picture.fullScreen ? lines : [];
+    this.#echo = new Echo(mask(picture.prompt), typed.map(mask));
+  }
+
+  /** The answer's final lines from a position on, and the position after them. */
+  answerFrom(position: number): { text: string; next: number } {
+    const text = this.#answer.slice(Math.max(0, position - this.#answerStart));
+    return { text, next: this.#answerStart + this.#answer.length };
+  }
+
+  /** The answer's lines that may still change. */
+  openAnswer(picture: Picture, withCursorLine: boolean): string[] {
+    const echo = this.#echo.copy();
+    return this.#masked(picture).flatMap((line, index) => {
+      const atCursor = index === picture.cursor;
+      if (index < picture.fresh || (atCursor && !withCursorLine)) return [];
+      if (picture.fullScreen && line === this.#screenAtInput[index]) return [];
+      const rest = echo.strip(line, atCursor);
+      if (rest === undefined) return [];
+      // A pattern for a prompt may or may not have the space after it.
+      return atCursor && picture.prompt.endsWith(' ') ? [rest, `${rest} `] : [rest];
+    });
+  }
+
+  /** The masked screen, or only those of its lines that are not in the output yet. */
+  screen(part: 'top' | 'fresh'): string[] {
+    if (!this.isOpen) return [];
+    const picture = this.#surface.picture();
+    const lines = this.#masked(picture).slice(picture[part]);
+    return lines.slice(0, lines.findLastIndex(Boolean) + 1);
+  }
+
+  /** Takes the last lines, and no more after them. */
+  seal(): void {
+    this.#surface.commit(true);
+    if (this.#surface.picture().fullScreen) this.#add(this.screen('top'), false);
+    this.#surface.follow(undefined);
+  }
+
+  #masked(picture: Picture): string[] {
+    return maskPicture(picture, this.#surface.size.cols, this.#secrets.known);
+  }
+
+  #mask(lines: string[]): string {
+    const { known } = this.#secrets;
+    if (known.length > this.#secretsKnown) this.#forms.push(...formsOf(known.slice(this.#secretsKnown)));
+    this.#secretsKnown = known.length;
+    return this.#masker.push(`${rejoin(lines, this.#surface.size.cols, known).join('\n')}\n`);
+  }
+
+  #add(lines: string[], typed: boolean): void {
+    const text = this.#mask(lines);
+    this.output.write('stdout', Buffer.from(text));
+    if (typed) {
+      this.#echo = new Echo(undefined, []);
+      return;
+    }
+    const answer = text
+      .split('\n')
+      .slice(0, -1)
+      .flatMap((line) => this.#echo.strip(line) ?? []);
+    if (answer.length > 0) this.#answer += `${answer.join('\n')}\n`;
+    if (this.#answer.length < 2 * ANSWER_CHARACTERS) return;
+    this.#answerStart += this.#answer.length - ANSWER_CHARACTERS;
+    this.#answer = this.#answer.slice(-ANSWER_CHARACTERS);
+  }
+}
