@@ -58,6 +58,9 @@ const gatehouse: Window['gatehouse'] = {
     statusListeners.add(listener);
     listener(status);
   },
+  openLink: (link) => ipcRenderer.invoke('openLink', link),
+  loadPreferences: () => ipcRenderer.invoke('loadPreferences'),
+  savePreferences: (preferences) => ipcRenderer.invoke('savePreferences', preferences),
 };
 
 contextBridge.exposeInMainWorld('gatehouse', gatehouse);

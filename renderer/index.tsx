@@ -1,9 +1,11 @@
 import './state/no-eval.ts';
 import { createRoot } from 'react-dom/client';
 import { App } from './features/shell/app.tsx';
+import { loadLook } from './features/terminal/look.ts';
 import { followEngine } from './state/engine.ts';
 
 followEngine();
+void loadLook();
 
 const root = document.getElementById('root');
 if (root) createRoot(root).render(<App />);

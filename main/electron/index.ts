@@ -7,6 +7,7 @@ import { chosenDataFolder, openDataFolder } from './data-folder.ts';
 import { keychain } from './keychain.ts';
 import { installMenu, installTray } from './menus.ts';
 import { OwnerWindow } from './owner-window.ts';
+import { servePageRequests } from './page-requests.ts';
 import { declarePageScheme, openPageSession } from './page-session.ts';
 import { settingsFile } from './settings-file.ts';
 import { Supervisor } from './supervisor.ts';
@@ -22,6 +23,7 @@ async function run(): Promise<void> {
   declarePageScheme();
   await app.whenReady();
 
+  servePageRequests(dataFolder);
   const window: OwnerWindow = new OwnerWindow(openPageSession(), (page) => {
     supervisor.setPage(page);
   });

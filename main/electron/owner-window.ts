@@ -52,6 +52,7 @@ export class OwnerWindow {
       event.preventDefault();
     });
     page.on('context-menu', (_event, { isEditable, selectionText }) => {
+      // A terminal gets this menu too: xterm.js moves a text field that holds its selection under the pointer.
       if (!isEditable && !selectionText) return;
       const roles = isEditable ? (['cut', 'copy', 'paste'] as const) : (['copy'] as const);
       Menu.buildFromTemplate(roles.map((role) => ({ role }))).popup({ window });

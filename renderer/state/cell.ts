@@ -1,4 +1,5 @@
 import { useSyncExternalStore } from 'react';
+import type { ZodType } from 'zod';
 
 /** A value that outlives the components that show it. */
 export interface Cell<Value> {
@@ -21,6 +22,13 @@ export function cell<Value>(initial: Value): Cell<Value> {
       return () => listeners.delete(listener);
     },
   };
+}
+
+/** A cell that also outlives a reload of the page, though not its window. */
+export function keptCell<Value>(key: string, shape: ZodType<Value>, initial: Value): Cell<Value> {
+  const kept = cell(shape.catch(initial).parse(JSON.parse(sessionStorage.getItem(key) ?? 'null')));
+  kept.subscribe(() => sessionStorage.setItem(key, JSON.stringify(kept.get())));
+  return kept;
 }
 
 /** One cell for each key, such as a server's id. */

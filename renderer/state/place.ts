@@ -1,19 +1,37 @@
+import { z } from 'zod';
 import type { AppState, ServerView } from '../../main/contract/views.ts';
-import { cell } from './cell.ts';
+import { keptCell } from './cell.ts';
 
-export type ServerTab = 'connection' | 'activity' | 'files' | 'rules';
+const serverTab = z.enum(['connection', 'activity', 'terminal', 'files', 'rules']);
+export type ServerTab = z.infer<typeof serverTab>;
 
-export type Place =
-  | { page: 'server'; serverId: string; tab: ServerTab }
-  /** A null id adds a server. */
-  | { page: 'form'; serverId: string | null }
-  | { page: 'guide' | 'settings' };
+const anyPlace = z.union([
+  z.object({ page: z.literal('server'), serverId: z.string(), tab: serverTab }),
+  // A null id adds a server.
+  z.object({ page: z.literal('form'), serverId: z.string().nullable() }),
+  z.object({ page: z.enum(['guide', 'settings']) }),
+]);
+export type Place = z.infer<typeof anyPlace>;
 
 /** Where the owner went last. Null until they go somewhere. */
-export const place = cell<Place | null>(null);
+export const place = keptCell('place', anyPlace.nullable(), null);
+
+const terminalChoice = z.union([z.int(), z.literal('sessions')]);
+
+/** By server: the terminal that its Terminal tab shows, or its list of tmux and screen sessions. */
+export const chosenTerminals = keptCell('terminals', z.record(z.string(), terminalChoice), {});
+
+export function chooseTerminal(serverId: string, choice: z.infer<typeof terminalChoice>): void {
+  chosenTerminals.set({ ...chosenTerminals.get(), [serverId]: choice });
+}
 
 export function showServer(serverId: string, tab: ServerTab = 'connection'): void {
   place.set({ page: 'server', serverId, tab });
+}
+
+export function showTerminal(serverId: string, terminalId: number): void {
+  chooseTerminal(serverId, terminalId);
+  showServer(serverId, 'terminal');
 }
 
 /** What every part of a server's page is given. */

@@ -9,7 +9,7 @@ interface Props {
 }
 
 // Unlike React Aria's autoFocus, this also scrolls the question into view.
-const takeFocus = (button: HTMLButtonElement | null) => button?.focus();
+export const takeFocus = (button: HTMLButtonElement | null) => button?.focus();
 
 /** Asks in place. A modal dialog would cover a waiting approval and Stop everything. */
 export function Confirm({ verb, onAnswer, children }: Props) {

@@ -7,10 +7,12 @@ import { ActivityTab } from '../activity/activity-tab.tsx';
 import { ConnectionTab } from '../connection/connection-tab.tsx';
 import { FilesTab } from '../files/files-tab.tsx';
 import { RulesTab } from '../rules/rules-tab.tsx';
+import { TerminalTab } from '../terminal/terminal-tab.tsx';
 
 const tabs: { id: ServerTab; label: string; Panel: ComponentType<ServerProps> }[] = [
   { id: 'connection', label: 'Connection', Panel: ConnectionTab },
   { id: 'activity', label: 'Activity', Panel: ActivityTab },
+  { id: 'terminal', label: 'Terminal', Panel: TerminalTab },
   { id: 'files', label: 'Files', Panel: FilesTab },
   { id: 'rules', label: 'Rules', Panel: RulesTab },
 ];

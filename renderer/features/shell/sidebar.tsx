@@ -4,8 +4,11 @@ import { Button } from 'react-aria-components';
 import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { AppState, ServerView } from '../../../main/contract/views.ts';
 import { place, type Place } from '../../state/place.ts';
+import { count } from '../../ui/format.ts';
 import { Dot, type Tint } from '../../ui/layout.tsx';
 import { Logo } from '../../ui/logo.tsx';
+import { isTerminalRecord } from '../activity/call-words.ts';
+import { isShared } from '../terminal/terminal-words.ts';
 
 function standingOf(server: ServerView, state: AppState): [Tint, string] {
   const here = ({ serverId }: { serverId: string | null }) => serverId === server.id;
@@ -16,7 +19,9 @@ function standingOf(server: ServerView, state: AppState): [Tint, string] {
   if (server.connection.state === 'failed')
     return ['bad', server.letIn ? 'Let in, no connection' : 'No connection'];
   if (server.connection.state === 'connecting') return ['accent', 'Connecting…'];
-  const running = state.running.filter(here).length;
+  const shared = state.terminals.filter(here).filter(isShared).length;
+  if (server.letIn && shared > 0) return ['good', `Let in, ${count(shared, 'terminal')}`];
+  const running = state.running.filter((call) => here(call) && !isTerminalRecord(call)).length;
   if (server.letIn) return ['good', running > 0 ? `Let in, ${running} running` : 'Let in'];
   return running > 0 ? ['warning', `Closed, ${running} still running`] : ['neutral', 'Closed'];
 }

@@ -9,7 +9,8 @@ import { count } from '../../ui/format.ts';
 import { Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 import { TimeLeft, TimeSince } from '../../ui/time.tsx';
-import { runningSince } from '../activity/call-words.ts';
+import { isTerminalRecord, runningSince } from '../activity/call-words.ts';
+import { TerminalChips } from '../terminal/terminal-chips.tsx';
 
 async function stopEverything() {
   const { ok, message } = await change('stopEverything', {});
@@ -38,7 +39,7 @@ function Leftover({ call }: { call: CallView }) {
 export function Strip({ state }: { state: AppState }) {
   const stop = useAction();
   const open = state.servers.filter(({ letIn }) => letIn);
-  const running = state.running.filter(({ status }) => status === 'running');
+  const running = state.running.filter((call) => call.status === 'running' && !isTerminalRecord(call));
   const leftovers = running.filter((call) => !open.some(({ id }) => id === call.serverId));
   const assistants = [...new Set(state.clients.map(({ name }) => name))];
 
@@ -66,6 +67,7 @@ export function Strip({ state }: { state: AppState }) {
               )}
             </span>
           ))}
+          <TerminalChips state={state} />
         </div>
         {running.length > 0 && <span className="hint">{count(running.length, 'job')} running</span>}
         <Button

@@ -1,6 +1,7 @@
 import { useState } from 'react';
 import type { PromptView } from '../../../main/contract/views.ts';
 import { change } from '../../state/engine.ts';
+import { showTerminal } from '../../state/place.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Choice } from '../../ui/choice.tsx';
@@ -11,6 +12,7 @@ import { Revealed } from '../../ui/revealed.tsx';
 
 /** It never takes the focus: keys that were meant for another field must not be sent to a server. */
 export function PromptCard({ prompt, hasKeychain }: { prompt: PromptView; hasKeychain: boolean }) {
+  const { serverId, terminalId } = prompt;
   const [typed, setTyped] = useState('');
   const [remember, setRemember] = useState(false);
   const action = useAction();
@@ -27,14 +29,21 @@ export function PromptCard({ prompt, hasKeychain }: { prompt: PromptView; hasKey
           <Revealed text={prompt.text} />
         </p>
         <Field label="Password" type="password" value={typed} onChange={setTyped} />
-        <Choice
-          kind="checkbox"
-          label={hasKeychain ? 'Remember it in the keychain' : 'Remember it until Gatehouse quits'}
-          checked={remember}
-          onChange={setRemember}
-        />
+        {terminalId === undefined && (
+          <Choice
+            kind="checkbox"
+            label={hasKeychain ? 'Remember it in the keychain' : 'Remember it until Gatehouse quits'}
+            checked={remember}
+            onChange={setRemember}
+          />
+        )}
         <Outcome report={action.report} />
         <div className="row end">
+          {terminalId !== undefined && (
+            <Button look="quiet" onPress={() => showTerminal(serverId, terminalId)}>
+              Show the terminal
+            </Button>
+          )}
           <Button onPress={() => answer(null)}>Decline</Button>
           <Button look="primary" type="submit" isDisabled={typed === ''} isPending={action.pending}>
             Continue

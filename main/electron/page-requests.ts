@@ -1,0 +1,23 @@
+/** The few things that the page asks of main and not of the engine. */
+import { ipcMain, shell } from 'electron';
+import Store from 'electron-store';
+import { z } from 'zod';
+import { webLink } from './web-link.ts';
+
+const preferences = z.record(z.string().max(40), z.union([z.string().max(40), z.number(), z.boolean()]));
+
+export function servePageRequests(dataFolder: string): void {
+  // Unlike the settings, these are not worth an alarm: a damaged file gives way to the defaults.
+  const open = () =>
+    new Store({ cwd: dataFolder, name: 'window', clearInvalidConfig: true, configFileMode: 0o600 });
+
+  ipcMain.handle('loadPreferences', () => ({ ...open().store }));
+  ipcMain.handle('savePreferences', (_event, chosen: unknown) => {
+    open().store = preferences.parse(chosen);
+  });
+  ipcMain.handle('openLink', async (_event, link: unknown) => {
+    const address = webLink(link);
+    if (address !== null) await shell.openExternal(address);
+    return address !== null;
+  });
+}

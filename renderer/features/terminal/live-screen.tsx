@@ -1,0 +1,129 @@
+import { Search } from 'lucide-react';
+import { useEffect, useEffectEvent, useRef, useState } from 'react';
+import type { TerminalView } from '../../../main/contract/terminals.ts';
+import { useCell } from '../../state/cell.ts';
+import { Button } from '../../ui/button.tsx';
+import { takeFocus } from '../../ui/confirm.tsx';
+import { count } from '../../ui/format.ts';
+import { Notice, Outcome } from '../../ui/notice.tsx';
+import { FindBar } from './find-bar.tsx';
+import { look, useTheme } from './look.ts';
+import { IS_MAC, Screen } from './screen.ts';
+
+const keys = (letter: string) => (IS_MAC ? `⌘${letter}` : `Ctrl+Shift+${letter}`);
+
+function LinkTarget({ screen }: { screen: Screen }) {
+  const link = useCell(screen.link);
+  if (!link) return null;
+  return (
+    <p className="link-target" role="tooltip">
+      {IS_MAC ? '⌘' : 'Ctrl'}+click opens <strong>{link.host}</strong> in your browser
+      <code className="one-line">{link.href}</code>
+    </p>
+  );
+}
+
+function Questions({ screen }: { screen: Screen }) {
+  const problem = useCell(screen.problem);
+  const paste = useCell(screen.heldPaste);
+  return (
+    <div className="terminal-notices stack">
+      {problem !== null && (
+        <Outcome report={{ ok: false, message: problem }} onDismiss={() => screen.problem.set(null)} />
+      )}
+      {paste !== null && (
+        <Notice
+          tone="warning"
+          action={
+            <>
+              <Button ref={takeFocus} onPress={() => screen.answerPaste(false)}>
+                Cancel
+              </Button>
+              <Button onPress={() => screen.answerPaste(true)}>Paste</Button>
+            </>
+          }
+        >
+          <strong>Paste {count(paste.trimEnd().split(/\r\n?|\n/).length, 'line')}?</strong> This program takes
+          each line as if you had typed it and pressed Enter.
+        </Notice>
+      )}
+    </div>
+  );
+}
+
+interface Props {
+  terminal: TerminalView;
+  onShortcut: (shortcut: 'new' | 'leave') => void;
+}
+
+/** Give it the terminal's id as its key: it shows one terminal for all its life. */
+export function LiveScreen({ terminal, onShortcut }: Props) {
+  const [screen] = useState(() => new Screen(terminal.id));
+  const [finding, setFinding] = useState(false);
+  const frame = useRef<HTMLDivElement>(null);
+  const findField = useRef<HTMLInputElement>(null);
+  const theme = useTheme();
+  const { fontSize, screenReader } = useCell(look);
+  const room = useCell(screen.room);
+  const { size } = terminal;
+  const ended = terminal.ended !== null;
+
+  function find(): void {
+    setFinding(true);
+    findField.current?.select();
+  }
+  const shortcut = useEffectEvent((name: 'find' | 'new' | 'leave') =>
+    name === 'find' ? find() : onShortcut(name),
+  );
+  // A stray key must not take a terminal from the assistant, nor leave a password field for a server.
+  const mayTakeFocus = useEffectEvent(
+    () =>
+      terminal.openedBy === null && terminal.sharing !== 'type' && !document.activeElement?.matches('input'),
+  );
+
+  useEffect(() => {
+    screen.configure({ theme, fontSize, screenReaderMode: screenReader, disableStdin: ended });
+  }, [screen, theme, fontSize, screenReader, ended]);
+  useEffect(() => {
+    if (!frame.current) return;
+    const close = screen.open(frame.current, (name) => shortcut(name));
+    if (mayTakeFocus()) screen.focus();
+    return close;
+  }, [screen]);
+
+  return (
+    <>
+      <Questions screen={screen} />
+      <div className={`terminal-stage ${ended ? 'ended' : ''}`} style={{ background: theme.background }}>
+        <div ref={frame} className="terminal-frame" />
+        {finding && (
+          <FindBar
+            ref={findField}
+            screen={screen}
+            onClose={() => {
+              setFinding(false);
+              screen.focus();
+            }}
+          />
+        )}
+        <LinkTarget screen={screen} />
+      </div>
+      <footer className="terminal-foot row">
+        <small className="one-line grow">
+          {keys('L')} leaves the terminal · {keys('C')} copies · {keys('V')} pastes
+        </small>
+        {room && !ended && (room.cols !== size.cols || room.rows !== size.rows) && (
+          <Button look="quiet" onPress={() => screen.fit()}>
+            Fit to the window
+          </Button>
+        )}
+        <small className="figures">
+          {size.cols} × {size.rows}
+        </small>
+        <Button look="quiet" icon={Search} onPress={find}>
+          Find
+        </Button>
+      </footer>
+    </>
+  );
+}

@@ -1,0 +1,40 @@
+/** How terminals look. It is the same on every server, and is kept from one launch to the next. */
+import { useSyncExternalStore } from 'react';
+import { z } from 'zod';
+import { cell, useCell } from '../../state/cell.ts';
+import { themes, type Theme } from './themes.ts';
+
+export const FONT_SIZES = [10, 11, 12, 13, 14, 16, 18, 20, 24];
+
+export const themeName = z.enum(['system', 'light', 'dark', 'paper', 'midnight']);
+
+const anyLook = z.object({
+  theme: themeName.catch('system'),
+  fontSize: z.literal(FONT_SIZES).catch(13),
+  screenReader: z.boolean().catch(false),
+});
+export type Look = z.infer<typeof anyLook>;
+
+export const look = cell(anyLook.parse({}));
+
+export async function loadLook(): Promise<void> {
+  look.set(anyLook.parse(await window.gatehouse.loadPreferences()));
+}
+
+export function changeLook(part: Partial<Look>): Promise<void> {
+  look.set({ ...look.get(), ...part });
+  return window.gatehouse.savePreferences(look.get());
+}
+
+const systemIsDark = matchMedia('(prefers-color-scheme: dark)');
+
+function watchSystem(listener: () => void): () => void {
+  systemIsDark.addEventListener('change', listener);
+  return () => systemIsDark.removeEventListener('change', listener);
+}
+
+export function useTheme(): Theme {
+  const { theme } = useCell(look);
+  const system = useSyncExternalStore(watchSystem, () => (systemIsDark.matches ? 'dark' : 'light'));
+  return themes[theme === 'system' ? system : theme];
+}

@@ -1,0 +1,161 @@
+/** One xterm.js on the page, joined to a terminal of the engine. It reports through cells. */
+import './adopted-style.ts';
+import { FitAddon } from '@xterm/addon-fit';
+import { SearchAddon } from '@xterm/addon-search';
+import { Unicode11Addon } from '@xterm/addon-unicode11';
+import { WebLinksAddon } from '@xterm/addon-web-links';
+import { Terminal, type ITerminalOptions } from '@xterm/xterm';
+import { limits } from '../../../main/contract/limits.ts';
+import { messageOf } from '../../../main/contract/refusal.ts';
+import type { TerminalSize } from '../../../main/contract/terminals.ts';
+import { cell } from '../../state/cell.ts';
+import { ask } from '../../state/engine.ts';
+import { feed } from './feed.ts';
+import { pasteable, shortcutOf, type Shortcut } from './input.ts';
+
+export const IS_MAC = navigator.userAgent.includes('Macintosh');
+export const MATCH_LIMIT = 1000;
+const FIT_AFTER_MS = 60;
+
+export class Screen {
+  readonly search = new SearchAddon({ highlightLimit: MATCH_LIMIT });
+  readonly problem = cell<string | null>(null);
+  /** Where the link under the pointer really leads, whatever its text says. */
+  readonly link = cell<URL | null>(null);
+  /** A paste whose lines would each run at once, until the owner confirms it. */
+  readonly heldPaste = cell<string | null>(null);
+  /** The size that would fill the frame. */
+  readonly room = cell<TerminalSize | null>(null);
+
+  readonly #terminalId: number;
+  readonly #xterm: Terminal;
+  readonly #fit = new FitAddon();
+  #fitTimer: number | undefined;
+
+  constructor(terminalId: number) {
+    this.#terminalId = terminalId;
+    const links = {
+      activate: (event: MouseEvent, link: string) => {
+        if (event.button === 0 && (IS_MAC ? event.metaKey : event.ctrlKey))
+          this.#follow(link).catch(this.#fail);
+      },
+      hover: (_event: MouseEvent, link: string) => this.link.set(URL.parse(link)),
+      leave: () => this.link.set(null),
+    };
+    this.#xterm = new Terminal({
+      // For Unicode 11 and the marks of a search.
+      allowProposedApi: true,
+      scrollback: limits.terminalScrollback,
+      fontFamily: getComputedStyle(document.documentElement).getPropertyValue('--mono'),
+      lineHeight: 1.15,
+      minimumContrastRatio: 3,
+      // That would type arrow keys, and so take the terminal back by a click.
+      altClickMovesCursor: false,
+      macOptionClickForcesSelection: true,
+      linkHandler: links,
+    });
+    const addons = [this.#fit, this.search, new Unicode11Addon(), new WebLinksAddon(links.activate, links)];
+    for (const addon of addons) this.#xterm.loadAddon(addon);
+    this.#xterm.unicode.activeVersion = '11';
+    this.#xterm.onData((data) => this.#type(data, false));
+    this.#xterm.onBinary((data) => this.#type(data, true));
+  }
+
+  /** Shows it in `frame`, once. Returns the way to end it. */
+  open(frame: HTMLElement, onShortcut: (shortcut: 'find' | 'new' | 'leave') => void): () => void {
+    const closed = new AbortController();
+    const { signal } = closed;
+    this.#xterm.open(frame);
+    this.#xterm.attachCustomKeyEventHandler((event) => this.#isForProgram(event, onShortcut));
+    frame.addEventListener('paste', (event) => this.#offerPaste(event), { capture: true, signal });
+    const frameSize = new ResizeObserver(() => this.fit());
+    frameSize.observe(frame, { box: 'border-box' });
+
+    // A hidden page gets few timers, and its slow acknowledgements would hold the program back.
+    let stopFeed: (() => void) | null = null;
+    const feedWhileVisible = () => {
+      stopFeed?.();
+      stopFeed = document.hidden ? null : feed(this.#xterm, this.#terminalId, this.#fail);
+    };
+    document.addEventListener('visibilitychange', feedWhileVisible, { signal });
+    feedWhileVisible();
+
+    return () => {
+      closed.abort();
+      frameSize.disconnect();
+      clearTimeout(this.#fitTimer);
+      stopFeed?.();
+      this.#xterm.dispose();
+    };
+  }
+
+  configure(
+    options: Pick<ITerminalOptions, 'theme' | 'fontSize' | 'screenReaderMode' | 'disableStdin'>,
+  ): void {
+    const refit = options.fontSize !== this.#xterm.options.fontSize;
+    this.#xterm.options = options;
+    if (refit) this.fit();
+  }
+
+  focus(): void {
+    this.#xterm.focus();
+  }
+
+  /** Asks the engine for the size that fills the frame. xterm.js follows when that size comes back in the feed. */
+  fit(): void {
+    clearTimeout(this.#fitTimer);
+    this.#fitTimer = window.setTimeout(() => {
+      const room = this.#fit.proposeDimensions();
+      if (!room || !(room.cols > 0 && room.rows > 0) || this.#xterm.options.disableStdin) return;
+      const size = { cols: Math.min(room.cols, 1000), rows: Math.min(room.rows, 500) };
+      ask('resizeTerminal', { terminalId: this.#terminalId, size }).then(
+        () => this.room.set(size),
+        this.#fail,
+      );
+    }, FIT_AFTER_MS);
+  }
+
+  answerPaste(yes: boolean): void {
+    const text = this.heldPaste.get();
+    this.heldPaste.set(null);
+    if (yes && text !== null) this.#xterm.paste(text);
+    this.focus();
+  }
+
+  readonly #fail = (error: unknown) => this.problem.set(messageOf(error));
+
+  #type(data: string, binary: boolean): void {
+    ask('typeInTerminal', { terminalId: this.#terminalId, data, binary }).catch(this.#fail);
+  }
+
+  async #follow(link: string): Promise<void> {
+    if (await window.gatehouse.openLink(link)) return;
+    throw new Error('That link was not opened. Only http and https links without a user name in them are.');
+  }
+
+  #offerPaste(event: ClipboardEvent): void {
+    event.preventDefault();
+    event.stopPropagation();
+    const text = pasteable(event.clipboardData?.getData('text/plain') ?? '');
+    if (!this.#xterm.modes.bracketedPasteMode && /[\r\n]/.test(text.trimEnd())) this.heldPaste.set(text);
+    else if (text !== '') this.#xterm.paste(text);
+  }
+
+  /** xterm.js cancels each key that it sends, and the menu's accelerators get only the keys that are left. */
+  #isForProgram(
+    event: KeyboardEvent,
+    onShortcut: (shortcut: Exclude<Shortcut, 'copy' | 'paste'>) => void,
+  ): boolean {
+    // Alt on its own would move the focus to the menu bar.
+    if (event.key === 'Alt') event.preventDefault();
+    const shortcut = shortcutOf(event, IS_MAC);
+    if (shortcut === null) return true;
+    // The browser pastes by itself. The page is not allowed to read the clipboard.
+    if (shortcut === 'paste' || event.type !== 'keydown') return false;
+    event.preventDefault();
+    if (shortcut !== 'copy') onShortcut(shortcut);
+    else if (this.#xterm.hasSelection())
+      navigator.clipboard.writeText(this.#xterm.getSelection()).catch(this.#fail);
+    return false;
+  }
+}

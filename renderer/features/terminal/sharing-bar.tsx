@@ -1,0 +1,106 @@
+import { Eye, Hand, Keyboard, Lock } from 'lucide-react';
+import { useState } from 'react';
+import { sharing, type Sharing, type TerminalView } from '../../../main/contract/terminals.ts';
+import type { ServerView } from '../../../main/contract/views.ts';
+import { change } from '../../state/engine.ts';
+import { useAction } from '../../state/use-action.ts';
+import { Button } from '../../ui/button.tsx';
+import { takeFocus } from '../../ui/confirm.tsx';
+import { nameInSentence } from '../../ui/format.ts';
+import { Dot } from '../../ui/layout.tsx';
+import { Notice, Outcome } from '../../ui/notice.tsx';
+import { Revealed } from '../../ui/revealed.tsx';
+import { SteadyButton } from '../waiting/steady-button.tsx';
+import { obstacleTo, standingOf } from './terminal-words.ts';
+
+const ways = {
+  private: { icon: Lock, label: 'Private' },
+  watch: { icon: Eye, label: 'Watch' },
+  type: { icon: Keyboard, label: 'Type: full shell' },
+};
+
+function adviceOn(terminal: TerminalView, server: ServerView): string {
+  if (terminal.passwordPrompt !== null) return 'Answer on the right, and the assistant keeps the keyboard.';
+  if (terminal.sharing === 'type')
+    return terminal.kind === 'shell'
+      ? 'Any key that you press here takes it back.'
+      : 'Until you take it back.';
+  return (
+    obstacleTo('type', server) ??
+    (terminal.sharing === 'watch'
+      ? 'It must ask you before it types.'
+      : 'Sharing shows the assistant this screen and what follows.')
+  );
+}
+
+/** Who sees this terminal and who types in it, with the owner's say in both. */
+export function SharingBar({ terminal, server }: { terminal: TerminalView; server: ServerView }) {
+  const [asking, setAsking] = useState(false);
+  const action = useAction();
+  const terminalId = terminal.id;
+  const [tint, words] = standingOf(terminal);
+
+  function share(way: Sharing): void {
+    setAsking(false);
+    action.run(() => change('shareTerminal', { terminalId, sharing: way }));
+  }
+
+  return (
+    <>
+      <div className={`terminal-bar sharing-bar ${tint} ${terminal.typing === 'assistant' ? 'typing' : ''}`}>
+        <Dot tint={tint} />
+        <span className="two-lines">
+          <strong role="status">
+            <Revealed text={words} />
+          </strong>
+          <small>{adviceOn(terminal, server)}</small>
+        </span>
+        {terminal.sharing === 'type' && (
+          <Button
+            look="primary"
+            icon={Hand}
+            onPress={() => action.run(() => change('revokeLease', { terminalId }))}
+          >
+            Take back
+          </Button>
+        )}
+        <div className="segments" role="group" aria-label="What the assistant may do here">
+          {sharing.options.map((way) => (
+            <Button
+              key={way}
+              look="quiet"
+              icon={ways[way].icon}
+              aria-pressed={terminal.sharing === way}
+              isDisabled={obstacleTo(way, server) !== null}
+              onPress={() => (way === 'type' ? setAsking(terminal.sharing !== 'type') : share(way))}
+            >
+              {ways[way].label}
+            </Button>
+          ))}
+        </div>
+      </div>
+      <div className="terminal-notices stack">
+        {asking && (
+          <Notice
+            tone="warning"
+            action={
+              <>
+                <Button ref={takeFocus} onPress={() => setAsking(false)}>
+                  Cancel
+                </Button>
+                <SteadyButton look="danger" isPending={action.pending} onPress={() => share('type')}>
+                  Let it type
+                </SteadyButton>
+              </>
+            }
+          >
+            <strong>This is a full shell on {nameInSentence(server)}.</strong> The assistant can do whatever
+            you can do in this terminal. You are asked only about lines that look dangerous, and nothing can
+            be undone.
+          </Notice>
+        )}
+        <Outcome report={action.report} onDismiss={action.dismiss} />
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,37 @@
+/** A terminal in the owner's words. */
+import type { Sharing, TerminalView } from '../../../main/contract/terminals.ts';
+import type { ServerView } from '../../../main/contract/views.ts';
+import type { Tint } from '../../ui/layout.tsx';
+
+export const isShared = ({ sharing, ended }: TerminalView) => sharing !== 'private' && ended === null;
+
+export function standingOf({
+  ended,
+  passwordPrompt,
+  sharing,
+  leaseHolder,
+  typing,
+}: TerminalView): [Tint, string] {
+  const assistant = leaseHolder ?? 'The assistant';
+  if (ended) return ['neutral', 'Ended'];
+  if (passwordPrompt !== null) return ['warning', 'Waiting for a password from you'];
+  if (typing === 'assistant' && sharing === 'type') return ['accent', `${assistant} is typing`];
+  switch (sharing) {
+    case 'private':
+      return ['neutral', 'Only you see this'];
+    case 'watch':
+      return [
+        'good',
+        typing === 'owner' ? 'You are typing, and the assistant can watch' : 'The assistant can watch',
+      ];
+    case 'type':
+      return ['accent', leaseHolder === null ? 'The assistant may type' : `${assistant} has the keyboard`];
+  }
+}
+
+/** Why the owner cannot share in this way now, or null. */
+export function obstacleTo(sharing: Sharing, { letIn, level }: ServerView): string | null {
+  if (sharing === 'private') return null;
+  if (!letIn) return 'To share, first turn on “Let the assistant in”.';
+  return sharing === 'type' && level === 'look_only' ? 'At Look only, the assistant cannot type.' : null;
+}
