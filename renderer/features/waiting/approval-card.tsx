@@ -38,17 +38,16 @@ function Plan({ approval }: { approval: ApprovalView }) {
       ))}
       <Facts
         facts={{
-          Where: local ? <strong>{serverName}</strong> : null,
-          Server: local ? null : (
+          [local ? 'Where' : 'Server']: (
             <>
-              <strong>{serverName}</strong> <span className="hint">{formatLogin(approval)}</span>
+              <strong>{serverName}</strong> <span className="hint">{local ? 'your own account' : formatLogin(approval)}</span>
             </>
           ),
           'Runs as':
             sudo || user === 'root' ? (
               <Badge tint="warning">{sudo ? 'root, through sudo' : user}</Badge>
             ) : (
-              `${user}${local ? ', your own account' : ''}`
+              user
             ),
           'Asked by': <Revealed text={client} />,
           'Its reason': reason ? (
