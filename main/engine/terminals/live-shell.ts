@@ -46,7 +46,15 @@ export class LiveShell implements Surface {
     this.title = options.title;
     this.#screen = new Screen(options.size);
     if (options.launch?.marks)
-      this.shell = { running: true, starts: 0, prompts: 0, promptAt: 0, exitCode: undefined, cwd: undefined };
+      this.shell = {
+        name: options.launch.name,
+        running: true,
+        starts: 0,
+        prompts: 0,
+        promptAt: 0,
+        exitCode: undefined,
+        cwd: undefined,
+      };
     const { xterm } = this.#screen;
     xterm.onData((reply) => this.#pty?.write(reply));
     xterm.onTitleChange((title) => (this.title = title.slice(0, TITLE_CHARACTERS) || options.title));
@@ -168,7 +176,7 @@ export class LiveShell implements Surface {
     if (token === undefined || token !== this.#options.launch?.token) return;
     if (what === 'hello') this.process ??= { pid: Number(number), tty: rest.join(';') };
     if (what === 'hello' || !this.shell) return;
-    this.#screen.commit(false, what === 'start' && !this.shell.running);
+    this.#screen.settle(what === 'start' && !this.shell.running);
     this.shell.running = what === 'start';
     if (what === 'start') {
       this.shell.starts++;

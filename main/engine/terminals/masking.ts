@@ -1,3 +1,4 @@
+import type { TerminalSize } from '../../contract/terminals.ts';
 import { maskText, type KnownSecret } from '../output/index.ts';
 import { placeholder } from '../output/mask/placeholder.ts';
 import type { Picture } from './surface.ts';
@@ -36,8 +37,13 @@ function withoutBeginning(line: string, known: readonly KnownSecret[]): string {
 }
 
 /** The picture's lines as the assistant may read them, at the same indexes. */
-export function maskPicture(picture: Picture, cols: number, known: readonly KnownSecret[]): string[] {
-  return maskText(rejoin(picture.lines, cols, known).join('\n'), known)
-    .split('\n')
-    .map((line, index) => (index === picture.cursor ? withoutBeginning(line, known) : line));
+export function maskPicture(
+  picture: Picture,
+  { cols, rows }: TerminalSize,
+  known: readonly KnownSecret[],
+): string[] {
+  const lines = maskText(rejoin(picture.lines, cols, known).join('\n'), known).split('\n');
+  // A clipped line may start with the end of a secret, far above the screen.
+  if (picture.clipped) lines[0] = `…${(lines[0] ?? '').slice(cols).slice(-cols * rows)}`;
+  return lines.map((line, index) => (index === picture.cursor ? withoutBeginning(line, known) : line));
 }

@@ -1,16 +1,17 @@
 /** tmux and GNU screen, asked from outside. No client attaches, so no window is resized or switched. */
+import { limits } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import type { SessionWindow, TerminalSize } from '../../contract/terminals.ts';
 import { query } from '../hosts/capture.ts';
 import type { Host } from '../hosts/host.ts';
 import { printBytes, quote } from '../hosts/quote.ts';
 import { newToken } from '../jobs/command.ts';
-import { limits } from '../../contract/limits.ts';
 
 /** The exit code of a script whose window no longer exists. */
 export const GONE = 3;
 /** A command to screen holds 768 bytes, and each byte of the input takes four. */
 const STUFF_BYTES = 150;
+const NARROWEST = 20;
 
 export interface Capture {
   /** Scrollback and screen. */
@@ -108,10 +109,19 @@ function lineOfRow(lines: string[], rows: string[], sought: number): number {
   return Math.min(line, Math.max(0, lines.length - 1));
 }
 
+/**
+ * Defines `ask SESSION ARGUMENTS`. Only a command that heeds the @ may be asked: `info` and `windows` show their
+ * answer on the owner's display as well. A session that ends in the middle of a query never answers it.
+ */
+const ASK = `limit=; ! command -v timeout >/dev/null || limit='timeout 3'
+ask() { $limit screen -S "$@" 2>/dev/null </dev/null; }`;
+
 function screenPane([session = '', state = '', window = '', ...title]: string[]): Pane {
   const screen = `screen -S ${quote(session)} -p ${quote(window)}`;
-  // The @ keeps screen's own messages off the owner's display.
-  const info = `${screen} -Q @info 2>/dev/null </dev/null`;
+  const exists = `ask ${quote(session)} -p ${quote(window)} -Q @number >/dev/null || {
+  [ $? = 124 ] && screen -ls | grep -qF ${quote(session)} || exit ${GONE}
+  echo 'it does not answer' >&2; exit 1
+}`;
   return {
     view: {
       program: 'screen',
@@ -119,32 +129,29 @@ function screenPane([session = '', state = '', window = '', ...title]: string[])
       session,
       window,
       title: title.join(':'),
-      attached: /attached/i.test(state),
+      attached: state === 'attached',
     },
     attach: ['screen', '-x', session, '-p', window],
     takesSecrets: false,
-    // Screen takes commands in order, so the copy is whole once the query has its answer.
-    captureScript: `folder=$(mktemp -d) || exit
-${screen} -X @hardcopy -h "$folder/copy" >/dev/null && info=$(${info}) &&
-  printf '%s\\n' "$info" && tail -n ${limits.terminalScrollback} "$folder/copy"
-code=$?; rm -rf "$folder"; [ $code = 0 ] || exit ${GONE}`,
+    // Screen takes commands in order, so the copies are whole once the query has its answer.
+    captureScript: `${ASK}
+folder=$(mktemp -d) || exit
+trap 'rm -rf "$folder"' EXIT
+${screen} -X @hardcopy "$folder/screen" >/dev/null
+${screen} -X @hardcopy -h "$folder/all" >/dev/null
+${exists}
+wc -l <"$folder/screen" && tail -n ${limits.terminalScrollback} "$folder/all"`,
     parse(output) {
-      // A hardcopy has one byte for each character, and no sign of where a line was wrapped.
-      const [head = '', ...rows] = rowsOf(output.toString('latin1').replace(/[^\n -~\xa0-\xff]/g, '?'));
-      const [x = 1, y = 1, cols = 80, height = 24] =
-        /^\((\d+),(\d+)\)\/\((\d+),(\d+)\)/.exec(head)?.slice(1).map(Number) ?? [];
-      const lines: string[] = [];
-      const lineOf = rows.map((row, index) => {
-        lines.push(rows[index - 1]?.length === cols ? (lines.pop() ?? '') + row : row);
-        return lines.length - 1;
-      });
-      const first = Math.max(0, rows.length - height);
+      // A hardcopy has one byte for each character, and tells neither the width nor where the cursor is.
+      const [height, ...lines] = rowsOf(output.toString('latin1').replace(/[^\n -~\xa0-\xff]/g, '?'));
+      const rows = Number(height);
+      const top = Math.max(0, lines.length - rows);
       return {
         lines,
-        top: lineOf[first] ?? 0,
-        cursor: lineOf[first + y - 1] ?? 0,
-        spaced: x - 1 > (rows[first + y - 1] ?? '').length,
-        size: { cols, rows: height },
+        top,
+        cursor: Math.max(top, lines.findLastIndex(Boolean)),
+        spaced: true,
+        size: { cols: Math.max(NARROWEST, ...lines.map((line) => line.length)), rows },
         fullScreen: false,
         applicationKeys: false,
         tty: undefined,
@@ -152,7 +159,7 @@ code=$?; rm -rf "$folder"; [ $code = 0 ] || exit ${GONE}`,
       };
     },
     typeScript(data) {
-      const steps = [`${info} >/dev/null || exit ${GONE}`];
+      const steps = [ASK, exists];
       for (let at = 0; at < data.length; at += STUFF_BYTES) {
         const octal = [...data.subarray(at, at + STUFF_BYTES)].map(
           (byte) => `\\${byte.toString(8).padStart(3, '0')}`,
@@ -164,12 +171,14 @@ code=$?; rm -rf "$folder"; [ $code = 0 ] || exit ${GONE}`,
   };
 }
 
-const LIST = String.raw`
+const LIST = String.raw`${ASK}
 tmux -u list-panes -a -F 'tmux:#{pid}:#{pane_id}:#{session_attached}:#{window_index}.#{pane_index}:#{session_name}:#{window_name}' 2>/dev/null
 screen -ls 2>/dev/null | grep -iE '(at|de)tached\)' | while IFS='	' read -r session rest; do
   case $rest in *ttached*) state=attached ;; *) state=free ;; esac
-  screen -S "$session" -Q @windows '%n:%t|gatehouse|' 2>/dev/null </dev/null | awk '{ gsub(/\|gatehouse\|/, "\n"); print }' |
-    while IFS= read -r window; do printf 'screen\t%s\t%s\t%s\n' "$session" "$state" "$window"; done
+  for window in $(ask "$session" -Q @echo -p %w | sed 's/  /\
+/g' | sed -n 's/^\([0-9][0-9]*\).*/\1/p' | sort -nu); do
+    title=$(ask "$session" -p "$window" -Q @title) && printf 'screen\t%s\t%s\t%s:%s\n' "$session" "$state" "$window" "$title"
+  done
 done
 :`;
 

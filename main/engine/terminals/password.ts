@@ -2,6 +2,7 @@ import type { Server } from '../../contract/settings.ts';
 import type { Prompts } from '../hosts/prompts.ts';
 import type { Secrets } from '../store/secrets.ts';
 import type { Surface } from './surface.ts';
+import type { TypedLine } from './typed-line.ts';
 
 const WORDS =
   /\b(password|pass ?phrase|passcode|pin|(verification|one-time) code)( (for|of) .*| \(.*\)| again)? ?:\s*$/i;
@@ -15,6 +16,7 @@ interface Surroundings {
   terminalId: number;
   server: Server;
   surface: Surface;
+  line: TypedLine;
   prompts: Prompts;
   secrets: Secrets;
 }
@@ -67,7 +69,9 @@ export class PasswordWatch {
     const { surface } = this.#around;
     const prompt = surface.picture().prompt.trim().slice(-PROMPT_CHARACTERS);
     if (prompt === '' || surface.shell?.running === false) return undefined;
-    if (readsAsPassword(prompt)) return prompt;
+    const typed = this.#around.line.text.trim().slice(-PROMPT_CHARACTERS);
+    const isOwnText = typed.length > 1 && prompt.endsWith(typed);
+    if (readsAsPassword(prompt) && !isOwnText) return prompt;
     return (await surface.hidesInput(AbortSignal.timeout(STTY_MS)).catch(() => false)) ? prompt : undefined;
   }
 
@@ -93,7 +97,7 @@ export class PasswordWatch {
       if (stillAsked) await surface.type(answer ? `${answer.value}\r` : '\x03');
     } catch {
       // It was withdrawn, or the terminal is out of reach, which whoever uses it next is told.
-      if (this.#asking?.stop === stop) this.withdraw();
+      if (!stop.signal.aborted) this.withdraw();
     }
   }
 }

@@ -22,7 +22,7 @@ function linesOf(buffer: IBuffer, from: number, to: number): string[] {
   for (let row = from; row < to; row++) {
     line += textAt(buffer, row);
     if (row + 1 < to && continues(buffer, row + 1)) continue;
-    lines.push(line.trimEnd());
+    lines.push(continues(buffer, row + 1) && textAt(buffer, row + 1).trim() ? line : line.trimEnd());
     line = '';
   }
   return lines;
@@ -74,7 +74,7 @@ export class Screen {
       return false;
     });
     parser.registerCsiHandler({ prefix: '?', final: 'h' }, (modes) => {
-      if (modes.some((mode) => ALTERNATE_SCREEN.has(mode))) this.commit();
+      if (modes.some((mode) => ALTERNATE_SCREEN.has(mode))) this.settle();
       return false;
     });
   }
@@ -119,7 +119,7 @@ export class Screen {
   }
 
   resize({ cols, rows }: TerminalSize): void {
-    this.commit();
+    this.settle();
     this.xterm.resize(cols, rows);
     // The same lines now lie on other rows.
     const { normal } = this.xterm.buffer;
@@ -129,11 +129,17 @@ export class Screen {
     for (let row = this.#open; row < cursor; row++) this.#handed.push(textAt(normal, row));
   }
 
-  commit(all = false, typed = false): void {
+  commit(all = false): void {
     if (this.#isFull) return;
     const { normal } = this.xterm.buffer;
     const cursor = normal.baseY + normal.cursorY;
-    this.#handOver(all ? contentEnd(normal, this.#open) : this.#safeCut(cursor), typed);
+    this.#handOver(all ? contentEnd(normal, this.#open) : this.#safeCut(cursor), false);
+  }
+
+  /** Commits at a point where no line above the cursor can be waiting for its rest. */
+  settle(typed = false): void {
+    const { normal } = this.xterm.buffer;
+    if (!this.#isFull) this.#handOver(lineStart(normal, normal.baseY + normal.cursorY), typed);
   }
 
   picture(): Picture {
@@ -156,6 +162,7 @@ export class Screen {
       cursor: indexOf(cursor),
       fresh: indexOf(fresh),
       prompt: prompt + (buffer.getLine(row)?.translateToString(false, 0, buffer.cursorX) ?? ''),
+      clipped: continues(buffer, from),
       fullScreen: this.#isFull,
     };
   }
@@ -201,7 +208,8 @@ export class Screen {
     if (!this.#sink || from >= end) return;
     this.#handed.length = from - this.#open;
     for (let row = from; row < end; row++) this.#handed.push(textAt(normal, row));
-    this.#sink(linesOf(normal, from, end), typed);
+    const unfinished = end < contentEnd(normal, end) && continues(normal, end);
+    this.#sink(linesOf(normal, from, end), unfinished ? 'unfinished' : typed ? 'typed' : 'output');
   }
 
   #finishBefore(row: number): void {

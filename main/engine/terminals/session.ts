@@ -84,6 +84,7 @@ export class Session implements Surface {
       cursor: cursor - from,
       fresh: fresh - from,
       prompt: (lines[cursor] ?? '') + (spaced ? ' ' : ''),
+      clipped: false,
       fullScreen,
     };
   }
@@ -123,7 +124,7 @@ export class Session implements Surface {
     let end = before;
     while (!isLast && end > 0 && reachesEdge(lines[end - 1] ?? '', this.size.cols)) end--;
     if (!this.#sink || end <= this.#handed.length) return;
-    this.#sink(lines.slice(this.#handed.length, end), false);
+    this.#sink(lines.slice(this.#handed.length, end), 'output');
     this.#handed = lines.slice(0, end);
   }
 }

@@ -11,15 +11,21 @@ export interface Picture {
   fresh: number;
   /** The cursor's line up to the cursor. */
   prompt: string;
+  /** The first line is so long that its start is missing. */
+  clipped: boolean;
   /** A program has the alternate screen, which leaves no history. */
   fullScreen: boolean;
 }
 
-/** Takes lines that are final. `typed` ones are a shell's prompt and the command that was typed at it. */
-export type Sink = (lines: string[], typed: boolean) => void;
+/**
+ * Takes lines that are final. `typed` ones are a shell's prompt and the command that was typed at it. Of
+ * `unfinished` ones, the last is too long to wait for, and goes on in the next call.
+ */
+export type Sink = (lines: string[], kind: 'output' | 'typed' | 'unfinished') => void;
 
 /** What a shell that Gatehouse started has said of itself. */
 export interface ShellState {
+  name: string;
   running: boolean;
   /** How many commands have started and how many prompts have come, and when the last prompt did. */
   starts: number;

@@ -82,10 +82,19 @@ export class Terminal<Made extends Surface = Surface> {
     this.surface = origin.surface({
       changed: () => this.#changed(),
       touched: () => this.ownerTyped(),
-      ended: (end) => void (this.ending ?? this.end(end)),
+      ended: (end) => {
+        // One that is being stopped ends when that is confirmed.
+        if (!this.ending) this.end(end);
+      },
     });
     this.#kill = kill && ((why) => kill(this.surface, why));
-    this.password = new PasswordWatch({ ...around, terminalId: id, server, surface: this.surface });
+    this.password = new PasswordWatch({
+      ...around,
+      terminalId: id,
+      server,
+      surface: this.surface,
+      line: this.line,
+    });
   }
 
   get holder(): Holder | undefined {

@@ -9,7 +9,7 @@ import { StreamMasker } from '../output/mask/stream.ts';
 import type { Secrets } from '../store/secrets.ts';
 import { Echo } from './echo.ts';
 import { maskPicture, rejoin } from './masking.ts';
-import type { Picture, Surface } from './surface.ts';
+import type { Picture, Sink, Surface } from './surface.ts';
 
 export const TRANSCRIPT_TOOL = 'terminal';
 export const jobOfName = (name: string) => name.trim().replace(/^t/i, 'j');
@@ -42,7 +42,7 @@ export class Transcript {
     // A private key may have begun above the screen.
     const { lines, top } = surface.picture();
     this.#mask(lines.slice(0, top));
-    surface.follow((final, typed) => this.#add(final, typed));
+    surface.follow((final, kind) => this.#add(final, kind));
   }
 
   get isOpen(): boolean {
@@ -93,31 +93,32 @@ export class Transcript {
   /** Takes the last lines, and no more after them. */
   seal(): void {
     this.#surface.commit(true);
-    if (this.#surface.picture().fullScreen) this.#add(this.screen('top'), false);
+    if (this.#surface.picture().fullScreen) this.#add(this.screen('top'), 'output');
     this.#surface.follow(undefined);
   }
 
   #masked(picture: Picture): string[] {
-    return maskPicture(picture, this.#surface.size.cols, this.#secrets.known);
+    return maskPicture(picture, this.#surface.size, this.#secrets.known);
   }
 
-  #mask(lines: string[]): string {
+  #mask(lines: string[], ending = '\n'): string {
     const { known } = this.#secrets;
     if (known.length > this.#secretsKnown) this.#forms.push(...formsOf(known.slice(this.#secretsKnown)));
     this.#secretsKnown = known.length;
-    return this.#masker.push(`${rejoin(lines, this.#surface.size.cols, known).join('\n')}\n`);
+    return this.#masker.push(rejoin(lines, this.#surface.size.cols, known).join('\n') + ending);
   }
 
-  #add(lines: string[], typed: boolean): void {
-    const text = this.#mask(lines);
+  #add(lines: string[], kind: Parameters<Sink>[1]): void {
+    const text = this.#mask(lines, kind === 'unfinished' ? '' : '\n');
+    if (text === '') return;
     this.output.write('stdout', Buffer.from(text));
-    if (typed) {
+    if (kind === 'typed') {
       this.#echo = new Echo(undefined, []);
       return;
     }
     const answer = text
+      .replace(/\n$/, '')
       .split('\n')
-      .slice(0, -1)
       .flatMap((line) => this.#echo.strip(line) ?? []);
     if (answer.length > 0) this.#answer += `${answer.join('\n')}\n`;
     if (this.#answer.length < 2 * ANSWER_CHARACTERS) return;

@@ -34,6 +34,10 @@ export function requireOpen(services: Services, name: string): [Terminal, Transc
   throw new Refusal('not_found', `${name} is closed. ${why} terminal_read still shows its history.`);
 }
 
+/** Left out for a session, whose size is the owner's business. */
+export const sizeOf = ({ surface: { kind, size } }: Terminal) =>
+  kind === 'shell' ? `${size.cols}x${size.rows}` : undefined;
+
 export const textOf = (lines: string[]) => lines.map((line) => `${line}\n`).join('');
 
 /** Part of the history and, if that reaches the end, the lines that may still change. */

@@ -79,6 +79,11 @@ export async function inputOf(
     !surface.picture().fullScreen &&
     /[\n\t]./s.test(whole) &&
     !/[\0-\x08\x0b-\x1f\x7f]/.test(whole);
+  if (paste && whole.includes('\t') && surface.shell?.name === 'fish' && !surface.shell.running)
+    throw new Refusal(
+      'invalid_arguments',
+      'fish drops a tab that is pasted at its prompt. Write \\t, or use spaces.',
+    );
   const typed = paste
     ? [{ data: whole, shown: parts.map(({ shown }) => shown).join(''), isKey: false }]
     : parts.flatMap((part) =>

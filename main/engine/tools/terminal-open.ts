@@ -8,7 +8,7 @@ import type { Terminal } from '../terminals/terminal.ts';
 import { waitFor } from '../terminals/waiting.ts';
 import { judge, refusePlaceholder } from './judging.ts';
 import { expandSecrets } from './named-secrets.ts';
-import { FULL_SHELL, standingOf, textOf, waitedHeaders } from './terminal-access.ts';
+import { FULL_SHELL, sizeOf, standingOf, textOf, waitedHeaders } from './terminal-access.ts';
 import { requireWithin, section, tool, unasked, type Plan, type Planning } from './tool.ts';
 
 type Request = Arguments<'terminal_open'>;
@@ -36,7 +36,7 @@ async function firstScreen(planning: Planning, terminal: Terminal): Promise<Outc
   const { note } = waitedHeaders(terminal, waited, []);
   return {
     status: 'done',
-    headers: { note, ...headers, size: `${surface.size.cols}x${surface.size.rows}` },
+    headers: { note, ...headers, size: sizeOf(terminal) },
     text,
   };
 }

@@ -12,6 +12,7 @@ import {
   historyOf,
   noSuchTerminal,
   readOn,
+  sizeOf,
   standingOf,
   targetOf,
   textOf,
@@ -61,7 +62,7 @@ async function readLive(terminal: Terminal, transcript: Transcript, args: Reques
   surface.commit();
   if (view === 'screen' || (view === 'new' && surface.picture().fullScreen)) {
     const lines = transcript.screen('top');
-    const headers = { size: `${surface.size.cols}x${surface.size.rows}`, cursor: transcript.output.cursor };
+    const headers = { size: sizeOf(terminal), cursor: transcript.output.cursor };
     if (pattern === undefined) return { body: textOf(lines), headers };
     const { body, matches } = searchScreen(lines, pattern, context);
     return { body: body || '[No line matches]\n', headers: { ...headers, matches } };

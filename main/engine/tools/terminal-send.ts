@@ -73,8 +73,7 @@ class Send {
     const prompt = await terminal.password.prompt();
     this.#refuseMisplaced(input, prompt);
 
-    const commands = prompt === undefined ? this.#commandsOf(input) : [];
-    const judged = commands.map((command) => this.#judge(command));
+    const judged = this.#commandsOf(input).map((command) => this.#judge(command));
     const warnings = new Set(judged.flatMap((judgement) => judgement.warnings));
     const named = [...input.secrets].map((name) => `Your secret ${name} is typed into the terminal.`);
     const shown = input.strokes
@@ -200,6 +199,7 @@ class Send {
       .join('');
     if (this.#args.size) surface.resize(this.#args.size);
     transcript.expect(hidden ? [] : lines.split('\n'));
+    const lastInputAt = terminal.lastInput?.at ?? 0;
     terminal.noteInput('assistant');
     if (hidden && strokes.some(submits)) terminal.password.answered();
     const before = surface.shell && { ...surface.shell };
@@ -233,6 +233,7 @@ class Send {
         strokes,
         paste,
         hidden,
+        lastInputAt,
         mayGoOn,
         objection,
         signal: job.signal,
