@@ -1,15 +1,18 @@
 import type { ComponentType } from 'react';
 import { Tab, TabList, TabPanel, Tabs } from 'react-aria-components';
+import { isThisComputer } from '../../../main/contract/settings.ts';
 import { showServer, type ServerProps, type ServerTab } from '../../state/place.ts';
 import { formatLogin } from '../../ui/format.ts';
 import { ActivityTab } from '../activity/activity-tab.tsx';
 import { ConnectionTab } from '../connection/connection-tab.tsx';
 import { FilesTab } from '../files/files-tab.tsx';
 import { RulesTab } from '../rules/rules-tab.tsx';
+import { TerminalTab } from '../terminal/terminal-tab.tsx';
 
 const tabs: { id: ServerTab; label: string; Panel: ComponentType<ServerProps> }[] = [
   { id: 'connection', label: 'Connection', Panel: ConnectionTab },
   { id: 'activity', label: 'Activity', Panel: ActivityTab },
+  { id: 'terminal', label: 'Terminal', Panel: TerminalTab },
   { id: 'files', label: 'Files', Panel: FilesTab },
   { id: 'rules', label: 'Rules', Panel: RulesTab },
 ];
@@ -25,7 +28,9 @@ export function ServerPage({ state, server, tab }: ServerProps & { tab: ServerTa
     >
       <header className="server-heading">
         <h1 className="one-line">{server.name}</h1>
-        <span className="hint one-line">{formatLogin(server)}</span>
+        <span className="hint one-line">
+          {isThisComputer(server) ? `Your account, ${server.user}` : formatLogin(server)}
+        </span>
       </header>
       <TabList className="tabs" aria-label="Views">
         {tabs.map(({ id, label }) => (

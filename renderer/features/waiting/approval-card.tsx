@@ -1,5 +1,6 @@
 import { Clock, TriangleAlert, Undo2 } from 'lucide-react';
 import { useState } from 'react';
+import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { ApprovalView } from '../../../main/contract/views.ts';
 import { change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
@@ -27,6 +28,7 @@ function warningsOf({ title, sections, warnings }: ApprovalView): string[] {
 
 function Plan({ approval }: { approval: ApprovalView }) {
   const { serverName, client, reason, sudo, user, effects, sections, undo } = approval;
+  const local = isThisComputer({ id: approval.serverId });
   return (
     <div className="stack">
       {warningsOf(approval).map((warning, index) => (
@@ -36,9 +38,9 @@ function Plan({ approval }: { approval: ApprovalView }) {
       ))}
       <Facts
         facts={{
-          Server: (
+          [local ? 'Where' : 'Server']: (
             <>
-              <strong>{serverName}</strong> <span className="hint">{formatLogin(approval)}</span>
+              <strong>{serverName}</strong> <span className="hint">{local ? 'your own account' : formatLogin(approval)}</span>
             </>
           ),
           'Runs as':
