@@ -1,0 +1,107 @@
+export interface TypedAddress {
+  address: string;
+  user?: string;
+  port?: number;
+  keyFile?: string;
+}
+
+/** The options of ssh that take a value, and `-P`, which is the port to PuTTY and scp. */
+const WITH_VALUE = /^-[^BbcDEeFIiJLlmOoPpQRSWw-]*([BbcDEeFIiJLlmOoPpQRSWw])(.*)$/;
+const LETTERS = new Map([
+  ['p', 'port'],
+  ['P', 'port'],
+  ['l', 'user'],
+  ['i', 'identityfile'],
+]);
+
+function portOf(text = ''): number | undefined {
+  return /^\d{1,5}$/.test(text) && Number(text) >= 1 && Number(text) <= 65535 ? Number(text) : undefined;
+}
+
+/** A backslash escapes only a space, so that Windows paths survive. */
+function wordsOf(text: string): string[] {
+  const words =
+    text
+      .replace(/[“”]/g, '"')
+      .replace(/[‘’]/g, "'")
+      .match(/(?:"[^"]*"|'[^']*'|\\ |\S)+/g) ?? [];
+  return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'|\\( )/g, '$1$2$3'));
+}
+
+function unescaped(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+function parseDestination(text: string): TypedAddress {
+  const scheme = /^[a-z][a-z+]*:\/\//i.exec(text)?.[0] ?? '';
+  // A password may hold any character, so all up to the last @ is the login, and only its user is kept.
+  const at = text.lastIndexOf('@');
+  const login = at < 0 ? '' : text.slice(scheme.length, at).replace(scheme ? /[:;].*/s : /:.*/s, '');
+  const user = scheme ? unescaped(login) : login;
+  const rest = text.slice(Math.max(at + 1, scheme.length));
+  const place = scheme ? rest.replace(/[/?#].*/s, '') : rest;
+
+  const [, bracketed, plain, after = ''] = /^(?:\[([^\]]+)\]|([^:]+))(?::([^:]*))?$/.exec(place) ?? [];
+  const port = portOf(after);
+  // After the colon, scp has a path. Anything else that is no port stays, for the form to refuse.
+  const understood = port !== undefined || /^([/~]|$)/.test(after);
+  return { address: (understood ? (bracketed ?? plain) : undefined) ?? place, user: user || undefined, port };
+}
+
+function parseCommand(words: string[]): TypedAddress {
+  // As in ssh, the first value wins.
+  const given = new Map<string, string | undefined>();
+  const give = (name: string, value: string | undefined) => given.set(name, given.get(name) ?? value);
+  let address: string | undefined;
+  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+    if (word.startsWith('-')) {
+      // PuTTY's -pw carries a password.
+      if (word === '-pw') words.shift();
+      const [, letter, joined] = (word === '-pw' ? null : WITH_VALUE.exec(word)) ?? [];
+      if (!letter) continue;
+      const value = joined || (words.shift() ?? '');
+      const [, name = '', setting] = /^(\w+)[\s=]+(.*)$/.exec(value) ?? [];
+      if (letter === 'o') give(name.toLowerCase(), setting);
+      else give(LETTERS.get(letter) ?? letter, value);
+    } else if (address === undefined) {
+      const destination = parseDestination(word);
+      address = destination.address;
+      give('user', destination.user);
+      give('port', destination.port?.toString());
+    } else {
+      // The rest is a command for the server.
+      break;
+    }
+  }
+  const host = given.get('hostname') ?? address ?? '';
+  const port = portOf(given.get('port'));
+  return {
+    // Dropping a port that is mistyped would quietly connect to port 22.
+    address: given.get('port') && !port ? `${host}:${given.get('port') ?? ''}` : host,
+    user: given.get('user'),
+    port,
+    keyFile: given.get('identityfile'),
+  };
+}
+
+/** The fields in what an owner typed or pasted as an address. It never throws, and never keeps a password. */
+export function parseAddress(typed: string): TypedAddress {
+  const text = typed
+    .replace(/\p{Cf}/gu, '')
+    // The password goes first, because spaces or quotes in it would pass for other words.
+    .replace(/(:\/\/[^\s:/[]*):.*@/s, '$1@')
+    .trim();
+  const words = wordsOf(text.replace(/\\\r?\n/g, ' '));
+  // Before the program there may be a prompt, sudo, or sshpass with its password.
+  const start = /^([$#>%]|sudo|sshpass)$/.test(words[0] ?? '') ? words : words.slice(0, 1);
+  const program = start.findIndex((word) => /^(ssh|sftp|putty|plink)(\.exe)?$/i.test(word));
+  const command = words.length > 1 && (program >= 0 || words.some((word) => /^-[pPli]/.test(word)));
+  const { address, user, port, keyFile } = command
+    ? parseCommand(words.slice(program + 1))
+    : parseDestination(words.length === 1 ? words.join('') : text);
+  return { address, ...(user && { user }), ...(port && { port }), ...(keyFile && { keyFile }) };
+}
