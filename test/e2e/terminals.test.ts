@@ -110,6 +110,30 @@ describe('on this computer', () => {
     await terminal.shows(/^2$/m);
   });
 
+  test('the right-click menu copies the selection and pastes', async () => {
+    const { electron } = world.app;
+    // Playwright cannot reach a native menu, so this keeps the one that would be shown.
+    const menus = await electron.evaluateHandle(({ Menu }) => {
+      const shown: string[][] = [];
+      Menu.prototype.popup = function () {
+        shown.push(this.items.map(({ role = '' }) => role));
+      };
+      return shown;
+    });
+    const choose = (role: 'copy' | 'paste') =>
+      electron.evaluate(({ webContents }, role) => webContents.getAllWebContents()[0]?.[role](), role);
+    await terminal.enter('clear; echo "cho"sen');
+    await terminal.shows(/^chosen\n.*[$#]$/);
+    const point = await terminal.pointAt('chosen');
+    await owner.page.mouse.dblclick(...point);
+    await owner.page.mouse.click(...point, { button: 'right' });
+    await expect.poll(() => menus.jsonValue()).toEqual([expect.arrayContaining(['copy', 'paste'])]);
+    await choose('copy');
+    await choose('paste');
+    await terminal.shows(/[$#] chosen$/);
+    await press('Control+U');
+  });
+
   test('a link shows where it really leads, and opens only on Ctrl+click', async () => {
     const opened = await world.app.electron.evaluateHandle(({ shell }) => {
       const links: string[] = [];
@@ -121,6 +145,8 @@ describe('on this computer', () => {
     );
     await terminal.shows(/^https:\/\/shown.example$/m);
     const point = await terminal.pointAt('https://shown');
+    // xterm.js looks for links afresh when the pointer comes from another row.
+    await owner.page.mouse.move(point[0], point[1] + 60);
     await owner.page.mouse.move(...point);
     await owner.page.getByRole('tooltip').getByText('https://real.example/x').waitFor();
     await owner.page.mouse.click(...point);
@@ -165,8 +191,11 @@ describe('on a server', () => {
 
     expect((await owner.approve(send('print(x + 1)', '44'))).body).toContain('44');
     const password = `typed-${crypto.randomUUID()}`;
-    await send('import getpass; print(len(getpass.getpass()), "letters")', 'letters');
+    const prompt = 'Password for a name that is wider than the room which the card leaves:';
+    await send(`import getpass; print(len(getpass.getpass("${prompt} ")), "letters")`, 'letters');
     await owner.sees('Waiting for a password from you');
+    await owner.button('Fit to the window').waitFor();
+    await terminal.shows(new RegExp(`^${prompt}$`, 'm'));
     await owner.field('Password').fill(password);
     await owner.button('Continue').click();
     await terminal.shows(`${password.length} letters`);
@@ -174,7 +203,7 @@ describe('on a server', () => {
 
     await owner.button('Take back').click();
     await owner.sees('assistant can watch');
-    await owner.button(`Close ${name}`).click();
+    await owner.button(`Close terminal ${name}`).click();
     await owner.button('Close it').click();
     await owner.sees('No terminal is open');
   });
@@ -241,8 +270,10 @@ describe('on a server', () => {
     expect((await send()).body).toContain('42nd');
     await owner.button('Open it here').click();
     await terminal.shows(/build 17 passed[^]*42nd/);
+    await owner.sees('test-assistant has the keyboard: tmux:work:0.0');
+    expect(await terminal.pane.innerText()).not.toContain('Only you');
     await terminal.enter('echo "mi"ne');
     await terminal.shows('mine');
-    expect((await send()).isError).toBe(true);
+    expect((await send()).body).toMatch(/owner .*(typed|took)/);
   });
 });

@@ -32,7 +32,7 @@ const verbs: Record<ToolName, string | null> = {
   job_cancel: 'Cancel job',
   session_rules_accept: 'Accept the rules',
   terminal_open: 'Open a terminal',
-  terminal_send: 'Type',
+  terminal_send: 'Type in',
   terminal_read: 'Read terminal',
   terminal_close: 'Close terminal',
 };

@@ -53,11 +53,13 @@ function Questions({ screen }: { screen: Screen }) {
 
 interface Props {
   terminal: TerminalView;
+  /** While a card takes up room. A narrower terminal would cut off the very line or prompt that it asks about. */
+  keepWidth: boolean;
   onShortcut: (shortcut: 'new' | 'leave') => void;
 }
 
 /** Give it the terminal's id as its key: it shows one terminal for all its life. */
-export function LiveScreen({ terminal, onShortcut }: Props) {
+export function LiveScreen({ terminal, keepWidth, onShortcut }: Props) {
   const [screen] = useState(() => new Screen(terminal.id));
   const [finding, setFinding] = useState(false);
   const frame = useRef<HTMLDivElement>(null);
@@ -84,6 +86,7 @@ export function LiveScreen({ terminal, onShortcut }: Props) {
   useEffect(() => {
     screen.configure({ theme, fontSize, screenReaderMode: screenReader, disableStdin: ended });
   }, [screen, theme, fontSize, screenReader, ended]);
+  useEffect(() => screen.keepWidth(keepWidth ? size.cols : null), [screen, keepWidth, size.cols]);
   useEffect(() => {
     if (!frame.current) return;
     const close = screen.open(frame.current, (name) => shortcut(name));
@@ -113,7 +116,7 @@ export function LiveScreen({ terminal, onShortcut }: Props) {
           {keys('L')} leaves the terminal · {keys('C')} copies · {keys('V')} pastes
         </small>
         {room && !ended && (room.cols !== size.cols || room.rows !== size.rows) && (
-          <Button look="quiet" onPress={() => screen.fit()}>
+          <Button look="quiet" onPress={() => screen.fit({ evenIfKept: true })}>
             Fit to the window
           </Button>
         )}

@@ -31,6 +31,7 @@ export class Screen {
   readonly #xterm: Terminal;
   readonly #fit = new FitAddon();
   #fitTimer: number | undefined;
+  #keptCols: number | null = null;
 
   constructor(terminalId: number) {
     this.#terminalId = terminalId;
@@ -48,7 +49,7 @@ export class Screen {
       scrollback: limits.terminalScrollback,
       fontFamily: getComputedStyle(document.documentElement).getPropertyValue('--mono'),
       lineHeight: 1.15,
-      minimumContrastRatio: 3,
+      minimumContrastRatio: 4.5,
       // That would type arrow keys, and so take the terminal back by a click.
       altClickMovesCursor: false,
       macOptionClickForcesSelection: true,
@@ -101,15 +102,20 @@ export class Screen {
     this.#xterm.focus();
   }
 
+  keepWidth(cols: number | null): void {
+    this.#keptCols = cols;
+  }
+
   /** Asks the engine for the size that fills the frame. xterm.js follows when that size comes back in the feed. */
-  fit(): void {
+  fit({ evenIfKept = false } = {}): void {
     clearTimeout(this.#fitTimer);
     this.#fitTimer = window.setTimeout(() => {
-      const room = this.#fit.proposeDimensions();
-      if (!room || !(room.cols > 0 && room.rows > 0) || this.#xterm.options.disableStdin) return;
-      const size = { cols: Math.min(room.cols, 1000), rows: Math.min(room.rows, 500) };
+      const measured = this.#fit.proposeDimensions();
+      if (!measured || !(measured.cols > 0 && measured.rows > 0) || this.#xterm.options.disableStdin) return;
+      const room = { cols: Math.min(measured.cols, 1000), rows: Math.min(measured.rows, 500) };
+      const size = this.#keptCols === null || evenIfKept ? room : { ...room, cols: this.#keptCols };
       ask('resizeTerminal', { terminalId: this.#terminalId, size }).then(
-        () => this.room.set(size),
+        () => this.room.set(room),
         this.#fail,
       );
     }, FIT_AFTER_MS);

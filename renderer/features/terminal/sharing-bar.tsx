@@ -24,7 +24,7 @@ function adviceOn(terminal: TerminalView, server: ServerView): string {
   if (terminal.sharing === 'type')
     return terminal.kind === 'shell'
       ? 'Any key that you press here takes it back.'
-      : 'Until you take it back.';
+      : 'Take it back before you work there.';
   return (
     obstacleTo('type', server) ??
     (terminal.sharing === 'watch'
@@ -51,7 +51,7 @@ export function SharingBar({ terminal, server }: { terminal: TerminalView; serve
         <Dot tint={tint} />
         <span className="two-lines">
           <strong role="status">
-            <Revealed text={words} />
+            <Revealed text={terminal.kind === 'session' ? `${words}: ${terminal.target ?? ''}` : words} />
           </strong>
           <small>{adviceOn(terminal, server)}</small>
         </span>

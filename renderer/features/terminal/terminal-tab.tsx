@@ -11,11 +11,12 @@ import { formatMoment, nameInSentence } from '../../ui/format.ts';
 import { Dot, Empty, Loading } from '../../ui/layout.tsx';
 import { Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
+import { countWaiting } from '../waiting/waiting-panel.tsx';
 import { LiveScreen } from './live-screen.tsx';
 import { LookBar } from './look-bar.tsx';
 import { Sessions } from './sessions.tsx';
 import { SharingBar } from './sharing-bar.tsx';
-import { standingOf } from './terminal-words.ts';
+import { isShared, speakersFor, standingOf } from './terminal-words.ts';
 
 /** Until the screen has measured its frame. */
 const FIRST_SIZE = { cols: 100, rows: 30 };
@@ -24,11 +25,14 @@ const revealCurrent = (element: HTMLElement | null) =>
   element?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
 
 function Handle({
+  number,
   terminal,
   current,
   onClose,
 }: {
   terminal: TerminalView;
+  /** Tells private terminals apart, which have no name. */
+  number: number;
   current: boolean;
   onClose: () => void;
 }) {
@@ -37,12 +41,12 @@ function Handle({
     <li ref={current ? revealCurrent : null} className="terminal-handle">
       <Button look="quiet" aria-current={current || undefined} onPress={() => chooseTerminal(serverId, id)}>
         <Dot tint={standingOf(terminal)[0]} />
-        {name !== null && <strong>{name}</strong>}
+        <strong>{name ?? number}</strong>
         <span className="one-line">
           <Revealed text={openedBy === null ? title : `${openedBy}: ${title}`} />
         </span>
       </Button>
-      <Button look="quiet" icon={X} aria-label={`Close ${name ?? title}`} onPress={onClose} />
+      <Button look="quiet" icon={X} aria-label={`Close terminal ${name ?? number}`} onPress={onClose} />
     </li>
   );
 }
@@ -101,8 +105,14 @@ export function TerminalTab({ state, server }: ServerProps) {
     <>
       <div className="terminal-bar terminal-handles">
         <ul ref={handles} aria-label="Terminals">
-          {terminals.map((each) => (
-            <Handle key={each.id} terminal={each} current={each === shown} onClose={() => askToClose(each)} />
+          {terminals.map((each, index) => (
+            <Handle
+              number={index + 1}
+              key={each.id}
+              terminal={each}
+              current={each === shown}
+              onClose={() => askToClose(each)}
+            />
           ))}
         </ul>
         <Button
@@ -152,10 +162,16 @@ export function TerminalTab({ state, server }: ServerProps) {
           {shown.ended ? (
             <EndedBar ended={shown.ended} onClose={() => close(shown.id)} />
           ) : (
-            <SharingBar terminal={shown} server={server} />
+            speakersFor(shown, terminals).map((each) => (
+              <SharingBar key={each.id} terminal={each} server={server} />
+            ))
           )}
           {shown.kind === 'shell' ? (
-            <LiveScreen terminal={shown} onShortcut={(name) => (name === 'new' ? open() : leave())} />
+            <LiveScreen
+              terminal={shown}
+              keepWidth={countWaiting(state) > 0 && speakersFor(shown, terminals).some(isShared)}
+              onShortcut={(name) => (name === 'new' ? open() : leave())}
+            />
           ) : (
             !shown.ended && <SharedWindow terminal={shown} onOpen={open} />
           )}
@@ -190,8 +206,7 @@ function SharedWindow({
         <Revealed text={target} /> is shared
       </strong>
       <p className="hint">
-        The assistant reads this window and its scrollback from outside. Gatehouse does not see what you type
-        there from another program, so that does not take the window back.
+        The assistant reads this window and its scrollback from outside, so nothing moves on your screen.
       </p>
       <Button icon={SquareTerminal} onPress={() => onOpen(target)}>
         Open it here

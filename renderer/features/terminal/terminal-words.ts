@@ -5,6 +5,21 @@ import type { Tint } from '../../ui/layout.tsx';
 
 export const isShared = ({ sharing, ended }: TerminalView) => sharing !== 'private' && ended === null;
 
+const sessionOf = (target: string | null) => target?.replace(/:[^:]*$/, '');
+
+/**
+ * The terminals whose sharing bears on what this one shows. A private terminal that is attached to tmux or screen
+ * is not private while a window of that session is shared, so those windows speak in its place.
+ */
+export function speakersFor(terminal: TerminalView, neighbours: TerminalView[]): TerminalView[] {
+  if (terminal.kind === 'session' || terminal.target === null) return [terminal];
+  const windows = neighbours.filter(
+    (each) =>
+      each.kind === 'session' && isShared(each) && sessionOf(each.target) === sessionOf(terminal.target),
+  );
+  return windows.length > 0 && terminal.sharing === 'private' ? windows : [terminal, ...windows];
+}
+
 export function standingOf({
   ended,
   passwordPrompt,

@@ -40,7 +40,8 @@ function Plan({ approval }: { approval: ApprovalView }) {
         facts={{
           [local ? 'Where' : 'Server']: (
             <>
-              <strong>{serverName}</strong> <span className="hint">{local ? 'your own account' : formatLogin(approval)}</span>
+              <strong>{serverName}</strong>{' '}
+              <span className="hint">{local ? 'your own account' : formatLogin(approval)}</span>
             </>
           ),
           'Runs as':

@@ -6,6 +6,10 @@ import { ApprovalCard } from './approval-card.tsx';
 import { HostKeyCard } from './host-key-card.tsx';
 import { PromptCard } from './prompt-card.tsx';
 
+export function countWaiting({ approvals, prompts, servers }: AppState): number {
+  return approvals.length + prompts.length + servers.filter((each) => each.hostKeyQuestion).length;
+}
+
 /** All that waits for the owner, beside whatever page is open. It covers nothing and never takes the focus. */
 export function WaitingPanel({ state }: { state: AppState }) {
   const { approvals, prompts, servers } = state;
@@ -18,8 +22,7 @@ export function WaitingPanel({ state }: { state: AppState }) {
   const approval = approvals[at];
   if (found === -1 && chosen !== (approval?.job ?? null)) setChosen(approval?.job ?? null);
 
-  const waiting = approvals.length + prompts.length + servers.filter((each) => each.hostKeyQuestion).length;
-  if (waiting === 0) return null;
+  if (countWaiting(state) === 0) return null;
 
   const turn = (by: number) => ({
     isDisabled: approvals[at + by] === undefined,
