@@ -129,6 +129,7 @@ describe('on this computer', () => {
     await owner.page.mouse.click(...point, { button: 'right' });
     await expect.poll(() => menus.jsonValue()).toEqual([expect.arrayContaining(['copy', 'paste'])]);
     await choose('copy');
+    await expect.poll(() => electron.evaluate(({ clipboard }) => clipboard.readText())).toBe('chosen');
     await choose('paste');
     await terminal.shows(/[$#] chosen$/);
     await press('Control+U');
