@@ -20,6 +20,7 @@ describe('every tool of the registry', () => {
     const file = put('file', 'old');
     const { job, change } = (await app.call('remote_save', { remote_path: `${path}/made`, content: 'x' }))
       .headers;
+    const { terminal } = (await app.approving(app.call('terminal_open'))).headers;
     const calls: Record<ToolName, Record<string, unknown>> = {
       session_rules_accept: { rules_id: 'none' },
       remote_status: {},
@@ -32,6 +33,10 @@ describe('every tool of the registry', () => {
       remote_save: { remote_path: `${path}/saved`, content: 'x' },
       remote_edit: { path: file, old_text: 'old', new_text: 'new' },
       remote_undo: { change },
+      terminal_open: {},
+      terminal_send: { terminal, text: `touch ${path}/typed` },
+      terminal_read: { terminal },
+      terminal_close: { terminal, transcript_path: 'transcript' },
     };
     expect(Object.keys(calls).sort()).toEqual(Object.keys(tools).sort());
     async function expectRefused(code: string, except: ToolName[] = [], call = app.call) {
@@ -68,7 +73,7 @@ describe('every tool of the registry', () => {
     const expectRefused = await samples(app);
     await app.owner('setAccess', { serverId: app.serverId, level: 'look_only', timeLimitMinutes: null });
     const harmless = Object.entries(tools).filter(
-      ([name, { effect }]) => effect !== 'changes_server' || name === 'job_cancel',
+      ([name, { effect }]) => effect !== 'changes_server' || ['job_cancel', 'terminal_close'].includes(name),
     );
     await expectRefused(
       'look_only',
