@@ -1,6 +1,14 @@
 /** What the tests of the file tools share. */
 import { createHash } from 'node:crypto';
-import { lstatSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
+import {
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect } from 'vitest';
 import type { Level } from '../../main/contract/settings.ts';
@@ -18,7 +26,8 @@ export function treeOf(folder: string, prefix = ''): Record<string, string> {
   for (const entry of readdirSync(folder, { withFileTypes: true })) {
     const [path, name] = [join(folder, entry.name), prefix + entry.name];
     if (entry.isDirectory()) Object.assign(tree, { [name]: '/' }, treeOf(path, `${name}/`));
-    else tree[name] = entry.isSymbolicLink() ? `-> ${readlinkSync(path)}` : textOf(path);
+    else if (entry.isSymbolicLink()) tree[name] = `-> ${readlinkSync(path)}`;
+    else tree[name] = entry.isFile() ? textOf(path) : 'special';
   }
   return tree;
 }

@@ -160,7 +160,13 @@ async function runCheck(job: Job, remote: Remote, keeper: Keeper, check: string)
   };
 }
 
-async function commit(job: Job, remote: Remote, keeper: Keeper, change: FileChange, guard: Guard): Promise<Applied> {
+async function commit(
+  job: Job,
+  remote: Remote,
+  keeper: Keeper,
+  change: FileChange,
+  guard: Guard,
+): Promise<Applied> {
   const { steps, place, source, check } = change;
   keeper.queue('conflict', ['as_planned']);
   keeper.queue('apply', [
@@ -188,8 +194,11 @@ async function commit(job: Job, remote: Remote, keeper: Keeper, change: FileChan
     );
   } catch (error) {
     if (!(error instanceof ConnectionLost)) throw error;
-    const unchecked = check === undefined ? '' : ' The server puts back a change whose check was not seen to pass.';
-    return unknown(`The connection was lost.${unchecked} Each file is whole, either old or new: read it to see which.`);
+    const unchecked =
+      check === undefined ? '' : ' The server puts back a change whose check was not seen to pass.';
+    return unknown(
+      `The connection was lost.${unchecked} Each file is whole, either old or new: read it to see which.`,
+    );
   }
 }
 

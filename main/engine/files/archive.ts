@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
 import { pipeline, type Transform } from 'node:stream';
-import { Header, Parser, Pax, type ReadEntry } from 'tar';
+import { Header, Parser, type ReadEntry } from 'tar';
 import type { FileEntry } from '../../contract/views.ts';
 
 export type Item = { name: string; mode: number; mtimeMs: number } & (
@@ -15,6 +15,29 @@ export type Item = { name: string; mode: number; mtimeMs: number } & (
 const BLOCK = 512;
 const TYPES = { folder: 'Directory', link: 'SymbolicLink', file: 'File' } as const;
 
+/** GNU's way to carry a name that does not fit the header. Unlike a pax record, every reader keeps its line breaks. */
+function longName(type: 'NextFileHasLongPath' | 'NextFileHasLongLinkpath', name: string): Buffer {
+  const size = Buffer.byteLength(name) + 1;
+  const blocks = Buffer.alloc(BLOCK * (1 + Math.ceil(size / BLOCK)));
+  new Header({ path: '././@LongLink', type, size, mode: 0o644, uid: 0, gid: 0, mtime: new Date(0) }).encode(
+    blocks,
+  );
+  blocks.write(name, BLOCK);
+  return blocks;
+}
+
+/** The parser drops a pax record that holds a line break, and would go by the header's shortened name. */
+function paxRecords(text: string): [string, string][] {
+  const records: [string, string][] = [];
+  for (let rest = Buffer.from(text); ;) {
+    const length = parseInt(rest.toString('latin1', 0, 20));
+    const [, key, value] = /^\d+ (\w+)=(.*)\n$/s.exec(rest.toString('utf8', 0, length)) ?? [];
+    if (key === undefined || value === undefined) return records;
+    records.push([key, value]);
+    rest = rest.subarray(length);
+  }
+}
+
 /** The items as a tar stream, with no owners. `count` is told of the files' bytes. */
 export async function* pack(items: Item[], count?: (bytes: number) => void): AsyncGenerator<Buffer> {
   for (const item of items) {
@@ -26,7 +49,10 @@ export async function* pack(items: Item[], count?: (bytes: number) => void): Asy
     const mtime = new Date(Math.max(0, item.mtimeMs));
     const header = new Header({ ...fields, type: TYPES[item.kind], mode: item.mode, mtime, uid: 0, gid: 0 });
     const block = Buffer.alloc(BLOCK);
-    if (header.encode(block)) yield new Pax(fields).encode();
+    if (header.encode(block)) {
+      yield longName('NextFileHasLongPath', fields.path);
+      if (item.kind === 'link') yield longName('NextFileHasLongLinkpath', item.target);
+    }
     yield block;
     if (item.kind !== 'file' || item.size === 0) continue;
     const content: AsyncIterable<Buffer> = createReadStream(item.file);
@@ -64,9 +90,12 @@ export async function* readThrough(
       failure ??= error instanceof Error ? error : new Error(String(error));
     }
   };
+  const extended: [string, string][] = [];
   const parser = new Parser({
     onReadEntry: (entry) => {
       const hash = createHash('sha256');
+      for (const [key, value] of extended.splice(0))
+        if (key === 'path' || key === 'linkpath') entry[key] = value;
       const name = entry.path.replace(/^\.\/|\/$/g, '');
       entry.on('end', () => guarded(() => visit.done({ entry, name, sha256: hash.digest('hex') })));
       entry.on('data', (chunk) => {
@@ -75,6 +104,7 @@ export async function* readThrough(
       });
     },
   });
+  parser.on('meta', (text: string) => extended.push(...paxRecords(text)));
   parser.on('error', (error: Error) => (failure ??= error));
   let empty = true;
   for await (const chunk of chunks) {

@@ -51,10 +51,16 @@ function stateAfter(item: StagedItem, before: PathState, modes: Modes, umask: nu
 const NEVER_REMOVED = ['.git', '.gatehouse', '.gatehouse-*'];
 
 /** Takes out the removal of each folder that holds something which stays, and names those folders. */
-export async function sparingOccupied(remote: Remote, all: Step[]): Promise<{ steps: Step[]; spared: string[] }> {
+export async function sparingOccupied(
+  remote: Remote,
+  all: Step[],
+): Promise<{ steps: Step[]; spared: string[] }> {
   const going = all.filter(({ before, after }) => before.kind === 'folder' && after.kind !== 'folder');
   if (going.length === 0) return { steps: all, spared: [] };
-  const calls = inBatches('inside', going.map(({ path }) => quote(path)));
+  const calls = inBatches(
+    'inside',
+    going.map(({ path }) => quote(path)),
+  );
   const script = ['inside() { find "$@" -mindepth 1 -maxdepth 1 -print0; }', ...calls].join('\n');
   const inside = (await query(remote.host, remote.access, script)).stdout.toString().split('\0');
   const removed = new Set(all.map((step) => step.path));
@@ -62,7 +68,10 @@ export async function sparingOccupied(remote: Remote, all: Step[]): Promise<{ st
   const staying = new Set(going.filter((step) => occupied.has(step.path)));
   for (const { path, after } of staying) {
     if (after.kind === 'missing') continue;
-    throw new Refusal('conflict', `${path} would become a ${after.kind}, but it is a folder with files that must stay. Nothing was changed.`);
+    throw new Refusal(
+      'conflict',
+      `${path} would become a ${after.kind}, but it is a folder with files that must stay. Nothing was changed.`,
+    );
   }
   return { steps: all.filter((step) => !staying.has(step)), spared: [...staying].map((step) => step.path) };
 }

@@ -19,12 +19,24 @@ export interface Replaced {
   dropsSecret: boolean;
 }
 
-const PLACEHOLDER = /\[masked:[^\]\n]*\]/g;
+const PLACEHOLDER = /\[masked:[\w-]{1,64}(?::[0-9a-f]{8})?\]/g;
 
 function positions(text: string, sought: string): number[] {
   const found: number[] = [];
   for (let at = text.indexOf(sought); at >= 0; at = text.indexOf(sought, at + 1)) found.push(at);
   return found;
+}
+
+/** The pieces of a text between its matches. One that overlaps the one before does not count. */
+function around(text: string, found: number[], length: number): string[] {
+  const pieces: string[] = [];
+  let from = 0;
+  for (const at of found) {
+    if (at < from) continue;
+    pieces.push(text.slice(from, at));
+    from = at + length;
+  }
+  return [...pieces, text.slice(from)];
 }
 
 const withCrlf = (text: string) => text.replace(/\r?\n/g, '\r\n');
@@ -49,7 +61,17 @@ export function replaceText(text: string, wanted: Replacement, mask: (text: stri
   if (oldText === undefined) {
     throw new Refusal('not_found', `old_text is not in the file. ${whyNoMatch(masked.text, wanted.oldText)}`);
   }
-  const found = positions(masked.text, oldText);
+  const placeholders = [...masked.text.matchAll(PLACEHOLDER)];
+  const inside = new Uint8Array(masked.text.length + 1);
+  for (const { 0: one, index } of placeholders) inside.fill(1, index + 1, index + one.length);
+  // A placeholder's own letters, such as `password`, are not in the file.
+  const found = positions(masked.text, oldText).filter((at) => !inside[at] && !inside[at + oldText.length]);
+  if (found.length === 0) {
+    throw new Refusal(
+      'invalid_arguments',
+      'old_text starts or ends inside a placeholder. Take it whole, or leave it out.',
+    );
+  }
   if (found.length > 1 && !wanted.all) {
     const lines = found.slice(0, 10).map((at) => masked.text.slice(0, at).split('\n').length);
     throw new Refusal(
@@ -57,21 +79,8 @@ export function replaceText(text: string, wanted: Replacement, mask: (text: stri
       `old_text matches ${found.length} times (lines ${lines.join(', ')}${found.length > 10 ? ', …' : ''}). Add text from around the one that you mean, or set replace_all.`,
     );
   }
-  const edges = new Set(found.flatMap((at) => [at, at + oldText.length]));
-  const placeholders = [...masked.text.matchAll(PLACEHOLDER)];
-  if (
-    placeholders.some(({ 0: one, index }) =>
-      Array.from({ length: one.length - 1 }).some((_, offset) => edges.has(index + offset + 1)),
-    )
-  ) {
-    throw new Refusal(
-      'invalid_arguments',
-      'old_text starts or ends inside a placeholder. Take it whole, or leave it out.',
-    );
-  }
-
   const usesCrlf = oldText.includes('\n') ? oldText.includes('\r\n') : crlf && !/(?<!\r)\n/.test(text);
-  const pieces = masked.text.split(oldText);
+  const pieces = around(masked.text, found, oldText.length);
   if (text.length + (pieces.length - 1) * (wanted.newText.length - oldText.length) > 2 * limits.editBytes) {
     throw new Refusal(
       'limit_exceeded',
@@ -80,10 +89,12 @@ export function replaceText(text: string, wanted: Replacement, mask: (text: stri
   }
   const edited = pieces.join(usesCrlf ? withCrlf(wanted.newText) : wanted.newText);
   // A placeholder that was copied wrongly is not restored, and would take the secret's place.
-  const damaged = (words: string) =>
-    words.split('[masked').length - words.split(/\[masked:[\w-]{1,64}(?::[0-9a-f]{8})?\]/).length;
+  const damaged = (words: string) => words.split('[masked').length - words.split(PLACEHOLDER).length;
   if (damaged(edited) > damaged(masked.text)) {
-    throw new Refusal('invalid_arguments', 'new_text holds a damaged [masked:…] placeholder. Copy it exactly as remote_read shows it.');
+    throw new Refusal(
+      'invalid_arguments',
+      'new_text holds a damaged [masked:…] placeholder. Copy it exactly as remote_read shows it.',
+    );
   }
   const left = new Set(edited.match(PLACEHOLDER));
   const restored = masked.restore(edited);

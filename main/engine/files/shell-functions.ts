@@ -107,7 +107,9 @@ back() {
 const BATCH = 200;
 
 const batches = (all: string[]) =>
-  Array.from({ length: Math.ceil(all.length / BATCH) }, (_, index) => all.slice(index * BATCH, (index + 1) * BATCH));
+  Array.from({ length: Math.ceil(all.length / BATCH) }, (_, index) =>
+    all.slice(index * BATCH, (index + 1) * BATCH),
+  );
 
 /** Calls of `command` that take the quoted words in turn, few enough for any argument list. */
 export const inBatches = (command: string, words: string[]) =>
@@ -124,6 +126,8 @@ export const writeBytes = (bytes: Buffer, path: string) => `${printBytes(bytes)}
 
 export const octal = (mode: number) => mode.toString(8).padStart(3, '0');
 
+export const SUDO_CURE = ' Set sudo: true to do it as root.';
+
 /** A server's complaint about a file, with what can be done about it. */
 export function fileTrouble(what: string, said: string, sudo: boolean): Refusal {
   const cause = said
@@ -133,7 +137,10 @@ export function fileTrouble(what: string, said: string, sudo: boolean): Refusal 
     .replace(/\/\.gatehouse-[0-9a-f]+(\/new|-next)?/g, '/…');
   // What a full disk says names only Gatehouse's own temporary files.
   if (/No space left|quota exceeded/i.test(said))
-    return new Refusal('file_failed', `${what}: the disk is full, or the quota is used up. Free some space first.`);
-  const cure = /Permission denied|not permitted/i.test(said) && !sudo ? ' Set sudo: true to do it as root.' : '';
+    return new Refusal(
+      'file_failed',
+      `${what}: the disk is full, or the quota is used up. Free some space first.`,
+    );
+  const cure = /Permission denied|not permitted/i.test(said) && !sudo ? SUDO_CURE : '';
   return new Refusal('file_failed', `${what}${cause ? `: ${cause}` : ''}.${cure}`);
 }

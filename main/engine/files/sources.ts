@@ -166,7 +166,11 @@ export function folderSource(root: string, items: StagedItem[], compress: boolea
         return state.kind !== item.kind || (state.kind === 'file' && state.sha256 !== item.sha256);
       });
       if (damaged)
-        throw fileTrouble('Nothing was changed. The upload failed', `${damaged.name} did not arrive whole`, remote.access.sudo);
+        throw fileTrouble(
+          'Nothing was changed. The upload failed',
+          `${damaged.name} did not arrive whole`,
+          remote.access.sudo,
+        );
       return [];
     },
   };

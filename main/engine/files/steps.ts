@@ -23,7 +23,9 @@ export const foldersAbove = (path: string) => withParents(path).slice(1, -1);
 function test(path: string, state: PathState): string {
   if (state.kind === 'file') return `holds ${quote(path)} ${state.sha256}`;
   if (state.kind === 'link') return `points ${quote(path)} ${quote(state.target)}`;
-  return state.kind === 'folder' ? `[ -d ${quote(path)} ] && [ ! -L ${quote(path)} ]` : `absent ${quote(path)}`;
+  return state.kind === 'folder'
+    ? `[ -d ${quote(path)} ] && [ ! -L ${quote(path)} ]`
+    : `absent ${quote(path)}`;
 }
 
 /** A folder goes only when it is empty: what others have put there is never removed. */
@@ -58,7 +60,10 @@ export function forwardCommands(steps: Step[], root: string, source: Source): st
   // The stage may lie in the very folder that goes.
   const outermost = steps
     .toReversed()
-    .filter(({ path, before, after }) => before.kind === 'folder' && after.kind === 'missing' && isWithin(root, path))
+    .filter(
+      ({ path, before, after }) =>
+        before.kind === 'folder' && after.kind === 'missing' && isWithin(root, path),
+    )
     .flatMap((step) => remove(step.path, step.before));
   return [...removals, ...additions, '{ rm -rf "$stage" || :; }', ...outermost];
 }
@@ -69,22 +74,32 @@ export function forwardCommands(steps: Step[], root: string, source: Source): st
  */
 export function restoreScript(steps: Step[]): string {
   const links = new Set(
-    steps.filter(({ before, after }) => before.kind === 'link' || after.kind === 'link').map(({ path }) => path),
+    steps
+      .filter(({ before, after }) => before.kind === 'link' || after.kind === 'link')
+      .map(({ path }) => path),
   );
   // Where a link and a folder swap places, a path below them can lead to somebody else's file.
   const unlessDiverted = (path: string, line: string) =>
-    [...foldersAbove(path).filter((above) => links.has(above)).map((link) => `[ -L ${quote(link)} ]`), `{ ${line}; }`].join(' || ');
+    [
+      ...foldersAbove(path)
+        .filter((above) => links.has(above))
+        .map((link) => `[ -L ${quote(link)} ]`),
+      `{ ${line}; }`,
+    ].join(' || ');
   const each = (some: Step[], linesOf: (step: Step, index: number) => string[]) =>
     some.flatMap((step, index) => linesOf(step, index).map((line) => unlessDiverted(step.path, line)));
 
   const removals = each(steps.toReversed(), (step) =>
-    isRewrite(step) ? [] : remove(step.path, step.after).map((line) => `${test(step.path, step.after)} && ${line}`),
+    isRewrite(step)
+      ? []
+      : remove(step.path, step.after).map((line) => `${test(step.path, step.after)} && ${line}`),
   );
   const additions = each(steps, (step, index) => {
     const { path, before, after } = step;
     if (before.kind === 'missing') return [];
     if (before.kind === 'folder') return [`make_folder ${quote(path)} ${attributes(before)}`];
-    if (before.kind === 'link') return [`make_link ${quote(before.target)} ${quote(path)} ${ownerOf(before)}`];
+    if (before.kind === 'link')
+      return [`make_link ${quote(before.target)} ${quote(path)} ${ownerOf(before)}`];
     const ours = test(path, isRewrite(step) ? after : { kind: 'missing' });
     return [`${ours} && back ${copyOf(index)} ${quote(path)} ${attributes(before)}`];
   });

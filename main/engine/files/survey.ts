@@ -65,7 +65,8 @@ export function readSurvey(paths: string[], looked: Buffer): Survey {
       if (kind === 'folder') return { kind, mode, owner };
       if (kind === 'other') return { kind: 'unusable', why: `${path} is a device, a socket or a pipe` };
       if (!content) return { kind: 'unusable', why: `${path}: Permission denied` };
-      if (content.includes('\ufffd')) return { kind: 'unusable', why: `${path} is a link to a name that is not UTF-8` };
+      if (content.includes('\ufffd'))
+        return { kind: 'unusable', why: `${path} is a link to a name that is not UTF-8` };
       return kind === 'link' ? { kind, target: content, owner } : { kind, sha256: content, mode, owner };
     },
   };

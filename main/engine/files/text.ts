@@ -66,5 +66,7 @@ export function diffOf(before: string, after: string): string {
 
 export function sizeInWords(bytes: number): string {
   const step = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 3);
-  return step === 0 ? `${bytes} ${bytes === 1 ? 'byte' : 'bytes'}` : `${(bytes / 1000 ** step).toFixed(1)} ${'kMG'.charAt(step - 1)}B`;
+  return step === 0
+    ? `${bytes} ${bytes === 1 ? 'byte' : 'bytes'}`
+    : `${(bytes / 1000 ** step).toFixed(1)} ${'kMG'.charAt(step - 1)}B`;
 }

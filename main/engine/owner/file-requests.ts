@@ -1,9 +1,11 @@
 import { limits } from '../../contract/limits.ts';
+import { messageOf } from '../../contract/refusal.ts';
 import type { ToolName } from '../../contract/tools.ts';
 import type { PathView } from '../../contract/views.ts';
 import type { OwnerParams, Report } from '../../contract/window.ts';
 import { list } from '../files/listing.ts';
 import { locate, requireEntry } from '../files/locate.ts';
+import { SUDO_CURE } from '../files/shell-functions.ts';
 import { decodeFile, decodeStart } from '../files/text.ts';
 import { BROWSING_MS } from '../gate/runner.ts';
 import { chosenFile } from './chosen-file.ts';
@@ -11,6 +13,9 @@ import type { Handlers, Parts } from './parts.ts';
 import { forOwner } from './server-requests.ts';
 
 const VIEW_BYTES = 512 * 1024;
+
+/** The owner has a switch where the assistant has an argument. */
+const inOwnersWords = (message: string) => forOwner(message).replace(SUDO_CURE, '');
 
 /** The owner sees files as they are: nothing is masked, and nothing is stored. */
 async function openPath(parts: Parts, { serverId, path, sudo }: OwnerParams<'openPath'>): Promise<PathView> {
@@ -31,6 +36,8 @@ async function openPath(parts: Parts, { serverId, path, sudo }: OwnerParams<'ope
     }
     const { entries, truncated } = await list(remote, place.path, { recursive: false, hidden: true });
     return { kind: 'folder', path: place.path, entries, truncated };
+  } catch (error) {
+    throw new Error(inOwnersWords(messageOf(error)), { cause: error });
   } finally {
     borrowed.giveBack();
   }
@@ -52,7 +59,8 @@ async function runAsOwner(
     gone: new AbortController().signal,
   };
   const { record, text } = await parts.gate.runForOwner(caller, parts.servers.get(serverId), tool, args);
-  if (record.status !== 'done') return { ok: false, message: forOwner(text || String(record.headers.note)) };
+  if (record.status !== 'done')
+    return { ok: false, message: inOwnersWords(text || String(record.headers.note)) };
   if (record.signal === null && !record.exitCode) return { ok: true, message: done };
   return {
     ok: false,

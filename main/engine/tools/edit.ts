@@ -61,12 +61,19 @@ export const remoteEdit = tool(tools.remote_edit, (args) => {
         guardSeconds: args.guard_s,
         sections: section('Changes', 'diff', diffOf(file.text, edited.text)),
         recorded: section('Changes', 'diff', maskedDiff),
-        effects: [`changes ${path} in ${edited.count === 1 ? 'one place' : `${edited.count} places`}`, ...(edited.dropsSecret ? ['removes or replaces a secret'] : [])],
+        effects: [
+          `changes ${path} in ${edited.count === 1 ? 'one place' : `${edited.count} places`}`,
+          ...(edited.dropsSecret ? ['removes or replaces a secret'] : []),
+        ],
         warnings: edited.exposes
           ? ['This puts a secret where it is no longer masked, so the assistant could read it.']
           : [],
         done: {
-          headers: { replaced: edited.count, sha256: payload.sha256, note: edited.dropsSecret ? DROPPED : undefined },
+          headers: {
+            replaced: edited.count,
+            sha256: payload.sha256,
+            note: edited.dropsSecret ? DROPPED : undefined,
+          },
           text: maskedDiff.slice(0, ANSWER_CHARACTERS) + cut,
         },
       });

@@ -26,11 +26,22 @@ interface Transfer {
   run(): Promise<Outcome>;
 }
 
+/** The readable runs in binary data. Noise, taken for text, spells `pw=` sooner or later. */
+const wordsIn = (bytes: Buffer) =>
+  bytes
+    .toString('latin1')
+    .match(/[ -~\t\r\n]{16,}/g)
+    ?.join('\n');
+
 function secretContentWarnings(planning: Planning, path: string, text: string | undefined): string[] {
   return text && maskOf(planning, text).count > 0 ? [`${path} holds what look like secrets.`] : [];
 }
 
-async function folderContentWarnings(planning: Planning, folder: string, exclude: string[]): Promise<string[]> {
+async function folderContentWarnings(
+  planning: Planning,
+  folder: string,
+  exclude: string[],
+): Promise<string[]> {
   const suspects = await suspectLines(planning.remote, folder, exclude);
   if (!suspects) return [`${folder} holds too much text to search for secrets.`];
   const isExcluded = excluding(exclude);
@@ -39,7 +50,8 @@ async function folderContentWarnings(planning: Planning, folder: string, exclude
     if (warnings.length === 10) break;
     if (isExcluded(name)) continue;
     // The search finds a key's first line, but not always its body.
-    if (/-----BEGIN [A-Z ]*PRIVATE KEY/.test(lines)) warnings.push(`${posix.join(folder, name)} holds a private key.`);
+    if (/-----BEGIN [A-Z ]*PRIVATE KEY/.test(lines))
+      warnings.push(`${posix.join(folder, name)} holds a private key.`);
     else warnings.push(...secretContentWarnings(planning, posix.join(folder, name), lines));
   }
   return warnings;
@@ -47,8 +59,7 @@ async function folderContentWarnings(planning: Planning, folder: string, exclude
 
 function fileTransfer(planning: Planning, place: Place, destination: Destination): Transfer {
   const { job, remote, caller, loads, server } = planning;
-  const text =
-    place.head && (decodeStart(place.head, server.encoding)?.text ?? place.head.toString('latin1'));
+  const text = place.head && (decodeStart(place.head, server.encoding)?.text ?? wordsIn(place.head));
   const byPath = secretPathWarnings(planning, [place.asked, place.path]);
   return {
     warnings: byPath.length > 0 ? byPath : secretContentWarnings(planning, place.path, text),

@@ -65,7 +65,12 @@ async function readFile(planning: Planning, args: Request, place: Place, head: B
   const from = place.whole ? 1 : Math.max(1, first - LEAD_LINES);
   const range = place.whole
     ? undefined
-    : await readRange(remote, place.path, from, first - from + Math.min(args.limit ?? PAGE_LINES, PAGE_CHARACTERS) + LEAD_LINES);
+    : await readRange(
+        remote,
+        place.path,
+        from,
+        first - from + Math.min(args.limit ?? PAGE_LINES, PAGE_CHARACTERS) + LEAD_LINES,
+      );
   const hash = range?.sha256 ?? sha256(head);
   const isText = place.whole || decodeStart(head.subarray(0, 65_536), server.encoding) !== undefined;
   const file = isText

@@ -25,7 +25,8 @@ export async function stagingOf(planning: Planning, local: LocalEntry, exclude: 
 }
 
 export async function refuseStagedPlaceholder(name: string, payload: Payload): Promise<void> {
-  const chunks: AsyncIterable<Buffer> | Buffer[] = 'file' in payload ? createReadStream(payload.file) : [payload.bytes];
+  const chunks: AsyncIterable<Buffer> | Buffer[] =
+    'file' in payload ? createReadStream(payload.file) : [payload.bytes];
   let text = '';
   for await (const chunk of chunks) {
     // The overlap is longer than any placeholder, and UTF-16 spells one with a NUL beside each character.

@@ -76,7 +76,9 @@ async function planFilesBack(
     of?.entry
       ? { bytes: of.whole ? of.head : undefined, size: of.entry.size }
       : { bytes: Buffer.alloc(0), size: 0 };
-  const keeps = spared.slice(0, 10).map((path) => `keeps the folder ${oneLine(path)}, which holds other files by now`);
+  const keeps = spared
+    .slice(0, 10)
+    .map((path) => `keeps the folder ${oneLine(path)}, which holds other files by now`);
   return planFileChange(planning, {
     verb: [`Undo ${change.id} on`, `Undid ${change.id} on`],
     place,

@@ -65,7 +65,10 @@ export async function copyBySftp(
     );
   } catch (error) {
     signal.throwIfAborted();
-    if (!connection.alive || /No response from server/.test(messageOf(error))) {
+    if (
+      !connection.alive ||
+      /No response from server|Unexpected (end|close) event|ECONNRESET|EPIPE/.test(messageOf(error))
+    ) {
       throw new ConnectionLost('The connection to the server was lost.');
     }
     // SFTP has no code for a full disk.
