@@ -8,12 +8,12 @@ const STAT = {
   gnu: {
     identity: "stat -c '%f/%u/%g/%n//'",
     details: "stat -c '%f/%s/%Y/%U:%G/%n//'",
-    links: 'stat -c %h',
+    traits: "stat -c '%h %u:%g %a'",
   },
   bsd: {
     identity: "stat -f '%Xp/%u/%g/%N//'",
     details: "stat -f '%Xp/%z/%m/%Su:%Sg/%N//'",
-    links: 'stat -f %l',
+    traits: "stat -f '%l %u:%g %Mp%Lp'",
   },
 };
 
@@ -77,12 +77,16 @@ make_folder() {
 make_link() { absent "$2" && ln -s -- "$1" "$2" || return; [ -z "$3" ] || chown -h "$3" "$2" 2>/dev/null; :; }
 # swap NEW PATH MODE OWNER
 swap() {
-  [ "$(${stat.links} "$2")" = 1 ] || return
   filled=; [ ! -s "$1" ] || filled=1
   cp --attributes-only --preserve=mode,xattr "$2" "$1"
   [ -z "$filled" ] || [ -s "$1" ] || exit 1
   [ ! -e /sys/fs/selinux/enforce ] || chcon --reference="$2" "$1"
-  { [ -z "$4" ] || chown "$4" "$1"; } && chmod "$3" "$1" && land "$1" "$2"
+  case $(${stat.traits} "$2" "$1") in
+    "1 "*"\${nl}1 $4 $3") ;;
+    "1 "*) { [ -z "$4" ] || chown "$4" "$1"; } && chmod "$3" "$1" || return ;;
+    *) return 1 ;;
+  esac
+  land "$1" "$2"
 } 2>/dev/null
 # put NEW PATH MODE OWNER OLD_MODE OLD_COPY
 put() {
@@ -132,6 +136,8 @@ export const SUDO_CURE = ' Set sudo: true to do it as root.';
 export function fileTrouble(what: string, said: string, sudo: boolean): Refusal {
   const cause = said
     .split('\n')
+    // BusyBox remarks on a backup's owner, which does not matter.
+    .filter((line) => !line.includes("can't preserve"))
     .slice(0, 5)
     .join('; ')
     .replace(/\/\.gatehouse-[0-9a-f]+(\/new|-next)?/g, '/…');

@@ -116,6 +116,7 @@ async function readFolder({ remote, jobs }: Planning, args: Request, place: Plac
     });
   const { headers, text } = page(lines, entries.length, args, 'entries');
   const notes = [
+    lines.length > 0 && 'Columns: type, mode, owner, bytes, modified, name.',
     truncated && `Only ${entries.length} entries were taken; read its folders one by one.`,
     trouble && `Not all could be listed: ${trouble.slice(0, 300)}`,
     !options.hidden && 'Names that start with a dot are left out; set hidden to see them.',

@@ -62,7 +62,10 @@ export function listSteps(root: string, steps: Step[]) {
   return {
     sections,
     counts,
-    words: `${counts.new} new, ${counts.replaced} replaced, ${counts.removed} removed`,
+    words:
+      Object.entries(counts)
+        .flatMap(([what, count]) => (count > 0 ? `${count} ${what}` : []))
+        .join(', ') || 'no difference',
   };
 }
 

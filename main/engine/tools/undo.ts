@@ -4,6 +4,7 @@ import { oneLine } from '../../contract/result.ts';
 import { tools } from '../../contract/tools.ts';
 import { sparingOccupied, usable } from '../files/folder-steps.ts';
 import { locate } from '../files/locate.ts';
+import { octal } from '../files/shell-functions.ts';
 import { backupSource } from '../files/sources.ts';
 import { foldersAbove } from '../files/steps.ts';
 import { matches, survey } from '../files/survey.ts';
@@ -91,6 +92,11 @@ async function planFilesBack(
       single?.after.kind === 'missing'
         ? `removes ${back.root}`
         : `puts ${back.root} back as it was before ${change.id}`,
+      ...(single?.before.kind === 'file' &&
+      single.after.kind === 'file' &&
+      single.before.mode !== single.after.mode
+        ? [`sets its mode to ${octal(single.after.mode)}`]
+        : []),
       ...keeps,
     ],
     done: {
