@@ -98,7 +98,7 @@ export async function startEngine({
   const desk = ownerDesk(parts, state);
 
   void secrets.load(servers.all).then(changed);
-  for (const job of services.jobs.recover()) void runner.follow(job);
+  for (const job of services.jobs.recover()) void runner.follow(job, true);
   const tidy = async () => {
     const before = Date.now() - limits.historyDays * DAY_MS;
     for (const store of [calls, services.changes, services.loads]) store.forgetBefore(before);

@@ -63,6 +63,17 @@ test('a wrong sudo password is tried once, and then the owner is asked', async (
   await expect.poll(() => Object.values(app.desktop.stored.keychain)).not.toContain('not-the-one');
 });
 
+test('a password that stops working is tried once, however many calls run', async () => {
+  const server = await during(startServer());
+  const app = await during(letIn(server));
+  await app.exec('true', asRoot);
+  const attempts = await countingAttempts(server);
+  await server.run('usermod -L deploy');
+  const results = await Promise.all([1, 2, 3].map((index) => app.exec(`true ${index}`, asRoot)));
+  expect(results.map((result) => result.headers.refused)).toEqual(Array(3).fill('sudo_failed'));
+  expect(await attempts()).toBe(1);
+});
+
 test('with a key login the owner is asked, and may decline or keep it out of the keychain', async () => {
   const server = await during(startServer());
   const app = await during(letIn(server, { login: 'key', keyFile: server.keyFile }));
@@ -83,6 +94,7 @@ test('with a key login the owner is asked, and may decline or keep it out of the
 test('an inline sudo gets a hint, and gains nothing from an earlier one', async () => {
   const app = await during(letIn(await during(startServer())));
   await app.exec('true', asRoot);
+  expect((await app.exec('sudo id', { detach: true })).headers.note).toContain('sudo: true');
   expect((await app.exec('sudo id')).headers).toMatchObject({
     exit_code: '1',
     note: expect.stringContaining('sudo: true'),

@@ -3,10 +3,13 @@ import { limits } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import type { Server } from '../../contract/settings.ts';
 import { requireCredential } from '../hosts/ssh/credential.ts';
+import { unlessAborted } from '../hosts/waiting.ts';
 import type { Caller, Services, Standing, Target } from '../tools/tool.ts';
 import { notLetIn, type Grant, type Grants } from './grants.ts';
 import { levelFor } from './levels.ts';
 import type { Rules } from './rules.ts';
+
+const KEYCHAIN_MS = 15_000;
 
 const names = (servers: readonly Server[]) => servers.map((server) => server.name).join(', ');
 
@@ -80,7 +83,12 @@ export class Admission {
   async admit(caller: Caller, server: Server): Promise<Grant> {
     const grant = this.#grants.of(server);
     if (!grant) throw notLetIn(server.name);
-    await this.#services.secrets.loaded;
+    await unlessAborted(this.#services.secrets.loaded, AbortSignal.timeout(KEYCHAIN_MS)).catch(() => {
+      throw new Refusal(
+        'credentials_missing',
+        'The keychain has not answered. The owner can unlock it; then repeat the call.',
+      );
+    });
     requireCredential(server, this.#services.secrets);
     this.requireRules(caller, server);
     return grant;

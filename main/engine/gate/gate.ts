@@ -5,7 +5,7 @@ import { formatRefusal, type ToolResult } from '../../contract/result.ts';
 import type { Server } from '../../contract/settings.ts';
 import { isToolName, type ToolName } from '../../contract/tools.ts';
 import { onAbort } from '../hosts/waiting.ts';
-import type { Job } from '../jobs/job.ts';
+import { Stopped, type Job } from '../jobs/job.ts';
 import { DEFAULT_WAIT_SECONDS, resultOf, waitForEnd } from '../jobs/result.ts';
 import { implementations } from '../tools/index.ts';
 import type { Call, Caller, DirectCall, Plan, PlannedCall, Services } from '../tools/tool.ts';
@@ -130,10 +130,10 @@ export class Gate {
         ownerFolders: this.#services.servers.localFolders,
       }));
     const identity = identityOf([admitted.tool, server.id, sent], admitted.args);
-    const twin = this.#retries.find(caller, identity);
-    if (twin) {
-      job.finish({ status: 'done', headers: { note: `The same as ${twin.id}, which it joined.` } });
-      return this.#await(twin, admitted, call, { joined: 'an identical earlier call; it runs once' });
+    job.twin = this.#retries.find(caller, identity);
+    if (job.twin) {
+      job.finish({ status: 'done', headers: { note: `The same as ${job.twin.id}, which it joined.` } });
+      return this.#await(job, admitted, call);
     }
     if (this.#running.size >= limits.runningJobs) {
       throw new Refusal(
@@ -148,15 +148,24 @@ export class Gate {
     void this.#runner
       .run({ job, caller, server, call, consent, voided })
       .finally(() => this.#running.delete(job));
-    const stopListening = onAbort(signal, (reason) => job.stop(reason));
+    const stopListening = onAbort(signal, (reason) => {
+      if (!job.record.detached) job.stop(reason);
+    });
     return this.#await(job, admitted, call).finally(stopListening);
   }
 
-  async #await(job: Job, { signal, waitsFor }: Incoming, call: PlannedCall, extra = {}): Promise<ToolResult> {
-    waitsFor?.(job);
-    await waitForEnd(job, call.waitSeconds ?? DEFAULT_WAIT_SECONDS, signal);
+  async #await(own: Job, { signal, waitsFor }: Incoming, call: PlannedCall): Promise<ToolResult> {
+    const until = Date.now() + (call.waitSeconds ?? DEFAULT_WAIT_SECONDS) * 1000;
+    const waitFor = (awaited: Job) => {
+      waitsFor?.(awaited);
+      return waitForEnd(awaited, Math.max(0, until - Date.now()) / 1000, signal);
+    };
+    await waitFor(own);
+    const job = own.twin ?? own;
+    if (own.twin) await waitFor(job);
     job.collected = job.ended.aborted;
-    return resultOf(job, { mode: call.output ?? 'auto' }, extra);
+    const joined = own.twin && 'an identical earlier call; it runs once';
+    return resultOf(job, { mode: call.output ?? 'auto' }, { joined });
   }
 
   async #consent({ job, caller, server }: Admitted, plan: Plan, identity: string) {
@@ -164,6 +173,9 @@ export class Gate {
     if (decision === 'refuse') throw lookOnly(server, plan.card.warnings[0]);
     if (decision !== 'ask') return decision === 'run' ? null : 'client';
 
+    // The two may have been prepared side by side.
+    job.twin = this.#retries.find(caller, identity);
+    if (job.twin) throw new Stopped(`This call has joined ${job.twin.id}, which is the same: read that job.`);
     this.#retries.remember(caller, identity, job);
     job.commit({ status: 'awaiting_owner' });
     const where = {
@@ -173,6 +185,8 @@ export class Gate {
       user: server.user,
     };
     await this.#approvals.ask({ ...plan.card, ...where, job: job.id, client: caller.name }, job.signal);
+    // The rules are a file, which may have been edited by hand meanwhile.
+    this.#admission.requireRules(caller, server);
     job.show({ status: 'running', approvedBy: 'owner' });
     return 'owner';
   }

@@ -24,7 +24,7 @@ export interface Order {
   server: Server;
   call: PlannedCall;
   consent: Consent;
-  /** Until the plan runs, this stops the job. */
+  /** Stops the job until the plan runs. After that, it only keeps new work from starting. */
   voided: AbortSignal;
 }
 
@@ -47,7 +47,8 @@ export function resultOfError(error: unknown, job: Job, mayHaveChanged = false):
 }
 
 async function connect(host: Host, job: Job, seconds: number | undefined): Promise<Facts> {
-  const late = seconds === undefined ? undefined : AbortSignal.timeout(Math.max(seconds * 1000, 2000));
+  const late =
+    seconds === undefined ? undefined : AbortSignal.timeout(Math.max(Math.ceil(seconds * 1000), 2000));
   try {
     return await host.facts(late ? AbortSignal.any([job.signal, late]) : job.signal);
   } catch (error) {
@@ -82,7 +83,7 @@ export class Runner {
     let result: Outcome | Refusal | 'detached';
     try {
       const facts = await connect(host, job, call.connectSeconds);
-      const access = { ...job.access(call.sudo), sudo: call.sudo };
+      const access = { ...job.access(call.sudo), sudo: call.sudo, voided };
       const plan = await call.prepare({
         ...this.#services,
         job,
@@ -118,7 +119,8 @@ export class Runner {
     else job.finish(result);
   }
 
-  async follow(job: Job): Promise<void> {
+  /** `recovered` is for a job from an earlier run, whose secrets this run may not know. */
+  async follow(job: Job, recovered = false): Promise<void> {
     const { detached, serverId } = job.record;
     if (!detached || !serverId) return;
     const present = () => {
@@ -126,6 +128,12 @@ export class Runner {
       return server && accountOf(server) === detached.account ? server : undefined;
     };
     const door = {
+      canMask: () => {
+        const server = present();
+        const held = (name: string) =>
+          server && this.#services.secrets.get(server, `named/${name}`) !== undefined;
+        return !recovered || (!detached.secretsChanged && detached.secrets.every(held));
+      },
       opened: (signal: AbortSignal) =>
         present() ? this.#grants.whenOpen(serverId, signal) : Promise.resolve(signal),
       borrow: () => {

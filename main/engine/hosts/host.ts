@@ -40,6 +40,8 @@ export interface Access {
   /** Draws on connections that ordinary work cannot use up: for a second channel, and for ending jobs. */
   reserve?: boolean;
   signal: AbortSignal;
+  /** Once it aborts no new work starts, while work that has its shell goes on and can draw on the reserve. */
+  voided?: AbortSignal;
   /** Told while the owner is being asked for a password. */
   awaitingOwner?: (waiting: boolean) => void;
 }
@@ -74,6 +76,20 @@ export interface Host {
   ): Promise<boolean>;
   /** The same machine by a new login, which the caller closes. */
   afresh(): Host & { close(): void };
+}
+
+/** Getting a shell can take minutes: a login, a queue, the owner's sudo password. Access may end meanwhile. */
+export async function whileAllowed<Opened extends Shell>(
+  access: Access,
+  open: (access: Access) => Promise<Opened>,
+): Promise<Opened> {
+  const signal =
+    access.voided && !access.reserve ? AbortSignal.any([access.signal, access.voided]) : access.signal;
+  signal.throwIfAborted();
+  const shell = await open({ ...access, signal });
+  if (signal.aborted) shell.release();
+  signal.throwIfAborted();
+  return shell;
 }
 
 /** `~` and relative paths start at the home of the account that logs in, also under sudo. */

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
-import { ConnectionLost, type Access, type Exit, type Host } from '../hosts/host.ts';
-import { onAbort, pause, reasonOf } from '../hosts/waiting.ts';
+import { ConnectionLost, type Access, type Exit, type Host, type Shell } from '../hosts/host.ts';
+import { onAbort, pause } from '../hosts/waiting.ts';
 import type { JobOutput } from '../output/index.ts';
 import { defineCommand, inFolder, type Command } from './command-script.ts';
 import { Quitting, type Outcome } from './job.ts';
@@ -18,7 +18,7 @@ export const newToken = () => randomBytes(12).toString('hex');
 export const LOST: Outcome = {
   status: 'outcome_unknown',
   headers: {
-    note: 'The connection was lost. It may have run in part or in full, and may still run. Gatehouse has not repeated it: look at the server first.',
+    note: 'The connection, or the shell on the server, was lost. It may have run in part or in full, and may still run. Gatehouse has not repeated it: look at the server first.',
   },
 };
 
@@ -33,12 +33,35 @@ export function outcomeOfExit(exit: Exit, command: Pick<Command, 'cwd'>): Outcom
   return signal ? { status: 'done', signal } : { status: 'done', exitCode: exit.code };
 }
 
+const SUDO_WANTS_PASSWORD =
+  /^sudo: .*(terminal is required|password is required|no tty present|must have a tty)/m;
+
+export function withSudoHint(outcome: Outcome, output: JobOutput | undefined): Outcome {
+  if (!output || !SUDO_WANTS_PASSWORD.test(output.excerpt())) return outcome;
+  const note = 'sudo inside a command cannot ask for a password. Leave it out and set sudo: true.';
+  return { ...outcome, headers: { note, ...outcome.headers } };
+}
+
+const LEAST_OPENING_SECONDS = 5;
+
+/** The time-out covers opening the shell too, except with sudo, where the owner may be typing. */
+async function shellInTime(host: Host, access: Access, seconds: number | undefined): Promise<Shell> {
+  if (seconds === undefined || access.sudo) return host.shell(access);
+  const late = new AbortController();
+  const refuse = () =>
+    late.abort(new Refusal('ssh_failed', 'The server did not answer within timeout_s. Nothing ran.'));
+  const timer = setTimeout(refuse, Math.max(seconds, LEAST_OPENING_SECONDS) * 1000);
+  return host
+    .shell({ ...access, signal: AbortSignal.any([access.signal, late.signal]) })
+    .finally(() => clearTimeout(timer));
+}
+
 /** Runs a command once. Stopping it, or its time running out, ends its whole process tree. */
 export async function runCommand(host: Host, command: Command, running: Running): Promise<Outcome> {
   const { output, timeoutSeconds } = running;
   const access = { ...running.access, sudo: command.sudo };
   const facts = await host.facts(access.signal);
-  const shell = await host.shell(access);
+  const shell = await shellInTime(host, access, timeoutSeconds);
   const token = newToken();
   const began = Promise.withResolvers<number>();
   const interrupted = Promise.withResolvers<Ending>();
@@ -75,7 +98,12 @@ export async function runCommand(host: Host, command: Command, running: Running)
 
     const pid = await Promise.race([began.promise, finished]);
     if (typeof pid !== 'number') return pid;
-    const ended = await endOnServer(host, command.sudo, `end_tree ${token} ${pid}`, first);
+    const ended = await endOnServer(host, command.sudo, `end_tree ${token} ${pid}`, first).catch(
+      (error: unknown): Outcome => {
+        const note = `${first.why} Its end could not be confirmed, so it may still run. ${messageOf(error)}`;
+        return { status: 'outcome_unknown', headers: { note } };
+      },
+    );
     const drained = new AbortController();
     const last = await Promise.race([finished, pause(2000, drained.signal)]).finally(() => drained.abort());
     // It may have come to its own end in the meantime.
@@ -95,7 +123,7 @@ export interface Retry {
 
 const LONGEST_PAUSE_SECONDS = 300;
 
-/** Only a command that is known to have ended is run again. */
+/** Only a command that is known to have ended is run again, and only while the assistant is let in. */
 export async function runWithRetry(
   host: Host,
   command: Command,
@@ -103,28 +131,34 @@ export async function runWithRetry(
   retry: Retry,
 ): Promise<Outcome> {
   const { output, access } = running;
+  const allowed = AbortSignal.any([access.signal, access.voided ?? access.signal]);
+  let last: Outcome | undefined;
   for (let attempt = 1; ; attempt++) {
-    if (attempt > 1) output.write('stdout', Buffer.from(`\n--- attempt ${attempt} ---\n`));
-    const since = output.cursor;
-    const outcome = await runCommand(host, command, running).catch((error: unknown): Outcome => {
-      if (attempt === 1) throw error;
+    let outcome: Outcome;
+    let since: number;
+    try {
+      allowed.throwIfAborted();
+      if (last) output.write('stdout', Buffer.from(`\n--- attempt ${attempt} ---\n`));
+      since = output.cursor;
+      outcome = await runCommand(host, command, running);
+    } catch (error) {
+      if (!last) throw error;
+      const note = `Attempt ${attempt} did not start. ${messageOf(error)}`;
       return {
-        status: 'cancelled',
-        headers: { note: `Attempt ${attempt} did not start. ${messageOf(error)}` },
+        ...last,
+        status: access.signal.aborted ? 'cancelled' : last.status,
+        headers: { ...last.headers, note },
       };
-    });
+    }
     const pattern = retry.success_pattern;
     const succeeded =
       outcome.exitCode === 0 && (pattern === undefined || (await output.matches(pattern, since)));
-    const headers = { ...outcome.headers, attempts: attempt, succeeded: succeeded ? 'yes' : 'no' };
+    last = {
+      ...outcome,
+      headers: { ...outcome.headers, attempts: attempt, succeeded: succeeded ? 'yes' : 'no' },
+    };
     const repeatable = outcome.status === 'done' || outcome.status === 'timed_out';
-    if (succeeded || !repeatable || attempt >= retry.attempts) return { ...outcome, headers };
-    await pause(
-      Math.min((retry.backoff_s ?? 1) * 2 ** (attempt - 1), LONGEST_PAUSE_SECONDS) * 1000,
-      access.signal,
-    );
-    if (access.signal.aborted) {
-      return { status: 'cancelled', headers: { ...headers, note: reasonOf(access.signal).message } };
-    }
+    if (succeeded || !repeatable || attempt >= retry.attempts) return last;
+    await pause(Math.min((retry.backoff_s ?? 1) * 2 ** (attempt - 1), LONGEST_PAUSE_SECONDS) * 1000, allowed);
   }
 }

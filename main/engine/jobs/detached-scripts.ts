@@ -10,9 +10,12 @@ const SEGMENT_BYTES = limits.detachedOutputBytes / 16;
 
 const locate = (token: string) => `${PRIVATE_FOLDER}
 job=$private/jobs/${token}
-boot() { cat /proc/sys/kernel/random/boot_id 2>/dev/null; }
-# The runner's process id, unless it has ended or the server has restarted since.
-runner() { read -r pid booted <"$job/pid" && [ "$booted" = "$(boot)" ] && kill -0 "$pid" && echo "$pid"; } 2>/dev/null
+# What tells a process from a later one with the same id: the boot, and its start time.
+birth() { cat /proc/sys/kernel/random/boot_id | tr -d '\\n'; sed 's/.*) //' "/proc/$1/stat" | cut -d ' ' -f 20; } 2>/dev/null
+# The runner's process id, unless it has ended.
+runner() {
+  [ ! -e "$job/drained" ] && read -r pid born <"$job/pid" && [ "$born" = "$(birth "$pid")" ] && kill -0 "$pid" && echo "$pid"
+} 2>/dev/null
 `;
 
 /**
@@ -47,7 +50,7 @@ export function startScript(command: Command, facts: Facts, token: string, timeo
 ( trap '' HUP; export GATEHOUSE_JOB=${token}
   { { gh_command; gh_code=$?; umask 077; echo "$gh_code $gh_note" >"$job/code"; } 2>&1 >&5 5>&- | keep err; } 5>&1 | keep out
   umask 077; : >"$job/drained" ) </dev/null >/dev/null 2>&1 &
-(umask 077; echo "$! $(boot)" >"$job/pid")
+(umask 077; echo "$! $(birth $!)" >"$job/pid")
 ${timeoutSeconds === undefined ? '' : watchTime(token, timeoutSeconds)}
 else gh_note=no_room; fi`;
   return locate(token) + KEEP + defineCommand(command, facts, token) + inFolder(command, start);

@@ -5,7 +5,7 @@ import type { Borrowed } from '../hosts/hosts.ts';
 import { pause, reasonOf } from '../hosts/waiting.ts';
 import type { DetachedRecord } from '../store/calls.ts';
 import type { Command } from './command-script.ts';
-import { newToken, outcomeOfExit } from './command.ts';
+import { newToken, outcomeOfExit, withSudoHint, type Running } from './command.ts';
 import { cancelScript, pollScript, removeScript, startScript } from './detached-scripts.ts';
 import { Quitting, type Job, type Outcome } from './job.ts';
 import { endOnServer, outcomeOfEnding } from './tree.ts';
@@ -16,6 +16,8 @@ export interface Door {
   opened(signal: AbortSignal): Promise<AbortSignal>;
   /** Undefined when the server was removed, or now names another account. */
   borrow(): Borrowed | undefined;
+  /** Whether every secret that the job was given is still known. Its output on the server is not masked. */
+  canMask(): boolean;
 }
 
 const ASTRAY: Outcome = {
@@ -23,19 +25,23 @@ const ASTRAY: Outcome = {
   headers: { note: 'The server was removed or changed in Gatehouse, so this job cannot be followed.' },
 };
 
+const WITHHELD = Buffer.from(
+  '[The output is withheld: the job was given a secret that Gatehouse no longer knows, and so cannot mask.]\n',
+);
+
 /** The job is recorded as detached before it starts, so that it is found again after a crash at any moment. */
 export async function startDetached(
   job: Job,
   host: Host,
   command: Command,
-  { account, timeoutSeconds }: { account: string; timeoutSeconds: number | undefined },
+  { access, timeoutSeconds, ...given }: Pick<DetachedRecord, 'account' | 'secrets'> & Omit<Running, 'output'>,
 ): Promise<void> {
   const token = newToken();
   const facts = await host.facts(job.signal);
-  const shell = await host.shell(job.access(command.sudo));
+  const shell = await host.shell(access);
   try {
     job.signal.throwIfAborted();
-    job.commit({ detached: { token, sudo: command.sudo, account } });
+    job.commit({ detached: { token, sudo: command.sudo, secretsChanged: false, ...given } });
     const started = await capture(shell, {
       text: startScript(command, facts, token, timeoutSeconds),
       inPlace: true,
@@ -65,9 +71,12 @@ class Follower {
   readonly #job: Job;
   readonly #detached: DetachedRecord;
   readonly #offsets = { stdout: 0, stderr: 0 };
+  readonly #door: Door;
   #exitedAt: number | undefined;
+  #withheld: boolean | undefined;
 
-  constructor(job: Job, detached: DetachedRecord) {
+  constructor(job: Job, detached: DetachedRecord, door: Door) {
+    this.#door = door;
     this.#job = job;
     this.#detached = detached;
   }
@@ -86,7 +95,9 @@ class Follower {
     const gap = Number(from) - this.#offsets[stream];
     if (Number.isNaN(gap)) throw new ConnectionLost('The answer was garbled.');
     if (gap > 0) output.write(stream, Buffer.from(`\n[${gap} bytes left out: the server keeps no more]\n`));
-    output.write(stream, piece);
+    if (this.#withheld === undefined && (this.#withheld = !this.#door.canMask()))
+      output.write('stdout', WITHHELD);
+    if (!this.#withheld) output.write(stream, piece);
     this.#offsets[stream] += gap + piece.length;
     return piece.length;
   }
@@ -114,7 +125,7 @@ class Follower {
         const outcome = this.#outcome(state, bytes);
         if (outcome) {
           await capture(shell, { text: removeScript(this.#detached.token) }).catch(() => undefined);
-          return outcome;
+          return withSudoHint(outcome, this.#job.output);
         }
         if (bytes > 0) idle = 0;
         if (bytes < 65_536) await pause(Math.min(100 * (idle + 1), 2000), signal);
@@ -127,6 +138,7 @@ class Follower {
   async cancel(host: Host): Promise<Outcome> {
     const { token, sudo } = this.#detached;
     const ending = { status: 'cancelled', why: reasonOf(this.#job.signal).message } as const;
+    // If the server cannot be reached this throws, and the job stays open until it can.
     const outcome = await endOnServer(host, sudo, cancelScript(token), ending);
     if (outcome.status !== 'cancelled') return outcome;
     // The rest of its output, and its own exit code if it had ended already.
@@ -140,23 +152,22 @@ class Follower {
 
 /** Reads a detached job until it ends, through lost connections and closed doors. */
 export async function followDetached(job: Job, detached: DetachedRecord, door: Door): Promise<Outcome> {
-  const follower = new Follower(job, detached);
+  const follower = new Follower(job, detached, door);
   for (let failures = 0; ;) {
     const open = await door.opened(job.signal).catch(() => job.signal);
-    if (job.signal.reason instanceof Quitting) throw job.signal.reason;
+    if (job.abandoned) throw new Quitting();
     const borrowed = door.borrow();
     if (!borrowed) return ASTRAY;
     const signal = AbortSignal.any([job.signal, open]);
+    const stopping = job.signal.aborted;
     try {
-      return await (job.signal.aborted
-        ? follower.cancel(borrowed.host)
-        : follower.toEnd(borrowed.host, signal));
+      return await (stopping ? follower.cancel(borrowed.host) : follower.toEnd(borrowed.host, signal));
     } catch (error) {
-      if (signal.aborted) continue;
+      if (signal.aborted && !stopping) continue;
       job.note(`The job goes on, but Gatehouse cannot see it now. ${messageOf(error)}`);
       // Only the owner can cure a refused password, so asking again soon would only pester.
       const needsOwner = error instanceof Refusal && error.code === 'sudo_failed';
-      await pause(needsOwner ? 300_000 : Math.min(500 * ++failures, 10_000), signal);
+      await pause(needsOwner ? 300_000 : Math.min(500 * ++failures, 10_000), stopping ? undefined : signal);
     } finally {
       borrowed.giveBack();
     }

@@ -1,7 +1,7 @@
 /** The lock-out guard: a timer on the server that reverses a change unless Gatehouse can log in afresh. */
 import { messageOf, Refusal } from '../../contract/refusal.ts';
-import { captureOn } from '../hosts/capture.ts';
-import { LoginRefused, type Access, type Host } from '../hosts/host.ts';
+import { capture, captureOn } from '../hosts/capture.ts';
+import { LoginRefused, whileAllowed, type Access, type Host } from '../hosts/host.ts';
 import { PRIVATE_FOLDER } from '../hosts/private-folder.ts';
 import { pause } from '../hosts/waiting.ts';
 import { newToken } from './command.ts';
@@ -24,6 +24,7 @@ export class Guard {
   readonly #locate: string;
   readonly #token = newToken();
   #deadline = 0;
+  #mayBeArmed = false;
   #madeAt: number | undefined;
 
   constructor(host: Host, access: Access) {
@@ -40,8 +41,13 @@ export class Guard {
   if mkdir "$guard/settled"; then ( ${reverse}
   ); echo $? >"$guard/reversed"; else rm -rf "$guard"; fi ) </dev/null >/dev/null 2>&1 &
 }`;
-    const armed = await captureOn(this.#host, this.#access, { text, inPlace: true });
+    const shell = await whileAllowed({ ...this.#access, reserve: false }, (allowed) =>
+      this.#host.shell({ ...allowed, reserve: true }),
+    );
+    this.#mayBeArmed = true;
+    const armed = await capture(shell, { text, inPlace: true }).finally(() => shell.release());
     if (armed.code !== 0) {
+      this.#mayBeArmed = false;
       throw new Refusal(
         'file_failed',
         `The guard could not be set up: ${armed.stderr}. Nothing was changed.`,
@@ -56,8 +62,8 @@ export class Guard {
   }
 
   /** For a change that did not happen, or is reversed already. False when the timer may still act. */
-  disarm(): Promise<boolean> {
-    return this.#claim(this.#host).catch(() => false);
+  async disarm(): Promise<boolean> {
+    return !this.#mayBeArmed || this.#claim(this.#host).catch(() => false);
   }
 
   async settle(job: Job): Promise<GuardVerdict> {
@@ -90,8 +96,14 @@ export class Guard {
 cat "$guard/reversed" && rm -rf "$guard"`;
     const ask = async (host: Host) => (await this.#run(host, text)).stdout.toString().trim();
     const end = Date.now() + CONFIRM_MS;
-    for (let wait = 2000; Date.now() < end && !signal.aborted; wait *= 2) {
-      const code = await (this.#host.connected ? ask(this.#host) : this.#afresh(ask)).catch(() => '');
+    // The timer may be a moment late, so one refused login is not the last word.
+    for (let wait = 2000, refusals = 0; Date.now() < end && !signal.aborted && refusals < 2; wait *= 2) {
+      const code = await (this.#host.connected ? ask(this.#host) : this.#afresh(ask)).catch(
+        (error: unknown) => {
+          if (error instanceof LoginRefused) refusals++;
+          return '';
+        },
+      );
       if (code === '0') return { kind: 'reversed', why };
       if (code)
         return { kind: 'unconfirmed', why: `${why} The guard's way back failed with exit code ${code}.` };

@@ -58,6 +58,10 @@ export class Job implements StoredCall {
   collected = false;
   /** It only reports on others, such as job_read, and so is no work that runs. */
   passive = false;
+  /** The app is quitting. */
+  abandoned = false;
+  /** The identical earlier call that this one has joined. */
+  twin: Job | undefined;
   readonly #keeper: JobKeeper;
   readonly #stop = new AbortController();
   readonly #end = new AbortController();
@@ -84,6 +88,7 @@ export class Job implements StoredCall {
   }
 
   stop(reason: Error): void {
+    this.abandoned ||= reason instanceof Quitting;
     this.#stop.abort(reason);
   }
 

@@ -14,7 +14,7 @@ function whatNext(job: Job): string | undefined {
   if (job.ended.aborted) return undefined;
   return job.record.status === 'awaiting_owner'
     ? `The owner has not answered in Gatehouse's window yet. Wait with job_read ${job.id}.`
-    : `Still running. Wait with job_read ${job.id}, or end it with job_cancel.`;
+    : `${job.record.intent ? 'Still running' : 'Not started yet'}. Wait with job_read ${job.id}, or end it with job_cancel.`;
 }
 
 /** A job as the assistant reads it. The state is taken before the output, so `done` never comes with less than all. */

@@ -1,4 +1,3 @@
-import { messageOf } from '../../contract/refusal.ts';
 import { query } from '../hosts/capture.ts';
 import type { Host } from '../hosts/host.ts';
 import type { Outcome } from './job.ts';
@@ -33,7 +32,7 @@ members() {
       do {
         more = 0
         for (p in parent) {
-          if (name[p] ~ /^(sshd|dropbear)/) delete member[p]
+          if (name[p] ~ /^(sshd|sshd-session|sshd-auth|dropbear)$/) delete member[p]
           else if (!(p in member) && (parent[p] in member || session[p] in member || session[p] == home))
             more = member[p] = 1
         }
@@ -81,20 +80,15 @@ export function outcomeOfEnding({ status, why }: Ending, survivors: string): Out
   return { status: 'outcome_unknown', headers: { note: `${why} These could not be ended: ${survivors}` } };
 }
 
-/** `script` runs with `end_tree` defined, and prints the survivors. */
+/** `script` runs with `end_tree` defined, and prints the survivors. Throws if that could not be done. */
 export async function endOnServer(
   host: Host,
   sudo: boolean,
   script: string,
   ending: Ending,
 ): Promise<Outcome> {
-  try {
-    const access = { sudo, reserve: true, signal: AbortSignal.timeout(ENDING_MS) };
-    const { stdout, code, stderr } = await query(host, access, END_TREE + script);
-    if (code !== 0) throw new Error(stderr);
-    return outcomeOfEnding(ending, stdout.toString().trim());
-  } catch (error) {
-    const note = `${ending.why} Its end could not be confirmed, so it may still run. ${messageOf(error)}`;
-    return { status: 'outcome_unknown', headers: { note } };
-  }
+  const access = { sudo, reserve: true, signal: AbortSignal.timeout(ENDING_MS) };
+  const { stdout, code, stderr } = await query(host, access, END_TREE + script);
+  if (code !== 0) throw new Error(stderr);
+  return outcomeOfEnding(ending, stdout.toString().trim());
 }

@@ -125,6 +125,12 @@ export const serverRequests = (parts: Parts) =>
     },
     async setNamedSecret({ serverId, name, value }) {
       if (value?.includes('\0')) throw new Error('A secret cannot hold a NUL character.');
+      for (const job of parts.jobs.open) {
+        const { detached } = job.record;
+        if (job.record.serverId !== serverId || !detached?.secrets.includes(name)) continue;
+        if (parts.secrets.get(parts.servers.get(serverId), `named/${name}`) === value) continue;
+        job.commit({ detached: { ...detached, secretsChanged: true } });
+      }
       const server = await editServer(parts, serverId, ({ secretNames }) => ({
         secretNames: [
           ...secretNames.filter((other) => other !== name),

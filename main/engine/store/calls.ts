@@ -9,7 +9,14 @@ export const sections = z.array(
   z.object({ label: z.string(), kind: z.enum(['command', 'diff', 'list', 'text']), text: z.string() }),
 );
 
-const detached = z.object({ token: z.string(), sudo: z.boolean(), account: z.string() });
+const detached = z.object({
+  token: z.string(),
+  sudo: z.boolean(),
+  account: z.string(),
+  /** The named secrets that it was given, and whether the owner has changed one since. */
+  secrets: z.array(z.string()),
+  secretsChanged: z.boolean(),
+});
 export type DetachedRecord = z.infer<typeof detached>;
 
 const callRecord = z.object({

@@ -1,8 +1,8 @@
-import { Refusal } from '../../contract/refusal.ts';
+import { messageOf, Refusal } from '../../contract/refusal.ts';
 import type { Arguments } from '../../contract/tools.ts';
 import type { Card } from '../../contract/views.ts';
 import { defineCommand, type Command } from '../jobs/command-script.ts';
-import { newToken, runCommand, runWithRetry } from '../jobs/command.ts';
+import { newToken, runCommand, runWithRetry, withSudoHint } from '../jobs/command.ts';
 import { startDetached } from '../jobs/detached.ts';
 import { Guard } from '../jobs/guard.ts';
 import type { Outcome } from '../jobs/job.ts';
@@ -14,9 +14,6 @@ import { section, type Plan, type Planning } from './tool.ts';
 
 /** With `cwd` made absolute. `undoes` is the change that this command reverses. */
 export type CommandRequest = Omit<Arguments<'remote_exec'>, 'server' | 'sudo'> & { undoes?: string };
-
-const SUDO_WANTS_PASSWORD =
-  /^sudo: .*(terminal is required|password is required|no tty present|must have a tty)/m;
 
 function manner({ detach, timeout_s, retry }: CommandRequest): string {
   const pattern = retry?.success_pattern === undefined ? '' : ` and prints /${retry.success_pattern}/`;
@@ -39,7 +36,11 @@ async function execute(
   const output = job.openOutput(request.command);
   if (request.detach) {
     await startDetached(job, remote.host, command, {
+      access: remote.access,
       account: accountOf(server),
+      secrets: server.secretNames.filter((name) =>
+        JSON.stringify([request.env, request.stdin]).includes(`{secret:${name}}`),
+      ),
       timeoutSeconds: request.timeout_s,
     });
     return 'detached';
@@ -48,9 +49,7 @@ async function execute(
   const outcome = await (request.retry
     ? runWithRetry(remote.host, command, running, request.retry)
     : runCommand(remote.host, command, running));
-  if (!/sudo/.test(request.command) || !SUDO_WANTS_PASSWORD.test(output.excerpt())) return outcome;
-  const note = 'sudo inside a command cannot ask for a password. Leave it out and set sudo: true.';
-  return { ...outcome, headers: { note, ...outcome.headers } };
+  return withSudoHint(outcome, output);
 }
 
 /** For a command that has a way back, or is one. */
@@ -75,8 +74,11 @@ async function executeAsChange(planning: Planning, request: CommandRequest, comm
     }
     outcome = await execute(planning, request, command);
   } catch (error) {
-    if (guard_s !== undefined) await guard.disarm();
     entry.drop();
+    if (guard_s !== undefined && !(await guard.disarm())) {
+      const note = `The command did not run, but the guard could not be called off and may run the undo command. ${messageOf(error)}`;
+      return { status: 'outcome_unknown', headers: { note } } as const;
+    }
     throw error;
   }
   const ended = outcome === 'detached' || outcome.status === 'done';

@@ -8,13 +8,15 @@ import { checkPattern } from '../output/index.ts';
 import { tool, type Target } from './tool.ts';
 
 const CANCEL_SECONDS = 45;
+const LOST_TRACK = 'nothing was done: Gatehouse has lost track of it, so look for its processes yourself';
 
 const noSuchJob = (id: string) =>
   new Refusal('not_found', `There is no job "${id}". remote_status lists the recent ones.`);
 
 /** What the owner did in the window is not the assistant's to read. */
 function findJob(jobs: Jobs, id: string): Job | undefined {
-  const job = jobs.find(id);
+  const named = jobs.find(id);
+  const job = named?.twin ?? named;
   return job && !job.record.byOwner && job.record.serverId !== null ? job : undefined;
 }
 
@@ -88,7 +90,9 @@ export const jobCancel = tool(tools.job_cancel, (args, { jobs }) => {
     target: targetOf(job, args.job),
     async answer({ signal }) {
       if (!job) throw noSuchJob(args.job);
-      const late = job.ended.aborted ? { cancel: 'it had ended already' } : {};
+      const late = job.ended.aborted
+        ? { cancel: job.record.status === 'outcome_unknown' ? LOST_TRACK : 'it had ended already' }
+        : {};
       job.stop(new Stopped('The assistant cancelled it.'));
       await waitForEnd(job, CANCEL_SECONDS, signal);
       job.collected = job.ended.aborted;

@@ -51,7 +51,11 @@ export class SshShell implements Shell {
     );
     channel.on('exit', (code: number | null, signal?: string) => {
       this.#exit = { code, signal: signal ?? null, note: '' };
-      setTimeout(() => this.close(), DRAIN_MS).unref();
+      setTimeout(() => {
+        // Something still holds the output, and that may be the script itself.
+        this.#exit = { code, signal: null, note: '' };
+        this.close();
+      }, DRAIN_MS).unref();
     });
     channel.on('error', () => this.close());
     channel.on('close', () => setImmediate(() => this.close()));

@@ -1,6 +1,14 @@
 import { Refusal } from '../../../contract/refusal.ts';
 import { probeFacts } from '../facts.ts';
-import { ConnectionLost, type Access, type Facts, type FilePair, type Host, type Shell } from '../host.ts';
+import {
+  ConnectionLost,
+  whileAllowed,
+  type Access,
+  type Facts,
+  type FilePair,
+  type Host,
+  type Shell,
+} from '../host.ts';
 import { unlessAborted } from '../waiting.ts';
 import type { Connection } from './connection.ts';
 import { Pool } from './pool.ts';
@@ -66,7 +74,11 @@ export class SshHost implements Host {
     }
   }
 
-  async shell(access: Access): Promise<Shell> {
+  shell(access: Access): Promise<Shell> {
+    return whileAllowed(access, (allowed) => this.#shell(allowed));
+  }
+
+  async #shell(access: Access): Promise<Shell> {
     const facts = await this.facts(access.signal);
     if (!access.sudo || facts.uid === 0) return this.#plainShell(access);
     if (facts.programs.has('sudo')) return this.#sudo.shell(access);
@@ -77,13 +89,21 @@ export class SshHost implements Host {
     try {
       for (let spare = this.#spares.shift(); spare; spare = this.#spares.shift()) {
         // A change that is sent into a dead link has an unknown outcome, so a doubt is settled first.
-        if (spare.open && spare.connection.doubtful) await spare.run({ text: ':' }).catch(() => undefined);
+        if (spare.open && spare.connection.doubtful) await this.#sound(spare, access.signal);
         if (spare.open) return spare;
       }
       return await this.#newShell(access);
     } finally {
       setImmediate(() => this.#warm());
     }
+  }
+
+  async #sound(spare: SshShell, signal: AbortSignal): Promise<void> {
+    const sounding = spare.run({ text: ':' }).catch(() => undefined);
+    await unlessAborted(sounding, signal).catch((error: unknown) => {
+      void sounding.then(() => spare.release());
+      throw error;
+    });
   }
 
   async #newShell(access: Access): Promise<SshShell> {

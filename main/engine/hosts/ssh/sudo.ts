@@ -25,7 +25,7 @@ export class Sudo {
   readonly #pool: Pool;
   readonly #openShell: (access: Access) => Promise<SshShell>;
   readonly #turns = new Turns();
-  #proven = false;
+  #asksNothing = false;
   #needsTerminal = false;
   #lastFailure: Refusal | undefined;
 
@@ -35,19 +35,24 @@ export class Sudo {
     this.#openShell = openShell;
   }
 
-  /** Until sudo has worked once, calls take turns, and one failure ends those in line: one attempt in all. */
+  /** While sudo asks for a password, calls take turns, and one failure ends those in line: one attempt in all. */
   async shell(access: Access): Promise<SshShell> {
-    if (this.#proven) return this.#open(access);
     const earlier = this.#lastFailure;
-    const first = await this.#turns.take('', access.signal, async () => {
-      if (this.#lastFailure && this.#lastFailure !== earlier) throw this.#lastFailure;
-      return this.#proven ? undefined : this.#open(access);
-    });
-    return first ?? this.#open(access);
+    // Outside the turn, or a call that waits for room would hold up the one that makes room.
+    const shell = await this.#openShell(access);
+    if (this.#asksNothing) return this.#elevate(shell, access);
+    try {
+      return await this.#turns.take('', access.signal, () => {
+        if (this.#lastFailure && this.#lastFailure !== earlier) throw this.#lastFailure;
+        return this.#elevate(shell, access);
+      });
+    } catch (error) {
+      shell.release();
+      throw error;
+    }
   }
 
-  async #open(access: Access): Promise<SshShell> {
-    const shell = await this.#openShell(access);
+  async #elevate(shell: SshShell, access: Access): Promise<SshShell> {
     shell.reusable = false;
     const mark = randomBytes(12).toString('hex');
     // -k ignores and leaves no cached login, so the assistant's own `sudo` gains nothing from this one.
@@ -56,18 +61,14 @@ export class Sudo {
       if (this.#needsTerminal) await this.#startOnTerminal(shell, line, access);
       else shell.write(line);
       await this.#answer(shell, mark, access);
-      this.#proven = true;
       return shell;
     } catch (error) {
       shell.close();
       if (error instanceof NeedsTerminal) {
         this.#needsTerminal = true;
-        return this.#open(access);
+        return this.#elevate(await this.#openShell({ ...access, reserve: true }), access);
       }
-      if (error instanceof Refusal) {
-        this.#proven = false;
-        this.#lastFailure = error;
-      }
+      if (error instanceof Refusal && error.code === 'sudo_failed') this.#lastFailure = error;
       throw error;
     }
   }
@@ -119,6 +120,7 @@ export class Sudo {
         );
       };
       const send = async () => {
+        this.#asksNothing = false;
         answered();
         clearTimeout(timer);
         sent = await this.#password.obtain({
@@ -134,6 +136,7 @@ export class Sudo {
         stdout: (chunk) => {
           out = (out + chunk.toString()).slice(-1000);
           if (!out.includes(`${mark}!\n`)) return;
+          this.#asksNothing = sent === undefined;
           if (sent !== undefined) this.#password.judged(sent, true);
           resolve();
         },

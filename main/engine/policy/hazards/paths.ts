@@ -48,7 +48,7 @@ const CRITICAL_FILES: [RegExp, string][] = [
   ],
   [/^\/etc\/ld\.so\.preload$/, 'is loaded into every program'],
   [/^\/proc\/sysrq-trigger$/, 'can halt the server at once'],
-  [/\/\.gatehouse(\/|$)/, 'holds the copies that Undo needs'],
+  [/\/\.gatehouse(\/|$)|^\/var\/tmp\/gatehouse-\d+(\/|$)/, 'holds the copies that Undo needs'],
 ];
 
 /** Why writing to, moving or deleting a path needs the owner's approval at every level. */
