@@ -68,7 +68,11 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
     );
     streams.events.on('exit', (code: number | null, signal?: string | null) => {
       this.#exit = { code, signal: signal ?? null, note: '' };
-      setTimeout(() => this.close(), DRAIN_MS).unref();
+      setTimeout(() => {
+        // Something still holds the output, and that may be the script itself.
+        this.#exit = { code, signal: null, note: '' };
+        this.close();
+      }, DRAIN_MS).unref();
     });
     streams.events.on('error', () => this.close());
     streams.events.on('close', () => setImmediate(() => this.close()));

@@ -2,7 +2,15 @@ import type { ClientChannel } from 'ssh2';
 import { Refusal } from '../../../contract/refusal.ts';
 import { probeFacts } from '../facts.ts';
 import { FramedShell } from '../framed-shell.ts';
-import { ConnectionLost, type Access, type Facts, type FilePair, type Host, type Shell } from '../host.ts';
+import {
+  ConnectionLost,
+  whileAllowed,
+  type Access,
+  type Facts,
+  type FilePair,
+  type Host,
+  type Shell,
+} from '../host.ts';
 import type { Pty, PtyRequest } from '../pty.ts';
 import { unlessAborted } from '../waiting.ts';
 import type { Connection } from './connection.ts';
@@ -71,21 +79,31 @@ export class SshHost implements Host {
     }
   }
 
-  async shell(access: Access): Promise<Shell> {
-    return this.#sudo.shellFor(access, await this.facts(access.signal));
+  shell(access: Access): Promise<Shell> {
+    return whileAllowed(access, async (allowed) =>
+      this.#sudo.shellFor(allowed, await this.facts(allowed.signal)),
+    );
   }
 
   async #plainShell(access: Access): Promise<SshShell> {
     try {
       for (let spare = this.#spares.shift(); spare; spare = this.#spares.shift()) {
         // A change that is sent into a dead link has an unknown outcome, so a doubt is settled first.
-        if (spare.open && spare.connection.doubtful) await spare.run({ text: ':' }).catch(() => undefined);
+        if (spare.open && spare.connection.doubtful) await this.#sound(spare, access.signal);
         if (spare.open) return spare;
       }
       return await this.#newShell(access);
     } finally {
       setImmediate(() => this.#warm());
     }
+  }
+
+  async #sound(spare: SshShell, signal: AbortSignal): Promise<void> {
+    const sounding = spare.run({ text: ':' }).catch(() => undefined);
+    await unlessAborted(sounding, signal).catch((error: unknown) => {
+      void sounding.then(() => spare.release());
+      throw error;
+    });
   }
 
   async #newShell(access: Access): Promise<SshShell> {

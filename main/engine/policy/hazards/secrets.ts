@@ -19,7 +19,7 @@ const SECRET_FILES = [
 const SECRET_FOLDERS = [
   ...nameSet(`etc/ssl/private etc/pki/tls/private etc/wireguard etc/letsencrypt/keys etc/letsencrypt/accounts
     etc/NetworkManager/system-connections etc/dropbear etc/apt/auth.conf* run/secrets run/credentials .ssh
-    .gnupg .aws .azure .kube .docker .config/gcloud .config/gh .password-store .gatehouse`),
+    .gnupg .aws .azure .kube .docker .config/gcloud .config/gh .password-store .gatehouse var/tmp/gatehouse-*`),
 ];
 const PUBLIC_FILE =
   /(\.pub|\/\.env\.(example|sample|dist|template)|\/\.ssh\/(known_hosts|authorized_keys2?)|\/(cert|chain|fullchain|ca|dhparams?)\d*\.pem|^\/etc\/ssl\/certs\/[^/]+\.pem)$/i;
