@@ -8,12 +8,12 @@ const STAT = {
   gnu: {
     identity: "stat -c '%f/%u/%g/%n//'",
     details: "stat -c '%f/%s/%Y/%U:%G/%n//'",
-    links: 'stat -c %h',
+    traits: "stat -c '%h %u:%g %a'",
   },
   bsd: {
     identity: "stat -f '%Xp/%u/%g/%N//'",
     details: "stat -f '%Xp/%z/%m/%Su:%Sg/%N//'",
-    links: 'stat -f %l',
+    traits: "stat -f '%l %u:%g %Mp%Lp'",
   },
 };
 
@@ -77,12 +77,16 @@ make_folder() {
 make_link() { absent "$2" && ln -s -- "$1" "$2" || return; [ -z "$3" ] || chown -h "$3" "$2" 2>/dev/null; :; }
 # swap NEW PATH MODE OWNER
 swap() {
-  [ "$(${stat.links} "$2")" = 1 ] || return
   filled=; [ ! -s "$1" ] || filled=1
   cp --attributes-only --preserve=mode,xattr "$2" "$1"
   [ -z "$filled" ] || [ -s "$1" ] || exit 1
   [ ! -e /sys/fs/selinux/enforce ] || chcon --reference="$2" "$1"
-  { [ -z "$4" ] || chown "$4" "$1"; } && chmod "$3" "$1" && land "$1" "$2"
+  case $(${stat.traits} "$2" "$1") in
+    "1 "*"\${nl}1 $4 $3") ;;
+    "1 "*) { [ -z "$4" ] || chown "$4" "$1"; } && chmod "$3" "$1" || return ;;
+    *) return 1 ;;
+  esac
+  land "$1" "$2"
 } 2>/dev/null
 # put NEW PATH MODE OWNER OLD_MODE OLD_COPY
 put() {
@@ -107,7 +111,9 @@ back() {
 const BATCH = 200;
 
 const batches = (all: string[]) =>
-  Array.from({ length: Math.ceil(all.length / BATCH) }, (_, index) => all.slice(index * BATCH, (index + 1) * BATCH));
+  Array.from({ length: Math.ceil(all.length / BATCH) }, (_, index) =>
+    all.slice(index * BATCH, (index + 1) * BATCH),
+  );
 
 /** Calls of `command` that take the quoted words in turn, few enough for any argument list. */
 export const inBatches = (command: string, words: string[]) =>
@@ -124,16 +130,23 @@ export const writeBytes = (bytes: Buffer, path: string) => `${printBytes(bytes)}
 
 export const octal = (mode: number) => mode.toString(8).padStart(3, '0');
 
+export const SUDO_CURE = ' Set sudo: true to do it as root.';
+
 /** A server's complaint about a file, with what can be done about it. */
 export function fileTrouble(what: string, said: string, sudo: boolean): Refusal {
   const cause = said
     .split('\n')
+    // BusyBox remarks on a backup's owner, which does not matter.
+    .filter((line) => !line.includes("can't preserve"))
     .slice(0, 5)
     .join('; ')
     .replace(/\/\.gatehouse-[0-9a-f]+(\/new|-next)?/g, '/…');
   // What a full disk says names only Gatehouse's own temporary files.
   if (/No space left|quota exceeded/i.test(said))
-    return new Refusal('file_failed', `${what}: the disk is full, or the quota is used up. Free some space first.`);
-  const cure = /Permission denied|not permitted/i.test(said) && !sudo ? ' Set sudo: true to do it as root.' : '';
+    return new Refusal(
+      'file_failed',
+      `${what}: the disk is full, or the quota is used up. Free some space first.`,
+    );
+  const cure = /Permission denied|not permitted/i.test(said) && !sudo ? SUDO_CURE : '';
   return new Refusal('file_failed', `${what}${cause ? `: ${cause}` : ''}.${cure}`);
 }

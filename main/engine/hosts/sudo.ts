@@ -24,7 +24,7 @@ export class Sudo {
   readonly #host: Host;
   readonly #openShell: (access: Access) => Promise<FramedShell>;
   readonly #turns = new Turns();
-  #proven = false;
+  #asksNothing = false;
   #needsTerminal = false;
   #lastFailure: Refusal | undefined;
 
@@ -41,19 +41,24 @@ export class Sudo {
     throw new Refusal('sudo_failed', 'This server has no sudo. The owner can install it, or log in as root.');
   }
 
-  /** Until sudo has worked once, calls take turns, and one failure ends those in line: one attempt in all. */
+  /** While sudo asks for a password, calls take turns, and one failure ends those in line: one attempt in all. */
   async #rootShell(access: Access): Promise<FramedShell> {
-    if (this.#proven) return this.#open(access);
     const earlier = this.#lastFailure;
-    const first = await this.#turns.take('', access.signal, async () => {
-      if (this.#lastFailure && this.#lastFailure !== earlier) throw this.#lastFailure;
-      return this.#proven ? undefined : this.#open(access);
-    });
-    return first ?? this.#open(access);
+    // Outside the turn, or a call that waits for room would hold up the one that makes room.
+    const shell = await this.#openShell(access);
+    if (this.#asksNothing) return this.#elevate(shell, access);
+    try {
+      return await this.#turns.take('', access.signal, () => {
+        if (this.#lastFailure && this.#lastFailure !== earlier) throw this.#lastFailure;
+        return this.#elevate(shell, access);
+      });
+    } catch (error) {
+      shell.release();
+      throw error;
+    }
   }
 
-  async #open(access: Access): Promise<FramedShell> {
-    const shell = await this.#openShell(access);
+  async #elevate(shell: FramedShell, access: Access): Promise<FramedShell> {
     shell.reusable = false;
     const mark = randomBytes(12).toString('hex');
     // -k ignores and leaves no cached login, so the assistant's own `sudo` gains nothing from this one.
@@ -62,18 +67,14 @@ export class Sudo {
       if (this.#needsTerminal) await this.#startOnTerminal(shell, line, access);
       else shell.write(line);
       await this.#answer(shell, mark, access);
-      this.#proven = true;
       return shell;
     } catch (error) {
       shell.close();
       if (error instanceof NeedsTerminal) {
         this.#needsTerminal = true;
-        return this.#open(access);
+        return this.#elevate(await this.#openShell({ ...access, reserve: true }), access);
       }
-      if (error instanceof Refusal) {
-        this.#proven = false;
-        this.#lastFailure = error;
-      }
+      if (error instanceof Refusal && error.code === 'sudo_failed') this.#lastFailure = error;
       throw error;
     }
   }
@@ -128,6 +129,7 @@ export class Sudo {
         );
       };
       const send = async () => {
+        this.#asksNothing = false;
         answered();
         clearTimeout(timer);
         sent = await this.#password.obtain({
@@ -143,6 +145,7 @@ export class Sudo {
         stdout: (chunk) => {
           out = (out + chunk.toString()).slice(-1000);
           if (!out.includes(`${mark}!\n`)) return;
+          this.#asksNothing = sent === undefined;
           if (sent !== undefined) this.#password.judged(sent, true);
           resolve();
         },

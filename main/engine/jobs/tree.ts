@@ -33,7 +33,7 @@ members() {
       do {
         more = 0
         for (p in parent) {
-          if (name[p] ~ /^(sshd|dropbear)/) delete member[p]
+          if (name[p] ~ /^(sshd|sshd-session|sshd-auth|dropbear)$/) delete member[p]
           else if (!(p in member) && (parent[p] in member || session[p] in member || session[p] == home))
             more = member[p] = 1
         }
@@ -81,20 +81,23 @@ export function outcomeOfEnding({ status, why }: Ending, survivors: string): Out
   return { status: 'outcome_unknown', headers: { note: `${why} These could not be ended: ${survivors}` } };
 }
 
-/** `script` runs with `end_tree` defined, and prints the survivors. */
-export async function endOnServer(
+/** `script` runs with `end_tree` defined, and prints the survivors. Throws if that could not be done. */
+export async function endOrThrow(
   host: Host,
   sudo: boolean,
   script: string,
   ending: Ending,
 ): Promise<Outcome> {
-  try {
-    const access = { sudo, reserve: true, signal: AbortSignal.timeout(ENDING_MS) };
-    const { stdout, code, stderr } = await query(host, access, END_TREE + script);
-    if (code !== 0) throw new Error(stderr);
-    return outcomeOfEnding(ending, stdout.toString().trim());
-  } catch (error) {
+  const access = { sudo, reserve: true, signal: AbortSignal.timeout(ENDING_MS) };
+  const { stdout, code, stderr } = await query(host, access, END_TREE + script);
+  if (code !== 0) throw new Error(stderr);
+  return outcomeOfEnding(ending, stdout.toString().trim());
+}
+
+/** The same for a job that is given up if its server cannot be reached. */
+export function endOnServer(host: Host, sudo: boolean, script: string, ending: Ending): Promise<Outcome> {
+  return endOrThrow(host, sudo, script, ending).catch((error: unknown) => {
     const note = `${ending.why} Its end could not be confirmed, so it may still run. ${messageOf(error)}`;
     return { status: 'outcome_unknown', headers: { note } };
-  }
+  });
 }

@@ -4,6 +4,7 @@ import { oneLine } from '../../contract/result.ts';
 import { tools } from '../../contract/tools.ts';
 import { sparingOccupied, usable } from '../files/folder-steps.ts';
 import { locate } from '../files/locate.ts';
+import { octal } from '../files/shell-functions.ts';
 import { backupSource } from '../files/sources.ts';
 import { foldersAbove } from '../files/steps.ts';
 import { matches, survey } from '../files/survey.ts';
@@ -76,7 +77,9 @@ async function planFilesBack(
     of?.entry
       ? { bytes: of.whole ? of.head : undefined, size: of.entry.size }
       : { bytes: Buffer.alloc(0), size: 0 };
-  const keeps = spared.slice(0, 10).map((path) => `keeps the folder ${oneLine(path)}, which holds other files by now`);
+  const keeps = spared
+    .slice(0, 10)
+    .map((path) => `keeps the folder ${oneLine(path)}, which holds other files by now`);
   return planFileChange(planning, {
     verb: [`Undo ${change.id} on`, `Undid ${change.id} on`],
     place,
@@ -89,6 +92,11 @@ async function planFilesBack(
       single?.after.kind === 'missing'
         ? `removes ${back.root}`
         : `puts ${back.root} back as it was before ${change.id}`,
+      ...(single?.before.kind === 'file' &&
+      single.after.kind === 'file' &&
+      single.before.mode !== single.after.mode
+        ? [`sets its mode to ${octal(single.after.mode)}`]
+        : []),
       ...keeps,
     ],
     done: {

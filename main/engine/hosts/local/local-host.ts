@@ -3,7 +3,7 @@ import { release, type, userInfo } from 'node:os';
 import { Refusal } from '../../../contract/refusal.ts';
 import { probeFacts } from '../facts.ts';
 import { FramedShell } from '../framed-shell.ts';
-import type { Access, Facts, Host, Shell } from '../host.ts';
+import { whileAllowed, type Access, type Facts, type Host, type Shell } from '../host.ts';
 import type { Pty, PtyRequest } from '../pty.ts';
 import { Sudo, type SudoPassword } from '../sudo.ts';
 import { unlessAborted } from '../waiting.ts';
@@ -64,8 +64,10 @@ export class LocalHost implements Host {
     return probeFacts(shell, NO_HOST_KEY).finally(() => shell.release());
   }
 
-  async shell(access: Access): Promise<Shell> {
-    return this.#sudo.shellFor(access, await this.facts(access.signal));
+  shell(access: Access): Promise<Shell> {
+    return whileAllowed(access, async (allowed) =>
+      this.#sudo.shellFor(allowed, await this.facts(allowed.signal)),
+    );
   }
 
   #plainShell(): FramedShell {
