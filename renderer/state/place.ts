@@ -7,9 +7,9 @@ export type ServerTab = z.infer<typeof serverTab>;
 
 const anyPlace = z.union([
   z.object({ page: z.literal('server'), serverId: z.string(), tab: serverTab }),
-  // A null id adds a server.
-  z.object({ page: z.literal('form'), serverId: z.string().nullable() }),
-  z.object({ page: z.enum(['guide', 'settings']) }),
+  // A null id adds a server. `proposal` is the job of a suggestion that fills the form in.
+  z.object({ page: z.literal('form'), serverId: z.string().nullable(), proposal: z.string().optional() }),
+  z.object({ page: z.enum(['guide', 'import', 'settings']) }),
 ]);
 export type Place = z.infer<typeof anyPlace>;
 

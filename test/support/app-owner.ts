@@ -25,7 +25,7 @@ export function ownerOf(page: Page) {
     await field('User').fill(login.user);
     if (login.password !== undefined) await field('Password').fill(login.password);
     else if (login.keyFile !== undefined) {
-      await page.getByRole('checkbox', { name: 'Log in with a key' }).check();
+      await page.getByRole('combobox', { name: 'Log in with' }).selectOption({ label: 'A key file' });
       await field('Key file').fill(login.keyFile);
     }
   }

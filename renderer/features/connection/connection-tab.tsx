@@ -6,8 +6,10 @@ import { Assistants } from '../guide/assistants.tsx';
 import { ConnectLine } from '../guide/connect-line.tsx';
 import { KeychainNotice } from '../settings/keychain-notice.tsx';
 import { Access } from './access.tsx';
+import { DefaultServer } from './default-server.tsx';
 import { Login } from './login.tsx';
 import { NextStep } from './next-step.tsx';
+import { OtherMachine } from './other-machine.tsx';
 import { RemoveServer } from './remove-server.tsx';
 
 function OwnAccount({ user }: { user: string }) {
@@ -27,8 +29,10 @@ export function ConnectionTab({ state, server }: ServerProps) {
     <Page>
       <div className="stack">
         <NextStep state={state} server={server} />
-        {local ? <OwnAccount user={server.user} /> : <Login server={server} />}
+        <OtherMachine server={server} />
+        {local ? <OwnAccount user={server.user} /> : <Login state={state} server={server} />}
         <Access server={server} />
+        <DefaultServer state={state} server={server} />
         {!local && <KeychainNotice problem={state.keychainProblem} />}
       </div>
       <Part

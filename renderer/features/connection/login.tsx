@@ -2,10 +2,13 @@ import { Cable, Pencil } from 'lucide-react';
 import type { ConnectionState, ServerView } from '../../../main/contract/views.ts';
 import { useCell } from '../../state/cell.ts';
 import { connectionTest, testConnection } from '../../state/connection-test.ts';
-import { place } from '../../state/place.ts';
+import { place, type ServerProps } from '../../state/place.ts';
+import { hopsOf } from '../../state/route.ts';
 import { Button } from '../../ui/button.tsx';
-import { Dot, type Tint } from '../../ui/layout.tsx';
-import { Outcome } from '../../ui/notice.tsx';
+import { Badge, Dot, Facts, type Tint } from '../../ui/layout.tsx';
+import { Failure } from '../../ui/notice.tsx';
+import { Revealed } from '../../ui/revealed.tsx';
+import { TestResult } from './test-result.tsx';
 
 const states: Record<ConnectionState['state'], [Tint, string]> = {
   idle: ['neutral', 'Not connected'],
@@ -20,16 +23,55 @@ function standingOf({ connection: { state }, hostKeyQuestion }: ServerView, test
 }
 
 function howItLogsIn({ login, keyFile, held }: ServerView): string {
-  if (login === 'key') return keyFile ? `Logs in with the key ${keyFile}` : 'No key file is chosen';
-  return held.password ? 'Logs in with the stored password' : 'No password is stored';
+  switch (login) {
+    case 'password':
+      return held.password ? 'Logs in with the stored password' : 'No password is stored';
+    case 'key':
+      return keyFile ? `Logs in with the key ${keyFile}` : 'No key file is chosen';
+    case 'pasted_key':
+      return held.pastedKey ? 'Logs in with the stored key' : 'No key is stored';
+    case 'agent':
+      return `Logs in with the SSH agent${keyFile && `, ${keyFile} first`}`;
+  }
 }
 
-export function Login({ server }: { server: ServerView }) {
+function Particulars({ state, server }: ServerProps) {
+  const { description, tags, proxyCommand, oldAlgorithms } = server;
+  const hops = hopsOf(server, state.servers).map(({ name }) => name);
+  const facts = {
+    Description: description ? <Revealed text={description} /> : null,
+    Tags:
+      tags.length > 0 ? (
+        <span className="row wrap">
+          {tags.map((tag) => (
+            <Badge key={tag}>{tag}</Badge>
+          ))}
+        </span>
+      ) : null,
+    Through: hops.toReversed().join(', then ') || null,
+    'Proxy command': proxyCommand ? (
+      <code>
+        <Revealed text={proxyCommand} />
+      </code>
+    ) : null,
+    Algorithms: oldAlgorithms ? 'Old ones are allowed' : null,
+  };
+  return Object.values(facts).some((fact) => fact !== null) && <Facts facts={facts} />;
+}
+
+/** The last test, for as long as the connection does not contradict it. */
+function LastOutcome({ state, server: { id, connection } }: ServerProps) {
+  const test = useCell(connectionTest(id));
+  if (test === 'testing') return null;
+  if (connection.state === 'failed' && test?.ok !== false) return <Failure message={connection.message} />;
+  // A test can fail at its last step over a connection that works.
+  const outdated = test?.ok === false && test.found === null && connection.state === 'connected';
+  return test && !outdated && <TestResult report={test} servers={state.servers} />;
+}
+
+export function Login({ state, server }: ServerProps) {
   const test = useCell(connectionTest(server.id));
-  const { connection, hostKeyQuestion } = server;
   const [tint, words] = standingOf(server, test !== 'testing' && test?.ok === true);
-  const failure = connection.state === 'failed' ? { ok: false, message: connection.message } : null;
-  const outdated = test !== 'testing' && test?.ok === false && connection.state === 'connected';
   return (
     <section className="box">
       <div className="stack">
@@ -46,8 +88,9 @@ export function Login({ server }: { server: ServerView }) {
             Edit
           </Button>
         </div>
-        {test !== 'testing' && !hostKeyQuestion && !outdated && <Outcome report={failure ?? test} />}
+        {!server.hostKeyQuestion && <LastOutcome state={state} server={server} />}
       </div>
+      <Particulars state={state} server={server} />
     </section>
   );
 }

@@ -4,6 +4,7 @@ import { useCell } from '../../state/cell.ts';
 import { connectionTest } from '../../state/connection-test.ts';
 import { ask } from '../../state/engine.ts';
 import type { ServerProps } from '../../state/place.ts';
+import { hopsOf } from '../../state/route.ts';
 import { useAnswer } from '../../state/use-answer.ts';
 import { nameInSentence } from '../../ui/format.ts';
 import { Notice } from '../../ui/notice.tsx';
@@ -13,11 +14,14 @@ function missingDetail({ address, user, login, keyFile, held }: ServerProps['ser
   if (!address) return 'address';
   if (!user) return 'user';
   if (login === 'key') return keyFile ? null : 'key file';
-  return held.password ? null : 'password';
+  if (login === 'pasted_key') return held.pastedKey ? null : 'key';
+  return login === 'agent' || held.password ? null : 'password';
 }
 
 function firstUseStep({ state, server }: ServerProps, reached: boolean): string {
   if (server.hostKeyQuestion) return "check the server's key, on the right.";
+  const hop = hopsOf(server, state.servers).find(({ hostKeyQuestion }) => hostKeyQuestion);
+  if (hop) return `check the key of ${hop.name}, on the right.`;
   if (server.connection.state === 'failed') return 'put right what is reported below, then test again.';
   if (!reached) return 'test the connection.';
   if (!server.letIn) return 'turn on the switch below.';

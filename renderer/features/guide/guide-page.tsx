@@ -1,4 +1,4 @@
-import { Check, Laptop, Plus } from 'lucide-react';
+import { Check, FileInput, Laptop, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isThisComputer, THIS_COMPUTER } from '../../../main/contract/settings.ts';
 import type { AppState } from '../../../main/contract/views.ts';
@@ -35,15 +35,26 @@ export function GuidePage({ state: { servers, clients, connectCommand } }: { sta
         <Step title="Tell Gatehouse about a server" done={server !== undefined}>
           <p className="hint">You enter how to log in. The assistant never sees it.</p>
           {!remote && (
-            <div className="row wrap">
-              <Button look="primary" icon={Plus} onPress={() => place.set({ page: 'form', serverId: null })}>
-                Add server
-              </Button>
-              <span className="hint">or, with no server,</span>
-              <Button icon={Laptop} onPress={() => showServer(THIS_COMPUTER)}>
-                Try it on this computer
-              </Button>
-            </div>
+            <>
+              <div className="row wrap">
+                <Button
+                  look="primary"
+                  icon={Plus}
+                  onPress={() => place.set({ page: 'form', serverId: null })}
+                >
+                  Add server
+                </Button>
+                <Button icon={FileInput} onPress={() => place.set({ page: 'import' })}>
+                  Import from SSH config
+                </Button>
+              </div>
+              <div className="row wrap">
+                <span className="hint">Or, with no server,</span>
+                <Button icon={Laptop} onPress={() => showServer(THIS_COMPUTER)}>
+                  Try it on this computer
+                </Button>
+              </div>
+            </>
           )}
         </Step>
         <Step title="Introduce Claude Code" done={clients.length > 0}>

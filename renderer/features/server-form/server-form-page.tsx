@@ -1,76 +1,63 @@
 import { useState } from 'react';
 import type { AppState, ServerView } from '../../../main/contract/views.ts';
 import { connectionTest, testConnection } from '../../state/connection-test.ts';
-import { ask, change } from '../../state/engine.ts';
+import { change } from '../../state/engine.ts';
 import { place, showServer } from '../../state/place.ts';
+import { acceptProposal } from '../../state/proposals.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { Choice } from '../../ui/choice.tsx';
 import { Field } from '../../ui/field.tsx';
 import { Form } from '../../ui/form.tsx';
-import { More, Page } from '../../ui/layout.tsx';
-import { Notice, Outcome } from '../../ui/notice.tsx';
+import { Page } from '../../ui/layout.tsx';
+import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
+import { Revealed } from '../../ui/revealed.tsx';
 import { KeychainNotice } from '../settings/keychain-notice.tsx';
-import { checkDraft, draftOf, hasMoved, type Draft, type SecretKind } from './draft.ts';
+import { checkDraft, draftOf, hasMoved, spreadAddress, type Fields } from './draft.ts';
+import { LoginFields, MoreOptions } from './login-fields.tsx';
+import { RouteFields } from './route-fields.tsx';
 
-interface SecretProps {
-  label: string;
-  hint: string;
-  held: boolean;
-  value: string | null;
-  onChange: (value: string | null) => void;
+interface Props {
+  state: AppState;
+  server: ServerView | null;
+  /** The job of the assistant's suggestion that fills the form in. */
+  proposalJob: string | undefined;
 }
 
-function SecretField({ held, value, ...props }: SecretProps) {
-  const kept = held && value !== null;
-  const placeholder = kept
-    ? 'Stored. Leave empty to keep it.'
-    : held
-      ? 'Will be forgotten when you save.'
-      : '';
-  return (
-    <Field {...props} type="password" value={value ?? ''} placeholder={placeholder}>
-      {kept && <Button onPress={() => props.onChange(null)}>Forget</Button>}
-    </Field>
-  );
-}
+const holdsAny = ({ named, ...others }: ServerView['held']) =>
+  named.length > 0 || Object.values(others).includes(true);
 
-export function ServerFormPage({ state, server }: { state: AppState; server: ServerView | null }) {
-  const [draft, setDraft] = useState(() => draftOf(server));
+export function ServerFormPage({ state, server, proposalJob }: Props) {
+  const proposal = state.proposals.find(({ job }) => job === proposalJob);
+  const [draft, setDraft] = useState(() => draftOf(server, proposal));
   const [submitted, setSubmitted] = useState(false);
   const action = useAction();
-  const { request, errors } = checkDraft(draft, server?.id ?? null);
+  const checked = checkDraft(draft, server?.id ?? null);
+  const errors = submitted ? checked.errors : undefined;
   const moved = server !== null && hasMoved(draft, server);
-  const held = server?.held;
-  const losesSecrets =
-    moved && held && (held.password || held.passphrase || held.sudoPassword || held.named.length > 0);
+  // These fields may be folded away, along with their own marks.
+  const foldedError = errors?.jump ?? errors?.proxyCommand ?? errors?.encoding;
 
-  const edit = (part: Partial<Draft>) => {
-    setDraft((before) => ({ ...before, ...part }));
-  };
-  const bind = <Key extends keyof Draft>(key: Key) => ({
+  const bind: Fields['bind'] = (key) => ({
     value: draft[key],
-    error: submitted ? errors?.[key] : undefined,
-    onChange: (value: Draft[Key]) => {
-      edit({ [key]: value });
+    error: errors?.[key],
+    onChange: (value) => {
+      setDraft((before) => ({ ...before, [key]: value }));
     },
   });
-  const bindSecret = (kind: SecretKind) => ({ ...bind(kind), held: !moved && held?.[kind] === true });
+  const fields = { draft, bind, held: moved ? undefined : server?.held };
 
   function save(thenTest: boolean): void {
+    const { request } = checked;
     setSubmitted(true);
+    setDraft(spreadAddress);
     if (!request || action.pending) return;
     action.run(async () => {
       const { serverId } = await change('saveServer', request);
       connectionTest(serverId).set(null);
       showServer(serverId);
+      if (proposal) await acceptProposal(proposal.job);
       if (thenTest) await testConnection(serverId);
     });
-  }
-
-  async function chooseKeyFile(): Promise<void> {
-    const keyFile = await ask('pickPath', { kind: 'file' });
-    if (keyFile !== null) edit({ keyFile });
   }
 
   return (
@@ -83,6 +70,19 @@ export function ServerFormPage({ state, server }: { state: AppState; server: Ser
       }
     >
       <Form className="server-form" onSubmit={() => save(false)}>
+        {proposal && (
+          <Notice tone="info">
+            <strong>
+              <Revealed text={proposal.client} /> filled this in.
+            </strong>{' '}
+            Check each field. Saving accepts the suggestion, and turns no switch on.
+          </Notice>
+        )}
+        {proposalJob !== undefined && !proposal && (
+          <Notice tone="warning">
+            The assistant no longer waits for an answer to its suggestion. You can still save this form.
+          </Notice>
+        )}
         <Field
           label="Name"
           hint="What you and the assistant call it."
@@ -91,57 +91,40 @@ export function ServerFormPage({ state, server }: { state: AppState; server: Ser
           {...bind('name')}
         />
         <div className="address-and-port">
-          <Field label="Address" placeholder="shop.example.com" {...bind('address')} />
+          <Field
+            label="Address"
+            placeholder="shop.example.com"
+            hint="Or paste a whole line, such as ssh -p 2222 root@shop.example.com."
+            onBlur={() => setDraft(spreadAddress)}
+            {...bind('address')}
+          />
           <Field label="Port" inputMode="numeric" placeholder="22" {...bind('port')} />
         </div>
         <Field label="User" hint="The account on the server, such as root or ubuntu." {...bind('user')} />
-        {losesSecrets && (
+        {moved && holdsAny(server.held) && (
           <Notice tone="warning">
-            You changed the address, port or user. Stored secrets are only sent to the login that they were
+            The address, port or user has changed. Stored secrets are only sent to the login that they were
             entered for, so enter them again.
           </Notice>
         )}
-        <Choice
-          kind="checkbox"
-          label="Log in with a key"
-          checked={draft.login === 'key'}
-          onChange={(key) => edit({ login: key ? 'key' : 'password' })}
-        />
-        {draft.login === 'key' ? (
-          <>
-            <Field
-              label="Key file"
-              placeholder="~/.ssh/id_ed25519"
-              hint="The private key."
-              {...bind('keyFile')}
-            >
-              <Button onPress={() => action.run(chooseKeyFile)}>Choose…</Button>
-            </Field>
-            <SecretField label="Passphrase" hint="Only if the key has one." {...bindSecret('passphrase')} />
-          </>
-        ) : (
-          <SecretField
-            label="Password"
-            hint={`${state.keychainProblem === null ? "Kept in this computer's keychain. " : ''}The assistant never sees it.`}
-            {...bindSecret('password')}
-          />
-        )}
+        <LoginFields {...fields} hasKeychain={state.keychainProblem === null} />
         <KeychainNotice problem={state.keychainProblem} />
-        <More label="More options">
-          <SecretField
-            label="Password for sudo"
-            hint="For work as root. Without it, Gatehouse asks you when it needs one."
-            {...bindSecret('sudoPassword')}
-          />
+        <div className="description-and-tags">
           <Field
-            label="Text encoding"
-            hint="Of what commands print, such as utf-8, cp1251 or gb18030."
-            placeholder="utf-8"
-            {...bind('encoding')}
+            label="Description"
+            hint="Optional. The assistant can read it."
+            placeholder="The web shop and its database"
+            {...bind('description')}
           />
-        </More>
+          <Field label="Tags" hint="Optional. To group servers." placeholder="web, live" {...bind('tags')} />
+        </div>
+        <div className="disclosures">
+          <RouteFields {...fields} servers={state.servers} serverId={server?.id} />
+          <MoreOptions {...fields} />
+        </div>
+        {foldedError !== undefined && <Failure message={foldedError} />}
         <Outcome report={action.report} />
-        <div className="row">
+        <div className="row wrap">
           <Button look="primary" type="submit" isPending={action.pending}>
             Save
           </Button>

@@ -1,8 +1,9 @@
-import { Folder, FolderPlus } from 'lucide-react';
+import { FileOutput, Folder, FolderPlus } from 'lucide-react';
 import type { AppState } from '../../../main/contract/views.ts';
 import { ask, change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
+import { count } from '../../ui/format.ts';
 import { Page, Part } from '../../ui/layout.tsx';
 import { Outcome } from '../../ui/notice.tsx';
 import { ConnectLine } from '../guide/connect-line.tsx';
@@ -48,6 +49,28 @@ function LocalFolders({ folders }: { folders: string[] }) {
   );
 }
 
+async function exportServers() {
+  const file = await ask('pickPath', { kind: 'save', suggestedName: 'gatehouse-servers.json' });
+  if (file === null) return null;
+  const written = await ask('exportServers', { file });
+  return { ok: true, message: `Wrote ${count(written.count, 'server')} to ${file}.` };
+}
+
+function ServerExport() {
+  const action = useAction();
+  return (
+    <Part
+      title="The list of servers"
+      about="For another computer or a colleague: addresses, routes, tags and rules, without passwords or keys. The import page reads it."
+    >
+      <Button icon={FileOutput} isPending={action.pending} onPress={() => action.runAndReport(exportServers)}>
+        Export the list…
+      </Button>
+      <Outcome report={action.report} />
+    </Part>
+  );
+}
+
 export function SettingsPage({ state }: { state: AppState }) {
   return (
     <Page title="Settings">
@@ -56,6 +79,7 @@ export function SettingsPage({ state }: { state: AppState }) {
         <ConnectLine command={state.connectCommand} />
       </Part>
       <LocalFolders folders={state.localFolders} />
+      <ServerExport />
     </Page>
   );
 }

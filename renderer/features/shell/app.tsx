@@ -7,6 +7,7 @@ import { Loading } from '../../ui/layout.tsx';
 import { Logo } from '../../ui/logo.tsx';
 import { Failure, Notice } from '../../ui/notice.tsx';
 import { GuidePage } from '../guide/guide-page.tsx';
+import { ImportPage } from '../import/import-page.tsx';
 import { ServerFormPage } from '../server-form/server-form-page.tsx';
 import { SettingsPage } from '../settings/settings-page.tsx';
 import { WaitingPanel } from '../waiting/waiting-panel.tsx';
@@ -27,10 +28,19 @@ function Content({ state, here }: { state: AppState; here: Place }) {
   switch (here.page) {
     case 'guide':
       return <GuidePage state={state} />;
+    case 'import':
+      return <ImportPage />;
     case 'settings':
       return <SettingsPage state={state} />;
     case 'form':
-      return <ServerFormPage key={server?.id} state={state} server={server} />;
+      return (
+        <ServerFormPage
+          key={here.proposal ?? server?.id}
+          state={state}
+          server={server}
+          proposalJob={here.proposal}
+        />
+      );
     case 'server':
       return server && <ServerPage key={server.id} state={state} server={server} tab={here.tab} />;
   }

@@ -1,6 +1,6 @@
-import { DoorClosed, DoorOpen, OctagonX } from 'lucide-react';
-import { useEffect } from 'react';
-import type { AppState, CallView } from '../../../main/contract/views.ts';
+import { ChevronDown, ChevronUp, DoorClosed, DoorOpen, OctagonX } from 'lucide-react';
+import { useEffect, useState } from 'react';
+import type { AppState, CallView, ServerView } from '../../../main/contract/views.ts';
 import { change } from '../../state/engine.ts';
 import { showServer } from '../../state/place.ts';
 import { useAction, type Action } from '../../state/use-action.ts';
@@ -35,6 +35,35 @@ function Leftover({ call }: { call: CallView }) {
   );
 }
 
+const MOST_CHIPS = 3;
+
+function OpenServers({ open }: { open: ServerView[] }) {
+  const [all, setAll] = useState(false);
+  const many = open.length > MOST_CHIPS;
+  return (
+    <>
+      {many && (
+        <Button icon={all ? ChevronUp : ChevronDown} aria-expanded={all} onPress={() => setAll(!all)}>
+          {count(open.length, 'server')}
+        </Button>
+      )}
+      {(all || !many) &&
+        open.map(({ id, name, letInUntil }) => (
+          <span key={id} className="chip">
+            <strong>{name}</strong>{' '}
+            {letInUntil === null ? (
+              'no time limit'
+            ) : (
+              <span>
+                <TimeLeft until={letInUntil} /> left
+              </span>
+            )}
+          </span>
+        ))}
+    </>
+  );
+}
+
 /** Always in view: who is let in, what runs, and the way to end it all. */
 export function Strip({ state }: { state: AppState }) {
   const stop = useAction();
@@ -55,18 +84,7 @@ export function Strip({ state }: { state: AppState }) {
               <Revealed text={assistants.join(', ') || 'The assistant'} /> may work on
             </strong>
           )}
-          {open.map(({ id, name, letInUntil }) => (
-            <span key={id} className="chip">
-              <strong>{name}</strong>{' '}
-              {letInUntil === null ? (
-                'no time limit'
-              ) : (
-                <span>
-                  <TimeLeft until={letInUntil} /> left
-                </span>
-              )}
-            </span>
-          ))}
+          <OpenServers open={open} />
           <TerminalChips state={state} />
         </div>
         {running.length > 0 && <span className="hint">{count(running.length, 'job')} running</span>}

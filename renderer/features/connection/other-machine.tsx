@@ -1,0 +1,30 @@
+import type { ServerView } from '../../../main/contract/views.ts';
+import { change } from '../../state/engine.ts';
+import { useAction } from '../../state/use-action.ts';
+import { Button } from '../../ui/button.tsx';
+import { Facts } from '../../ui/layout.tsx';
+import { Notice, Outcome } from '../../ui/notice.tsx';
+import { Revealed } from '../../ui/revealed.tsx';
+
+const shown = (machineId: string) => (
+  <code>
+    <Revealed text={machineId} />
+  </code>
+);
+
+/** A cloned or restored machine can keep its host key, so only its id gives it away. */
+export function OtherMachine({ server: { id, machineId, newMachineId } }: { server: ServerView }) {
+  const action = useAction();
+  if (newMachineId === null) return null;
+  const accept = () => action.run(() => change('acceptMachine', { serverId: id }));
+  return (
+    <>
+      <Notice tone="warning" action={<Button onPress={accept}>Accept this machine</Button>}>
+        <strong>The machine id has changed.</strong> The server was reinstalled, or another machine answers at
+        its address.
+        <Facts facts={{ Before: shown(machineId), Now: shown(newMachineId) }} />
+      </Notice>
+      <Outcome report={action.report} />
+    </>
+  );
+}

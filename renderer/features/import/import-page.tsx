@@ -1,0 +1,72 @@
+import { FileSearch } from 'lucide-react';
+import { useCallback, useState } from 'react';
+import type { ImportPreview } from '../../../main/contract/fleet.ts';
+import type { OwnerParams } from '../../../main/contract/window.ts';
+import { ask } from '../../state/engine.ts';
+import { useAction } from '../../state/use-action.ts';
+import { useAnswer } from '../../state/use-answer.ts';
+import { Button } from '../../ui/button.tsx';
+import { count } from '../../ui/format.ts';
+import { Empty, Loading, Page } from '../../ui/layout.tsx';
+import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
+import { Revealed } from '../../ui/revealed.tsx';
+import { ImportRows } from './import-rows.tsx';
+
+type Origin = OwnerParams<'previewImport'>;
+
+function Preview({ preview, ownConfig }: { preview: ImportPreview; ownConfig: boolean }) {
+  const { file, rows, notes } = preview;
+  return (
+    <div className="stack">
+      <p>
+        <strong>{count(rows.length, 'host')}</strong> in{' '}
+        <code>
+          <Revealed text={file} />
+        </code>
+      </p>
+      {notes.length > 0 && (
+        <Notice tone="warning">
+          {notes.map((note, index) => (
+            <p key={index}>
+              <Revealed text={note} />
+            </p>
+          ))}
+        </Notice>
+      )}
+      {rows.length > 0 ? (
+        <ImportRows preview={preview} ownConfig={ownConfig} />
+      ) : (
+        <Empty icon={FileSearch} title="This file names no server" />
+      )}
+    </div>
+  );
+}
+
+export function ImportPage() {
+  const [origin, setOrigin] = useState<Origin>({ source: 'ssh_config', file: null });
+  const { value, error, loading } = useAnswer(useCallback(() => ask('previewImport', origin), [origin]));
+  const action = useAction();
+
+  function choose(source: Origin['source']): void {
+    action.run(async () => {
+      const file = await ask('pickPath', { kind: 'file' });
+      if (file !== null) setOrigin({ source, file });
+    });
+  }
+
+  return (
+    <Page
+      title="Import servers"
+      lead="Bring in the servers that you already reach with ssh. The file is only read, and never changed."
+    >
+      <div className="row wrap">
+        <Button onPress={() => choose('ssh_config')}>Choose another config…</Button>
+        <Button onPress={() => choose('list')}>Choose an exported list…</Button>
+      </div>
+      <Outcome report={action.report} />
+      {loading && <Loading>Reading the file…</Loading>}
+      {!loading && error !== null && <Failure message={error} onRetry={() => setOrigin({ ...origin })} />}
+      {!loading && value && <Preview key={value.id} preview={value} ownConfig={origin.file === null} />}
+    </Page>
+  );
+}

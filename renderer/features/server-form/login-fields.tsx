@@ -1,0 +1,135 @@
+import { ask } from '../../state/engine.ts';
+import { useAction } from '../../state/use-action.ts';
+import { Button } from '../../ui/button.tsx';
+import { Field } from '../../ui/field.tsx';
+import { More } from '../../ui/layout.tsx';
+import { Select } from '../../ui/select.tsx';
+import type { Draft, Fields } from './draft.ts';
+
+interface SecretProps {
+  label: string;
+  hint: string;
+  held: boolean | undefined;
+  /** Makes it a text area, which cannot be masked. */
+  rows?: number;
+  value: string | null;
+  onChange: (value: string | null) => void;
+}
+
+function SecretField({ held, value, ...props }: SecretProps) {
+  const kept = held && value !== null;
+  const placeholder = kept
+    ? 'Stored. Leave empty to keep it.'
+    : held
+      ? 'Will be forgotten when you save.'
+      : '';
+  const look = props.rows ? { mono: true, spellCheck: 'false' } : { type: 'password' };
+  return (
+    <Field {...props} {...look} value={value ?? ''} placeholder={placeholder}>
+      {kept && <Button onPress={() => props.onChange(null)}>Forget</Button>}
+    </Field>
+  );
+}
+
+function KeyFileField({ label, hint, bind }: Pick<Fields, 'bind'> & { label: string; hint: string }) {
+  const action = useAction();
+  const field = bind('keyFile');
+  async function choose(): Promise<void> {
+    const keyFile = await ask('pickPath', { kind: 'file' });
+    if (keyFile !== null) field.onChange(keyFile);
+  }
+  return (
+    <Field
+      {...field}
+      label={label}
+      hint={hint}
+      placeholder="~/.ssh/id_ed25519"
+      error={field.error ?? action.report?.message}
+    >
+      <Button onPress={() => action.run(choose)}>Choose…</Button>
+    </Field>
+  );
+}
+
+const logins: [Draft['login'], string][] = [
+  ['password', 'A password'],
+  ['key', 'A key file'],
+  ['pasted_key', 'A pasted key'],
+  ['agent', 'The SSH agent'],
+];
+
+export function LoginFields({
+  draft: { login },
+  bind,
+  held,
+  hasKeychain,
+}: Fields & { hasKeychain: boolean }) {
+  const keeping = `${hasKeychain ? "Kept in this computer's keychain. " : ''}The assistant never sees it.`;
+  return (
+    <>
+      <Select label="Log in with" options={logins} {...bind('login')} />
+      {login === 'password' && (
+        <SecretField label="Password" hint={keeping} held={held?.password} {...bind('password')} />
+      )}
+      {login === 'key' && <KeyFileField label="Key file" hint="The private key." bind={bind} />}
+      {login === 'pasted_key' && (
+        <SecretField
+          label="Private key"
+          hint={`All of it, in OpenSSH, PEM or PuTTY format. ${keeping}`}
+          rows={4}
+          held={held?.pastedKey}
+          {...bind('pastedKey')}
+        />
+      )}
+      {(login === 'key' || login === 'pasted_key') && (
+        <SecretField
+          label="Passphrase"
+          hint="Only if the key has one."
+          held={held?.passphrase}
+          {...bind('passphrase')}
+        />
+      )}
+      {login === 'agent' && (
+        <>
+          <KeyFileField
+            label="Preferred key file"
+            hint="Optional. It is offered first, which helps when the agent holds many keys."
+            bind={bind}
+          />
+          <Field
+            label="Agent socket"
+            hint="Optional. Without it, Gatehouse looks for the agent by itself."
+            {...bind('agentSocket')}
+          />
+        </>
+      )}
+    </>
+  );
+}
+
+export function MoreOptions({ draft, bind, held }: Fields) {
+  return (
+    <More label="More options">
+      {draft.login !== 'password' && (
+        <SecretField
+          label="Password after the key"
+          hint="Only for a server that wants both a key and a password."
+          held={held?.password}
+          {...bind('passwordWithKey')}
+        />
+      )}
+      <SecretField
+        label="Password for sudo"
+        hint="For work as root. Without it, Gatehouse asks you when it needs one."
+        held={held?.sudoPassword}
+        {...bind('sudoPassword')}
+      />
+      <Field
+        label="Text encoding"
+        hint="Of what commands print, such as utf-8, cp1251 or gb18030."
+        placeholder="utf-8"
+        {...bind('encoding')}
+      />
+    </More>
+  );
+}

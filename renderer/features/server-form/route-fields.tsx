@@ -1,0 +1,68 @@
+import { isThisComputer } from '../../../main/contract/settings.ts';
+import type { ServerView } from '../../../main/contract/views.ts';
+import { hopsOf } from '../../state/route.ts';
+import { Choice } from '../../ui/choice.tsx';
+import { Field } from '../../ui/field.tsx';
+import { formatLogin } from '../../ui/format.ts';
+import { More } from '../../ui/layout.tsx';
+import { Notice } from '../../ui/notice.tsx';
+import { Select } from '../../ui/select.tsx';
+import type { Draft, Fields } from './draft.ts';
+
+const routes: [Draft['route'], string][] = [
+  ['direct', 'Directly'],
+  ['jump', 'Through another server'],
+  ['proxy', 'Through a proxy command'],
+];
+
+interface Props extends Fields {
+  servers: ServerView[];
+  serverId: string | undefined;
+}
+
+function JumpHost({ bind, servers, serverId }: Props) {
+  const makesCircle = (other: ServerView) =>
+    [other, ...hopsOf(other, servers)].some(({ id }) => id === serverId);
+  const others = servers
+    .filter((other) => !isThisComputer(other) && !makesCircle(other))
+    .map((other): [string, string] => [other.id, `${other.name} (${formatLogin(other)})`]);
+  return (
+    <Select<string | null>
+      label="Jump host"
+      hint="A server in your list, with its own login. The assistant need not be let in there."
+      options={[[null, others.length > 0 ? 'Choose a server' : 'Add the jump host first'], ...others]}
+      {...bind('jump')}
+    />
+  );
+}
+
+export function RouteFields(props: Props) {
+  const { draft, bind } = props;
+  return (
+    <More label="Route and algorithms" open={draft.route !== 'direct' || draft.oldAlgorithms}>
+      <Select label="Connect" options={routes} {...bind('route')} />
+      {draft.route === 'jump' && <JumpHost {...props} />}
+      {draft.route === 'proxy' && (
+        <>
+          <Field
+            label="Proxy command"
+            placeholder="cloudflared access ssh --hostname %h"
+            hint="%h, %p, %r and %n stand for the address, port, user and name."
+            mono
+            rows={1}
+            {...bind('proxyCommand')}
+          />
+          <Notice tone="warning">This command runs on this computer, as you, at each connection.</Notice>
+        </>
+      )}
+      <Choice
+        kind="checkbox"
+        label="Allow old algorithms"
+        checked={draft.oldAlgorithms}
+        onChange={bind('oldAlgorithms').onChange}
+      >
+        For an old server or router that knows no others. They protect the connection less well.
+      </Choice>
+    </More>
+  );
+}

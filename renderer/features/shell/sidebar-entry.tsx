@@ -1,0 +1,56 @@
+import { Star } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Button } from 'react-aria-components';
+import type { AppState, ServerView } from '../../../main/contract/views.ts';
+import { place, type Place, type ServerProps } from '../../state/place.ts';
+import { count } from '../../ui/format.ts';
+import { Dot, type Tint } from '../../ui/layout.tsx';
+import { isTerminalRecord } from '../activity/call-words.ts';
+import { isShared } from '../terminal/terminal-words.ts';
+
+function standingOf(server: ServerView, state: AppState): [Tint, string] {
+  const here = ({ serverId }: { serverId: string | null }) => serverId === server.id;
+  if (server.hostKeyQuestion?.pinned.length) return ['bad', 'Its key has changed'];
+  const asked = state.approvals.some((each) => here(each) || each.several.some(({ id }) => id === server.id));
+  if (server.hostKeyQuestion || asked || state.prompts.some(here)) return ['warning', 'Waiting for you'];
+  if (server.newMachineId !== null) return ['warning', server.letIn ? 'Let in, new machine' : 'New machine'];
+  if (server.connection.state === 'failed')
+    return ['bad', server.letIn ? 'Let in, no connection' : 'No connection'];
+  if (server.connection.state === 'connecting') return ['accent', 'Connecting…'];
+  const shared = state.terminals.filter(here).filter(isShared).length;
+  if (server.letIn && shared > 0) return ['good', `Let in, ${count(shared, 'terminal')}`];
+  const running = state.running.filter((call) => here(call) && !isTerminalRecord(call)).length;
+  if (server.letIn) return ['good', running > 0 ? `Let in, ${running} running` : 'Let in'];
+  return running > 0 ? ['warning', `Closed, ${running} still running`] : ['neutral', 'Closed'];
+}
+
+export function Entry({ to, current, children }: { to: Place; current: boolean; children: ReactNode }) {
+  return (
+    <Button
+      className="sidebar-entry"
+      aria-current={current ? 'page' : undefined}
+      onPress={() => place.set(to)}
+    >
+      {children}
+    </Button>
+  );
+}
+
+export function ServerEntry({ state, server, here }: ServerProps & { here: Place }) {
+  const [tint, words] = standingOf(server, state);
+  return (
+    <Entry
+      to={{ page: 'server', serverId: server.id, tab: here.page === 'server' ? here.tab : 'connection' }}
+      current={'serverId' in here && here.serverId === server.id}
+    >
+      <Dot tint={tint} />
+      <span className="two-lines">
+        <strong>{server.name}</strong>
+        <small>{words}</small>
+      </span>
+      {state.defaultServerId === server.id && (
+        <Star className="default-mark" role="img" aria-label="Default" />
+      )}
+    </Entry>
+  );
+}
