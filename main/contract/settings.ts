@@ -35,6 +35,8 @@ export const tags = z
 /** Tags and names are told apart without regard to case. */
 export const nameKey = (text: string) => text.trim().normalize().toLowerCase();
 
+export const isTag = (name: string) => nameKey(name).startsWith('tag:');
+
 /** What the owner types in the server form, apart from secrets. */
 export const serverForm = z.object({
   name: z

@@ -6,11 +6,13 @@ import type { Engine, EngineOptions } from '../contract/desktop.ts';
 import { limits } from '../contract/limits.ts';
 import { messageOf } from '../contract/refusal.ts';
 import type { Server } from '../contract/settings.ts';
-import type { AppState } from '../contract/views.ts';
+import type { ApprovalView, AppState } from '../contract/views.ts';
 import { Admission } from './gate/admission.ts';
 import { Approvals } from './gate/approvals.ts';
+import { Asking } from './gate/asking.ts';
 import { Gate } from './gate/gate.ts';
 import { Grants } from './gate/grants.ts';
+import type { Proposals } from './gate/proposals.ts';
 import { Rules } from './gate/rules.ts';
 import { Runner } from './gate/runner.ts';
 import { Hosts } from './hosts/hosts.ts';
@@ -73,7 +75,8 @@ export async function startEngine({
     events.flush();
     if (raised) notify(raised.title, 'Open Gatehouse to answer.');
   });
-  const hosts = new Hosts({ dataFolder, homeFolder, secrets, prompts, changed });
+  const account = { home: homeFolder, env: process.env };
+  const hosts = new Hosts({ dataFolder, account, servers, secrets, prompts, changed });
   const jobs = new Jobs({ dataFolder, calls, secrets, servers, changed: (job) => events.changed(job) });
   const grants = new Grants(hosts, () => {
     terminals.review();
@@ -93,15 +96,19 @@ export async function startEngine({
     fileTurns: new Turns(),
     maskKey: randomBytes(32),
   };
-  const approvals = new Approvals((raised) => {
+  const approvals = new Approvals<ApprovalView>((raised) => {
     events.flush();
     if (raised)
       notify(`${raised.client} asks for your approval`, `On ${raised.serverName}. Open Gatehouse to answer.`);
   });
+  const proposals: Proposals = new Approvals((raised) => {
+    events.flush();
+    if (raised) notify(`${raised.client} has a suggestion for your servers`, 'Open Gatehouse to answer.');
+  });
   const rules = new Rules(dataFolder);
   const admission = new Admission(services, grants, rules);
   const runner = new Runner(services, hosts, grants);
-  const gate = new Gate(services, admission, approvals, runner);
+  const gate = new Gate(services, admission, new Asking(approvals, admission), proposals, runner);
   const windowIsOpen = () => admission.windowOpen;
   const parts: Parts = {
     ...services,
@@ -110,6 +117,8 @@ export async function startEngine({
     prompts,
     grants,
     approvals,
+    proposals,
+    account,
     rules,
     gate,
     windowIsOpen,

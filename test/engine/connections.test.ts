@@ -118,11 +118,11 @@ describe('connections', () => {
     writeFileSync(keyFile, readFileSync(server.keyFile), { mode: 0o600 });
     const publicKey = execFileSync('ssh-keygen', ['-y', '-f', keyFile]);
     execFileSync('ssh-keygen', ['-q', '-p', '-a', '1', '-N', 'open sesame', '-f', keyFile]);
-    expect(await tryWith('')).toMatch(/needs .*passphrase/);
-    expect(await tryWith('shut sesame')).toMatch(/passphrase.* wrong|wrong passphrase/);
+    expect(await tryWith('')).toMatch(/locked with a passphrase/);
+    expect(await tryWith('shut sesame')).toMatch(/passphrase does not unlock/);
     expect(await tryWith('open sesame')).toContain('Connected');
     writeFileSync(keyFile, publicKey);
-    expect(await tryWith('')).toContain('public key');
+    expect(await tryWith('')).toContain('public half');
   });
 });
 

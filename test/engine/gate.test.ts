@@ -14,6 +14,8 @@ beforeAll(async () => {
 afterAll(() => server.stop());
 
 describe('every tool of the registry', () => {
+  const NEED_NO_SERVER: ToolName[] = ['remote_status', 'server_propose'];
+
   /** Calls that would work, and leave a trace, if a gate let them through. */
   async function samples(app: LetIn) {
     const { path, put } = remoteFolder(server);
@@ -33,6 +35,7 @@ describe('every tool of the registry', () => {
       remote_save: { remote_path: `${path}/saved`, content: 'x' },
       remote_edit: { path: file, old_text: 'old', new_text: 'new' },
       remote_undo: { change },
+      server_propose: { action: 'remove', name: 'shop' },
       terminal_open: {},
       terminal_send: { terminal, text: `touch ${path}/typed` },
       terminal_read: { terminal },
@@ -56,11 +59,11 @@ describe('every tool of the registry', () => {
     const { serverId } = app;
     const expectRefused = await samples(app);
 
-    await expectRefused('rules_not_accepted', ['remote_status'], (await app.connect()).call);
+    await expectRefused('rules_not_accepted', NEED_NO_SERVER, (await app.connect()).call);
     await app.owner('saveServer', { serverId, form: formOf(server), password: '' });
-    await expectRefused('credentials_missing', ['remote_status', 'session_rules_accept']);
+    await expectRefused('credentials_missing', [...NEED_NO_SERVER, 'session_rules_accept']);
     await app.owner('setLetIn', { serverId, on: false });
-    await expectRefused('not_let_in', ['remote_status']);
+    await expectRefused('not_let_in', NEED_NO_SERVER);
     app.engine.setWindowOpen(false);
     await expectRefused('window_closed');
     await app.closeEngine();

@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { during, formOf, letIn, type LetIn } from '../support/engine.ts';
-import { eventually } from '../support/scratch.ts';
+import { during, formOf, letIn } from '../support/engine.ts';
 import { startServer, type TestServer } from '../support/sshd.ts';
 
 const asRoot = { sudo: true };
@@ -29,13 +28,6 @@ describe.each(['password', 'nopasswd', 'requiretty'] as const)('sudo (%s)', (sud
   });
 });
 
-const nextPrompt = (app: LetIn) =>
-  eventually(async () => {
-    const { prompts } = await app.state();
-    expect(prompts).toHaveLength(1);
-    return prompts[0]!;
-  });
-
 /** Counts the passwords that sudo is given, through a PAM hook. */
 async function countingAttempts(server: TestServer) {
   await server.run(`printf '#!/bin/sh\\n[ -n "$(tr -d "\\\\\\\\0")" ] && echo try >> /run/tries\\nexit 0\\n' > /run/count; chmod +x /run/count
@@ -58,7 +50,11 @@ test('a wrong sudo password is tried once, and then the owner is asked', async (
   expect(await attempts()).toBe(1);
 
   const call = app.exec('id -un', asRoot);
-  await app.owner('answerPrompt', { id: (await nextPrompt(app)).id, value: server.password, remember: true });
+  await app.owner('answerPrompt', {
+    id: (await app.nextPrompt()).id,
+    value: server.password,
+    remember: true,
+  });
   expect((await call).body).toBe('root\n');
   await expect.poll(() => Object.values(app.desktop.stored.keychain)).not.toContain('not-the-one');
 });
@@ -78,11 +74,11 @@ test('with a key login the owner is asked, and may decline or keep it out of the
   const server = await during(startServer());
   const app = await during(letIn(server, { login: 'key', keyFile: server.keyFile }));
   const declined = app.exec('id -un', asRoot);
-  await app.owner('answerPrompt', { id: (await nextPrompt(app)).id, value: null, remember: false });
+  await app.owner('answerPrompt', { id: (await app.nextPrompt()).id, value: null, remember: false });
   expect((await declined).headers.refused).toBe('sudo_failed');
 
   const { job } = (await app.exec('cat /run/kept', { ...asRoot, wait_s: 0 })).headers;
-  const { id } = await nextPrompt(app);
+  const { id } = await app.nextPrompt();
   expect((await app.call('job_read', { job, wait_s: 0 })).headers.status).toBe('awaiting_owner');
   await server.run(`echo 'it is ${server.password}' > /run/kept`);
   await app.owner('answerPrompt', { id, value: server.password, remember: false });

@@ -21,6 +21,12 @@ export const formOf = (server: TestServer, changes: Partial<ServerForm> = {}): S
   login: 'password',
   keyFile: '',
   encoding: 'utf-8',
+  description: '',
+  tags: [],
+  agentSocket: '',
+  jump: null,
+  proxyCommand: '',
+  oldAlgorithms: false,
   ...changes,
 });
 
@@ -60,7 +66,7 @@ export async function startGatehouse({ dataFolder = scratchFolder(), desktop = m
 
   async function addServer(server: TestServer, changes: Partial<ServerForm> = {}, level: Level = 'ask_here') {
     const password = changes.user === 'root' ? server.rootPassword : server.password;
-    const secret = changes.login === 'key' ? {} : { password };
+    const secret = (changes.login ?? 'password') === 'password' ? { password } : {};
     const { serverId } = await owner('saveServer', {
       serverId: null,
       form: formOf(server, changes),
@@ -75,6 +81,13 @@ export async function startGatehouse({ dataFolder = scratchFolder(), desktop = m
       const [card] = (await state()).approvals;
       if (!card) throw new Error('No approval is waiting.');
       return card;
+    });
+
+  const nextPrompt = () =>
+    eventually(async () => {
+      const { prompts } = await state();
+      expect(prompts).toHaveLength(1);
+      return prompts[0]!;
     });
 
   /** Approves the card that a call raises, and returns both. */
@@ -92,7 +105,7 @@ export async function startGatehouse({ dataFolder = scratchFolder(), desktop = m
     await closeEngine();
   }
 
-  const owning = { owner, state, serverState, trust, addServer, nextCard, approving };
+  const owning = { owner, state, serverState, trust, addServer, nextCard, nextPrompt, approving };
   return { engine, desktop, dataFolder, homeFolder, folder, connect, closeEngine, stop, ...owning };
 }
 

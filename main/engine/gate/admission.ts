@@ -1,7 +1,7 @@
 /** Who may call about which server: the window, the switch, the credential and the rules, in that order. */
 import { limits } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
-import { THIS_COMPUTER, type Server } from '../../contract/settings.ts';
+import { isTag, THIS_COMPUTER, type Server } from '../../contract/settings.ts';
 import { requireCredential } from '../hosts/ssh/credential.ts';
 import { unlessAborted } from '../hosts/waiting.ts';
 import type { Caller, Services, Standing, Target } from '../tools/tool.ts';
@@ -11,7 +11,8 @@ import type { Rules } from './rules.ts';
 
 const KEYCHAIN_MS = 15_000;
 
-const names = (servers: readonly Server[]) => servers.map((server) => server.name).join(', ');
+const names = (servers: readonly Server[]) =>
+  [...servers.slice(0, 30).map((server) => server.name), ...(servers.length > 30 ? ['…'] : [])].join(', ');
 
 export class Admission {
   windowOpen = false;
@@ -55,6 +56,11 @@ export class Admission {
       if (server) return server;
       throw new Refusal('not_found', 'Its server has been removed from Gatehouse.');
     }
+    if ('anyOf' in target) {
+      const server = this.#letIn().find(({ id }) => target.anyOf.includes(id));
+      if (server) return server;
+      throw notLetIn('each of its servers');
+    }
     if ('name' in target && target.name?.trim()) {
       const server =
         servers.named(target.name) ?? servers.find(target.name === 'local' ? THIS_COMPUTER : null);
@@ -65,6 +71,8 @@ export class Admission {
       );
     }
     const letIn = this.#letIn();
+    const preferred = servers.find(servers.defaultId);
+    if (preferred && 'name' in target && (letIn.length !== 1 || letIn.includes(preferred))) return preferred;
     const [only] = letIn.length === 0 && servers.remote.length === 1 ? servers.remote : letIn;
     if (!only && servers.remote.length > 0) throw notLetIn('every server');
     if (!only)
@@ -79,6 +87,39 @@ export class Admission {
       );
     }
     return only;
+  }
+
+  /** Names and `tag:` entries, each server once. */
+  resolveSeveral(given: string[]): Server[] {
+    const found = given.flatMap((name) => {
+      if (!isTag(name)) {
+        if (name.trim()) return this.resolve({ name });
+        throw new Refusal('invalid_arguments', 'A name in the list of servers is empty.');
+      }
+      const tagged = this.#services.servers.tagged(name.trim().slice(4));
+      if (tagged.length > 0) return tagged;
+      throw new Refusal('not_found', `No server has the ${name.slice(0, 50)}. remote_status shows the tags.`);
+    });
+    const servers = [...new Set(found)];
+    if (servers.length <= limits.serversInCall) return servers;
+    throw new Refusal(
+      'limit_exceeded',
+      `A call may go to ${limits.serversInCall} servers, and this names ${servers.length}.`,
+    );
+  }
+
+  /** One that is not let in does not hold up the rest. Rules that are not accepted stop the whole call. */
+  async admitSeveral(
+    caller: Caller,
+    servers: Server[],
+  ): Promise<{ server: Server; entry: Grant | Refusal }[]> {
+    if (!servers.some((server) => this.#grants.of(server))) throw notLetIn('each of these servers');
+    const entryOf = (server: Server) =>
+      this.admit(caller, server).catch((error: unknown) => {
+        if (!(error instanceof Refusal) || error.code === 'rules_not_accepted') throw error;
+        return error.code === 'not_let_in' ? notLetIn('it') : error;
+      });
+    return Promise.all(servers.map(async (server) => ({ server, entry: await entryOf(server) })));
   }
 
   async admit(caller: Caller, server: Server): Promise<Grant> {

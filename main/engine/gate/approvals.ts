@@ -1,10 +1,11 @@
 import { limits } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
-import type { ApprovalView } from '../../contract/views.ts';
 import { unlessAborted } from '../hosts/waiting.ts';
 
-interface Waiting {
-  view: ApprovalView;
+type Timed<Request> = Omit<Request, 'expiresAt'> & { job: string; expiresAt: number };
+
+interface Waiting<Request> {
+  view: Timed<Request>;
   settle: PromiseWithResolvers<undefined>;
 }
 
@@ -14,21 +15,21 @@ const expired = () =>
     `The owner did not answer within ${limits.approvalSeconds / 60} minutes, so nothing ran. Ask the owner to look at Gatehouse's window before you repeat the call.`,
   );
 
-/** Plans that await the owner. */
-export class Approvals {
-  readonly #waiting = new Map<string, Waiting>();
-  readonly #changed: (raised?: ApprovalView) => void;
+/** Plans, or proposals, that await the owner. */
+export class Approvals<Request> {
+  readonly #waiting = new Map<string, Waiting<Request>>();
+  readonly #changed: (raised?: Timed<Request>) => void;
 
-  constructor(changed: (raised?: ApprovalView) => void) {
+  constructor(changed: (raised?: Timed<Request>) => void) {
     this.#changed = changed;
   }
 
-  get views(): ApprovalView[] {
+  get views(): Timed<Request>[] {
     return [...this.#waiting.values()].map((waiting) => waiting.view);
   }
 
   /** Resolves only on the owner's yes. */
-  async ask(request: Omit<ApprovalView, 'expiresAt'>, signal: AbortSignal): Promise<void> {
+  async ask(request: Omit<Request, 'expiresAt'> & { job: string }, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
     if (this.#waiting.size >= limits.waitingApprovals) {
       throw new Refusal(
@@ -63,7 +64,7 @@ export class Approvals {
     );
   }
 
-  #get(job: string): Waiting {
+  #get(job: string): Waiting<Request> {
     const waiting = this.#waiting.get(job);
     if (!waiting) throw new Error('That request is no longer waiting.');
     return waiting;

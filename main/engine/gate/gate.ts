@@ -5,16 +5,21 @@ import { formatRefusal, type ToolResult } from '../../contract/result.ts';
 import type { Server } from '../../contract/settings.ts';
 import { isToolName, type ToolName } from '../../contract/tools.ts';
 import { onAbort } from '../hosts/waiting.ts';
-import { Stopped, type Job } from '../jobs/job.ts';
+import { SEVERAL, type Job } from '../jobs/job.ts';
 import { DEFAULT_WAIT_SECONDS, resultOf, waitForEnd } from '../jobs/result.ts';
 import { implementations } from '../tools/index.ts';
-import type { Call, Caller, DirectCall, Plan, PlannedCall, Services } from '../tools/tool.ts';
+import { membersOf, present } from '../tools/presenting.ts';
+import type { Call, Caller, DirectCall, PlannedCall, ProposingCall, Services } from '../tools/tool.ts';
 import type { Admission } from './admission.ts';
-import type { Approvals } from './approvals.ts';
+import type { Asker, Asking } from './asking.ts';
 import type { Grant } from './grants.ts';
-import { decide, levelFor, lookOnly } from './levels.ts';
-import { identityOf, Retries } from './retries.ts';
-import { resultOfError, type Runner } from './runner.ts';
+import { lookOnly, requireAllowed } from './levels.ts';
+import { awaitProposal, type Proposals } from './proposals.ts';
+import { identityOf } from './retries.ts';
+import { resultOfError, type Consent, type Runner } from './runner.ts';
+import { Several, type Together } from './several.ts';
+
+type Waiting = Pick<PlannedCall, 'waitSeconds' | 'output' | 'beforeAnswer'>;
 
 export interface Incoming {
   caller: Caller;
@@ -35,15 +40,22 @@ interface Admitted extends Incoming {
 export class Gate {
   readonly #services: Services;
   readonly #admission: Admission;
-  readonly #approvals: Approvals;
+  readonly #asking: Asking;
+  readonly #proposals: Proposals;
   readonly #runner: Runner;
-  readonly #retries = new Retries();
   readonly #running = new Set<Job>();
 
-  constructor(services: Services, admission: Admission, approvals: Approvals, runner: Runner) {
+  constructor(
+    services: Services,
+    admission: Admission,
+    asking: Asking,
+    proposals: Proposals,
+    runner: Runner,
+  ) {
     this.#services = services;
     this.#admission = admission;
-    this.#approvals = approvals;
+    this.#asking = asking;
+    this.#proposals = proposals;
     this.#runner = runner;
   }
 
@@ -57,6 +69,9 @@ export class Gate {
       if (overRate) throw overRate.refusal;
       const call = this.#bind(job, tool, args);
       this.#admission.requireWindow();
+      if ('propose' in call) return await this.#propose(job, incoming, call);
+      if ('prepare' in call && call.several)
+        return await this.#planSeveral(job, incoming, call, call.several);
       if ('answer' in call && !call.target) return await this.#answer(job, incoming, call, incoming.signal);
 
       const target = call.target ?? { name: undefined };
@@ -120,20 +135,65 @@ export class Gate {
     return result;
   }
 
-  async #plan(admitted: Admitted, call: PlannedCall): Promise<ToolResult> {
-    const { job, caller, server, grant, signal } = admitted;
+  async #plan({ job, server, grant, ...incoming }: Admitted, call: PlannedCall): Promise<ToolResult> {
+    const { caller } = incoming;
     if (call.alwaysChanges && server.level === 'look_only') throw lookOnly(server);
-    const sent =
-      call.sends &&
-      (await caller.local['local/describe']({
-        path: call.sends,
-        ownerFolders: this.#services.servers.localFolders,
-      }));
-    const identity = identityOf([admitted.tool, server.id, sent], admitted.args);
-    job.twin = this.#retries.find(caller, identity);
-    if (job.twin) {
-      job.finish({ status: 'done', headers: { note: `The same as ${job.twin.id}, which it joined.` } });
-      return this.#await(job, admitted, call);
+    const ownerFolders = this.#services.servers.localFolders;
+    const sent = call.sends && (await caller.local['local/describe']({ path: call.sends, ownerFolders }));
+    const asker = { job, caller, identity: identityOf([incoming.tool, server.id, sent], incoming.args) };
+    const consent: Consent = async (plan) => {
+      const decision = requireAllowed(server, caller, plan);
+      if (decision !== 'ask') return decision === 'run' ? null : 'client';
+      await this.#asking.ask(asker, plan.card, [server], job.signal);
+      return 'owner';
+    };
+    const voided = AbortSignal.any([grant.voided, caller.gone]);
+    return this.#begin(incoming, asker, call, () =>
+      this.#runner.run({ job, caller, server, call, consent, voided }),
+    );
+  }
+
+  async #planSeveral(job: Job, incoming: Incoming, call: PlannedCall, names: string[]): Promise<ToolResult> {
+    const { caller, tool } = incoming;
+    const servers = this.#admission.resolveSeveral(names);
+    const admitted = await this.#admission.admitSeveral(caller, servers);
+    const asker = { job, caller, identity: identityOf([tool, servers.map(({ id }) => id)], incoming.args) };
+    job.show({ serverId: SEVERAL, serverName: `${servers.length} servers` });
+    return this.#begin(incoming, asker, call, () => {
+      const members = admitted.map(({ server, entry }) => {
+        const own = this.#services.jobs.start({ client: caller.name, byOwner: false, tool });
+        own.show({
+          serverId: server.id,
+          serverName: server.name,
+          summary: job.record.summary,
+          reason: job.record.reason,
+        });
+        if (entry instanceof Refusal) own.finish(entry);
+        return { job: own, server, grant: entry instanceof Refusal ? undefined : entry };
+      });
+      job.commit({ members: members.map((member) => member.job.id) });
+      const ask: Together['ask'] = (...request) => this.#asking.ask(asker, ...request);
+      return new Several({ job, caller, call, members, runner: this.#runner, ask }).run();
+    });
+  }
+
+  async #propose(job: Job, incoming: Incoming, call: ProposingCall): Promise<ToolResult> {
+    const { caller, tool, args } = incoming;
+    const proposal = call.propose();
+    const asker = { job, caller, identity: identityOf([tool], args) };
+    return this.#begin(incoming, asker, {}, () => {
+      this.#asking.remember(asker);
+      return awaitProposal(this.#proposals, job, caller, proposal);
+    });
+  }
+
+  /** Starts the work, unless the call joins an identical one, and waits for it as long as the caller wants. */
+  #begin(incoming: Incoming, asker: Asker, call: Waiting, work: () => Promise<void>): Promise<ToolResult> {
+    const { job } = asker;
+    const twin = this.#asking.join(asker);
+    if (twin) {
+      job.finish({ status: 'done', headers: { note: `The same as ${twin.id}, which it joined.` } });
+      return this.#await(job, incoming, call);
     }
     if (this.#running.size >= limits.runningJobs) {
       throw new Refusal(
@@ -141,20 +201,16 @@ export class Gate {
         `${limits.runningJobs} jobs are open already. Wait for one, or end one with job_cancel.`,
       );
     }
-
+    void work().finally(() => this.#running.delete(job));
     this.#running.add(job);
-    const consent = (plan: Plan) => this.#consent(admitted, plan, identity);
-    const voided = AbortSignal.any([grant.voided, caller.gone]);
-    void this.#runner
-      .run({ job, caller, server, call, consent, voided })
-      .finally(() => this.#running.delete(job));
-    const stopListening = onAbort(signal, (reason) => {
-      if (!job.record.detached) job.stop(reason);
+    const stopListening = onAbort(incoming.signal, (reason) => {
+      const all = [job, ...membersOf(job, this.#services)];
+      if (!all.some(({ record }) => record.detached)) job.stop(reason);
     });
-    return this.#await(job, admitted, call).finally(stopListening);
+    return this.#await(job, incoming, call).finally(stopListening);
   }
 
-  async #await(own: Job, { signal, waitsFor }: Incoming, call: PlannedCall): Promise<ToolResult> {
+  async #await(own: Job, { caller, signal, waitsFor }: Incoming, call: Waiting): Promise<ToolResult> {
     const until = Date.now() + (call.waitSeconds ?? DEFAULT_WAIT_SECONDS) * 1000;
     const waitFor = (awaited: Job) => {
       waitsFor?.(awaited);
@@ -166,29 +222,7 @@ export class Gate {
     const latest = await call.beforeAnswer?.();
     job.collected = job.ended.aborted;
     const joined = own.twin && 'an identical earlier call; it runs once';
-    return resultOf(job, { mode: call.output ?? 'auto' }, { ...latest, joined });
-  }
-
-  async #consent({ job, caller, server }: Admitted, plan: Plan, identity: string) {
-    const decision = decide(levelFor(server.level, caller.confirms), plan);
-    if (decision === 'refuse') throw lookOnly(server, plan.card.warnings[0]);
-    if (decision !== 'ask') return decision === 'run' ? null : 'client';
-
-    // The two may have been prepared side by side.
-    job.twin = this.#retries.find(caller, identity);
-    if (job.twin) throw new Stopped(`This call has joined ${job.twin.id}, which is the same: read that job.`);
-    this.#retries.remember(caller, identity, job);
-    job.commit({ status: 'awaiting_owner' });
-    const where = {
-      serverId: server.id,
-      serverName: server.name,
-      address: server.address,
-      user: server.user,
-    };
-    await this.#approvals.ask({ ...plan.card, ...where, job: job.id, client: caller.name }, job.signal);
-    // The rules are a file, which may have been edited by hand meanwhile.
-    this.#admission.requireRules(caller, server);
-    job.show({ status: 'running', approvedBy: 'owner' });
-    return 'owner';
+    const reader = { ...this.#services, standing: this.#admission.standingOf(caller) };
+    return present(job, { mode: call.output ?? 'auto' }, { ...latest, joined }, reader);
   }
 }

@@ -101,8 +101,9 @@ export class Grants {
     this.#hosts.renew(server.id);
     const held = this.#held.get(server.id);
     if (!held) return;
-    held.borrowed.giveBack();
+    const before = held.borrowed;
     held.borrowed = this.#connect(server);
+    before.giveBack();
   }
 
   async whenOpen(serverId: string, signal: AbortSignal): Promise<AbortSignal> {

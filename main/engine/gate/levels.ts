@@ -1,5 +1,6 @@
 import { Refusal } from '../../contract/refusal.ts';
 import type { Level, Server } from '../../contract/settings.ts';
+import type { Caller, Plan } from '../tools/tool.ts';
 
 export type Decision = 'run' | 'client_confirmed' | 'ask' | 'refuse';
 
@@ -18,4 +19,11 @@ export function lookOnly(server: Server, warning?: string): Refusal {
     'look_only',
     `${server.name} is at "Look only", where only recognised inspections, reads and loads run. ${warning ?? 'This is none of those.'} Only the owner can raise the level, on the Connection tab.`,
   );
+}
+
+/** How the plan gets its consent on this server, or the refusal. */
+export function requireAllowed(server: Server, caller: Caller, plan: Plan): Exclude<Decision, 'refuse'> {
+  const decision = decide(levelFor(server.level, caller.confirms), plan);
+  if (decision === 'refuse') throw lookOnly(server, plan.card.warnings[0]);
+  return decision;
 }

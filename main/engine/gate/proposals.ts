@@ -7,12 +7,21 @@ import { resultOfError } from './runner.ts';
 export type Proposals = Approvals<ProposalView>;
 
 /** Never rejects. The proposal does nothing by itself: the owner acts in the window, and then answers it. */
-export async function awaitProposal(proposals: Proposals, job: Job, caller: Caller, proposal: Proposal): Promise<void> {
+export async function awaitProposal(
+  proposals: Proposals,
+  job: Job,
+  caller: Caller,
+  proposal: Proposal,
+): Promise<void> {
   try {
     job.commit({ status: 'awaiting_owner' });
-    await proposals.ask({ ...proposal, job: job.id, client: caller.name }, AbortSignal.any([job.signal, caller.gone]));
+    await proposals.ask(
+      { ...proposal, job: job.id, client: caller.name },
+      AbortSignal.any([job.signal, caller.gone]),
+    );
     job.show({ approvedBy: 'owner' });
-    const text = 'The owner has accepted it, perhaps with changes. No switch was turned on: see remote_status.';
+    const text =
+      'The owner has accepted it, perhaps with changes. No switch was turned on: see remote_status.';
     job.finish({ status: 'done', text });
   } catch (error) {
     job.finish(resultOfError(error, job));

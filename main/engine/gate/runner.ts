@@ -3,7 +3,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import type { Server } from '../../contract/settings.ts';
-import { ConnectionLost, type Facts, type Host } from '../hosts/host.ts';
+import { ConnectionLost, noPosixShell, type Facts, type Host } from '../hosts/host.ts';
 import type { Hosts } from '../hosts/hosts.ts';
 import { onAbort } from '../hosts/waiting.ts';
 import { followDetached } from '../jobs/detached.ts';
@@ -82,7 +82,11 @@ export class Runner {
     let changing = false;
     let result: Outcome | Refusal | 'detached';
     try {
-      const facts = await connect(host, job, call.connectSeconds);
+      const asking = () => job.show({ status: this.#hosts.isAsking(server) ? 'awaiting_owner' : 'running' });
+      const watching = setInterval(asking, 250);
+      const facts = await connect(host, job, call.connectSeconds).finally(() => clearInterval(watching));
+      job.show({ status: 'running' });
+      if (!facts.posix && !call.plain) throw noPosixShell();
       const access = { ...job.access(call.sudo), sudo: call.sudo, voided };
       const plan = await call.prepare({
         ...this.#services,
@@ -92,6 +96,12 @@ export class Runner {
         remote: { host, facts, access },
         scratch,
       });
+      if (plan.changes && this.#hosts.newMachineId(server)) {
+        plan.mustAsk = true;
+        plan.card.warnings.push(
+          `${server.name} reports another machine id than before. It was reinstalled or replaced.`,
+        );
+      }
       job.sections = (plan.recorded ?? plan.card.sections).map((part) => ({
         ...part,
         text: this.#services.jobs.mask(part.text),

@@ -9,7 +9,7 @@ import { hasSucceeded } from '../jobs/several-result.ts';
 import type { Caller, Plan, PlannedCall } from '../tools/tool.ts';
 import type { Grant } from './grants.ts';
 import { requireAllowed } from './levels.ts';
-import { resultOfError, type Runner } from './runner.ts';
+import type { Runner } from './runner.ts';
 
 /** How long the owner's card, and a server's place in the order, wait for a server that is slow to answer. */
 const GRACE_MS = 2000;
@@ -61,16 +61,23 @@ export class Several {
         this.#notePlanned();
       }),
     );
-    const [first, ...rest] = members.map((member) => member.job);
-    const same = first?.record.refusal && rest.every((other) => other.record.refusal === first.record.refusal);
-    const unknown = members.some((member) => member.job.record.status === 'outcome_unknown');
-    if (same && first.record.refusal) job.finish(new Refusal(first.record.refusal, 'It ran on none of the servers.'));
-    else if (unknown) job.finish({ status: 'outcome_unknown' });
-    else job.finish(job.signal.aborted ? { status: 'cancelled' } : { status: 'done' });
+    const [first, ...rest] = members.filter((member) => member.grant).map((member) => member.job);
+    const same =
+      first?.record.refusal && rest.every((other) => other.record.refusal === first.record.refusal);
+    const reached = (status: string) => members.some((member) => member.job.record.status === status);
+    if (same && first.record.refusal)
+      job.finish(new Refusal(first.record.refusal, 'It ran on none of the servers.'));
+    else if (reached('outcome_unknown')) job.finish({ status: 'outcome_unknown' });
+    else
+      job.finish({
+        status: job.signal.aborted || (reached('cancelled') && !reached('done')) ? 'cancelled' : 'done',
+      });
   }
 
   #notePlanned(): void {
-    const pending = this.#together.members.some((member) => !this.#plans.has(member) && !member.job.ended.aborted);
+    const pending = this.#together.members.some(
+      (member) => !this.#plans.has(member) && !member.job.ended.aborted,
+    );
     if (!pending) this.#allPlanned.abort();
   }
 
@@ -90,7 +97,10 @@ export class Several {
       job.commit({ status: 'awaiting_owner' });
       const shown = await unlessAborted((this.#approval ??= this.#ask()), job.signal);
       if (!plan.card.warnings.every((warning) => shown.has(warning))) {
-        throw new Refusal('conflict', 'It answered late, with a warning that the owner has not seen. Call it by itself.');
+        throw new Refusal(
+          'conflict',
+          'It answered late, with a warning that the owner has not seen. Call it by itself.',
+        );
       }
       job.show({ status: 'running' });
     }
@@ -109,13 +119,24 @@ export class Several {
     const open = members.filter((member) => !member.job.ended.aborted);
     const cards = [...this.#plans.values()].map((plan) => plan.card);
     const all = (part: 'warnings' | 'effects') => [...new Set(cards.flatMap((card) => card[part]))];
-    const order = this.#together.call.oneAtATime ? ['goes one server at a time, and stops at the first failure'] : [];
+    const order = this.#together.call.oneAtATime
+      ? ['goes one server at a time, and stops at the first failure']
+      : [];
     const nobodyLeft = new AbortController();
     void Promise.all(open.map((member) => whenEnded(member.job))).then(() => nobodyLeft.abort());
     const [first] = cards;
-    if (!first) throw resultOfError(new Error('there is no plan'), job) as Error;
-    const card = { ...first, title: `${first.title} on ${open.length} servers`, warnings: all('warnings'), effects: [...all('effects'), ...order] };
-    await this.#together.ask(card, open.map((member) => member.server), AbortSignal.any([job.signal, nobodyLeft.signal]));
+    if (!first) throw new Error('There is no plan to show.');
+    const card = {
+      ...first,
+      title: `${first.title} on ${open.length} servers`,
+      warnings: all('warnings'),
+      effects: [...all('effects'), ...order],
+    };
+    await this.#together.ask(
+      card,
+      open.map((member) => member.server),
+      AbortSignal.any([job.signal, nobodyLeft.signal]),
+    );
     return new Set(card.warnings);
   }
 

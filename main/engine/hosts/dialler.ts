@@ -27,7 +27,9 @@ async function reachJump(dialler: Dialler, server: Server, signal: AbortSignal) 
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     // A plain refusal: the key question and the lock after a refused login belong to the jump host's entry.
-    const message = error.headers.jump_host ? error.message : `At the jump host ${jump.name}: ${error.message}`;
+    const message = error.headers.jump_host
+      ? error.message
+      : `At the jump host ${jump.name}: ${error.message}`;
     throw new Refusal(error.code, message, { jump_host: jump.name, ...error.headers });
   }
 }
@@ -43,9 +45,13 @@ export async function logIn(dialler: Dialler, server: Server, signal: AbortSigna
     return server.proxyCommand ? throughCommand(server, account.home) : directly(server, opening);
   };
   const askOwner: Dialling['askOwner'] = async ({ label, instructions, visible }, waiting) => {
-    const text = `To log in as "${server.user}". The assistant never sees your answer.\n${instructions.slice(0, 2000)}`.trim();
+    const text =
+      `To log in as "${server.user}". The assistant never sees your answer.\n${instructions.slice(0, 2000)}`.trim();
     const question = { serverId: server.id, title: `${server.name} asks a question at login`, text };
-    const answer = await prompts.ask({ ...question, login: { label: label.slice(0, 500), visible } }, waiting);
+    const answer = await prompts.ask(
+      { ...question, login: { label: label.slice(0, 500), visible } },
+      waiting,
+    );
     if (answer && !visible && /password/i.test(label)) secrets.conceal(answer.value);
     return answer?.value ?? null;
   };

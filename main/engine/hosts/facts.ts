@@ -12,7 +12,9 @@ for name in ${PROBED.join(' ')}; do command -v $name >/dev/null && printf '%s\\0
 
 export async function probeFacts(shell: Shell, hostKey: string): Promise<Facts> {
   const { stdout } = await capture(shell, { text: PROBE });
-  const [uid = '', home = '/', system = '', hostName = '', machine = '', style, ...programs] = stdout.toString().split('\0');
+  const [uid = '', home = '/', system = '', hostName = '', machine = '', style, ...programs] = stdout
+    .toString()
+    .split('\0');
   return {
     posix: true,
     uid: /^\d+$/.test(uid) ? Number(uid) : -1,

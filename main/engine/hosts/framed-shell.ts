@@ -174,8 +174,14 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
   }
 }
 
+/** The login shell ran, and complained of the line that starts `sh`: it is of another kind. */
+export class OtherShell extends Refusal {}
+
+/** What an account says that has no shell of any kind. */
+const SHUT_OUT = /^\s*$|currently not available|password change required|sftp connections only/i;
+
 function noShell(said: string): Refusal {
-  return new Refusal(
+  return new (SHUT_OUT.test(said) ? Refusal : OtherShell)(
     'ssh_failed',
     `The login worked, but the account got no POSIX shell (sh)${said.trim() ? `. The server said: ${said.trim()}` : ''}. The owner can check the account's shell, and whether its password has expired.`,
   );

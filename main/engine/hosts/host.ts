@@ -47,7 +47,27 @@ export interface Access {
   awaitingOwner?: (waiting: boolean) => void;
 }
 
+export const noPosixShell = () =>
+  new Refusal(
+    'unavailable',
+    'This server has no POSIX shell. Only remote_exec works on it, without cwd, env, sudo, detach, retry or guard_s; files, inspections and terminals do not.',
+  );
+
+/** A command for the login shell itself, whatever that is. */
+export interface PlainCommand {
+  text: string;
+  stdin: string | undefined;
+  stdout: (chunk: Buffer) => void;
+  stderr: (chunk: Buffer) => void;
+  signal: AbortSignal;
+}
+
 export interface Facts {
+  /** Without a POSIX shell only `runPlain` and `openPty` work, and the other facts say nothing. */
+  posix: boolean;
+  hostName: string;
+  /** Empty where the system has none. */
+  machineId: string;
   uid: number;
   home: string;
   system: string;
@@ -68,6 +88,7 @@ export interface Host {
   /** Connects if need be. */
   facts(signal: AbortSignal): Promise<Facts>;
   shell(access: Access): Promise<Shell>;
+  runPlain(command: PlainCommand): Promise<Exit>;
   openPty(request: PtyRequest, signal: AbortSignal): Promise<Pty>;
   /** Copies files with many requests in flight. False, with nothing copied, where the host cannot. */
   copy(

@@ -1,7 +1,7 @@
 import { Refusal } from '../../contract/refusal.ts';
 import { isThisComputer, type Server } from '../../contract/settings.ts';
 import type { ConnectionState, HostKeyQuestion } from '../../contract/views.ts';
-import { accountOf } from '../store/servers.ts';
+import { accountOf, MOST_JUMPS } from '../store/servers.ts';
 import { logIn, type Dialler } from './dialler.ts';
 import { LoginRefused, type Facts, type Host } from './host.ts';
 import { LocalHost } from './local/local-host.ts';
@@ -36,7 +36,8 @@ interface Surroundings extends Omit<Dialler, 'trust' | 'borrowJump'> {
 const COSTLY_LINGER_MS = 600_000;
 
 const keyView = (key: HostKey) => ({ type: key.type, fingerprint: fingerprint(key) });
-const routeOf = (server: Server) => JSON.stringify([accountOf(server), server.login, server.keyFile, server.jump, server.proxyCommand]);
+const routeOf = (server: Server) =>
+  JSON.stringify([accountOf(server), server.login, server.keyFile, server.jump, server.proxyCommand]);
 const isCostly = ({ host }: Entry) => host instanceof SshHost && host.costly;
 
 /** Who is connected to which server. A connection lasts while somebody has borrowed it. */
@@ -65,7 +66,11 @@ export class Hosts {
       giveBack: () => {
         if (--entry.borrowers > 0) return;
         if (lingerMs === 0 || this.#current.get(server.id) !== entry) this.#close(entry);
-        else entry.linger = setTimeout(() => this.#close(entry), isCostly(entry) ? COSTLY_LINGER_MS : lingerMs).unref();
+        else
+          entry.linger = setTimeout(
+            () => this.#close(entry),
+            isCostly(entry) ? COSTLY_LINGER_MS : lingerMs,
+          ).unref();
       },
     };
   }
@@ -74,7 +79,7 @@ export class Hosts {
    * The owner has acted: the next borrower logs in afresh, while running work keeps what it has. A login
    * that needed a code, or is asking for one, is kept as long as it still leads to the same account.
    */
-  renew(serverId: string): void {
+  renew(serverId: string, hops = 0): void {
     const entry = this.#current.get(serverId);
     const server = this.#around.servers.find(serverId);
     const worthKeeping = entry && (isCostly(entry) || (entry.dialling && this.isAsking(entry.server)));
@@ -84,14 +89,21 @@ export class Hosts {
     if (entry?.borrowers === 0) this.#close(entry);
     // The owner's act also frees a jump host that had turned its credential down.
     const jump = this.#current.get(server?.jump ?? '');
-    if (server?.jump && !jump?.host.connected && !jump?.dialling) this.renew(server.jump);
+    if (server?.jump && hops < MOST_JUMPS && !jump?.host.connected && !jump?.dialling)
+      this.renew(server.jump, hops + 1);
     this.#around.changed();
   }
 
   /** Whether a login on the way to this server waits for the owner's answer. */
   isAsking(server: Server): boolean {
-    const asking = this.#around.prompts.views.filter((prompt) => prompt.login).map((prompt) => prompt.serverId);
-    return asking.length > 0 && [server, ...this.#around.servers.jumpsOf(server)].some(({ id }) => asking.includes(id));
+    const asking = this.#around.prompts.views
+      .filter((prompt) => prompt.login)
+      .map((prompt) => prompt.serverId);
+    let hop: Server | undefined = server;
+    for (let hops = 0; hop && hops <= MOST_JUMPS; hops++, hop = this.#around.servers.find(hop.jump)) {
+      if (asking.includes(hop.id)) return true;
+    }
+    return false;
   }
 
   state(serverId: string): ConnectionState {
@@ -151,9 +163,12 @@ export class Hosts {
   #noteMachine(server: Server, { machineId }: Facts): void {
     const { servers, changed } = this.#around;
     this.#machineIds.set(server.id + accountOf(server), machineId);
-    const isFirst = (now: Server | undefined) => now?.machineId === '' && accountOf(now) === accountOf(server);
+    const isFirst = (now: Server | undefined) =>
+      now?.machineId === '' && accountOf(now) === accountOf(server);
     if (machineId && isFirst(servers.find(server.id))) {
-      servers.editServer(server.id, (now) => (isFirst(now) ? { machineId } : {})).then(changed, () => undefined);
+      servers
+        .editServer(server.id, (now) => (isFirst(now) ? { machineId } : {}))
+        .then(changed, () => undefined);
     }
     changed();
   }
@@ -162,7 +177,8 @@ export class Hosts {
     // It lingers, or each failed login behind it would cost the owner another code for it.
     const borrowed = this.borrow(jump, 1);
     try {
-      if (!(borrowed.host instanceof SshHost)) throw new Refusal('ssh_failed', 'This computer is no jump host.');
+      if (!(borrowed.host instanceof SshHost))
+        throw new Refusal('ssh_failed', 'This computer is no jump host.');
       return { connection: await borrowed.host.connection(signal), giveBack: () => borrowed.giveBack() };
     } catch (error) {
       borrowed.giveBack();

@@ -120,7 +120,9 @@ cat "$guard/reversed" && rm -rf "$guard"`;
   }
 
   #run(host: Host, text: string) {
-    return captureOn(host, { ...this.#access, signal: AbortSignal.timeout(ATTEMPT_MS) }, { text });
+    // A fresh login may wait for the owner to type a code.
+    const patience = Math.max(ATTEMPT_MS, host === this.#host ? 0 : this.#deadline - Date.now());
+    return captureOn(host, { ...this.#access, signal: AbortSignal.timeout(patience) }, { text });
   }
 
   async #afresh<T>(work: (host: Host) => Promise<T>): Promise<T> {

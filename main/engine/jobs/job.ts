@@ -14,6 +14,9 @@ export interface Outcome {
   text?: string;
 }
 
+/** In place of a server's id, for a call on several. Each of those has a job of its own. */
+export const SEVERAL = 'several';
+
 /** The reason on a job's signal when somebody stops it. The message says who. */
 export class Stopped extends Error {}
 

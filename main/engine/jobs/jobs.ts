@@ -48,7 +48,7 @@ export class Jobs implements JobKeeper {
       job.sections = this.#around.calls.texts(job.id).sections;
       if (job.record.detached) {
         job.show({ status: 'running' });
-      } else if (job.record.intent) {
+      } else if (job.record.intent ?? job.record.members.length > 0) {
         const note = 'Gatehouse ended while this ran. Look at the server before you run it again.';
         job.output = this.#reopen(job);
         job.finish({ status: 'outcome_unknown', headers: { note } });
@@ -76,6 +76,7 @@ export class Jobs implements JobKeeper {
       endedAt: null,
       intent: null,
       detached: null,
+      members: [],
       headers: {},
     };
     return this.#track(new Job({ id: this.#write(() => this.#around.calls.add(record)), record }, this));

@@ -5,7 +5,11 @@ import type { Running } from './command.ts';
 import type { Outcome } from './job.ts';
 
 /** On a server with no POSIX shell, a command is handed over as it is, and its end cannot be enforced. */
-export async function runPlain(host: Host, command: Command, { access, output, timeoutSeconds }: Running): Promise<Outcome> {
+export async function runPlain(
+  host: Host,
+  command: Command,
+  { access, output, timeoutSeconds }: Running,
+): Promise<Outcome> {
   const late = timeoutSeconds === undefined ? [] : [AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000))];
   const signal = AbortSignal.any([access.signal, ...late]);
   try {
@@ -16,11 +20,15 @@ export async function runPlain(host: Host, command: Command, { access, output, t
       stderr: (chunk) => output.write('stderr', chunk),
       signal,
     });
-    const note = exit.code === null && !exit.signal ? 'The server gave no exit code, so go by the output.' : undefined;
+    const note =
+      exit.code === null && !exit.signal ? 'The server gave no exit code, so go by the output.' : undefined;
     return { status: 'done', exitCode: exit.code, signal: exit.signal, headers: { note } };
   } catch (error) {
     if (!signal.aborted && !(error instanceof ConnectionLost)) throw error;
     const why = access.signal.aborted || !signal.aborted ? messageOf(error) : 'Its time ran out.';
-    return { status: 'outcome_unknown', headers: { note: `${why} On this server, Gatehouse cannot confirm that it has ended.` } };
+    return {
+      status: 'outcome_unknown',
+      headers: { note: `${why} On this server, Gatehouse cannot confirm that it has ended.` },
+    };
   }
 }

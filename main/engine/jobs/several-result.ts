@@ -11,14 +11,21 @@ export const hasSucceeded = ({ record }: Job) =>
 
 function outcomeOf({ record }: Job): string {
   if (record.refusal) return `refused: ${record.refusal}`;
-  const end = record.signal ? `, signal ${record.signal}` : record.exitCode === null ? '' : `, exit_code ${record.exitCode}`;
+  const end = record.signal
+    ? `, signal ${record.signal}`
+    : record.exitCode === null
+      ? ''
+      : `, exit_code ${record.exitCode}`;
   return `${record.status}${end}${record.headers.succeeded === 'no' ? ', without success' : ''}`;
 }
 
 /** Everything from a server is indented, so that it cannot pass for another server's heading. */
 function quoted(text: string, room: number, job: string): string {
   const half = Math.floor(room / 2);
-  const cut = text.length > room ? `${text.slice(0, half)}\n[… left out: job_read ${job} …]\n${text.slice(-half)}` : text;
+  const cut =
+    text.length > room
+      ? `${text.slice(0, half)}\n[… left out: job_read ${job} …]\n${text.slice(-half)}`
+      : text;
   return cut.replace(/\n$/, '').replace(/^/gm, '  ').toWellFormed();
 }
 
@@ -28,15 +35,24 @@ export interface Group {
 }
 
 /** Servers with the same outcome and output share one section. Those that did not succeed come first. */
-export async function severalResultOf(job: Job, { members, mayRead }: Group, request: ReadRequest, extra: Headers): Promise<ToolResult> {
+export async function severalResultOf(
+  job: Job,
+  { members, mayRead }: Group,
+  request: ReadRequest,
+  extra: Headers,
+): Promise<ToolResult> {
   const { status, refusal } = job.record;
   const groups = new Map<string, { outcome: string; text: string; jobs: Job[]; good: boolean }>();
   const counts = { succeeded: 0, failed: 0, not_run: 0, open: 0 };
   for (const member of members) {
     const { record } = member;
     const readable = !record.intent || mayRead(member);
-    const [outcome, good] = readable ? [outcomeOf(member), hasSucceeded(member)] : ['not let in any more', false];
-    counts[!member.ended.aborted || !readable ? 'open' : good ? 'succeeded' : record.intent ? 'failed' : 'not_run']++;
+    const [outcome, good] = readable
+      ? [outcomeOf(member), hasSucceeded(member)]
+      : ['not let in any more', false];
+    counts[
+      !member.ended.aborted || !readable ? 'open' : good ? 'succeeded' : record.intent ? 'failed' : 'not_run'
+    ]++;
     const words = [member.text, record.headers.note];
     const output = readable ? (await member.output?.read(request))?.body : undefined;
     const text = readable && request.mode !== 'minimal' ? [...words, output].filter(Boolean).join('\n') : '';

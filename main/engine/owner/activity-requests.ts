@@ -1,5 +1,5 @@
 import type { Report } from '../../contract/window.ts';
-import { Stopped, type Job } from '../jobs/job.ts';
+import { SEVERAL, Stopped, type Job } from '../jobs/job.ts';
 import { waitForEnd } from '../jobs/result.ts';
 import type { Handlers, Parts } from './parts.ts';
 
@@ -21,7 +21,7 @@ async function stop(jobs: Job[]): Promise<Report> {
 }
 
 export const workUnderWay = ({ jobs }: Parts) =>
-  jobs.open.filter((job) => !job.passive && job.record.serverId !== null);
+  jobs.open.filter((job) => !job.passive && job.record.serverId !== null && job.record.serverId !== SEVERAL);
 
 export const activityRequests = (parts: Parts) =>
   ({

@@ -4,12 +4,14 @@ import { locate } from '../files/locate.ts';
 import type { Parts } from './parts.ts';
 import { forOwner } from './wording.ts';
 
-export const WITHOUT_POSIX =
+const WITHOUT_POSIX =
   'It has no POSIX shell, so the assistant can run plain commands only, each counted as a change. Inspections, files, sudo, detached jobs and its terminals are not available.';
 
 function stepOf(error: unknown, reached: LoginStep): LoginStep {
   if (!(error instanceof Refusal)) return reached;
-  return loginStep.safeParse(error.headers.step).data ?? (error.code.startsWith('host_key') ? 'host key' : reached);
+  return (
+    loginStep.safeParse(error.headers.step).data ?? (error.code.startsWith('host_key') ? 'host key' : reached)
+  );
 }
 
 export async function testConnection(parts: Parts, serverId: string): Promise<TestReport> {

@@ -10,7 +10,7 @@ import { decodeFile, decodeStart } from '../files/text.ts';
 import { BROWSING_MS } from '../gate/runner.ts';
 import { chosenFile } from './chosen-file.ts';
 import type { Handlers, Parts } from './parts.ts';
-import { forOwner } from './server-requests.ts';
+import { forOwner } from './wording.ts';
 
 const VIEW_BYTES = 512 * 1024;
 

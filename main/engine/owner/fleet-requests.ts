@@ -16,9 +16,12 @@ export function fleetRequests(parts: Parts) {
         else parts.grants.close(server);
       }
     },
-    setDefaultServer: ({ serverId }) => servers.edit(() => ({ defaultServerId: serverId && servers.get(serverId).id })),
+    setDefaultServer: ({ serverId }) =>
+      servers.edit(() => ({ defaultServerId: serverId && servers.get(serverId).id })),
     acceptMachine: ({ serverId }) =>
-      servers.editServer(serverId, (server) => ({ machineId: parts.hosts.newMachineId(server) ?? server.machineId })),
+      servers.editServer(serverId, (server) => ({
+        machineId: parts.hosts.newMachineId(server) ?? server.machineId,
+      })),
     async previewImport({ source, file: given }) {
       const file = given ?? join(account.home, '.ssh', 'config');
       const { candidates, notes } = await (source === 'list' ? readList(file) : readConfig(file, account));
@@ -39,6 +42,7 @@ export function fleetRequests(parts: Parts) {
       await writeFile(file, listText(servers.remote), { mode: 0o600 });
       return { count: servers.remote.length };
     },
-    answerProposal: ({ job, accepted, note }) => (accepted ? proposals.approve(job) : proposals.deny(job, note)),
+    answerProposal: ({ job, accepted, note }) =>
+      accepted ? proposals.approve(job) : proposals.deny(job, note),
   } satisfies Partial<Handlers>;
 }

@@ -11,7 +11,8 @@ export interface Sorted {
   via: Sorted | undefined;
 }
 
-const wayOf = (form: ServerForm, jump: string | null) => JSON.stringify([accountOf(form), jump, form.proxyCommand]);
+const wayOf = (form: ServerForm, jump: string | null) =>
+  JSON.stringify([accountOf(form), jump, form.proxyCommand]);
 
 /** Tells new servers from those in the list already, also under another name, and from those that cannot be used. */
 export function sortOut(candidates: Candidate[], servers: readonly Server[]): Sorted[] {
@@ -24,11 +25,13 @@ export function sortOut(candidates: Candidate[], servers: readonly Server[]): So
     const done = sorted.get(candidate);
     if (done) return done;
     const { name, form, notes, rules = '', patterns = NEW_SERVER.patterns } = candidate;
-    const earlier = candidate.via === null || depth > MOST_JUMPS ? undefined : offered.get(nameKey(candidate.via));
+    const earlier =
+      candidate.via === null || depth > MOST_JUMPS ? undefined : offered.get(nameKey(candidate.via));
     const via = earlier && sort(earlier, depth + 1);
     const jump = candidate.via === null ? null : (via ? via.server : byName.get(nameKey(candidate.via)))?.id;
     const namesake = byName.get(nameKey(name));
-    const known = namesake && accountOf(namesake) === accountOf(form) ? namesake : byWay.get(wayOf(form, jump ?? null));
+    const known =
+      namesake && accountOf(namesake) === accountOf(form) ? namesake : byWay.get(wayOf(form, jump ?? null));
     const problem = [
       candidate.problem,
       offered.get(nameKey(name)) !== candidate && 'An earlier entry has the same name.',
@@ -36,9 +39,16 @@ export function sortOut(candidates: Candidate[], servers: readonly Server[]): So
       namesake && !known && `Another server, ${accountOf(namesake)}, has this name.`,
     ].find((one) => typeof one === 'string');
     const state = problem ? 'unusable' : known ? 'known' : 'new';
-    const remark = problem ?? (known && known !== namesake ? `It is in the list as "${known.name}".` : undefined);
-    const server = problem ? undefined : (known ?? { ...NEW_SERVER, ...form, id: randomUUID(), jump: jump ?? null, rules, patterns });
-    const result: Sorted = { row: { name, form, via: candidate.via, state, notes: remark ? [remark, ...notes] : notes }, server, via };
+    const remark =
+      problem ?? (known && known !== namesake ? `It is in the list as "${known.name}".` : undefined);
+    const server = problem
+      ? undefined
+      : (known ?? { ...NEW_SERVER, ...form, id: randomUUID(), jump: jump ?? null, rules, patterns });
+    const result: Sorted = {
+      row: { name, form, via: candidate.via, state, notes: remark ? [remark, ...notes] : notes },
+      server,
+      via,
+    };
     sorted.set(candidate, result);
     return result;
   }

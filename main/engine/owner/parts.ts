@@ -1,11 +1,14 @@
 import type { Desktop } from '../../contract/desktop.ts';
+import type { ApprovalView } from '../../contract/views.ts';
 import type { OwnerAnswer, OwnerEvent, OwnerMethod, OwnerParams } from '../../contract/window.ts';
 import type { Approvals } from '../gate/approvals.ts';
 import type { Gate } from '../gate/gate.ts';
 import type { Grants } from '../gate/grants.ts';
+import type { Proposals } from '../gate/proposals.ts';
 import type { Rules } from '../gate/rules.ts';
 import type { Hosts } from '../hosts/hosts.ts';
 import type { Prompts } from '../hosts/prompts.ts';
+import type { Account } from '../hosts/ssh/credential.ts';
 import type { Services } from '../tools/tool.ts';
 
 /** The parts of the engine that the owner's requests act on. */
@@ -14,7 +17,9 @@ export interface Parts extends Services {
   hosts: Hosts;
   prompts: Prompts;
   grants: Grants;
-  approvals: Approvals;
+  approvals: Approvals<ApprovalView>;
+  proposals: Proposals;
+  account: Account;
   rules: Rules;
   gate: Gate;
   windowIsOpen(): boolean;

@@ -4,9 +4,11 @@ import type { AppState } from '../../contract/views.ts';
 import { ownerRequests, type OwnerMethod, type OwnerParams } from '../../contract/window.ts';
 import { activityRequests } from './activity-requests.ts';
 import { fileRequests } from './file-requests.ts';
+import { fleetRequests } from './fleet-requests.ts';
 import type { Handlers, Parts } from './parts.ts';
 import { ruleRequests } from './rule-requests.ts';
-import { forOwner, serverRequests } from './server-requests.ts';
+import { serverRequests } from './server-requests.ts';
+import { forOwner } from './wording.ts';
 import { terminalRequests } from './terminal-requests.ts';
 
 const schemas: { [Method in OwnerMethod]: z.ZodType<OwnerParams<Method>> } = ownerRequests;
@@ -21,6 +23,7 @@ export function ownerDesk(
   const handlers: Handlers = {
     state,
     ...serverRequests(parts),
+    ...fleetRequests(parts),
     ...ruleRequests(parts),
     ...activityRequests(parts),
     ...fileRequests(parts),

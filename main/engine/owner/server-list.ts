@@ -17,9 +17,18 @@ import { accountOf, NEW_SERVER } from '../store/servers.ts';
 const FORMAT = 'gatehouse-servers';
 const LIST_BYTES = 16 * 1024 * 1024;
 
-export type Candidate = Omit<ImportRow, 'state'> & Partial<Pick<Server, 'rules' | 'patterns'>> & { problem?: string | undefined };
+export type Candidate = Omit<ImportRow, 'state'> &
+  Partial<Pick<Server, 'rules' | 'patterns'>> & { problem?: string | undefined };
 
-const BLANK = serverForm.parse({ name: '-', address: '', port: 22, user: '', login: 'password', keyFile: '', encoding: 'utf-8' });
+const BLANK = serverForm.parse({
+  name: '-',
+  address: '',
+  port: 22,
+  user: '',
+  login: 'password',
+  keyFile: '',
+  encoding: 'utf-8',
+});
 
 const listed = z.looseObject({
   name: z.string(),
@@ -27,7 +36,11 @@ const listed = z.looseObject({
   rules: z.string().max(20_000).default(''),
   patterns: ownerPatterns.default(NEW_SERVER.patterns),
 });
-const listFile = z.object({ format: z.literal(FORMAT), version: z.int(), servers: z.array(listed).max(5000) });
+const listFile = z.object({
+  format: z.literal(FORMAT),
+  version: z.int(),
+  servers: z.array(listed).max(5000),
+});
 
 export function listText(servers: readonly Server[]): string {
   const entries = servers.map((server) => {
@@ -40,8 +53,13 @@ export function listText(servers: readonly Server[]): string {
 function checked(name: string, fields: object): Pick<Candidate, 'name' | 'form' | 'problem'> {
   const parsed = serverForm.safeParse({ ...BLANK, ...fields, name, jump: null });
   const [issue] = parsed.error?.issues ?? [];
-  const encoding = parsed.data && !isKnownEncoding(parsed.data.encoding) ? 'Its encoding is not known.' : undefined;
-  return { name: name.trim(), form: parsed.data ?? { ...BLANK, name }, problem: issue ? `${issue.path.join('.')}: ${issue.message}` : encoding };
+  const encoding =
+    parsed.data && !isKnownEncoding(parsed.data.encoding) ? 'Its encoding is not known.' : undefined;
+  return {
+    name: name.trim(),
+    form: parsed.data ?? { ...BLANK, name },
+    problem: issue ? `${issue.path.join('.')}: ${issue.message}` : encoding,
+  };
 }
 
 export async function readList(file: string): Promise<{ candidates: Candidate[]; notes: string[] }> {
@@ -53,14 +71,23 @@ export async function readList(file: string): Promise<{ candidates: Candidate[];
     json = JSON.parse(text);
   } catch (error) {
     const place = /\(line \d+ column \d+\)/.exec(messageOf(error))?.[0] ?? '';
-    throw new Error(`${file} is not a list that Gatehouse exported: it is not JSON ${place}`.trim(), { cause: error });
+    throw new Error(`${file} is not a list that Gatehouse exported: it is not JSON ${place}`.trim(), {
+      cause: error,
+    });
   }
-  if ((listFile.pick({ version: true }).safeParse(json).data?.version ?? 1) > 1) throw new Error(`${file} is from a newer Gatehouse.`);
+  if ((listFile.pick({ version: true }).safeParse(json).data?.version ?? 1) > 1)
+    throw new Error(`${file} is from a newer Gatehouse.`);
   const parsed = listFile.safeParse(json);
-  if (!parsed.success) throw new Error(`${file} is not a list that Gatehouse exported. ${z.prettifyError(parsed.error).slice(0, 300)}`);
+  if (!parsed.success)
+    throw new Error(
+      `${file} is not a list that Gatehouse exported. ${z.prettifyError(parsed.error).slice(0, 300)}`,
+    );
   const candidates = parsed.data.servers.map(({ name, jump, rules, patterns, ...fields }) => {
     const unknown = Object.keys(fields).filter((key) => !Object.hasOwn(BLANK, key));
-    const notes = [...unknown.map((key) => `"${key}" is not used.`), ...(rules ? ['It brings rules for the assistant.'] : [])];
+    const notes = [
+      ...unknown.map((key) => `"${key}" is not used.`),
+      ...(rules ? ['It brings rules for the assistant.'] : []),
+    ];
     return { ...checked(name, fields), via: jump, rules, patterns, notes };
   });
   return { candidates, notes: [] };
@@ -74,12 +101,16 @@ function loginOf(hop: ConfigHop, hasKeys: boolean): Partial<ServerForm> {
 }
 
 /** A jump host becomes a server of its own, once for each route to it, since it has its own credential and pin. */
-export async function readConfig(file: string, account: Account): Promise<{ candidates: Candidate[]; notes: string[] }> {
+export async function readConfig(
+  file: string,
+  account: Account,
+): Promise<{ candidates: Candidate[]; notes: string[] }> {
   const { hosts, notes } = await readSshConfig(file, { home: account.home, user: userInfo().username });
   const hasKeys =
     USUAL_KEYS.some((name) => existsSync(join(account.home, '.ssh', name))) ||
     (await findAgent({ ...account, configured: '', platform: process.platform })) !== undefined;
-  const routeOf = (hops: ConfigHop[]) => JSON.stringify(hops.map((hop) => [accountOf(hop), hop.proxyCommand]));
+  const routeOf = (hops: ConfigHop[]) =>
+    JSON.stringify(hops.map((hop) => [accountOf(hop), hop.proxyCommand]));
   const names = new Map(hosts.toReversed().map((host) => [routeOf([...host.jumps, host]), host.alias]));
   const taken = new Set(hosts.map((host) => nameKey(host.alias)));
   const candidates: Candidate[] = [];
@@ -95,7 +126,8 @@ export async function readConfig(file: string, account: Account): Promise<{ cand
     const [hop, known] = [hops.at(-1), names.get(routeOf(hops))];
     if (!hop || known) return known ?? null;
     let name = hop.alias.slice(0, 50);
-    for (let number = 1; taken.has(nameKey(name)); number++) name = `${hop.alias.slice(0, 50)} (jump${number > 1 ? ` ${number}` : ''})`;
+    for (let number = 1; taken.has(nameKey(name)); number++)
+      name = `${hop.alias.slice(0, 50)} (jump${number > 1 ? ` ${number}` : ''})`;
     taken.add(nameKey(name));
     names.set(routeOf(hops), name);
     add(name, hop, hops.slice(0, -1));

@@ -1,14 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf } from '../../contract/refusal.ts';
 import { isThisComputer, type Server } from '../../contract/settings.ts';
-import type { OwnerParams, Report } from '../../contract/window.ts';
+import type { OwnerParams } from '../../contract/window.ts';
+import { loadPrivateKey } from '../hosts/keys/index.ts';
 import { isKnownEncoding } from '../output/index.ts';
 import { accountOf, NEW_SERVER } from '../store/servers.ts';
+import { testConnection } from './connection-test.ts';
 import type { Handlers, Parts } from './parts.ts';
-
-/** A refusal ends in advice for the assistant to pass on, which reads oddly to the owner. */
-export const forOwner = (message: string) =>
-  message.split(/ (?:Only the owner|The owner can|Gatehouse will not try again) /)[0] ?? message;
 
 /** Changes a server's settings. Whatever was planned under the old ones does not run. */
 export async function editServer(
@@ -25,7 +22,7 @@ export async function editServer(
 
 async function saveServer(parts: Parts, params: OwnerParams<'saveServer'>): Promise<{ serverId: string }> {
   const { servers, secrets, grants, prompts } = parts;
-  const { password, passphrase, sudoPassword } = params;
+  const { password, passphrase, pastedKey, sudoPassword } = params;
   const id = params.serverId ?? randomUUID();
   const old = params.serverId === null ? undefined : servers.get(id);
   const form = old && isThisComputer(old) ? { ...old, encoding: params.form.encoding } : params.form;
@@ -36,11 +33,21 @@ async function saveServer(parts: Parts, params: OwnerParams<'saveServer'>): Prom
   if (!isKnownEncoding(form.encoding))
     throw new Error(`"${form.encoding}" is no encoding. Try utf-8, latin1, cp1251 or gb18030.`);
   requireFreeName();
+  if (/^[^:]*:[^:]*$/.test(form.address))
+    throw new Error('The address holds a port that is not a number from 1 to 65535.');
+  if (form.jump && form.proxyCommand) throw new Error('Choose either a jump host or a proxy command.');
+  servers.jumpsOf({ ...form, id });
+  const stays = old && accountOf(old) === accountOf(form);
+  if (pastedKey)
+    await loadPrivateKey(
+      Buffer.from(pastedKey),
+      passphrase ?? (stays ? secrets.get(old, 'passphrase') : undefined),
+    );
 
   // Access and secrets were given for one account on one machine.
-  const moved = old && accountOf(old) !== accountOf(form) ? old : undefined;
+  const moved = stays ? undefined : old;
   if (moved) grants.close(moved);
-  if (old) await editServer(parts, id, () => form);
+  if (old) await editServer(parts, id, () => ({ ...form, ...(moved && { machineId: '' }) }));
   else
     await servers.edit(
       (now) => (requireFreeName(), { servers: [...now.servers, { ...NEW_SERVER, ...form, id }] }),
@@ -53,24 +60,15 @@ async function saveServer(parts: Parts, params: OwnerParams<'saveServer'>): Prom
   const server = servers.get(id);
   if (password !== undefined) await secrets.set(server, 'password', password);
   if (passphrase !== undefined) await secrets.set(server, 'passphrase', passphrase);
+  if (pastedKey !== undefined) await secrets.set(server, 'key', pastedKey);
   if (sudoPassword !== undefined) await secrets.set(server, 'sudo', sudoPassword);
   grants.reconnect(server);
   return { serverId: id };
 }
 
-async function testConnection({ servers, secrets, grants, hosts }: Parts, serverId: string): Promise<Report> {
-  if (secrets.problem) await secrets.load(servers.all);
-  const server = servers.get(serverId);
-  grants.reconnect(server);
-  const borrowed = hosts.borrow(server);
-  try {
-    const { system } = await borrowed.host.facts(new AbortController().signal);
-    return { ok: true, message: `Connected as ${server.user}. The server runs ${system}.` };
-  } catch (error) {
-    return { ok: false, message: forOwner(messageOf(error)) };
-  } finally {
-    borrowed.giveBack();
-  }
+export function switchOn(parts: Parts, server: Server): void {
+  if (!parts.windowIsOpen()) throw new Error('The window is closed.');
+  parts.grants.open(server);
 }
 
 export const serverRequests = (parts: Parts) =>
@@ -79,6 +77,9 @@ export const serverRequests = (parts: Parts) =>
     async removeServer({ serverId }) {
       const server = parts.servers.get(serverId);
       if (isThisComputer(server)) throw new Error('This computer is built in, and cannot be removed.');
+      const behind = parts.servers.all.find(({ jump }) => jump === serverId);
+      if (behind)
+        throw new Error(`${behind.name} is reached through this server. Give it another route first.`);
       parts.grants.close(server);
       if (
         parts.jobs.open.some(
@@ -108,9 +109,8 @@ export const serverRequests = (parts: Parts) =>
         parts.grants.close(parts.servers.get(serverId));
         return;
       }
-      if (!parts.windowIsOpen()) throw new Error('The window is closed.');
       if (parts.secrets.problem) void parts.secrets.load(parts.servers.all);
-      parts.grants.open(parts.servers.get(serverId));
+      switchOn(parts, parts.servers.get(serverId));
     },
     async setAccess({ serverId, level, timeLimitMinutes }) {
       const old = parts.servers.get(serverId);

@@ -2,7 +2,7 @@ import type { Server } from '../../contract/settings.ts';
 import type { AppState, ClientView, ServerView } from '../../contract/views.ts';
 import { workUnderWay } from './activity-requests.ts';
 import type { Parts } from './parts.ts';
-import { forOwner } from './server-requests.ts';
+import { forOwner } from './wording.ts';
 
 function serverView({ grants, hosts, secrets }: Parts, server: Server): ServerView {
   const grant = grants.of(server);
@@ -15,7 +15,9 @@ function serverView({ grants, hosts, secrets }: Parts, server: Server): ServerVi
     connection:
       connection.state === 'failed' ? { ...connection, message: forOwner(connection.message) } : connection,
     hostKeyQuestion: hosts.question(server.id),
+    newMachineId: hosts.newMachineId(server),
     held: {
+      pastedKey: holds('key'),
       password: holds('password'),
       passphrase: holds('passphrase'),
       sudoPassword: holds('sudo'),
@@ -28,6 +30,8 @@ export function stateOf(parts: Parts, clients: ClientView[], connectCommand: str
   return {
     servers: parts.servers.all.map((server) => serverView(parts, server)),
     approvals: parts.approvals.views,
+    proposals: parts.proposals.views,
+    defaultServerId: parts.servers.defaultId,
     prompts: parts.prompts.views,
     running: workUnderWay(parts).map((job) => job.view),
     terminals: parts.terminals.all.map((terminal) => terminal.view),

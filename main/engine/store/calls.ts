@@ -38,6 +38,8 @@ const callRecord = z.object({
   /** Set just before the plan runs. A call without it has changed nothing. */
   intent: z.object({ at: z.number(), hostKey: z.string() }).nullable(),
   detached: detached.nullable(),
+  /** For a call on several servers, the job on each. */
+  members: z.array(z.string()),
   headers: z.record(z.string(), z.union([z.string(), z.number()]).optional()),
 });
 export type CallRecord = z.infer<typeof callRecord>;

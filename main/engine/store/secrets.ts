@@ -1,13 +1,15 @@
 import type { Desktop } from '../../contract/desktop.ts';
 import { messageOf } from '../../contract/refusal.ts';
 import type { Server } from '../../contract/settings.ts';
+import { readItem, writeItem } from './keychain.ts';
 import { accountOf } from './servers.ts';
 
-export type Slot = 'password' | 'passphrase' | 'sudo' | `named/${string}`;
+export type Slot = 'password' | 'passphrase' | 'key' | 'sudo' | `named/${string}`;
 
 const slotsOf = (server: Server): Slot[] => [
   'password',
   'passphrase',
+  'key',
   'sudo',
   ...server.secretNames.map((name): Slot => `named/${name}`),
 ];
@@ -40,7 +42,7 @@ export class Secrets {
       await this.#desktop.getSecret('probe');
       for (const server of servers) {
         for (const slot of slotsOf(server)) {
-          const value = await this.#desktop.getSecret(itemOf(server, slot));
+          const value = await readItem(this.#desktop, itemOf(server, slot));
           if (value && this.get(server, slot) === undefined) this.hold(server, slot, value);
         }
       }
@@ -55,8 +57,14 @@ export class Secrets {
   /** Keeps a secret for this run only. */
   hold(server: Server, slot: Slot, value: string): void {
     this.#values.set(itemOf(server, slot), value);
-    if (this.#known.some((secret) => secret.value === value)) return;
-    const secret = { name: slot.startsWith('named/') ? slot.slice(6) : 'password', value };
+    // A key is masked by its form.
+    if (slot !== 'key') this.conceal(value, slot.startsWith('named/') ? slot.slice(6) : undefined);
+  }
+
+  /** Masks a value from now on, without keeping it for any use. */
+  conceal(value: string, name = 'password'): void {
+    if (!value || this.#known.some((secret) => secret.value === value)) return;
+    const secret = { name, value };
     this.#known = [...this.#known, secret];
     this.#learnt(secret);
   }
@@ -67,9 +75,9 @@ export class Secrets {
     const item = itemOf(server, slot);
     if (value) {
       this.hold(server, slot, value);
-      await this.#useKeychain(() => this.#desktop.setSecret(item, value));
+      await this.#useKeychain(() => writeItem(this.#desktop, item, value));
     } else if (this.#values.delete(item) || this.problem) {
-      await this.#useKeychain(() => this.#desktop.deleteSecret(item));
+      await this.#useKeychain(() => writeItem(this.#desktop, item, ''));
     }
   }
 

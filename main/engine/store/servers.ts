@@ -1,9 +1,11 @@
 import { userInfo } from 'node:os';
 import { z } from 'zod';
 import type { Desktop } from '../../contract/desktop.ts';
-import { messageOf } from '../../contract/refusal.ts';
+import { messageOf, Refusal } from '../../contract/refusal.ts';
 import {
   isThisComputer,
+  nameKey,
+  server as serverSchema,
   SETTINGS_VERSION,
   settings,
   THIS_COMPUTER,
@@ -22,13 +24,19 @@ export const NEW_SERVER = {
   rules: '',
   patterns: { alwaysAsk: [], never: [], secretPaths: [] },
   secretNames: [],
+  machineId: '',
 } satisfies Partial<Server>;
+
+export const MOST_JUMPS = 10;
 
 function withThisComputer(stored: Settings): Settings {
   const fixed = { id: THIS_COMPUTER, name: 'This computer', address: 'localhost', port: 22, keyFile: '' };
   const own = { ...NEW_SERVER, encoding: 'utf-8', ...stored.servers.find(isThisComputer), ...fixed };
   const others = stored.servers.filter((server) => !isThisComputer(server));
-  return { ...stored, servers: [...others, { ...own, login: 'password', user: userInfo().username }] };
+  return {
+    ...stored,
+    servers: [...others, serverSchema.parse({ ...own, login: 'password', user: userInfo().username })],
+  };
 }
 
 function interpret(stored: unknown): Settings {
@@ -43,7 +51,12 @@ function interpret(stored: unknown): Settings {
 export class Servers {
   /** Why the stored settings could not be read. While it is set, nothing overwrites them. */
   problem: string | null = null;
-  #settings: Settings = withThisComputer({ version: SETTINGS_VERSION, servers: [], localFolders: [] });
+  #settings: Settings = withThisComputer({
+    version: SETTINGS_VERSION,
+    servers: [],
+    defaultServerId: null,
+    localFolders: [],
+  });
   #saving: Promise<unknown> = Promise.resolve();
   readonly #desktop: Desktop;
 
@@ -84,8 +97,34 @@ export class Servers {
   }
 
   named(name: string): Server | undefined {
-    const key = (text: string) => text.trim().normalize().toLowerCase();
-    return this.all.find((server) => key(server.name) === key(name));
+    const key = nameKey(name);
+    return this.all.find((server) => nameKey(server.name) === key);
+  }
+
+  tagged(tag: string): Server[] {
+    return this.all.filter((server) => server.tags.some((own) => nameKey(own) === nameKey(tag)));
+  }
+
+  get defaultId(): string | null {
+    return this.find(this.#settings.defaultServerId)?.id ?? null;
+  }
+
+  /** The jump hosts on the way to a server, first hop first. */
+  jumpsOf(server: Pick<Server, 'id' | 'jump'>): Server[] {
+    const hops: Server[] = [];
+    for (let id = server.jump; id !== null; id = hops[0]?.jump ?? null) {
+      const hop = this.find(id);
+      if (!hop || isThisComputer(hop))
+        throw new Refusal('ssh_failed', 'Its jump host is not in the list of servers.');
+      if (hop.id === server.id || hops.length >= MOST_JUMPS) {
+        throw new Refusal(
+          'ssh_failed',
+          `Its jump hosts go round in a circle, or are more than ${MOST_JUMPS}.`,
+        );
+      }
+      hops.unshift(hop);
+    }
+    return hops;
   }
 
   /** Edits take turns, and take effect only once they are stored. */

@@ -1,11 +1,13 @@
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import type { Arguments } from '../../contract/tools.ts';
 import type { Card } from '../../contract/views.ts';
+import { noPosixShell } from '../hosts/host.ts';
 import { defineCommand, type Command } from '../jobs/command-script.ts';
 import { newToken, runCommand, runWithRetry, withSudoHint } from '../jobs/command.ts';
 import { startDetached } from '../jobs/detached.ts';
 import { Guard } from '../jobs/guard.ts';
 import type { Outcome } from '../jobs/job.ts';
+import { runPlain } from '../jobs/plain.ts';
 import { accountOf } from '../store/servers.ts';
 import { guardWords, judge, refusePlaceholder } from './judging.ts';
 import { expandSecrets } from './named-secrets.ts';
@@ -46,6 +48,7 @@ async function execute(
     return 'detached';
   }
   const running = { access: remote.access, output, timeoutSeconds: request.timeout_s };
+  if (!remote.facts.posix) return runPlain(remote.host, command, running);
   const outcome = await (request.retry
     ? runWithRetry(remote.host, command, running, request.retry)
     : runCommand(remote.host, command, running));
@@ -99,6 +102,8 @@ async function executeAsChange(planning: Planning, request: CommandRequest, comm
 export function planCommand(planning: Planning, request: CommandRequest): Plan {
   const { server, secrets, remote } = planning;
   const { cwd, stdin, undo } = request;
+  const needsShell = [cwd, request.env, request.retry, request.guard_s, request.detach, remote.access.sudo];
+  if (!remote.facts.posix && needsShell.some(Boolean)) throw noPosixShell();
   const judged = judge(planning, request.command, cwd);
   const undoJudged = undo === undefined ? undefined : judge(planning, undo, cwd);
   // Input to a shell is a script too.
@@ -106,7 +111,7 @@ export function planCommand(planning: Planning, request: CommandRequest): Plan {
   const variables = Object.entries(request.env ?? {});
   // A variable or input can make any program do anything, and the rest leave something on the server.
   const bare = variables.length === 0 && !stdin && !request.detach && undo === undefined && !request.undoes;
-  const inspection = bare ? judged.rebuilt : undefined;
+  const inspection = bare && remote.facts.posix ? judged.rebuilt : undefined;
   const envText = variables.map(([name, value]) => `${name}=${value}`).join('\n');
   if (inspection === undefined) {
     for (const [what, text] of Object.entries({ command: request.command, stdin, env: envText, undo }))

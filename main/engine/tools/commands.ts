@@ -1,5 +1,6 @@
 import { limits } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
+import { isTag } from '../../contract/settings.ts';
 import { tools, type Arguments } from '../../contract/tools.ts';
 import { absolutePath } from '../hosts/host.ts';
 import { checkPattern } from '../output/index.ts';
@@ -35,10 +36,14 @@ function commandCall(
   vet?: (planning: Planning, request: CommandRequest) => void,
 ): PlannedCall {
   validate(args);
+  const single = typeof args.server === 'string' && !isTag(args.server) ? args.server : undefined;
   return {
     summary: args.command,
     reason: args.reason,
-    target: { name: args.server },
+    target: { name: single },
+    several: single === args.server ? undefined : [args.server ?? []].flat(),
+    oneAtATime: args.one_at_a_time,
+    plain: true,
     sudo: args.sudo ?? false,
     waitSeconds: args.wait_s,
     connectSeconds: args.timeout_s,
@@ -55,6 +60,12 @@ export const remoteExec = tool(tools.remote_exec, (args) => commandCall(args));
 
 export const remoteInspect = tool(tools.remote_inspect, (args) =>
   commandCall(args, (planning, { command, cwd }) => {
+    if (!planning.remote.facts.posix) {
+      throw new Refusal(
+        'not_inspection',
+        'This server has no POSIX shell, so every command counts as a change. Use remote_exec.',
+      );
+    }
     const { verdict, why } = judge(planning, command, cwd);
     if (verdict === 'inspect') return;
     throw new Refusal(

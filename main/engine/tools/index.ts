@@ -3,6 +3,7 @@ import { remoteExec, remoteInspect } from './commands.ts';
 import { remoteEdit } from './edit.ts';
 import { jobCancel, jobRead } from './job-tools.ts';
 import { remoteLoad } from './load.ts';
+import { serverPropose } from './propose.ts';
 import { remoteRead } from './read.ts';
 import { remoteSave } from './save.ts';
 import { remoteStatus, sessionRulesAccept } from './session.ts';
@@ -25,6 +26,7 @@ export const implementations: Record<ToolName, Tool> = {
   remote_save: remoteSave,
   remote_edit: remoteEdit,
   remote_undo: remoteUndo,
+  server_propose: serverPropose,
   terminal_open: terminalOpen,
   terminal_send: terminalSend,
   terminal_read: terminalRead,

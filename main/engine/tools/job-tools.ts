@@ -5,6 +5,7 @@ import { Stopped, type Job } from '../jobs/job.ts';
 import type { Jobs } from '../jobs/jobs.ts';
 import { DEFAULT_WAIT_SECONDS, resultOf, waitForEnd } from '../jobs/result.ts';
 import { checkPattern } from '../output/index.ts';
+import { membersOf, present } from './presenting.ts';
 import { tool, type Target } from './tool.ts';
 
 const CANCEL_SECONDS = 45;
@@ -17,11 +18,17 @@ const noSuchJob = (id: string) =>
 function findJob(jobs: Jobs, id: string): Job | undefined {
   const named = jobs.find(id);
   const job = named?.twin ?? named;
-  return job && !job.record.byOwner && job.record.serverId !== null ? job : undefined;
+  const isWork = job && (job.record.serverId !== null || job.record.tool === 'server_propose');
+  return isWork && !job.record.byOwner ? job : undefined;
 }
 
-const targetOf = (job: Job | undefined, id: string): Target =>
-  job?.record.serverId ? { id: job.record.serverId } : { missing: noSuchJob(id) };
+/** A proposal concerns no server that must be let in. */
+function targetOf(job: Job | undefined, id: string, jobs: Jobs): { target?: Target } {
+  if (!job) return { target: { missing: noSuchJob(id) } };
+  const anyOf = membersOf(job, { jobs }).flatMap(({ record }) => record.serverId ?? []);
+  if (anyOf.length > 0) return { target: { anyOf } };
+  return job.record.serverId === null ? {} : { target: { id: job.record.serverId } };
+}
 
 async function waitUntil(job: Job, patterns: string[], since: number, seconds: number, signal: AbortSignal) {
   const over = new AbortController();
@@ -63,7 +70,7 @@ export const jobRead = tool(tools.job_read, (args, { jobs }) => {
   const job = findJob(jobs, args.job);
   return {
     summary: args.job,
-    target: targetOf(job, args.job),
+    ...targetOf(job, args.job, jobs),
     async answer({ signal, standing, servers, waitsFor }) {
       if (!job) throw noSuchJob(args.job);
       waitsFor?.(job);
@@ -75,7 +82,7 @@ export const jobRead = tool(tools.job_read, (args, { jobs }) => {
       const { request, matched } = await read(job, args, signal);
       signal.throwIfAborted();
       job.collected = job.ended.aborted;
-      if (!other) return resultOf(job, request, { matched });
+      if (!other) return present(job, request, { matched }, { jobs, servers, standing });
       if (!job.output || !other.output)
         throw new Refusal('not_found', `${job.output ? other.id : job.id} has no output to compare.`);
       return resultOf(job, await job.output.compareTo(other.output), { matched });
@@ -87,8 +94,8 @@ export const jobCancel = tool(tools.job_cancel, (args, { jobs }) => {
   const job = findJob(jobs, args.job);
   return {
     summary: args.job,
-    target: targetOf(job, args.job),
-    async answer({ signal }) {
+    ...targetOf(job, args.job, jobs),
+    async answer({ signal, servers, standing }) {
       if (!job) throw noSuchJob(args.job);
       const late = job.ended.aborted
         ? { cancel: job.record.status === 'outcome_unknown' ? LOST_TRACK : 'it had ended already' }
@@ -96,7 +103,7 @@ export const jobCancel = tool(tools.job_cancel, (args, { jobs }) => {
       job.stop(new Stopped('The assistant cancelled it.'));
       await waitForEnd(job, CANCEL_SECONDS, signal);
       job.collected = job.ended.aborted;
-      return resultOf(job, { mode: 'auto' }, late);
+      return present(job, { mode: 'auto' }, late, { jobs, servers, standing });
     },
   };
 });

@@ -22,7 +22,7 @@ const listed = (title: string, lines: string[]) =>
 
 /** Of a server that the assistant is not let into, it learns only the name. */
 function describe(server: Server, answering: Answering): string {
-  const { standing, jobs, changes, terminals } = answering;
+  const { standing, servers, jobs, changes, terminals } = answering;
   const access = standing.accessTo(server);
   if (!access) return `${server.name}: not let in`;
   const until =
@@ -30,6 +30,9 @@ function describe(server: Server, answering: Answering): string {
   const lines = [
     `${server.name}: let in, level "${levelNames[access.level]}"${until}`,
     `  account: ${oneLine(server.user)}@${server.address}:${server.port}`,
+    ...(servers.defaultId === server.id ? ['  the default server'] : []),
+    ...(server.description ? [`  description: ${oneLine(server.description)}`] : []),
+    ...(server.tags.length > 0 ? [`  tags: ${server.tags.join(', ')}`] : []),
     `  rules: ${access.rulesAccepted ? 'accepted' : 'not accepted yet; your first call to this server shows them'}`,
   ];
   if (!access.rulesAccepted) return lines.join('\n');

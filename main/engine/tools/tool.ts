@@ -1,5 +1,6 @@
 /** What a tool gives the gate. A tool checks nothing that the gate checks, and runs nothing before it is told to. */
 import { z } from 'zod';
+import type { ProposalView } from '../../contract/fleet.ts';
 import { Refusal, type Headers } from '../../contract/refusal.ts';
 import type { ToolResult } from '../../contract/result.ts';
 import type { Level, Server } from '../../contract/settings.ts';
@@ -45,7 +46,8 @@ export interface Caller {
 }
 
 /** A server by its name, or by the id that a job or a change carries. `missing` is for one that names nothing. */
-export type Target = { name: string | undefined } | { id: string } | { missing: Refusal };
+export type Target =
+  { name: string | undefined } | { id: string } | { anyOf: string[] } | { missing: Refusal };
 
 export interface Planning extends Services {
   job: Job;
@@ -74,6 +76,11 @@ interface Described {
 
 export interface PlannedCall extends Described {
   target: Target;
+  /** Names and tags, in place of the target. */
+  several?: string[] | undefined;
+  oneAtATime?: boolean | undefined;
+  /** It can do without a POSIX shell. */
+  plain?: boolean;
   sudo: boolean;
   /** Known to be a change before it is planned, so that Look only refuses it without touching the server. */
   alwaysChanges?: boolean;
@@ -106,7 +113,14 @@ export interface DirectCall extends Described {
   answer(answering: Answering): ToolResult | Promise<ToolResult>;
 }
 
-export type Call = PlannedCall | DirectCall;
+export type Proposal = Omit<ProposalView, 'job' | 'client' | 'expiresAt'>;
+
+/** A call that only puts a suggestion before the owner. */
+export interface ProposingCall extends Described {
+  propose(): Proposal;
+}
+
+export type Call = PlannedCall | DirectCall | ProposingCall;
 export type Tool = (input: unknown, services: Services) => Call;
 
 export function tool<Schema extends z.ZodType>(

@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
-import { release, type, userInfo } from 'node:os';
+import { release, type } from 'node:os';
 import { Refusal } from '../../../contract/refusal.ts';
-import { probeFacts } from '../facts.ts';
+import { plainFacts, probeFacts } from '../facts.ts';
 import { FramedShell } from '../framed-shell.ts';
-import { whileAllowed, type Access, type Facts, type Host, type Shell } from '../host.ts';
+import { noPosixShell, whileAllowed, type Access, type Facts, type Host, type Shell } from '../host.ts';
 import type { Pty, PtyRequest } from '../pty.ts';
 import { Sudo, type SudoPassword } from '../sudo.ts';
 import { unlessAborted } from '../waiting.ts';
@@ -49,17 +49,7 @@ export class LocalHost implements Host {
   }
 
   async #probe(): Promise<Facts> {
-    if (WINDOWS) {
-      const system = `${type()} ${release()}`;
-      return {
-        uid: userInfo().uid,
-        home: this.#home,
-        system,
-        programs: new Set(),
-        statStyle: 'gnu',
-        hostKey: NO_HOST_KEY,
-      };
-    }
+    if (WINDOWS) return plainFacts(NO_HOST_KEY, `${type()} ${release()}`);
     const shell = this.#plainShell();
     return probeFacts(shell, NO_HOST_KEY).finally(() => shell.release());
   }
@@ -71,12 +61,7 @@ export class LocalHost implements Host {
   }
 
   #plainShell(): FramedShell {
-    if (WINDOWS) {
-      throw new Refusal(
-        'not_found',
-        'Commands and files need a POSIX shell, which Windows lacks. Terminals work here.',
-      );
-    }
+    if (WINDOWS) throw noPosixShell();
     if (!this.#wire.alive) throw new Refusal('not_let_in', 'Access to this computer has ended.');
     // In a session of its own, so that ending a job, or a script's `kill 0`, cannot reach the app.
     const child = spawn('/bin/sh', ['-c', PIPED_SHELL], {
@@ -109,6 +94,12 @@ export class LocalHost implements Host {
     const pty = await startLocalPty({ ...request, ended }, this.#home, environment(this.#home));
     this.#open.add(pty);
     return pty;
+  }
+
+  runPlain(): Promise<never> {
+    return Promise.reject(
+      new Refusal('unavailable', 'On Windows, only your own terminals work on this computer.'),
+    );
   }
 
   copy(): Promise<boolean> {

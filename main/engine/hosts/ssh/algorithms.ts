@@ -31,7 +31,9 @@ export function algorithmsFor(serverHostKey: ServerHostKeyAlgorithm[], old: bool
   return {
     serverHostKey,
     kex: appending(OLD_GROUPS.filter(([, group]) => hasGroup(group)).map(([name]) => name)),
-    cipher: appending(OLD_CIPHERS.filter(([, cipher]) => getCiphers().includes(cipher)).map(([name]) => name)),
+    cipher: appending(
+      OLD_CIPHERS.filter(([, cipher]) => getCiphers().includes(cipher)).map(([name]) => name),
+    ),
     hmac: appending(['hmac-sha1-96', 'hmac-md5']),
   };
 }
@@ -40,6 +42,8 @@ export function algorithmsFor(serverHostKey: ServerHostKeyAlgorithm[], old: bool
 export function mismatchOf(message: string, old: boolean): string | undefined {
   const kind = /no matching (?:[CS]->[CS] )?(.+)/.exec(message)?.[1];
   if (!kind) return undefined;
-  const cure = old ? 'not even with old algorithms allowed' : 'it may be an old device, for which "Allow old algorithms" can be turned on';
+  const cure = old
+    ? 'not even with old algorithms allowed'
+    : 'it may be an old device, for which "Allow old algorithms" can be turned on';
   return `it has no ${kind} in common with Gatehouse; ${cure}`;
 }

@@ -1,4 +1,4 @@
-import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import type { Client, ClientChannel } from 'ssh2';
 
 export const KEEPALIVE_MS = 4000;
@@ -9,16 +9,23 @@ const SILENCE_MS = 8000;
 export class Connection {
   readonly client: Client;
   readonly hostKey: string;
+  /** The owner had to type something, such as a one-time code, to log in. */
+  readonly costly: boolean;
   readonly closed: Promise<void>;
   alive = true;
-  readonly #socket: Socket;
+  readonly #socket: Duplex;
   #heardAt = Date.now();
+  #chunks = 0;
 
-  constructor(client: Client, socket: Socket, hostKey: string) {
+  constructor(client: Client, socket: Duplex, hostKey: string, costly: boolean) {
+    this.costly = costly;
     this.client = client;
     this.hostKey = hostKey;
     this.#socket = socket;
-    socket.on('data', () => (this.#heardAt = Date.now()));
+    socket.on('data', () => {
+      this.#heardAt = Date.now();
+      this.#chunks++;
+    });
     client.on('error', () => this.destroy());
     this.closed = new Promise((resolve) => {
       socket.prependOnceListener('close', () => {
@@ -35,10 +42,10 @@ export class Connection {
 
   /** Gives the connection up if it stays wholly silent until the returned function is called. */
   expectAnswer(): () => void {
-    let bytes = this.#socket.bytesRead;
+    let chunks = this.#chunks;
     const timer = setInterval(() => {
-      if (this.#socket.bytesRead === bytes) this.destroy();
-      bytes = this.#socket.bytesRead;
+      if (this.#chunks === chunks) this.destroy();
+      chunks = this.#chunks;
     }, SILENCE_MS).unref();
     return () => clearInterval(timer);
   }

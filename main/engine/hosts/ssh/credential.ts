@@ -44,7 +44,9 @@ const inHome = (path: string, { home }: Account) => (/^~[\\/]/.test(path) ? join
 
 async function readKeyFile(file: string): Promise<Buffer> {
   const found = await stat(file).catch((error: unknown) => {
-    throw new Error(`The key file ${codeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${String(codeOf(error))})`}.`);
+    throw new Error(
+      `The key file ${codeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${String(codeOf(error))})`}.`,
+    );
   });
   if (!found.isFile() || found.size > MAX_KEY_BYTES) throw new KeyProblem('not_a_key');
   return readFile(file);
@@ -67,21 +69,29 @@ async function fromAgent(server: Server, account: Account, only: boolean): Promi
 }
 
 /** What an agent holds, and what is loaded here. */
-async function keysOf(server: Server, secrets: Secrets, account: Account): Promise<[Iterable<BaseAgent>, ParsedKey[]]> {
+async function keysOf(
+  server: Server,
+  secrets: Secrets,
+  account: Account,
+): Promise<[Iterable<BaseAgent>, ParsedKey[]]> {
   const passphrase = secrets.get(server, 'passphrase');
   const load = async (file: string) => loadPrivateKey(await readKeyFile(inHome(file, account)), passphrase);
   if (server.login === 'password') return [[], []];
-  if (server.login === 'pasted_key') return [[], [await loadPrivateKey(Buffer.from(secrets.get(server, 'key') ?? ''), passphrase)]];
+  if (server.login === 'pasted_key')
+    return [[], [await loadPrivateKey(Buffer.from(secrets.get(server, 'key') ?? ''), passphrase)]];
   if (server.login === 'key') {
     try {
       return [[], [await load(server.keyFile)]];
     } catch (error) {
-      if (!(error instanceof KeyProblem) || !['needs_passphrase', 'public_key'].includes(error.kind)) throw error;
+      if (!(error instanceof KeyProblem) || !['needs_passphrase', 'public_key'].includes(error.kind))
+        throw error;
       return [await fromAgent(server, account, true).catch(() => Promise.reject(error)), []];
     }
   }
   const files = server.keyFile ? [server.keyFile] : USUAL_KEYS.map((name) => `~/.ssh/${name}`);
-  const keys = (await Promise.allSettled(files.map(load))).flatMap((one) => (one.status === 'fulfilled' ? one.value : []));
+  const keys = (await Promise.allSettled(files.map(load))).flatMap((one) =>
+    one.status === 'fulfilled' ? one.value : [],
+  );
   const agents = await fromAgent(server, account, false).catch((error: unknown) => {
     if (keys.length === 0) throw error;
     return [];
@@ -89,7 +99,11 @@ async function keysOf(server: Server, secrets: Secrets, account: Account): Promi
   return [agents, keys];
 }
 
-export async function loadCredential(server: Server, secrets: Secrets, account: Account): Promise<Credential> {
+export async function loadCredential(
+  server: Server,
+  secrets: Secrets,
+  account: Account,
+): Promise<Credential> {
   await secrets.loaded;
   requireCredential(server, secrets);
   const [agents, keys] = await keysOf(server, secrets, account).catch((error: unknown) => {

@@ -25,7 +25,14 @@ export interface Dialling {
   signal: AbortSignal;
 }
 
-export async function dial({ server, credential, verifier, way, askOwner, signal }: Dialling): Promise<Connection> {
+export async function dial({
+  server,
+  credential,
+  verifier,
+  way,
+  askOwner,
+  signal,
+}: Dialling): Promise<Connection> {
   const failed = new AbortController();
   const fail = (error: unknown) => failed.abort(error);
   const stopListening = onAbort(signal, fail);
@@ -53,9 +60,19 @@ export async function dial({ server, credential, verifier, way, askOwner, signal
       if (error?.level === 'agent') return;
       const message = error?.message ?? '';
       const cause = mismatchOf(message, server.oldAlgorithms) ?? opened.complaint();
-      const closed = step === 'port' ? 'what answers there closed the connection, or is no SSH service' : 'it closed the connection during the login';
+      const closed =
+        step === 'port'
+          ? 'what answers there closed the connection, or is no SSH service'
+          : 'it closed the connection during the login';
       const refusal = /authentication/i.test(message) || login.askedOwner ? login.turnedDown : undefined;
-      fail(refusal ?? unreachable(server, step, cause || (/ECONNRESET|Connection lost|^$/.test(message) ? closed : messageOf(error))));
+      fail(
+        refusal ??
+          unreachable(
+            server,
+            step,
+            cause || (/ECONNRESET|Connection lost|^$/.test(message) ? closed : messageOf(error)),
+          ),
+      );
     };
     onAbort(failed.signal, () => stream.destroy());
     stream.on('close', () => broke());

@@ -5,12 +5,18 @@ import { LoginRefused } from '../host.ts';
 import type { Credential } from './credential.ts';
 
 /** Asks the owner what the server asks. Null when the owner declines. */
-export type AskOwner = (question: { label: string; instructions: string; visible: boolean }) => Promise<string | null>;
+export type AskOwner = (question: {
+  label: string;
+  instructions: string;
+  visible: boolean;
+}) => Promise<string | null>;
 
 const MOST_QUESTIONS = 6;
 
 const asksForPassword = ({ prompt, echo }: Prompt) =>
-  !echo && /password/i.test(prompt) && !/one.?time|\botp\b|oath|code|token|verif|factor|\bnew\b|retype/i.test(prompt);
+  !echo &&
+  /password/i.test(prompt) &&
+  !/one.?time|\botp\b|oath|code|token|verif|factor|\bnew\b|retype/i.test(prompt);
 
 export function loginRefused(cause: string): LoginRefused {
   return new LoginRefused(
@@ -48,7 +54,8 @@ export class Login {
   /** Set once something has been offered: a server that hangs up then has turned it down. */
   get turnedDown(): LoginRefused | undefined {
     const { user, login } = this.#server;
-    if (this.#offered === 'answer') return loginRefused(`The server did not accept what was typed for "${user}".`);
+    if (this.#offered === 'answer')
+      return loginRefused(`The server did not accept what was typed for "${user}".`);
     const what = this.#offered === 'key' && login === 'agent' ? 'keys' : this.#offered;
     return what && loginRefused(`The server did not accept the ${what} of "${user}".`);
   }
@@ -79,10 +86,16 @@ export class Login {
       };
     }
     if (typed && allowed.includes('password')) {
-      return { type: 'password', username, password: await this.#answer({ prompt: 'Password', echo: false }, '') };
+      return {
+        type: 'password',
+        username,
+        password: await this.#answer({ prompt: 'Password', echo: false }, ''),
+      };
     }
     const wants = allowed.join(', ').replace('publickey', 'a key') || 'nothing';
-    const lacks = this.#laterStep ? 'wants a further step that Gatehouse has nothing for' : `takes no login by ${typed ? 'password' : 'key'}`;
+    const lacks = this.#laterStep
+      ? 'wants a further step that Gatehouse has nothing for'
+      : `takes no login by ${typed ? 'password' : 'key'}`;
     throw loginRefused(`The server ${lacks}; it allows: ${wants}.`);
   }
 
@@ -102,7 +115,11 @@ export class Login {
       return password;
     }
     if (++this.#questions > MOST_QUESTIONS) throw loginRefused('The server asks too many questions.');
-    const answer = await this.#askOwner({ label: prompt.prompt.trim(), instructions, visible: prompt.echo ?? false });
+    const answer = await this.#askOwner({
+      label: prompt.prompt.trim(),
+      instructions,
+      visible: prompt.echo ?? false,
+    });
     if (answer === null) throw loginRefused('The server asked a question at login, and got no answer.');
     this.#offered = 'answer';
     return answer;

@@ -9,7 +9,10 @@ export const startPlain = (connection: Connection, { text }: PlainCommand) =>
   });
 
 /** Some devices close the channel without an exit code. The code is then null, never 0. */
-export function finishPlain([connection, channel]: [Connection, ClientChannel], command: PlainCommand): Promise<Exit> {
+export function finishPlain(
+  [connection, channel]: [Connection, ClientChannel],
+  command: PlainCommand,
+): Promise<Exit> {
   let exit: Exit = { code: null, signal: null, note: '' };
   return new Promise<Exit>((resolve, reject) => {
     const stopListening = onAbort(command.signal, (reason) => {
@@ -17,7 +20,10 @@ export function finishPlain([connection, channel]: [Connection, ClientChannel], 
       reject(reason);
     });
     channel.on('data', command.stdout).stderr.on('data', command.stderr);
-    channel.on('exit', (code: number | null, signal?: string) => (exit = { code, signal: signal ?? null, note: '' }));
+    channel.on(
+      'exit',
+      (code: number | null, signal?: string) => (exit = { code, signal: signal ?? null, note: '' }),
+    );
     channel.on('error', reject).on('close', () => {
       stopListening();
       if (connection.alive || exit.code !== null) setImmediate(() => resolve(exit));

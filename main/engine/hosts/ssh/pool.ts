@@ -12,8 +12,12 @@ const CHANNELS = 10;
 interface Line {
   connection: Connection;
   used: number;
+  /** How many of the used channels are not from the reserve. */
+  ordinary: number;
   reserved: boolean;
 }
+
+export const closed = () => new Refusal('ssh_failed', 'Gatehouse has closed this connection.');
 
 export type Opener<Channel> = (connection: Connection) => Promise<Channel>;
 
@@ -34,6 +38,22 @@ export class Pool {
     return this.#lines.some((line) => line.connection.alive);
   }
 
+  get costly(): boolean {
+    return this.#lines.some(({ connection }) => connection.alive && connection.costly);
+  }
+
+  /** Any logged-in connection, for what takes no session. */
+  async connection(signal: AbortSignal): Promise<Connection> {
+    for (;;) {
+      signal.throwIfAborted();
+      if (this.#closed) throw closed();
+      const line = this.#lines.find(({ connection }) => connection.alive);
+      if (line) return line.connection;
+      this.#lines = [];
+      await this.#makeRoom(false, signal);
+    }
+  }
+
   get crowded(): boolean {
     return this.#waiters.size > 0;
   }
@@ -48,14 +68,14 @@ export class Pool {
   ): Promise<[Connection, Channel]> {
     for (let failures = 0; ;) {
       signal.throwIfAborted();
-      if (this.#closed) throw new Refusal('ssh_failed', 'Gatehouse has closed this connection.');
+      if (this.#closed) throw closed();
       const line = this.#free(reserve);
       if (!line) {
         await this.#makeRoom(reserve, signal);
         continue;
       }
       try {
-        return [line.connection, await this.#open(line, open)];
+        return [line.connection, await this.#open(line, open, reserve)];
       } catch (error) {
         if (error instanceof Refusal) throw error;
         if (line.connection.alive && line.used > 0) continue;
@@ -73,17 +93,23 @@ export class Pool {
     open: Opener<Channel>,
   ): Promise<[Connection, Channel] | undefined> {
     const line = this.#free(false);
-    const channel = line && (await this.#open(line, open).catch(() => undefined));
+    const channel = line && (await this.#open(line, open, false).catch(() => undefined));
     return line && channel && [line.connection, channel];
   }
 
-  async #open<Channel extends EventEmitter>(line: Line, open: Opener<Channel>): Promise<Channel> {
+  async #open<Channel extends EventEmitter>(
+    line: Line,
+    open: Opener<Channel>,
+    reserve: boolean,
+  ): Promise<Channel> {
     const giveBack = () => {
       line.used--;
+      if (!reserve) line.ordinary--;
       this.#wake();
     };
     const answered = line.connection.expectAnswer();
     line.used++;
+    if (!reserve) line.ordinary++;
     try {
       const channel = await open(line.connection);
       channel.once('close', giveBack);
@@ -100,11 +126,20 @@ export class Pool {
 
   #free(reserve: boolean): Line | undefined {
     this.#lines = this.#lines.filter((line) => line.connection.alive);
-    return this.#lines.find((line) => line.used < this.#limit && (reserve || !line.reserved));
+    // Another connection would cost the owner another code, so half of this one is its reserve.
+    const isOrdinary = (line: Line) =>
+      !line.reserved && (!line.connection.costly || line.ordinary < Math.max(1, this.#limit / 2));
+    return this.#lines.find((line) => line.used < this.#limit && (reserve || isOrdinary(line)));
   }
 
   async #makeRoom(reserve: boolean, signal: AbortSignal): Promise<void> {
-    const full = this.#lines.filter((line) => !line.reserved).length >= ORDINARY_CONNECTIONS;
+    if (reserve && this.costly) {
+      // A channel that has just ended may still count.
+      await pause(1000, signal);
+      if (this.#free(reserve)) return;
+    }
+    const ordinary = this.#lines.filter((line) => !line.reserved).length;
+    const full = ordinary >= (this.costly ? 1 : ORDINARY_CONNECTIONS);
     if (!full || (reserve && this.#lines.length < ALL_CONNECTIONS)) {
       // One login at a time, so that a wrong password is tried once however many calls wait.
       this.#dialling ??= this.#addLine(full).finally(() => (this.#dialling = undefined));
@@ -122,7 +157,7 @@ export class Pool {
       connection.end();
       return;
     }
-    this.#lines.push({ connection, used: 0, reserved });
+    this.#lines.push({ connection, used: 0, ordinary: 0, reserved });
     void connection.closed.then(() => this.#wake());
     this.#wake();
   }

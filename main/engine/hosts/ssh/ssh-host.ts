@@ -1,9 +1,12 @@
 import type { ClientChannel } from 'ssh2';
 import { Refusal } from '../../../contract/refusal.ts';
-import { probeFacts } from '../facts.ts';
-import { FramedShell } from '../framed-shell.ts';
+import { plainFacts, probeFacts } from '../facts.ts';
+import { FramedShell, OtherShell } from '../framed-shell.ts';
 import {
   ConnectionLost,
+  noPosixShell,
+  type Exit,
+  type PlainCommand,
   whileAllowed,
   type Access,
   type Facts,
@@ -14,7 +17,8 @@ import {
 import type { Pty, PtyRequest } from '../pty.ts';
 import { unlessAborted } from '../waiting.ts';
 import type { Connection } from './connection.ts';
-import { Pool } from './pool.ts';
+import { finishPlain, startPlain } from './plain.ts';
+import { closed, Pool } from './pool.ts';
 import { copyBySftp, NoSftp, startSftp } from './sftp.ts';
 import { ptyOver, startPty } from './ssh-pty.ts';
 import { Sudo, type SudoPassword } from '../sudo.ts';
@@ -27,7 +31,8 @@ type SshShell = FramedShell<Connection>;
 
 export interface Route {
   /** A trial login leaves no mark on the server's state in the window when it fails. */
-  dial(trial: boolean): Promise<Connection>;
+  dial(trial: boolean, signal: AbortSignal): Promise<Connection>;
+  probed(facts: Facts): void;
   sudoPassword: SudoPassword;
 }
 
@@ -42,16 +47,27 @@ export class SshHost implements Host {
   #facts: Promise<Facts> | undefined;
   #probed: Connection | undefined;
   #hasSftp = true;
+  #posix = false;
 
   constructor(route: Route, trial = false) {
     this.#route = route;
     this.#trial = trial;
-    this.#pool = new Pool(() => route.dial(trial));
+    this.#pool = new Pool(() => route.dial(trial, this.#life.signal));
     this.#sudo = new Sudo(route.sudoPassword, this, (access) => this.#plainShell(access));
   }
 
   get connected(): boolean {
     return this.#pool.connected;
+  }
+
+  /** Whether logging in again would cost the owner another code. */
+  get costly(): boolean {
+    return this.#pool.costly;
+  }
+
+  /** For passing through, which needs no shell. */
+  connection(signal: AbortSignal): Promise<Connection> {
+    return this.#pool.connection(signal);
   }
 
   facts(signal: AbortSignal): Promise<Facts> {
@@ -65,24 +81,42 @@ export class SshHost implements Host {
 
   async #probe(): Promise<Facts> {
     const shell = await this.#plainShell({ signal: this.#life.signal, reserve: true });
-    const timer = setTimeout(() => shell.close(), FIRST_SHELL_MS);
+    const { connection } = shell;
+    const late = AbortSignal.timeout(FIRST_SHELL_MS);
     try {
-      const facts = await probeFacts(shell, shell.connection.hostKey);
-      this.#probed = shell.connection;
+      const facts = await unlessAborted(probeFacts(shell, connection.hostKey), late).catch(
+        (error: unknown) => {
+          // A device may close the channel without an exit code.
+          const isOther =
+            error instanceof OtherShell || (error instanceof ConnectionLost && connection.alive);
+          if (isOther) return plainFacts(connection.hostKey);
+          if (error instanceof Refusal) throw error;
+          throw new Refusal('ssh_failed', 'The login worked, but the server started no shell. Try again.');
+        },
+      );
+      this.#probed = connection;
+      this.#posix = facts.posix;
+      this.#route.probed(facts);
       return facts;
-    } catch (error) {
-      if (!(error instanceof ConnectionLost)) throw error;
-      throw new Refusal('ssh_failed', 'The login worked, but the server started no shell. Try again.');
     } finally {
-      clearTimeout(timer);
       shell.release();
+      this.#warm();
     }
   }
 
-  shell(access: Access): Promise<Shell> {
-    return whileAllowed(access, async (allowed) =>
-      this.#sudo.shellFor(allowed, await this.facts(allowed.signal)),
+  async runPlain(command: PlainCommand): Promise<Exit> {
+    return finishPlain(
+      await this.#pool.take((connection) => startPlain(connection, command), command),
+      command,
     );
+  }
+
+  shell(access: Access): Promise<Shell> {
+    return whileAllowed(access, async (allowed) => {
+      const facts = await this.facts(allowed.signal);
+      if (!facts.posix) throw noPosixShell();
+      return this.#sudo.shellFor(allowed, facts);
+    });
   }
 
   async #plainShell(access: Access): Promise<SshShell> {
@@ -136,7 +170,12 @@ export class SshHost implements Host {
   }
 
   #warm(): void {
-    while (!this.#trial && this.#spares.length + this.#warming < SPARE_SHELLS && this.#pool.hasRoom) {
+    while (
+      this.#posix &&
+      !this.#trial &&
+      this.#spares.length + this.#warming < SPARE_SHELLS &&
+      this.#pool.hasRoom
+    ) {
       this.#warming++;
       void this.#pool
         .takeIfRoom((connection) => connection.startShell())
@@ -183,7 +222,7 @@ export class SshHost implements Host {
   }
 
   close(): void {
-    this.#life.abort(new Refusal('ssh_failed', 'Gatehouse has closed this connection.'));
+    this.#life.abort(closed());
     this.#pool.close();
   }
 }

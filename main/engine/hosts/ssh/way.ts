@@ -55,7 +55,10 @@ function over(readable: NodeJS.ReadableStream, writable: NodeJS.WritableStream, 
   const stream = Duplex.from({ readable: incoming, writable: outgoing });
   readable.on('error', () => stream.destroy()).pipe(incoming);
   outgoing.pipe(writable).on('error', () => stream.destroy());
-  return stream.on('error', () => undefined).on('end', () => stream.destroy()).on('close', close);
+  return stream
+    .on('error', () => undefined)
+    .on('end', () => stream.destroy())
+    .on('close', close);
 }
 
 export function throughJump(server: Server, jump: Server, connection: Connection): Promise<Way> {
@@ -69,7 +72,13 @@ export function throughJump(server: Server, jump: Server, connection: Connection
       }
       const said = error.message.replace(/^\(SSH\) Channel open failure: /, '');
       const cause = 'reason' in error && error.reason === 1 ? 'it does not allow forwarding' : said;
-      reject(unreachable(server, /not known|resol/i.test(said) ? 'name' : 'port', `the jump host ${jump.name} cannot reach it (${cause})`));
+      reject(
+        unreachable(
+          server,
+          /not known|resol/i.test(said) ? 'name' : 'port',
+          `the jump host ${jump.name} cannot reach it (${cause})`,
+        ),
+      );
     });
   }).finally(answered);
 }
@@ -78,19 +87,33 @@ export function throughJump(server: Server, jump: Server, connection: Connection
 const USUAL_PLACES = ['/usr/local/bin', '/opt/homebrew/bin', '/snap/bin'];
 
 export function throughCommand(server: Server, home: string): Way {
-  const values: Record<string, string> = { h: server.address, p: String(server.port), r: server.user, n: server.name };
+  const values: Record<string, string> = {
+    h: server.address,
+    p: String(server.port),
+    r: server.user,
+    n: server.name,
+  };
   const command = server.proxyCommand.replace(/%(.)/g, (token, letter: string) => {
     if (letter === '%') return letter;
     const value = values[letter];
     // It is pasted into the owner's shell text, and an assistant may have proposed it.
-    if (value !== undefined && /^[\p{L}\p{N}_][\p{L}\p{N}._:@+-]*$|^::[0-9a-f:.]*$/iu.test(value)) return value;
-    const fault = value === undefined ? 'is none of %h, %p, %r and %n' : 'would hold characters that a shell acts on';
+    if (value !== undefined && /^[\p{L}\p{N}_][\p{L}\p{N}._:@+-]*$|^::[0-9a-f:.]*$/iu.test(value))
+      return value;
+    const fault =
+      value === undefined ? 'is none of %h, %p, %r and %n' : 'would hold characters that a shell acts on';
     throw unreachable(server, 'port', `${token} in its proxy command ${fault}`);
   });
   const windows = process.platform === 'win32';
-  const PATH = windows ? process.env.PATH : [process.env.PATH, `${home}/.local/bin`, ...USUAL_PLACES].join(':');
+  const PATH = windows
+    ? process.env.PATH
+    : [process.env.PATH, `${home}/.local/bin`, ...USUAL_PLACES].join(':');
   const env = { ...process.env, PATH, HOME: home, ELECTRON_RUN_AS_NODE: undefined };
-  const child = spawn(windows ? command : `exec ${command}`, { shell: true, cwd: home, env, windowsHide: true });
+  const child = spawn(windows ? command : `exec ${command}`, {
+    shell: true,
+    cwd: home,
+    env,
+    windowsHide: true,
+  });
   let said = '';
   child.stderr.on('data', (chunk: Buffer) => (said = (said + chunk.toString()).slice(-400)));
   // It ends with the process rather than with its output, so that its last words are known by then.
