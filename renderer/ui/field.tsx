@@ -8,6 +8,7 @@ import {
   TextField,
   type TextFieldProps,
 } from 'react-aria-components';
+import { Revealed } from './revealed.tsx';
 
 interface Props extends Omit<TextFieldProps, 'children' | 'className'> {
   label: string;
@@ -25,7 +26,9 @@ export function Field({ label, hint, error, placeholder, mono = false, rows, chi
   const input = { placeholder, className: `input ${mono ? 'mono' : ''}` };
   return (
     <TextField {...props} className="field" isInvalid={error !== undefined} validationBehavior="aria">
-      <Label>{label}</Label>
+      <Label>
+        <Revealed text={label} />
+      </Label>
       <div className="row">
         {rows ? (
           <TextArea {...input} style={{ minHeight: `calc(${rows}lh + 16px)` }} />

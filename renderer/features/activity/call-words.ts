@@ -35,6 +35,7 @@ const verbs: Record<ToolName, string | null> = {
   terminal_send: 'Type in',
   terminal_read: 'Read terminal',
   terminal_close: 'Close terminal',
+  server_propose: 'Suggest',
 };
 
 /** What goes before a call's summary. A command speaks for itself. */

@@ -7,7 +7,7 @@ import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Field } from '../../ui/field.tsx';
 import { Form } from '../../ui/form.tsx';
-import { formatLogin } from '../../ui/format.ts';
+import { count, formatLogin } from '../../ui/format.ts';
 import { hasInvisible } from '../../ui/invisible.ts';
 import { Badge, Facts } from '../../ui/layout.tsx';
 import { Sections } from '../../ui/long-text.tsx';
@@ -26,9 +26,49 @@ function warningsOf({ title, sections, warnings }: ApprovalView): string[] {
   return [title, ...texts].some(hasInvisible) ? [...warnings, INVISIBLE] : warnings;
 }
 
-function Plan({ approval }: { approval: ApprovalView }) {
-  const { serverName, client, reason, sudo, user, effects, sections, undo } = approval;
+function whereAndWho(approval: ApprovalView) {
+  const { serverName, sudo, several } = approval;
   const local = isThisComputer({ id: approval.serverId });
+  const users = [...new Set([approval, ...several].map(({ user }) => user))];
+  const account = users.join(', ');
+  const runsAs =
+    sudo || users.includes('root') ? (
+      <Badge tint="warning">{sudo ? 'root, through sudo' : account}</Badge>
+    ) : (
+      account
+    );
+  if (several.length > 0)
+    return { Where: <strong>{count(several.length, 'server')}</strong>, 'Runs as': runsAs };
+  return {
+    [local ? 'Where' : 'Server']: (
+      <>
+        <strong>{serverName}</strong>{' '}
+        <span className="hint">{local ? 'your own account' : formatLogin(approval)}</span>
+      </>
+    ),
+    'Runs as': runsAs,
+  };
+}
+
+/** It follows the command, which a long list would otherwise push out of view. */
+function Several({ servers }: { servers: ApprovalView['several'] }) {
+  return (
+    <div>
+      <h4>On each of these</h4>
+      <ul className="several">
+        {servers.map((server) => (
+          <li key={server.id}>
+            <strong>{server.name}</strong>{' '}
+            <span className="hint">{isThisComputer(server) ? 'your own account' : formatLogin(server)}</span>
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+function Plan({ approval }: { approval: ApprovalView }) {
+  const { client, reason, several, effects, sections, undo } = approval;
   return (
     <div className="stack">
       {warningsOf(approval).map((warning, index) => (
@@ -38,18 +78,7 @@ function Plan({ approval }: { approval: ApprovalView }) {
       ))}
       <Facts
         facts={{
-          [local ? 'Where' : 'Server']: (
-            <>
-              <strong>{serverName}</strong>{' '}
-              <span className="hint">{local ? 'your own account' : formatLogin(approval)}</span>
-            </>
-          ),
-          'Runs as':
-            sudo || user === 'root' ? (
-              <Badge tint="warning">{sudo ? 'root, through sudo' : user}</Badge>
-            ) : (
-              user
-            ),
+          ...whereAndWho(approval),
           'Asked by': <Revealed text={client} />,
           'Its reason': reason ? (
             // Its line breaks are folded, so that a padded reason cannot push the command out of view.
@@ -72,6 +101,7 @@ function Plan({ approval }: { approval: ApprovalView }) {
         </div>
       )}
       <Sections sections={sections} />
+      {several.length > 0 && <Several servers={several} />}
       {undo && (
         <p className={`way-back ${undo.possible ? 'possible' : ''}`}>
           {undo.possible ? <Undo2 /> : <TriangleAlert />}

@@ -1,7 +1,6 @@
 import type { HostKeyQuestion, KeyView, ServerView } from '../../../main/contract/views.ts';
 import { connectionTest, trustHostKey } from '../../state/connection-test.ts';
 import { change } from '../../state/engine.ts';
-import { showServer } from '../../state/place.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { formatLogin } from '../../ui/format.ts';
@@ -66,11 +65,7 @@ export function HostKeyCard({ server, question }: { server: ServerView; question
         <SteadyButton
           look={changed ? 'danger' : 'primary'}
           isPending={action.pending}
-          onPress={() => {
-            // That tab shows how the login then went.
-            showServer(server.id);
-            action.run(() => trustHostKey(server.id, presented.fingerprint));
-          }}
+          onPress={() => action.run(() => trustHostKey(server.id, presented.fingerprint))}
         >
           Trust this key
         </SteadyButton>

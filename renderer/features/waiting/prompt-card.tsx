@@ -12,7 +12,7 @@ import { Revealed } from '../../ui/revealed.tsx';
 
 /** It never takes the focus: keys that were meant for another field must not be sent to a server. */
 export function PromptCard({ prompt, hasKeychain }: { prompt: PromptView; hasKeychain: boolean }) {
-  const { serverId, terminalId } = prompt;
+  const { serverId, terminalId, login } = prompt;
   const [typed, setTyped] = useState('');
   const [remember, setRemember] = useState(false);
   const action = useAction();
@@ -28,8 +28,13 @@ export function PromptCard({ prompt, hasKeychain }: { prompt: PromptView; hasKey
         <p>
           <Revealed text={prompt.text} />
         </p>
-        <Field label="Password" type="password" value={typed} onChange={setTyped} />
-        {terminalId === undefined && (
+        <Field
+          label={login?.label.trim() || (login ? 'Answer' : 'Password')}
+          type={login?.visible ? 'text' : 'password'}
+          value={typed}
+          onChange={setTyped}
+        />
+        {terminalId === undefined && !login && (
           <Choice
             kind="checkbox"
             label={hasKeychain ? 'Remember it in the keychain' : 'Remember it until Gatehouse quits'}
@@ -45,7 +50,7 @@ export function PromptCard({ prompt, hasKeychain }: { prompt: PromptView; hasKey
             </Button>
           )}
           <Button onPress={() => answer(null)}>Decline</Button>
-          <Button look="primary" type="submit" isDisabled={typed === ''} isPending={action.pending}>
+          <Button look="primary" type="submit" isDisabled={typed === '' && !login} isPending={action.pending}>
             Continue
           </Button>
         </div>

@@ -1,13 +1,47 @@
 import { ChevronLeft, ChevronRight, Maximize2, Minimize2 } from 'lucide-react';
 import { useState } from 'react';
-import type { AppState } from '../../../main/contract/views.ts';
+import type { AppState, ServerView } from '../../../main/contract/views.ts';
+import { useCell } from '../../state/cell.ts';
+import { place } from '../../state/place.ts';
+import { hopsOf } from '../../state/route.ts';
 import { Button } from '../../ui/button.tsx';
+import { count } from '../../ui/format.ts';
 import { ApprovalCard } from './approval-card.tsx';
 import { HostKeyCard } from './host-key-card.tsx';
 import { PromptCard } from './prompt-card.tsx';
+import { ProposalCard } from './proposal-card.tsx';
 
-export function countWaiting({ approvals, prompts, servers }: AppState): number {
-  return approvals.length + prompts.length + servers.filter((each) => each.hostKeyQuestion).length;
+const MOST_KEY_CARDS = 2;
+
+/** Opening a whole tag can raise hundreds. Those on the way to the server in view lead, then changed keys. */
+function HostKeyCards({ servers }: { servers: ServerView[] }) {
+  const here = useCell(place);
+  const inView = servers.find(({ id }) => here?.page === 'server' && id === here.serverId);
+  const route = inView ? [inView, ...hopsOf(inView, servers)] : [];
+  const rank = (server: ServerView) =>
+    route.includes(server) ? 0 : server.hostKeyQuestion?.pinned.length ? 1 : 2;
+  const asking = servers.filter((server) => server.hostKeyQuestion).sort((a, b) => rank(a) - rank(b));
+  const more = asking.length - MOST_KEY_CARDS;
+  return (
+    <>
+      {asking.slice(0, MOST_KEY_CARDS).map((server) => {
+        const question = server.hostKeyQuestion;
+        // Another key makes another card, whose button starts off disabled again.
+        const key = `${server.id} ${question?.presented.fingerprint ?? ''}`;
+        return question && <HostKeyCard key={key} server={server} question={question} />;
+      })}
+      {more > 0 && <p className="hint">After these: {count(more, 'more key')} to check.</p>}
+    </>
+  );
+}
+
+export function countWaiting({ approvals, prompts, proposals, servers }: AppState): number {
+  return (
+    approvals.length +
+    prompts.length +
+    proposals.length +
+    servers.filter((each) => each.hostKeyQuestion).length
+  );
 }
 
 /** All that waits for the owner, beside whatever page is open. It covers nothing and never takes the focus. */
@@ -55,12 +89,14 @@ export function WaitingPanel({ state }: { state: AppState }) {
       {prompts.map((prompt) => (
         <PromptCard key={prompt.id} prompt={prompt} hasKeychain={state.keychainProblem === null} />
       ))}
-      {servers.map((server) => {
-        const question = server.hostKeyQuestion;
-        // Another key makes another card, whose button starts off disabled again.
-        const key = `${server.id} ${question?.presented.fingerprint ?? ''}`;
-        return question && <HostKeyCard key={key} server={server} question={question} />;
-      })}
+      <HostKeyCards servers={servers} />
+      {proposals.map((proposal) => (
+        <ProposalCard
+          key={proposal.job}
+          proposal={proposal}
+          server={servers.find(({ id }) => id === proposal.serverId) ?? null}
+        />
+      ))}
       {approval && <ApprovalCard key={approval.job} approval={approval} />}
     </aside>
   );

@@ -1,0 +1,105 @@
+import { useState } from 'react';
+import type { ProposalView } from '../../../main/contract/fleet.ts';
+import type { ServerView } from '../../../main/contract/views.ts';
+import { useCell } from '../../state/cell.ts';
+import { change } from '../../state/engine.ts';
+import { place } from '../../state/place.ts';
+import { acceptProposal } from '../../state/proposals.ts';
+import { useAction } from '../../state/use-action.ts';
+import { Button } from '../../ui/button.tsx';
+import { Field } from '../../ui/field.tsx';
+import { Form } from '../../ui/form.tsx';
+import { formatLogin } from '../../ui/format.ts';
+import { Notice, Outcome } from '../../ui/notice.tsx';
+import { Revealed } from '../../ui/revealed.tsx';
+import { TimeLeft } from '../../ui/time.tsx';
+import { ProposedFields } from '../server-form/proposed-fields.tsx';
+import { SteadyButton } from './steady-button.tsx';
+
+const titles: Record<ProposalView['action'], (name: string) => string> = {
+  add: (name) => `Add ${name} to your servers?`,
+  update: (name) => `Change ${name}?`,
+  remove: (name) => `Remove ${name} from Gatehouse?`,
+  make_default: (name) => `Make ${name} the default?`,
+};
+
+interface Props {
+  proposal: ProposalView;
+  server: ServerView | null;
+}
+
+function Meaning({ proposal: { action, serverId, fields }, server }: Props) {
+  if (serverId !== null && !server)
+    return <Notice tone="info">That server is no longer in your list.</Notice>;
+  if (action === 'make_default')
+    return <p>A call that names no server would go there, while it is let in.</p>;
+  if (action !== 'remove' || !server) return <ProposedFields fields={fields} server={server} />;
+  return (
+    <Notice tone="warning">
+      The secrets and rules for {formatLogin(server)} are forgotten, and its changes can no longer be undone
+      from here.
+    </Notice>
+  );
+}
+
+/** The form opens only on a press: by itself it would replace what the owner is typing, and take the keys. */
+export function ProposalCard({ proposal, server }: Props) {
+  const { job, client, name, serverId, expiresAt } = proposal;
+  const [note, setNote] = useState('');
+  const action = useAction();
+  const here = useCell(place);
+  const inForm = here?.page === 'form' && here.proposal === job;
+  const fills = proposal.action === 'add' || (proposal.action === 'update' && server !== null);
+  const removes = proposal.action === 'remove';
+
+  async function decline(): Promise<void> {
+    await change('answerProposal', { job, accepted: false, note: note.trim() });
+    if (inForm) place.set(serverId === null ? null : { page: 'server', serverId, tab: 'connection' });
+  }
+  async function carryOut({ id }: ServerView): Promise<void> {
+    await change(removes ? 'removeServer' : 'setDefaultServer', { serverId: id });
+    await acceptProposal(job);
+  }
+
+  return (
+    <article className="card" aria-label="Suggestion">
+      <Form onSubmit={() => action.run(decline)}>
+        <header>
+          <h3>
+            <Revealed text={titles[proposal.action](name)} />
+          </h3>
+          <p className="hint">
+            Suggested by <Revealed text={client} />. Expires in <TimeLeft until={expiresAt} />.
+          </p>
+        </header>
+        <Meaning proposal={proposal} server={server} />
+        <Field
+          label="Note for the assistant, if you decline"
+          placeholder="Optional"
+          maxLength={2000}
+          value={note}
+          onChange={setNote}
+        />
+        <Outcome report={action.report} />
+        <div className="row end">
+          {inForm && <span className="hint grow">To accept, save the form.</span>}
+          <Button type="submit">Decline</Button>
+          {fills && !inForm && (
+            <Button look="primary" onPress={() => place.set({ page: 'form', serverId, proposal: job })}>
+              Open the form
+            </Button>
+          )}
+          {!fills && server && (
+            <SteadyButton
+              look={removes ? 'danger' : 'primary'}
+              isPending={action.pending}
+              onPress={() => action.run(() => carryOut(server))}
+            >
+              {removes ? 'Remove it' : 'Make it the default'}
+            </SteadyButton>
+          )}
+        </div>
+      </Form>
+    </article>
+  );
+}
