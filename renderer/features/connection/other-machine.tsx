@@ -21,7 +21,7 @@ export function OtherMachine({ server: { id, machineId, newMachineId } }: { serv
     <>
       <Notice tone="warning" action={<Button onPress={accept}>Accept this machine</Button>}>
         <strong>The machine id has changed.</strong> The server was reinstalled, or another machine answers at
-        its address.
+        its address. Until you accept it, every change waits for your yes.
         <Facts facts={{ Before: shown(machineId), Now: shown(newMachineId) }} />
       </Notice>
       <Outcome report={action.report} />

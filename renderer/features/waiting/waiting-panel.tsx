@@ -46,7 +46,7 @@ export function countWaiting({ approvals, prompts, proposals, servers }: AppStat
 
 /** All that waits for the owner, beside whatever page is open. It covers nothing and never takes the focus. */
 export function WaitingPanel({ state }: { state: AppState }) {
-  const { approvals, prompts, servers } = state;
+  const { approvals, prompts, proposals, servers } = state;
   const [chosen, setChosen] = useState<string | null>(null);
   const [wide, setWide] = useState(false);
 
