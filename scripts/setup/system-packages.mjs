@@ -18,6 +18,8 @@ const tests = [
   'vim-tiny',
   'less',
   'python3',
+  'putty-tools',
+  'libpam-google-authenticator',
 ];
 const compiler = ['libsecret-1-dev', 'pkg-config', 'g++', 'make', 'python3'];
 

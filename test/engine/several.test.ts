@@ -35,7 +35,7 @@ beforeAll(async () => {
     );
     await app.trust(ids[index]!);
   }
-  await servers[18]!.stop();
+  await servers[18]!.run(`kill $(cat ${servers[18]!.pidFile})`);
   await servers[19]!.restart({ newHostKey: true });
   await app.owner('setTagLetIn', { tag: 'WEB', on: true });
   await app.owner('setLetIn', { serverId: ids[17]!, on: false });
@@ -107,7 +107,9 @@ test('a silent server holds up neither the card nor the rest, and cancelling end
   relay.freezeAll();
   const serverId = await app.addServer(servers[9]!, { name: 'silent', port: relay.port });
   await app.owner('setLetIn', { serverId, on: true });
-  const { job } = (await app.approving(exec(['silent', 's10', 's11'], 'sleep 350', { wait_s: 0 }))).headers;
+  const { job } = (
+    await app.approving(exec(['silent', 's10', 's11'], 'touch begun; sleep 350', { wait_s: 0 }))
+  ).headers;
   for (const index of [10, 11]) await expect.poll(() => servers[index]!.processes()).toContain('sleep 350');
   expect((await assistant.call('job_cancel', { job })).headers.status).toBe('cancelled');
   expect(servers[10]!.processes()).not.toContain('sleep 350');
