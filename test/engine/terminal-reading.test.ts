@@ -101,6 +101,30 @@ describe('reading', () => {
   });
 });
 
+describe('an exit code', () => {
+  test('is never that of an earlier command', async () => {
+    const t = await openTerminal(app);
+    expect((await t.send('true')).headers.exit_code).toBe('0');
+    expect((await t.send('# false')).headers.exit_code).toBeUndefined();
+    expect((await t.send(')')).headers.exit_code).toBe('2');
+    await t.send('echo "open', { quiet_ms: 100 });
+    expect((await t.read({ wait_s: 0.1 })).text).not.toMatch(/exit_code|command_end/);
+  });
+
+  test('is never that of a prompt hook', async () => {
+    const t = await openTerminal(app);
+    const hooked = await t.send('PROMPT_COMMAND="true; $PROMPT_COMMAND"; false');
+    expect(hooked.headers.exit_code).toBeUndefined();
+    expect((await t.send('false')).headers.exit_code).toBe('1');
+  });
+
+  test('is that of a line typed ahead, also behind a slow prompt', async () => {
+    const t = await openTerminal(app);
+    await t.send(`PS1='$(sleep 0.7)> '; echo on; read`, { until: '^on' });
+    expect((await t.send('answer\n(exit 6)')).headers.exit_code).toBe('6');
+  });
+});
+
 describe('limits and faults', () => {
   test('a missing folder, shell or key is named', async () => {
     for (const [args, word] of [

@@ -10,11 +10,13 @@ const programs = {
   tmux: {
     start: `tmux new-session -d -s work -n first -x 70 -y 20 "${SHELL}" && tmux new-window -t work -n 'second one' "${SHELL}"`,
     state: `tmux list-windows -t work -F '#{window_active} #{window_width}x#{window_height} #{session_attached}'`,
+    leave: `tmux send-keys -t work:first -l 'echo </etc/shado'`,
     stop: 'tmux kill-session -t work',
   },
   screen: {
     start: `screen -dmS work -t first ${SHELL} && until screen -S work -X screen -t 'second one' ${SHELL}; do sleep 0.1; done`,
     state: 'screen -S work -Q number; screen -ls | grep -c Detached',
+    leave: `screen -S work -p first -X stuff 'echo </etc/shado'`,
     stop: 'screen -S work -X quit',
   },
 };
@@ -100,6 +102,23 @@ describe.each([
         'invalid_arguments',
       );
       expect((await place.app.exec(scripts.state)).body).toBe(stateBefore);
+    });
+
+    test('what somebody else left on the line is judged before Enter', async () => {
+      const { app } = place;
+      await app.exec(scripts.leave);
+      await expect.poll(async () => (await t.read()).body).toMatch(/in> echo <\/etc\/shado\n$/);
+      const sent = t.send('w');
+      const { job, warnings } = await app.nextCard();
+      await app.owner('deny', { job, note: '' });
+      expect(warnings.join()).toContain('/etc/shadow');
+      expect((await sent).headers.refused).toBe('denied');
+      await t.send(undefined, { keys: ['ctrl+c'], quiet_ms: 100 });
+    });
+
+    test('sends that do not wait still keep to their own lines', async () => {
+      await Promise.all(['echo one-$?', 'echo two-$?'].map((text) => t.send(text, { wait_s: 0 })));
+      await expect.poll(async () => (await t.read()).body).toMatch(/^one-\d+\n.*\ntwo-0\nin>\n$/m);
     });
 
     test('a password prompt refuses text', async () => {

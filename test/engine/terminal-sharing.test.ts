@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Level } from '../../main/contract/settings.ts';
+import { PasswordWatch } from '../../main/engine/terminals/password.ts';
 import type { LetIn } from '../support/engine.ts';
 import type { TestServer } from '../support/sshd.ts';
 import { nextPrompt, onServer, openTerminal, startOver, terminalNamed, watch } from './terminal-support.ts';
@@ -97,6 +98,38 @@ describe('the lease', () => {
     expect((await t.send('true')).body).toContain('Look only');
   });
 
+  test('an approval grants nothing if the switch goes off before the typing begins', async () => {
+    const t = await openTerminal(app);
+    await app.owner('revokeLease', { terminalId: t.terminalId });
+    await t.send('true');
+    const sent = t.send('touch late');
+    const { job } = await app.nextCard();
+    const lastCheck = vi.spyOn(PasswordWatch.prototype, 'prompt');
+    onTestFinished(() => lastCheck.mockRestore());
+    lastCheck.mockImplementationOnce(() => setLetIn(false).then(() => undefined));
+    await app.owner('approve', { job });
+    expect((await sent).headers.refused).toBe('denied');
+    expect((await t.view()).leaseHolder).toBeNull();
+    expect(made('late')).toBe(false);
+  });
+
+  test('Look only keeps the assistant from hanging up on a command', async () => {
+    const t = await openTerminal(app);
+    await t.send('echo on; cat', { until: '^on' });
+    await setLevel('look_only');
+    expect((await t.close()).headers.note).toContain('stays open');
+    expect((await t.view()).ended).toBeNull();
+  });
+
+  test('cancelling the job of an earlier sharing leaves the terminal alone', async () => {
+    const own = await ownersTerminal();
+    const { terminal } = await own.share('watch');
+    await app.owner('shareTerminal', { terminalId: own.terminalId, sharing: 'private' });
+    const t = await own.share('watch');
+    await app.call('job_cancel', { job: terminal.replace('t', 'j') });
+    expect((await t.view()).sharing).toBe('watch');
+  });
+
   test('it belongs to one assistant, and ends when that one leaves', async () => {
     const other = await app.connect({ client: { name: 'other', version: '1' } });
     await other.acceptRules();
@@ -140,6 +173,27 @@ describe('submitted lines', () => {
     await t.send(undefined, { keys: ['ctrl+u'], wait_s: 0 });
     await t.send('rm -rf \\', { wait_s: 0 });
     expect((await denying(t.send('/'))).card.warnings.join()).toContain('Deletes /');
+  });
+
+  test('a key that a program has used up does not hide the next command', async () => {
+    const t = await openTerminal(app);
+    await t.send('echo on; read -n1', { until: '^on' });
+    expect((await t.press('q')).headers.ended_by).toBe('command_end');
+    expect((await t.send('touch never')).headers.refused).toBe('denied');
+  });
+
+  test('a line is judged in the folder that an earlier line or an inner shell may have entered', async () => {
+    const t = await openTerminal(app, { cwd: '/usr/share/doc' });
+    // cat takes these lines, so none could run.
+    await t.send('echo on; cat >/dev/null', { until: '^on' });
+    expect((await denying(t.send('cd /\nrm -rf usr'))).card.warnings.join()).toContain('Deletes /usr');
+    expect((await denying(t.send('rm -rf *'))).card.warnings.join()).toContain('Deletes');
+  });
+
+  test('a line that is recalled after leaving a password prompt is judged', async () => {
+    const t = await openTerminal(app);
+    await app.approving(t.send('touch asked; read -sp "Password: "'));
+    expect((await t.press('ctrl+c', 'up', 'enter')).body).toContain('Enter was not pressed');
   });
 
   test("the owner's patterns hold for a line that was edited or recalled", async () => {

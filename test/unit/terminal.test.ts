@@ -1,5 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { limits } from '../../main/contract/limits.ts';
 import { Echo } from '../../main/engine/terminals/echo.ts';
 import { keyData, originOf } from '../../main/engine/terminals/keys.ts';
 import { maskPicture } from '../../main/engine/terminals/masking.ts';
@@ -41,6 +42,17 @@ describe('the lines that a screen leaves behind', () => {
       expect(lines).toEqual(steps.flatMap((one) => one.lines.map((line) => `${line}.`)));
     });
     await fc.assert(property, { seed: 5, numRuns: 150 });
+  });
+
+  test('include none of a full scrollback when the sharing began inside a full-screen program', async () => {
+    const { screen, lines, write } = followedScreen();
+    screen.follow(undefined);
+    const earlier = Array.from({ length: limits.terminalScrollback + 50 }, (_, n) => `private ${n}\r\n`);
+    await write(`${earlier.join('')}\x1b[?1049h`);
+    screen.follow((final) => lines.push(...final));
+    await write('\x1b[?1049lafter\r\n');
+    screen.commit();
+    expect(lines).toEqual(['after']);
   });
 
   test('include a line that was rewritten after it was read', async () => {

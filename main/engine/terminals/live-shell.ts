@@ -40,6 +40,7 @@ export class LiveShell implements Surface {
   #held = false;
   #closed = false;
   #marksStarts = true;
+  #lastCode: number | undefined;
 
   constructor(options: ShellOptions) {
     this.#options = options;
@@ -49,6 +50,7 @@ export class LiveShell implements Surface {
       this.shell = {
         name: options.launch.name,
         running: true,
+        entered: false,
         starts: 0,
         prompts: 0,
         promptAt: 0,
@@ -114,7 +116,10 @@ export class LiveShell implements Surface {
   }
 
   type(data: string | Buffer): Promise<void> {
-    if (this.shell && !this.#marksStarts && data.includes('\r')) this.shell.running = true;
+    if (this.shell && data.includes('\r')) {
+      this.shell.entered = true;
+      this.shell.running ||= !this.#marksStarts;
+    }
     this.#pty?.write(typeof data === 'string' ? iconv.encode(data, this.#options.encoding) : data);
     return Promise.resolve();
   }
@@ -176,7 +181,8 @@ export class LiveShell implements Surface {
     if (token === undefined || token !== this.#options.launch?.token) return;
     if (what === 'hello') this.process ??= { pid: Number(number), tty: rest.join(';') };
     if (what === 'hello' || !this.shell) return;
-    this.#screen.settle(what === 'start' && !this.shell.running);
+    const ran = this.shell.running;
+    this.#screen.settle(what === 'start' && !ran);
     this.shell.running = what === 'start';
     if (what === 'start') {
       this.shell.starts++;
@@ -185,7 +191,11 @@ export class LiveShell implements Surface {
     this.#marksStarts = what !== 'bare';
     this.shell.prompts++;
     this.shell.promptAt = performance.now();
-    this.shell.exitCode = Number(number);
+    this.shell.entered = false;
+    // After a line that runs nothing, such as a comment, the shell repeats the code that it had.
+    const code = number ? Number(number) : undefined;
+    this.shell.exitCode = ran || code !== this.#lastCode ? code : undefined;
+    this.#lastCode = code;
     this.shell.cwd = rest.join(';');
   }
 }

@@ -74,7 +74,10 @@ export class Screen {
       return false;
     });
     parser.registerCsiHandler({ prefix: '?', final: 'h' }, (modes) => {
-      if (modes.some((mode) => ALTERNATE_SCREEN.has(mode))) this.settle();
+      if (!modes.some((mode) => ALTERNATE_SCREEN.has(mode))) return false;
+      this.settle();
+      // It may be shared before the program ends, and no row can be marked until then.
+      if (!this.#sink) this.follow(undefined);
       return false;
     });
   }
@@ -114,7 +117,7 @@ export class Screen {
       this.#finishBefore(lineStart(normal, normal.baseY));
       return;
     }
-    // No row can be marked while a program has the alternate screen, so the scrollback is passed as handed over.
+    // What the alternate screen covers is passed as handed over.
     for (let row = this.#open; row < normal.length; row++) this.#handed.push(textAt(normal, row));
   }
 

@@ -63,8 +63,12 @@ done
 ${settle(setup, 'unset')}
 if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then __gatehouse=prompt; else __gatehouse=bare; fi
 __gatehouse_prompt() {
-  local code=$?
-  printf '${markFormat(setup.token, '%s;%s;%s')}' "$__gatehouse" "$code" "\${PWD//[[:cntrl:]]/?}"
+  local code=$? told
+  # A hook that was put in front, as by reading .bashrc again, has replaced the command's code with its own.
+  if [[ \${PROMPT_COMMAND-} == ?*__gatehouse_prompt* ]]; then
+    told= PROMPT_COMMAND="__gatehouse_prompt"$'\\n'"\${PROMPT_COMMAND//__gatehouse_prompt/:}"
+  else told=$code; fi
+  printf '${markFormat(setup.token, '%s;%s;%s')}' "$__gatehouse" "$told" "\${PWD//[[:cntrl:]]/?}"
   return "$code"
 }
 PS0="\${PS0-}"'${markFormat(setup.token, 'start')}'

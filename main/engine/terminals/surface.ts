@@ -27,6 +27,8 @@ export type Sink = (lines: string[], kind: 'output' | 'typed' | 'unfinished') =>
 export interface ShellState {
   name: string;
   running: boolean;
+  /** Enter was pressed since the last prompt, so a command may be on its way. */
+  entered: boolean;
   /** How many commands have started and how many prompts have come, and when the last prompt did. */
   starts: number;
   prompts: number;

@@ -128,7 +128,10 @@ export class Terminal<Made extends Surface = Surface> {
     job.passive = this.openedBy === null;
     job.show({ serverId: this.server.id, serverName: this.server.name });
     const transcript = (this.transcript = new Transcript(job, this.surface, secrets));
-    onAbort(job.signal, (reason) => this.#stop(reason.message));
+    onAbort(job.signal, (reason) => {
+      // A job can be cancelled long after its end, when the shell's process id may be somebody else's.
+      if (transcript.isOpen) this.#stop(reason.message);
+    });
     const summary = jobs.summarise(`${transcript.name}: ${this.target ?? this.surface.title}`);
     job.commit({
       summary,

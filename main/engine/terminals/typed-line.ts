@@ -11,6 +11,7 @@ export interface Stroke {
 export const submits = ({ data, isKey }: Stroke) => isKey && /[\r\n\x0f]$/.test(data);
 
 const LINES_JUDGED_ALONE = 200;
+const EARLIER_SENDS = 16;
 const CARRIED_CHARACTERS = 20_000;
 const PROMPT_END = /[$#%>❯➜»λ]\s/gu;
 
@@ -30,6 +31,8 @@ export class TypedLine {
   #text = '';
   /** Earlier lines of a command that is not complete. */
   #carried = '';
+  /** Where in the command a send ended. A program may have used up all before that, as a pager does its q. */
+  #breaks: number[] = [];
   /** False once history, completion, a cursor key or the owner has had a part in it: then only the screen knows. */
   isKnown = true;
 
@@ -37,6 +40,7 @@ export class TypedLine {
     const copy = new TypedLine();
     copy.#text = this.#text;
     copy.#carried = this.#carried;
+    copy.#breaks = this.#breaks;
     copy.isKnown = this.isKnown;
     return copy;
   }
@@ -47,7 +51,13 @@ export class TypedLine {
 
   forget(): void {
     this.#text = '';
+    this.#breaks = [];
     this.isKnown = false;
+  }
+
+  endSend(): void {
+    const at = this.#carried.length + this.#text.length;
+    this.#breaks = [...this.#breaks.filter((earlier) => earlier < at), at].slice(-EARLIER_SENDS);
   }
 
   /** Returns the commands that the stroke submits. */
@@ -59,14 +69,16 @@ export class TypedLine {
     else if (stroke.data === '\x15' && this.isKnown) this.#text = '';
     else this.isKnown = false;
     if (stroke.data === '\x03') this.isKnown = true;
+    if (this.#carried + this.#text === '') this.#breaks = [];
     return [];
   }
 
   #submit(): string[] {
     const whole = this.#carried + this.#text;
     const lines = this.#text.includes('<<') ? [] : this.#text.split('\n', LINES_JUDGED_ALONE);
-    const commands = new Set([whole, this.#text, ...lines]);
+    const commands = new Set([whole, this.#text, ...lines, ...this.#breaks.map((at) => whole.slice(at))]);
     this.#carried = whole.length < CARRIED_CHARACTERS && goesOn(whole) ? `${whole}\n` : '';
+    if (this.#carried === '') this.#breaks = [];
     this.#text = '';
     this.isKnown = true;
     return [...commands].filter((command) => command.trim() !== '');

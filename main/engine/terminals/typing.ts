@@ -68,7 +68,11 @@ export async function typeStrokes(terminal: Terminal, typing: Typing): Promise<s
   let typedAt = typing.lastInputAt;
 
   async function flush(): Promise<boolean> {
-    if (signal.aborted || !typing.mayGoOn()) return false;
+    if (signal.aborted || !typing.mayGoOn()) {
+      // It has followed strokes that will never arrive.
+      line.forget();
+      return false;
+    }
     const data = unsent.map(({ data, isKey }) =>
       typing.paste && !isKey ? `\x1b[200~${data}\x1b[201~` : data,
     );
@@ -82,7 +86,7 @@ export async function typeStrokes(terminal: Terminal, typing: Typing): Promise<s
 
   for (const [index, stroke] of strokes.entries()) {
     if (submits(stroke)) {
-      const mustSee = !line.isKnown && !typing.hidden;
+      const mustSee = !line.isKnown;
       const mustArrive = checksArrival && ink(lineText) !== '';
       if ((mustSee || mustArrive) && !(await flush())) return cut;
       if (mustArrive && !(await arrives(terminal, lineText, before, signal)))

@@ -12,6 +12,7 @@ const BLIND_QUIET_MS = 2500;
 /** After a command's end: for the prompt to be drawn, and for a line that was typed ahead to start. */
 const DRAWN_MS = 25;
 const TYPED_AHEAD_MS = 400;
+const SLOW_PROMPT_MS = 5000;
 
 export type EndedBy = 'command_end' | 'until' | 'quiet' | 'password_prompt' | 'closed' | 'interrupted';
 
@@ -54,10 +55,13 @@ function commandEnded({ surface }: Terminal, { before, submitted }: Wait): boole
   const { shell } = surface;
   if (!shell || !before || shell.running || shell.prompts === before.prompts) return false;
   const now = performance.now();
-  if (now - shell.promptAt > TYPED_AHEAD_MS) return true;
   const moreMayStart = submitted > (before.running ? 0 : shell.prompts - before.prompts);
+  const [waited, silence] = [now - shell.promptAt, now - surface.changedAt];
+  // A line that was typed ahead starts only once the prompt is drawn, which a slow one puts off.
+  if (moreMayStart)
+    return waited > SLOW_PROMPT_MS || (silence > TYPED_AHEAD_MS && surface.picture().prompt !== '');
   // Line editors turn bracketed paste on when they are ready to read.
-  return !moreMayStart && surface.modes.bracketedPaste && now - surface.changedAt > DRAWN_MS;
+  return waited > TYPED_AHEAD_MS || (surface.modes.bracketedPaste && silence > DRAWN_MS);
 }
 
 /** How much silence means that the program waits for input. */

@@ -71,7 +71,8 @@ export function standingOf(
     cwd: atPrompt && shell.cwd ? jobs.mask(shell.cwd) : undefined,
     full_screen: surface.picture().fullScreen ? 'yes' : undefined,
   };
-  return { exitCode: atPrompt && shell.prompts > Math.max(1, prompts) ? shell.exitCode : undefined, headers };
+  const hasEnded = atPrompt && !shell.entered && shell.prompts > Math.max(1, prompts);
+  return { exitCode: hasEnded ? shell.exitCode : undefined, headers };
 }
 
 export function waitedHeaders(terminal: Terminal, waited: Waited | undefined, until: string[]): Headers {

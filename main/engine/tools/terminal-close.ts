@@ -19,7 +19,7 @@ async function* pagesOf({ output, text }: Job): AsyncIterable<Buffer> {
 }
 
 /** Closes only what is the caller's own, and says what it did. */
-async function letGo({ terminals, caller }: Planning, name: string): Promise<string> {
+async function letGo({ terminals, caller, server }: Planning, name: string): Promise<string> {
   const terminal = terminals.named(name);
   if (!terminal?.transcript?.isOpen) {
     if (terminal?.openedBy) terminals.remove(terminal, '');
@@ -32,6 +32,8 @@ async function letGo({ terminals, caller }: Planning, name: string): Promise<str
     terminal.surface.commit();
     return "It is the owner's, so it stays open. You hold no lease on it now.";
   }
+  if (server.level === 'look_only' && terminal.surface.shell?.running !== false)
+    return 'At "Look only" a terminal in which something may be running stays open.';
   terminals.remove(terminal, 'The assistant closed it.');
   await terminal.ending;
   return 'It is closed.';

@@ -99,8 +99,8 @@ async function wait(
   if (seconds === 0 && until.length === 0) return {};
   const { shell } = terminal.surface;
   const done = (waited: Waited | undefined) => waitedHeaders(terminal, waited, until);
-  if (shell?.running === false && (args.until ?? args.quiet_ms) === undefined)
-    return done({ endedBy: 'command_end' });
+  const isIdle = shell?.running === false && !shell.entered;
+  if (isIdle && (args.until ?? args.quiet_ms) === undefined) return done({ endedBy: 'command_end' });
   terminal.surface.commit();
   const from = args.since === undefined ? 0 : transcript.answerFrom(0).next;
   for (const pattern of until) {
@@ -111,7 +111,7 @@ async function wait(
   const waiting = {
     ...{ until, from, awaitsOwner, submitted: 0, quietMs: args.quiet_ms },
     before: shell && { ...shell },
-    outlastsCommand: shell?.running === false,
+    outlastsCommand: isIdle,
     interrupted: () => false,
   };
   const late = AbortSignal.timeout(Math.ceil(seconds * 1000));

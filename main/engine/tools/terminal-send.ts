@@ -8,10 +8,10 @@ import { checkPattern } from '../output/index.ts';
 import { keyData } from '../terminals/keys.ts';
 import type { Terminal } from '../terminals/terminal.ts';
 import type { Transcript } from '../terminals/transcript.ts';
-import { commandsIn, submits } from '../terminals/typed-line.ts';
+import { submits } from '../terminals/typed-line.ts';
 import { typeStrokes } from '../terminals/typing.ts';
 import { waitFor, type Wait, type Waited } from '../terminals/waiting.ts';
-import { judge, refusePlaceholder } from './judging.ts';
+import { refusePlaceholder } from './judging.ts';
 import {
   FULL_SHELL,
   readOn,
@@ -22,6 +22,7 @@ import {
   waitedHeaders,
 } from './terminal-access.ts';
 import { inputOf, type Input } from './terminal-input.ts';
+import { judgeInput, objectionTo, shownOf } from './terminal-judging.ts';
 import { requireWithin, section, tool, type Plan, type Planning } from './tool.ts';
 
 type Request = Arguments<'terminal_send'>;
@@ -73,12 +74,11 @@ class Send {
     const prompt = await terminal.password.prompt();
     this.#refuseMisplaced(input, prompt);
 
-    const judged = this.#commandsOf(input).map((command) => this.#judge(command));
+    // Anybody may have typed in a session, before it was shared or from a client that goes unnoticed.
+    if (terminal.surface.kind === 'session') terminal.line.isKnown = false;
+    const judged = judgeInput(this.#planning, terminal, input.strokes);
     const warnings = new Set(judged.flatMap((judgement) => judgement.warnings));
     const named = [...input.secrets].map((name) => `Your secret ${name} is typed into the terminal.`);
-    const shown = input.strokes
-      .map((stroke) => (submits(stroke) ? '\n' : stroke.isKey ? '' : stroke.shown))
-      .join('');
     const { lines, cursor } = terminal.surface.picture();
     return {
       // The lease is the owner's yes to what is typed under it.
@@ -92,7 +92,7 @@ class Send {
         reason: null,
         sections: [
           ...section('The line so far', 'command', this.#planning.jobs.mask(lines[cursor] ?? '')),
-          ...section('Text', 'command', shown.trimEnd()),
+          ...section('Text', 'command', shownOf(input.strokes).trimEnd()),
           ...section('Keys', 'text', this.#args.keys?.join(' ')),
         ],
         effects: [...new Set(judged.flatMap((judgement) => judgement.effects))],
@@ -102,7 +102,11 @@ class Send {
       run: async () => {
         await this.#look();
         const promptNow = await terminal.password.prompt();
-        if (!needsLease && !terminal.mayType(caller))
+        // While that was awaited, the owner may have made it private, switched off or chosen Look only.
+        requireOpen(this.#planning, this.#args.terminal);
+        if (needsLease) terminal.grantLease(caller);
+        this.#planning.terminals.review();
+        if (!terminal.mayType(caller))
           throw (
             terminal.newsFor(caller) ??
             new Refusal('denied', 'The owner took the terminal back. Nothing was typed.')
@@ -114,8 +118,9 @@ class Send {
             'The terminal moved on while this waited, so nothing was typed. You hold the lease: read the screen, then send again.',
           );
         }
-        const turnEnds = setTimeout(release, Math.max(0, deadline - performance.now()));
-        return this.#run(input, prompt !== undefined, warnings).finally(() => clearTimeout(turnEnds));
+        // Never before all is typed, or the next send's text would join this one's line.
+        const passTurn = () => void pause(Math.max(0, deadline - performance.now()), job.ended).then(release);
+        return this.#run(input, prompt !== undefined, warnings, passTurn);
       },
     };
   }
@@ -133,14 +138,6 @@ class Send {
   async #look(): Promise<void> {
     await this.#terminal.surface.look(this.#planning.job.signal);
     requireOpen(this.#planning, this.#args.terminal);
-  }
-
-  #judge(command: string) {
-    const { shell } = this.#terminal.surface;
-    const judgement = judge(this.#planning, command, shell?.cwd);
-    if (judgement.verdict === 'tripwire' || shell?.running === false) return judgement;
-    // Away from a shell's prompt, a star by itself is a product or SELECT *, rather than a glob over secrets.
-    return judge(this.#planning, command.replace(/(?<=\s)\*+(?=\s)/g, 'x'), shell?.cwd);
   }
 
   #refuseMisplaced({ hasPlainText, secrets }: Input, prompt: string | undefined): void {
@@ -161,34 +158,12 @@ class Send {
     );
   }
 
-  /** Every command that the input may submit, with what earlier sends and the owner left on the line. */
-  #commandsOf({ strokes }: Input): string[] {
-    const line = this.#terminal.line.copy();
-    const { lines, cursor } = this.#terminal.surface.picture();
-    const first = strokes.findIndex(submits);
-    const added = strokes
-      .slice(0, first)
-      .map((stroke) => (stroke.isKey ? '' : stroke.shown))
-      .join('');
-    const onScreen =
-      line.isKnown || first < 0
-        ? []
-        : ['', ' '].flatMap((gap) => commandsIn(`${lines[cursor] ?? ''}${gap}${added}`));
-    return [...new Set([...onScreen, ...strokes.flatMap((stroke) => line.add(stroke))])];
-  }
-
-  #objection(line: string, approved: Set<string>): string | undefined {
-    try {
-      const warning = commandsIn(line)
-        .flatMap((command) => this.#judge(command).warnings)
-        .find((one) => !approved.has(one));
-      return warning && `Enter was not pressed. ${warning} To ask the owner, send the key enter by itself.`;
-    } catch (error) {
-      return `Enter was not pressed. ${messageOf(error)}`;
-    }
-  }
-
-  async #run({ strokes, paste }: Input, hidden: boolean, approved: Set<string>): Promise<Outcome> {
+  async #run(
+    { strokes, paste }: Input,
+    hidden: boolean,
+    approved: Set<string>,
+    passTurn: () => void,
+  ): Promise<Outcome> {
     const { caller, job } = this.#planning;
     const [terminal, transcript] = [this.#terminal, this.#transcript];
     const { surface } = terminal;
@@ -228,7 +203,7 @@ class Send {
       () => void (mayGoOn() && surface.type('\x03').catch(() => undefined)),
     );
     try {
-      const objection = (line: string) => this.#objection(line, approved);
+      const objection = (line: string) => objectionTo(this.#planning, terminal, line, approved);
       const short = await typeStrokes(terminal, {
         strokes,
         paste,
@@ -238,6 +213,8 @@ class Send {
         objection,
         signal: job.signal,
       });
+      terminal.line.endSend();
+      passTurn();
       if (short !== undefined) {
         const { headers, text = '' } = await this.#report(undefined);
         throw new Refusal('conflict', `${short}\n\n${text}`, { terminal: headers?.terminal });
