@@ -192,7 +192,7 @@ describe('submitted lines', () => {
 
   test('a line that is recalled after leaving a password prompt is judged', async () => {
     const t = await openTerminal(app);
-    await app.approving(t.send('touch asked; read -sp "Password: "'));
+    await app.approving(t.send('touch asked; rm asked; read -sp "Password: "'));
     expect((await t.press('ctrl+c', 'up', 'enter')).body).toContain('Enter was not pressed');
   });
 
