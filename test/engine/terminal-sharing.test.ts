@@ -126,7 +126,8 @@ describe('the lease', () => {
     const { terminal } = await own.share('watch');
     await app.owner('shareTerminal', { terminalId: own.terminalId, sharing: 'private' });
     const t = await own.share('watch');
-    await app.call('job_cancel', { job: terminal.replace('t', 'j') });
+    const cancelled = await app.call('job_cancel', { job: terminal.replace('t', 'j') });
+    expect(cancelled.text).toMatch(/invalid_arguments[^]*terminal_close/);
     expect((await t.view()).sharing).toBe('watch');
   });
 

@@ -5,6 +5,7 @@ import headless, { type IBuffer, type IMarker, type Terminal } from '@xterm/head
 import { limits } from '../../contract/limits.ts';
 import type { TerminalSize } from '../../contract/terminals.ts';
 import { reachesEdge } from './masking.ts';
+import { trackModes } from './modes.ts';
 import type { Picture, Sink } from './surface.ts';
 
 /** Parsed at a time. It cannot scroll a line out of the scrollback before that line is handed over. */
@@ -43,6 +44,7 @@ function contentEnd(buffer: IBuffer, from: number): number {
 export class Screen {
   readonly xterm: Terminal;
   readonly #serializer = new serialize.SerializeAddon();
+  readonly #modes: () => string;
   #sink: Sink | undefined;
   /** On the last row that is done with. It lies in the scrollback, where clearing the screen spares it. */
   #done: IMarker | undefined;
@@ -59,6 +61,7 @@ export class Screen {
     this.xterm.loadAddon(this.#serializer);
     this.xterm.loadAddon(new unicode.Unicode11Addon());
     this.xterm.unicode.activeVersion = '11';
+    this.#modes = trackModes(this.xterm);
 
     // Each of these runs before the terminal acts on the code, and leaves the acting to it.
     const { parser } = this.xterm;
@@ -106,7 +109,7 @@ export class Screen {
   }
 
   snapshot(): string {
-    return this.#serializer.serialize();
+    return this.#serializer.serialize() + this.#modes();
   }
 
   follow(sink: Sink | undefined): void {

@@ -5,6 +5,7 @@ import { Stopped, type Job } from '../jobs/job.ts';
 import type { Jobs } from '../jobs/jobs.ts';
 import { DEFAULT_WAIT_SECONDS, resultOf, waitForEnd } from '../jobs/result.ts';
 import { checkPattern } from '../output/index.ts';
+import { TRANSCRIPT_TOOL } from '../terminals/transcript.ts';
 import { tool, type Target } from './tool.ts';
 
 const CANCEL_SECONDS = 45;
@@ -90,6 +91,9 @@ export const jobCancel = tool(tools.job_cancel, (args, { jobs }) => {
     target: targetOf(job, args.job),
     async answer({ signal }) {
       if (!job) throw noSuchJob(args.job);
+      if (job.record.tool === TRANSCRIPT_TOOL) {
+        throw new Refusal('invalid_arguments', `${job.id} is the history of a terminal. Use terminal_close.`);
+      }
       const late = job.ended.aborted
         ? { cancel: job.record.status === 'outcome_unknown' ? LOST_TRACK : 'it had ended already' }
         : {};

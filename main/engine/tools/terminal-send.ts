@@ -95,7 +95,10 @@ class Send {
           ...section('Text', 'command', shownOf(input.strokes).trimEnd()),
           ...section('Keys', 'text', this.#args.keys?.join(' ')),
         ],
-        effects: [...new Set(judged.flatMap((judgement) => judgement.effects))],
+        // The line may be for a REPL, where "runs print" would only mislead.
+        effects: [...new Set(judged.flatMap((judgement) => judgement.effects))].filter(
+          (effect) => !/^runs \S+$/.test(effect),
+        ),
         warnings: [...(needsLease ? [FULL_SHELL] : []), ...warnings, ...named],
         undo: { possible: false, text: 'What is typed in a terminal cannot be undone.' },
       },
