@@ -6,6 +6,7 @@ import type { Jobs } from '../jobs/jobs.ts';
 import { DEFAULT_WAIT_SECONDS, resultOf, waitForEnd } from '../jobs/result.ts';
 import { checkPattern } from '../output/index.ts';
 import { membersOf, present } from './presenting.ts';
+import { TRANSCRIPT_TOOL } from '../terminals/transcript.ts';
 import { tool, type Target } from './tool.ts';
 
 const CANCEL_SECONDS = 45;
@@ -97,6 +98,9 @@ export const jobCancel = tool(tools.job_cancel, (args, { jobs }) => {
     ...targetOf(job, args.job, jobs),
     async answer({ signal, servers, standing }) {
       if (!job) throw noSuchJob(args.job);
+      if (job.record.tool === TRANSCRIPT_TOOL) {
+        throw new Refusal('invalid_arguments', `${job.id} is the history of a terminal. Use terminal_close.`);
+      }
       const late = job.ended.aborted
         ? { cancel: job.record.status === 'outcome_unknown' ? LOST_TRACK : 'it had ended already' }
         : {};
