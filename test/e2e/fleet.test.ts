@@ -9,7 +9,13 @@ import { startServer } from '../support/sshd.ts';
 const world = await openWorld();
 const { app, owner, server, call, project } = world;
 const { page } = owner;
-const bastion = await startServer();
+const bastion = await startServer({
+  config: [
+    'KbdInteractiveAuthentication yes',
+    'Match User root',
+    'AuthenticationMethods publickey,keyboard-interactive',
+  ],
+});
 afterAll(() => bastion.stop());
 
 const sidebar = page.getByRole('navigation', { name: 'Servers' });
@@ -22,6 +28,7 @@ const block = (name: string, { address, port, user, keyFile }: typeof server) =>
   `Host ${name}\n  HostName ${address}\n  Port ${port}\n  User ${user}\n  IdentityFile ${keyFile}\n`;
 
 test('an imported server is reached through its jump host, and a second import adds nothing', async () => {
+  await server.run(`echo ${'a'.repeat(32)} >/etc/machine-id`);
   mkdirSync(join(world.desktop.home, '.ssh'), { recursive: true });
   writeFileSync(
     join(world.desktop.home, '.ssh/config'),
@@ -39,7 +46,7 @@ test('an imported server is reached through its jump host, and a second import a
     await card.getByRole('button', { name: 'Trust this key' }).click();
   }
   await page.getByRole('img', { name: 'Files: passed' }).waitFor();
-  await owner.sees('Host name');
+  await owner.sees('a'.repeat(32));
   expect(bastion.log()).toContain('Accepted publickey');
   expect(server.log()).toContain('Accepted publickey');
 
@@ -112,6 +119,36 @@ test('a pasted ssh line fills the fields, and the test marks the step that faile
   await owner.button('Test connection').click();
   await page.getByRole('img', { name: 'Port: failed' }).waitFor();
   await page.getByRole('img', { name: 'Login: not tried' }).waitFor();
+});
+
+test('a changed machine id is flagged until the owner accepts it', async () => {
+  await server.run(`echo ${'b'.repeat(32)} >/etc/machine-id`);
+  await entry('shop').click();
+  await owner.button('Test connection').click();
+  await owner.sees('The machine id has changed');
+  await owner.button('Accept this machine').click();
+  await owner.button('Accept this machine').waitFor({ state: 'detached' });
+  expect(stored().servers).toContainEqual(
+    expect.objectContaining({ name: 'shop', machineId: 'b'.repeat(32) }),
+  );
+});
+
+test("after a pasted key, the server's own question is asked with no offer to remember", async () => {
+  await bastion.run(
+    `mkdir -p /root/.ssh; cat ${bastion.home}/.ssh/authorized_keys >/root/.ssh/authorized_keys`,
+  );
+  await entry('bastion').click();
+  await owner.button('Edit').click();
+  await page.getByRole('combobox', { name: 'Log in with' }).selectOption({ label: 'A pasted key' });
+  await owner.field('Private key').fill(readFileSync(bastion.keyFile, 'utf8'));
+  await owner.field('User').fill('root');
+  await owner.button('Test connection').click();
+  const question = page.getByRole('article', { name: 'Secret needed' });
+  await question.getByRole('textbox').fill(bastion.rootPassword);
+  expect(await question.getByRole('checkbox').count()).toBe(0);
+  await owner.button('Continue').click();
+  await page.getByRole('img', { name: 'Login: passed' }).waitFor();
+  expect(bastion.log()).toContain('Accepted keyboard-interactive');
 });
 
 test('500 servers are imported, searched and exported, and a proxy command needs its own tick', async () => {
