@@ -64,7 +64,7 @@ test('a suggested server is added through the form, and its switch stays off', a
   await owner.field('Password').fill(server.rootPassword);
   await owner.button('Test connection').click();
   expect((await proposed).headers.status).toBe('done');
-  await page.getByRole('img', { name: 'Login: passed' }).or(owner.button('Trust this key')).waitFor();
+  await page.getByRole('img', { name: 'Login: passed' }).waitFor();
   expect(await owner.door.isChecked()).toBe(false);
 });
 

@@ -71,7 +71,7 @@ export function TestResult({ report, servers }: { report: TestReport; servers: S
       {found && (
         <Facts
           facts={{
-            System: reported(found.system),
+            System: message.includes(found.system) ? null : reported(found.system),
             'Host name': reported(found.hostName),
             'Machine id': found.machineId ? <code>{reported(found.machineId)}</code> : null,
           }}

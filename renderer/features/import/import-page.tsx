@@ -57,7 +57,7 @@ export function ImportPage() {
   return (
     <Page
       title="Import servers"
-      lead="Bring in the servers that you already reach with ssh. The file is only read, and never changed."
+      lead="Bring in the servers that you already reach with ssh. The file is only read."
     >
       <div className="row wrap">
         <Button onPress={() => choose('ssh_config')}>Choose another config…</Button>

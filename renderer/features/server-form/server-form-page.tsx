@@ -94,7 +94,7 @@ export function ServerFormPage({ state, server, proposalJob }: Props) {
           <Field
             label="Address"
             placeholder="shop.example.com"
-            hint="Or paste a whole line, such as ssh -p 2222 root@shop.example.com."
+            hint="Or paste a line such as ssh -p 2222 root@host."
             onBlur={() => setDraft(spreadAddress)}
             {...bind('address')}
           />

@@ -30,13 +30,13 @@ function whereAndWho(approval: ApprovalView) {
   const { serverName, sudo, several } = approval;
   const local = isThisComputer({ id: approval.serverId });
   const users = [...new Set([approval, ...several].map(({ user }) => user))];
-  const account = users.join(', ');
+  const asRoot = users.includes('root');
+  const account =
+    users.length > 3
+      ? `${count(users.length, 'account')}${asRoot ? ', root among them' : ''}`
+      : users.join(', ');
   const runsAs =
-    sudo || users.includes('root') ? (
-      <Badge tint="warning">{sudo ? 'root, through sudo' : account}</Badge>
-    ) : (
-      account
-    );
+    sudo || asRoot ? <Badge tint="warning">{sudo ? 'root, through sudo' : account}</Badge> : account;
   if (several.length > 0)
     return { Where: <strong>{count(several.length, 'server')}</strong>, 'Runs as': runsAs };
   return {
