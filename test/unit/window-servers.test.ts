@@ -33,7 +33,7 @@ describe('the server form', () => {
     const typed = { password: 'a', passwordWithKey: 'b', passphrase: 'c', pastedKey: 'd' };
     const sent = (login: Draft['login']) => ({ ...check({ ...typed, login }).request, form: undefined });
     expect(sent('pasted_key')).toEqual({ serverId: null, password: 'b', passphrase: 'c', pastedKey: 'd' });
-    expect(sent('agent')).toEqual({ serverId: null, password: 'b' });
+    expect(sent('agent')).toEqual({ serverId: null, password: 'b', passphrase: 'c' });
     expect(sent('password')).toEqual({ serverId: null, password: 'a' });
   });
 });

@@ -78,7 +78,7 @@ function secretsOf({ login, password, passwordWithKey, passphrase, pastedKey, su
   const sent = (value: string | null) => (value === '' ? undefined : (value ?? ''));
   const secrets = {
     password: sent(login === 'password' ? password : passwordWithKey),
-    passphrase: login === 'key' || login === 'pasted_key' ? sent(passphrase) : undefined,
+    passphrase: login === 'password' ? undefined : sent(passphrase),
     pastedKey: login === 'pasted_key' ? sent(pastedKey) : undefined,
     sudoPassword: sent(sudoPassword),
   };

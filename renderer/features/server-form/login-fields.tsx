@@ -81,14 +81,6 @@ export function LoginFields({
           {...bind('pastedKey')}
         />
       )}
-      {(login === 'key' || login === 'pasted_key') && (
-        <SecretField
-          label="Passphrase"
-          hint="Only if the key has one."
-          held={held?.passphrase}
-          {...bind('passphrase')}
-        />
-      )}
       {login === 'agent' && (
         <>
           <KeyFileField
@@ -102,6 +94,18 @@ export function LoginFields({
             {...bind('agentSocket')}
           />
         </>
+      )}
+      {login !== 'password' && (
+        <SecretField
+          label="Passphrase"
+          hint={
+            login === 'agent'
+              ? 'Only for a key file that has one and is not in the agent.'
+              : 'Only if the key has one.'
+          }
+          held={held?.passphrase}
+          {...bind('passphrase')}
+        />
       )}
     </>
   );
