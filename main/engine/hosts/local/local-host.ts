@@ -93,6 +93,7 @@ export class LocalHost implements Host {
     };
     const pty = await startLocalPty({ ...request, ended }, this.#home, environment(this.#home));
     this.#open.add(pty);
+    if (!this.#wire.alive) pty.close();
     return pty;
   }
 
