@@ -119,6 +119,12 @@ test('a pasted ssh line fills the fields, and the test marks the step that faile
   await owner.button('Test connection').click();
   await page.getByRole('img', { name: 'Port: failed' }).waitFor();
   await page.getByRole('img', { name: 'Login: not tried' }).waitFor();
+
+  await owner.button('Edit').click();
+  await owner.button('Forget').click();
+  await owner.button('Test connection').click();
+  await page.getByRole('img', { name: 'Login: failed' }).waitFor();
+  await page.getByRole('img', { name: 'Port: not tried' }).waitFor();
 });
 
 test('a changed machine id is flagged until the owner accepts it', async () => {

@@ -60,13 +60,14 @@ function Particulars({ state, server }: ServerProps) {
 }
 
 /** The last test, for as long as the connection does not contradict it. */
-function LastOutcome({ state, server: { id, connection } }: ServerProps) {
+function LastOutcome({ state, server }: ServerProps) {
+  const { id, connection } = server;
   const test = useCell(connectionTest(id));
   if (test === 'testing') return null;
   if (connection.state === 'failed' && test?.ok !== false) return <Failure message={connection.message} />;
   // A test can fail at its last step over a connection that works.
   const outdated = test?.ok === false && test.found === null && connection.state === 'connected';
-  return test && !outdated && <TestResult report={test} servers={state.servers} />;
+  return test && !outdated && <TestResult report={test} state={state} server={server} />;
 }
 
 export function Login({ state, server }: ServerProps) {

@@ -1,7 +1,7 @@
 import { Check, Minus, X } from 'lucide-react';
 import { loginStep, type LoginStep, type TestReport } from '../../../main/contract/fleet.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
-import { showServer } from '../../state/place.ts';
+import { showServer, type ServerProps } from '../../state/place.ts';
 import { Button } from '../../ui/button.tsx';
 import { Facts } from '../../ui/layout.tsx';
 import { Notice, Outcome } from '../../ui/notice.tsx';
@@ -22,17 +22,18 @@ const marks = {
   'not tried': { Icon: Minus, tint: 'neutral' },
 };
 
-function markOf(step: LoginStep, { failed, found }: TestReport): keyof typeof marks {
+function markOf(step: LoginStep, { failed, found }: TestReport, dialled: boolean): keyof typeof marks {
   if (step === failed) return 'failed';
+  if (!dialled) return 'not tried';
   if (failed === null) return step === 'files' && found?.posix === false ? 'not tried' : 'passed';
   return loginStep.options.indexOf(step) < loginStep.options.indexOf(failed) ? 'passed' : 'not tried';
 }
 
-function Steps({ report }: { report: TestReport }) {
+function Steps({ report, dialled }: { report: TestReport; dialled: boolean }) {
   return (
     <ol className="test-steps" aria-label="Steps of the test">
       {loginStep.options.map((step) => {
-        const mark = markOf(step, report);
+        const mark = markOf(step, report, dialled);
         const { Icon, tint } = marks[mark];
         return (
           <li key={step} className={tint}>
@@ -47,9 +48,13 @@ function Steps({ report }: { report: TestReport }) {
 
 const reported = (text: string) => (text ? <Revealed text={text} /> : null);
 
-export function TestResult({ report, servers }: { report: TestReport; servers: ServerView[] }) {
+/** A missing password or key fails the login before anything is dialled, so no earlier step has passed. */
+const wasDialled = ({ connection }: ServerView) =>
+  connection.state !== 'failed' || connection.code !== 'credentials_missing';
+
+export function TestResult({ report, state, server }: ServerProps & { report: TestReport }) {
   const { ok, failed, failedAt, found, message } = report;
-  const hop = servers.find(({ id }) => id === failedAt);
+  const hop = state.servers.find(({ id }) => id === failedAt);
   if (hop?.hostKeyQuestion) {
     return (
       <Notice tone="warning">
@@ -60,7 +65,9 @@ export function TestResult({ report, servers }: { report: TestReport; servers: S
   }
   return (
     <>
-      {(ok || failed !== null) && <Steps report={report} />}
+      {(ok || failed !== null) && (
+        <Steps report={report} dialled={ok || (wasDialled(server) && wasDialled(hop ?? server))} />
+      )}
       {hop ? (
         <Notice tone="bad" action={<Button onPress={() => showServer(hop.id)}>Go there</Button>}>
           <strong>It failed at the jump host {hop.name}.</strong> <Revealed text={message} />
