@@ -3,6 +3,8 @@ export interface TypedAddress {
   user?: string;
   port?: number;
   keyFile?: string;
+  /** The line does not go straight to the server, so the owner has to give the way. */
+  route?: 'jump' | 'proxy';
 }
 
 /** The options of ssh that take a value, and `-P`, which is the port to PuTTY and scp. */
@@ -12,6 +14,7 @@ const LETTERS = new Map([
   ['P', 'port'],
   ['l', 'user'],
   ['i', 'identityfile'],
+  ['J', 'proxyjump'],
 ]);
 
 function portOf(text = ''): number | undefined {
@@ -85,6 +88,7 @@ function parseCommand(words: string[]): TypedAddress {
     user: given.get('user'),
     port,
     keyFile: given.get('identityfile'),
+    route: given.has('proxyjump') ? 'jump' : given.has('proxycommand') ? 'proxy' : undefined,
   };
 }
 
@@ -100,8 +104,14 @@ export function parseAddress(typed: string): TypedAddress {
   const start = /^([$#>%]|sudo|sshpass)$/.test(words[0] ?? '') ? words : words.slice(0, 1);
   const program = start.findIndex((word) => /^(ssh|sftp|putty|plink)(\.exe)?$/i.test(word));
   const command = words.length > 1 && (program >= 0 || words.some((word) => /^-[pPli]/.test(word)));
-  const { address, user, port, keyFile } = command
+  const { address, user, port, keyFile, route } = command
     ? parseCommand(words.slice(program + 1))
     : parseDestination(words.length === 1 ? words.join('') : text);
-  return { address, ...(user && { user }), ...(port && { port }), ...(keyFile && { keyFile }) };
+  return {
+    address,
+    ...(user && { user }),
+    ...(port && { port }),
+    ...(keyFile && { keyFile }),
+    ...(route && { route }),
+  };
 }

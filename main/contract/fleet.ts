@@ -8,9 +8,9 @@ export type LoginStep = z.infer<typeof loginStep>;
 export interface TestReport {
   ok: boolean;
   message: string;
-  /** The step that failed. Those before it in `loginStep` passed. */
+  /** The step that failed. Those before it passed, unless the credential is missing and nothing was tried. */
   failed: LoginStep | null;
-  /** The jump host at which it failed, if not the server itself. Its key question is raised on that entry. */
+  /** The id of the jump host at which it failed, if any. Its key question is raised on that entry. */
   failedAt: string | null;
   /** Known once the login has worked. Without `posix`, only plain commands work, and `message` says so. */
   found: { system: string; hostName: string; machineId: string; posix: boolean } | null;

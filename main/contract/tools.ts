@@ -308,7 +308,7 @@ export const tools = {
   server_propose: {
     title: 'Suggest a server',
     description:
-      "Suggest that the owner add, change or remove a server, or make it the default. It opens the form in Gatehouse's window, where the owner decides and types the secret. It never lets you in. Never put a password or key in it.",
+      'Suggest that the owner add, change or remove a server, or make it the default. The owner gets the form filled in, decides and types the secret. It never lets you in. Never put a password or key in it.',
     effect: 'app_state',
     arguments: z.strictObject({
       action: z.enum(['add', 'update', 'remove', 'make_default']),

@@ -50,3 +50,8 @@ test('a password in a URL is dropped, whatever it holds', () => {
     { seed: 1, numRuns: 500 },
   );
 });
+
+test('a line that goes through another host says so', () => {
+  expect(parseAddress('ssh -J gate root@shop')).toEqual({ address: 'shop', user: 'root', route: 'jump' });
+  expect(parseAddress('ssh -o "ProxyCommand nc %h %p" shop').route).toBe('proxy');
+});

@@ -48,8 +48,14 @@ export function draftOf(server: ServerForm | null, proposal?: Pick<ProposalView,
 
 /** Moves what else was typed as the address, such as a user or a port, to its own field. */
 export function spreadAddress(draft: Draft): Draft {
-  const { address, user = draft.user, port = draft.port, keyFile } = parseAddress(draft.address);
-  const spread = { ...draft, address, user, port: String(port) };
+  const {
+    address,
+    user = draft.user,
+    port = draft.port,
+    keyFile,
+    route = draft.route,
+  } = parseAddress(draft.address);
+  const spread = { ...draft, address, user, port: String(port), route };
   if (keyFile === undefined) return spread;
   return { ...spread, keyFile, login: draft.login === 'agent' ? 'agent' : 'key' };
 }
