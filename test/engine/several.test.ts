@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { limits } from '../../main/contract/limits.ts';
-import { startGatehouse } from '../support/engine.ts';
+import { during, startGatehouse } from '../support/engine.ts';
 import { startRelay } from '../support/relay.ts';
 import { startServer, type TestServer } from '../support/sshd.ts';
 
@@ -80,6 +80,33 @@ test('a no leaves every server alone, also one that would not have asked', async
   expect(has('denied')).toEqual([]);
 });
 
+test('a no also holds when the only server that asks is slow to answer', async () => {
+  const relay = await during(startRelay(servers[9]!.port));
+  relay.freezeAll();
+  const serverId = await app.addServer(servers[9]!, { name: 'slow', port: relay.port });
+  await app.owner('setLetIn', { serverId, on: true });
+  const call = exec(['s0', 'slow'], 'touch early');
+  const card = await app.nextCard();
+  expect(card.several.map((server) => server.name)).toEqual(['s0', 'slow']);
+  await app.owner('deny', { job: card.job, note: '' });
+  await app.owner('removeServer', { serverId });
+  expect((await call).headers.not_run).toBe('2');
+  expect(has('early')).toEqual([]);
+});
+
+test('the card gives the folder of each server where they differ', async () => {
+  const { card } = await app.approving(exec(['s1', 's2'], 'touch here', { cwd: '.ssh' }));
+  expect(card.sections.find(({ label }) => label === 'In the folder')?.text).toBe(
+    `s1: ${servers[1]!.home}/.ssh\ns2: ${servers[2]!.home}/.ssh`,
+  );
+});
+
+test('long outputs that differ only in the part left out are not called equal', async () => {
+  const command = `seq 9000; [ "$HOME" = ${servers[2]!.home} ] && echo 1 || echo 2; seq 9000; touch long`;
+  const { body } = await app.approving(exec('tag:few', command));
+  expect(headings(body)).toEqual(['== s0, s1: done, exit_code 0', '== s2: done, exit_code 0']);
+});
+
 test('a server that is switched off while the card waits is left out, and cannot be read', async () => {
   const call = exec(['s1', 'S2', 's1'], 'touch some; echo seen');
   const { job } = await app.nextCard();
@@ -151,4 +178,11 @@ test('the default server is used when none is named, and a wrong name or tag run
   expect((await home(['s0', 'nowhere'])).headers.refused).toBe('not_found');
   expect((await home('tag:none')).headers.refused).toBe('not_found');
   expect((await home('tag:many')).headers.refused).toBe('not_let_in');
+
+  await app.owner('setTagLetIn', { tag: 'web', on: false });
+  await app.owner('setLetIn', { serverId: ids[0]!, on: true });
+  expect((await assistant.call('remote_exec', { command: 'touch astray' })).headers.refused).toBe(
+    'not_let_in',
+  );
+  expect(has('astray')).toEqual([]);
 });

@@ -72,7 +72,14 @@ export class Admission {
     }
     const letIn = this.#letIn();
     const preferred = servers.find(servers.defaultId);
-    if (preferred && 'name' in target && (letIn.length !== 1 || letIn.includes(preferred))) return preferred;
+    if (preferred && 'name' in target) {
+      if (letIn.length === 0 || letIn.includes(preferred)) return preferred;
+      // Its time may have run out between two calls, and the second must not land on another server.
+      throw new Refusal(
+        'not_let_in',
+        `The default server, ${preferred.name}, is not let in. If you mean another, name it in server: ${names(letIn)}.`,
+      );
+    }
     const [only] = letIn.length === 0 && servers.remote.length === 1 ? servers.remote : letIn;
     if (!only && servers.remote.length > 0) throw notLetIn('every server');
     if (!only)

@@ -2,13 +2,13 @@
 import { limits } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import type { Server } from '../../contract/settings.ts';
-import type { Card } from '../../contract/views.ts';
+import type { Card, Section } from '../../contract/views.ts';
 import { onAbort, pause, unlessAborted } from '../hosts/waiting.ts';
 import { Stopped, type Job } from '../jobs/job.ts';
 import { hasSucceeded } from '../jobs/several-result.ts';
 import type { Caller, Plan, PlannedCall } from '../tools/tool.ts';
 import type { Grant } from './grants.ts';
-import { requireAllowed } from './levels.ts';
+import { levelFor, requireAllowed } from './levels.ts';
 import type { Runner } from './runner.ts';
 
 /** How long the owner's card, and a server's place in the order, wait for a server that is slow to answer. */
@@ -32,9 +32,26 @@ export interface Together {
 
 const whenEnded = (job: Job) => new Promise<void>((resolve) => onAbort(job.ended, () => resolve()));
 
+/** What a card must show before its yes covers a plan. */
+const factsOf = ({ warnings, sections }: Card) => [...warnings, ...sections.map(({ text }) => text)];
+
+/** A part that differs between servers, such as a folder under each one's home, is given for each. */
+function sectionsOf(first: Card, planned: { server: Server; card: Card }[]): Section[] {
+  return first.sections.map((section, index) => {
+    const textOf = (card: Card) => card.sections[index]?.text ?? '';
+    if (planned.every(({ card }) => textOf(card) === section.text)) return section;
+    return {
+      ...section,
+      text: planned.map(({ server, card }) => `${server.name}: ${textOf(card)}`).join('\n'),
+    };
+  });
+}
+
 export class Several {
   readonly #together: Together;
   readonly #plans = new Map<Member, Plan>();
+  /** Those that went ahead with no card. A later card cannot stop them, so it does not name them. */
+  readonly #unasked = new Set<Member>();
   readonly #allPlanned = new AbortController();
   readonly #queue: (() => void)[] = [];
   #running = 0;
@@ -65,8 +82,11 @@ export class Several {
     const same =
       first?.record.refusal && rest.every((other) => other.record.refusal === first.record.refusal);
     const reached = (status: string) => members.some((member) => member.job.record.status === status);
+    const begun = members.some((member) => member.job.record.intent);
     if (same && first.record.refusal)
-      job.finish(new Refusal(first.record.refusal, 'It ran on none of the servers.'));
+      job.finish(
+        new Refusal(first.record.refusal, `It ${begun ? 'succeeded' : 'ran'} on none of the servers.`),
+      );
     else if (reached('outcome_unknown')) job.finish({ status: 'outcome_unknown' });
     else
       job.finish({
@@ -92,32 +112,42 @@ export class Several {
     this.#notePlanned();
     // A change waits for the card even where it needs none, so that a no leaves every server alone.
     if (decision !== 'run') await unlessAborted(this.#grace(), job.signal);
-    const asked = decision === 'ask' || (decision !== 'run' && this.#anyAsks());
+    const asked =
+      decision === 'ask' || (decision !== 'run' && (this.#approval !== undefined || this.#anyAsks()));
     if (asked) {
       job.commit({ status: 'awaiting_owner' });
       const shown = await unlessAborted((this.#approval ??= this.#ask()), job.signal);
-      if (!plan.card.warnings.every((warning) => shown.has(warning))) {
+      if (!factsOf(plan.card).every((fact) => shown.has(fact))) {
         throw new Refusal(
           'conflict',
-          'It answered late, with a warning that the owner has not seen. Call it by itself.',
+          'It answered late, with a warning or a folder that the owner has not seen. Call it by itself.',
         );
       }
       job.show({ status: 'running' });
-    }
+    } else this.#unasked.add(member);
     await (this.#together.call.oneAtATime ? this.#takeTurn(member) : this.#takeSlot(job));
     return asked ? 'owner' : decision === 'run' ? null : 'client';
   }
 
+  /** A server that is still connecting counts by its level. */
   #anyAsks(): boolean {
-    const { caller } = this.#together;
-    return [...this.#plans].some(([{ server }, plan]) => requireAllowed(server, caller, plan) === 'ask');
+    const { caller, members } = this.#together;
+    return members.some((member) => {
+      const plan = this.#plans.get(member);
+      if (plan) return requireAllowed(member.server, caller, plan) === 'ask';
+      return !member.job.ended.aborted && levelFor(member.server.level, caller.confirms) === 'ask_here';
+    });
   }
 
-  /** The card names every server that it may still run on. Returns the warnings that it showed. */
+  /** The card names every server that it may still run on. Returns the facts that it showed. */
   async #ask(): Promise<Set<string>> {
     const { job, members } = this.#together;
-    const open = members.filter((member) => !member.job.ended.aborted);
-    const cards = [...this.#plans.values()].map((plan) => plan.card);
+    const open = members.filter((member) => !member.job.ended.aborted && !this.#unasked.has(member));
+    const planned = open.flatMap((member) => {
+      const plan = this.#plans.get(member);
+      return plan ? { server: member.server, card: plan.card } : [];
+    });
+    const cards = planned.map(({ card }) => card);
     const all = (part: 'warnings' | 'effects') => [...new Set(cards.flatMap((card) => card[part]))];
     const order = this.#together.call.oneAtATime
       ? ['goes one server at a time, and stops at the first failure']
@@ -128,7 +158,8 @@ export class Several {
     if (!first) throw new Error('There is no plan to show.');
     const card = {
       ...first,
-      title: `${first.title} on ${open.length} servers`,
+      title: `${first.title} on ${open.length} server${open.length === 1 ? '' : 's'}`,
+      sections: sectionsOf(first, planned),
       warnings: all('warnings'),
       effects: [...all('effects'), ...order],
     };
@@ -137,7 +168,7 @@ export class Several {
       open.map((member) => member.server),
       AbortSignal.any([job.signal, nobodyLeft.signal]),
     );
-    return new Set(card.warnings);
+    return new Set(cards.flatMap(factsOf));
   }
 
   async #takeSlot(job: Job, slots: number = limits.serversAtOnce): Promise<void> {

@@ -1,10 +1,13 @@
+import { createHash } from 'node:crypto';
 import { formatResult, type ToolResult } from '../../contract/result.ts';
 import type { Headers } from '../../contract/refusal.ts';
-import type { ReadRequest } from '../output/index.ts';
+import type { JobOutput, ReadRequest } from '../output/index.ts';
 import type { Job } from './job.ts';
 
 const BODY_CHARACTERS = 36_000;
 const NAMES_WITH_JOBS = 30;
+/** Longer outputs are not compared, and so never grouped. */
+const COMPARED_CHARACTERS = 1_000_000;
 
 export const hasSucceeded = ({ record }: Job) =>
   record.status === 'done' && record.exitCode === 0 && record.headers.succeeded !== 'no';
@@ -27,6 +30,22 @@ function quoted(text: string, room: number, job: string): string {
       ? `${text.slice(0, half)}\n[… left out: job_read ${job} …]\n${text.slice(-half)}`
       : text;
   return cut.replace(/\n$/, '').replace(/^/gm, '  ').toWellFormed();
+}
+
+const withoutId = (text: string, job: string) => text.replaceAll(new RegExp(`\\b${job}\\b`, 'g'), '');
+
+/** Two outputs that were shortened may differ only in what was left out. */
+async function digestOf(output: JobOutput, job: string): Promise<string> {
+  const end = output.cursor;
+  if (end > COMPARED_CHARACTERS) return job;
+  const hash = createHash('sha256');
+  for (let since = 0; since < end;) {
+    const { body, cursor } = await output.read({ mode: 'full', since });
+    if (cursor <= since) return job;
+    hash.update(withoutId(body, job));
+    since = cursor;
+  }
+  return hash.digest('hex');
 }
 
 export interface Group {
@@ -56,7 +75,9 @@ export async function severalResultOf(
     const words = [member.text, record.headers.note];
     const output = readable ? (await member.output?.read(request))?.body : undefined;
     const text = readable && request.mode !== 'minimal' ? [...words, output].filter(Boolean).join('\n') : '';
-    const key = `${outcome}\n${text.replaceAll(new RegExp(`\\b${member.id}\\b`, 'g'), '')}`;
+    const standsForAll = output && (request.pattern ?? request.lines ?? request.since) === undefined;
+    const digest = standsForAll && member.output ? await digestOf(member.output, member.id) : '';
+    const key = `${outcome}\n${digest}\n${withoutId(text, member.id)}`;
     const group = groups.get(key) ?? { outcome, text, jobs: [], good };
     groups.set(key, group).get(key)?.jobs.push(member);
   }
