@@ -50,7 +50,7 @@ async function digestOf(output: JobOutput, job: string): Promise<string> {
 
 export interface Group {
   members: Job[];
-  mayRead(member: Job): boolean;
+  mayRead: (member: Job) => boolean;
 }
 
 /** Servers with the same outcome and output share one section. Those that did not succeed come first. */

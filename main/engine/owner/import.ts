@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { ImportRow } from '../../contract/fleet.ts';
-import { nameKey, type Server, type ServerForm } from '../../contract/settings.ts';
+import { isThisComputer, nameKey, type Server, type ServerForm } from '../../contract/settings.ts';
 import { accountOf, MOST_JUMPS, NEW_SERVER } from '../store/servers.ts';
 import type { Candidate } from './server-list.ts';
 
@@ -17,7 +17,9 @@ const wayOf = (form: ServerForm, jump: string | null) =>
 /** Tells new servers from those in the list already, also under another name, and from those that cannot be used. */
 export function sortOut(candidates: Candidate[], servers: readonly Server[]): Sorted[] {
   const byName = new Map(servers.map((server) => [nameKey(server.name), server]));
-  const byWay = new Map(servers.map((server) => [wayOf(server, server.jump), server]));
+  const byWay = new Map(
+    servers.filter((server) => !isThisComputer(server)).map((server) => [wayOf(server, server.jump), server]),
+  );
   const offered = new Map(candidates.toReversed().map((candidate) => [nameKey(candidate.name), candidate]));
   const sorted = new Map<Candidate, Sorted>();
 

@@ -64,7 +64,7 @@ export async function dial({
         step === 'port'
           ? 'what answers there closed the connection, or is no SSH service'
           : 'it closed the connection during the login';
-      const refusal = /authentication/i.test(message) || login.askedOwner ? login.turnedDown : undefined;
+      const refusal = /authentication/i.test(message) ? login.turnedDown : login.hungUp;
       fail(
         refusal ??
           unreachable(

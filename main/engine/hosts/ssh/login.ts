@@ -16,7 +16,9 @@ const MOST_QUESTIONS = 6;
 const asksForPassword = ({ prompt, echo }: Prompt) =>
   !echo &&
   /password/i.test(prompt) &&
-  !/one.?time|\botp\b|oath|code|token|verif|factor|\bnew\b|retype/i.test(prompt);
+  !/one.?time|otp\b|\b[2m]fa\b|authenticator|dynamic|second|yubi|oath|code|token|verif|factor|\bnew\b|retype/i.test(
+    prompt,
+  );
 
 export function loginRefused(cause: string): LoginRefused {
   return new LoginRefused(
@@ -51,7 +53,16 @@ export class Login {
     return this.#questions > 0;
   }
 
-  /** Set once something has been offered: a server that hangs up then has turned it down. */
+  /** Some devices answer a wrong password by hanging up, and must not be sent it again with every call. */
+  get hungUp(): LoginRefused | undefined {
+    if (this.askedOwner) return this.turnedDown;
+    if (this.#offered !== 'password') return undefined;
+    return loginRefused(
+      `The connection ended once the password of "${this.#server.user}" was sent. It may be wrong.`,
+    );
+  }
+
+  /** Set once something has been offered. */
   get turnedDown(): LoginRefused | undefined {
     const { user, login } = this.#server;
     if (this.#offered === 'answer')

@@ -1,6 +1,6 @@
 import type { EventEmitter } from 'node:events';
 import { messageOf, Refusal } from '../../../contract/refusal.ts';
-import type { Access } from '../host.ts';
+import { ConnectionLost, type Access } from '../host.ts';
 import { pause, unlessAborted } from '../waiting.ts';
 import type { Connection } from './connection.ts';
 
@@ -18,6 +18,9 @@ interface Line {
 }
 
 export const closed = () => new Refusal('ssh_failed', 'Gatehouse has closed this connection.');
+
+/** Any other failure to open a channel has sent nothing that must not be sent again. */
+const isFinal = (error: unknown) => error instanceof Refusal || error instanceof ConnectionLost;
 
 export type Opener<Channel> = (connection: Connection) => Promise<Channel>;
 
@@ -77,7 +80,7 @@ export class Pool {
       try {
         return [line.connection, await this.#open(line, open, reserve)];
       } catch (error) {
-        if (error instanceof Refusal) throw error;
+        if (isFinal(error)) throw error;
         if (line.connection.alive && line.used > 0) continue;
         if (++failures > 3) {
           throw new Refusal('ssh_failed', `The server would not start a session: ${messageOf(error)}.`);
@@ -116,7 +119,7 @@ export class Pool {
       return channel;
     } catch (error) {
       giveBack();
-      const full = line.connection.alive && line.used > 0 && !(error instanceof Refusal);
+      const full = line.connection.alive && line.used > 0 && !isFinal(error);
       if (full) this.#limit = Math.min(this.#limit, line.used);
       throw error;
     } finally {

@@ -115,16 +115,20 @@ export function throughCommand(server: Server, home: string): Way {
     windowsHide: true,
   });
   let said = '';
+  // At once, because a child that could not be started may have no streams.
+  child.on('error', (error) => (said = error.message));
+  if (child.pid === undefined) throw unreachable(server, 'port', 'its proxy command could not be started');
   child.stderr.on('data', (chunk: Buffer) => (said = (said + chunk.toString()).slice(-400)));
   // It ends with the process rather than with its output, so that its last words are known by then.
   const output = child.stdout.pipe(new PassThrough(), { end: false });
   child.stdin.on('error', () => undefined);
   const input = new PassThrough();
   input.pipe(child.stdin);
-  child.on('error', (error) => (said = error.message)).on('close', () => output.end());
+  child.on('close', () => output.end());
   return {
     stream: over(output, input, () => {
-      child.stdin.destroy();
+      // A program that it started in turn may hold the other ends.
+      for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
       child.kill();
     }),
     complaint: () => `the proxy command ended${said.trim() ? `, saying: ${said.trim()}` : ''}`,
