@@ -38,7 +38,9 @@ export function ptyOver(channel: ClientChannel, { output, ended }: PtyRequest): 
   );
   channel.on('error', finish).on('close', finish);
   return {
-    write: (data) => void (open && channel.write(data)),
+    write(data) {
+      if (open) channel.write(data);
+    },
     resize: ({ cols, rows }) => {
       if (open) channel.setWindow(rows, cols, 0, 0);
     },
