@@ -72,6 +72,19 @@ export const serverForm = z.object({
 });
 export type ServerForm = z.infer<typeof serverForm>;
 
+export const BLANK_FORM: ServerForm = {
+  ...serverForm.parse({
+    name: '-',
+    address: '',
+    port: 22,
+    user: '',
+    login: 'password',
+    keyFile: '',
+    encoding: 'utf-8',
+  }),
+  name: '',
+};
+
 export const secretName = z
   .string()
   .regex(

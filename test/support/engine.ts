@@ -4,7 +4,7 @@ import { chownSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, inject, onTestFinished } from 'vitest';
 import type { OwnerAnswer, OwnerMethod, OwnerParams } from '../../main/contract/window.ts';
-import { THIS_COMPUTER, type Level, type ServerForm } from '../../main/contract/settings.ts';
+import { BLANK_FORM, THIS_COMPUTER, type Level, type ServerForm } from '../../main/contract/settings.ts';
 import { startEngine } from '../../main/engine/index.ts';
 import { connectAssistant, type AssistantOptions } from './assistant.ts';
 import { memoryDesktop } from './memory-desktop.ts';
@@ -14,19 +14,11 @@ import type { TestServer } from './sshd.ts';
 export const CLAUDE_CODE = { name: 'claude-code', version: '2.1.358' };
 
 export const formOf = (server: TestServer, changes: Partial<ServerForm> = {}): ServerForm => ({
+  ...BLANK_FORM,
   name: 'shop',
   address: server.address,
   port: server.port,
   user: server.user,
-  login: 'password',
-  keyFile: '',
-  encoding: 'utf-8',
-  description: '',
-  tags: [],
-  agentSocket: '',
-  jump: null,
-  proxyCommand: '',
-  oldAlgorithms: false,
   ...changes,
 });
 

@@ -178,7 +178,8 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
 export class OtherShell extends Refusal {}
 
 /** What an account says that has no shell of any kind. */
-const SHUT_OUT = /^\s*$|currently not available|password change required|sftp connections only/i;
+const SHUT_OUT =
+  /^\s*$|currently not available|password change required|sftp connections only|please login as/i;
 
 function noShell(said: string): Refusal {
   return new (SHUT_OUT.test(said) ? Refusal : OtherShell)(

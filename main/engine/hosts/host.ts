@@ -60,6 +60,8 @@ export interface PlainCommand {
   stdout: (chunk: Buffer) => void;
   stderr: (chunk: Buffer) => void;
   signal: AbortSignal;
+  /** As in `Access`. */
+  voided: AbortSignal | undefined;
 }
 
 export interface Facts {

@@ -19,6 +19,7 @@ export async function runPlain(
       stdout: (chunk) => output.write('stdout', chunk),
       stderr: (chunk) => output.write('stderr', chunk),
       signal,
+      voided: access.voided,
     });
     const note =
       exit.code === null && !exit.signal ? 'The server gave no exit code, so go by the output.' : undefined;

@@ -6,7 +6,14 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import type { ImportRow } from '../../contract/fleet.ts';
 import { messageOf } from '../../contract/refusal.ts';
-import { nameKey, ownerPatterns, serverForm, type Server, type ServerForm } from '../../contract/settings.ts';
+import {
+  BLANK_FORM,
+  nameKey,
+  ownerPatterns,
+  serverForm,
+  type Server,
+  type ServerForm,
+} from '../../contract/settings.ts';
 import { readSshConfig, type ConfigHop } from '../hosts/config/index.ts';
 import { findAgent } from '../hosts/keys/agent.ts';
 import { USUAL_KEYS, type Account } from '../hosts/ssh/credential.ts';
@@ -19,16 +26,6 @@ const LIST_BYTES = 16 * 1024 * 1024;
 
 export type Candidate = Omit<ImportRow, 'state'> &
   Partial<Pick<Server, 'rules' | 'patterns'>> & { problem?: string | undefined };
-
-const BLANK = serverForm.parse({
-  name: '-',
-  address: '',
-  port: 22,
-  user: '',
-  login: 'password',
-  keyFile: '',
-  encoding: 'utf-8',
-});
 
 const listed = z.looseObject({
   name: z.string(),
@@ -51,13 +48,13 @@ export function listText(servers: readonly Server[]): string {
 }
 
 function checked(name: string, fields: object): Pick<Candidate, 'name' | 'form' | 'problem'> {
-  const parsed = serverForm.safeParse({ ...BLANK, ...fields, name, jump: null });
+  const parsed = serverForm.safeParse({ ...BLANK_FORM, ...fields, name, jump: null });
   const [issue] = parsed.error?.issues ?? [];
   const encoding =
     parsed.data && !isKnownEncoding(parsed.data.encoding) ? 'Its encoding is not known.' : undefined;
   return {
     name: name.trim(),
-    form: parsed.data ?? { ...BLANK, name },
+    form: parsed.data ?? { ...BLANK_FORM, name },
     problem: issue ? `${issue.path.join('.')}: ${issue.message}` : encoding,
   };
 }
@@ -83,7 +80,7 @@ export async function readList(file: string): Promise<{ candidates: Candidate[];
       `${file} is not a list that Gatehouse exported. ${z.prettifyError(parsed.error).slice(0, 300)}`,
     );
   const candidates = parsed.data.servers.map(({ name, jump, rules, patterns, ...fields }) => {
-    const unknown = Object.keys(fields).filter((key) => !Object.hasOwn(BLANK, key));
+    const unknown = Object.keys(fields).filter((key) => !Object.hasOwn(BLANK_FORM, key));
     const notes = [
       ...unknown.map((key) => `"${key}" is not used.`),
       ...(rules ? ['It brings rules for the assistant.'] : []),

@@ -1,7 +1,7 @@
 /** The server form as typed, and how it becomes a request. */
 import { parseAddress } from '../../../main/contract/address.ts';
 import type { ProposalView } from '../../../main/contract/fleet.ts';
-import { nameKey, serverForm, type ServerForm } from '../../../main/contract/settings.ts';
+import { BLANK_FORM, nameKey, serverForm, type ServerForm } from '../../../main/contract/settings.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
 import type { OwnerParams } from '../../../main/contract/window.ts';
 
@@ -15,24 +15,8 @@ export interface Draft extends Omit<ServerForm, 'port' | 'tags'>, Record<SecretK
   route: 'direct' | 'jump' | 'proxy';
 }
 
-const BLANK: ServerForm = {
-  name: '',
-  address: '',
-  port: 22,
-  user: '',
-  login: 'password',
-  keyFile: '',
-  encoding: 'utf-8',
-  description: '',
-  tags: [],
-  agentSocket: '',
-  jump: null,
-  proxyCommand: '',
-  oldAlgorithms: false,
-};
-
 export function draftOf(server: ServerForm | null, proposal?: Pick<ProposalView, 'name' | 'fields'>): Draft {
-  const form = { ...(server ?? BLANK), ...(proposal && { name: proposal.name, ...proposal.fields }) };
+  const form = { ...(server ?? BLANK_FORM), ...(proposal && { name: proposal.name, ...proposal.fields }) };
   return {
     ...form,
     port: String(form.port),

@@ -13,11 +13,14 @@ export type AskOwner = (question: {
 
 const MOST_QUESTIONS = 6;
 
+/** Without the account, whose name may hold any word. */
+const wordsOf = (prompt: string) => prompt.replace(/\S{1,300}@\S+/g, '');
+
 const asksForPassword = ({ prompt, echo }: Prompt) =>
   !echo &&
   /password/i.test(prompt) &&
   !/one.?time|otp\b|\b[2m]fa\b|authenticator|dynamic|second|yubi|oath|code|token|verif|factor|\bnew\b|retype/i.test(
-    prompt,
+    wordsOf(prompt),
   );
 
 export function loginRefused(cause: string): LoginRefused {
@@ -117,7 +120,7 @@ export class Login {
   }
 
   async #answer(prompt: Prompt, instructions: string): Promise<string> {
-    if (/\b(new|current)\b.*password/i.test(prompt.prompt)) {
+    if (/\b(new|current)\b.*password/i.test(wordsOf(prompt.prompt))) {
       throw loginRefused(`The password of "${this.#server.user}" has expired. Set a new one with ssh first.`);
     }
     const password = asksForPassword(prompt) ? this.#password : undefined;

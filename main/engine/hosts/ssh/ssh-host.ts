@@ -105,8 +105,9 @@ export class SshHost implements Host {
   }
 
   async runPlain(command: PlainCommand): Promise<Exit> {
+    const signal = AbortSignal.any([command.signal, command.voided ?? command.signal]);
     return finishPlain(
-      await this.#pool.take((connection) => startPlain(connection, command), command),
+      await this.#pool.take((connection) => startPlain(connection, command), { signal }),
       command,
     );
   }
