@@ -11,7 +11,7 @@ const proposable = z.object({ address, port, user, description, tags }).exactPar
 
 function fieldsOf(args: Arguments<'server_propose'>): ProposalView['fields'] {
   const typed = args.address === undefined ? {} : parseAddress(args.address);
-  const given = Object.entries({
+  const given = Object.entries<unknown>({
     ...args,
     ...typed,
     ...(args.port && { port: args.port }),
