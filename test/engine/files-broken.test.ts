@@ -71,6 +71,13 @@ describe('when the link fails', () => {
       const outcomes = [];
       for (let cut = 1; cut <= cuts; cut++)
         outcomes.push((await save(Math.floor((bytes * cut) / (cuts + 0.5)))).outcome);
+      // A cut during planning is retried, and spare shells move the short stretch in which one shows.
+      for (
+        let at = bytes;
+        at > 0 && outcomes.every((outcome) => outcome === 'done');
+        at -= Math.ceil(bytes / 40)
+      )
+        outcomes.push((await save(at)).outcome);
       expect(outcomes.filter((outcome) => outcome !== 'done')).not.toEqual([]);
     },
   );

@@ -13,6 +13,8 @@ const BLIND_QUIET_MS = 2500;
 const DRAWN_MS = 25;
 const TYPED_AHEAD_MS = 400;
 const SLOW_PROMPT_MS = 5000;
+/** A prompt that has not appeared by then may be an empty one. */
+const UNSEEN_PROMPT_MS = 2000;
 
 export type EndedBy = 'command_end' | 'until' | 'quiet' | 'password_prompt' | 'closed' | 'interrupted';
 
@@ -60,6 +62,7 @@ function commandEnded({ surface }: Terminal, { before, submitted }: Wait): boole
   // A line that was typed ahead starts only once the prompt is drawn, which a slow one puts off.
   if (moreMayStart)
     return waited > SLOW_PROMPT_MS || (silence > TYPED_AHEAD_MS && surface.picture().prompt !== '');
+  if (waited < UNSEEN_PROMPT_MS && surface.picture().prompt === '') return false;
   // Line editors turn bracketed paste on when they are ready to read.
   return waited > TYPED_AHEAD_MS || (surface.modes.bracketedPaste && silence > DRAWN_MS);
 }
