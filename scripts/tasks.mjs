@@ -25,7 +25,7 @@ async function tool(name, ...args) {
   await run(process.execPath, [join(ROOT, 'node_modules', TOOLS[name]), ...args], { name });
 }
 
-/** @param {'app' | 'demo' | 'tests'} purpose */
+/** @param {'app' | 'demo' | 'tests' | 'bench'} purpose */
 async function setUp(purpose) {
   await installSystemPackages(PACKAGES[purpose]);
   await installDependencies();
@@ -73,6 +73,20 @@ async function demo(args) {
   await runOnElectron('The demo', [runtime.path, 'scripts/demo.ts', ...args], { servers: false });
 }
 
+/**
+ * A task that runs one script against the built product and throw-away servers.
+ * @param {string} name
+ * @param {'tests' | 'bench'} purpose
+ * @param {string[]} command
+ */
+function againstServers(name, purpose, ...command) {
+  return async (/** @type {string[]} */ args) => {
+    const runtime = await setUp(purpose);
+    await build();
+    await runOnElectron(name, [runtime.path, ...command, ...args], { servers: true });
+  };
+}
+
 /** @type {Record<string, (args: string[]) => Promise<void>>} */
 const TASKS = {
   async setup([purpose = 'app']) {
@@ -100,6 +114,17 @@ const TASKS = {
     const command = [runtime.path, 'node_modules/vitest/vitest.mjs', 'run', ...args];
     await runOnElectron('Vitest', command, { servers: !unitOnly });
   },
+  'test:clients': againstServers(
+    'Vitest',
+    'tests',
+    'node_modules/vitest/vitest.mjs',
+    'run',
+    '-c',
+    'test/clients/vitest.config.ts',
+  ),
+  bench: againstServers('The benchmark', 'bench', 'bench/index.ts'),
+  endure: againstServers('The endurance run', 'tests', 'test/endurance/index.ts'),
+  screenshots: againstServers('The screenshots', 'tests', 'scripts/screenshots.ts'),
   async 'policy:check'(args) {
     await installSystemPackages(PACKAGES.runtime);
     await installDependencies();

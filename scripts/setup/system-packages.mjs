@@ -18,13 +18,14 @@ const tests = [
   'vim-tiny',
   'less',
   'python3',
+  'iproute2',
   'putty-tools',
   'libpam-google-authenticator',
 ];
 const compiler = ['libsecret-1-dev', 'pkg-config', 'g++', 'make', 'python3'];
 
 /** Debian's names, by purpose. */
-export const PACKAGES = { runtime, app, demo, tests, compiler };
+export const PACKAGES = { runtime, app, demo, tests, bench: [...demo, 'rsync'], compiler };
 
 /** The packages that bring a service, which nothing here uses: tests start their own. */
 const SERVICES = new Map([

@@ -9,7 +9,7 @@ import { messageOf, Refusal } from '../../contract/refusal.ts';
 import { capture } from '../hosts/capture.ts';
 import { ConnectionLost, type Shell } from '../hosts/host.ts';
 import { quote } from '../hosts/quote.ts';
-import { defineCommand } from '../jobs/command-script.ts';
+import { defineCommand, type Command } from '../jobs/command-script.ts';
 import { newToken, runCommand } from '../jobs/command.ts';
 import { Guard, type GuardVerdict } from '../jobs/guard.ts';
 import type { Job, Outcome } from '../jobs/job.ts';
@@ -27,6 +27,7 @@ export interface FileChange {
   survey: Survey;
   source: Source;
   check?: string | undefined;
+  checkEnv?: Record<string, string> | undefined;
   guardSeconds?: number | undefined;
 }
 
@@ -120,22 +121,23 @@ trap tidy EXIT; trap '' HUP PIPE; trap 'exit 1' INT TERM
   }
 }
 
-function reversal(remote: Remote, keeper: Keeper, check: string | undefined): string {
+function reversal(remote: Remote, keeper: Keeper, { check, checkEnv }: FileChange): string {
   const restore = `sh ${quote(`${keeper.backup}/restore.sh`)}`;
   if (check === undefined) return restore;
   // The check is what reloads the service, so it has to run again for the old files to count.
-  return `${defineCommand({ script: check, sudo: false }, remote.facts, newToken())}${restore}; back=$?; gh_command; exit $back`;
+  return `${defineCommand({ script: check, env: checkEnv, sudo: false }, remote.facts, newToken())}${restore}; back=$?; gh_command; exit $back`;
 }
 
-async function runCheck(job: Job, remote: Remote, keeper: Keeper, check: string): Promise<Applied> {
+async function runCheck(job: Job, remote: Remote, keeper: Keeper, check: Command): Promise<Applied> {
   const running = {
     access: { ...remote.access, reserve: true },
-    output: job.openOutput(check),
+    output: job.openOutput(check.script),
     timeoutSeconds: limits.checkSeconds,
   };
-  const checked = await runCommand(remote.host, { script: check, sudo: remote.access.sudo }, running).catch(
-    (error: unknown): Outcome => ({ status: 'cancelled', headers: { note: messageOf(error) } }),
-  );
+  const checked = await runCommand(remote.host, check, running).catch((error: unknown): Outcome => ({
+    status: 'cancelled',
+    headers: { note: messageOf(error) },
+  }));
   if (checked.exitCode === 0) {
     await keeper.succeeds('unsettled=');
     return { state: 'applied', guarded: false };
@@ -180,7 +182,11 @@ async function commit(
     if (complaint === undefined) {
       return check === undefined
         ? { state: 'applied', guarded: false }
-        : await runCheck(job, remote, keeper, check);
+        : await runCheck(job, remote, keeper, {
+            script: check,
+            env: change.checkEnv,
+            sudo: remote.access.sudo,
+          });
     }
     if (await keeper.succeeds('restore && touched=')) {
       throw fileTrouble(
@@ -238,7 +244,7 @@ export async function applyChange(
     ]);
     if (guardSeconds !== undefined) {
       await open();
-      await guard.arm(guardSeconds, reversal(remote, keeper, change.check));
+      await guard.arm(guardSeconds, reversal(remote, keeper, change));
       armed = true;
     }
     job.signal.throwIfAborted();
