@@ -38,9 +38,10 @@ export interface ImportPreview {
 export interface ProposalView {
   job: string;
   client: string;
-  action: 'add' | 'update' | 'remove' | 'make_default';
+  /** `delete_recipe` names a recipe, and is the one action that the engine carries out itself on a yes. */
+  action: 'add' | 'update' | 'remove' | 'make_default' | 'delete_recipe';
   name: string;
-  /** Null for `add`. */
+  /** Null for `add` and `delete_recipe`. */
   serverId: string | null;
   /** The fields that it would fill in or change. A new address, port or user means that the secret is typed anew. */
   fields: Partial<Pick<ServerForm, 'address' | 'port' | 'user' | 'description' | 'tags'>>;

@@ -23,6 +23,9 @@ export const limits = {
   terminalInputBytes: MiB,
   terminalScrollback: 5000,
   terminalIdleMinutes: 60,
+  recipes: 1000,
+  recipeSteps: 100,
+  recipeBytes: MiB,
+  recipeFileBytes: 16 * MiB,
   backupDays: 30,
-  historyDays: 180,
 } as const;

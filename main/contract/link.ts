@@ -40,6 +40,19 @@ export const appMethods = {
   },
 };
 
+/** What the app offers besides its tools. `prompts` are the recipes. */
+export const offer = z.object({
+  confirmationFlag: z.boolean(),
+  prompts: z.array(
+    z.object({
+      recipe: z.string(),
+      description: z.string(),
+      parameters: z.array(z.object({ name: z.string(), description: z.string(), required: z.boolean() })),
+    }),
+  ),
+});
+export type Offer = z.infer<typeof offer>;
+
 /** The notification `progress`, app to bridge, about once a second while a call waits. */
 export const progress = z.object({ call: z.int(), message: z.string() });
 

@@ -110,11 +110,20 @@ export type Server = z.infer<typeof server>;
 export const THIS_COMPUTER = 'this-computer';
 export const isThisComputer = ({ id }: { id: string }) => id === THIS_COMPUTER;
 
+export const preferences = z.object({
+  historyDays: z.int().min(1).max(3650).default(180),
+  historyMegabytes: z.int().min(10).max(100_000).default(2000),
+  /** Whether tools that change something carry the flag that makes Claude Code ask its user. */
+  confirmationFlag: z.boolean().default(true),
+});
+export type Preferences = z.infer<typeof preferences>;
+
 export const settings = z.object({
   version: z.literal(SETTINGS_VERSION),
   servers: z.array(server),
   defaultServerId: z.string().nullable().default(null),
   /** Folders on this computer that a bridge may touch besides its client's own. */
   localFolders: z.array(z.string()),
+  preferences: preferences.prefault({}),
 });
 export type Settings = z.infer<typeof settings>;

@@ -1,5 +1,31 @@
 import { z } from 'zod';
-import { limits } from './limits.ts';
+import { taskTools } from './task-tools.ts';
+import {
+  check,
+  cwd,
+  env,
+  filled,
+  guard_s,
+  job,
+  octal,
+  output,
+  path,
+  quiet_ms,
+  reason,
+  retry,
+  seconds,
+  selection,
+  server,
+  servers,
+  sudo,
+  task,
+  terminal,
+  text,
+  timeoutSeconds,
+  transfer,
+  until,
+  wait_s,
+} from './tool-arguments.ts';
 import { terminalSize } from './terminals.ts';
 
 export type Effect = 'reads' | 'app_state' | 'writes_local' | 'changes_server';
@@ -10,89 +36,6 @@ export interface ToolDeclaration {
   effect: Effect;
   arguments: z.ZodObject;
 }
-
-const noNul = (text: string) => !text.includes('\0');
-const text = z.string().refine(noNul, 'must not hold a NUL character');
-const filled = text.min(1);
-const path = filled.max(4096);
-
-const server = z
-  .string()
-  .optional()
-  .describe('Server name. Default: the default one, or the only one let in.');
-const servers = z
-  .union([z.string(), z.array(z.string()).min(1).max(limits.serversInCall)])
-  .optional()
-  .describe(
-    'A server name, "tag:NAME", or a list of these. Default: the default one, or the only one let in.',
-  );
-const job = z.string().describe('A job id, such as j12.');
-const sudo = z.boolean().optional().describe('Act as root. Gatehouse supplies the sudo password.');
-const cwd = path.optional().describe('Folder to run in. Default: the home folder.');
-const reason = z.string().max(2000).optional().describe('Why, in one sentence. The owner reads it.');
-const seconds = z.number().min(0).max(limits.waitSeconds).optional();
-const wait_s = seconds.describe('Seconds to wait (30). After that you get a job to read with job_read.');
-const output = z
-  .enum(['auto', 'full', 'preview', 'summary', 'minimal', 'raw'])
-  .optional()
-  .describe('auto (default): short output whole; of long output the head, the tail and every error.');
-const retry = z
-  .strictObject({
-    attempts: z.int().min(1).max(limits.retryAttempts),
-    backoff_s: z.number().min(0).max(300).optional().describe('First pause (1). It doubles, up to 300.'),
-    success_pattern: z.string().optional().describe('Success also needs this pattern in the output.'),
-  })
-  .optional()
-  .describe('Run again until it exits with 0.');
-const guard_s = z
-  .int()
-  .min(5)
-  .max(3600)
-  .optional()
-  .describe(
-    'For sshd and firewall changes: a timer on the server reverses the change after this many seconds unless Gatehouse can log in afresh.',
-  );
-const check = filled
-  .optional()
-  .describe('Command to run after writing, such as "nginx -t". If it fails, the old content is put back.');
-const octal = z.string().regex(/^(0o?)?[0-7]{3,4}$/, 'must be octal text such as "644"');
-
-const env = z
-  .record(z.string().regex(/^[A-Za-z_][A-Za-z0-9_]*$/), text)
-  .optional()
-  .describe("Variables. ${secret:NAME} in a value is one of the owner's named secrets.");
-const until = z
-  .union([z.string(), z.array(z.string()).min(1).max(20)])
-  .optional()
-  .describe('Return as soon as one of these patterns appears.');
-const terminal = z.string().describe('A terminal id, such as t12.');
-const quiet_ms = z.int().min(50).max(60_000).optional().describe('Return after this long without output.');
-
-const selection = {
-  since: z.int().min(0).optional().describe('A cursor from an earlier result: only what came after it.'),
-  lines: z
-    .union([z.string().max(40), z.int().min(1)])
-    .optional()
-    .describe('A range such as "120-180", or a number for the last lines.'),
-  pattern: z.string().optional().describe('Show only matching lines.'),
-  context: z.int().min(0).max(50).optional().describe('Lines around each match.'),
-};
-
-const transfer = {
-  if_exists: z
-    .enum(['replace', 'merge', 'skip', 'error'])
-    .optional()
-    .describe('Default: replace a file, merge a folder. replace on a folder removes what the source lacks.'),
-  exclude: z
-    .array(filled.max(limits.patternCharacters))
-    .max(100)
-    .optional()
-    .describe('Globs to leave out of a folder, such as "node_modules" or "*.log".'),
-  compression: z.enum(['auto', 'always', 'never']).optional().describe('For folders.'),
-  preserve_times: z.boolean().optional().describe('Keep modification times. Default: only in folders.'),
-  sudo,
-  wait_s,
-};
 
 /** The one list of tools. Annotations, the confirmation flag, the gate's checks and the manual follow from it. */
 export const tools = {
@@ -106,7 +49,7 @@ export const tools = {
   remote_status: {
     title: 'Servers and jobs',
     description:
-      "List the owner's servers, whether you are let in and at which level, their named secrets, recent jobs and recent changes. Start here.",
+      "List the owner's servers, whether you are let in and at which level, named secrets, recent jobs and changes, and unfinished tasks. Start here.",
     effect: 'reads',
     arguments: z.strictObject({}),
   },
@@ -115,7 +58,7 @@ export const tools = {
     description:
       'Run a command that only looks: ls, cat, grep, find, ps, df, du, ss, systemctl status, journalctl, docker ps and logs, git log, package queries, and pipelines of these. It needs no approval, so prefer it for diagnosis. Anything that it does not recognise as read-only is refused; use remote_exec for that.',
     effect: 'reads',
-    arguments: z.strictObject({ server: servers, command: filled, cwd, sudo, wait_s, output, retry }),
+    arguments: z.strictObject({ server: servers, command: filled, cwd, sudo, wait_s, output, retry, task }),
   },
   remote_exec: {
     title: 'Run a command on a server',
@@ -135,7 +78,7 @@ export const tools = {
       stdin: z.string().optional().describe('Standard input. May hold ${secret:NAME}.'),
       sudo,
       wait_s,
-      timeout_s: z.number().positive().max(604_800).optional().describe('End the command after this long.'),
+      timeout_s: timeoutSeconds.optional().describe('End the command after this long.'),
       detach: z
         .boolean()
         .optional()
@@ -144,6 +87,7 @@ export const tools = {
       retry,
       undo: filled.optional().describe('The command that reverses this one, for remote_undo and guard_s.'),
       guard_s,
+      task,
     }),
   },
   job_read: {
@@ -164,7 +108,7 @@ export const tools = {
     title: 'Cancel a job',
     description: 'End a job and every process that it started, or withdraw a call that awaits the owner.',
     effect: 'changes_server',
-    arguments: z.strictObject({ job }),
+    arguments: z.strictObject({ job, task }),
   },
   remote_read: {
     title: 'Read a file or folder',
@@ -179,6 +123,7 @@ export const tools = {
       recursive: z.boolean().optional(),
       hidden: z.boolean().optional().describe('List names that start with a dot.'),
       sudo,
+      task,
     }),
   },
   remote_load: {
@@ -186,7 +131,7 @@ export const tools = {
     description:
       'Copy a file or folder from a server to this computer, byte for byte. local_path is the name of the copy and must be inside your working folders.',
     effect: 'writes_local',
-    arguments: z.strictObject({ server, remote_path: path, local_path: path, ...transfer }),
+    arguments: z.strictObject({ server, remote_path: path, local_path: path, ...transfer, task }),
   },
   remote_save: {
     title: 'Save to a server',
@@ -209,6 +154,7 @@ export const tools = {
       check,
       guard_s,
       ...transfer,
+      task,
     }),
   },
   remote_edit: {
@@ -226,14 +172,19 @@ export const tools = {
       check,
       guard_s,
       sudo,
+      task,
     }),
   },
   remote_undo: {
-    title: 'Undo a change',
+    title: 'Undo a change or a task',
     description:
       'Reverse a save, an edit, a folder upload, or a command that was given an undo. Refused if someone changed the files since. An undo is itself a change that can be undone.',
     effect: 'changes_server',
-    arguments: z.strictObject({ change: z.string().describe('A change id, such as c7.') }),
+    arguments: z.strictObject({
+      change: z.string().optional().describe('A change id, such as c7.'),
+      task: task.describe('Alone: reverse all its changes, newest first.'),
+      wait_s,
+    }),
   },
   terminal_open: {
     title: 'Open a terminal',
@@ -250,6 +201,7 @@ export const tools = {
         .optional()
         .describe('A shared window from remote_status, such as tmux:work:1.0.'),
       reason,
+      task,
     }),
   },
   terminal_send: {
@@ -274,6 +226,7 @@ export const tools = {
       until,
       quiet_ms,
       wait_s,
+      task,
     }),
   },
   terminal_read: {
@@ -303,6 +256,7 @@ export const tools = {
     arguments: z.strictObject({
       terminal,
       transcript_path: path.optional().describe('A new local file to write the whole history to.'),
+      task,
     }),
   },
   server_propose: {
@@ -318,8 +272,10 @@ export const tools = {
       user: z.string().max(256).optional(),
       description: z.string().max(500).optional(),
       tags: z.array(z.string().max(40)).max(20).optional(),
+      task,
     }),
   },
+  ...taskTools,
 } as const satisfies Record<string, ToolDeclaration>;
 
 export type ToolName = keyof typeof tools;

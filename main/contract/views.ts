@@ -2,7 +2,7 @@
 import type { ProposalView } from './fleet.ts';
 import type { RefusalCode } from './refusal.ts';
 import type { Status } from './result.ts';
-import type { Server } from './settings.ts';
+import type { Preferences, Server } from './settings.ts';
 import type { TerminalView } from './terminals.ts';
 
 export type ConnectionState =
@@ -101,6 +101,11 @@ export interface CallView {
   signal: string | null;
   approvedBy: 'owner' | 'client' | null;
   change: string | null;
+  task: string | null;
+  /** The recipe run or roll-back of which it is a step. */
+  parent: string | null;
+  /** How its plan was judged: it only looks, it changes something, or it came with a warning. */
+  verdict: 'inspect' | 'ask' | 'tripwire' | null;
   startedAt: number;
   /** When it began to run, after any wait for the owner. */
   ranAt: number | null;
@@ -115,6 +120,11 @@ export interface CallDetail {
   sections: Section[];
   /** Gatehouse's own words on the outcome, or the refusal's text. */
   note: string;
+  /** Of the server at the time that it ran. */
+  hostKey: string | null;
+  machineId: string | null;
+  /** Whether `keepAsRecipe` can take it. */
+  canKeep: boolean;
   /** The head and tail of the output so far. */
   output: string;
 }
@@ -169,6 +179,7 @@ export interface AppState {
   terminals: TerminalView[];
   clients: ClientView[];
   localFolders: string[];
+  preferences: Preferences;
   /** Why secrets are kept in memory for this run only; null when the keychain works. */
   keychainProblem: string | null;
   /** Other trouble that the owner must know of, such as settings that cannot be read. */

@@ -1,9 +1,12 @@
 /** The protocol between the window and the engine. The engine validates every request. */
 import { z } from 'zod';
 import { fleetRequests, type FleetAnswers, type TestReport } from './fleet.ts';
-import { level, ownerPatterns, secretName, serverForm, timeLimitMinutes } from './settings.ts';
+import { historyRequests, type HistoryAnswers } from './history.ts';
+import { recipeRequests, type RecipeAnswers } from './recipes.ts';
+import { taskRequests, type TaskDetail, type TaskView, type TimelineEntry } from './tasks.ts';
+import { level, ownerPatterns, preferences, secretName, serverForm, timeLimitMinutes } from './settings.ts';
 import { terminalRequests, type TerminalAnswers, type TerminalEvent } from './terminals.ts';
-import type { AppState, CallDetail, CallView, ChangeView, PathView } from './views.ts';
+import type { AppState, CallDetail, CallView, Card, ChangeView, PathView } from './views.ts';
 
 const none = z.object({});
 const ofServer = z.object({ serverId: z.string() });
@@ -61,7 +64,11 @@ export const ownerRequests = {
   download: remotePath.extend({ localPath: z.string().min(1) }),
   listChanges: ofServer.extend({ before: z.string().nullable(), limit: z.int().min(1).max(200) }),
   undoChange: z.object({ change: z.string() }),
+  savePreferences: preferences,
   ...terminalRequests,
+  ...taskRequests,
+  ...historyRequests,
+  ...recipeRequests,
 };
 
 export type OwnerMethod = keyof typeof ownerRequests;
@@ -72,7 +79,7 @@ export interface Report {
   message: string;
 }
 
-interface Answers extends FleetAnswers, TerminalAnswers {
+interface Answers extends FleetAnswers, TerminalAnswers, HistoryAnswers, RecipeAnswers {
   state: AppState;
   saveServer: { serverId: string };
   testConnection: TestReport;
@@ -95,6 +102,12 @@ interface Answers extends FleetAnswers, TerminalAnswers {
   download: Report;
   listChanges: ChangeView[];
   undoChange: Report;
+  listTasks: TaskView[];
+  readTask: TaskDetail;
+  listTimeline: TimelineEntry[];
+  previewRollBack: { card: Card; changes: string[] };
+  rollBackTask: Report;
+  previewRecipeRun: Card;
 }
 export type OwnerAnswer<Method extends OwnerMethod> = Method extends keyof Answers ? Answers[Method] : null;
 
@@ -103,6 +116,11 @@ export type OwnerEvent =
   /** A call began or changed. While it runs, sent again as its output grows, a few times a second. */
   | { event: 'call'; call: CallView }
   | { event: 'changes'; serverId: string }
+  /** A task began, or its status or notes changed. Its calls come as `call` events. */
+  | { event: 'task'; task: string }
+  | { event: 'recipes' }
+  /** Entries were removed from the history: every list of calls and tasks is out of date. */
+  | { event: 'history' }
   | TerminalEvent;
 
 /** The one port that the preload script gives the page, as `window.gatehouse`. A failure's message is for the owner. */

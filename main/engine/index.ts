@@ -3,8 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Engine, EngineOptions } from '../contract/desktop.ts';
-import { limits } from '../contract/limits.ts';
-import { messageOf } from '../contract/refusal.ts';
+import type { Offer } from '../contract/link.ts';
 import type { Server } from '../contract/settings.ts';
 import type { ApprovalView, AppState } from '../contract/views.ts';
 import { Admission } from './gate/admission.ts';
@@ -15,6 +14,7 @@ import { Grants } from './gate/grants.ts';
 import type { Proposals } from './gate/proposals.ts';
 import { Rules } from './gate/rules.ts';
 import { Runner } from './gate/runner.ts';
+import { History } from './history/history.ts';
 import { Hosts } from './hosts/hosts.ts';
 import { Prompts } from './hosts/prompts.ts';
 import { Turns } from './hosts/waiting.ts';
@@ -25,27 +25,18 @@ import type { Parts } from './owner/parts.ts';
 import { ownerDesk } from './owner/requests.ts';
 import { stateOf } from './owner/state.ts';
 import { loadPolicy } from './policy/index.ts';
+import { Recipes } from './recipes/recipes.ts';
 import { Calls } from './store/calls.ts';
 import { Changes } from './store/changes.ts';
-import { openDatabase } from './store/database.ts';
+import { openStore } from './store/index.ts';
 import { Loads } from './store/loads.ts';
+import { RecipeStore } from './store/recipes.ts';
 import { Secrets } from './store/secrets.ts';
 import { Servers } from './store/servers.ts';
+import { Tasks } from './store/tasks.ts';
 import { Terminals } from './terminals/terminals.ts';
 
-const DAY_MS = 86_400_000;
 const TIDY_MS = 60_000;
-
-function openHistory(dataFolder: string) {
-  const file = join(dataFolder, 'history.sqlite');
-  try {
-    return openDatabase(file);
-  } catch (error) {
-    throw new Error(`${file} cannot be opened, and was left as it is: ${messageOf(error)}.`, {
-      cause: error,
-    });
-  }
-}
 
 export async function startEngine({
   dataFolder,
@@ -58,12 +49,16 @@ export async function startEngine({
   mkdirSync(stagingFolder, { recursive: true, mode: 0o700 });
   const servers = new Servers(desktop);
   const [policy] = await Promise.all([loadPolicy(), servers.load()]);
-  const database = openHistory(dataFolder);
+  const store = openStore(dataFolder);
+  const database = store.history;
 
   let link: LinkServer | undefined = undefined;
   const state = (): AppState => stateOf(parts, link?.clients() ?? [], connectCommand);
   const events = new OwnerEvents(state);
-  const changed = () => events.changed();
+  const changed = () => {
+    events.changed();
+    link?.review();
+  };
   // A notification may be kept by the system, so it names no command.
   const notify = (title: string, body: string) => void desktop.notify(title, body).catch(() => undefined);
 
@@ -84,15 +79,32 @@ export async function startEngine({
   });
   const isLetIn = (server: Server) => grants.of(server) !== undefined;
   const terminals: Terminals = new Terminals({ jobs, secrets, prompts, servers, hosts, isLetIn, changed });
+  const stored = {
+    calls,
+    changes: new Changes(database, (serverId) => events.emit({ event: 'changes', serverId })),
+    loads: new Loads(database),
+    tasks: new Tasks(database, (task) => events.emit({ event: 'task', task })),
+  };
+  const shrunk = () => events.emit({ event: 'history' });
+  const history = new History({ ...stored, dataFolder, database, jobs, servers, shrunk });
+  const recipes = new Recipes(
+    new RecipeStore(store.recipes),
+    (text) => jobs.mask(text),
+    () => {
+      events.emit({ event: 'recipes' });
+      changed();
+    },
+  );
   const services = {
+    ...stored,
+    history,
+    recipes,
     servers,
     secrets,
     policy,
     stagingFolder,
     jobs,
     terminals,
-    changes: new Changes(database, (serverId) => events.emit({ event: 'changes', serverId })),
-    loads: new Loads(database),
     fileTurns: new Turns(),
     maskKey: randomBytes(32),
   };
@@ -103,7 +115,7 @@ export async function startEngine({
   });
   const proposals: Proposals = new Approvals((raised) => {
     events.flush();
-    if (raised) notify(`${raised.client} has a suggestion for your servers`, 'Open Gatehouse to answer.');
+    if (raised) notify(`${raised.client} has a suggestion`, 'Open Gatehouse to answer.');
   });
   const rules = new Rules(dataFolder);
   const admission = new Admission(services, grants, rules);
@@ -121,6 +133,7 @@ export async function startEngine({
     account,
     rules,
     gate,
+    storeProblems: store.problems,
     windowIsOpen,
     emit: (event) => events.emit(event),
   };
@@ -130,14 +143,16 @@ export async function startEngine({
   for (const job of services.jobs.recover()) void runner.follow(job, true);
   const tidy = async () => {
     terminals.tidy();
-    const before = Date.now() - limits.historyDays * DAY_MS;
-    for (const store of [calls, services.changes, services.loads]) store.forgetBefore(before);
-    await services.jobs.pruneOutput();
+    await history.tidy();
   };
   const tidyQuietly = () => void tidy().catch(() => undefined);
   const tidying = setInterval(tidyQuietly, TIDY_MS).unref();
   tidyQuietly();
-  link = await startLink(dataFolder, gate, changed);
+  const offer = (): Offer => ({
+    confirmationFlag: servers.preferences.confirmationFlag,
+    prompts: recipes.prompts(servers.all.some(isLetIn)),
+  });
+  link = await startLink({ dataFolder, gate, offer, changed });
 
   return {
     request: (method, params) =>
@@ -145,6 +160,7 @@ export async function startEngine({
         // One comes for every piece of a terminal's output, and changes no state.
         if (method === 'acknowledgeTerminal') return;
         terminals.review();
+        link.review();
         events.flush();
       }),
     subscribe: (listener) => events.subscribe(listener),
@@ -163,7 +179,7 @@ export async function startEngine({
       for (const server of servers.all) grants.close(server);
       await hungUp;
       hosts.closeAll();
-      database.close();
+      store.close();
     },
   };
 }

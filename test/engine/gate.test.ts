@@ -23,6 +23,7 @@ describe('every tool of the registry', () => {
     const { job, change } = (await app.call('remote_save', { remote_path: `${path}/made`, content: 'x' }))
       .headers;
     const { terminal } = (await app.approving(app.call('terminal_open'))).headers;
+    await app.call('recipe_save', { name: 'touch', script: `touch ${path}/recipe` });
     const calls: Record<ToolName, Record<string, unknown>> = {
       session_rules_accept: { rules_id: 'none' },
       remote_status: {},
@@ -40,6 +41,11 @@ describe('every tool of the registry', () => {
       terminal_send: { terminal, text: `touch ${path}/typed` },
       terminal_read: { terminal },
       terminal_close: { terminal, transcript_path: 'transcript' },
+      task_update: { goal: 'A goal' },
+      history_search: {},
+      recipe_read: {},
+      recipe_save: { name: 'other', script: 'true' },
+      recipe_run: { name: 'touch' },
     };
     expect(Object.keys(calls).sort()).toEqual(Object.keys(tools).sort());
     async function expectRefused(code: string, except: ToolName[] = [], call = app.call) {

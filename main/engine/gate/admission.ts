@@ -4,7 +4,7 @@ import { Refusal } from '../../contract/refusal.ts';
 import { isTag, THIS_COMPUTER, type Server } from '../../contract/settings.ts';
 import { requireCredential } from '../hosts/ssh/credential.ts';
 import { unlessAborted } from '../hosts/waiting.ts';
-import type { Caller, Services, Standing, Target } from '../tools/tool.ts';
+import { ANY_SERVER, type Caller, type Services, type Standing, type Target } from '../tools/tool.ts';
 import { notLetIn, type Grant, type Grants } from './grants.ts';
 import { levelFor } from './levels.ts';
 import type { Rules } from './rules.ts';
@@ -94,6 +94,12 @@ export class Admission {
       );
     }
     return only;
+  }
+
+  /** A server that the caller can be admitted to, if there is one. Otherwise one whose refusal says what to do. */
+  anyFor(caller: Caller): Server {
+    const accepted = this.#letIn().find((server) => caller.acceptedRules.has(this.#rules.of(server).id));
+    return accepted ?? this.resolve(ANY_SERVER);
   }
 
   /** Names and `tag:` entries, each server once. */

@@ -46,7 +46,7 @@ export class Asking {
     job.commit({ status: 'awaiting_owner' });
     const where = { serverId: first.id, serverName: first.name, address: first.address, user: first.user };
     const all = servers.map(({ id, name, address, user }) => ({ id, name, address, user }));
-    const several = job.record.members.length > 0 ? all : [];
+    const several = job.record.members.length > 0 || servers.length > 1 ? all : [];
     await this.#approvals.ask({ ...card, ...where, several, job: job.id, client: caller.name }, signal);
     // The rules are a file, which may have been edited by hand meanwhile.
     for (const server of servers) this.#admission.requireRules(caller, server);

@@ -9,7 +9,16 @@ import { SEVERAL, type Job } from '../jobs/job.ts';
 import { DEFAULT_WAIT_SECONDS, resultOf, waitForEnd } from '../jobs/result.ts';
 import { implementations } from '../tools/index.ts';
 import { membersOf, present } from '../tools/presenting.ts';
-import type { Call, Caller, DirectCall, PlannedCall, ProposingCall, Services } from '../tools/tool.ts';
+import { taskFor } from '../tools/task-access.ts';
+import type {
+  Call,
+  Caller,
+  DirectCall,
+  PlannedCall,
+  ProposingCall,
+  Services,
+  Target,
+} from '../tools/tool.ts';
 import type { Admission } from './admission.ts';
 import type { Asker, Asking } from './asking.ts';
 import type { Grant } from './grants.ts';
@@ -69,19 +78,15 @@ export class Gate {
       if (overRate) throw overRate.refusal;
       const call = this.#bind(job, tool, args);
       this.#admission.requireWindow();
-      if ('propose' in call) return await this.#propose(job, incoming, call);
       if ('prepare' in call && call.several)
         return await this.#planSeveral(job, incoming, call, call.several);
-      if ('answer' in call && !call.target) return await this.#answer(job, incoming, call, incoming.signal);
-
-      const target = call.target ?? { name: undefined };
-      const server = this.#admission.resolve(target);
-      job.show({ serverId: server.id, serverName: server.name });
-      const grant = await this.#admission.admit(caller, server);
-      if ('missing' in target) throw target.missing;
-      return await ('prepare' in call
-        ? this.#plan({ ...incoming, job, server, grant }, call)
-        : this.#answer(job, incoming, call, AbortSignal.any([incoming.signal, grant.ended, job.signal])));
+      const entry = call.target && (await this.#admit(job, caller, call.target));
+      if ('prepare' in call && entry) return await this.#plan({ ...incoming, job, ...entry }, call);
+      this.#join(job, caller, call, job.record.serverId === null ? [] : [job.record.serverId]);
+      if ('propose' in call) return await this.#propose(job, incoming, call);
+      if ('prepare' in call) throw new Error('A plan has no server.');
+      const over = entry ? [entry.grant.ended, job.signal] : [];
+      return await this.#answer(job, incoming, call, AbortSignal.any([incoming.signal, ...over]));
     } catch (error) {
       if (!job)
         return formatRefusal(error instanceof Refusal ? error : new Refusal('app_failed', String(error)));
@@ -100,6 +105,7 @@ export class Gate {
     try {
       const call = this.#bind(job, tool, args);
       if (!('prepare' in call)) throw new Error(`${tool} is the assistant's own`);
+      if (call.task) this.#enter(job, call.task, [server.id]);
       await this.#runner.run({
         job,
         caller,
@@ -122,6 +128,27 @@ export class Gate {
     return call;
   }
 
+  async #admit(job: Job, caller: Caller, target: Target): Promise<{ server: Server; grant: Grant }> {
+    const server = 'any' in target ? this.#admission.anyFor(caller) : this.#admission.resolve(target);
+    if (!('any' in target)) job.show({ serverId: server.id, serverName: server.name });
+    const grant = await this.#admission.admit(caller, server);
+    if ('missing' in target) throw target.missing;
+    return { server, grant };
+  }
+
+  /** Puts an admitted call in the task that it names, or else in the caller's current one. */
+  #join(job: Job, caller: Caller, { task: named }: Call, serverIds: string[]): void {
+    if (named === null) return;
+    const reader = { ...this.#services, caller, standing: this.#admission.standingOf(caller) };
+    const task = named === undefined ? this.#services.tasks.currentOf(caller.id) : taskFor(named, reader).id;
+    if (task !== undefined) this.#enter(job, task, serverIds);
+  }
+
+  #enter(job: Job, task: string, serverIds: string[]): void {
+    for (const id of serverIds) this.#services.tasks.reaches(task, id);
+    job.show({ task });
+  }
+
   async #answer(
     job: Job,
     { caller, waitsFor }: Incoming,
@@ -130,24 +157,33 @@ export class Gate {
   ): Promise<ToolResult> {
     job.passive = true;
     const standing = this.#admission.standingOf(caller);
-    const result = await call.answer({ ...this.#services, standing, signal, waitsFor });
+    const result = await call.answer({ ...this.#services, caller, standing, signal, waitsFor });
     job.finish({ status: 'done' });
     return result;
   }
 
   async #plan({ job, server, grant, ...incoming }: Admitted, call: PlannedCall): Promise<ToolResult> {
     const { caller } = incoming;
-    if (call.alwaysChanges && server.level === 'look_only') throw lookOnly(server);
+    const others = (call.alsoOn ?? []).map((id) => this.#admission.resolve({ id }));
+    const grants = [
+      grant,
+      ...(await Promise.all(others.map((other) => this.#admission.admit(caller, other)))),
+    ];
+    const servers = [server, ...others];
+    this.#join(job, caller, call, [server.id]);
+    call.afterAdmission?.();
+    const closed = servers.find(({ level }) => level === 'look_only');
+    if (call.alwaysChanges && closed) throw lookOnly(closed);
     const ownerFolders = this.#services.servers.localFolders;
     const sent = call.sends && (await caller.local['local/describe']({ path: call.sends, ownerFolders }));
     const asker = { job, caller, identity: identityOf([incoming.tool, server.id, sent], incoming.args) };
     const consent: Consent = async (plan) => {
-      const decision = requireAllowed(server, caller, plan);
-      if (decision !== 'ask') return decision === 'run' ? null : 'client';
-      await this.#asking.ask(asker, plan.card, [server], job.signal);
+      const decisions = servers.map((each) => requireAllowed(each, caller, plan));
+      if (!decisions.includes('ask')) return decisions.includes('client_confirmed') ? 'client' : null;
+      await this.#asking.ask(asker, plan.card, servers, job.signal);
       return 'owner';
     };
-    const voided = AbortSignal.any([grant.voided, caller.gone]);
+    const voided = AbortSignal.any([...grants.map((each) => each.voided), caller.gone]);
     return this.#begin(incoming, asker, call, () =>
       this.#runner.run({ job, caller, server, call, consent, voided }),
     );
@@ -158,6 +194,13 @@ export class Gate {
     const servers = this.#admission.resolveSeveral(names);
     const admitted = await this.#admission.admitSeveral(caller, servers);
     const asker = { job, caller, identity: identityOf([tool, servers.map(({ id }) => id)], incoming.args) };
+    this.#join(
+      job,
+      caller,
+      call,
+      admitted.flatMap(({ server, entry }) => (entry instanceof Refusal ? [] : server.id)),
+    );
+    call.afterAdmission?.();
     job.show({ serverId: SEVERAL, serverName: `${servers.length} servers` });
     return this.#begin(incoming, asker, call, () => {
       const members = admitted.map(({ server, entry }) => {
@@ -167,6 +210,7 @@ export class Gate {
           serverName: server.name,
           summary: job.record.summary,
           reason: job.record.reason,
+          task: job.record.task,
         });
         if (entry instanceof Refusal) own.finish(entry);
         return { job: own, server, grant: entry instanceof Refusal ? undefined : entry };
@@ -183,7 +227,7 @@ export class Gate {
     const asker = { job, caller, identity: identityOf([tool], args) };
     return this.#begin(incoming, asker, {}, () => {
       this.#asking.remember(asker);
-      return awaitProposal(this.#proposals, job, caller, proposal);
+      return awaitProposal(this.#proposals, job, caller, proposal, call.carryOut);
     });
   }
 

@@ -8,12 +8,16 @@ import type { Hosts } from '../hosts/hosts.ts';
 import { onAbort } from '../hosts/waiting.ts';
 import { followDetached } from '../jobs/detached.ts';
 import { Stopped, type Job, type Outcome } from '../jobs/job.ts';
+import type { Jobs } from '../jobs/jobs.ts';
+import { mayBeKept } from '../recipes/faults.ts';
 import { accountOf } from '../store/servers.ts';
 import type { Caller, Plan, PlannedCall, Services } from '../tools/tool.ts';
 import type { Grants } from './grants.ts';
+import { orderOfStep } from './steps.ts';
 
 /** How long a connection stays after the owner used it in the window. */
 export const BROWSING_MS = 30_000;
+const EFFECTS_KEPT = 10;
 
 /** Decides whether a plan may run. It throws if not, and otherwise says who agreed. */
 export type Consent = (plan: Plan) => Promise<'owner' | 'client' | null>;
@@ -57,6 +61,17 @@ async function connect(host: Host, job: Job, seconds: number | undefined): Promi
   }
 }
 
+/** What the history keeps of a plan, whatever becomes of it. */
+function notePlan(job: Job, { card, recorded, changes, mustAsk, step }: Plan, jobs: Jobs): void {
+  const mask = (text: string) => jobs.mask(text);
+  job.sections = (recorded ?? card.sections).map((part) => ({ ...part, text: mask(part.text) }));
+  job.step = step && mayBeKept(step, mask) ? step : null;
+  job.show({
+    verdict: mustAsk && card.warnings.length > 0 ? 'tripwire' : changes || mustAsk ? 'ask' : 'inspect',
+    effects: changes ? card.effects.slice(0, EFFECTS_KEPT).map((effect) => jobs.summarise(effect)) : null,
+  });
+}
+
 export class Runner {
   readonly #services: Services;
   readonly #hosts: Hosts;
@@ -69,7 +84,9 @@ export class Runner {
   }
 
   /** Never rejects: whatever happens becomes the job's outcome. */
-  async run({ job, caller, server, call, consent, voided }: Order): Promise<void> {
+  async run(order: Order): Promise<void> {
+    const { job, caller, server, call, consent, voided } = order;
+    const { jobs, servers } = this.#services;
     const borrowed = this.#hosts.borrow(server, job.record.byOwner ? BROWSING_MS : 0);
     const { host } = borrowed;
     const stopListening = onAbort(voided, (reason) => job.stop(reason));
@@ -88,24 +105,29 @@ export class Runner {
       job.show({ status: 'running' });
       if (!facts.posix && !call.plain) throw noPosixShell();
       const access = { ...job.access(call.sudo), sudo: call.sudo, voided };
-      const plan = await call.prepare({
+      const plan: Plan = await call.prepare({
         ...this.#services,
         job,
         caller,
         server,
         remote: { host, facts, access },
+        facts,
         scratch,
+        factsOf: (other) => this.#factsOf(other, job),
+        runStep: async (step) => {
+          const own = orderOfStep(order, plan, step, jobs);
+          await this.run(own);
+          return own.job;
+        },
       });
-      if (plan.changes && this.#hosts.newMachineId(server)) {
+      for (const each of plan.changes ? [server, ...(call.alsoOn ?? []).map((id) => servers.get(id))] : []) {
+        if (!this.#hosts.newMachineId(each)) continue;
         plan.mustAsk = true;
         plan.card.warnings.push(
-          `${server.name} reports another machine id than before. It was reinstalled or replaced.`,
+          `${each.name} reports another machine id than before. It was reinstalled or replaced.`,
         );
       }
-      job.sections = (plan.recorded ?? plan.card.sections).map((part) => ({
-        ...part,
-        text: this.#services.jobs.mask(part.text),
-      }));
+      notePlan(job, plan, jobs);
       const approvedBy = await consent(plan);
 
       if ((await host.facts(job.signal)).hostKey !== facts.hostKey) {
@@ -116,7 +138,11 @@ export class Runner {
       }
       job.signal.throwIfAborted();
       stopListening();
-      job.commit({ status: 'running', approvedBy, intent: { at: Date.now(), hostKey: facts.hostKey } });
+      job.commit({
+        status: 'running',
+        approvedBy,
+        intent: { at: Date.now(), hostKey: facts.hostKey, machineId: facts.machineId },
+      });
       changing = plan.changes;
       result = await plan.run();
     } catch (error) {
@@ -127,6 +153,11 @@ export class Runner {
     await Promise.allSettled(folders.map((folder) => rm(folder, { recursive: true, force: true })));
     if (result === 'detached') await this.follow(job);
     else job.finish(result);
+  }
+
+  async #factsOf(server: Server, job: Job): Promise<Facts> {
+    const borrowed = this.#hosts.borrow(server, job.record.byOwner ? BROWSING_MS : 0);
+    return borrowed.host.facts(job.signal).finally(() => borrowed.giveBack());
   }
 
   /** `recovered` is for a job from an earlier run, whose secrets this run may not know. */

@@ -1,3 +1,4 @@
+import type { RecipeStep } from '../../contract/recipes.ts';
 import { Refusal, type Headers } from '../../contract/refusal.ts';
 import type { Status } from '../../contract/result.ts';
 import type { CallView, Section } from '../../contract/views.ts';
@@ -44,6 +45,9 @@ export function viewOf({ id, record }: StoredCall, progress: CallView['progress'
     summary,
     reason,
     ...outcome,
+    task: record.task,
+    parent: record.parent,
+    verdict: record.verdict,
     ranAt: record.intent?.at ?? null,
     progress,
   };
@@ -55,6 +59,7 @@ export class Job implements StoredCall {
   readonly record: CallRecord;
   sections: Section[] = [];
   text = '';
+  step: RecipeStep | null = null;
   output: JobOutput | undefined;
   progress: CallView['progress'] = null;
   /** Whether the assistant has been given the outcome. */

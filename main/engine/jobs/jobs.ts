@@ -45,7 +45,7 @@ export class Jobs implements JobKeeper {
   recover(): Job[] {
     for (const stored of this.#around.calls.unfinished()) {
       const job = this.#track(new Job(stored, this));
-      job.sections = this.#around.calls.texts(job.id).sections;
+      ({ sections: job.sections, step: job.step } = this.#around.calls.texts(job.id));
       if (job.record.detached) {
         job.show({ status: 'running' });
       } else if (job.record.intent ?? job.record.members.length > 0) {
@@ -75,6 +75,10 @@ export class Jobs implements JobKeeper {
       startedAt: Date.now(),
       endedAt: null,
       intent: null,
+      task: null,
+      parent: null,
+      verdict: null,
+      effects: null,
       detached: null,
       members: [],
       headers: {},
@@ -98,7 +102,8 @@ export class Jobs implements JobKeeper {
     const live = stored && (this.#open.get(stored.id) ?? this.#ended.get(stored.id));
     if (live ?? !stored) return live;
     const job = new Job(stored, this);
-    const { sections, text, output } = this.#around.calls.texts(job.id);
+    const { sections, text, output, step } = this.#around.calls.texts(job.id);
+    job.step = step;
     job.sections = sections;
     job.output = this.#reopen(job);
     const kept =
@@ -117,9 +122,18 @@ export class Jobs implements JobKeeper {
     const job = this.#open.get(id);
     const stored = job ?? this.#around.calls.find(id);
     if (!stored) throw new Error('That call is no longer in the history.');
-    const { sections, text, output } = job ? this.#textsOf(job) : this.#around.calls.texts(id);
+    const { sections, text, output, step } = job ? this.#textsOf(job) : this.#around.calls.texts(id);
     const note = [text, stored.record.headers.note].filter(Boolean).join('\n');
-    return { call: job?.view ?? viewOf(stored), sections, note, output };
+    const { hostKey = null, machineId = null } = stored.record.intent ?? {};
+    return {
+      call: job?.view ?? viewOf(stored),
+      sections,
+      note,
+      output,
+      hostKey,
+      machineId,
+      canKeep: step !== null,
+    };
   }
 
   mask(text: string): string {
@@ -176,7 +190,7 @@ export class Jobs implements JobKeeper {
   }
 
   #textsOf(job: Job) {
-    return { sections: job.sections, text: job.text, output: job.output?.excerpt() ?? '' };
+    return { sections: job.sections, text: job.text, output: job.output?.excerpt() ?? '', step: job.step };
   }
 
   #spoolOf(job: Job): string {

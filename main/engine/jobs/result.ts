@@ -35,6 +35,7 @@ export async function resultOf(
     exit_code: record.exitCode ?? undefined,
     signal: record.signal ?? undefined,
     change: record.change ?? undefined,
+    task: record.task ?? undefined,
     progress: progress ? `${progress.done}${progress.total ? ` of ${progress.total}` : ''} bytes` : undefined,
     ...record.headers,
     ...reading?.headers,

@@ -12,7 +12,7 @@ const COMPARED_CHARACTERS = 1_000_000;
 export const hasSucceeded = ({ record }: Job) =>
   record.status === 'done' && record.exitCode === 0 && record.headers.succeeded !== 'no';
 
-function outcomeOf({ record }: Job): string {
+export function outcomeOf({ record }: Job): string {
   if (record.refusal) return `refused: ${record.refusal}`;
   const end = record.signal
     ? `, signal ${record.signal}`
@@ -23,7 +23,7 @@ function outcomeOf({ record }: Job): string {
 }
 
 /** Everything from a server is indented, so that it cannot pass for another server's heading. */
-function quoted(text: string, room: number, job: string): string {
+export function quoted(text: string, room: number, job: string): string {
   const half = Math.floor(room / 2);
   const cut =
     text.length > room
@@ -95,6 +95,7 @@ export async function severalResultOf(
   const headers = {
     ...(refusal ? { refused: refusal } : { status }),
     job: job.id,
+    task: job.record.task ?? undefined,
     servers: members.length,
     ...counts,
     open: counts.open || undefined,

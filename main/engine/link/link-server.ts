@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { LINK_FILE } from '../../contract/link.ts';
+import { LINK_FILE, type Offer } from '../../contract/link.ts';
 import type { ClientView } from '../../contract/views.ts';
 import type { Gate } from '../gate/gate.ts';
 import { Session } from './session.ts';
@@ -14,6 +14,8 @@ const LONGEST_PATH = 100;
 
 export interface LinkServer {
   clients(): ClientView[];
+  /** Called whenever the offer may have changed. */
+  review(): void;
   close(): void;
 }
 
@@ -27,7 +29,14 @@ function privateFolder(dataFolder: string): string {
 }
 
 /** Listens for bridges, and tells them where through a file that only the owner's account can read. */
-export async function startLink(dataFolder: string, gate: Gate, changed: () => void): Promise<LinkServer> {
+interface Surroundings {
+  dataFolder: string;
+  gate: Gate;
+  offer: () => Offer;
+  changed: () => void;
+}
+
+export async function startLink({ dataFolder, gate, offer, changed }: Surroundings): Promise<LinkServer> {
   const token = randomBytes(32).toString('hex');
   const folder = process.platform === 'win32' ? undefined : privateFolder(dataFolder);
   const socket = folder ? join(folder, 'link') : `\\\\.\\pipe\\gatehouse-${randomBytes(16).toString('hex')}`;
@@ -49,6 +58,9 @@ export async function startLink(dataFolder: string, gate: Gate, changed: () => v
   renameSync(`${file}.new`, file);
   return {
     clients: () => [...sessions].flatMap((session) => session.view ?? []),
+    review() {
+      for (const session of sessions) session.tell(offer);
+    },
     close() {
       rmSync(file, { force: true });
       server.close();

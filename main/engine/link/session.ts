@@ -9,7 +9,15 @@ import {
   type MessageConnection,
 } from 'vscode-jsonrpc/node';
 import type { z } from 'zod';
-import { appMethods, bridgeMethods, LINK_VERSION, proofText, refused, REFUSED } from '../../contract/link.ts';
+import {
+  appMethods,
+  bridgeMethods,
+  LINK_VERSION,
+  proofText,
+  refused,
+  REFUSED,
+  type Offer,
+} from '../../contract/link.ts';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import type { ToolResult } from '../../contract/result.ts';
 import type { ClientView } from '../../contract/views.ts';
@@ -62,6 +70,7 @@ export class Session {
       const client = recognise(proven.client);
       this.#caller = {
         ...client,
+        id: randomBytes(16).toString('hex'),
         local: this.#localFiles(),
         seen: new Map(),
         acceptedRules: new Set(),
@@ -147,6 +156,11 @@ export class Session {
   #turnAway(): Error {
     this.close();
     return new Error('The bridge has not proved itself.');
+  }
+
+  tell(offer: () => Offer): void {
+    if (this.#caller && !this.#socket.destroyed)
+      this.#rpc.sendNotification('offer', offer()).catch(() => undefined);
   }
 
   close(): void {

@@ -21,7 +21,13 @@ async function stop(jobs: Job[]): Promise<Report> {
 }
 
 export const workUnderWay = ({ jobs }: Parts) =>
-  jobs.open.filter((job) => !job.passive && job.record.serverId !== null && job.record.serverId !== SEVERAL);
+  jobs.open.filter(
+    (job) =>
+      !job.passive &&
+      job.record.parent === null &&
+      job.record.serverId !== null &&
+      job.record.serverId !== SEVERAL,
+  );
 
 export const activityRequests = (parts: Parts) =>
   ({

@@ -1,21 +1,16 @@
 import { limits } from '../../contract/limits.ts';
 import { messageOf } from '../../contract/refusal.ts';
-import type { ToolName } from '../../contract/tools.ts';
 import type { PathView } from '../../contract/views.ts';
-import type { OwnerParams, Report } from '../../contract/window.ts';
+import type { OwnerParams } from '../../contract/window.ts';
 import { list } from '../files/listing.ts';
 import { locate, requireEntry } from '../files/locate.ts';
-import { SUDO_CURE } from '../files/shell-functions.ts';
 import { decodeFile, decodeStart } from '../files/text.ts';
 import { BROWSING_MS } from '../gate/runner.ts';
-import { chosenFile } from './chosen-file.ts';
+import { canUndo } from '../store/changes.ts';
+import { inOwnersWords, reportOf, runAsOwner } from './as-owner.ts';
 import type { Handlers, Parts } from './parts.ts';
-import { forOwner } from './wording.ts';
 
 const VIEW_BYTES = 512 * 1024;
-
-/** The owner has a switch where the assistant has an argument. */
-const inOwnersWords = (message: string) => forOwner(message).replace(SUDO_CURE, '');
 
 /** The owner sees files as they are: nothing is masked, and nothing is stored. */
 async function openPath(parts: Parts, { serverId, path, sudo }: OwnerParams<'openPath'>): Promise<PathView> {
@@ -43,62 +38,27 @@ async function openPath(parts: Parts, { serverId, path, sudo }: OwnerParams<'ope
   }
 }
 
-async function runAsOwner(
-  parts: Parts,
-  serverId: string,
-  tool: ToolName,
-  args: object,
-  done: string,
-): Promise<Report> {
-  const caller = {
-    name: 'You',
-    confirms: false,
-    local: chosenFile(tool === 'remote_load' ? 'write' : 'read'),
-    seen: new Map<string, string>(),
-    acceptedRules: new Set<string>(),
-    gone: new AbortController().signal,
-  };
-  const { record, text } = await parts.gate.runForOwner(caller, parts.servers.get(serverId), tool, args);
-  if (record.status !== 'done')
-    return { ok: false, message: inOwnersWords(text || String(record.headers.note)) };
-  if (record.signal === null && !record.exitCode) return { ok: true, message: done };
-  return {
-    ok: false,
-    message: `The command failed (${record.signal ?? `exit code ${String(record.exitCode)}`}). Its output is in Activity.`,
-  };
-}
-
 export const fileRequests = (parts: Parts) =>
   ({
     pickPath: (request) => parts.desktop.pickPath(request),
     openPath: (params) => openPath(parts, params),
-    upload: ({ serverId, path, localPath, sudo }) =>
-      runAsOwner(
-        parts,
-        serverId,
-        'remote_save',
-        { remote_path: path, local_path: localPath, sudo },
-        `Uploaded to ${path}.`,
-      ),
-    download: ({ serverId, path, localPath, sudo }) =>
-      runAsOwner(
-        parts,
-        serverId,
-        'remote_load',
-        { remote_path: path, local_path: localPath, sudo },
-        `Saved as ${localPath}.`,
-      ),
+    async upload({ serverId, path, localPath, sudo }) {
+      const args = { remote_path: path, local_path: localPath, sudo };
+      return reportOf(await runAsOwner(parts, serverId, 'remote_save', args), `Uploaded to ${path}.`);
+    },
+    async download({ serverId, path, localPath, sudo }) {
+      const args = { remote_path: path, local_path: localPath, sudo };
+      return reportOf(await runAsOwner(parts, serverId, 'remote_load', args), `Saved as ${localPath}.`);
+    },
     listChanges: ({ serverId, before, limit }) =>
-      parts.changes
-        .list(serverId, before, limit)
-        .map(({ id, client, title, reason, at, state, sections }) => {
-          const canUndo =
-            (state === 'applied' || state === 'unknown') && Date.now() - at < limits.backupDays * 86_400_000;
-          return { id, serverId, client, title, reason, at, state, sections, canUndo };
-        }),
-    undoChange({ change }) {
+      parts.changes.list(serverId, before, limit).map((change) => {
+        const { id, client, title, reason, at, state, sections } = change;
+        return { id, serverId, client, title, reason, at, state, sections, canUndo: canUndo(change) };
+      }),
+    async undoChange({ change }) {
       const found = parts.changes.find(change);
       if (!found) throw new Error('That change is no longer in the history.');
-      return runAsOwner(parts, found.serverId, 'remote_undo', { change }, 'Undone.');
+      const args = { change, task: found.task ?? undefined };
+      return reportOf(await runAsOwner(parts, found.serverId, 'remote_undo', args), 'Undone.');
     },
   }) satisfies Partial<Handlers>;

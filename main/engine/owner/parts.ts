@@ -22,6 +22,8 @@ export interface Parts extends Services {
   account: Account;
   rules: Rules;
   gate: Gate;
+  /** What the owner must know of the stored data, found at the start. */
+  storeProblems: string[];
   windowIsOpen(): boolean;
   emit(event: OwnerEvent): void;
 }

@@ -5,11 +5,14 @@ import { ownerRequests, type OwnerMethod, type OwnerParams } from '../../contrac
 import { activityRequests } from './activity-requests.ts';
 import { fileRequests } from './file-requests.ts';
 import { fleetRequests } from './fleet-requests.ts';
+import { historyRequests } from './history-requests.ts';
 import type { Handlers, Parts } from './parts.ts';
+import { recipeRequests } from './recipe-requests.ts';
 import { ruleRequests } from './rule-requests.ts';
 import { serverRequests } from './server-requests.ts';
-import { forOwner } from './wording.ts';
+import { taskRequests } from './task-requests.ts';
 import { terminalRequests } from './terminal-requests.ts';
+import { forOwner } from './wording.ts';
 
 const schemas: { [Method in OwnerMethod]: z.ZodType<OwnerParams<Method>> } = ownerRequests;
 
@@ -28,6 +31,9 @@ export function ownerDesk(
     ...activityRequests(parts),
     ...fileRequests(parts),
     ...terminalRequests(parts),
+    ...taskRequests(parts),
+    ...historyRequests(parts),
+    ...recipeRequests(parts),
   };
   const handle = <Method extends OwnerMethod>(
     method: Method,

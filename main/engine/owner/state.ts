@@ -37,8 +37,11 @@ export function stateOf(parts: Parts, clients: ClientView[], connectCommand: str
     terminals: parts.terminals.all.map((terminal) => terminal.view),
     clients,
     localFolders: parts.servers.localFolders,
+    preferences: parts.servers.preferences,
     keychainProblem: parts.secrets.problem,
-    problems: [parts.servers.problem, parts.jobs.problem].filter((problem) => problem !== null),
+    problems: [parts.servers.problem, ...parts.storeProblems, parts.jobs.problem].filter(
+      (problem) => problem !== null,
+    ),
     connectCommand,
   };
 }

@@ -1,5 +1,6 @@
 import type { DatabaseSync, StatementSync } from 'node:sqlite';
 import { z } from 'zod';
+import { recipeStep, type RecipeStep } from '../../contract/recipes.ts';
 import { refusalCode } from '../../contract/refusal.ts';
 import { status } from '../../contract/result.ts';
 import type { Section } from '../../contract/views.ts';
@@ -36,7 +37,12 @@ const callRecord = z.object({
   startedAt: z.number(),
   endedAt: z.number().nullable(),
   /** Set just before the plan runs. A call without it has changed nothing. */
-  intent: z.object({ at: z.number(), hostKey: z.string() }).nullable(),
+  intent: z.object({ at: z.number(), hostKey: z.string(), machineId: z.string().optional() }).nullable(),
+  task: z.string().nullable().default(null),
+  parent: z.string().nullable().default(null),
+  verdict: z.enum(['inspect', 'ask', 'tripwire']).nullable().default(null),
+  /** What its plan would change, in the owner's words. Null for one that changes nothing. */
+  effects: z.array(z.string()).nullable().default(null),
   detached: detached.nullable(),
   /** For a call on several servers, the job on each. */
   members: z.array(z.string()),
@@ -50,6 +56,8 @@ export interface CallTexts {
   text: string;
   /** The head and tail of what a command printed. */
   output: string;
+  /** The call as a step of a recipe, or null if it cannot be one. */
+  step: RecipeStep | null;
 }
 
 export interface StoredCall {
@@ -58,7 +66,12 @@ export interface StoredCall {
 }
 
 const callRow = z.object({ id: z.number(), record: z.string() });
-const textRow = z.object({ sections: z.string(), text: z.string(), output: z.string() });
+const textRow = z.object({
+  sections: z.string(),
+  text: z.string(),
+  output: z.string(),
+  step: z.string().nullable(),
+});
 
 function parse(row: unknown): StoredCall {
   const { id, record } = callRow.parse(row);
@@ -74,9 +87,11 @@ export class Calls {
 
   constructor(database: DatabaseSync) {
     this.#database = database;
-    this.#insert = database.prepare('INSERT INTO calls VALUES (NULL, ?, ?, 1, ?)');
-    this.#update = database.prepare('UPDATE calls SET server_id = ?, open = ?, record = ? WHERE id = ?');
-    this.#putTexts = database.prepare('INSERT OR REPLACE INTO call_texts VALUES (?, ?, ?, ?)');
+    this.#insert = database.prepare('INSERT INTO calls VALUES (NULL, ?, ?, 1, ?, NULL)');
+    this.#update = database.prepare(
+      'UPDATE calls SET server_id = ?, open = ?, record = ?, task_id = ? WHERE id = ?',
+    );
+    this.#putTexts = database.prepare('INSERT OR REPLACE INTO call_texts VALUES (?, ?, ?, ?, ?)');
   }
 
   add(record: CallRecord): string {
@@ -86,8 +101,20 @@ export class Calls {
   save(id: string, record: CallRecord, texts: CallTexts): void {
     const row = rowOf('j', id);
     inTransaction(this.#database, () => {
-      this.#update.run(record.serverId, Number(record.endedAt === null), JSON.stringify(record), row);
-      this.#putTexts.run(row, JSON.stringify(texts.sections), texts.text, texts.output);
+      this.#update.run(
+        record.serverId,
+        Number(record.endedAt === null),
+        JSON.stringify(record),
+        record.task && rowOf('k', record.task),
+        row,
+      );
+      this.#putTexts.run(
+        row,
+        JSON.stringify(texts.sections),
+        texts.text,
+        texts.output,
+        texts.step && JSON.stringify(texts.step),
+      );
     });
   }
 
@@ -98,9 +125,13 @@ export class Calls {
 
   texts(id: string): CallTexts {
     const found = this.#database.prepare('SELECT * FROM call_texts WHERE id = ?').get(rowOf('j', id));
-    if (!found) return { sections: [], text: '', output: '' };
+    if (!found) return { sections: [], text: '', output: '', step: null };
     const row = textRow.parse(found);
-    return { ...row, sections: sections.parse(JSON.parse(row.sections)) };
+    return {
+      ...row,
+      sections: sections.parse(JSON.parse(row.sections)),
+      step: row.step === null ? null : recipeStep.parse(JSON.parse(row.step)),
+    };
   }
 
   /** Newest first, with the calls that named no known server. */
@@ -112,6 +143,14 @@ export class Calls {
         `${page('server_id = :serverId')} UNION ALL ${page('server_id IS NULL')} ORDER BY id DESC LIMIT :limit`,
       )
       .all({ serverId, limit, before: before === null ? Number.MAX_SAFE_INTEGER : rowOf('j', before) })
+      .map(parse);
+  }
+
+  /** Oldest first. */
+  ofTask(task: string, after: string | null = null, limit = -1): StoredCall[] {
+    return this.#database
+      .prepare('SELECT id, record FROM calls WHERE task_id = ? AND id > ? ORDER BY id LIMIT ?')
+      .all(rowOf('k', task), after === null ? 0 : rowOf('j', after), limit)
       .map(parse);
   }
 

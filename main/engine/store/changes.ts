@@ -1,5 +1,6 @@
 import type { DatabaseSync } from 'node:sqlite';
 import { z } from 'zod';
+import { limits } from '../../contract/limits.ts';
 import { sections } from './calls.ts';
 import { rowOf } from './database.ts';
 
@@ -44,6 +45,7 @@ const changeRecord = z.object({
   reason: z.string().nullable(),
   sections,
   undoes: z.string().nullable(),
+  task: z.string().nullable().default(null),
 });
 export type ChangeRecord = z.infer<typeof changeRecord>;
 
@@ -53,6 +55,12 @@ export interface Change extends ChangeRecord {
   at: number;
   state: ChangeState;
 }
+
+const BACKUP_MS = limits.backupDays * 86_400_000;
+
+export const mayBeInEffect = ({ state }: Change) => state === 'applied' || state === 'unknown';
+
+export const canUndo = (change: Change) => mayBeInEffect(change) && Date.now() - change.at < BACKUP_MS;
 
 const changeRow = z.object({
   id: z.number(),
@@ -84,8 +92,14 @@ export class Changes {
   /** Recorded as `unknown` before it is made, so that no crash leaves a change without its way back. */
   begin(serverId: string, record: ChangeRecord, back: WayBack, storable: WayBack = back): string {
     const added = this.#database
-      .prepare("INSERT INTO changes VALUES (NULL, ?, ?, 'unknown', ?, ?)")
-      .run(serverId, Date.now(), JSON.stringify(record), JSON.stringify(storable));
+      .prepare("INSERT INTO changes VALUES (NULL, ?, ?, 'unknown', ?, ?, ?)")
+      .run(
+        serverId,
+        Date.now(),
+        JSON.stringify(record),
+        JSON.stringify(storable),
+        record.task && rowOf('k', record.task),
+      );
     const id = `c${added.lastInsertRowid}`;
     if (storable !== back) this.#unstored.set(id, back);
     this.#changed(serverId);
@@ -130,7 +144,20 @@ export class Changes {
       .map(parse);
   }
 
+  /** Newest first. */
+  ofTask(task: string): Change[] {
+    return this.#database
+      .prepare(`SELECT ${COLUMNS} FROM changes WHERE task_id = ? ORDER BY id DESC`)
+      .all(rowOf('k', task))
+      .map(parse);
+  }
+
+  /** One that can still be undone stays. */
   forgetBefore(time: number): void {
-    this.#database.prepare('DELETE FROM changes WHERE at < ?').run(time);
+    this.#database
+      .prepare(
+        "DELETE FROM changes WHERE at < ? AND (at < ? OR state IN ('undone', 'put_back') AND task_id IS NULL)",
+      )
+      .run(time, Date.now() - BACKUP_MS);
   }
 }

@@ -2,7 +2,7 @@ import { closeSync, openSync } from 'node:fs';
 import { DatabaseSync } from 'node:sqlite';
 
 /** Step N takes the database from version N to N + 1. A released step is never edited. */
-const migrations = [
+export const historyMigrations = [
   `CREATE TABLE calls (
      id INTEGER PRIMARY KEY AUTOINCREMENT,
      server_id TEXT,
@@ -36,6 +36,37 @@ const migrations = [
      at INTEGER NOT NULL,
      PRIMARY KEY (server_id, remote_path, local_path)
    ) WITHOUT ROWID;`,
+  `ALTER TABLE calls ADD COLUMN task_id INTEGER;
+   CREATE INDEX calls_by_task ON calls (task_id, id) WHERE task_id IS NOT NULL;
+   ALTER TABLE call_texts ADD COLUMN step TEXT;
+   ALTER TABLE changes ADD COLUMN task_id INTEGER;
+   CREATE INDEX changes_by_task ON changes (task_id, id) WHERE task_id IS NOT NULL;
+   CREATE TABLE tasks (
+     id INTEGER PRIMARY KEY AUTOINCREMENT,
+     goal TEXT NOT NULL,
+     status TEXT NOT NULL,
+     client TEXT NOT NULL,
+     started_at INTEGER NOT NULL,
+     updated_at INTEGER NOT NULL
+   );
+   CREATE INDEX tasks_by_status ON tasks (status, id);
+   CREATE TABLE task_notes (
+     task_id INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+     at INTEGER NOT NULL,
+     author TEXT NOT NULL,
+     status TEXT,
+     text TEXT NOT NULL
+   );
+   CREATE INDEX notes_by_task ON task_notes (task_id);
+   CREATE TABLE task_servers (
+     task_id INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+     server_id TEXT NOT NULL,
+     PRIMARY KEY (task_id, server_id)
+   ) WITHOUT ROWID;
+   CREATE TABLE current_tasks (
+     bridge TEXT PRIMARY KEY,
+     task_id INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE
+   ) WITHOUT ROWID;`,
 ];
 
 export function inTransaction(database: DatabaseSync, work: () => void): void {
@@ -49,7 +80,7 @@ export function inTransaction(database: DatabaseSync, work: () => void): void {
   }
 }
 
-export function openDatabase(file: string): DatabaseSync {
+export function openDatabase(file: string, migrations: readonly string[]): DatabaseSync {
   // SQLite gives its side files the mode of the main one.
   closeSync(openSync(file, 'a', 0o600));
   const database = new DatabaseSync(file);

@@ -5,6 +5,8 @@ import { messageOf, Refusal } from '../../contract/refusal.ts';
 import {
   isThisComputer,
   nameKey,
+  preferences,
+  type Preferences,
   server as serverSchema,
   SETTINGS_VERSION,
   settings,
@@ -56,6 +58,7 @@ export class Servers {
     servers: [],
     defaultServerId: null,
     localFolders: [],
+    preferences: preferences.parse({}),
   });
   #saving: Promise<unknown> = Promise.resolve();
   readonly #desktop: Desktop;
@@ -84,6 +87,10 @@ export class Servers {
 
   get localFolders(): string[] {
     return this.#settings.localFolders;
+  }
+
+  get preferences(): Preferences {
+    return this.#settings.preferences;
   }
 
   find(id: string | null): Server | undefined {

@@ -4,7 +4,8 @@ import { isTag } from '../../contract/settings.ts';
 import { tools, type Arguments } from '../../contract/tools.ts';
 import { absolutePath } from '../hosts/host.ts';
 import { checkPattern } from '../output/index.ts';
-import { planCommand, type CommandRequest } from './command-plan.ts';
+import type { CommandRequest } from './command-card.ts';
+import { planCommand } from './command-plan.ts';
 import { judge } from './judging.ts';
 import { refersToSecret } from './named-secrets.ts';
 import { requireWithin, tool, type PlannedCall, type Planning } from './tool.ts';
@@ -31,17 +32,20 @@ function validate(args: Request): void {
   if (fault) throw new Refusal('invalid_arguments', fault);
 }
 
-function commandCall(
+export function whereOf(server: Request['server']): Pick<PlannedCall, 'target' | 'several'> {
+  const single = typeof server === 'string' && !isTag(server) ? server : undefined;
+  return { target: { name: single }, several: single === server ? undefined : [server ?? []].flat() };
+}
+
+export function commandCall(
   args: Request,
   vet?: (planning: Planning, request: CommandRequest) => void,
 ): PlannedCall {
   validate(args);
-  const single = typeof args.server === 'string' && !isTag(args.server) ? args.server : undefined;
   return {
     summary: args.command,
     reason: args.reason,
-    target: { name: single },
-    several: single === args.server ? undefined : [args.server ?? []].flat(),
+    ...whereOf(args.server),
     oneAtATime: args.one_at_a_time,
     plain: true,
     sudo: args.sudo ?? false,
@@ -51,7 +55,11 @@ function commandCall(
     prepare(planning) {
       const request = { ...args, cwd: args.cwd && absolutePath(args.cwd, planning.remote.facts) };
       vet?.(planning, request);
-      return planCommand(planning, request);
+      const { command, cwd, env, stdin, undo, timeout_s, retry, guard_s, sudo } = args;
+      return {
+        ...planCommand(planning, request),
+        step: { command, cwd, env, stdin, undo, timeout_s, retry, guard_s, sudo },
+      };
     },
   };
 }

@@ -1,6 +1,6 @@
 import { limits } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
-import { tools } from '../../contract/tools.ts';
+import { tools, type Arguments } from '../../contract/tools.ts';
 import { usable } from '../files/folder-steps.ts';
 import { locate, requireEntry } from '../files/locate.ts';
 import { replaceText } from '../files/replace.ts';
@@ -11,13 +11,13 @@ import { decodeFile, diffOf, encodeFile } from '../files/text.ts';
 import { maskOf } from './diffs.ts';
 import { planFileChange } from './file-plan.ts';
 import { requireUnchanged } from './seen.ts';
-import { requireWithin, section, tool } from './tool.ts';
+import { requireWithin, section, tool, type PlannedCall } from './tool.ts';
 
 const ANSWER_CHARACTERS = 4000;
 const DROPPED = 'A masked secret is no longer in the file. If that was not meant, use remote_undo.';
 const TRANSFER = 'Use remote_load and remote_save.';
 
-export const remoteEdit = tool(tools.remote_edit, (args) => {
+export function editCall(args: Arguments<'remote_edit'>, checkEnv?: Record<string, string>): PlannedCall {
   requireWithin('old_text', args.old_text, limits.editBytes, TRANSFER);
   requireWithin('new_text', args.new_text, limits.editBytes, TRANSFER);
   requireWithin('check', args.check, limits.scriptBytes, 'Put it in a file.');
@@ -50,7 +50,7 @@ export const remoteEdit = tool(tools.remote_edit, (args) => {
       const maskedDiff = diffOf(edited.maskedBefore, edited.maskedAfter);
       const cut =
         maskedDiff.length > ANSWER_CHARACTERS ? '\n[The rest of the diff is left out. Use remote_read.]' : '';
-      return planFileChange(planning, {
+      const plan = planFileChange(planning, {
         verb: ['Edit', 'Edited'],
         reason: args.reason,
         place,
@@ -58,6 +58,7 @@ export const remoteEdit = tool(tools.remote_edit, (args) => {
         survey: place.survey,
         source: fileSource(payload, before.mode),
         check: args.check,
+        checkEnv,
         guardSeconds: args.guard_s,
         sections: section('Changes', 'diff', diffOf(file.text, edited.text)),
         recorded: section('Changes', 'diff', maskedDiff),
@@ -77,6 +78,10 @@ export const remoteEdit = tool(tools.remote_edit, (args) => {
           text: maskedDiff.slice(0, ANSWER_CHARACTERS) + cut,
         },
       });
+      const { old_text, new_text, replace_all, check, guard_s, sudo } = args;
+      return { ...plan, step: { path: args.path, old_text, new_text, replace_all, check, guard_s, sudo } };
     },
   };
-});
+}
+
+export const remoteEdit = tool(tools.remote_edit, (args) => editCall(args));

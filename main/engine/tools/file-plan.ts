@@ -1,11 +1,13 @@
 /** What saves, edits, folder uploads and their undos have in common. */
 import { limits } from '../../contract/limits.ts';
 import { Refusal, type Headers } from '../../contract/refusal.ts';
-import type { Section } from '../../contract/views.ts';
+import type { Card, Section } from '../../contract/views.ts';
 import { applyChange, type FileChange } from '../files/apply.ts';
 import type { Outcome } from '../jobs/job.ts';
 import { pathMayLockOut, pathWarnings } from '../policy/index.ts';
-import { guardWords, judge, refusePlaceholder, secretPathWarnings } from './judging.ts';
+import type { Step } from '../store/changes.ts';
+import { guardWords, judge, refusePlaceholder, secretPathWarnings, type Judging } from './judging.ts';
+import { refersToSecret } from './named-secrets.ts';
 import { ChangeEntry } from './recording.ts';
 import { noteChanged } from './seen.ts';
 import { section, type Plan, type Planning } from './tool.ts';
@@ -73,19 +75,31 @@ async function carryOut(planning: Planning, request: FileRequest): Promise<Outco
   return { status: 'done', headers, text: request.done.text };
 }
 
-export function planFileChange(planning: Planning, request: FileRequest): Plan {
-  const { place, steps, check, guardSeconds } = request;
-  const paths = [
-    place.asked,
-    ...steps
-      .filter((step) => step.before.kind !== 'folder' && step.after.kind !== 'folder')
-      .map((step) => step.path),
-  ];
+export const pathsOf = (asked: string, steps: Step[]) => [
+  asked,
+  ...steps
+    .filter((step) => step.before.kind !== 'folder' && step.after.kind !== 'folder')
+    .map((step) => step.path),
+];
+
+/** What the owner must be told of a change to these paths, whatever their content. */
+export function fileCautions(
+  judging: Judging,
+  paths: string[],
+  { check, checkEnv, guardSeconds }: Pick<FileChange, 'check' | 'checkEnv' | 'guardSeconds'>,
+): Pick<Card, 'sections' | 'effects' | 'warnings'> & { mustAsk: boolean } {
   refusePlaceholder('check', check);
-  const checkJudged = check === undefined ? undefined : judge(planning, check);
+  const checkJudged = check === undefined ? undefined : judge(judging, check);
+  const secret = Object.entries(checkEnv ?? {}).find(
+    ([name, value]) => check?.includes(name) && refersToSecret(value),
+  );
+  if (secret)
+    throw new Refusal(
+      'invalid_arguments',
+      `${secret[0]} goes into a check, where a named secret is not expanded.`,
+    );
   const warnings = [
-    ...(request.warnings ?? []),
-    ...secretPathWarnings(planning, paths),
+    ...secretPathWarnings(judging, paths),
     ...[...new Set(paths.flatMap((path) => pathWarnings(path)))].slice(0, 10),
     ...(checkJudged?.warnings.map((warning) => `The check: ${warning}`) ?? []),
   ];
@@ -93,7 +107,6 @@ export function planFileChange(planning: Planning, request: FileRequest): Plan {
     paths.some((path) => pathMayLockOut(path)) || (checkJudged?.mayLockOut ?? false),
     guardSeconds,
   );
-  const checkSection = section('Check (if it fails, the old content is put back)', 'command', check);
   const reloadWarning =
     guardSeconds !== undefined && check === undefined
       ? [
@@ -101,23 +114,33 @@ export function planFileChange(planning: Planning, request: FileRequest): Plan {
         ]
       : [];
   return {
-    changes: true,
     mustAsk: warnings.length > 0,
+    sections: section('Check (if it fails, the old content is put back)', 'command', check),
+    effects: [...(checkJudged?.effects.map((effect) => `its check ${effect}`) ?? []), ...guard.effects],
+    warnings: [...warnings, ...guard.warnings, ...reloadWarning],
+  };
+}
+
+export function planFileChange(planning: Planning, request: FileRequest): Plan {
+  const { place, steps, warnings = [] } = request;
+  const cautions = fileCautions(planning, pathsOf(place.asked, steps), request);
+  return {
+    changes: true,
+    mustAsk: cautions.mustAsk || warnings.length > 0,
     card: {
       title: `${request.verb[0]} ${place.path}`,
       sudo: planning.remote.access.sudo,
       reason: request.reason ?? null,
-      sections: [...request.sections, ...checkSection],
+      sections: [...request.sections, ...cautions.sections],
       effects: [
         ...request.effects,
         ...(place.asked === place.path ? [] : [`reaches it as ${place.asked}`]),
-        ...(checkJudged?.effects.map((effect) => `its check ${effect}`) ?? []),
-        ...guard.effects,
+        ...cautions.effects,
       ],
-      warnings: [...warnings, ...guard.warnings, ...reloadWarning],
+      warnings: [...warnings, ...cautions.warnings],
       undo: { possible: true, text: `The files can be put back for ${limits.backupDays} days.` },
     },
-    recorded: [...(request.recorded ?? request.sections), ...checkSection],
+    recorded: [...(request.recorded ?? request.sections), ...cautions.sections],
     run: () => carryOut(planning, request),
   };
 }

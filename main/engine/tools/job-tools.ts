@@ -9,6 +9,7 @@ import { membersOf, present } from './presenting.ts';
 import { TRANSCRIPT_TOOL } from '../terminals/transcript.ts';
 import { tool, type Target } from './tool.ts';
 
+const PROPOSING = new Set(['server_propose', 'recipe_save']);
 const CANCEL_SECONDS = 45;
 const LOST_TRACK = 'nothing was done: Gatehouse has lost track of it, so look for its processes yourself';
 
@@ -19,7 +20,7 @@ const noSuchJob = (id: string) =>
 function findJob(jobs: Jobs, id: string): Job | undefined {
   const named = jobs.find(id);
   const job = named?.twin ?? named;
-  const isWork = job && (job.record.serverId !== null || job.record.tool === 'server_propose');
+  const isWork = job && (job.record.serverId !== null || PROPOSING.has(job.record.tool));
   return isWork && !job.record.byOwner ? job : undefined;
 }
 

@@ -2,9 +2,15 @@ import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Refusal } from '../../contract/refusal.ts';
 import { isThisComputer, type OwnerPatterns, type Server } from '../../contract/settings.ts';
+import type { Facts } from '../hosts/host.ts';
 import { holdsPlaceholder } from '../output/index.ts';
 import { holdsSecrets, type Judgement } from '../policy/index.ts';
 import type { Planning, Services } from './tool.ts';
+
+/** Enough to judge by. The facts are missing in a preview, which touches no server. */
+export type Judging = Pick<Planning, 'policy' | 'server' | 'secrets' | 'stagingFolder'> & {
+  facts?: Facts | undefined;
+};
 
 /** What steers Gatehouse or an assistant. On this computer, touching it always asks the owner. */
 const OWN_CONFIGURATION = [
@@ -34,11 +40,11 @@ export function patternsOf(
 }
 
 /** Judges a command that a plan would run, and refuses one that the owner never allows. */
-export function judge(planning: Planning, command: string, cwd?: string): Judgement {
-  const { policy, server, remote } = planning;
+export function judge(judging: Judging, command: string, cwd?: string): Judgement {
+  const { policy, server, facts } = judging;
   const judgement = policy.judge(command, {
-    cwd: cwd ?? remote.facts.home,
-    patterns: patternsOf(server, planning),
+    cwd: cwd ?? facts?.home,
+    patterns: patternsOf(server, judging),
   });
   if (judgement.forbiddenBy !== undefined) {
     throw new Refusal(
@@ -50,8 +56,8 @@ export function judge(planning: Planning, command: string, cwd?: string): Judgem
 }
 
 /** A warning if the path, as asked for or where its links lead, holds secrets. */
-export function secretPathWarnings(planning: Planning, paths: string[]): string[] {
-  const { secretPaths } = patternsOf(planning.server, planning);
+export function secretPathWarnings(judging: Judging, paths: string[]): string[] {
+  const { secretPaths } = patternsOf(judging.server, judging);
   const secret = [...new Set(paths)].filter((path) => holdsSecrets(path, secretPaths));
   const more = secret.length > 10 ? [`${secret.length - 10} more paths hold secrets.`] : [];
   return [...secret.slice(0, 10).map((path) => `${path} holds secrets.`), ...more];

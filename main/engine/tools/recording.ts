@@ -27,6 +27,7 @@ export class ChangeEntry {
       reason: job.record.reason,
       sections: job.sections,
       undoes: this.#undoes ?? null,
+      task: job.record.task,
     };
     this.#id = changes.begin(server.id, record, back, this.#storable(back));
     job.commit({ change: this.#id });
@@ -50,7 +51,10 @@ export class ChangeEntry {
   settle(state: ChangeState, reversed = false): void {
     const { changes } = this.#planning;
     if (this.#id) changes.mark(this.#id, state);
-    if (this.#undoes && reversed) changes.mark(this.#undoes, 'undone');
+    // Undoing an undo puts the change before it in effect again.
+    let [earlier, undone] = [reversed ? this.#undoes : undefined, true];
+    for (; earlier; earlier = changes.find(earlier)?.undoes ?? undefined, undone = !undone)
+      changes.mark(earlier, undone ? 'undone' : 'applied');
   }
 
   drop(): void {

@@ -1,5 +1,7 @@
+import { isUtf8 } from 'node:buffer';
 import { limits } from '../../contract/limits.ts';
 import type { LocalEntry } from '../../contract/link.ts';
+import type { RecipeStep } from '../../contract/recipes.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { tools, type Arguments } from '../../contract/tools.ts';
 import { missingParents, usable } from '../files/folder-steps.ts';
@@ -15,9 +17,16 @@ import { planFileChange, planNothing } from './file-plan.ts';
 import { refusePlaceholder } from './judging.ts';
 import { modeOf, planFolderSave, refuseStagedPlaceholder, stagingOf } from './save-folder.ts';
 import { noteChanged, requireUnchanged } from './seen.ts';
-import { requireWithin, tool, type Plan, type Planning } from './tool.ts';
+import { requireWithin, tool, type Plan, type PlannedCall, type Planning } from './tool.ts';
 
-type Request = Arguments<'remote_save'>;
+type Request = Arguments<'remote_save'> & { checkEnv?: Record<string, string> | undefined };
+
+/** Only text can be a step of a recipe. */
+function stepOf(args: Request, bytes: Buffer | undefined, mode: string | undefined): RecipeStep | undefined {
+  if (!bytes || !isUtf8(bytes) || bytes.includes(0)) return undefined;
+  const { remote_path: path, check, guard_s, sudo } = args;
+  return { path, content: bytes.toString(), mode, check, guard_s, sudo };
+}
 
 async function planFileSave(
   planning: Planning,
@@ -42,19 +51,22 @@ async function planFileSave(
   const after: PathState = { kind: 'file', sha256: payload.sha256, mode, owner: old?.owner ?? null };
   const step = { path, before, after };
   const headers = { bytes: payload.size, mode: octal(mode), sha256: payload.sha256 };
+  const bytes = payload.size <= DIFF_BYTES ? await bytesOf(payload) : undefined;
+  const again = stepOf(args, bytes, args.mode ?? (local && !old ? octal(mode) : undefined));
   if (matches(before, after) && args.check === undefined) {
     noteChanged(planning, path, [step], local?.path);
-    return planNothing(
+    const nothing = planNothing(
       planning,
       [place.asked, path],
       { path, ...headers },
       'The file has this content already.',
     );
+    return { ...nothing, step: again };
   }
   requireUnchanged(planning, path, before, { expected: args.expected_sha256, localPath: local?.path });
 
   const parents = missingParents(place, modeOf(args.dir_mode));
-  return planFileChange(planning, {
+  const plan = planFileChange(planning, {
     verb: old ? ['Replace', 'Replaced'] : ['Create', 'Created'],
     reason: args.reason,
     place,
@@ -62,12 +74,13 @@ async function planFileSave(
     survey: place.survey,
     source: fileSource(payload, mode, args.preserve_times ? local?.mtimeMs : undefined),
     check: args.check,
+    checkEnv: args.checkEnv,
     guardSeconds: args.guard_s,
     localPath: local?.path,
     ...diffSections(
       planning,
       { bytes: old ? (place.whole ? place.head : undefined) : Buffer.alloc(0), size: place.entry?.size ?? 0 },
-      { bytes: payload.size <= DIFF_BYTES ? await bytesOf(payload) : undefined, size: payload.size },
+      { bytes, size: payload.size },
     ),
     effects: [
       ...parents.map((parent) => `creates the folder ${parent.path}`),
@@ -76,9 +89,10 @@ async function planFileSave(
     ],
     done: { headers, text: old ? 'Saved. The old version is kept for remote_undo.' : 'Created.' },
   });
+  return { ...plan, step: again };
 }
 
-export const remoteSave = tool(tools.remote_save, (args) => {
+export function saveCall(args: Arguments<'remote_save'>, checkEnv?: Request['checkEnv']): PlannedCall {
   if ((args.content === undefined) === (args.local_path === undefined)) {
     throw new Refusal('invalid_arguments', 'Give either content or local_path.');
   }
@@ -126,7 +140,9 @@ export const remoteSave = tool(tools.remote_save, (args) => {
       }
       return local?.kind === 'folder'
         ? planFolderSave(planning, args, place, local)
-        : planFileSave(planning, args, place, local);
+        : planFileSave(planning, { ...args, checkEnv }, place, local);
     },
   };
-});
+}
+
+export const remoteSave = tool(tools.remote_save, (args) => saveCall(args));

@@ -1,10 +1,12 @@
 import { formatResult, oneLine } from '../../contract/result.ts';
 import { levelNames, type Server } from '../../contract/settings.ts';
 import { tools } from '../../contract/tools.ts';
+import { knowsOf } from './task-access.ts';
 import { describeTerminal } from './terminal-access.ts';
 import { tool, type Answering } from './tool.ts';
 
 const RECENT = 5;
+const TASKS = 10;
 const JOB_TOOLS = new Set([
   'remote_inspect',
   'remote_exec',
@@ -12,6 +14,7 @@ const JOB_TOOLS = new Set([
   'remote_save',
   'remote_edit',
   'remote_undo',
+  'recipe_run',
   'terminal_open',
   'terminal_send',
 ]);
@@ -42,7 +45,7 @@ function describe(server: Server, answering: Answering): string {
     .filter((call) => call.endedAt !== null && call.status !== 'refused');
   const jobLines = (calls: typeof open) =>
     calls
-      .filter((call) => JOB_TOOLS.has(call.tool) && !jobs.find(call.job)?.record.byOwner)
+      .filter((call) => JOB_TOOLS.has(call.tool) && !call.parent && !jobs.find(call.job)?.record.byOwner)
       .map(
         (call) =>
           `${call.job} ${call.status}${call.exitCode === null ? '' : ` (exit ${call.exitCode})`} ${call.tool}: ${brief(call.summary)}`,
@@ -71,6 +74,20 @@ function describe(server: Server, answering: Answering): string {
   ].join('\n');
 }
 
+function unfinishedTasks(answering: Answering): string[] {
+  const { tasks, caller } = answering;
+  const found = tasks.list({ statuses: ['active', 'paused'] }, TASKS + 1, (task) => knowsOf(task, answering));
+  const current = tasks.currentOf(caller.id);
+  const lines = found
+    .slice(0, TASKS)
+    .map(
+      ({ id, status, goal }) =>
+        `  ${id} ${status}${id === current ? ', your current one' : ''}: ${brief(goal)}`,
+    );
+  if (found.length > TASKS) lines.push('  and more: see history_search');
+  return lines.length > 0 ? ['unfinished tasks (resume one with task_update, status active):', ...lines] : [];
+}
+
 export const remoteStatus = tool(tools.remote_status, () => ({
   summary: '',
   answer(answering) {
@@ -79,10 +96,11 @@ export const remoteStatus = tool(tools.remote_status, () => ({
     const advice =
       all.length === 0
         ? ["There are no servers yet. The owner can add one in Gatehouse's window."]
-        : letIn === 0
-          ? ['Only the owner can turn on "Let the assistant in", in Gatehouse\'s window.']
-          : [];
-    const body = [...all.map((server) => describe(server, answering)), ...advice].join('\n');
+        : ['Only the owner can turn on "Let the assistant in", in Gatehouse\'s window.'];
+    const body = [
+      ...all.map((server) => describe(server, answering)),
+      ...(letIn > 0 ? unfinishedTasks(answering) : advice),
+    ].join('\n');
     return formatResult({ status: 'done', servers: all.length, let_in: letIn }, body);
   },
 }));

@@ -1,21 +1,28 @@
 /** What a tool gives the gate. A tool checks nothing that the gate checks, and runs nothing before it is told to. */
 import { z } from 'zod';
 import type { ProposalView } from '../../contract/fleet.ts';
+import type { RecipeStep } from '../../contract/recipes.ts';
 import { Refusal, type Headers } from '../../contract/refusal.ts';
 import type { ToolResult } from '../../contract/result.ts';
 import type { Level, Server } from '../../contract/settings.ts';
+import type { ToolName } from '../../contract/tools.ts';
 import type { Card, Section } from '../../contract/views.ts';
 import type { LocalFiles } from '../files/local.ts';
 import type { Remote } from '../files/survey.ts';
+import type { History } from '../history/history.ts';
+import type { Facts } from '../hosts/host.ts';
 import type { Turns } from '../hosts/waiting.ts';
 import type { Job, Outcome } from '../jobs/job.ts';
 import type { Jobs } from '../jobs/jobs.ts';
 import type { OutputMode } from '../output/index.ts';
 import type { Policy } from '../policy/index.ts';
+import type { Recipes } from '../recipes/recipes.ts';
+import type { Calls } from '../store/calls.ts';
 import type { Changes } from '../store/changes.ts';
 import type { Loads } from '../store/loads.ts';
 import type { Secrets } from '../store/secrets.ts';
 import type { Servers } from '../store/servers.ts';
+import type { Tasks } from '../store/tasks.ts';
 import type { Terminals } from '../terminals/terminals.ts';
 
 export interface Services {
@@ -25,6 +32,10 @@ export interface Services {
   secrets: Secrets;
   changes: Changes;
   loads: Loads;
+  calls: Calls;
+  tasks: Tasks;
+  history: History;
+  recipes: Recipes;
   policy: Policy;
   /** Changes to one path on one server take turns. */
   fileTurns: Turns;
@@ -35,6 +46,8 @@ export interface Services {
 
 /** A bridge's session, or the owner in the window. */
 export interface Caller {
+  /** The same for as long as its bridge runs, through restarts of the app. */
+  id: string;
   name: string;
   /** Whether its client is known to ask its own user before a flagged tool runs. */
   confirms: boolean;
@@ -47,7 +60,21 @@ export interface Caller {
 
 /** A server by its name, or by the id that a job or a change carries. `missing` is for one that names nothing. */
 export type Target =
-  { name: string | undefined } | { id: string } | { anyOf: string[] } | { missing: Refusal };
+  | { name: string | undefined }
+  | { id: string }
+  | { anyOf: string[] }
+  | { missing: Refusal }
+  | typeof ANY_SERVER;
+
+/** For a call about no server in particular. Some server must be let in, with its rules accepted. */
+export const ANY_SERVER = { any: true } as const;
+
+export interface Step {
+  server: Server;
+  caller: Caller;
+  tool: ToolName;
+  call: PlannedCall;
+}
 
 export interface Planning extends Services {
   job: Job;
@@ -56,6 +83,11 @@ export interface Planning extends Services {
   remote: Remote;
   /** An empty private folder on this computer, removed when the job ends. */
   scratch(): Promise<string>;
+  facts: Facts;
+  /** Of a server in the call's `alsoOn`. */
+  factsOf(server: Server): Promise<Facts>;
+  /** For a plan that runs: makes a call of its own under the plan's approval, and gives its job when that has ended. */
+  runStep(step: Step): Promise<Job>;
 }
 
 /** Everything that a call will do, fixed before anybody is asked. */
@@ -66,18 +98,24 @@ export interface Plan {
   card: Card;
   /** The card's sections for the history, where masking them as plain text would not do. */
   recorded?: Section[];
+  /** How a recipe would do the same. */
+  step?: RecipeStep | undefined;
   run(): Promise<Outcome | 'detached'>;
 }
 
 interface Described {
   summary: string;
   reason?: string | undefined;
+  /** The task that it joins: the one named, or the caller's current one if undefined, or none if null. */
+  task?: string | null | undefined;
 }
 
 export interface PlannedCall extends Described {
   target: Target;
   /** Names and tags, in place of the target. */
   several?: string[] | undefined;
+  /** The ids of further servers that its steps reach. All must be let in, and the strictest level holds. */
+  alsoOn?: string[];
   oneAtATime?: boolean | undefined;
   /** It can do without a POSIX shell. */
   plain?: boolean;
@@ -89,6 +127,8 @@ export interface PlannedCall extends Described {
   waitSeconds?: number | undefined;
   connectSeconds?: number | undefined;
   output?: OutputMode | undefined;
+  /** Throws what is wrong with the call, where saying so tells something of the owner's data. */
+  afterAdmission?(): void;
   prepare(planning: Planning): Plan | Promise<Plan>;
   /** Brings the job's text up to date when the call has waited, and gives headers that only this answer has. */
   beforeAnswer?(): Promise<Headers>;
@@ -101,6 +141,7 @@ export interface Standing {
 }
 
 export interface Answering extends Services {
+  caller: Caller;
   standing: Standing;
   /** Aborted when the caller gives up, or access to the target ends. */
   signal: AbortSignal;
@@ -117,19 +158,27 @@ export type Proposal = Omit<ProposalView, 'job' | 'client' | 'expiresAt'>;
 
 /** A call that only puts a suggestion before the owner. */
 export interface ProposingCall extends Described {
+  target?: Target;
   propose(): Proposal;
+  /** For a proposal that the owner's yes is enough for. Says what was done. */
+  carryOut?: () => string;
 }
 
 export type Call = PlannedCall | DirectCall | ProposingCall;
 export type Tool = (input: unknown, services: Services) => Call;
 
-export function tool<Schema extends z.ZodType>(
+const naming = z.object({ task: z.string().optional() });
+
+export function tool<Schema extends z.ZodObject>(
   declaration: { arguments: Schema },
   bind: (args: z.infer<Schema>, services: Services) => Call,
 ): Tool {
   return (input, services) => {
     const parsed = declaration.arguments.safeParse(input ?? {});
-    if (parsed.success) return bind(parsed.data, services);
+    if (parsed.success) {
+      const task = 'task' in declaration.arguments.shape ? naming.parse(parsed.data).task : null;
+      return { task, ...bind(parsed.data, services) };
+    }
     const faults = parsed.error.issues
       .slice(0, 10)
       .map((issue) => `${z.core.toDotPath(issue.path) || 'arguments'}: ${issue.message}`);

@@ -1,26 +1,28 @@
 import { limits } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { oneLine } from '../../contract/result.ts';
-import { tools } from '../../contract/tools.ts';
 import { sparingOccupied, usable } from '../files/folder-steps.ts';
 import { locate } from '../files/locate.ts';
 import { octal } from '../files/shell-functions.ts';
 import { backupSource } from '../files/sources.ts';
 import { foldersAbove } from '../files/steps.ts';
 import { matches, survey } from '../files/survey.ts';
+import { hasLostItsSecret } from '../history/receipt.ts';
 import { holdsPlaceholder } from '../output/index.ts';
-import type { Change, Step, WayBack } from '../store/changes.ts';
+import { mayBeInEffect, type Change, type Step, type WayBack } from '../store/changes.ts';
 import { accountOf } from '../store/servers.ts';
+import type { CommandRequest } from './command-card.ts';
 import { planCommand } from './command-plan.ts';
 import { DIFF_BYTES, diffSections } from './diffs.ts';
 import { planFileChange } from './file-plan.ts';
 import { listSteps } from './save-folder.ts';
-import { tool, type Plan, type Planning } from './tool.ts';
+import type { Plan, PlannedCall, Planning, Services } from './tool.ts';
 
 const alreadyBack = (change: Change) =>
   new Refusal(
     'conflict',
     `${change.id} is not in effect: it was undone, put back or never made. Nothing was changed.`,
+    { in_effect: 'no' },
   );
 
 /** Goes by what is on the server, not by the record's state, so it also settles a change whose outcome is unknown. */
@@ -110,36 +112,41 @@ async function planFilesBack(
   });
 }
 
-function planCommandBack(
-  planning: Planning,
-  change: Change,
-  back: Extract<WayBack, { kind: 'command' }>,
-): Plan {
-  if (change.state === 'undone' || change.state === 'put_back') throw alreadyBack(change);
-  if (holdsPlaceholder(JSON.stringify([back.command, back.env]))) {
+type CommandBack = Extract<WayBack, { kind: 'command' }>;
+
+export function commandBack(change: Change, back: CommandBack): CommandRequest {
+  const redo = back.redo === undefined || holdsPlaceholder(back.redo) ? undefined : back.redo;
+  return { command: back.command, cwd: back.cwd, env: back.env, undo: redo, undoes: change.id };
+}
+
+function planCommandBack(planning: Planning, change: Change, back: CommandBack): Plan {
+  const requireInEffect = () => {
+    if (!mayBeInEffect(planning.changes.find(change.id) ?? change)) throw alreadyBack(change);
+  };
+  requireInEffect();
+  if (hasLostItsSecret(back)) {
     throw new Refusal(
       'not_found',
       `The undo command of ${change.id} held a secret, so it was kept only until Gatehouse restarted. Run it with remote_exec.`,
     );
   }
-  const redo = back.redo === undefined || holdsPlaceholder(back.redo) ? undefined : back.redo;
-  return planCommand(planning, {
-    command: back.command,
-    cwd: back.cwd,
-    env: back.env,
-    undo: redo,
-    undoes: change.id,
-  });
+  const plan = planCommand(planning, commandBack(change, back));
+  // Unlike a file, a command cannot see that another undo has come first.
+  const once = () => {
+    requireInEffect();
+    return plan.run();
+  };
+  return { ...plan, run: () => planning.fileTurns.take(change.id, planning.job.signal, once) };
 }
 
-export const remoteUndo = tool(tools.remote_undo, (args, { changes }) => {
-  const change = changes.find(args.change);
+export function undoCall(id: string, { changes }: Services): PlannedCall {
+  const change = changes.find(id);
   const missing = new Refusal(
     'not_found',
-    `There is no change "${args.change}". remote_status lists the recent ones.`,
+    `There is no change "${id}". remote_status lists the recent ones.`,
   );
   return {
-    summary: change ? `${change.id}: ${change.title}` : args.change,
+    summary: change ? `${change.id}: ${change.title}` : id,
     target: change ? { id: change.serverId } : { missing },
     sudo: change?.sudo ?? false,
     alwaysChanges: true,
@@ -157,4 +164,4 @@ export const remoteUndo = tool(tools.remote_undo, (args, { changes }) => {
         : planCommandBack(planning, change, back);
     },
   };
-});
+}

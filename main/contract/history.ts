@@ -1,0 +1,38 @@
+/** The window's requests about the history: searching, exporting and clearing. */
+import { z } from 'zod';
+import { status } from './result.ts';
+import type { CallView } from './views.ts';
+
+/** `failed` is a call that was done with an exit code other than 0, or ended by a signal. */
+export const callFilter = z.enum([...status.options, 'refused', 'failed']);
+export type CallFilter = z.infer<typeof callFilter>;
+
+/** An empty query and null filters match everything. */
+const selection = z.object({
+  serverId: z.string().nullable(),
+  task: z.string().nullable(),
+  query: z.string().max(1000),
+  status: callFilter.nullable(),
+  /** Leaves out calls that only looked. */
+  changesOnly: z.boolean(),
+});
+export type CallSelection = z.infer<typeof selection>;
+
+export const exportFormat = z.enum(['markdown', 'jsonl', 'csv']);
+export type ExportFormat = z.infer<typeof exportFormat>;
+
+export const historyRequests = {
+  /** Newest first. `before` is the last job of the page before. */
+  searchCalls: selection.extend({ before: z.string().nullable(), limit: z.int().min(1).max(500) }),
+  /** Oldest first. With a task, Markdown starts with its goal, notes and receipt. */
+  exportHistory: selection.extend({ format: exportFormat, file: z.string().min(1) }),
+  historySize: z.object({}),
+  /** Forgets calls, their output and finished tasks. What runs, and changes that can still be undone, stay. */
+  clearHistory: z.object({}),
+};
+
+export interface HistoryAnswers {
+  searchCalls: CallView[];
+  exportHistory: { count: number };
+  historySize: { calls: number; bytes: number };
+}

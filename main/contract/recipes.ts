@@ -1,0 +1,145 @@
+/** Recipes: saved scripts and lists of steps. A script is a recipe of one step. */
+import { z } from 'zod';
+import { limits } from './limits.ts';
+import {
+  filled,
+  guardSeconds,
+  octal,
+  path,
+  retrying,
+  text,
+  timeoutSeconds,
+  variables,
+} from './tool-arguments.ts';
+
+export const recipeName = z
+  .string()
+  .trim()
+  .min(1, 'Give the recipe a name.')
+  .max(64, 'A name has at most 64 characters.')
+  .refine((name) => !/[\p{Cc}\p{Cf}]/u.test(name), 'A name cannot hold invisible characters.');
+
+/**
+ * With `command`, a step is a remote_exec. With `path` and `content` it is a remote_save, and with `path`,
+ * `old_text` and `new_text` a remote_edit.
+ */
+export const recipeStep = z.strictObject({
+  command: filled.optional(),
+  cwd: path.optional(),
+  env: variables.optional(),
+  stdin: z.string().optional(),
+  undo: filled.optional(),
+  timeout_s: timeoutSeconds.optional(),
+  retry: retrying.optional(),
+  path: path.optional(),
+  content: z.string().optional(),
+  mode: octal.optional(),
+  old_text: z.string().min(1).optional(),
+  new_text: z.string().optional(),
+  replace_all: z.boolean().optional(),
+  check: filled.optional(),
+  guard_s: guardSeconds.optional(),
+  sudo: z.boolean().optional(),
+});
+export type RecipeStep = z.infer<typeof recipeStep>;
+
+/** Commands get it as a variable. In `path`, `cwd`, `env`, `stdin` and file texts, `{{NAME}}` stands for it. */
+export const recipeParameter = z.strictObject({
+  name: z.string().max(64),
+  description: text.max(500).optional(),
+  /** Without one, a value must be given. */
+  default: text.max(4096).optional(),
+});
+export type RecipeParameter = z.infer<typeof recipeParameter>;
+
+export const recipeWords = text.max(4000, 'A description has at most 4,000 characters.');
+export const recipeSteps = z
+  .array(recipeStep)
+  .min(1, 'A recipe needs a step.')
+  .max(limits.recipeSteps, `A recipe has at most ${limits.recipeSteps} steps.`);
+export const recipeParameters = z.array(recipeParameter).max(50, 'A recipe has at most 50 parameters.');
+
+export const recipeContent = z.object({
+  description: recipeWords.default(''),
+  prerequisites: recipeWords.default(''),
+  success_criteria: recipeWords.default(''),
+  parameters: recipeParameters.default([]),
+  steps: recipeSteps,
+});
+export type RecipeContent = z.infer<typeof recipeContent>;
+
+export const recipeOrder = z.enum(['name', 'uses', 'date']);
+export type RecipeOrder = z.infer<typeof recipeOrder>;
+
+export interface RecipeView {
+  name: string;
+  description: string;
+  stepCount: number;
+  version: number;
+  uses: number;
+  /** Null for one that ships with Gatehouse. Those cannot be changed, only copied. */
+  updatedAt: number | null;
+}
+
+export interface RecipeDetail {
+  recipe: RecipeView;
+  content: RecipeContent;
+  /** Newest first. */
+  versions: { version: number; at: number; by: string }[];
+}
+
+/** `notes` say what was left out, or that another recipe has the same content. */
+export interface RecipeSaved {
+  name: string;
+  version: number;
+  notes: string[];
+}
+
+const ofRecipe = z.object({ name: z.string() });
+const values = z.record(z.string(), text);
+
+export const recipeRequests = {
+  listRecipes: z.object({
+    query: z.string().max(1000),
+    sort: recipeOrder,
+    offset: z.int().min(0),
+    limit: z.int().min(1).max(200),
+  }),
+  /** A null version is the latest. */
+  readRecipe: ofRecipe.extend({ version: z.int().nullable() }),
+  /** `editing` is null for a new recipe. It is refused if the recipe has another version by now. */
+  saveRecipe: z.object({
+    editing: ofRecipe.extend({ version: z.int() }).nullable(),
+    name: recipeName,
+    content: recipeContent,
+  }),
+  deleteRecipe: ofRecipe,
+  /** Keeps a command, or the work of a finished task, under a name made from its reason or goal. */
+  keepAsRecipe: z.union([z.object({ job: z.string() }), z.object({ task: z.string() })]),
+  /** Every step with these values, and its warnings. It touches no server. */
+  previewRecipeRun: ofRecipe.extend({ version: z.int(), serverIds: z.array(z.string()).min(1), values }),
+  /** Runs that version, with no switch and no further approval. Answers when it has ended on every server. */
+  runRecipe: ofRecipe.extend({ version: z.int(), serverIds: z.array(z.string()).min(1), values }),
+  /** Null names are all of the owner's own. */
+  exportRecipes: z.object({ names: z.array(z.string()).nullable(), file: z.string().min(1) }),
+  /** An exported file, or a shell script. Nothing is replaced: a name that is taken gets a number. */
+  importRecipes: z.object({ file: z.string().min(1) }),
+};
+
+export interface RecipeRun {
+  serverName: string;
+  /** Its note has the report: steps done, their times and their output. */
+  job: string;
+  ok: boolean;
+  message: string;
+}
+
+export interface RecipeAnswers {
+  listRecipes: { total: number; recipes: RecipeView[] };
+  readRecipe: RecipeDetail;
+  saveRecipe: RecipeSaved;
+  keepAsRecipe: RecipeSaved;
+  runRecipe: RecipeRun[];
+  exportRecipes: { count: number };
+  importRecipes: { names: string[]; notes: string[] };
+}

@@ -1,0 +1,84 @@
+/** Tasks as the window shows them. */
+import { z } from 'zod';
+import type { CallView, ChangeView, Section } from './views.ts';
+
+export const taskStatus = z.enum(['active', 'paused', 'success', 'failed', 'rolled_back']);
+export type TaskStatus = z.infer<typeof taskStatus>;
+
+export const isUnfinished = (status: TaskStatus) => status === 'active' || status === 'paused';
+
+export interface TaskView {
+  /** Such as k3. Its number grows with time. */
+  id: string;
+  goal: string;
+  status: TaskStatus;
+  client: string;
+  serverNames: string[];
+  startedAt: number;
+  updatedAt: number;
+}
+
+export interface TaskNote {
+  at: number;
+  by: string;
+  /** The status that the task took with this note, if it changed. */
+  status: TaskStatus | null;
+  text: string;
+}
+
+export interface ReceiptLine {
+  job: string;
+  serverName: string;
+  /** "Edited /etc/motd", "Ran systemctl restart nginx". */
+  text: string;
+  /** "restarts nginx", "failed with exit code 1". */
+  details: string[];
+}
+
+/** What a task did, in the owner's words. A piece of work stands in one of the first four lists. */
+export interface Receipt {
+  summary: string;
+  /** In effect, and Roll back would reverse it. */
+  undoable: ReceiptLine[];
+  /** Roll back would leave it as it is. `details` says why. */
+  permanent: ReceiptLine[];
+  /** Undone, or put back by a check or the guard. */
+  reversed: ReceiptLine[];
+  /** Nobody knows whether it happened. Roll back tries those that have a way back. */
+  doubtful: ReceiptLine[];
+  running: ReceiptLine[];
+  canRollBack: boolean;
+}
+
+export interface TaskDetail {
+  task: TaskView;
+  notes: TaskNote[];
+  receipt: Receipt;
+}
+
+/** `sections` hold the command or the diff. */
+export interface TimelineEntry {
+  call: CallView;
+  sections: Section[];
+  change: Pick<ChangeView, 'id' | 'state' | 'canUndo'> | null;
+}
+
+const ofTask = z.object({ task: z.string() });
+
+export const taskRequests = {
+  /** Newest first. `query` looks in goals and notes. */
+  listTasks: z.object({
+    query: z.string().max(1000),
+    before: z.string().nullable(),
+    limit: z.int().min(1).max(200),
+  }),
+  readTask: ofTask,
+  /** Oldest first. `after` is the last job of the page before. */
+  listTimeline: ofTask.extend({ after: z.string().nullable(), limit: z.int().min(1).max(200) }),
+  /** For a task that its assistant left open. */
+  endTask: ofTask.extend({ status: z.enum(['success', 'failed']) }),
+  /** What `rollBackTask` would do. It touches no server. */
+  previewRollBack: ofTask,
+  /** Refused unless the task's changes are still those of the preview. Answers when it has ended. */
+  rollBackTask: ofTask.extend({ changes: z.array(z.string()) }),
+};

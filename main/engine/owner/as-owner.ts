@@ -1,0 +1,37 @@
+/** Calls that the owner makes from the window. */
+import type { ToolName } from '../../contract/tools.ts';
+import type { Report } from '../../contract/window.ts';
+import { SUDO_CURE } from '../files/shell-functions.ts';
+import type { Job } from '../jobs/job.ts';
+import { chosenFile } from './chosen-file.ts';
+import type { Parts } from './parts.ts';
+import { forOwner } from './wording.ts';
+
+/** The owner's name in the history. */
+export const OWNER = 'You';
+
+/** The owner has a switch where the assistant has an argument. */
+export const inOwnersWords = (message: string) => forOwner(message).replace(SUDO_CURE, '');
+
+export function runAsOwner(parts: Parts, serverId: string, tool: ToolName, args: object): Promise<Job> {
+  const caller = {
+    id: OWNER,
+    name: OWNER,
+    confirms: false,
+    local: chosenFile(tool === 'remote_load' ? 'write' : 'read'),
+    seen: new Map<string, string>(),
+    acceptedRules: new Set<string>(),
+    gone: new AbortController().signal,
+  };
+  return parts.gate.runForOwner(caller, parts.servers.get(serverId), tool, args);
+}
+
+export function reportOf({ record, text }: Job, done: string): Report {
+  if (record.status !== 'done' || record.headers.succeeded === 'no')
+    return { ok: false, message: inOwnersWords(text || String(record.headers.note)) };
+  if (record.signal === null && !record.exitCode) return { ok: true, message: done };
+  return {
+    ok: false,
+    message: `The command failed (${record.signal ?? `exit code ${String(record.exitCode)}`}). Its output is in Activity.`,
+  };
+}

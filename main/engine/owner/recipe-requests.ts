@@ -1,0 +1,134 @@
+import { writeFile } from 'node:fs/promises';
+import { limits } from '../../contract/limits.ts';
+import { recipeContent, type RecipeRun, type RecipeSaved } from '../../contract/recipes.ts';
+import { messageOf } from '../../contract/refusal.ts';
+import type { OwnerParams } from '../../contract/window.ts';
+import { counted } from '../history/receipt.ts';
+import type { Job } from '../jobs/job.ts';
+import { leftOutWords, stepsOfTask } from '../recipes/from-task.ts';
+import { readRecipeFile, recipeFileText } from '../recipes/recipe-file.ts';
+import { recipeView } from '../recipes/recipes.ts';
+import { valuesFor } from '../recipes/template.ts';
+import type { Recipe } from '../store/recipes.ts';
+import { describeRecipe } from '../tools/recipe-card.ts';
+import { inOwnersWords, OWNER, runAsOwner } from './as-owner.ts';
+import type { Handlers, Parts } from './parts.ts';
+import { requireTask } from './task-requests.ts';
+
+const BY_OWNER = { name: OWNER, isOwner: true };
+/** The owner has not written these steps, and sees them on a card before they first change a server. */
+const BY_OWNER_UNREAD = { name: OWNER, isOwner: false };
+
+function asShown({ recipes }: Parts, shown: { name: string; version: number }): Recipe {
+  const recipe = recipes.get(shown.name);
+  if (recipe.version === shown.version) return recipe;
+  throw new Error(
+    `"${recipe.name}" has been changed since you opened it, and is at version ${recipe.version} now.`,
+  );
+}
+
+function keep(parts: Parts, source: OwnerParams<'keepAsRecipe'>): RecipeSaved {
+  const { recipes, jobs } = parts;
+  const add = (name: string, content: object) =>
+    recipes.save(undefined, recipes.freeName(name), recipeContent.parse(content), BY_OWNER_UNREAD);
+  if ('task' in source) {
+    const task = requireTask(parts, source.task);
+    const { steps, leftOut } = stepsOfTask(task, parts);
+    const saved = add(task.goal, { description: task.goal, prerequisites: leftOutWords(leftOut), steps });
+    return { ...saved, notes: [...saved.notes, ...leftOut.map((words) => `Left out: ${words}`)] };
+  }
+  const job = jobs.find(source.job);
+  if (!job?.step) throw new Error('That call cannot be kept as a recipe.');
+  const { reason, summary } = job.record;
+  return add(reason ?? summary, { description: reason ?? '', steps: [job.step] });
+}
+
+function preview(parts: Parts, request: OwnerParams<'previewRecipeRun'>) {
+  const recipe = asShown(parts, request);
+  const values = valuesFor(recipe.content, request.values);
+  const [first, ...rest] = request.serverIds.map((id) =>
+    describeRecipe(recipe, values, { ...parts, server: parts.servers.get(id) }),
+  );
+  if (!first) throw new Error('Choose a server.');
+  const warnings = [...new Set([first, ...rest].flatMap(({ card }) => card.warnings))];
+  return { ...first, card: { ...first.card, warnings } };
+}
+
+function runOf({ id, record, text }: Job): RecipeRun {
+  const { steps_done: done, steps_total: total, first_error: error, note, succeeded } = record.headers;
+  const steps = `${String(done)} of ${counted(Number(total), 'step')} done.`;
+  const doubt = record.status === 'outcome_unknown' && 'The outcome of the next one is not known.';
+  const message =
+    total === undefined ? text || String(note) : [steps, doubt, error].filter(Boolean).join(' ');
+  return {
+    serverName: record.serverName ?? '',
+    job: id,
+    ok: succeeded === 'yes',
+    message: inOwnersWords(message),
+  };
+}
+
+/** A run that changes something is a task, so that it has a receipt and can be rolled back. */
+async function run(parts: Parts, request: OwnerParams<'runRecipe'>): Promise<RecipeRun[]> {
+  const { name, values } = request;
+  const task = preview(parts, request).changes
+    ? parts.tasks.start(`Run the recipe "${name}"`, OWNER)
+    : undefined;
+  const serverIds = [...new Set(request.serverIds)];
+  const runs = (
+    await Promise.all(serverIds.map((id) => runAsOwner(parts, id, 'recipe_run', { name, values, task })))
+  ).map(runOf);
+  if (task) parts.tasks.update(task, OWNER, { status: runs.every(({ ok }) => ok) ? 'success' : 'failed' });
+  return runs;
+}
+
+/** Checks them all first, so that a file is taken whole or not at all. */
+async function bringIn({ recipes }: Parts, file: string): Promise<{ names: string[]; notes: string[] }> {
+  const brought = await readRecipeFile(file);
+  if (brought.length === 0) throw new Error(`${file} holds no recipe.`);
+  for (const { name, content } of brought) {
+    try {
+      recipes.check(content);
+    } catch (error) {
+      throw new Error(`Nothing was imported. In "${name}": ${messageOf(error)}`, { cause: error });
+    }
+  }
+  const known = new Map(recipes.list().map(({ name, content }) => [JSON.stringify(content), name]));
+  const twinOf = ({ content }: (typeof brought)[number]) => known.get(JSON.stringify(content));
+  const fresh = brought.filter((one) => twinOf(one) === undefined);
+  if (recipes.own.length + fresh.length > limits.recipes)
+    throw new Error(`Nothing was imported: there would be more than ${limits.recipes} recipes.`);
+  const notes = brought.flatMap((one) =>
+    twinOf(one) === undefined ? [] : `"${one.name}" is here already, as "${twinOf(one) ?? ''}".`,
+  );
+  const names = fresh.map(({ name, content }) => {
+    const saved = recipes.save(undefined, recipes.freeName(name), content, BY_OWNER_UNREAD);
+    if (saved.name !== name) notes.push(`"${name}" was imported as "${saved.name}".`);
+    return saved.name;
+  });
+  return { names, notes };
+}
+
+export function recipeRequests(parts: Parts) {
+  const { recipes } = parts;
+  return {
+    listRecipes({ query, sort, offset, limit }) {
+      const found = recipes.list(query, sort);
+      return { total: found.length, recipes: found.slice(offset, offset + limit).map(recipeView) };
+    },
+    readRecipe: ({ name, version }) => recipes.detail(name, version ?? undefined),
+    saveRecipe: ({ editing, name, content }) =>
+      recipes.save(editing ? asShown(parts, editing) : undefined, name, content, BY_OWNER),
+    deleteRecipe: ({ name }) => recipes.remove(recipes.get(name)),
+    keepAsRecipe: (source) => keep(parts, source),
+    previewRecipeRun: (request) => preview(parts, request).card,
+    runRecipe: (request) => run(parts, request),
+    async exportRecipes({ names, file }) {
+      const chosen = names?.map((name) => recipes.get(name)) ?? recipes.own;
+      if (chosen.length === 0) throw new Error('There is no recipe of your own to export.');
+      await writeFile(file, recipeFileText(chosen), { mode: 0o600 });
+      return { count: chosen.length };
+    },
+    importRecipes: ({ file }) => bringIn(parts, file),
+  } satisfies Partial<Handlers>;
+}

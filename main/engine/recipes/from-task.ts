@@ -1,0 +1,84 @@
+/** The steps that would do a finished task's work again. */
+import { limits } from '../../contract/limits.ts';
+import type { RecipeStep } from '../../contract/recipes.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { isUnfinished } from '../../contract/tasks.ts';
+import { callsOf, serverNameOf, type Records } from '../history/receipt.ts';
+import type { StoredCall } from '../store/calls.ts';
+import type { Task } from '../store/tasks.ts';
+
+const WORK = new Set(['remote_exec', 'remote_inspect', 'remote_save', 'remote_edit', 'terminal_send']);
+
+const succeeded = ({ record }: StoredCall) =>
+  record.status === 'done' && !record.exitCode && !record.signal && record.headers.succeeded !== 'no';
+
+const isChange = ({ record }: StoredCall) => record.effects !== null || record.tool === 'remote_save';
+
+/** What changed something, and then the inspections after the last change, which are taken for its verification. */
+function workOn(calls: StoredCall[]): StoredCall[] {
+  const last = calls.findLastIndex(isChange);
+  return calls.filter((call, index) => isChange(call) || (index > last && succeeded(call)));
+}
+
+function whyLeftOut(call: StoredCall): string {
+  if (!succeeded(call)) return call.record.endedAt === null ? 'it still runs' : 'it did not succeed';
+  if (call.record.tool === 'terminal_send') return 'it was typed in a terminal';
+  return 'it holds a secret, or is a folder, a binary or large file, or a skipped save';
+}
+
+export function stepsOfTask(task: Task, records: Records): { steps: RecipeStep[]; leftOut: string[] } {
+  if (isUnfinished(task.status)) throw new Refusal('conflict', `${task.id} is not finished. End it first.`);
+  // In a task that was rolled back, everything is undone, and the recipe is what was tried.
+  const undone = new Set(
+    records.changes
+      .ofTask(task.id)
+      .flatMap(({ job, state }) => (state === 'undone' && task.status !== 'rolled_back' ? job : [])),
+  );
+  const ran = callsOf(task.id, records).filter(
+    ({ id, record }) =>
+      record.intent && record.status !== 'refused' && WORK.has(record.tool) && !undone.has(id),
+  );
+  const byServer = [...Map.groupBy(ran, ({ record }) => record.serverId)];
+  const changed = byServer.filter(([, calls]) => calls.some(isChange));
+  const [first, ...rest] = (changed.length > 0 ? changed : byServer).map(([serverId, calls]) => {
+    const work = workOn(calls).map((call) => ({
+      call,
+      step: succeeded(call) ? records.calls.texts(call.id).step : null,
+    }));
+    return {
+      name: serverNameOf(records, serverId),
+      steps: work.flatMap(({ step }) => step ?? []),
+      leftOut: work.flatMap(({ call, step }) =>
+        step ? [] : `${call.record.summary.slice(0, 100)} (${whyLeftOut(call)})`,
+      ),
+    };
+  });
+  const other = rest.find(({ steps }) => JSON.stringify(steps) !== JSON.stringify(first?.steps));
+  if (first && other) {
+    throw new Refusal(
+      'invalid_arguments',
+      `${task.id} did different work on ${first.name} and ${other.name}, and a recipe does the same on each server. Write its steps out.`,
+    );
+  }
+  if (!first?.steps.length)
+    throw new Refusal(
+      'not_found',
+      [`${task.id} has no step that a recipe could repeat.`, ...(first?.leftOut.slice(0, 10) ?? [])].join(
+        '\n',
+      ),
+    );
+  if (first.steps.length > limits.recipeSteps)
+    throw new Refusal(
+      'limit_exceeded',
+      `${task.id} has ${first.steps.length} steps, and a recipe has at most ${limits.recipeSteps}.`,
+    );
+  return first;
+}
+
+/** Kept in the recipe itself, so that whoever runs it later learns that it does less than the task did. */
+export const leftOutWords = (leftOut: string[]) =>
+  leftOut.length === 0
+    ? ''
+    : `Done in the original task, but not by this recipe:\n${leftOut.join('\n')}`
+        .slice(0, 3000)
+        .toWellFormed();

@@ -1,0 +1,69 @@
+/** Recipes as files: Gatehouse's own export, or a shell script. */
+import { readFile, stat } from 'node:fs/promises';
+import { basename, extname } from 'node:path';
+import { z } from 'zod';
+import { limits } from '../../contract/limits.ts';
+import { recipeContent, recipeName, type RecipeContent } from '../../contract/recipes.ts';
+import { messageOf } from '../../contract/refusal.ts';
+import type { Recipe } from '../store/recipes.ts';
+import { decodeSavedText } from '../store/saved-text.ts';
+
+const FORMAT = 'gatehouse-recipes';
+const VERSION = 1;
+
+export interface Brought {
+  name: string;
+  content: RecipeContent;
+}
+
+const recipeFile = z.object({
+  format: z.literal(FORMAT),
+  version: z.literal(VERSION),
+  recipes: z.array(z.strictObject({ name: recipeName, ...recipeContent.shape })).max(limits.recipes),
+});
+
+export function recipeFileText(recipes: Recipe[]): string {
+  const entries = recipes.map(({ name, content }) => ({ name, ...content }));
+  return `${JSON.stringify({ format: FORMAT, version: VERSION, recipes: entries }, null, 2)}\n`;
+}
+
+function fromExport(file: string, text: string): Brought[] {
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch (error) {
+    const place = /\(line \d+ column \d+\)/.exec(messageOf(error))?.[0] ?? '';
+    throw new Error(`${file} is not valid JSON, or is cut short ${place}`.trim(), { cause: error });
+  }
+  if (z.object({ format: z.literal(FORMAT), version: z.number().gt(VERSION) }).safeParse(json).success)
+    throw new Error(`${file} is from a newer Gatehouse.`);
+  const parsed = recipeFile.safeParse(json);
+  if (!parsed.success)
+    throw new Error(
+      `${file} is not a file of Gatehouse's recipes. ${z.prettifyError(parsed.error).slice(0, 300)}`,
+    );
+  return parsed.data.recipes.map(({ name, ...content }) => ({ name, content }));
+}
+
+function fromScript(file: string, text: string): Brought {
+  const program = /^#! *(\S*\/env +)?(\S+)/.exec(text)?.[2];
+  if (program === undefined ? !/^\.(ba)?sh$/i.test(extname(file)) : !/(^|\/)(ba|da|a)?sh$/.test(program))
+    throw new Error(`${file} is neither a file of Gatehouse's recipes nor a script for sh or bash.`);
+  return {
+    name: basename(file, extname(file)),
+    content: recipeContent.parse({ steps: [{ command: text }] }),
+  };
+}
+
+export async function readRecipeFile(file: string): Promise<Brought[]> {
+  const found = await stat(file);
+  if (!found.isFile() || found.size > limits.recipeFileBytes)
+    throw new Error(`${file} is not a file of at most ${limits.recipeFileBytes / 2 ** 20} MiB.`);
+  const text = decodeSavedText(await readFile(file)).trimStart();
+  if (text === '') throw new Error(`${file} is empty.`);
+  if (/[\0\ufffd]/.test(text))
+    throw new Error(`${file} is not UTF-8 text. Save it as UTF-8, and import it again.`);
+  return /^\.json$/i.test(extname(file)) || /^\{\s*"/.test(text)
+    ? fromExport(file, text)
+    : [fromScript(file, text)];
+}

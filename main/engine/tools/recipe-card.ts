@@ -1,0 +1,153 @@
+/** A recipe with its values filled in, as the owner is shown it and as it then runs. */
+import { limits } from '../../contract/limits.ts';
+import { recipeStep, type RecipeStep } from '../../contract/recipes.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import type { Card } from '../../contract/views.ts';
+import { counted } from '../history/receipt.ts';
+import { absolutePath } from '../hosts/host.ts';
+import { kindOf } from '../recipes/faults.ts';
+import { FILE_FIELDS, fillStep, slotsIn, type Values } from '../recipes/template.ts';
+import type { Recipe } from '../store/recipes.ts';
+import { describeCommand, VARIABLES } from './command-card.ts';
+import { fileCautions } from './file-plan.ts';
+import { judge, refusePlaceholder, type Judging } from './judging.ts';
+import { refersToSecret } from './named-secrets.ts';
+import { requireWithin, section, type Plan } from './tool.ts';
+
+export interface ReadyStep {
+  step: RecipeStep;
+  /** For the check of a file step. */
+  variables: Record<string, string>;
+}
+
+type Described = Pick<Plan, 'changes' | 'mustAsk' | 'card'>;
+
+const onServer = (path: string, { facts }: Judging) => (facts ? absolutePath(path, facts) : path);
+
+function ready(written: RecipeStep, values: Values, judging: Judging): ReadyStep {
+  const secret = FILE_FIELDS.flatMap((field) => slotsIn(written[field] ?? '')).find((name) =>
+    refersToSecret(values.get(name) ?? ''),
+  );
+  if (secret)
+    throw new Refusal(
+      'invalid_arguments',
+      `${secret} goes into a file step, where a named secret is not expanded.`,
+    );
+  const parsed = recipeStep.safeParse(fillStep(written, values));
+  const [issue] = parsed.error?.issues ?? [];
+  if (!parsed.data)
+    throw new Refusal(
+      'invalid_arguments',
+      `With these values, ${issue?.path.join('.') ?? ''} is not usable: ${issue?.message ?? ''}.`,
+    );
+  const step = parsed.data;
+  const variables = Object.fromEntries(values);
+  if (step.command === undefined) return { step, variables };
+  const cwd = step.cwd && onServer(step.cwd, judging);
+  // An inspection reads no variable, and would count as a change if it were given one.
+  const needsNone =
+    values.size === 0 ||
+    (!step.env &&
+      !step.undo &&
+      judge(judging, step.command, cwd).verdict === 'inspect' &&
+      ![...values.keys()].some((name) => step.command?.includes(name)));
+  return { step: { ...step, cwd, env: needsNone ? step.env : { ...variables, ...step.env } }, variables };
+}
+
+function describeFileStep({ step, variables }: ReadyStep, judging: Judging): Described {
+  const path = onServer(step.path ?? '', judging);
+  const saves = kindOf(step) === 'save';
+  refusePlaceholder('A file step', [step.content, step.old_text, step.new_text].join('\n'));
+  const cautions = fileCautions(judging, [path], {
+    check: step.check,
+    checkEnv: variables,
+    guardSeconds: step.guard_s,
+  });
+  const whole = (label: string, text: string | undefined) =>
+    section(text ? label : `${label} (empty)`, 'command', text === '' ? ' ' : text);
+  const card: Card = {
+    title: saves ? 'Write a file' : 'Edit a file',
+    sudo: step.sudo ?? false,
+    reason: null,
+    sections: [
+      ...section(saves ? 'Write the file' : 'Edit the file', 'command', path),
+      ...section('Mode', 'text', step.mode),
+      ...whole('Content', step.content),
+      ...whole(step.replace_all ? 'Replace every' : 'Replace', step.old_text),
+      ...whole('With', step.new_text),
+      ...cautions.sections,
+    ],
+    effects: [`${saves ? 'creates or replaces' : 'changes'} ${path}`, ...cautions.effects],
+    warnings: cautions.warnings,
+    undo: { possible: true, text: '' },
+  };
+  return { changes: true, mustAsk: cautions.mustAsk, card };
+}
+
+function undoWords(parts: Described[]): Card['undo'] {
+  const changing = parts.flatMap(({ changes, card }, index) => (changes ? { number: index + 1, card } : []));
+  if (changing.length === 0) return null;
+  const lasting = changing.filter(({ card }) => !card.undo?.possible).map(({ number }) => number);
+  return lasting.length === 0
+    ? { possible: true, text: `Each step can be undone for ${limits.backupDays} days.` }
+    : {
+        possible: false,
+        text: `Step${lasting.length > 1 ? 's' : ''} ${lasting.join(', ')} cannot be undone.`,
+      };
+}
+
+export function describeRecipe(
+  { name, version, content }: Recipe,
+  values: Values,
+  judging: Judging,
+): Described & { steps: ReadyStep[] } {
+  const valueLines = [...values].map(([key, value]) => `${key}=${value}`).join('\n');
+  requireWithin('values', valueLines, limits.envBytes, 'Use shorter ones.');
+  refusePlaceholder('values', valueLines);
+  let size = 0;
+  const steps = content.steps.map((written) => {
+    const slots = slotsIn(JSON.stringify(written));
+    size += slots.reduce((sum, slot) => sum + (values.get(slot)?.length ?? 0), 0);
+    if (size > limits.contentBytes)
+      throw new Refusal(
+        'limit_exceeded',
+        `With these values, the recipe grows by more than ${limits.contentBytes} characters.`,
+      );
+    return ready(written, values, judging);
+  });
+  const parts = steps.map((one) =>
+    one.step.command === undefined
+      ? describeFileStep(one, judging)
+      : describeCommand(judging, { ...one.step, command: one.step.command }, one.step.sudo ?? false),
+  );
+  const numbered = (pick: (card: Card) => string[]) =>
+    parts.flatMap(({ card }, index) =>
+      pick(card).map((words) => (parts.length > 1 ? `Step ${index + 1}: ${words}` : words)),
+    );
+  const card: Card = {
+    title: `Run the recipe "${name}" (version ${version}, ${counted(steps.length, 'step')})`,
+    sudo: parts.some((part) => part.card.sudo),
+    reason: content.description || null,
+    sections: [
+      ...section('Needs beforehand', 'text', content.prerequisites),
+      ...section('Values', 'command', valueLines),
+      ...parts.flatMap(({ card }, index) =>
+        card.sections
+          .filter(({ label, text }) => label !== VARIABLES || text !== valueLines)
+          .map((part) => ({
+            ...part,
+            label: `Step ${index + 1}${card.sudo ? ', as root' : ''}: ${part.label}`,
+          })),
+      ),
+    ],
+    effects: [...new Set(parts.flatMap((part) => part.card.effects))],
+    warnings: numbered(({ warnings }) => warnings),
+    undo: undoWords(parts),
+  };
+  return {
+    steps,
+    card,
+    changes: parts.some((part) => part.changes),
+    mustAsk: parts.some((part) => part.mustAsk),
+  };
+}

@@ -1,0 +1,123 @@
+/** Runs a recipe. Each step is an ordinary call with a job of its own, covered by the recipe's one approval. */
+import { Refusal } from '../../contract/refusal.ts';
+import { oneLine } from '../../contract/result.ts';
+import { tools, type ToolName } from '../../contract/tools.ts';
+import type { Job, Outcome } from '../jobs/job.ts';
+import { hasSucceeded, outcomeOf, quoted } from '../jobs/several-result.ts';
+import type { OutputMode } from '../output/index.ts';
+import { valuesFor } from '../recipes/template.ts';
+import { commandCall, whereOf } from './commands.ts';
+import { editCall } from './edit.ts';
+import { describeRecipe, type ReadyStep } from './recipe-card.ts';
+import { saveCall } from './save.ts';
+import { tool, type PlannedCall, type Planning } from './tool.ts';
+
+const BODY_CHARACTERS = 32_000;
+const ERROR_LINE = /error|fail|fatal|denied|not found|no such|cannot|invalid/i;
+
+function callOf({ step, variables }: ReadyStep): [ToolName, PlannedCall] {
+  const { command, path = '', content, old_text = '', new_text = '' } = step;
+  if (command !== undefined) return ['remote_exec', commandCall({ ...step, command })];
+  return content === undefined
+    ? ['remote_edit', editCall({ ...step, path, old_text, new_text }, variables)]
+    : ['remote_save', saveCall({ ...step, remote_path: path }, variables)];
+}
+
+const wentWell = (step: Job) =>
+  step.record.tool === 'remote_exec' ? hasSucceeded(step) : step.record.status === 'done';
+
+async function firstError(step: Job): Promise<string> {
+  if (step.record.refusal) return step.text.split('\n')[0] ?? '';
+  const [printed = '', complaints = ''] = ((await step.output?.read({ mode: 'auto' }))?.body ?? '').split(
+    /^--- stderr ---\n/m,
+  );
+  const lines = (text: string) => text.split('\n').filter((line) => line.trim());
+  const found = [...lines(complaints), ...lines(printed)].find((line) => ERROR_LINE.test(line));
+  return found ?? lines(complaints)[0] ?? String(step.record.headers.note ?? outcomeOf(step));
+}
+
+async function reportOf(step: Job, number: number, mode: OutputMode, room: number): Promise<string> {
+  const { summary, startedAt, endedAt, change, headers } = step.record;
+  const facts = [outcomeOf(step), `${(((endedAt ?? 0) - startedAt) / 1000).toFixed(2)} s`, step.id, change];
+  const heading = `== step ${number} (${facts.filter(Boolean).join(', ')}): ${oneLine(summary.slice(0, 100))}`;
+  const said = mode === 'minimal' ? [] : [step.text, headers.note, (await step.output?.read({ mode }))?.body];
+  const text = said.filter(Boolean).join('\n');
+  return text ? `${heading}\n${quoted(text, room, step.id)}` : heading;
+}
+
+async function runSteps(
+  planning: Planning,
+  steps: ReadyStep[],
+  mode: OutputMode,
+  criteria: string,
+): Promise<Outcome> {
+  const { job, server, caller } = planning;
+  // A step's file may have been changed by the step before, which is no lost update.
+  const asker = { ...caller, seen: new Map<string, string>() };
+  const calls = steps.map(callOf);
+  const reports: string[] = [];
+  for (const [done, [name, call]] of calls.entries()) {
+    job.note(`At step ${done + 1} of ${steps.length}.`);
+    const step = await planning.runStep({ server, caller: asker, tool: name, call });
+    reports.push(await reportOf(step, done + 1, mode, BODY_CHARACTERS / steps.length));
+    job.text = reports.join('\n');
+    if (wentWell(step)) continue;
+
+    const { status, refusal, exitCode, signal } = step.record;
+    const headers = {
+      succeeded: 'no',
+      steps_done: done,
+      steps_total: steps.length,
+      failed_step: done + 1,
+      first_error: (await firstError(step)).slice(0, 300).toWellFormed(),
+    };
+    const kept = done > 0 ? ' What the steps before it did is still in effect.' : '';
+    const text = `Stopped at step ${done + 1} of ${steps.length}.${kept}\n${job.text}`;
+    if (refusal) throw new Refusal(refusal, text, headers);
+    const stopped = status === 'cancelled' || status === 'timed_out' || status === 'done';
+    return { status: stopped ? status : 'outcome_unknown', exitCode, signal, headers, text };
+  }
+  const judged = criteria && `Judge the output by the recipe's success criteria: ${oneLine(criteria)}`;
+  return {
+    status: 'done',
+    exitCode: 0,
+    headers: { succeeded: 'yes', steps_done: steps.length, steps_total: steps.length },
+    text: [job.text, judged].filter(Boolean).join('\n'),
+  };
+}
+
+export const recipeRun = tool(tools.recipe_run, (args, { recipes }) => {
+  // Taken once: a later edit changes neither the card nor what runs, on any of the servers.
+  const recipe = recipes.find(args.name);
+  let counted = false;
+  return {
+    summary: recipe?.name ?? args.name,
+    ...whereOf(args.server),
+    sudo: false,
+    waitSeconds: args.wait_s,
+    output: args.output,
+    afterAdmission() {
+      valuesFor((recipe ?? recipes.get(args.name)).content, args.values);
+    },
+    prepare(planning) {
+      const taken = recipe ?? recipes.get(args.name);
+      const { steps, card, changes, mustAsk } = describeRecipe(
+        taken,
+        valuesFor(taken.content, args.values),
+        planning,
+      );
+      return {
+        card,
+        changes,
+        // The client's own prompt shows only the recipe's name.
+        mustAsk: mustAsk || (changes && !taken.reviewed),
+        run() {
+          if (!counted) recipes.countUse(taken);
+          counted = true;
+          if (planning.job.record.approvedBy === 'owner') recipes.markReviewed(taken);
+          return runSteps(planning, steps, args.output ?? 'auto', taken.content.success_criteria);
+        },
+      };
+    },
+  };
+});

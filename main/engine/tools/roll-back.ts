@@ -1,0 +1,252 @@
+/** Reverses a task's changes, newest first. Each is an ordinary undo with a job of its own, under one approval. */
+import { Refusal } from '../../contract/refusal.ts';
+import { oneLine } from '../../contract/result.ts';
+import type { Server } from '../../contract/settings.ts';
+import type { ReceiptLine } from '../../contract/tasks.ts';
+import { tools } from '../../contract/tools.ts';
+import type { Card } from '../../contract/views.ts';
+import { callsOf, canReverse, changesOf, counted, receiptOf, serverNameOf } from '../history/receipt.ts';
+import type { Facts } from '../hosts/host.ts';
+import type { Job, Outcome } from '../jobs/job.ts';
+import { outcomeOf } from '../jobs/several-result.ts';
+import { mayBeInEffect, type Change } from '../store/changes.ts';
+import type { Task } from '../store/tasks.ts';
+import { describeCommand } from './command-card.ts';
+import { fileCautions, pathsOf } from './file-plan.ts';
+import { noSuchTask } from './task-access.ts';
+import {
+  ANY_SERVER,
+  section,
+  tool,
+  type Plan,
+  type PlannedCall,
+  type Planning,
+  type Services,
+} from './tool.ts';
+import { commandBack, undoCall } from './undo.ts';
+
+const LISTED = 50;
+
+export const changesToReverse = (task: string, services: Services) =>
+  changesOf(task, services).filter((change) => canReverse(change, services));
+
+const mirrored = (diff: string) =>
+  diff.replace(/^@@ -(\S+) \+(\S+) @@|^[-+]/gm, (mark, old?: string, next?: string) =>
+    old === undefined ? (mark === '-' ? '+' : '-') : `@@ -${next ?? ''} +${old} @@`,
+  );
+
+function describeUndo(
+  change: Change,
+  services: Services,
+  facts: Facts | undefined,
+): Pick<Plan, 'mustAsk'> & Pick<Card, 'sections' | 'effects' | 'warnings'> {
+  const judging = { ...services, server: services.servers.get(change.serverId), facts };
+  const back = services.changes.wayBack(change.id);
+  if (back.kind === 'command') {
+    const { card, mustAsk } = describeCommand(judging, commandBack(change, back), change.sudo);
+    return { ...card, mustAsk, sections: card.sections.filter(({ label }) => label !== 'Undo command') };
+  }
+  const { warnings, mustAsk } = fileCautions(judging, pathsOf(back.root, back.steps), {});
+  const diff = change.sections.find(({ kind }) => kind === 'diff');
+  const paths = back.steps.map(
+    ({ path, before }) => `${before.kind === 'missing' ? 'remove' : 'put back'} ${oneLine(path)}`,
+  );
+  const isNew = back.steps.some(({ path, before }) => path === back.root && before.kind === 'missing');
+  return {
+    mustAsk,
+    warnings,
+    effects: [isNew ? `removes ${back.root}` : `puts ${back.root} back as it was`],
+    sections:
+      diff && !isNew
+        ? section('Changes', 'diff', mirrored(diff.text))
+        : section('Files', 'list', paths.join('\n')),
+  };
+}
+
+function lasting(task: string, services: Services): ReceiptLine[] {
+  const { permanent, doubtful } = receiptOf(task, services);
+  const tried = new Set(changesToReverse(task, services).map(({ job }) => job));
+  return [...permanent, ...doubtful.filter(({ job }) => !tried.has(job))];
+}
+
+export function describeRollBack(
+  task: Task,
+  changes: Change[],
+  services: Services,
+  facts = new Map<string, Facts>(),
+): Pick<Plan, 'mustAsk' | 'card'> {
+  const many = new Set(changes.map(({ serverId }) => serverId)).size > 1;
+  const parts = changes.map((change, index) => ({
+    ...describeUndo(change, services, facts.get(change.serverId)),
+    heading: `${index + 1}. Undo "${change.title}"${many ? ` on ${serverNameOf(services, change.serverId)}` : ''}${change.sudo ? ', as root' : ''}`,
+  }));
+  const stays = lasting(task.id, services).map(({ serverName, text }) => oneLine(`${serverName}: ${text}`));
+  const all = (part: 'effects' | 'warnings') => [...new Set(parts.flatMap((one) => one[part]))];
+  return {
+    mustAsk: parts.some((part) => part.mustAsk),
+    card: {
+      title: `Roll back "${task.goal}"`,
+      sudo: changes.some(({ sudo }) => sudo),
+      reason: null,
+      sections: [
+        ...parts.flatMap(({ heading, sections }) =>
+          sections.map((part, index) => (index === 0 ? { ...part, label: heading } : part)),
+        ),
+        ...section('Cannot be undone, and stays', 'list', stays.join('\n')),
+      ],
+      effects: [
+        `reverses ${counted(changes.length, 'change')}, newest first, and stops if one fails`,
+        ...all('effects'),
+      ],
+      warnings: all('warnings'),
+      undo: { possible: true, text: 'Each undo is a change of its own, on the Files tab.' },
+    },
+  };
+}
+
+/** Whoever reads the result later may be let into its first server alone, so of the others it gives only ids. */
+function leftWords(task: string, services: Services, server: Server): string[] {
+  const listed = (title: string, lines: ReceiptLine[]) => {
+    const shown = lines
+      .slice(0, LISTED)
+      .map(
+        ({ job, serverName, text }) =>
+          `  ${job} on ${serverName}${serverName === server.name ? `: ${oneLine(text)}` : ''}`,
+      );
+    return lines.length === 0
+      ? []
+      : [
+          title,
+          ...shown,
+          ...(lines.length > LISTED ? [`  and ${lines.length - LISTED} more: see history_search`] : []),
+        ];
+  };
+  const running = receiptOf(task, services).running.filter(
+    ({ job }) => services.jobs.find(job)?.record.tool !== 'remote_undo',
+  );
+  return [...listed('Cannot be undone:', lasting(task, services)), ...listed('Still open:', running)];
+}
+
+/** Work that is under way would change things behind the roll-back, and a second roll-back would undo twice. */
+function requireQuiet(task: string, { job, ...services }: Planning): void {
+  const busy = callsOf(task, services).find(
+    ({ id, record }) =>
+      id !== job.id && record.endedAt === null && record.intent && record.effects && !record.detached,
+  );
+  if (busy)
+    throw new Refusal(
+      'conflict',
+      `${busy.id} of this task is still running. Wait for it or stop it, then roll back. Nothing was changed.`,
+    );
+}
+
+const isReversed = ({ record }: Job) => record.status === 'done' && !record.exitCode && !record.signal;
+
+async function reverseAll(task: Task, changes: Change[], planning: Planning): Promise<Outcome> {
+  const { job, server, caller, servers, tasks } = planning;
+  requireQuiet(task.id, planning);
+  const lines: string[] = [];
+  const result = (undone: number, verdict: string) => ({
+    headers: {
+      succeeded: undone === changes.length ? 'yes' : 'no',
+      undone,
+      changes: changes.length,
+      cannot_undo: lasting(task.id, planning).length,
+    },
+    text: [verdict, ...lines, ...leftWords(task.id, planning, server)].join('\n'),
+  });
+  for (const [undone, change] of changes.entries()) {
+    job.note(`At change ${undone + 1} of ${changes.length}.`);
+    const here = change.serverId === server.id;
+    const name = here
+      ? `${change.id} (${oneLine(change.title)})`
+      : `${change.id} on ${serverNameOf(planning, change.serverId)}`;
+    const step = await planning.runStep({
+      server: servers.get(change.serverId),
+      caller,
+      tool: 'remote_undo',
+      call: undoCall(change.id, planning),
+    });
+    if (isReversed(step) || step.record.headers.in_effect === 'no') {
+      const now = planning.changes.find(change.id);
+      if (now && mayBeInEffect(now)) planning.changes.mark(change.id, 'undone');
+      lines.push(
+        `${name}: ${isReversed(step) ? `undone${step.record.change ? ` by ${step.record.change}` : ''}` : 'was not in effect'}`,
+      );
+      continue;
+    }
+    const { status, refusal, exitCode, signal, headers: own } = step.record;
+    const why = here ? [step.text, own.note].filter(Boolean).join(' ') : '';
+    lines.push(`${name}: ${outcomeOf(step)} (${step.id}). ${oneLine(why)}`.trim());
+    const rest = changes.slice(undone + 1).map(({ id }) => id);
+    if (rest.length > 0) lines.push(`Not tried, and still in effect: ${rest.join(', ')}.`);
+    const { headers, text } = result(
+      undone,
+      `The roll-back stopped at ${change.id}, with ${undone} of ${counted(changes.length, 'change')} undone.`,
+    );
+    if (refusal) throw new Refusal(refusal, text, headers);
+    return {
+      status: status === 'cancelled' || status === 'done' ? status : 'outcome_unknown',
+      exitCode,
+      signal,
+      headers,
+      text,
+    };
+  }
+  const newer = changesToReverse(task.id, planning).map(({ id }) => id);
+  if (newer.length > 0) {
+    const { headers, text } = result(
+      changes.length,
+      `The task made ${newer.join(', ')} meanwhile, which the approval did not cover. Roll back again.`,
+    );
+    throw new Refusal('conflict', text, { ...headers, succeeded: 'no' });
+  }
+  tasks.update(task.id, caller.name, { status: 'rolled_back' });
+  return {
+    status: 'done',
+    ...result(changes.length, 'Rolled back. A service that has read these files may need a reload.'),
+  };
+}
+
+function rollBackCall(id: string, services: Services): PlannedCall {
+  const task = services.tasks.find(id);
+  const changes = task ? changesToReverse(task.id, services) : [];
+  const [first, ...others] = new Set(changes.map(({ serverId }) => serverId));
+  const touched = task?.serverIds.length ? { anyOf: task.serverIds } : ANY_SERVER;
+  return {
+    summary: task ? `${task.id}: ${task.goal}` : id,
+    target: task ? (first === undefined ? touched : { id: first }) : { missing: noSuchTask(id) },
+    alsoOn: others,
+    sudo: false,
+    alwaysChanges: true,
+    async prepare(planning) {
+      if (!task) throw noSuchTask(id);
+      if (first === undefined) {
+        const words = [`${task.id} has no change in effect that can be undone. Nothing was changed.`];
+        throw new Refusal(
+          'conflict',
+          [...words, ...leftWords(task.id, planning, planning.server)].join('\n'),
+        );
+      }
+      requireQuiet(task.id, planning);
+      const facts = new Map([[first, planning.remote.facts]]);
+      for (const other of others) facts.set(other, await planning.factsOf(planning.servers.get(other)));
+      const { card, mustAsk } = describeRollBack(task, changes, planning, facts);
+      const order = changes.map((change) => `${change.id} on ${serverNameOf(planning, change.serverId)}`);
+      return {
+        changes: true,
+        mustAsk,
+        card,
+        // The steps keep the details, each under its own server.
+        recorded: section('Changes to reverse', 'list', order.join('\n')),
+        run: () => reverseAll(task, changes, planning),
+      };
+    },
+  };
+}
+
+export const remoteUndo = tool(tools.remote_undo, ({ change, task, wait_s }, services) => {
+  if (change !== undefined) return { ...undoCall(change, services), waitSeconds: wait_s };
+  if (task !== undefined) return { ...rollBackCall(task, services), waitSeconds: wait_s };
+  throw new Refusal('invalid_arguments', 'Give change or task.');
+});
