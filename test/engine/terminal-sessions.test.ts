@@ -121,8 +121,22 @@ describe.each([
       await expect.poll(async () => (await t.read()).body).toMatch(/^one-\d+\n.*\ntwo-0\nin>\n$/m);
     });
 
+    test('reads, listings and typing at the same time all get their answers', async () => {
+      const { app } = place;
+      const several = <Result>(work: () => Promise<Result>) => Promise.all(Array.from({ length: 6 }, work));
+      const [lists, reads, sends] = await Promise.all([
+        several(() => app.owner('listSessions', { serverId: app.serverId })),
+        several(() => t.read()),
+        several(() => t.send(undefined, { keys: ['ctrl+e'], quiet_ms: 50 })),
+      ]);
+      for (const list of lists) expect(list.filter((one) => one.program === program)).toHaveLength(2);
+      for (const { headers, text } of [...reads, ...sends])
+        expect([headers.status, headers.state], text).toEqual(['done', undefined]);
+    });
+
     test('a password prompt refuses text', async () => {
-      expect((await t.send('read -sp "Password: "')).headers.ended_by).toBe('password_prompt');
+      const asking = await t.send('read -sp "Password: "');
+      expect(asking.headers.ended_by, asking.text).toBe('password_prompt');
       expect((await t.send('a-guess')).headers.refused).toBe('denied');
       await t.send(undefined, { keys: ['ctrl+c'], until: 'in>' });
     });

@@ -5,6 +5,7 @@ import type { SessionWindow, TerminalSize } from '../../contract/terminals.ts';
 import { query } from '../hosts/capture.ts';
 import type { Host } from '../hosts/host.ts';
 import { printBytes, quote } from '../hosts/quote.ts';
+import { Turns } from '../hosts/waiting.ts';
 import { newToken } from '../jobs/command.ts';
 
 /** The exit code of a script whose window no longer exists. */
@@ -36,6 +37,18 @@ export interface Pane {
   captureScript: string;
   parse(output: Buffer): Capture;
   typeScript(data: Buffer): string;
+}
+
+const screenTurns = new WeakMap<Host, Turns>();
+
+/**
+ * Runs the scripts that query GNU screen one at a time. Two queries at once may pick the same socket for their
+ * answers, and then one fails or waits for ever.
+ */
+export function inScreenTurn<T>(host: Host, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  const turns = screenTurns.get(host) ?? new Turns();
+  screenTurns.set(host, turns);
+  return turns.take('screen', signal, work);
 }
 
 const rowsOf = (text: string) =>
@@ -112,9 +125,11 @@ function lineOfRow(lines: string[], rows: string[], sought: number): number {
 /**
  * Defines `ask SESSION ARGUMENTS`. Only a command that heeds the @ may be asked: `info` and `windows` show their
  * answer on the owner's display as well. A session that ends in the middle of a query never answers it.
+ * A query that fails is asked once more while the session is there: somebody else's may have taken its answer.
  */
 const ASK = `limit=; ! command -v timeout >/dev/null || limit='timeout 3'
-ask() { $limit screen -S "$@" 2>/dev/null </dev/null; }`;
+ask_once() { answer=$($limit screen -S "$@" 2>/dev/null </dev/null) && printf '%s\\n' "$answer"; }
+ask() { ask_once "$@" || { screen -ls | grep -qF "$1" && ask_once "$@"; }; }`;
 
 function screenPane([session = '', state = '', window = '', ...title]: string[]): Pane {
   const screen = `screen -S ${quote(session)} -p ${quote(window)}`;
@@ -183,7 +198,7 @@ done
 :`;
 
 export async function listPanes(host: Host, signal: AbortSignal): Promise<Pane[]> {
-  const { stdout } = await query(host, { signal }, LIST);
+  const { stdout } = await inScreenTurn(host, signal, () => query(host, { signal }, LIST));
   return rowsOf(stdout.toString()).flatMap((row) => {
     if (/^tmux:\d+:%\d+:/.test(row)) return [tmuxPane(row.split(':').slice(1))];
     const [program, session = '', state = '', window = ''] = row.split('\t');

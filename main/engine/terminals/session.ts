@@ -5,7 +5,7 @@ import type { Host } from '../hosts/host.ts';
 import { quote } from '../hosts/quote.ts';
 import { Turns } from '../hosts/waiting.ts';
 import { reachesEdge } from './masking.ts';
-import { GONE, type Capture, type Pane } from './multiplexers.ts';
+import { GONE, inScreenTurn, type Capture, type Pane } from './multiplexers.ts';
 import { hidesLine, type Picture, type Sink, type Surface, type SurfaceEvents } from './surface.ts';
 
 const CONTEXT_LINES = 200;
@@ -60,7 +60,9 @@ export class Session implements Surface {
 
   look(signal: AbortSignal): Promise<void> {
     return this.#turns.take('look', signal, async () => {
-      const answer = await query(this.#host, { signal }, this.#pane.captureScript);
+      const answer = await this.#inTurn(signal, () =>
+        query(this.#host, { signal }, this.#pane.captureScript),
+      );
       if (!this.#succeeded(answer)) return;
       const [last, now] = [this.#capture, this.#pane.parse(answer.stdout)];
       this.#capture = now;
@@ -101,8 +103,9 @@ export class Session implements Surface {
   }
 
   async type(data: string): Promise<void> {
-    const access = { signal: AbortSignal.timeout(ANSWER_MS) };
-    this.#succeeded(await captureOn(this.#host, access, { text: this.#pane.typeScript(Buffer.from(data)) }));
+    const signal = AbortSignal.timeout(ANSWER_MS);
+    const text = this.#pane.typeScript(Buffer.from(data));
+    this.#succeeded(await this.#inTurn(signal, () => captureOn(this.#host, { signal }, { text })));
   }
 
   resize(): void {
@@ -111,6 +114,10 @@ export class Session implements Surface {
 
   close(): void {
     // The window is the owner's, and lives on.
+  }
+
+  #inTurn(signal: AbortSignal, script: () => Promise<Captured>): Promise<Captured> {
+    return this.#pane.view.program === 'screen' ? inScreenTurn(this.#host, signal, script) : script();
   }
 
   #succeeded({ code, stderr }: Captured): boolean {
