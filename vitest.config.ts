@@ -5,21 +5,26 @@ const BRIDGE = ['test/support/global-setup-bridge.ts'];
 // Tests may run with sudo, and root's files in node_modules would break the user's next install.
 const NO_CACHES = { cache: false, fsModuleCache: false } as const;
 
-/** Projects do not inherit it, and the default on two cores is one. */
-const WORKERS = 2;
+/** One more than the cores that the suite is sized for, since many tests wait. Projects do not inherit it. */
+const WORKERS = 3;
 
-function project(name: string, timeout: number, globalSetup: string[] = []): TestProjectInlineConfiguration {
+function project(
+  name: string,
+  timeout: number,
+  more: TestProjectInlineConfiguration['test'] = {},
+): TestProjectInlineConfiguration {
   return {
     extends: false,
     test: {
       name,
       include: [`test/${name}/**/*.test.{ts,tsx}`],
-      globalSetup,
+      setupFiles: ['test/support/each-file.ts'],
       maxWorkers: WORKERS,
       ...NO_CACHES,
       testTimeout: timeout,
       hookTimeout: timeout,
       expect: { poll: { timeout: 30_000, interval: 20 } },
+      ...more,
     },
   };
 }
@@ -29,6 +34,11 @@ export default defineConfig({
     maxWorkers: WORKERS,
     ...NO_CACHES,
     globalSetup: ['test/support/global-setup.ts'],
-    projects: [project('unit', 60_000), project('engine', 60_000, BRIDGE), project('e2e', 120_000, BRIDGE)],
+    projects: [
+      project('unit', 60_000),
+      // Loading and warming up the engine takes seconds, so its files share their workers.
+      project('engine', 60_000, { globalSetup: BRIDGE, isolate: false }),
+      project('e2e', 120_000, { globalSetup: BRIDGE }),
+    ],
   },
 });

@@ -10,7 +10,7 @@ const servers: [string, ServerOptions][] = [
   ['BusyBox under Dropbear', { shell: 'busybox', daemon: 'dropbear' }],
 ];
 
-describe.each(servers)('commands on %s', (_name, options) => {
+function steps(options: ServerOptions) {
   let server: TestServer;
   let app: LetIn;
   beforeAll(async () => {
@@ -105,4 +105,9 @@ describe.each(servers)('commands on %s', (_name, options) => {
     });
     expect((await server.run(`ls ${server.home}/.gatehouse/jobs`)).stdout).toBe('');
   });
+}
+
+// The servers work side by side, since the tests wait for real time-outs.
+describe.concurrent.each(servers)('commands on %s', (_name, options) => {
+  describe('step by step', { concurrent: false }, () => steps(options));
 });

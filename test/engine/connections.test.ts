@@ -1,21 +1,24 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
-import { during, formOf, letIn, passwordAttempts, remoteFolder, startGatehouse } from '../support/engine.ts';
+import { describe, vi } from 'vitest';
+import { formOf, letIn, passwordAttempts, remoteFolder, startGatehouse } from '../support/engine.ts';
 import { freePort } from '../support/loopback.ts';
 import { startRelay } from '../support/relay.ts';
+import { sideBySide as test, type During } from '../support/side-by-side.ts';
 import { startServer, type ServerOptions } from '../support/sshd.ts';
 
-async function throughRelay() {
+vi.setConfig({ maxConcurrency: 2 });
+
+async function throughRelay(during: During) {
   const server = await during(startServer());
   const relay = await during(startRelay(server.port));
   return { server, relay, app: await during(letIn(server, { port: relay.port })) };
 }
 
 describe('connections', () => {
-  test('one connection serves call after call, and stderr is never lost', async () => {
-    const { relay, app } = await throughRelay();
+  test('one connection serves call after call, and stderr is never lost', async ({ during, expect }) => {
+    const { relay, app } = await throughRelay(during);
     const before = relay.connections;
     for (let call = 0; call < 200; call++) {
       expect(await app.exec('echo why >&2; exit 1')).toMatchObject({
@@ -26,8 +29,8 @@ describe('connections', () => {
     expect(relay.connections).toBe(before);
   });
 
-  test('a cut in the middle of a command is an unknown outcome, and no rerun', async () => {
-    const { server, relay, app } = await throughRelay();
+  test('a cut in the middle of a command is an unknown outcome, and no rerun', async ({ during, expect }) => {
+    const { server, relay, app } = await throughRelay(during);
     const trace = `${remoteFolder(server).path}/trace`;
     const call = app.exec(`echo ran >> ${trace}; sleep 20`, { retry: { attempts: 3, backoff_s: 0 } });
     await expect.poll(() => existsSync(trace)).toBe(true);
@@ -38,15 +41,15 @@ describe('connections', () => {
     expect(readFileSync(trace, 'utf8')).toBe('ran\n');
   });
 
-  test('a frozen link is given up, and the next call connects afresh', async () => {
-    const { relay, app } = await throughRelay();
+  test('a frozen link is given up, and the next call connects afresh', async ({ during, expect }) => {
+    const { relay, app } = await throughRelay(during);
     relay.freeze();
     expect((await app.exec('touch never', { timeout_s: 1 })).headers.status).toBe('outcome_unknown');
     expect((await app.exec('echo back')).body).toBe('back\n');
   });
 
-  test('a cut or silent handshake fails one call only', async () => {
-    const { relay, app } = await throughRelay();
+  test('a cut or silent handshake fails one call only', async ({ during, expect }) => {
+    const { relay, app } = await throughRelay(during);
     const disconnect = async () => {
       relay.cut();
       await expect.poll(async () => (await app.serverState(app.serverId)).connection.state).toBe('idle');
@@ -60,9 +63,9 @@ describe('connections', () => {
     expect((await app.exec('true', { timeout_s: 1 })).text).toMatch(/ssh_failed[^]*did not answer/);
   });
 
-  test.each([[[]], [['MaxSessions 2']], [['MaxSessions 1']]])(
+  test.for([[[]], [['MaxSessions 2']], [['MaxSessions 1']]])(
     '30 calls at once all succeed with %j',
-    async (config) => {
+    async ([config], { during, expect }) => {
       const app = await during(letIn(await during(startServer({ config }))));
       const results = await Promise.all(
         Array.from({ length: 30 }, (_, index) => app.exec(`sleep 0.1; echo ${index}`)),
@@ -71,7 +74,7 @@ describe('connections', () => {
     },
   );
 
-  test('a wrong password is tried once, until the owner acts', async () => {
+  test('a wrong password is tried once, until the owner acts', async ({ during, expect }) => {
     const server = await during(startServer());
     const app = await during(letIn(server));
     const before = passwordAttempts(server);
@@ -91,7 +94,7 @@ describe('connections', () => {
     expect((await app.exec('true')).headers.exit_code).toBe('0');
   });
 
-  test('a closed port, and an account with no shell, are named as such', async () => {
+  test('a closed port, and an account with no shell, are named as such', async ({ during, expect }) => {
     const server = await during(startServer());
     const app = await during(startGatehouse());
     const closed = await app.addServer(server, { name: 'closed', port: await freePort() });
@@ -100,7 +103,10 @@ describe('connections', () => {
     expect((await app.trust(await app.addServer(server))).message).toMatch(/no POSIX shell[^]*not available/);
   });
 
-  test('a key file logs in however it was saved, and each mistake has its own message', async () => {
+  test('a key file logs in however it was saved, and each mistake has its own message', async ({
+    during,
+    expect,
+  }) => {
     const server = await during(startServer());
     const app = await during(startGatehouse());
     const keyFile = join(app.homeFolder, 'key');
@@ -127,7 +133,7 @@ describe('connections', () => {
 });
 
 describe('host keys', () => {
-  async function unpinned(options?: ServerOptions) {
+  async function unpinned(during: During, options?: ServerOptions) {
     const server = await during(startServer(options));
     const app = await during(startGatehouse());
     const serverId = await app.addServer(server);
@@ -143,8 +149,8 @@ describe('host keys', () => {
     return { server, app, serverId, name, attempt, pinFile: join(app.dataFolder, 'known_hosts') };
   }
 
-  test('a new key waits for the owner, and a changed one gets no credential', async () => {
-    const { server, app, serverId, name, attempt, pinFile } = await unpinned();
+  test('a new key waits for the owner, and a changed one gets no credential', async ({ during, expect }) => {
+    const { server, app, serverId, name, attempt, pinFile } = await unpinned(during);
     expect(await attempt()).toBe('host_key_unknown');
     expect(passwordAttempts(server)).toBe(0);
     await expect(app.owner('trustHostKey', { serverId, fingerprint: 'SHA256:other' })).rejects.toThrow(
@@ -168,8 +174,8 @@ describe('host keys', () => {
     expect(await attempt()).toBe('done');
   });
 
-  test("the owner's own known_hosts vouches, and is not written to", async () => {
-    const { server, app, name, attempt, pinFile } = await unpinned();
+  test("the owner's own known_hosts vouches, and is not written to", async ({ during, expect }) => {
+    const { server, app, name, attempt, pinFile } = await unpinned(during);
     const own = join(app.homeFolder, '.ssh', 'known_hosts');
     mkdirSync(join(app.homeFolder, '.ssh'));
     writeFileSync(own, `# mine\r\n${name} ${server.hostKeys[0]}\r\n`);
@@ -180,16 +186,19 @@ describe('host keys', () => {
     expect(readFileSync(own)).toEqual(hashed);
   });
 
-  test('the pinned type is asked for, and another type is never a first use', async () => {
-    const { server, name, attempt, pinFile } = await unpinned({ hostKeyTypes: ['ed25519', 'rsa'] });
+  test('the pinned type is asked for, and another type is never a first use', async ({ during, expect }) => {
+    const { server, name, attempt, pinFile } = await unpinned(during, { hostKeyTypes: ['ed25519', 'rsa'] });
     writeFileSync(pinFile, `${name} ${server.hostKeys.find((key) => key.startsWith('ssh-rsa'))}\n`);
     expect(await attempt()).toBe('done');
     await server.restart({ hostKeyTypes: ['ed25519'] });
     expect(await attempt()).toBe('host_key_changed');
   });
 
-  test('a revoked key, an authority and an unreadable file all keep the credential back', async () => {
-    const { server, app, serverId, name, attempt, pinFile } = await unpinned();
+  test('a revoked key, an authority and an unreadable file all keep the credential back', async ({
+    during,
+    expect,
+  }) => {
+    const { server, app, serverId, name, attempt, pinFile } = await unpinned(during);
     const [key] = server.hostKeys;
     writeFileSync(pinFile, `${name} ${key}\n@revoked * ${key}\n`);
     expect(await attempt()).toBe('host_key_changed');

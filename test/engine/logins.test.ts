@@ -3,14 +3,17 @@ import { randomBytes } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished, test } from 'vitest';
-import { during, formOf, letIn, passwordAttempts, remoteFolder, startGatehouse } from '../support/engine.ts';
+import { vi } from 'vitest';
+import { formOf, letIn, passwordAttempts, remoteFolder, startGatehouse } from '../support/engine.ts';
+import { sideBySide as test, type During } from '../support/side-by-side.ts';
 import { startServer, type TestServer } from '../support/sshd.ts';
+
+vi.setConfig({ maxConcurrency: 2 });
 
 const CODES = ['11112222', '33334444'];
 
 /** Google Authenticator's real PAM module, with two codes that work once each. */
-async function wantingCodes(config: string[], pam: string) {
+async function wantingCodes(during: During, config: string[], pam: string) {
   const server = await during(startServer({ config: ['KbdInteractiveAuthentication yes', ...config] }));
   const file = `${server.home}/.google_authenticator`;
   await server.run(`printf '%s\\n' JBSWY3DPEHPK3PXP '" TOTP_AUTH' ${CODES.join(' ')} > ${file}; chown deploy ${file}; chmod 400 ${file}
@@ -24,10 +27,13 @@ function newKey(file: string, server?: TestServer, ...options: string[]) {
   return file;
 }
 
-test('a password and then a slow code, behind a jump host, is asked once for all work', async () => {
+test('a password and then a slow code, behind a jump host, is asked once for all work', async ({
+  during,
+  expect,
+}) => {
   const [jump, server] = [
     await during(startServer()),
-    await wantingCodes([], 'auth required pam_unix.so nodelay\\n'),
+    await wantingCodes(during, [], 'auth required pam_unix.so nodelay\\n'),
   ];
   const app = await during(startGatehouse());
   const jumpId = await app.addServer(jump, { name: 'gate' });
@@ -61,8 +67,11 @@ test('a password and then a slow code, behind a jump host, is asked once for all
   expect(app.desktop.notices).toHaveLength(1);
 }, 120_000);
 
-test('a stored password is never sent as the code, and a wrong code is not asked for again', async () => {
-  const server = await wantingCodes(['AuthenticationMethods publickey,keyboard-interactive'], '');
+test('a stored password is never sent as the code, and a wrong code is not asked for again', async ({
+  during,
+  expect,
+}) => {
+  const server = await wantingCodes(during, ['AuthenticationMethods publickey,keyboard-interactive'], '');
   const app = await during(startGatehouse());
   const form = formOf(server, { login: 'key', keyFile: server.keyFile });
   const { serverId } = await app.owner('saveServer', { serverId: null, form, password: server.password });
@@ -86,7 +95,7 @@ test('a stored password is never sent as the code, and a wrong code is not asked
   expect((await assistant.call('job_read', { job })).body).toBe('deploy\n');
 });
 
-test('a key and then a password, which the owner types or has stored', async () => {
+test('a key and then a password, which the owner types or has stored', async ({ during, expect }) => {
   const server = await during(startServer({ config: ['AuthenticationMethods publickey,password'] }));
   const app = await during(startGatehouse());
   const form = formOf(server, { login: 'key', keyFile: server.keyFile });
@@ -106,7 +115,7 @@ test('a key and then a password, which the owner types or has stored', async () 
   expect((await app.trust(stored.serverId)).ok).toBe(true);
 });
 
-test('a pasted key lies in the keychain in pieces that Windows would take', async () => {
+test('a pasted key lies in the keychain in pieces that Windows would take', async ({ during, expect }) => {
   const server = await during(startServer());
   const app = await startGatehouse();
   const file = newKey(join(app.homeFolder, 'rsa'), server, '-t', 'rsa', '-b', '2048', '-N', 'open sesame');
@@ -128,7 +137,11 @@ test('a pasted key lies in the keychain in pieces that Windows would take', asyn
   expect(app.desktop.stored.keychain).toEqual({});
 });
 
-test("an agent with eight keys is found without the shell's environment, and the chosen key goes first", async () => {
+test("an agent with eight keys is found without the shell's environment, and the chosen key goes first", async ({
+  during,
+  expect,
+  onTestFinished,
+}) => {
   const server = await during(startServer({ config: ['MaxAuthTries 3'] }));
   const app = await during(startGatehouse());
   mkdirSync(join(app.homeFolder, '.1password'));
@@ -153,20 +166,26 @@ test("an agent with eight keys is found without the shell's environment, and the
   expect(passwordAttempts(server)).toBe(0);
 });
 
-test.each([
+test.for([
   ['KexAlgorithms diffie-hellman-group14-sha1', 'key exchange'],
   ['Ciphers aes128-cbc', 'cipher'],
   ['HostKeyAlgorithms ssh-rsa', 'host key'],
-])('with only %s the mismatch is named, and the owner can allow it', async (line, kind) => {
-  const server = await during(startServer({ config: [line], hostKeyTypes: ['rsa'] }));
-  const app = await during(startGatehouse());
-  const serverId = await app.addServer(server);
-  expect((await app.trust(serverId)).message).toMatch(new RegExp(`no ${kind}.*Allow old algorithms`));
-  await app.owner('saveServer', { serverId, form: formOf(server, { oldAlgorithms: true }) });
-  expect((await app.trust(serverId)).ok).toBe(true);
-});
+])(
+  'with only %s the mismatch is named, and the owner can allow it',
+  async ([line, kind], { during, expect }) => {
+    const server = await during(startServer({ config: [line], hostKeyTypes: ['rsa'] }));
+    const app = await during(startGatehouse());
+    const serverId = await app.addServer(server);
+    expect((await app.trust(serverId)).message).toMatch(new RegExp(`no ${kind}.*Allow old algorithms`));
+    await app.owner('saveServer', { serverId, form: formOf(server, { oldAlgorithms: true }) });
+    expect((await app.trust(serverId)).ok).toBe(true);
+  },
+);
 
-test('a test shows the machine, names the step that fails, and a new machine id is flagged', async () => {
+test('a test shows the machine, names the step that fails, and a new machine id is flagged', async ({
+  during,
+  expect,
+}) => {
   const server = await during(startServer());
   const setId = (digit: string) =>
     server.run(`rm -f /etc/machine-id; echo ${digit.repeat(32)} > /etc/machine-id`);
@@ -201,7 +220,10 @@ test('a test shows the machine, names the step that fails, and a new machine id 
   expect((await app.trust(await app.addServer(server, { name: 'blank', address: '' }))).failed).toBe('name');
 });
 
-test('a device with no POSIX shell runs plain commands as changes, and says what it lacks', async () => {
+test('a device with no POSIX shell runs plain commands as changes, and says what it lacks', async ({
+  during,
+  expect,
+}) => {
   const server = await during(startServer());
   await server.run(`printf '#!/bin/sh\\n[ "$2" = "show version" ] && echo RouterOS 7 && exit\\necho "bad command name"; exit 1\\n' > /usr/bin/cli
 chmod +x /usr/bin/cli; usermod -s /usr/bin/cli deploy`);

@@ -26,6 +26,8 @@ export default function setup(project: TestProject) {
   for (const name of Object.keys(process.env))
     if (PERSONAL.test(name)) Reflect.deleteProperty(process.env, name);
   Object.assign(process.env, { HOME: home, USERPROFILE: home, TMPDIR: folder });
+  // Every worker loads the same libraries.
+  process.env.NODE_COMPILE_CACHE = join(folder, 'compiled');
 
   return () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
 }

@@ -1,14 +1,13 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, vi } from 'vitest';
+import { vi } from 'vitest';
 
 const folders: string[] = [];
 
-// Registered on import, so it runs after the test file's own hooks.
-afterAll(() => {
+export function removeScratchFolders(): void {
   for (const folder of folders.splice(0)) rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-});
+}
 
 /** An empty private folder, with a path short enough to hold a socket. It goes after the test file. */
 export function scratchFolder(): string {

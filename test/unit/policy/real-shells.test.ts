@@ -1,4 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,7 +8,8 @@ import { afterAll, expect, test } from 'vitest';
 import { loadPolicy } from '../../../main/engine/policy/index.ts';
 
 const { judge } = await loadPolicy();
-const SHELLS = [['bash'], ['dash'], ['busybox', 'sh']];
+const SHELLS = ['bash', 'dash', 'busybox sh'];
+const BATCH = 20;
 const SEED = Number(process.env.POLICY_SEED ?? 1);
 const SCALE = Number(process.env.POLICY_SCALE ?? 1);
 
@@ -27,17 +29,27 @@ for (const args of ['init -q', 'add .', '-c user.name=a -c user.email=a@example.
 // A file that was only touched tempts git to rewrite its index.
 fs.utimesSync(join(tree, 'a'), 1, 1);
 
-function run([shell, ...args], script) {
-  const result = spawnSync(shell, [...args, '-c', script], {
+/** Runs each script in a shell of its own. A small shell starts them, at a tenth of what it would cost Node. */
+function runEach(shell: string, scripts: string[]) {
+  const end = randomUUID();
+  const driver = `for script; do : | ${shell} -c "$script"; printf ${end}; printf ${end} >&2; done`;
+  const result = spawnSync('dash', ['-c', driver, 'dash', ...scripts], {
     cwd: tree,
     env,
-    input: '',
     encoding: 'utf8',
-    timeout: 20_000,
+    timeout: 100_000,
+    maxBuffer: Infinity,
   });
-  if (result.error && result.error.code !== 'EPIPE') throw result.error;
-  return result;
+  if (result.error) throw result.error;
+  const [stdout, stderr] = [result.stdout.split(end), result.stderr.split(end)];
+  expect([stdout.length, stderr.length]).toEqual([scripts.length + 1, scripts.length + 1]);
+  return scripts.map((_, index) => ({ stdout: stdout[index], stderr: stderr[index] }));
 }
+
+const inBatches = <Case>(cases: Case[]) =>
+  Array.from({ length: Math.ceil(cases.length / BATCH) }, (_, at) =>
+    cases.slice(at * BATCH, (at + 1) * BATCH),
+  );
 
 const snapshot = () =>
   ['.', ...fs.readdirSync(scratch, { recursive: true })].map((name) => {
@@ -94,10 +106,17 @@ test(
     const cases = await inspections(command, 1500);
     expect(cases.length).toBeGreaterThan(150);
     const before = snapshot();
-    for (const { original, rebuilt } of cases) {
-      for (const shell of SHELLS)
-        expect(run(shell, rebuilt).stderr, original).not.toMatch(/sh: .*syntax error/i);
-      expect(snapshot(), original).toEqual(before);
+    for (const batch of inBatches(cases)) {
+      for (const shell of SHELLS) {
+        const results = runEach(
+          shell,
+          batch.map(({ rebuilt }) => rebuilt),
+        );
+        for (const [index, { original }] of batch.entries())
+          expect(results[index].stderr, original).not.toMatch(/sh: .*syntax error/i);
+      }
+      // A change that a later command takes back still shows in the times.
+      expect(snapshot(), batch.map(({ original }) => original).join('\n')).toEqual(before);
     }
   },
   120_000 * SCALE,
@@ -134,11 +153,15 @@ test(
     );
     expect(cases.length).toBeGreaterThan(200);
     const showArguments = `ls() { printf '<%s>' "$@"; }\n`;
-    for (const { original, rebuilt } of cases) {
-      const expected = run(['bash'], showArguments + original).stdout;
-      expect(expected, original).toContain('<--');
-      for (const shell of SHELLS)
-        expect(run(shell, showArguments + rebuilt).stdout, `${shell} ${original}`).toBe(expected);
+    for (const batch of inBatches(cases)) {
+      const printed = (shell: string, form: 'original' | 'rebuilt') =>
+        runEach(
+          shell,
+          batch.map((one) => showArguments + one[form]),
+        ).map(({ stdout }, index) => ({ original: batch[index].original, stdout }));
+      const expected = printed('bash', 'original');
+      for (const { original, stdout } of expected) expect(stdout, original).toContain('<--');
+      for (const shell of SHELLS) expect(printed(shell, 'rebuilt'), shell).toEqual(expected);
     }
   },
   120_000 * SCALE,
