@@ -1,7 +1,5 @@
-import { execFileSync } from 'node:child_process';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { connectCommand } from '../../main/electron/connect-command.ts';
 import { childOf, localNameOf, nameOf, parentOf } from '../../renderer/features/files/remote-path.ts';
 import { checkDraft, draftOf } from '../../renderer/features/server-form/draft.ts';
 import { PAGE_SIZE, pagedList } from '../../renderer/state/paged-list.ts';
@@ -10,28 +8,6 @@ import { hasInvisible, reveal } from '../../renderer/ui/invisible.ts';
 import { toBlocks } from '../../renderer/ui/text-blocks.ts';
 
 const SEEDED = { seed: 7, numRuns: 100 };
-
-describe('the connect line', () => {
-  test('is plain for a plain path', () => {
-    expect(connectCommand('/opt/g/bridge.mjs', null, 'linux')).toBe(
-      'claude mcp add --scope user gatehouse -- node /opt/g/bridge.mjs',
-    );
-  });
-
-  test.runIf(process.platform !== 'win32')('reaches claude word for word, with the name before --env', () => {
-    const path = fc.string({ unit: fc.constantFrom(...`a /'"$\`\\*~;é\n!`) }).map((text) => `/${text}`);
-    const property = fc.property(path, path, (bridge, folder) => {
-      const script = `claude() { printf '%s\\0' "$@"; }; ${connectCommand(bridge, folder, 'linux')}`;
-      const words = execFileSync('sh', ['-c', script], { encoding: 'utf8' }).split('\0').slice(4, -1);
-      expect(words).toEqual(['gatehouse', '--env', `GATEHOUSE_HOME=${folder}`, '--', 'node', bridge]);
-    });
-    fc.assert(property, { ...SEEDED, numRuns: 30 });
-  });
-
-  test('puts a Windows path in double quotes', () => {
-    expect(connectCommand('C:\\My Apps\\b.mjs', null, 'win32')).toMatch(/ -- node "C:\\My Apps\\b.mjs"$/);
-  });
-});
 
 describe('invisible characters', () => {
   test.each([

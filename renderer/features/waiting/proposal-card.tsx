@@ -7,21 +7,12 @@ import { place } from '../../state/place.ts';
 import { acceptProposal } from '../../state/proposals.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { Field } from '../../ui/field.tsx';
 import { Form } from '../../ui/form.tsx';
 import { formatLogin } from '../../ui/format.ts';
 import { Notice, Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
-import { TimeLeft } from '../../ui/time.tsx';
 import { ProposedFields } from '../server-form/proposed-fields.tsx';
+import { NoteField, ProposalHeading } from './card-parts.tsx';
 import { SteadyButton } from './steady-button.tsx';
-
-const titles: Record<ProposalView['action'], (name: string) => string> = {
-  add: (name) => `Add ${name} to your servers?`,
-  update: (name) => `Change ${name}?`,
-  remove: (name) => `Remove ${name} from Gatehouse?`,
-  make_default: (name) => `Make ${name} the default?`,
-};
 
 interface Props {
   proposal: ProposalView;
@@ -44,7 +35,7 @@ function Meaning({ proposal: { action, serverId, fields }, server }: Props) {
 
 /** The form opens only on a press: by itself it would replace what the owner is typing, and take the keys. */
 export function ProposalCard({ proposal, server }: Props) {
-  const { job, client, name, serverId, expiresAt } = proposal;
+  const { job, serverId } = proposal;
   const [note, setNote] = useState('');
   const action = useAction();
   const here = useCell(place);
@@ -64,22 +55,9 @@ export function ProposalCard({ proposal, server }: Props) {
   return (
     <article className="card" aria-label="Suggestion">
       <Form onSubmit={() => action.run(decline)}>
-        <header>
-          <h3>
-            <Revealed text={titles[proposal.action](name)} />
-          </h3>
-          <p className="hint">
-            Suggested by <Revealed text={client} />. Expires in <TimeLeft until={expiresAt} />.
-          </p>
-        </header>
+        <ProposalHeading proposal={proposal} />
         <Meaning proposal={proposal} server={server} />
-        <Field
-          label="Note for the assistant, if you decline"
-          placeholder="Optional"
-          maxLength={2000}
-          value={note}
-          onChange={setNote}
-        />
+        <NoteField verb="decline" value={note} onChange={setNote} />
         <Outcome report={action.report} />
         <div className="row end">
           {inForm && <span className="hint grow">To accept, save the form.</span>}

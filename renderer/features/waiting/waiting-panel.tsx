@@ -10,6 +10,7 @@ import { ApprovalCard } from './approval-card.tsx';
 import { HostKeyCard } from './host-key-card.tsx';
 import { PromptCard } from './prompt-card.tsx';
 import { ProposalCard } from './proposal-card.tsx';
+import { RecipeDeletionCard } from './recipe-deletion-card.tsx';
 
 const MOST_KEY_CARDS = 2;
 
@@ -90,13 +91,17 @@ export function WaitingPanel({ state }: { state: AppState }) {
         <PromptCard key={prompt.id} prompt={prompt} hasKeychain={state.keychainProblem === null} />
       ))}
       <HostKeyCards servers={servers} />
-      {proposals.map((proposal) => (
-        <ProposalCard
-          key={proposal.job}
-          proposal={proposal}
-          server={servers.find(({ id }) => id === proposal.serverId) ?? null}
-        />
-      ))}
+      {proposals.map((proposal) =>
+        proposal.action === 'delete_recipe' ? (
+          <RecipeDeletionCard key={proposal.job} proposal={proposal} />
+        ) : (
+          <ProposalCard
+            key={proposal.job}
+            proposal={proposal}
+            server={servers.find(({ id }) => id === proposal.serverId) ?? null}
+          />
+        ),
+      )}
       {approval && <ApprovalCard key={approval.job} approval={approval} />}
     </aside>
   );

@@ -1,0 +1,35 @@
+import type { ProposalView } from '../../../main/contract/fleet.ts';
+import { useState } from 'react';
+import { change } from '../../state/engine.ts';
+import { useAction } from '../../state/use-action.ts';
+import { Button } from '../../ui/button.tsx';
+import { Form } from '../../ui/form.tsx';
+import { Notice, Outcome } from '../../ui/notice.tsx';
+import { NoteField, ProposalHeading } from './card-parts.tsx';
+import { SteadyButton } from './steady-button.tsx';
+
+/** Unlike a suggestion about a server, the engine carries this one out itself on a yes. */
+export function RecipeDeletionCard({ proposal }: { proposal: ProposalView }) {
+  const [note, setNote] = useState('');
+  const action = useAction();
+  const answer = (accepted: boolean) =>
+    action.run(() =>
+      change('answerProposal', { job: proposal.job, accepted, note: accepted ? '' : note.trim() }),
+    );
+  return (
+    <article className="card" aria-label="Suggestion">
+      <Form onSubmit={() => answer(false)}>
+        <ProposalHeading proposal={proposal} />
+        <Notice tone="warning">Its earlier versions go with it, and it cannot be brought back.</Notice>
+        <NoteField verb="deny" value={note} onChange={setNote} />
+        <Outcome report={action.report} />
+        <div className="row end">
+          <Button type="submit">Deny</Button>
+          <SteadyButton look="danger" isPending={action.pending} onPress={() => answer(true)}>
+            Approve
+          </SteadyButton>
+        </div>
+      </Form>
+    </article>
+  );
+}
