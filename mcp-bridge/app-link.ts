@@ -4,10 +4,11 @@ import {
   CancellationTokenSource,
   createMessageConnection,
   ResponseError,
-  SocketMessageReader,
   SocketMessageWriter,
+  StreamMessageReader,
   type MessageConnection,
 } from 'vscode-jsonrpc/node';
+import { LINK_CODEC } from '../main/contract/link-bytes.ts';
 import {
   appMethods,
   LINK_VERSION,
@@ -75,7 +76,10 @@ export class AppLink {
   constructor(socket: Socket, transfers: Transfers, beatMs = BEAT_MS) {
     this.#socket = socket;
     this.#transfers = transfers;
-    this.#rpc = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
+    this.#rpc = createMessageConnection(
+      new StreamMessageReader(socket, LINK_CODEC),
+      new SocketMessageWriter(socket, LINK_CODEC),
+    );
     // After a message that cannot be read, an answer may be lost for good.
     this.#rpc.onError(() => {
       this.close();

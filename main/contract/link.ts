@@ -3,10 +3,11 @@
  * parameter object for each method. It offers the assistant's tools and nothing else.
  */
 import { z } from 'zod';
+import { chunk } from './link-bytes.ts';
 import { refusalCode } from './refusal.ts';
 import { toolResult } from './result.ts';
 
-export const LINK_VERSION = 1;
+export const LINK_VERSION = 2;
 
 /** Written to the data folder, mode 0600, at each launch. It may outlive an app that was killed. */
 export const LINK_FILE = 'link.json';
@@ -47,7 +48,7 @@ export const progress = z.object({ call: z.int(), message: z.string() });
 export const REFUSED = 1000;
 export const refused = z.object({ code: refusalCode });
 
-/** The most bytes in one `local/read` or `local/write`, before base64. */
+/** The most bytes in one `local/read` or `local/write`. */
 export const CHUNK_BYTES = 512 * 1024;
 
 const place = z.object({
@@ -79,7 +80,7 @@ export const bridgeMethods = {
   'local/describe': { params: place, result: localEntry },
   'local/startRead': { params: place.extend({ exclude: z.array(z.string()) }), result: transfer },
   /** Empty data is the end. */
-  'local/read': { params: transfer, result: z.object({ data: z.string() }) },
+  'local/read': { params: transfer, result: z.object({ data: chunk }) },
   'local/startWrite': {
     params: place.extend({
       kind: z.enum(['file', 'folder']),
@@ -93,7 +94,7 @@ export const bridgeMethods = {
     }),
     result: transfer,
   },
-  'local/write': { params: transfer.extend({ data: z.string() }), result: empty },
+  'local/write': { params: transfer.extend({ data: chunk }), result: empty },
   /** Ends a read, or puts what was written in its place. Until then the destination is untouched. */
   'local/finish': { params: transfer, result: transferReport },
   'local/abort': { params: transfer, result: empty },

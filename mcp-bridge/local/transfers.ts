@@ -57,13 +57,13 @@ export class Transfers {
     'local/read': (params) =>
       this.#use(bridgeMethods['local/read'].params.parse(params).transfer, (transfer) => {
         if (!(transfer instanceof Reading)) throw noSuchTransfer();
-        return { data: transfer.read().toString('base64') };
+        return { data: transfer.read() };
       }),
     'local/write': (params) => {
       const { transfer: id, data } = bridgeMethods['local/write'].params.parse(params);
       return this.#use(id, (transfer) => {
         if (transfer instanceof Reading) throw noSuchTransfer();
-        transfer.write(Buffer.from(data, 'base64'));
+        transfer.write(Buffer.from(data.buffer, data.byteOffset, data.length));
         return {};
       });
     },

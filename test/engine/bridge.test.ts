@@ -6,7 +6,8 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, inject, onTestFinished, test, vi } from 'vitest';
-import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from 'vscode-jsonrpc/node';
+import { createMessageConnection, SocketMessageWriter, StreamMessageReader } from 'vscode-jsonrpc/node';
+import { LINK_CODEC } from '../../main/contract/link-bytes.ts';
 import { LINK_FILE, LINK_VERSION, proofText, REFUSED } from '../../main/contract/link.ts';
 import { tools } from '../../main/contract/tools.ts';
 import { AppClient } from '../../mcp-bridge/app-client.ts';
@@ -52,7 +53,10 @@ async function startApp(overrides = {}) {
   const [heard, sockets] = [[], []];
   const server = createServer((socket) => {
     sockets.push(socket);
-    app.rpc = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
+    app.rpc = createMessageConnection(
+      new StreamMessageReader(socket, LINK_CODEC),
+      new SocketMessageWriter(socket, LINK_CODEC),
+    );
     app.rpc.onRequest((method, params, cancellation) => {
       heard.push({ method, ...params });
       return methods[method](params, cancellation);
@@ -260,7 +264,7 @@ test("local paths follow the client's roots as they change, and spare the bridge
 
 test('chunks that are in flight together keep their order, in both directions', async () => {
   const { rpc } = (await linked()).app;
-  const chunks = Array.from({ length: 8 }, (_, index) => Buffer.alloc(512 * 1024, index).toString('base64'));
+  const chunks = Array.from({ length: 8 }, (_, index) => Buffer.alloc(512 * 1024, index));
   const write = await rpc.sendRequest('local/startWrite', { ...WRITE, path: 'file' });
   await Promise.all([
     ...chunks.map((data) => rpc.sendRequest('local/write', { ...write, data })),
@@ -268,7 +272,7 @@ test('chunks that are in flight together keep their order, in both directions', 
   ]);
   const read = await rpc.sendRequest('local/startRead', { path: 'file', ownerFolders: [], exclude: [] });
   const answers = await Promise.all([...chunks, ''].map(() => rpc.sendRequest('local/read', read)));
-  expect(answers.map(({ data }) => [...chunks, ''].indexOf(data))).toEqual([0, 1, 2, 3, 4, 5, 6, 7, 8]);
+  expect(Buffer.concat(answers.map(({ data }) => data)).equals(Buffer.concat(chunks))).toBe(true);
 });
 
 test.each([
@@ -279,7 +283,7 @@ test.each([
 ])('half a load leaves nothing when %s', async (_, end) => {
   const both = await linked();
   const transfer = await both.app.rpc.sendRequest('local/startWrite', { ...WRITE, path: 'a/file' });
-  await both.app.rpc.sendRequest('local/write', { ...transfer, data: 'AAAA' });
+  await both.app.rpc.sendRequest('local/write', { ...transfer, data: Buffer.alloc(3) });
   expect(readdirSync(folder)).toHaveLength(1);
   await end(both);
   await until(() => expect(readdirSync(folder)).toEqual([]));
@@ -326,7 +330,7 @@ test('a user who is not root can load, merge and replace read-only folders', asy
   ]) {
     mkdirSync(join(source, 'ro', name), { recursive: true });
     writeFileSync(join(source, 'ro', name, 'file'), name);
-    const data = execSync('tar -cf - --mode=a=rX .', { cwd: source }).toString('base64');
+    const data = execSync('tar -cf - --mode=a=rX .', { cwd: source });
     rmSync(source, { recursive: true });
     const transfer = await app.rpc.sendRequest('local/startWrite', {
       ...WRITE,

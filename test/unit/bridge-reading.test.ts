@@ -35,8 +35,8 @@ afterEach(() => {
 async function read(path, exclude: string[] = [], afterChunk = () => undefined) {
   const transfer = await methods['local/startRead']({ path, ownerFolders: [], exclude });
   const chunks: Buffer[] = [];
-  for (let data; (data = methods['local/read'](transfer).data); afterChunk()) {
-    chunks.push(Buffer.from(data, 'base64'));
+  for (let data; (data = methods['local/read'](transfer).data).length > 0; afterChunk()) {
+    chunks.push(data);
   }
   expect(chunks.every((chunk) => chunk.length <= CHUNK_BYTES)).toBe(true);
   return { data: Buffer.concat(chunks), report: methods['local/finish'](transfer) };

@@ -47,7 +47,7 @@ async function send(path, data, { chunk = 100_000, ...options } = {}) {
     ...options,
   });
   for (let at = 0; at < data.length; at += chunk) {
-    methods['local/write']({ ...transfer, data: data.subarray(at, at + chunk).toString('base64') });
+    methods['local/write']({ ...transfer, data: data.subarray(at, at + chunk) });
   }
   return transfer;
 }
@@ -266,7 +266,7 @@ describe('an archive from a server', () => {
 
   test('that is damaged fails the chunks that follow, and the finish', async () => {
     const transfer = await send('site', archive('a').subarray(0, 1024));
-    const write = (data) => () => methods['local/write']({ ...transfer, data: data.toString('base64') });
+    const write = (data) => () => methods['local/write']({ ...transfer, data });
     expect(write(Buffer.alloc(512, 'Welcome! '))).toThrow('is damaged');
     expect(write(Buffer.alloc(1024))).toThrow('is damaged');
     expect(() => methods['local/finish'](transfer)).toThrow('is damaged');

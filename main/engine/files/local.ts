@@ -39,9 +39,9 @@ export async function readLocal(
     const ask = () => observed(local['local/read']({ transfer }));
     for (let ahead = ask(); ;) {
       const { data } = await ahead;
-      if (!data) return;
+      if (data.length === 0) return;
       ahead = ask();
-      yield Buffer.from(data, 'base64');
+      yield Buffer.from(data.buffer, data.byteOffset, data.length);
     }
   }
   return complete(local, transfer, consume(chunks()));
@@ -58,9 +58,7 @@ export async function writeLocal(
     const sent: Promise<unknown>[] = [];
     for await (const chunk of chunks) {
       for (let at = 0; at < chunk.length; at += CHUNK_BYTES) {
-        sent.push(
-          observed(local['local/write']({ transfer, data: chunk.toString('base64', at, at + CHUNK_BYTES) })),
-        );
+        sent.push(observed(local['local/write']({ transfer, data: chunk.subarray(at, at + CHUNK_BYTES) })));
         if (sent.length >= IN_FLIGHT) await sent.shift();
       }
     }

@@ -3,12 +3,13 @@ import type { Socket } from 'node:net';
 import {
   createMessageConnection,
   ResponseError,
-  SocketMessageReader,
   SocketMessageWriter,
+  StreamMessageReader,
   type CancellationToken,
   type MessageConnection,
 } from 'vscode-jsonrpc/node';
 import type { z } from 'zod';
+import { LINK_CODEC } from '../../contract/link-bytes.ts';
 import { appMethods, bridgeMethods, LINK_VERSION, proofText, refused, REFUSED } from '../../contract/link.ts';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import type { ToolResult } from '../../contract/result.ts';
@@ -39,9 +40,9 @@ export class Session {
 
   constructor(id: number, socket: Socket, token: string, gate: Gate, changed: () => void) {
     this.#socket = socket;
-    const reader = new SocketMessageReader(socket);
+    const reader = new StreamMessageReader(socket, LINK_CODEC);
     reader.partialMessageTimeout = 0;
-    this.#rpc = createMessageConnection(reader, new SocketMessageWriter(socket));
+    this.#rpc = createMessageConnection(reader, new SocketMessageWriter(socket, LINK_CODEC));
     const proof = (prover: 'app' | 'bridge', nonce: string) =>
       createHmac('sha256', token).update(proofText(prover, nonce)).digest('hex');
     const nonce = randomBytes(16).toString('hex');

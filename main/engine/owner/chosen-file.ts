@@ -37,7 +37,7 @@ export function chosenFile(direction: 'read' | 'write'): LocalFiles {
     'local/read': () =>
       inOrder(async () => {
         const read = await handle?.read(Buffer.alloc(CHUNK_BYTES));
-        return { data: read?.buffer.toString('base64', 0, read.bytesRead) ?? '' };
+        return { data: read?.buffer.subarray(0, read.bytesRead) ?? Buffer.alloc(0) };
       }),
     'local/startWrite': ({ path, mode, kind }) =>
       inOrder(async () => {
@@ -47,9 +47,8 @@ export function chosenFile(direction: 'read' | 'write'): LocalFiles {
       }),
     'local/write': ({ data }) =>
       inOrder(async () => {
-        const chunk = Buffer.from(data, 'base64');
-        await handle?.appendFile(chunk);
-        bytes += chunk.length;
+        await handle?.appendFile(data);
+        bytes += data.length;
         return {};
       }),
     'local/finish': () =>
