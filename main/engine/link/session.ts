@@ -3,8 +3,8 @@ import type { Socket } from 'node:net';
 import {
   createMessageConnection,
   ResponseError,
-  SocketMessageReader,
   SocketMessageWriter,
+  StreamMessageReader,
   type CancellationToken,
   type MessageConnection,
 } from 'vscode-jsonrpc/node';
@@ -18,6 +18,7 @@ import {
   REFUSED,
   type Offer,
 } from '../../contract/link.ts';
+import { LINK_CODEC } from '../../contract/link-bytes.ts';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import type { ToolResult } from '../../contract/result.ts';
 import type { ClientView } from '../../contract/views.ts';
@@ -47,9 +48,9 @@ export class Session {
 
   constructor(id: number, socket: Socket, token: string, gate: Gate, changed: () => void) {
     this.#socket = socket;
-    const reader = new SocketMessageReader(socket);
+    const reader = new StreamMessageReader(socket, LINK_CODEC);
     reader.partialMessageTimeout = 0;
-    this.#rpc = createMessageConnection(reader, new SocketMessageWriter(socket));
+    this.#rpc = createMessageConnection(reader, new SocketMessageWriter(socket, LINK_CODEC));
     const proof = (prover: 'app' | 'bridge', nonce: string) =>
       createHmac('sha256', token).update(proofText(prover, nonce)).digest('hex');
     const nonce = randomBytes(16).toString('hex');
