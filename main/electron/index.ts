@@ -1,25 +1,28 @@
 import { homedir } from 'node:os';
-import { join } from 'node:path';
 import { app, dialog } from 'electron';
 import { messageOf } from '../contract/refusal.ts';
-import { connectCommand } from './connect-command.ts';
+import { bridgeCommand, connectCommand } from './connect-command.ts';
 import { chosenDataFolder, openDataFolder } from './data-folder.ts';
 import { keychain } from './keychain.ts';
 import { installMenu, installTray } from './menus.ts';
 import { OwnerWindow } from './owner-window.ts';
 import { servePageRequests } from './page-requests.ts';
 import { declarePageScheme, openPageSession } from './page-session.ts';
+import { refuseRemoteDebugging } from './remote-debugging.ts';
 import { settingsFile } from './settings-file.ts';
 import { Supervisor } from './supervisor.ts';
 import { systemDialogs } from './system-dialogs.ts';
 
 async function run(): Promise<void> {
+  refuseRemoteDebugging();
   const dataFolder = openDataFolder();
   if (!app.requestSingleInstanceLock()) {
     console.log('Gatehouse is already running with this data folder. Its window is now in front.');
     app.quit();
     return;
   }
+  // Windows shows notifications only from an app whose id is that of its shortcut.
+  if (process.platform === 'win32') app.setAppUserModelId('app.gatehouse.desktop');
   declarePageScheme();
   await app.whenReady();
 
@@ -27,12 +30,11 @@ async function run(): Promise<void> {
   const window: OwnerWindow = new OwnerWindow(openPageSession(), (page) => {
     supervisor.setPage(page);
   });
-  const bridge = join(import.meta.dirname, '../bridge/gatehouse-mcp.mjs');
   const supervisor = new Supervisor(
     {
       dataFolder,
       homeFolder: homedir(),
-      connectCommand: connectCommand(bridge, chosenDataFolder(), process.platform),
+      connectCommand: connectCommand(bridgeCommand(), chosenDataFolder(), process.platform),
     },
     { ...settingsFile(dataFolder), ...keychain, ...systemDialogs(window) },
   );

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { BrowserWindow, Menu, nativeTheme, type Session, type WebContents } from 'electron';
+import { app, BrowserWindow, Menu, nativeTheme, type Session, type WebContents } from 'electron';
 import { messageOf } from '../contract/refusal.ts';
 import { appIcon } from './icon.ts';
 import { PAGE_URL } from './page-session.ts';
@@ -34,7 +34,7 @@ export class OwnerWindow {
       icon: appIcon(),
       width: 1240,
       height: 820,
-      minWidth: 940,
+      minWidth: 900,
       minHeight: 600,
       backgroundColor: nativeTheme.shouldUseDarkColors ? '#17181c' : '#ffffff',
       webPreferences: {
@@ -44,6 +44,7 @@ export class OwnerWindow {
         contextIsolation: true,
         nodeIntegration: false,
         spellcheck: false,
+        devTools: !app.isPackaged,
       },
     });
     const page = window.webContents;
