@@ -1,4 +1,5 @@
 import { fchmodSync, fchownSync, fsyncSync, futimesSync, mkdirSync, renameSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { BridgeParams, LocalEntry, TransferReport } from '../../main/contract/link.ts';
 import type { Bounds } from './bounds.ts';
@@ -28,6 +29,14 @@ function keepOwner(fd: number, uid: number, gid: number): void {
   }
 }
 
+const FLUSH_BYTES = 16 * 1024 * 1024;
+
+/** On a descriptor of its own, so that the last `fsync`, which decides, still hears of any failure. */
+async function flushEarly(path: string): Promise<void> {
+  const handle = await open(path, 'r');
+  await handle.datasync().finally(() => handle.close());
+}
+
 export class FileWriting {
   readonly #request: WriteRequest;
   readonly #bounds: Bounds;
@@ -35,6 +44,8 @@ export class FileWriting {
   readonly #staging: Staging;
   readonly #staged: string;
   #bytes = 0;
+  /** The disk starts on a large file while the rest arrives. Windows cannot rename a file that is open. */
+  #flushAt = process.platform === 'win32' ? Infinity : FLUSH_BYTES;
 
   constructor(destination: LocalEntry, bounds: Bounds, request: WriteRequest) {
     refuseFolder(destination);
@@ -53,6 +64,12 @@ export class FileWriting {
   write(data: Buffer): void {
     this.#staging.append(data);
     this.#bytes += data.length;
+    if (this.#bytes < this.#flushAt) return;
+    this.#flushAt = Infinity;
+    flushEarly(this.#staged).then(
+      () => (this.#flushAt = this.#bytes + FLUSH_BYTES),
+      () => undefined,
+    );
   }
 
   finish(): TransferReport {

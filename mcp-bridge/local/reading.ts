@@ -74,7 +74,7 @@ export class Reading {
   }
 
   read(): Buffer {
-    const pieces = [this.#held];
+    const pieces = this.#held.length > 0 ? [this.#held] : [];
     let size = this.#held.length;
     while (size < CHUNK_BYTES) {
       const piece = this.#pieces.next();
@@ -82,7 +82,7 @@ export class Reading {
       pieces.push(piece.value);
       size += piece.value.length;
     }
-    const all = Buffer.concat(pieces);
+    const all = (pieces.length === 1 ? pieces[0] : undefined) ?? Buffer.concat(pieces);
     this.#held = all.subarray(CHUNK_BYTES);
     return all.subarray(0, CHUNK_BYTES);
   }

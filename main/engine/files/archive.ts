@@ -1,18 +1,26 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { createReadStream } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
 import { pipeline, type Transform } from 'node:stream';
+import { setImmediate } from 'node:timers/promises';
 import { Header, Parser, type ReadEntry } from 'tar';
+import { errorOf } from '../../contract/refusal.ts';
 import type { FileEntry } from '../../contract/views.ts';
 
+/** A stretch of a file on this computer. */
+export interface Content {
+  file: string;
+  offset: number;
+  size: number;
+}
+
 export type Item = { name: string; mode: number; mtimeMs: number } & (
-  | { kind: 'folder' }
-  | { kind: 'link'; target: string }
-  /** `file` is a copy on this computer. */
-  | { kind: 'file'; file: string; size: number }
+  { kind: 'folder' } | { kind: 'link'; target: string } | ({ kind: 'file' } & Content)
 );
 
 const BLOCK = 512;
+const PIECE_BYTES = 128 * 1024;
+const ZEROS = Buffer.alloc(2 * BLOCK);
 const TYPES = { folder: 'Directory', link: 'SymbolicLink', file: 'File' } as const;
 
 /** GNU's way to carry a name that does not fit the header. Unlike a pax record, every reader keeps its line breaks. */
@@ -38,8 +46,23 @@ function paxRecords(text: string): [string, string][] {
   }
 }
 
-/** The items as a tar stream, with no owners. `count` is told of the files' bytes. */
-export async function* pack(items: Item[], count?: (bytes: number) => void): AsyncGenerator<Buffer> {
+/** Read at once: for a small file, a stream would cost fifty times as much. */
+export function* piecesOf({ file, offset, size }: Content): Generator<Buffer> {
+  const fd = openSync(file, 'r');
+  try {
+    for (let done = 0; done < size;) {
+      const piece = Buffer.allocUnsafe(Math.min(PIECE_BYTES, size - done));
+      const length = readSync(fd, piece, 0, piece.length, offset + done);
+      if (length === 0) throw new Error('The copy of a file on this computer is incomplete');
+      done += length;
+      yield piece.subarray(0, length);
+    }
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function* blocksOf(items: Item[], count?: (bytes: number) => void): Generator<Buffer> {
   for (const item of items) {
     const fields = {
       path: item.kind === 'folder' ? `${item.name}/` : item.name,
@@ -48,21 +71,36 @@ export async function* pack(items: Item[], count?: (bytes: number) => void): Asy
     };
     const mtime = new Date(Math.max(0, item.mtimeMs));
     const header = new Header({ ...fields, type: TYPES[item.kind], mode: item.mode, mtime, uid: 0, gid: 0 });
-    const block = Buffer.alloc(BLOCK);
+    const block = Buffer.allocUnsafe(BLOCK).fill(0);
     if (header.encode(block)) {
       yield longName('NextFileHasLongPath', fields.path);
       if (item.kind === 'link') yield longName('NextFileHasLongLinkpath', item.target);
     }
     yield block;
     if (item.kind !== 'file' || item.size === 0) continue;
-    const content: AsyncIterable<Buffer> = createReadStream(item.file);
-    for await (const chunk of content) {
+    for (const chunk of piecesOf(item)) {
       yield chunk;
       count?.(chunk.length);
     }
-    yield Buffer.alloc((BLOCK - (item.size % BLOCK)) % BLOCK);
+    yield ZEROS.subarray(0, (BLOCK - (item.size % BLOCK)) % BLOCK);
   }
-  yield Buffer.alloc(2 * BLOCK);
+  yield ZEROS;
+}
+
+/** The items as a tar stream, with no owners. `count` is told of the files' bytes. */
+export async function* pack(items: Item[], count?: (bytes: number) => void): AsyncGenerator<Buffer> {
+  const gathered: Buffer[] = [];
+  let bytes = 0;
+  for (const piece of blocksOf(items, count)) {
+    gathered.push(piece);
+    bytes += piece.length;
+    if (bytes < PIECE_BYTES) continue;
+    yield Buffer.concat(gathered.splice(0));
+    bytes = 0;
+    // Other calls get their turn, however fast the reader is.
+    await setImmediate();
+  }
+  yield Buffer.concat(gathered);
 }
 
 /** The chunks after a transform such as gzip. An error on either side ends both. */
@@ -87,7 +125,7 @@ export async function* readThrough(
     try {
       work();
     } catch (error) {
-      failure ??= error instanceof Error ? error : new Error(String(error));
+      failure ??= errorOf(error);
     }
   };
   const extended: [string, string][] = [];

@@ -1,49 +1,27 @@
-import { once } from 'node:events';
 import { createWriteStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import type { FileEntry } from '../../contract/views.ts';
-import { captureOn, query } from '../hosts/capture.ts';
+import { query } from '../hosts/capture.ts';
 import { quote } from '../hosts/quote.ts';
 import { pack, through, type Item } from './archive.ts';
+import { fetchInLanes, openLanes } from './lanes.ts';
 import { findCommand, plainPatterns } from './listing.ts';
-import { fileTrouble } from './shell-functions.ts';
+import { printed } from './printed.ts';
 import type { Remote } from './survey.ts';
 
-const BUFFER_BYTES = 512 * 1024;
-
-/** What a script prints, at the reader's pace. It ends in an error unless the script succeeded. */
-async function* printed(
-  remote: Remote,
-  what: string,
-  text: string,
-  harmless?: RegExp,
-): AsyncGenerator<Buffer> {
-  const pipe = new PassThrough({ highWaterMark: BUFFER_BYTES });
-  const abandoned = new AbortController();
-  const signal = AbortSignal.any([remote.access.signal, abandoned.signal]);
-  const stdout = (chunk: Buffer) => (pipe.write(chunk) ? undefined : once(pipe, 'drain', { signal }));
-  captureOn(remote.host, remote.access, { text, stdout, signal }).then(
-    ({ code, stderr }) => {
-      if (code === 0 || stderr.split('\n').every((line) => harmless?.test(line))) pipe.end();
-      else pipe.destroy(fileTrouble(`${what} could not be read`, stderr, remote.access.sudo));
-    },
-    (error: unknown) => pipe.destroy(error instanceof Error ? error : new Error(String(error))),
-  );
+/** A stream to the end of the file, whatever its size was said to be: that only chooses the way. */
+export async function* fetchFile(remote: Remote, path: string, size = 0): AsyncGenerator<Buffer> {
+  remote.access.voided?.throwIfAborted();
+  const shells = await openLanes(remote, size);
   try {
-    const chunks: AsyncIterable<Buffer> = pipe;
-    yield* chunks;
+    if (shells.length > 0 && (yield* fetchInLanes(remote, path, shells))) return;
   } finally {
-    abandoned.abort();
+    for (const shell of shells) shell.release();
   }
-}
-
-/** A stream to the end of the file, which is right also where the size reads 0. */
-export function fetchFile(remote: Remote, path: string): AsyncIterable<Buffer> {
-  return printed(remote, path, `cat ${quote(path)}`);
+  yield* printed(remote, path, { text: `cat ${quote(path)}` });
 }
 
 export function fetchByTar(
@@ -54,8 +32,8 @@ export function fetchByTar(
 ): AsyncIterable<Buffer> {
   const excludes = plainPatterns(exclude).map((pattern) => quote(`--exclude=${pattern}`));
   const text = `cd ${quote(folder)} && tar -c ${compress ? '-z' : ''} -f - ${excludes.join(' ')} .`;
-  const archive = printed(remote, folder, text, /file changed as we read it|socket ignored/);
-  return compress ? through(archive, createGunzip({ chunkSize: BUFFER_BYTES })) : archive;
+  const archive = printed(remote, folder, { text, harmless: /file changed as we read it|socket ignored/ });
+  return compress ? through(archive, createGunzip({ chunkSize: 256 * 1024 })) : archive;
 }
 
 /** For a server with no tar: the files come one by one to a scratch folder, and are packed here. */
@@ -85,7 +63,7 @@ export async function* fetchEach(
     if (kind === 'folder') items.push({ ...common, kind });
     if (kind === 'link') items.push({ ...common, kind, target: target ?? '' });
     if (kind === 'file')
-      items.push({ ...common, kind, file: copyOf(index), size: (await stat(copyOf(index))).size });
+      items.push({ ...common, kind, file: copyOf(index), offset: 0, size: (await stat(copyOf(index))).size });
   }
   yield* pack(items);
 }

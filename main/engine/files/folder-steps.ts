@@ -6,7 +6,7 @@ import { oneLine } from '../../contract/result.ts';
 import { query } from '../hosts/capture.ts';
 import { quote } from '../hosts/quote.ts';
 import type { PathState, Step } from '../store/changes.ts';
-import { listWhole } from './listing.ts';
+import { listWhole, parentsFirst } from './listing.ts';
 import type { Place } from './locate.ts';
 import { fileTrouble, inBatches } from './shell-functions.ts';
 import type { StagedItem } from './staging.ts';
@@ -146,10 +146,12 @@ export async function folderSteps(
         mode: 'mode' in after ? after.mode | (after.kind === 'folder' ? 0o700 : 0) : 0o777,
       });
   }
-  const key = (step: Step) => step.path.replaceAll('/', '\0');
-  steps.sort((one, other) => (key(one) < key(other) ? -1 : 1));
+  const possible = await sparingOccupied(
+    remote,
+    parentsFirst(steps, (step) => step.path),
+  );
   return {
-    steps: [...missingParents(place, options.modes.folder), ...(await sparingOccupied(remote, steps)).steps],
+    steps: [...missingParents(place, options.modes.folder), ...possible.steps],
     survey: surveyed,
     items: travelling,
     unchanged,

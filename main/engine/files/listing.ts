@@ -43,6 +43,14 @@ export function findCommand(pruned: string[], recursive = true): string {
   return ['find . -mindepth 1', recursive ? '' : '-maxdepth 1', ...prunes].join(' ');
 }
 
+/** In order of their paths, with all that is in a folder straight after it. */
+export function parentsFirst<Thing>(things: Thing[], pathOf: (thing: Thing) => string): Thing[] {
+  return things
+    .map((thing) => ({ thing, key: pathOf(thing).replaceAll('/', '\0') }))
+    .sort((one, other) => (one.key < other.key ? -1 : 1))
+    .map(({ thing }) => thing);
+}
+
 export interface Listing {
   /** Sorted, parents first, with names relative to the folder. */
   entries: FileEntry[];
@@ -78,9 +86,10 @@ ${findCommand(pruned, options.recursive)} -print0 | head -c ${NAME_BYTES} | xarg
     if (link) link.target = target;
   }
   const isExcluded = excluding(options.exclude ?? []);
-  const key = (entry: FileEntry) => entry.name.replaceAll('/', '\0');
-  const entries = [...found.values()].filter((entry) => !isExcluded(entry.name));
-  entries.sort((one, other) => (key(one) < key(other) ? -1 : 1));
+  const entries = parentsFirst(
+    [...found.values()].filter((entry) => !isExcluded(entry.name)),
+    (entry) => entry.name,
+  );
   return {
     entries: entries.slice(0, limits.folderEntries),
     truncated: entries.length > limits.folderEntries || nameBytes > NAME_BYTES - 65_536,

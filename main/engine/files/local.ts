@@ -55,13 +55,26 @@ export async function writeLocal(
 ): Promise<TransferReport> {
   const { transfer } = await local['local/startWrite'](destination);
   const send = async () => {
-    const sent: Promise<unknown>[] = [];
+    // Chunks come as small as a packet, and a new buffer for each request would cost more than the copy.
+    const sent: Promise<Buffer>[] = [];
+    let buffer: Buffer | undefined;
+    let filled = 0;
+    const flush = (full: Buffer) => {
+      const request = local['local/write']({ transfer, data: full.subarray(0, filled) });
+      sent.push(observed(request.then(() => full)));
+      [buffer, filled] = [undefined, 0];
+    };
     for await (const chunk of chunks) {
-      for (let at = 0; at < chunk.length; at += CHUNK_BYTES) {
-        sent.push(observed(local['local/write']({ transfer, data: chunk.subarray(at, at + CHUNK_BYTES) })));
-        if (sent.length >= IN_FLIGHT) await sent.shift();
+      for (let at = 0; at < chunk.length;) {
+        buffer ??=
+          (sent.length >= IN_FLIGHT ? await sent.shift() : undefined) ?? Buffer.allocUnsafe(CHUNK_BYTES);
+        const copied = chunk.copy(buffer, filled, at);
+        at += copied;
+        filled += copied;
+        if (filled === CHUNK_BYTES) flush(buffer);
       }
     }
+    if (buffer) flush(buffer);
     await Promise.all(sent);
   };
   return complete(local, transfer, send());

@@ -22,7 +22,8 @@ const DIGESTS = { sha256sum: 'sha256sum', shasum: 'shasum -a 256', sha256: 'sha2
 export const detailsCommand = (facts: Facts) => STAT[facts.statStyle].details;
 
 /**
- * The shell functions that file scripts are written in. Every path that they take is absolute.
+ * The shell functions that file scripts are written in. Every path that they take is absolute, except
+ * that those of `look` may start with `./`.
  *
  * `look` prints what the paths are, as NUL-ended fields, and the same bytes for as long as they stay
  * the same. `put` replaces a file by rename where that keeps all that the file is, and otherwise (hard

@@ -1,17 +1,18 @@
 /** The ways by which new content reaches the stage, a private folder on the server beside the target. */
 import { createReadStream } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { createGzip } from 'node:zlib';
-import { captureOn } from '../hosts/capture.ts';
+import { captureOn, type Captured } from '../hosts/capture.ts';
 import type { Script } from '../hosts/host.ts';
 import { quote } from '../hosts/quote.ts';
 import type { Job } from '../jobs/job.ts';
 import type { Step } from '../store/changes.ts';
-import { pack, through, type Item } from './archive.ts';
-import { fileTrouble, inBatches, inGroups, octal, writeBytes } from './shell-functions.ts';
+import { pack, piecesOf, through, type Content, type Item } from './archive.ts';
+import { openLanes, sendInLanes } from './lanes.ts';
+import { fileTrouble, inBatches, inGroups, octal, shellFunctions, writeBytes } from './shell-functions.ts';
 import { bytesOf, type Payload, type StagedItem } from './staging.ts';
-import { survey, type Remote } from './survey.ts';
+import { lookAt, readSurvey, type Remote } from './survey.ts';
 
 export interface Delivery {
   job: Job;
@@ -34,6 +35,10 @@ export interface Source {
 /** Up to here, content travels inside the script and costs no round trip of its own. */
 const INLINE_BYTES = 64 * 1024;
 const SFTP_BYTES = 4 * 1024 * 1024;
+const DAMAGED = 'it arrived damaged';
+
+const uploadFailed = (remote: Remote, said: string) =>
+  fileTrouble('Nothing was changed. The upload failed', said, remote.access.sudo);
 
 const touch = (path: string, mtimeMs: number) =>
   `TZ=UTC0 touch -t ${new Date(Math.max(0, mtimeMs))
@@ -41,9 +46,10 @@ const touch = (path: string, mtimeMs: number) =>
     .replace(/[-T]|:(?=\d\d:)|\.\d+Z/g, '')
     .replace(':', '.')} ${quote(path)}`;
 
-async function runBeside({ remote }: Delivery, script: Script): Promise<void> {
-  const { code, stderr } = await captureOn(remote.host, { ...remote.access, reserve: true }, script);
-  if (code !== 0) throw fileTrouble('Nothing was changed. The upload failed', stderr, remote.access.sudo);
+async function runBeside({ remote }: Delivery, script: Script): Promise<Buffer> {
+  const result = await captureOn(remote.host, { ...remote.access, reserve: true }, script);
+  if (result.code !== 0) throw uploadFailed(remote, result.stderr);
+  return result.stdout;
 }
 
 async function* counted(chunks: AsyncIterable<Buffer>, count: (bytes: number) => void) {
@@ -62,6 +68,24 @@ function stream(
   return runBeside(delivery, { text: `cat >${quote(path)}`, input: counted(chunks, count) });
 }
 
+/** Verifies the hash too. False, with nothing sent, where there are no lanes. */
+async function sendLarge(delivery: Delivery, payload: Payload, path: string, count: (bytes: number) => void) {
+  const { job, remote } = delivery;
+  if (!('file' in payload)) return false;
+  const shells = await openLanes(remote, payload.size);
+  if (shells.length === 0) return false;
+  try {
+    const check = ({ code, stderr }: Captured) => {
+      if (code !== 0) throw uploadFailed(remote, stderr);
+    };
+    const arrived = await sendInLanes(remote, shells, { ...payload, path, count, check, signal: job.signal });
+    if (arrived !== payload.sha256) throw uploadFailed(remote, DAMAGED);
+    return true;
+  } finally {
+    for (const shell of shells) shell.release();
+  }
+}
+
 export function fileSource(payload: Payload, mode: number, mtimeMs?: number): Source {
   return {
     wholeFolders: false,
@@ -69,16 +93,20 @@ export function fileSource(payload: Payload, mode: number, mtimeMs?: number): So
     async deliver(delivery) {
       const { job, remote } = delivery;
       const path = `${delivery.stage}/new`;
-      const finishing = [
-        `{ holds ${quote(path)} ${payload.sha256} || { echo 'it arrived damaged' >&2; false; }; }`,
+      const attributes = [
         ...(mtimeMs === undefined ? [] : [touch(path, mtimeMs)]),
         `chmod ${octal(mode)} ${quote(path)}`,
+      ];
+      const finishing = [
+        `{ holds ${quote(path)} ${payload.sha256} || { echo '${DAMAGED}' >&2; false; }; }`,
+        ...attributes,
       ];
       if (payload.size <= INLINE_BYTES)
         return [writeBytes(await bytesOf(payload), quote(path)), ...finishing];
 
       await delivery.open();
       const count = job.countBytes(payload.size);
+      if (await sendLarge(delivery, payload, path, count)) return attributes;
       const bySftp = 'file' in payload && payload.size >= SFTP_BYTES && !remote.access.sudo;
       if (
         bySftp &&
@@ -110,17 +138,18 @@ async function sendEach(delivery: Delivery, top: string, items: Item[], count: (
     ),
   );
 
-  const pairs = files.map((item) => ({ local: item.file, remote: pathOf(item) }));
+  const copyOf = ({ file, offset, size }: Content) => `${file}-${offset}-${size}`;
+  for (const item of remote.access.sudo ? [] : files) await writeFile(copyOf(item), piecesOf(item));
+  const pairs = files.map((item) => ({ local: copyOf(item), remote: pathOf(item) }));
   if (remote.access.sudo || !(await remote.host.copy('up', pairs, count, job.signal))) {
     const small = files.filter((item) => item.size <= INLINE_BYTES);
     for (let batch; (batch = small.splice(0, 64)).length > 0;) {
-      const write = async (item: (typeof files)[number]) =>
-        writeBytes(await readFile(item.file), quote(pathOf(item)));
-      await run(await Promise.all(batch.map(write)));
+      await run(batch.map((item) => writeBytes(Buffer.concat([...piecesOf(item)]), quote(pathOf(item)))));
       count(batch.reduce((sum, item) => sum + item.size, 0));
     }
     for (const item of files) {
-      if (item.size > INLINE_BYTES) await stream(delivery, pathOf(item), createReadStream(item.file), count);
+      if (item.size > INLINE_BYTES)
+        await stream(delivery, pathOf(item), Readable.from(piecesOf(item)), count);
     }
   }
   await run(
@@ -145,32 +174,27 @@ export function folderSource(root: string, items: StagedItem[], compress: boolea
       const files = items.filter((item) => item.kind === 'file');
       const count = job.countBytes(files.reduce((sum, item) => sum + item.size, 0));
       await delivery.open();
+      const named = items.filter((item) => item.name !== '.');
+      const paths = named.map((item) => `./${item.name}`);
+      const look = `${shellFunctions(remote.facts)}cd ${quote(top)} || exit\n${lookAt(paths)}`;
+      let looked: Buffer;
       if (remote.facts.programs.has('tar')) {
         const archive = pack(items, count);
-        await runBeside(delivery, {
-          text: `mkdir ${quote(top)} && cd ${quote(top)} && ${compress ? 'gzip -dc | ' : ''}tar -x -p -o -f -`,
+        looked = await runBeside(delivery, {
+          text: `mkdir ${quote(top)} && cd ${quote(top)} && ${compress ? 'gzip -dc | ' : ''}tar -x -p -o -f - || exit\n${look}`,
           input: compress ? through(archive, createGzip({ level: 1, chunkSize: 65_536 })) : archive,
         });
       } else {
         await sendEach(delivery, top, items, count);
+        looked = await runBeside(delivery, { text: look });
       }
-      const named = items.filter((item) => item.name !== '.');
-      const reserved = { ...remote, access: { ...remote.access, reserve: true } };
-      const arrived = await survey(
-        reserved,
-        named.map((item) => `${top}/${item.name}`),
-      );
+      const arrived = readSurvey(paths, looked);
       const damaged = named.find((item) => {
-        const state = arrived.stateOf(`${top}/${item.name}`);
+        const state = arrived.stateOf(`./${item.name}`);
         if (state.kind === 'link' && item.kind === 'link') return state.target !== item.target;
         return state.kind !== item.kind || (state.kind === 'file' && state.sha256 !== item.sha256);
       });
-      if (damaged)
-        throw fileTrouble(
-          'Nothing was changed. The upload failed',
-          `${damaged.name} did not arrive whole`,
-          remote.access.sudo,
-        );
+      if (damaged) throw uploadFailed(remote, `${damaged.name} did not arrive whole`);
       return [];
     },
   };

@@ -1,16 +1,23 @@
 /** Local copies of what is to be uploaded, so that the bytes which the owner approves are the bytes that are sent. */
 import { createHash } from 'node:crypto';
-import { appendFileSync, createWriteStream } from 'node:fs';
+import { closeSync, createWriteStream, openSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { BridgeParams } from '../../contract/link.ts';
+import { CHUNK_BYTES, type BridgeParams } from '../../contract/link.ts';
 import type { Job } from '../jobs/job.ts';
+import { PlaceholderWatch } from '../output/index.ts';
 import { readThrough, type Item } from './archive.ts';
 import { readLocal, type LocalFiles } from './local.ts';
 import { sha256 } from './survey.ts';
 
-export type Payload = { size: number; sha256: string } & ({ bytes: Buffer } | { file: string });
+interface Examined {
+  sha256: string;
+  /** The first `[masked:…]` in a local file. */
+  placeholder?: string | undefined;
+}
+
+export type Payload = Examined & { size: number } & ({ bytes: Buffer } | { file: string });
 
 export const payloadOf = (bytes: Buffer): Payload => ({ size: bytes.length, sha256: sha256(bytes), bytes });
 
@@ -28,32 +35,39 @@ export interface Staging {
 export async function stageFile({ job, local, source, folder }: Staging): Promise<Payload> {
   const file = join(folder, 'file');
   const hash = createHash('sha256');
+  const watch = new PlaceholderWatch();
   let size = 0;
   async function* measured(chunks: AsyncIterable<Buffer>) {
     for await (const chunk of chunks) {
       hash.update(chunk);
+      watch.push(chunk);
       size += chunk.length;
       yield chunk;
     }
   }
   await readLocal(local, source, (chunks) =>
-    pipeline(measured(chunks), createWriteStream(file, { mode: 0o600 }), { signal: job.signal }),
+    pipeline(measured(chunks), createWriteStream(file, { mode: 0o600, highWaterMark: 4 * CHUNK_BYTES }), {
+      signal: job.signal,
+    }),
   );
-  return { size, sha256: hash.digest('hex'), file };
+  return { size, sha256: hash.digest('hex'), placeholder: watch.found, file };
 }
 
-export type StagedItem = Item & { sha256: string };
+export type StagedItem = Item & Examined;
 
+/** The contents lie one after another in a single file, because making thousands is slow on every system. */
 export async function stageFolder(staging: Staging): Promise<{ items: StagedItem[]; leftOut: string[] }> {
   const items: StagedItem[] = [];
-  const keep = (chunk: Buffer | string) => {
-    const file = join(staging.folder, String(items.length));
-    appendFileSync(file, chunk, { mode: 0o600 });
-    return file;
-  };
+  const file = join(staging.folder, 'contents');
+  const fd = openSync(file, 'wx', 0o600);
+  let offset = 0;
+  let watch = new PlaceholderWatch();
   const { leftOut } = await readLocal(staging.local, staging.source, async (chunks) => {
     const passing = readThrough(chunks, {
-      content: (_entry, chunk) => keep(chunk),
+      content: (_entry, chunk) => {
+        writeFileSync(fd, chunk);
+        watch.push(chunk);
+      },
       done: ({ entry, name, sha256 }) => {
         if (name.split('/').some((part) => ['', '.', '..'].includes(part)))
           throw new Error(`"${name}" is no name in a folder.`);
@@ -66,10 +80,13 @@ export async function stageFolder(staging: Staging): Promise<{ items: StagedItem
         if (entry.type === 'Directory') items.push({ ...common, kind: 'folder' });
         else if (entry.type === 'SymbolicLink')
           items.push({ ...common, kind: 'link', target: entry.linkpath ?? '' });
-        else items.push({ ...common, kind: 'file', file: keep(''), size: entry.size });
+        else
+          items.push({ ...common, kind: 'file', file, offset, size: entry.size, placeholder: watch.found });
+        offset += entry.size;
+        watch = new PlaceholderWatch();
       },
     });
     while (!(await passing.next()).done) staging.job.signal.throwIfAborted();
-  });
+  }).finally(() => closeSync(fd));
   return { items, leftOut };
 }

@@ -29,7 +29,7 @@ export function kindOf(rawMode: number): 'file' | 'folder' | 'link' | 'other' {
   return type === 0o100000 ? 'file' : type === 0o040000 ? 'folder' : type === 0o120000 ? 'link' : 'other';
 }
 
-const lookAt = (paths: string[]) => [':', ...inBatches('look', paths.map(quote))].join('\n');
+export const lookAt = (paths: string[]) => [':', ...inBatches('look', paths.map(quote))].join('\n');
 
 /** Reads the output of `look` for exactly these paths. */
 export function readSurvey(paths: string[], looked: Buffer): Survey {

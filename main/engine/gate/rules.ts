@@ -11,6 +11,8 @@ const tidy = (text: string) => text.replace(/[ \t]+$/gm, '').trim();
 /** The owner's briefing for the assistant. The file is read for every call, so an edit by hand counts at once. */
 export class Rules {
   readonly #file: string;
+  /** Kept to the end of the event loop's turn, in which one call may ask for hundreds of servers. */
+  #tidied: string | undefined;
 
   constructor(dataFolder: string) {
     this.#file = join(dataFolder, 'rules', 'remote.md');
@@ -32,12 +34,17 @@ export class Rules {
     mkdirSync(dirname(this.#file), { recursive: true, mode: 0o700 });
     writeFileSync(`${this.#file}.new`, text, { mode: 0o600 });
     renameSync(`${this.#file}.new`, this.#file);
+    this.#tidied = undefined;
   }
 
   /** The id follows from the text, so servers without rules of their own share one. */
   of(server: Server): { id: string; text: string } {
     const own = tidy(server.rules) && `\n\n# Rules for ${server.name}\n\n${tidy(server.rules)}`;
-    const text = tidy(this.general()) + own;
+    if (this.#tidied === undefined) {
+      this.#tidied = tidy(this.general());
+      setImmediate(() => (this.#tidied = undefined));
+    }
+    const text = this.#tidied + own;
     return { id: createHash('sha256').update(text).digest('hex').slice(0, 12), text };
   }
 

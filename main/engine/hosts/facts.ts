@@ -8,6 +8,7 @@ const PROBE = `system=$(sed -n 's/^PRETTY_NAME="*\\([^"]*\\).*/\\1/p' /etc/os-re
 machine=$(cat /etc/machine-id || cat /var/lib/dbus/machine-id || cat /etc/hostid)
 printf '%s\\0' "$(id -u)" "\${HOME:-/}" "\${system:-$(uname -sr)}" "$(uname -n)" "$machine"
 stat -c %f / >/dev/null && printf 'gnu\\0' || printf 'bsd\\0'
+dd iflag=fullblock conv=notrunc status=none </dev/null && printf 'dd\\0'
 for name in ${PROBED.join(' ')}; do command -v $name >/dev/null && printf '%s\\0' $name; done`;
 
 export async function probeFacts(shell: Shell, hostKey: string): Promise<Facts> {

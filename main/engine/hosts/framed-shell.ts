@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { once, type EventEmitter } from 'node:events';
+import type { EventEmitter } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
-import { Refusal } from '../../contract/refusal.ts';
+import { errorOf, Refusal } from '../../contract/refusal.ts';
 import { ConnectionLost, type Exit, type Script, type Shell } from './host.ts';
-import { onAbort } from './waiting.ts';
+import { onAbort, unlessAborted } from './waiting.ts';
 import { Frame } from './frame.ts';
 
 /** What a shell's streams travel over. */
@@ -11,6 +11,8 @@ export interface Wire {
   readonly alive: boolean;
   /** Gives the wire up if it stays wholly silent until the returned function is called. */
   expectAnswer(): () => void;
+  /** Pending while so much waits to be sent that more would hold up the wire's other users. */
+  uncongested?(): Promise<unknown> | undefined;
 }
 
 export interface ShellStreams {
@@ -105,7 +107,7 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
 
     return new Promise<Exit>((resolve, reject) => {
       const fail = (error: unknown) => {
-        reject(error instanceof Error ? error : new Error(String(error)));
+        reject(errorOf(error));
         this.close();
       };
       const finishIfWhole = () => {
@@ -152,8 +154,9 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
 
   async #feed(input: AsyncIterable<Uint8Array>): Promise<void> {
     for await (const chunk of input) {
+      await this.connection.uncongested?.();
       if (!this.open) return;
-      if (!this.#streams.stdin.write(chunk)) await once(this.#streams.stdin, 'drain', { signal: this.ended });
+      await unlessAborted(new Promise((sent) => this.#streams.stdin.write(chunk, sent)), this.ended);
     }
     this.#streams.stdin.end();
   }

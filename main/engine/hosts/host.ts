@@ -7,7 +7,10 @@ export interface Script {
   text: string;
   /** Run in the shell itself rather than a subshell: variables and traps last, and `gh_note` is reported. */
   inPlace?: boolean;
-  /** Streamed to the script, which is then the shell's last. Without it, standard input is at its end. */
+  /**
+   * Streamed to the script, which is then the shell's last. Without it, standard input is at its end. A
+   * chunk's memory is free again when the next is asked for.
+   */
   input?: AsyncIterable<Uint8Array>;
   /** While a returned promise is pending, the server is held back. */
   stdout?: (chunk: Buffer) => unknown;
@@ -73,7 +76,7 @@ export interface Facts {
   uid: number;
   home: string;
   system: string;
-  /** Which of the programs in `PROBED` exist. */
+  /** Which of the programs in `PROBED` exist, and `dd` if it can read whole blocks from a pipe. */
   programs: ReadonlySet<string>;
   statStyle: 'gnu' | 'bsd';
   /** Fingerprint of the key that the host showed. */
@@ -90,6 +93,8 @@ export interface Host {
   /** Connects if need be. */
   facts(signal: AbortSignal): Promise<Facts>;
   shell(access: Access): Promise<Shell>;
+  /** Up to so many more shells of the login account, for work that has begun. It never logs in or queues for them. */
+  shellsAtHand(most: number): Promise<Shell[]>;
   runPlain(command: PlainCommand): Promise<Exit>;
   openPty(request: PtyRequest, signal: AbortSignal): Promise<Pty>;
   /** Copies files with many requests in flight. False, with nothing copied, where the host cannot. */

@@ -1,6 +1,8 @@
+import { errorOf } from '../../contract/refusal.ts';
+
 /** Why a signal was aborted, as something to throw. */
 export function reasonOf(signal: AbortSignal): Error {
-  return signal.reason instanceof Error ? signal.reason : new Error(String(signal.reason));
+  return errorOf(signal.reason);
 }
 
 /** Calls back when the signal is, or already was, aborted. Returns the way to stop listening. */

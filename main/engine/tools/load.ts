@@ -37,12 +37,12 @@ function secretContentWarnings(planning: Planning, path: string, text: string | 
   return text && maskOf(planning, text).count > 0 ? [`${path} holds what look like secrets.`] : [];
 }
 
-async function folderContentWarnings(
+function folderContentWarnings(
   planning: Planning,
   folder: string,
   exclude: string[],
-): Promise<string[]> {
-  const suspects = await suspectLines(planning.remote, folder, exclude);
+  suspects: Map<string, string> | undefined,
+): string[] {
   if (!suspects) return [`${folder} holds too much text to search for secrets.`];
   const isExcluded = excluding(exclude);
   const warnings: string[] = [];
@@ -68,7 +68,9 @@ function fileTransfer(planning: Planning, place: Place, destination: Destination
       const count = job.countBytes(place.entry?.size ?? null);
       async function* hashed() {
         const fresh = place.whole && place.head && job.record.approvedBy !== 'owner';
-        for await (const chunk of fresh && place.head ? [place.head] : fetchFile(remote, place.path)) {
+        for await (const chunk of fresh && place.head
+          ? [place.head]
+          : fetchFile(remote, place.path, place.entry?.size)) {
           hash.update(chunk);
           count(chunk.length);
           yield chunk;
@@ -96,7 +98,10 @@ async function folderTransfer(
   const { job, remote, caller, loads, server } = planning;
   const { exclude } = destination;
   const { programs } = remote.facts;
-  const entries = await listWhole(remote, place.path, exclude);
+  const [entries, suspects] = await Promise.all([
+    listWhole(remote, place.path, exclude),
+    suspectLines(remote, place.path, exclude),
+  ]);
   const files = entries.filter((entry) => entry.kind === 'file');
   const compress =
     programs.has('tar') && programs.has('gzip') && shouldCompress(args.compression ?? 'auto', files);
@@ -106,7 +111,7 @@ async function folderTransfer(
   );
   const isExcluded = excluding(exclude);
   return {
-    warnings: byPath.length > 0 ? byPath : await folderContentWarnings(planning, place.path, exclude),
+    warnings: byPath.length > 0 ? byPath : folderContentWarnings(planning, place.path, exclude, suspects),
     async run() {
       const count = job.countBytes(files.reduce((sum, file) => sum + file.size, 0));
       const byTar = programs.has('tar');

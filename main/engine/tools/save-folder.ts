@@ -1,4 +1,3 @@
-import { createReadStream } from 'node:fs';
 import { posix } from 'node:path';
 import type { LocalEntry } from '../../contract/link.ts';
 import { Refusal } from '../../contract/refusal.ts';
@@ -24,16 +23,9 @@ export async function stagingOf(planning: Planning, local: LocalEntry, exclude: 
   return { job: planning.job, local: planning.caller.local, source, folder: await planning.scratch() };
 }
 
-export async function refuseStagedPlaceholder(name: string, payload: Payload): Promise<void> {
-  const chunks: AsyncIterable<Buffer> | Buffer[] =
-    'file' in payload ? createReadStream(payload.file) : [payload.bytes];
-  let text = '';
-  for await (const chunk of chunks) {
-    // The overlap is longer than any placeholder, and UTF-16 spells one with a NUL beside each character.
-    text = text.slice(-200) + chunk.toString('latin1');
-    refusePlaceholder(name, text);
-    if (text.includes('[\0m\0a\0')) refusePlaceholder(name, text.replaceAll('\0', ''));
-  }
+export function refuseStagedPlaceholder(name: string, payload: Payload): Promise<void> {
+  refusePlaceholder(name, payload.placeholder);
+  return Promise.resolve();
 }
 
 export function leftOutText(lines: string[]): string {
@@ -103,7 +95,7 @@ export async function planFolderSave(
     leftOut: staged.leftOut,
   });
   const files = items.filter((item) => item.kind === 'file');
-  for (const file of files) await refuseStagedPlaceholder(file.name, file);
+  for (const file of files) refusePlaceholder(file.name, file.placeholder);
   for (const { path, before } of steps) {
     if (before.kind === 'file')
       requireUnchanged(planning, path, before, { localPath: copyOf(place.path, local.path, path) });

@@ -103,6 +103,10 @@ export class LocalHost implements Host {
     );
   }
 
+  shellsAtHand(): Promise<Shell[]> {
+    return Promise.resolve([]);
+  }
+
   copy(): Promise<boolean> {
     return Promise.resolve(false);
   }

@@ -10,10 +10,11 @@ function hasGroup(name: string): boolean {
   }
 }
 
-const OLD_GROUPS: [KexAlgorithm, string][] = [
-  ['diffie-hellman-group14-sha1', 'modp14'],
-  ['diffie-hellman-group-exchange-sha1', 'modp14'],
-  ['diffie-hellman-group1-sha1', 'modp2'],
+/** Every runtime has the group of the first two, and asking for it would cost most of a second. */
+const oldExchanges = (): KexAlgorithm[] => [
+  'diffie-hellman-group14-sha1',
+  'diffie-hellman-group-exchange-sha1',
+  ...(hasGroup('modp2') ? (['diffie-hellman-group1-sha1'] as const) : []),
 ];
 
 const OLD_CIPHERS: [CipherAlgorithm, string][] = [
@@ -30,7 +31,7 @@ export function algorithmsFor(serverHostKey: ServerHostKeyAlgorithm[], old: bool
   if (!old) return { serverHostKey: serverHostKey.filter((name) => name !== 'ssh-rsa') };
   return {
     serverHostKey,
-    kex: appending(OLD_GROUPS.filter(([, group]) => hasGroup(group)).map(([name]) => name)),
+    kex: appending(oldExchanges()),
     cipher: appending(
       OLD_CIPHERS.filter(([, cipher]) => getCiphers().includes(cipher)).map(([name]) => name),
     ),

@@ -4,6 +4,7 @@ import type { Client, ClientChannel } from 'ssh2';
 export const KEEPALIVE_MS = 4000;
 /** A live link answers a keepalive well within this. */
 const SILENCE_MS = 8000;
+const BACKLOG_BYTES = 1024 * 1024;
 
 /** One logged-in SSH connection, and how alive it looks. */
 export class Connection {
@@ -16,6 +17,7 @@ export class Connection {
   readonly #socket: Duplex;
   #heardAt = Date.now();
   #chunks = 0;
+  #draining: Promise<void> | undefined;
 
   constructor(client: Client, socket: Duplex, hostKey: string, costly: boolean) {
     this.costly = costly;
@@ -48,6 +50,20 @@ export class Connection {
       chunks = this.#chunks;
     }, SILENCE_MS).unref();
     return () => clearInterval(timer);
+  }
+
+  /** Keepalives and commands queue behind an upload's bytes, which on a slow line could take minutes. */
+  uncongested(): Promise<void> | undefined {
+    const socket = this.#socket;
+    if (!socket.writableNeedDrain || socket.writableLength < BACKLOG_BYTES) return undefined;
+    return (this.#draining ??= new Promise((resolve) => {
+      const done = () => {
+        socket.off('drain', done).off('close', done);
+        this.#draining = undefined;
+        resolve();
+      };
+      socket.on('drain', done).on('close', done);
+    }));
   }
 
   /** The login shell sees this one line, which means the same in every shell. Scripts travel as data. */

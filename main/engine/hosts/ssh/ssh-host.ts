@@ -25,6 +25,8 @@ import { Sudo, type SudoPassword } from '../sudo.ts';
 
 /** Opening a channel takes two round trips and a login shell's start-up, so shells are opened ahead. */
 const SPARE_SHELLS = 3;
+/** While enough are left, the next is opened a moment later, so that it does not slow the work in hand. */
+const REFILL_MS = 100;
 const FIRST_SHELL_MS = 30_000;
 
 type SshShell = FramedShell<Connection>;
@@ -44,6 +46,7 @@ export class SshHost implements Host {
   readonly #life = new AbortController();
   #spares: SshShell[] = [];
   #warming = 0;
+  #refill: NodeJS.Timeout | undefined;
   #facts: Promise<Facts> | undefined;
   #probed: Connection | undefined;
   #hasSftp = true;
@@ -120,6 +123,21 @@ export class SshHost implements Host {
     });
   }
 
+  async shellsAtHand(most: number): Promise<Shell[]> {
+    // They would take all the room that other calls have on a connection which cannot be repeated.
+    if (this.costly || this.#pool.crowded) return [];
+    const spares = this.#spares.splice(0, most).filter((spare) => spare.open);
+    const opening = Array.from({ length: most - spares.length }, () => this.#shellIfRoom());
+    const opened = (await Promise.all(opening)).filter((shell) => shell !== undefined);
+    this.#warm();
+    return [...spares, ...opened];
+  }
+
+  async #shellIfRoom(): Promise<SshShell | undefined> {
+    const taken = await this.#pool.takeIfRoom((connection) => connection.startShell());
+    return taken && this.#shellOver(taken);
+  }
+
   async #plainShell(access: Access): Promise<SshShell> {
     try {
       for (let spare = this.#spares.shift(); spare; spare = this.#spares.shift()) {
@@ -129,7 +147,9 @@ export class SshHost implements Host {
       }
       return await this.#newShell(access);
     } finally {
-      setImmediate(() => this.#warm());
+      clearTimeout(this.#refill);
+      if (this.#spares.length < SPARE_SHELLS - 1) setImmediate(() => this.#warm());
+      else this.#refill = setTimeout(() => this.#warm(), REFILL_MS).unref();
     }
   }
 
@@ -178,12 +198,10 @@ export class SshHost implements Host {
       this.#pool.hasRoom
     ) {
       this.#warming++;
-      void this.#pool
-        .takeIfRoom((connection) => connection.startShell())
-        .then((taken) => {
-          this.#warming--;
-          if (taken) this.#keep(this.#shellOver(taken));
-        });
+      void this.#shellIfRoom().then((shell) => {
+        this.#warming--;
+        if (shell) this.#keep(shell);
+      });
     }
   }
 
@@ -223,6 +241,7 @@ export class SshHost implements Host {
   }
 
   close(): void {
+    clearTimeout(this.#refill);
     this.#life.abort(closed());
     this.#pool.close();
   }

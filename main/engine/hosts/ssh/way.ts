@@ -1,11 +1,11 @@
 /** The three ways to a server's SSH port, each as a stream. */
 import { spawn } from 'node:child_process';
-import { connect } from 'node:net';
 import { Duplex, PassThrough } from 'node:stream';
 import type { LoginStep } from '../../../contract/fleet.ts';
 import { codeOf, messageOf, Refusal } from '../../../contract/refusal.ts';
 import type { Server } from '../../../contract/settings.ts';
 import { onAbort } from '../waiting.ts';
+import { BatchingSocket } from './batching-socket.ts';
 import type { Connection } from './connection.ts';
 
 export interface Way {
@@ -39,7 +39,7 @@ export function connectFailure(server: Server, error: unknown): Refusal {
 
 export function directly(server: Server, signal: AbortSignal): Promise<Way> {
   return new Promise((resolve, reject) => {
-    const stream = connect({ host: server.address, port: server.port, noDelay: true });
+    const stream = new BatchingSocket().setNoDelay().connect({ host: server.address, port: server.port });
     const stopListening = onAbort(signal, () => stream.destroy());
     stream.on('error', (error) => reject(connectFailure(server, error)));
     stream.once('connect', () => {
