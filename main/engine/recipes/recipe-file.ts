@@ -1,4 +1,5 @@
 /** Recipes as files: Gatehouse's own export, or a shell script. */
+import { isUtf8 } from 'node:buffer';
 import { readFile, stat } from 'node:fs/promises';
 import { basename, extname } from 'node:path';
 import { z } from 'zod';
@@ -59,9 +60,10 @@ export async function readRecipeFile(file: string): Promise<Brought[]> {
   const found = await stat(file);
   if (!found.isFile() || found.size > limits.recipeFileBytes)
     throw new Error(`${file} is not a file of at most ${limits.recipeFileBytes / 2 ** 20} MiB.`);
-  const text = decodeSavedText(await readFile(file)).trimStart();
+  const bytes = await readFile(file);
+  const text = decodeSavedText(bytes).trimStart();
   if (text === '') throw new Error(`${file} is empty.`);
-  if (/[\0\ufffd]/.test(text))
+  if (text.includes('\0') || (text.includes('\ufffd') && !isUtf8(bytes)))
     throw new Error(`${file} is not UTF-8 text. Save it as UTF-8, and import it again.`);
   return /^\.json$/i.test(extname(file)) || /^\{\s*"/.test(text)
     ? fromExport(file, text)

@@ -45,9 +45,9 @@ const written = {
   'pending-updates': {
     description:
       'Packages that have an update, by the lists that the server already has, and whether it wants a restart.',
-    prerequisites: 'apt, dnf or apk. The lists are not refreshed, as that would be a change.',
+    prerequisites: 'apt or apk. The lists are not refreshed, as that would be a change.',
     steps: commands(
-      "apt list --upgradable 2>/dev/null || dnf -C list --upgrades 2>/dev/null || apk list --upgradable 2>/dev/null || echo 'Neither apt, dnf nor apk gave a list.'",
+      "apt list --upgradable 2>/dev/null || apk version 2>/dev/null || echo 'Neither apt nor apk gave a list. With dnf, run: dnf check-update'",
       "cat /var/run/reboot-required 2>/dev/null || echo 'There is no /var/run/reboot-required.'",
     ),
   },
