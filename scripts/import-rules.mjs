@@ -8,8 +8,8 @@ const LEVELS = [
   ['link', 'owner'],
   ['gate'],
   ['tools'],
-  ['jobs', 'files', 'terminals', 'history'],
-  ['hosts', 'output', 'store'],
+  ['jobs', 'files', 'terminals', 'history', 'recipes'],
+  ['hosts', 'output', 'store', 'clients'],
 ];
 
 /** @param {string} folder */
