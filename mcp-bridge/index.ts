@@ -43,7 +43,7 @@ async function serve(): Promise<void> {
 }
 
 const [option] = process.argv.slice(2);
-if (option === undefined) await serve();
+if (option === undefined) void serve();
 else if (option === '--help' || option === '-h') process.stdout.write(HELP);
 else if (option === '--version' || option === '-v') process.stdout.write(`${manifest.version}\n`);
 else {
