@@ -6,6 +6,8 @@ export interface Desktop {
   /** The stored settings as they are, or null before the first save. Rejects when they cannot be read. */
   loadSettings(): Promise<unknown>;
   saveSettings(settings: Settings): Promise<void>;
+  /** Keeps settings.json under another name in its folder, where it replaces nothing. */
+  keepSettingsAs(name: string, how: 'copy' | 'move'): Promise<void>;
   /** The three keychain calls reject when there is no keychain. */
   getSecret(account: string): Promise<string | null>;
   setSecret(account: string, value: string): Promise<void>;

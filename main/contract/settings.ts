@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-export const SETTINGS_VERSION = 1;
+export const SETTINGS_VERSION = 2;
 
 export const level = z.enum(['look_only', 'ask_here', 'client_confirms']);
 export type Level = z.infer<typeof level>;

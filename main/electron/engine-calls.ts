@@ -34,6 +34,7 @@ export function remoteDesktop(connection: MessageConnection): Desktop {
   return {
     loadSettings: call('loadSettings'),
     saveSettings: call('saveSettings'),
+    keepSettingsAs: call('keepSettingsAs'),
     getSecret: call('getSecret'),
     setSecret: call('setSecret'),
     deleteSecret: call('deleteSecret'),
