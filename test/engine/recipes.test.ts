@@ -296,7 +296,7 @@ describe('keeping', () => {
 
     const whole = JSON.parse(exported) as { recipes: object[] };
     for (const [text, words] of [
-      [exported.slice(0, -20), 'not valid JSON'],
+      [exported.slice(0, -20), 'not JSON'],
       [JSON.stringify({ ...whole, version: 2 }), 'newer Gatehouse'],
       [
         JSON.stringify({

@@ -5,7 +5,6 @@ import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { ImportRow } from '../../contract/fleet.ts';
-import { messageOf } from '../../contract/refusal.ts';
 import {
   BLANK_FORM,
   nameKey,
@@ -18,6 +17,7 @@ import { readSshConfig, type ConfigHop } from '../hosts/config/index.ts';
 import { findAgent } from '../hosts/keys/agent.ts';
 import { USUAL_KEYS, type Account } from '../hosts/ssh/credential.ts';
 import { isKnownEncoding } from '../output/index.ts';
+import { parseSavedJson } from '../store/saved-json.ts';
 import { decodeSavedText } from '../store/saved-text.ts';
 import { accountOf, NEW_SERVER } from '../store/servers.ts';
 
@@ -62,16 +62,7 @@ function checked(name: string, fields: object): Pick<Candidate, 'name' | 'form' 
 export async function readList(file: string): Promise<{ candidates: Candidate[]; notes: string[] }> {
   const found = await stat(file);
   if (!found.isFile() || found.size > LIST_BYTES) throw new Error(`${file} is not a file of at most 16 MiB.`);
-  const text = decodeSavedText(await readFile(file));
-  let json: unknown;
-  try {
-    json = JSON.parse(text);
-  } catch (error) {
-    const place = /\(line \d+ column \d+\)/.exec(messageOf(error))?.[0] ?? '';
-    throw new Error(`${file} is not a list that Gatehouse exported: it is not JSON ${place}`.trim(), {
-      cause: error,
-    });
-  }
+  const json = parseSavedJson(file, decodeSavedText(await readFile(file)));
   if ((listFile.pick({ version: true }).safeParse(json).data?.version ?? 1) > 1)
     throw new Error(`${file} is from a newer Gatehouse.`);
   const parsed = listFile.safeParse(json);

@@ -5,8 +5,8 @@ import { basename, extname } from 'node:path';
 import { z } from 'zod';
 import { limits } from '../../contract/limits.ts';
 import { recipeContent, recipeName, type RecipeContent } from '../../contract/recipes.ts';
-import { messageOf } from '../../contract/refusal.ts';
 import type { Recipe } from '../store/recipes.ts';
+import { parseSavedJson } from '../store/saved-json.ts';
 import { decodeSavedText } from '../store/saved-text.ts';
 
 const FORMAT = 'gatehouse-recipes';
@@ -29,13 +29,7 @@ export function recipeFileText(recipes: Recipe[]): string {
 }
 
 function fromExport(file: string, text: string): Brought[] {
-  let json: unknown;
-  try {
-    json = JSON.parse(text);
-  } catch (error) {
-    const place = /\(line \d+ column \d+\)/.exec(messageOf(error))?.[0] ?? '';
-    throw new Error(`${file} is not valid JSON, or is cut short ${place}`.trim(), { cause: error });
-  }
+  const json = parseSavedJson(file, text);
   if (z.object({ format: z.literal(FORMAT), version: z.number().gt(VERSION) }).safeParse(json).success)
     throw new Error(`${file} is from a newer Gatehouse.`);
   const parsed = recipeFile.safeParse(json);
@@ -61,11 +55,11 @@ export async function readRecipeFile(file: string): Promise<Brought[]> {
   if (!found.isFile() || found.size > limits.recipeFileBytes)
     throw new Error(`${file} is not a file of at most ${limits.recipeFileBytes / 2 ** 20} MiB.`);
   const bytes = await readFile(file);
-  const text = decodeSavedText(bytes).trimStart();
-  if (text === '') throw new Error(`${file} is empty.`);
+  const text = decodeSavedText(bytes);
+  if (text.trim() === '') throw new Error(`${file} is empty.`);
   if (text.includes('\0') || (text.includes('\ufffd') && !isUtf8(bytes)))
     throw new Error(`${file} is not UTF-8 text. Save it as UTF-8, and import it again.`);
-  return /^\.json$/i.test(extname(file)) || /^\{\s*"/.test(text)
+  return /^\.json$/i.test(extname(file)) || /^\s*\{\s*"/.test(text)
     ? fromExport(file, text)
-    : [fromScript(file, text)];
+    : [fromScript(file, text.trimStart())];
 }
