@@ -1,9 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ZodError } from 'zod';
-import { LINK_FILE, linkFile, type ClientInfo } from '../main/contract/link.ts';
+import { LINK_FILE, linkFile, type ClientInfo, type Offer } from '../main/contract/link.ts';
 import { codeOf, messageOf, Refusal } from '../main/contract/refusal.ts';
 import { formatRefusal, formatResult, oneLine, type ToolResult } from '../main/contract/result.ts';
 import { isToolName, needsConfirmation, tools, type ToolName } from '../main/contract/tools.ts';
@@ -16,8 +18,15 @@ interface Options {
   folder: string;
   client: () => ClientInfo;
   bounds: BoundsFor;
+  /** Called when `offer` may have changed. */
+  onOffer?: () => void;
   beatMs?: number;
 }
+
+const WITHOUT_APP: Offer = { confirmationFlag: true, prompts: [] };
+/** How long a list waits for an app that is slow to greet. If it greets later, the client is told of the change. */
+const OFFER_MS = 2000;
+const REDIAL_MS = 2000;
 
 const causeOf = (error: unknown) =>
   error instanceof ZodError ? 'its answer has the wrong shape' : oneLine(messageOf(error));
@@ -63,6 +72,10 @@ function unanswered(tool: ToolName, error: unknown): ToolResult {
 /** Forwards calls to whichever launch of the app is running. */
 export class AppClient {
   readonly #options: Options;
+  readonly #id = randomUUID();
+  #closed = false;
+  #flagged = false;
+  #redial: NodeJS.Timeout | undefined;
   #link: AppLink | undefined;
   #connecting: Promise<AppLink> | undefined;
 
@@ -70,11 +83,32 @@ export class AppClient {
     this.#options = options;
   }
 
-  /** Connects ahead of the first call, so that the window can show the assistant. */
-  async announce(): Promise<void> {
-    await this.#connected().catch(() => {
-      log('the app is not reachable yet');
-    });
+  get offer(): Offer {
+    return this.#link?.offer ?? WITHOUT_APP;
+  }
+
+  /** Connects ahead of any call, now and at each later launch, so that the window shows the assistant and the offer arrives. */
+  announce(): void {
+    const dial = () => void this.#connected().catch(() => undefined);
+    this.#redial ??= setInterval(dial, REDIAL_MS).unref();
+    dial();
+  }
+
+  /** Resolves when `offer` is the running app's, or there is none, or it has kept silent for a moment. */
+  async awaitOffer(): Promise<void> {
+    await Promise.race([this.reach().catch(() => undefined), sleep(OFFER_MS, undefined, { ref: false })]);
+  }
+
+  /** Throws the refusal that a call would get for want of an app. */
+  async reach(): Promise<void> {
+    await this.#connected();
+  }
+
+  /** See `listed` in the link's contract. */
+  tellListed(flagged: boolean): void {
+    if (flagged === this.#flagged) return;
+    this.#flagged = flagged;
+    this.#link?.tellListed(flagged);
   }
 
   async call(tool: string, args: unknown, options: CallOptions): Promise<ToolResult> {
@@ -91,6 +125,8 @@ export class AppClient {
 
   /** Synchronous, so that it can remove temporary files while the process exits. */
   close(): void {
+    this.#closed = true;
+    clearInterval(this.#redial);
     this.#link?.close();
   }
 
@@ -131,12 +167,13 @@ export class AppClient {
   }
 
   async #open(dataFolder: string): Promise<AppLink> {
-    const { client, folder, bounds, beatMs } = this.#options;
+    const { client, folder, bounds, beatMs, onOffer = () => undefined } = this.#options;
     const { socket, token } = await dial(dataFolder);
-    const link = new AppLink(socket, new Transfers(bounds), beatMs);
+    const link = new AppLink(socket, { transfers: new Transfers(bounds), onOffer, beatMs });
     this.#link = link;
+    if (this.#closed) link.close();
     try {
-      await link.handshake(token, client(), folder);
+      await link.handshake(token, { id: this.#id, client: client(), folder });
     } catch (error) {
       link.close();
       if (error instanceof Refusal) throw error;
@@ -144,6 +181,7 @@ export class AppClient {
         cause: error,
       });
     }
+    if (this.#flagged) link.tellListed(true);
     log('connected to the app');
     return link;
   }

@@ -12,10 +12,12 @@ import { LINK_CODEC } from '../main/contract/link-bytes.ts';
 import {
   appMethods,
   LINK_VERSION,
+  offer,
   progress,
   proofText,
   REFUSED,
   type ClientInfo,
+  type Offer,
 } from '../main/contract/link.ts';
 import { Refusal } from '../main/contract/refusal.ts';
 import type { ToolResult } from '../main/contract/result.ts';
@@ -25,6 +27,19 @@ import type { Transfers } from './local/transfers.ts';
 export interface CallOptions {
   signal: AbortSignal;
   onProgress: (message: string) => void;
+}
+
+export interface Introduction {
+  id: string;
+  client: ClientInfo;
+  folder: string;
+}
+
+interface Options {
+  transfers: Transfers;
+  /** Called when `offer` has changed. */
+  onOffer: () => void;
+  beatMs?: number | undefined;
 }
 
 /** While it owes an answer, the app is checked on each beat, and may stay silent for so many of them. */
@@ -63,6 +78,9 @@ function checkVersion(version: number): void {
 
 /** One connection to one launch of the app. A request that the link does not outlive throws a Refusal. */
 export class AppLink {
+  /** The app's latest, while the link is open. */
+  offer: Offer | undefined;
+  readonly #onOffer: () => void;
   readonly #socket: Socket;
   readonly #rpc: MessageConnection;
   readonly #transfers: Transfers;
@@ -73,7 +91,8 @@ export class AppLink {
   #silentBeats = 0;
   #ending: Refusal | undefined;
 
-  constructor(socket: Socket, transfers: Transfers, beatMs = BEAT_MS) {
+  constructor(socket: Socket, { transfers, onOffer, beatMs = BEAT_MS }: Options) {
+    this.#onOffer = onOffer;
     this.#socket = socket;
     this.#transfers = transfers;
     this.#rpc = createMessageConnection(
@@ -103,7 +122,7 @@ export class AppLink {
   }
 
   /** Says nothing about the assistant, and serves no file, until the other end has proved to be the app. */
-  async handshake(token: string, client: ClientInfo, folder: string): Promise<void> {
+  async handshake(token: string, introduction: Introduction): Promise<void> {
     const sign = (text: string) => createHmac('sha256', token).update(text).digest('hex');
     const nonce = randomBytes(24).toString('hex');
     const hello = appMethods.hello.result.parse(
@@ -115,9 +134,14 @@ export class AppLink {
       throw new Error('it gave a wrong proof');
     }
     this.#serve();
-    await this.#request('prove', { proof: sign(proofText('bridge', hello.nonce)), client, folder });
+    await this.#request('prove', { proof: sign(proofText('bridge', hello.nonce)), ...introduction });
     this.#proven = true;
     this.#silentBeats = 0;
+  }
+
+  tellListed(flagged: boolean): void {
+    // If it cannot be written, the link closes, and the next one is told.
+    if (this.isOpen && this.#proven) this.#rpc.sendNotification('listed', { flagged }).catch(() => undefined);
   }
 
   async call(tool: string, args: unknown, options: CallOptions): Promise<ToolResult> {
@@ -143,6 +167,8 @@ export class AppLink {
     clearInterval(this.#heartbeat);
     this.#socket.destroy();
     this.#transfers.close();
+    this.offer = undefined;
+    this.#onOffer();
     setTimeout(() => {
       this.#rpc.dispose();
     }, LAST_WORDS_MS);
@@ -165,6 +191,11 @@ export class AppLink {
   }
 
   #serve(): void {
+    this.#rpc.onNotification('offer', (params: unknown) => {
+      if (!this.isOpen) return;
+      this.offer = offer.safeParse(params).data;
+      this.#onOffer();
+    });
     this.#rpc.onNotification('progress', (params: unknown) => {
       const { data } = progress.safeParse(params);
       if (data) this.#calls.get(data.call)?.onProgress(data.message);

@@ -1,10 +1,6 @@
 #!/usr/bin/env node
-import { fileURLToPath } from 'node:url';
 import manifest from '../package.json' with { type: 'json' };
-import { AppClient } from './app-client.ts';
-import { dataFolders } from './data-folder.ts';
-import { Bounds } from './local/bounds.ts';
-import { serveMcp } from './mcp-server.ts';
+import { serveStdio } from './stdio.ts';
 
 const HELP = `Usage: gatehouse-mcp [--help | --version]
 
@@ -19,31 +15,10 @@ Environment:
   GATEHOUSE_LOG=1  Log tool names and timings to standard error.
 `;
 
-async function serve(): Promise<void> {
-  const folder = process.cwd();
-  const ownFile = fileURLToPath(import.meta.url);
-  const leave = () => process.exit();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, leave);
-  process.stdin.on('end', leave).on('error', leave);
-  process.stdout.on('error', leave);
-
-  await serveMcp(manifest.version, (assistant) => {
-    const app = new AppClient({
-      dataFolders: dataFolders(),
-      folder,
-      client: assistant.identity,
-      bounds: async (ownerFolders) =>
-        new Bounds({ folder, roots: await assistant.roots(), ownerFolders, ownFile }),
-    });
-    process.on('exit', () => {
-      app.close();
-    });
-    return app;
-  });
-}
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit());
 
 const [option] = process.argv.slice(2);
-if (option === undefined) void serve();
+if (option === undefined) void serveStdio();
 else if (option === '--help' || option === '-h') process.stdout.write(HELP);
 else if (option === '--version' || option === '-v') process.stdout.write(`${manifest.version}\n`);
 else {

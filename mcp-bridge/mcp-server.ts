@@ -1,22 +1,36 @@
-/** The only module that knows the MCP SDK. */
+/** One client's MCP session, over whichever transport, with a link of its own to the app. */
+import { parse } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import {
+  CallToolRequestSchema,
+  ErrorCode,
+  GetPromptRequestSchema,
+  ListPromptsRequestSchema,
+  ListToolsRequestSchema,
+  McpError,
+} from '@modelcontextprotocol/sdk/types.js';
 import type { ClientInfo } from '../main/contract/link.ts';
-import type { AppClient } from './app-client.ts';
+import { messageOf } from '../main/contract/refusal.ts';
+import manifest from '../package.json' with { type: 'json' };
+import { AppClient } from './app-client.ts';
+import { dataFolders } from './data-folder.ts';
+import { Bounds } from './local/bounds.ts';
 import { log } from './log.ts';
+import { listPrompts, promptText } from './prompts.ts';
 import { INSTRUCTIONS, listTools } from './tool-list.ts';
 
 /** Room for the largest content that a call may carry, even if JSON escapes every byte of it. */
-const MESSAGE_BYTES = 32 * 1024 * 1024;
+export const MESSAGE_BYTES = 32 * 1024 * 1024;
 const ROOTS_TIMEOUT_MS = 5000;
 
-export interface Assistant {
-  identity: () => ClientInfo;
-  /** The client's folders; empty if it offers none. */
-  roots: () => Promise<string[]>;
-}
+type Server = McpServer['server'];
+
+/**
+ * A client that started this process has the owner's rights in its folders already. One that came to a
+ * `url` may be another account or a container: its word grants no folder, and it is not trusted to confirm.
+ */
+export type Arrival = { folder: string } | { url: string };
 
 /** A root on another computer, or one that is no path, grants nothing here. */
 function folderOf({ uri }: { uri: string }): string[] {
@@ -27,41 +41,43 @@ function folderOf({ uri }: { uri: string }): string[] {
   }
 }
 
-function assistantOf(server: McpServer['server']): Assistant {
+function identityOf(server: Server): ClientInfo {
+  const { name = 'unknown', version = '' } = server.getClientVersion() ?? {};
+  return { name: name.slice(0, 200), version: version.slice(0, 200) };
+}
+
+/** Asks anew for each path, which follows a change whether or not the client announces it. */
+function rootsOf(server: Server): () => Promise<string[]> {
   let roots: string[] = [];
-  return {
-    identity() {
-      const { name = 'unknown', version = '' } = server.getClientVersion() ?? {};
-      return { name: name.slice(0, 200), version: version.slice(0, 200) };
-    },
-    // Asked anew for each path, which follows a change whether or not the client announces it.
-    async roots() {
-      if (!server.getClientCapabilities()?.roots) return [];
-      try {
-        roots = (await server.listRoots(undefined, { timeout: ROOTS_TIMEOUT_MS })).roots.flatMap(folderOf);
-      } catch {
-        log('the client did not list its roots; its last answer stands');
-      }
-      return roots;
-    },
+  return async () => {
+    if (!server.getClientCapabilities()?.roots) return [];
+    try {
+      roots = (await server.listRoots(undefined, { timeout: ROOTS_TIMEOUT_MS })).roots.flatMap(folderOf);
+    } catch {
+      log('the client did not list its roots; its last answer stands');
+    }
+    return roots;
   };
 }
 
-export async function serveMcp(version: string, reachApp: (assistant: Assistant) => AppClient) {
-  const { server } = new McpServer(
-    { name: 'gatehouse', title: 'Gatehouse', version },
-    { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
-  );
-  const app = reachApp(assistantOf(server));
+const unheard = (what: string) => () => log(`${what} did not reach the client`);
 
-  server.oninitialized = () => void app.announce();
-  // The transport closes by itself only when it gives up on a message.
-  server.onclose = () => {
-    process.stderr.write(`gatehouse-mcp: a message was longer than ${MESSAGE_BYTES} bytes.\n`);
-    process.exit(1);
-  };
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: listTools() }));
+/** Returns the function that tells the client when its list is out of date. */
+function serveTools(server: Server, app: AppClient, mayConfirm: boolean): () => void {
+  let served: boolean | undefined;
+  // Nothing says which list a call was made from, and a client can go on using an earlier one. So a
+  // single list without the flag, or a call before any list, ends the trust for the whole session.
+  let alwaysFlagged: boolean | undefined = mayConfirm ? undefined : false;
+
+  server.setRequestHandler(ListToolsRequestSchema, async () => {
+    await app.awaitOffer();
+    served = app.offer.confirmationFlag;
+    alwaysFlagged = served && alwaysFlagged !== false;
+    app.tellListed(alwaysFlagged);
+    return { tools: listTools(served) };
+  });
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
+    alwaysFlagged ??= false;
     const progressToken = params._meta?.progressToken;
     let progress = 0;
     const { text, isError } = await app.call(params.name, params.arguments ?? {}, {
@@ -71,15 +87,67 @@ export async function serveMcp(version: string, reachApp: (assistant: Assistant)
         sendNotification({
           method: 'notifications/progress',
           params: { progressToken, progress: ++progress, message },
-        }).catch(() => {
-          log('progress did not reach the client');
-        });
+        }).catch(unheard('progress'));
       },
     });
     return { content: [{ type: 'text', text }], isError };
   });
+  return () => {
+    if (served === undefined || served === app.offer.confirmationFlag) return;
+    served = app.offer.confirmationFlag;
+    server.sendToolListChanged().catch(unheard('a change of the tools'));
+  };
+}
 
-  await server.connect(
-    new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MESSAGE_BYTES }),
+/** Returns the function that tells the client when its list is out of date. */
+function servePrompts(server: Server, app: AppClient): () => void {
+  let served: string | undefined;
+  server.setRequestHandler(ListPromptsRequestSchema, async () => {
+    await app.awaitOffer();
+    served = JSON.stringify(app.offer.prompts);
+    return { prompts: listPrompts(app.offer.prompts) };
+  });
+  server.setRequestHandler(GetPromptRequestSchema, async ({ params }) => {
+    await app.awaitOffer();
+    try {
+      const text = promptText(app.offer.prompts, params.name, params.arguments ?? {});
+      return { messages: [{ role: 'user', content: { type: 'text', text } }] };
+    } catch (error) {
+      throw new McpError(ErrorCode.InvalidParams, messageOf(error));
+    }
+  });
+  return () => {
+    const now = JSON.stringify(app.offer.prompts);
+    if (served === undefined || served === now) return;
+    served = now;
+    server.sendPromptListChanged().catch(unheard('a change of the prompts'));
+  };
+}
+
+/** The caller connects `server` to a transport, and closes `app` when the session ends. */
+export function mcpSession(arrival: Arrival): { server: Server; app: AppClient } {
+  const { server } = new McpServer(
+    { name: 'gatehouse', title: 'Gatehouse', version: manifest.version },
+    {
+      capabilities: { tools: { listChanged: true }, prompts: { listChanged: true } },
+      instructions: INSTRUCTIONS,
+    },
   );
+  const ownFile = fileURLToPath(import.meta.url);
+  const started = 'folder' in arrival;
+  // As a working folder, the root of the disk grants nothing.
+  const folder = started ? arrival.folder : parse(ownFile).root;
+  const roots = started ? rootsOf(server) : () => Promise.resolve([]);
+  const app = new AppClient({
+    dataFolders: dataFolders(),
+    folder: started ? folder : arrival.url,
+    client: () => identityOf(server),
+    bounds: async (ownerFolders) => new Bounds({ folder, roots: await roots(), ownerFolders, ownFile }),
+    onOffer() {
+      for (const review of reviews) review();
+    },
+  });
+  const reviews = [serveTools(server, app, started), servePrompts(server, app)];
+  server.oninitialized = () => app.announce();
+  return { server, app };
 }

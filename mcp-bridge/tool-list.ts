@@ -26,7 +26,7 @@ export function argumentSchema(tool: ToolDeclaration) {
   return schema;
 }
 
-export function listTools() {
+export function listTools(confirmationFlag = true) {
   return Object.entries<ToolDeclaration>(tools).map(([name, tool]) => ({
     name,
     title: tool.title,
@@ -37,6 +37,6 @@ export function listTools() {
       destructiveHint: needsConfirmation(tool.effect),
       openWorldHint: tool.effect !== 'app_state',
     },
-    ...(needsConfirmation(tool.effect) && { _meta: { 'anthropic/requiresUserInteraction': true } }),
+    ...(confirmationFlag && needsConfirmation(tool.effect) && { _meta: { 'anthropic/requiresUserInteraction': true } }),
   }));
 }

@@ -29,7 +29,13 @@ export const appMethods = {
     result: z.object({ version: z.int(), proof: z.string(), nonce }),
   },
   prove: {
-    params: z.object({ proof: z.string(), client: clientInfo, folder: z.string().max(4096) }),
+    params: z.object({
+      proof: z.string(),
+      client: clientInfo,
+      folder: z.string().max(4096),
+      /** Random, and the same at each launch of the app for as long as the client's MCP session lasts. */
+      id: nonce.optional(),
+    }),
     result: empty,
   },
   /** Answered at once: tells an app that is busy with a long call from one that hangs. */
@@ -41,7 +47,16 @@ export const appMethods = {
   },
 };
 
-/** What the app offers besides its tools. `prompts` are the recipes. */
+/**
+ * The notification `listed`, bridge to app, ahead of any call that it bears on. `flagged` says that the
+ * client can hold no list of tools but one with the confirmation flag. Until it is sent, that is false.
+ */
+export const listed = z.object({ flagged: z.boolean() });
+
+/**
+ * The notification `offer`, app to bridge, ahead of the answer to `prove` and at each change: what the app
+ * offers besides its tools. `prompts` are the recipes.
+ */
 export const offer = z.object({
   confirmationFlag: z.boolean(),
   prompts: z.array(

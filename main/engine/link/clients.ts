@@ -5,10 +5,10 @@ import { oneLine } from '../../contract/result.ts';
 const HONOURS_FLAG = '2.1.199';
 
 /** A client names itself, and nothing proves it. */
-export function recognise({ name, version }: ClientInfo): { name: string; confirms: boolean } {
+export function recognise({ name, version }: ClientInfo): { name: string; honoursFlag: boolean } {
   // "You" is the owner's name in the history.
-  if (/^\W*you\W*$/i.test(name)) return { name: 'An assistant', confirms: false };
-  if (name !== 'claude-code') return { name: oneLine(name).slice(0, 60) || 'An assistant', confirms: false };
+  if (/^\W*you\W*$/i.test(name)) return { name: 'An assistant', honoursFlag: false };
+  if (name !== 'claude-code') return { name: oneLine(name).slice(0, 60) || 'An assistant', honoursFlag: false };
   const numbers = /^\d+\.\d+\.\d+/.exec(version)?.[0] ?? '0';
-  return { name: 'Claude Code', confirms: numbers.localeCompare(HONOURS_FLAG, 'en', { numeric: true }) >= 0 };
+  return { name: 'Claude Code', honoursFlag: numbers.localeCompare(HONOURS_FLAG, 'en', { numeric: true }) >= 0 };
 }

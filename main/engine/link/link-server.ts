@@ -4,6 +4,7 @@ import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { LINK_FILE, type Offer } from '../../contract/link.ts';
 import type { ClientView } from '../../contract/views.ts';
 import type { Gate } from '../gate/gate.ts';
@@ -28,7 +29,17 @@ function privateFolder(dataFolder: string): string {
   return folder;
 }
 
-/** Listens for bridges, and tells them where through a file that only the owner's account can read. */
+/** Keeps giving one object until the content differs. A long list of recipes is not read while it is the same array. */
+function steady(offer: () => Offer): () => Offer {
+  let known: Offer | undefined;
+  return () => {
+    const now = offer();
+    if (!known || !isDeepStrictEqual(known, now)) return (known = now);
+    known.prompts = now.prompts;
+    return known;
+  };
+}
+
 interface Surroundings {
   dataFolder: string;
   gate: Gate;
@@ -36,14 +47,16 @@ interface Surroundings {
   changed: () => void;
 }
 
+/** Listens for bridges, and tells them where through a file that only the owner's account can read. */
 export async function startLink({ dataFolder, gate, offer, changed }: Surroundings): Promise<LinkServer> {
   const token = randomBytes(32).toString('hex');
   const folder = process.platform === 'win32' ? undefined : privateFolder(dataFolder);
   const socket = folder ? join(folder, 'link') : `\\\\.\\pipe\\gatehouse-${randomBytes(16).toString('hex')}`;
   const sessions = new Set<Session>();
+  const shared = { token, gate, offer: steady(offer), changed };
   let lastId = 0;
   const server = createServer((stream) => {
-    const session = new Session(++lastId, stream, token, gate, changed);
+    const session = new Session(++lastId, stream, shared);
     sessions.add(session);
     stream.on('close', () => {
       sessions.delete(session);
@@ -59,7 +72,7 @@ export async function startLink({ dataFolder, gate, offer, changed }: Surroundin
   return {
     clients: () => [...sessions].flatMap((session) => session.view ?? []),
     review() {
-      for (const session of sessions) session.tell(offer);
+      for (const session of sessions) session.review();
     },
     close() {
       rmSync(file, { force: true });

@@ -13,6 +13,7 @@ import {
   appMethods,
   bridgeMethods,
   LINK_VERSION,
+  listed,
   proofText,
   refused,
   REFUSED,
@@ -38,15 +39,27 @@ function progressOf({ id, record, progress }: Job): string {
   return `${id} has moved ${sizeInWords(progress.done)}${progress.total ? ` of ${sizeInWords(progress.total)}` : ''}`;
 }
 
+interface Surroundings {
+  token: string;
+  gate: Gate;
+  /** Gives the same object for as long as nothing in it has changed. */
+  offer: () => Offer;
+  changed: () => void;
+}
+
 /** One bridge. It gets nothing but the handshake until it has proved that it knows the token. */
 export class Session {
-  view: ClientView | undefined;
   readonly #socket: Socket;
   readonly #rpc: MessageConnection;
   readonly #gone = new AbortController();
+  readonly #offer: () => Offer;
   #caller: Caller | undefined;
+  #shown: Pick<ClientView, 'id' | 'folder'> | undefined;
+  #told: Offer | undefined;
+  #flagged = false;
 
-  constructor(id: number, socket: Socket, token: string, gate: Gate, changed: () => void) {
+  constructor(id: number, socket: Socket, { token, gate, offer, changed }: Surroundings) {
+    this.#offer = offer;
     this.#socket = socket;
     const reader = new StreamMessageReader(socket, LINK_CODEC);
     reader.partialMessageTimeout = 0;
@@ -68,18 +81,28 @@ export class Session {
       if (!greeted || this.#caller || given.length !== wanted.length || !timingSafeEqual(given, wanted))
         throw this.#turnAway();
       clearTimeout(deadline);
-      const client = recognise(proven.client);
+      const { name, honoursFlag } = recognise(proven.client);
+      const confirms = () => honoursFlag && this.#flagged && offer().confirmationFlag;
       this.#caller = {
-        ...client,
-        id: randomBytes(16).toString('hex'),
+        id: proven.id ?? randomBytes(16).toString('hex'),
+        name,
+        get confirms() {
+          return confirms();
+        },
         local: this.#localFiles(),
         seen: new Map(),
         acceptedRules: new Set(),
         gone: this.#gone.signal,
       };
-      this.view = { ...client, id, folder: proven.folder };
+      this.#shown = { id, folder: proven.folder };
+      this.review();
       changed();
       return {};
+    });
+    this.#rpc.onNotification('listed', (params: unknown) => {
+      if (!this.#caller) return;
+      this.#flagged = listed.safeParse(params).data?.flagged ?? false;
+      changed();
     });
     this.#rpc.onRequest('ping', () => ({}));
     this.#rpc.onRequest('call', (params: unknown, cancellation: CancellationToken) => {
@@ -159,9 +182,18 @@ export class Session {
     return new Error('The bridge has not proved itself.');
   }
 
-  tell(offer: () => Offer): void {
-    if (this.#caller && !this.#socket.destroyed)
-      this.#rpc.sendNotification('offer', offer()).catch(() => undefined);
+  get view(): ClientView | undefined {
+    if (!this.#caller || !this.#shown) return undefined;
+    return { ...this.#shown, name: this.#caller.name, confirms: this.#caller.confirms };
+  }
+
+  /** Sends the offer, unless the bridge has it. */
+  review(): void {
+    if (!this.#caller || this.#socket.destroyed) return;
+    const offer = this.#offer();
+    if (offer === this.#told) return;
+    this.#told = offer;
+    this.#rpc.sendNotification('offer', offer).catch(() => undefined);
   }
 
   close(): void {
