@@ -104,8 +104,9 @@ function servePrompts(server: Server, app: AppClient): () => void {
   let served: string | undefined;
   server.setRequestHandler(ListPromptsRequestSchema, async () => {
     await app.awaitOffer();
-    served = JSON.stringify(app.offer.prompts);
-    return { prompts: listPrompts(app.offer.prompts) };
+    const prompts = listPrompts(app.offer.prompts);
+    served = JSON.stringify(prompts);
+    return { prompts };
   });
   server.setRequestHandler(GetPromptRequestSchema, async ({ params }) => {
     await app.awaitOffer();
@@ -117,8 +118,8 @@ function servePrompts(server: Server, app: AppClient): () => void {
     }
   });
   return () => {
-    const now = JSON.stringify(app.offer.prompts);
-    if (served === undefined || served === now) return;
+    const now = served && JSON.stringify(listPrompts(app.offer.prompts));
+    if (served === now) return;
     served = now;
     server.sendPromptListChanged().catch(unheard('a change of the prompts'));
   };

@@ -37,6 +37,7 @@ export function listTools(confirmationFlag = true) {
       destructiveHint: needsConfirmation(tool.effect),
       openWorldHint: tool.effect !== 'app_state',
     },
-    ...(confirmationFlag && needsConfirmation(tool.effect) && { _meta: { 'anthropic/requiresUserInteraction': true } }),
+    ...(confirmationFlag &&
+      needsConfirmation(tool.effect) && { _meta: { 'anthropic/requiresUserInteraction': true } }),
   }));
 }

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { listPrompts, promptText } from '../../mcp-bridge/prompts.ts';
 
@@ -7,13 +7,20 @@ const parameter = (name, required) => ({ name, description: '', required });
 const callIn = (text) => JSON.parse(text.split('\n').at(-1));
 
 test('every recipe has a safe prompt name of its own, which leads back to it', () => {
-  const name = fc.string({ unit: fc.constantFrom(...'aAé -_/:$日'), minLength: 1, maxLength: 64, size: 'xsmall' });
+  const name = fc.string({
+    unit: fc.constantFrom(...'aAé -_/:$日'),
+    minLength: 1,
+    maxLength: 64,
+    size: 'xsmall',
+  });
   const property = fc.property(fc.uniqueArray(name, { maxLength: 30 }), (names) => {
     const offered = names.map((one) => recipe(one));
     const prompts = listPrompts(offered);
     for (const prompt of prompts) expect(prompt.name).toMatch(/^[a-z0-9][a-z0-9_-]{0,63}$/);
-    expect(prompts.map((prompt) => callIn(promptText(offered, prompt.name, {})).name)).toEqual(names);
-    expect(listPrompts(offered.toReversed())).toEqual(prompts.toReversed());
+    expect(prompts.map((prompt) => callIn(promptText(offered, prompt.name, {})).name).sort()).toEqual(
+      names.toSorted(),
+    );
+    expect(listPrompts(offered.toReversed())).toEqual(prompts);
   });
   fc.assert(property, { seed: 7, numRuns: 100 });
 });

@@ -8,7 +8,11 @@ const HONOURS_FLAG = '2.1.199';
 export function recognise({ name, version }: ClientInfo): { name: string; honoursFlag: boolean } {
   // "You" is the owner's name in the history.
   if (/^\W*you\W*$/i.test(name)) return { name: 'An assistant', honoursFlag: false };
-  if (name !== 'claude-code') return { name: oneLine(name).slice(0, 60) || 'An assistant', honoursFlag: false };
+  if (name !== 'claude-code')
+    return { name: oneLine(name).slice(0, 60) || 'An assistant', honoursFlag: false };
   const numbers = /^\d+\.\d+\.\d+/.exec(version)?.[0] ?? '0';
-  return { name: 'Claude Code', honoursFlag: numbers.localeCompare(HONOURS_FLAG, 'en', { numeric: true }) >= 0 };
+  return {
+    name: 'Claude Code',
+    honoursFlag: numbers.localeCompare(HONOURS_FLAG, 'en', { numeric: true }) >= 0,
+  };
 }
