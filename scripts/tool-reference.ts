@@ -28,7 +28,7 @@ These are the tools that \`gatehouse-mcp\` offers, in the words that the assista
 A result is one text block: \`key: value\` header lines, a blank line, then the body. A refusal has
 \`isError: true\`, the header \`refused: <code>\`, and a body that names the cause and the cure. A flagged
 tool carries \`anthropic/requiresUserInteraction\`, which makes Claude Code ask before every call.
-[Local files](local-files.md) says which values of \`local_path\` are allowed.`;
+[Local files](local-files.md) says which values of \`local_path\` are allowed, and [Tasks](tasks.md) what \`task\` does.`;
 
 const code = (text: unknown) => `\`${String(text)}\``;
 const row = (cells: string[]) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
@@ -48,7 +48,7 @@ function typeOf(schema: Schema): string {
   if (schema.anyOf) return schema.anyOf.map(typeOf).join(' or ');
   if (isSchema(schema.items)) return `list of ${typeOf(schema.items)}s`;
   if (isSchema(schema.additionalProperties)) return `map of ${typeOf(schema.additionalProperties)}s`;
-  return String(schema.type) + rangeOf(schema);
+  return [schema.type].flat().join(' or ') + rangeOf(schema);
 }
 
 function argumentRows({ properties = {}, required = [] }: Schema, prefix = ''): string[][] {
@@ -56,7 +56,8 @@ function argumentRows({ properties = {}, required = [] }: Schema, prefix = ''): 
     if (!isSchema(schema)) return [];
     const need = required.includes(name) ? 'yes' : '';
     const own = [code(prefix + name), typeOf(schema), need, escape(schema.description ?? '')];
-    return [own, ...argumentRows(schema, `${prefix}${name}.`)];
+    const inner = isSchema(schema.items) ? argumentRows(schema.items, `${prefix}${name}[].`) : [];
+    return [own, ...argumentRows(schema, `${prefix}${name}.`), ...inner];
   });
 }
 
