@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'electron-vite';
@@ -31,10 +32,24 @@ function xtermWithoutInlineStyles(): Plugin {
   };
 }
 
+/** The font's licence must travel with it, and Vite lists only those of scripts. */
+function fontLicense(): Plugin {
+  return {
+    name: 'font-license',
+    generateBundle() {
+      const source = readFileSync(at('node_modules/@fontsource-variable/inter/LICENSE'));
+      this.emitFile({ type: 'asset', fileName: 'inter-font-license.txt', source });
+    },
+  };
+}
+
+const license = { fileName: 'licenses.md' };
+
 // The targets are those of the oldest Electron that Gatehouse runs on, which is 41.
 export default defineConfig({
   main: {
     build: {
+      license,
       target: 'node24',
       rolldownOptions: {
         input: { index: at('main/electron/index.ts'), engine: at('main/electron/engine-process.ts') },
@@ -51,10 +66,11 @@ export default defineConfig({
   },
   renderer: {
     root: at('renderer'),
-    plugins: [react(), xtermWithoutInlineStyles()],
+    plugins: [react(), xtermWithoutInlineStyles(), fontLicense()],
     build: {
       target: 'chrome146',
       minify: true,
+      license,
       // The content security policy allows no data: URLs.
       assetsInlineLimit: 0,
       chunkSizeWarningLimit: 1500,

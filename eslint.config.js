@@ -9,7 +9,7 @@ const PRODUCT = ['main/**', 'preload/**', 'renderer/**', 'mcp-bridge/**'];
 const inFolders = (folders) => folders.map((folder) => `${folder}/*.{ts,tsx,mjs}`);
 
 export default defineConfig(
-  globalIgnores(['out', '.cache', 'test-results']),
+  globalIgnores(['out', 'dist', '.cache', 'test-results']),
   js.configs.recommended,
   typescript.configs.recommended,
   { languageOptions: { globals: globals.node } },

@@ -8,8 +8,8 @@ const LEVELS = [
   ['link', 'owner'],
   ['gate'],
   ['tools'],
-  ['jobs', 'files', 'terminals', 'history', 'recipes'],
-  ['hosts', 'output', 'store', 'clients'],
+  ['jobs', 'files', 'terminals', 'history', 'recipes', 'clients'],
+  ['hosts', 'output', 'store'],
 ];
 
 /** @param {string} folder */

@@ -1,6 +1,7 @@
 // The npm scripts. Each sets up what it needs first, so this file and its imports use only Node itself.
 import { join } from 'node:path';
 import { hasDisplay, launch } from './launch.mjs';
+import { buildInstallers, packagingOptions } from './packaging/index.mjs';
 import { Failure, IS_ROOT, main, ROOT, run, say } from './run.mjs';
 import { buildAddons, installDependencies } from './setup/dependencies.mjs';
 import { installRuntime } from './setup/runtime.mjs';
@@ -25,7 +26,7 @@ async function tool(name, ...args) {
   await run(process.execPath, [join(ROOT, 'node_modules', TOOLS[name]), ...args], { name });
 }
 
-/** @param {'app' | 'demo' | 'tests' | 'bench'} purpose */
+/** @param {keyof typeof PACKAGES} purpose */
 async function setUp(purpose) {
   await installSystemPackages(PACKAGES[purpose]);
   await installDependencies();
@@ -103,9 +104,9 @@ const TASKS = {
       say('There is no display for the window, so the demo runs under Xvfb instead.');
       return demo([]);
     }
-    await setUp('app');
+    const runtime = await setUp('app');
     await build();
-    await launch(args);
+    await launch(runtime.path, args);
   },
   async test(args) {
     const runtime = await setUp('tests');
@@ -122,6 +123,24 @@ const TASKS = {
     '-c',
     'test/clients/vitest.config.ts',
   ),
+  async dist(args) {
+    const options = packagingOptions(args);
+    const runtime = await setUp('dist');
+    await build();
+    await buildInstallers(runtime, options);
+  },
+  async 'test:installed'(args) {
+    const runtime = await setUp('installed');
+    await installSystemPackages(PACKAGES.compiler);
+    // The release workflow tests the very files that it publishes.
+    if (!args.includes('--built')) {
+      await build();
+      await buildInstallers(runtime, { fast: true, release: false });
+    }
+    const vitest = ['node_modules/vitest/vitest.mjs', 'run', '-c', 'test/installed/vitest.config.ts'];
+    const rest = args.filter((arg) => arg !== '--built');
+    await runOnElectron('Vitest', [runtime.path, ...vitest, ...rest], { servers: true });
+  },
   bench: againstServers('The benchmark', 'bench', 'bench/index.ts'),
   endure: againstServers('The endurance run', 'tests', 'test/endurance/index.ts'),
   screenshots: againstServers('The screenshots', 'tests', 'scripts/screenshots.ts'),

@@ -42,13 +42,13 @@ function quote(word: string, platform: NodeJS.Platform): string {
 
 /** The line that registers a bridge with Claude Code. */
 export function connectCommand(
-  bridge: BridgeCommand | string,
+  bridge: BridgeCommand,
   chosenFolder: string | null,
   platform: NodeJS.Platform,
 ) {
   // --env takes every word up to the next option, so it comes after the name.
   const env = chosenFolder === null ? [] : ['--env', `GATEHOUSE_HOME=${chosenFolder}`];
-  const start = typeof bridge === 'string' ? ['node', bridge] : [bridge.command, ...bridge.args];
+  const start = [bridge.command, ...bridge.args];
   const words = ['claude', 'mcp', 'add', '--scope', 'user', 'gatehouse', ...env, '--', ...start];
   return words.map((word) => quote(word, platform)).join(' ');
 }

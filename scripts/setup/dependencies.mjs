@@ -1,12 +1,17 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
 import { ASIDE, Failure, ROOT, run, say } from '../run.mjs';
 import { installSystemPackages, PACKAGES } from './system-packages.mjs';
 
-/** @typedef {Record<string, { version?: string, optional?: boolean }>} LockedPackages */
+/** @typedef {Record<string, { version?: string, optional?: boolean, dev?: boolean }>} LockedPackages */
 
 /** @type {(text: string) => { packages: LockedPackages }} */
 const parseLock = JSON.parse;
+
+/** @param {string} root */
+export const lockedPackages = (root) =>
+  parseLock(readFileSync(join(root, 'package-lock.json'), 'utf8')).packages;
 
 /**
  * Whether node_modules holds what the lock file names. File times would not do: a checkout changes them.
@@ -17,30 +22,34 @@ export function dependenciesAreCurrent(root) {
   const record = join(root, 'node_modules/.package-lock.json');
   if (!existsSync(record)) return false;
   const installed = parseLock(readFileSync(record, 'utf8')).packages;
-  const locked = parseLock(readFileSync(join(root, 'package-lock.json'), 'utf8')).packages;
-  return Object.entries(locked).every(([path, { version, optional }]) => {
+  return Object.entries(lockedPackages(root)).every(([path, { version, optional }]) => {
     const found = installed[path];
     return found ? found.version === version : path === '' || optional === true;
   });
 }
 
 /**
+ * @param {string} folder
  * @param {string[]} args
  * @param {NodeJS.ProcessEnv} [variables]
  */
-function npm(args, variables) {
-  const script = process.env.npm_execpath;
+export function npm(folder, args, variables) {
   // `npm run -s` would hand down a log level that hides npm's errors too.
   const env = { ...process.env, npm_config_loglevel: 'error', ...variables };
-  const options = { name: 'npm', stdio: ASIDE, env };
-  return script ? run(process.execPath, [script, ...args], options) : run('npm', args, options);
+  const options = { name: 'npm', cwd: folder, stdio: ASIDE, env };
+  // An outer `npm install -g` or `npm pack --dry-run` hands down its settings as well.
+  const all = [...args, '--global=false', '--location=project', '--dry-run=false', '--no-audit', '--no-fund'];
+  const script = process.env.npm_execpath;
+  if (script) return run(process.execPath, [script, ...all], options);
+  // On Windows npm is a batch file. No argument holds a space.
+  return process.platform === 'win32' ? run('cmd', ['/c', 'npm', ...all], options) : run('npm', all, options);
 }
 
-export async function installDependencies() {
-  if (dependenciesAreCurrent(ROOT)) return;
-  say('Installing dependencies.');
+export async function installDependencies(root = ROOT) {
+  if (dependenciesAreCurrent(root)) return;
+  say(root === ROOT ? 'Installing dependencies.' : `Installing the tools in ${root}.`);
   // Only the install scripts of the addons are needed, and buildAddons runs them.
-  await npm(['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund']);
+  await npm(root, ['ci', '--include=dev', '--ignore-scripts']);
 }
 
 /** Each native package, with the places where its addon may lie. */
@@ -51,12 +60,15 @@ const ADDONS = {
 
 export async function buildAddons() {
   for (const [name, places] of Object.entries(ADDONS)) {
-    const built = () => places.some((place) => existsSync(join(ROOT, 'node_modules', name, place)));
+    // As a project's dependency, Gatehouse finds its own further up.
+    const folder = dirname(createRequire(import.meta.url).resolve(`${name}/package.json`));
+    const built = () => places.some((place) => existsSync(join(folder, place)));
     if (built()) continue;
     await installSystemPackages(PACKAGES.compiler);
     say(`Building ${name}.`);
     // On Linux it is compiled against this machine's libraries, and no download is tried.
     await npm(
+      join(folder, '../..'),
       ['rebuild', name],
       process.platform === 'linux' ? { npm_config_build_from_source: 'true' } : {},
     );

@@ -22,10 +22,20 @@ const tests = [
   'putty-tools',
   'libpam-google-authenticator',
 ];
+const dist = [...app, 'dpkg-dev'];
+const installed = [
+  ...demo,
+  ...dist,
+  'git',
+  'at-spi2-core',
+  'python3-pyatspi',
+  'xdotool',
+  'desktop-file-utils',
+];
 const compiler = ['libsecret-1-dev', 'pkg-config', 'g++', 'make', 'python3'];
 
 /** Debian's names, by purpose. */
-export const PACKAGES = { runtime, app, demo, tests, bench: [...demo, 'rsync'], compiler };
+export const PACKAGES = { runtime, app, demo, tests, bench: [...demo, 'rsync'], dist, installed, compiler };
 
 /** The packages that bring a service, which nothing here uses: tests start their own. */
 const SERVICES = new Map([
@@ -41,8 +51,8 @@ function installedNames() {
     encoding: 'utf8',
   });
   if (status !== 0) return undefined;
-  const installed = stdout.split('\n').filter((line) => line.startsWith('installed,'));
-  return new Set(installed.flatMap((line) => line.split(',').map((name) => name.trim().split(' ')[0])));
+  const present = stdout.split('\n').filter((line) => line.startsWith('installed,'));
+  return new Set(present.flatMap((line) => line.split(',').map((name) => name.trim().split(' ')[0])));
 }
 
 /**
@@ -80,9 +90,9 @@ async function install(names) {
  * @param {string[]} names
  */
 export async function installSystemPackages(names) {
-  const installed = process.platform === 'linux' ? installedNames() : undefined;
-  if (!installed) return;
-  const missing = names.filter((name) => !installed.has(name));
+  const present = process.platform === 'linux' ? installedNames() : undefined;
+  if (!present) return;
+  const missing = names.filter((name) => !present.has(name));
   if (missing.length === 0) return;
 
   const services = missing.flatMap((name) => SERVICES.get(name) ?? []);

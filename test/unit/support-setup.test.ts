@@ -39,6 +39,7 @@ describe('set-up', () => {
 
   it('takes a named runtime and says so', () => {
     expect(JSON.parse(setUpWithRuntimeIn(dirname(process.execPath)).stdout)).toEqual({
+      folder: dirname(process.execPath),
       path: process.execPath,
       version: process.versions.electron,
       source: 'named by ELECTRON_OVERRIDE_DIST_PATH',
