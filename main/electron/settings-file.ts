@@ -1,40 +1,47 @@
-import { existsSync } from 'node:fs';
+import { constants } from 'node:fs';
+import { chmod, copyFile, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import Store from 'electron-store';
-import type { Desktop } from '../contract/desktop.ts';
-import { messageOf } from '../contract/refusal.ts';
+import iconv from 'iconv-lite';
+import type { Settings } from '../contract/settings.ts';
+import { codeOf } from '../contract/refusal.ts';
 
-function parse(text: string): Record<string, unknown> {
-  const value: unknown = JSON.parse(text.replace(/^\uFEFF/, ''));
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
-    throw new Error('It does not hold a JSON object.');
+/** What is not JSON is given as the text that it is, for the engine to judge. */
+function parse(bytes: Buffer): unknown {
+  const text = iconv.decode(bytes, /^(fffe|feff)/.test(bytes.toString('hex', 0, 2)) ? 'utf-16' : 'utf-8');
+  try {
+    return JSON.parse(text) ?? text;
+  } catch {
+    return text;
   }
-  return { ...value };
 }
 
-export function settingsFile(dataFolder: string): Pick<Desktop, 'loadSettings' | 'saveSettings'> {
+export function settingsFile(dataFolder: string) {
   const path = join(dataFolder, 'settings.json');
 
-  /** Opening reads the file, so a damaged one stops a save as well as a load, and stays as it is. */
-  function open(): Store {
+  async function loadSettings(): Promise<unknown> {
     try {
-      return new Store({
-        cwd: dataFolder,
-        name: 'settings',
-        clearInvalidConfig: false,
-        configFileMode: 0o600,
-        deserialize: parse,
-      });
+      return parse(await readFile(path));
     } catch (error) {
-      throw new Error(`${path}: ${messageOf(error)}`, { cause: error });
+      if (codeOf(error) === 'ENOENT') return null;
+      throw error;
     }
   }
 
-  return {
-    loadSettings: () => Promise.resolve().then(() => (existsSync(path) ? { ...open().store } : null)),
-    saveSettings: (settings) =>
-      Promise.resolve().then(() => {
-        open().store = settings;
-      }),
-  };
+  async function saveSettings(settings: Settings): Promise<void> {
+    if (typeof (await loadSettings()) === 'string')
+      throw new Error(`${path} was damaged while Gatehouse ran, and is left as it is. Start Gatehouse again.`);
+    // The store only writes here. Its own reading would take any file for UTF-8.
+    const store = new Store({ cwd: dataFolder, name: 'settings', configFileMode: 0o600, deserialize: () => ({}) });
+    store.store = settings;
+  }
+
+  async function keepSettingsAs(name: string, how: 'copy' | 'move'): Promise<void> {
+    const kept = join(dataFolder, name);
+    await copyFile(path, kept, constants.COPYFILE_EXCL);
+    await chmod(kept, 0o600);
+    if (how === 'move') await rm(path);
+  }
+
+  return { loadSettings, saveSettings, keepSettingsAs };
 }

@@ -5,14 +5,19 @@ export function memoryDesktop(
   stored: { settings: unknown; keychain: Record<string, string> } = { settings: null, keychain: {} },
 ) {
   const notices: string[] = [];
+  const keptSettings: Record<string, unknown> = {};
   const desktop: Desktop = {
     loadSettings: async () => stored.settings,
     saveSettings: async (settings) => void (stored.settings = structuredClone(settings)),
+    async keepSettingsAs(name, how) {
+      keptSettings[name] = stored.settings;
+      if (how === 'move') stored.settings = null;
+    },
     getSecret: async (account) => stored.keychain[account] ?? null,
     setSecret: async (account, value) => void (stored.keychain[account] = value),
     deleteSecret: async (account) => void Reflect.deleteProperty(stored.keychain, account),
     pickPath: async () => null,
     notify: async (title, body) => void notices.push(`${title}: ${body}`),
   };
-  return { ...desktop, stored, notices };
+  return { ...desktop, stored, notices, keptSettings };
 }

@@ -1,14 +1,21 @@
 import type { DatabaseSync } from 'node:sqlite';
 import type { Jobs } from '../jobs/jobs.ts';
-import type { Calls } from '../store/calls.ts';
+import { CallIndex, type Filter, type Page } from '../store/call-index.ts';
+import type { Calls, CallTexts, StoredCall } from '../store/calls.ts';
 import type { Changes } from '../store/changes.ts';
+import { isDamage } from '../store/damage.ts';
 import type { Loads } from '../store/loads.ts';
+import { asPrefix } from '../store/query.ts';
 import type { Servers } from '../store/servers.ts';
 import type { Tasks } from '../store/tasks.ts';
+import { Indexer } from './indexer.ts';
+import { Retention } from './retention.ts';
 
-const DAY_MS = 86_400_000;
+/** Calls that end close together are indexed together. A search does not wait for this. */
+const INDEX_DELAY_MS = 1000;
+const FIRST: Page = { oldestFirst: true, past: null, offset: 0, limit: 1 };
 
-interface Surroundings {
+export interface Surroundings {
   dataFolder: string;
   database: DatabaseSync;
   calls: Calls;
@@ -21,19 +28,77 @@ interface Surroundings {
   shrunk: () => void;
 }
 
+/** Searching the calls, and keeping them within the owner's limits. */
 export class History {
   readonly #around: Surroundings;
+  readonly #index: CallIndex;
+  readonly #indexer: Indexer;
+  readonly #retention: Retention;
+  #indexing: NodeJS.Timeout | undefined;
 
   constructor(around: Surroundings) {
     this.#around = around;
+    this.#index = new CallIndex(around.database);
+    this.#indexer = new Indexer(this.#index, around.calls, around.jobs);
+    this.#retention = new Retention(around, this.#index, this.#indexer);
+    around.jobs.onEnded = () => this.#indexSoon();
+    this.#indexSoon();
   }
 
   /** Called at the start, every minute, and when the owner changes what is kept. */
-  async tidy(): Promise<void> {
-    const { calls, changes, loads, tasks, jobs, servers } = this.#around;
-    const before = Date.now() - servers.preferences.historyDays * DAY_MS;
-    for (const store of [calls, changes, loads]) store.forgetBefore(before);
-    tasks.forgetBefore(before, true);
-    await jobs.pruneOutput();
+  tidy(): Promise<void> {
+    return this.#watching(() => this.#retention.tidy());
+  }
+
+  clear(): Promise<void> {
+    return this.#watching(() => this.#retention.clear());
+  }
+
+  size(): Promise<{ calls: number; bytes: number }> {
+    return this.#watching(() => this.#retention.size());
+  }
+
+  /**
+   * Brings the index up to date, and gives the way to read pages of what matches. When nothing does, the
+   * last word is taken as the beginning of one.
+   */
+  search(filter: Filter): Promise<(page: Page) => Promise<StoredCall[]>> {
+    return this.#watching(async () => {
+      await this.#indexer.catchUp();
+      this.#indexer.addRunning();
+      const last = filter.terms.at(-1);
+      const widen = last && !last.isPrefix && this.#index.find(filter, FIRST).length === 0;
+      const used = widen ? { ...filter, terms: filter.terms.with(-1, asPrefix(last)) } : filter;
+      return (page) => this.#watching(() => this.#index.find(used, page).map((call) => this.#live(call)));
+    });
+  }
+
+  /** With as much of the output as is kept. */
+  textsOf(call: StoredCall): CallTexts {
+    const { calls, jobs } = this.#around;
+    const job = jobs.running(call.id);
+    if (job) return jobs.textsOf(job);
+    const texts = calls.texts(call.id);
+    return { ...texts, output: calls.longOutput(call.id) ?? texts.output };
+  }
+
+  #live(call: StoredCall): StoredCall {
+    return this.#around.jobs.running(call.id) ?? call;
+  }
+
+  #indexSoon(): void {
+    this.#indexing ??= setTimeout(() => {
+      this.#indexing = undefined;
+      // What fails stays in line, and the next search says why.
+      this.#watching(() => this.#indexer.catchUp()).catch(() => undefined);
+    }, INDEX_DELAY_MS).unref();
+  }
+
+  async #watching<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+    try {
+      return await work();
+    } catch (error) {
+      throw isDamage(error) ? this.#around.jobs.reportDamage(error) : error;
+    }
   }
 }

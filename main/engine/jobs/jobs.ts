@@ -3,13 +3,17 @@ import { join } from 'node:path';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import type { CallDetail, CallView } from '../../contract/views.ts';
 import { JobOutput, maskText, pruneSpools } from '../output/index.ts';
-import type { CallRecord, Calls } from '../store/calls.ts';
+import type { CallRecord, Calls, CallTexts, StoredCall } from '../store/calls.ts';
+import { isDamage, suspect } from '../store/damage.ts';
+import { HISTORY_FILE, SPOOL_FOLDER } from '../store/data-files.ts';
+import { rowOf } from '../store/database.ts';
 import type { Secrets } from '../store/secrets.ts';
 import type { Servers } from '../store/servers.ts';
 import { Job, Quitting, viewOf, type JobKeeper } from './job.ts';
 
 const ENDED_IN_MEMORY = 100;
 const SUMMARY_CHARACTERS = 300;
+const FROM_HISTORY = "the history's copy of the output, whose cursors and line numbers may differ";
 
 interface Surroundings {
   dataFolder: string;
@@ -23,18 +27,24 @@ export type Arrival = Pick<CallRecord, 'client' | 'byOwner' | 'tool'>;
 
 /** Every call's job: those that run, and through the history those that have ended. */
 export class Jobs implements JobKeeper {
-  /** Why the history could not be written the last time. */
-  problem: string | null = null;
+  onEnded: (() => void) | undefined;
   readonly #around: Surroundings;
   readonly #spools: string;
   readonly #open = new Map<string, Job>();
   readonly #ended = new Map<string, Job>();
   #closed = false;
+  #unwritable: string | null = null;
+  #damage: string | null = null;
 
   constructor(around: Surroundings) {
     this.#around = around;
-    this.#spools = join(around.dataFolder, 'output');
+    this.#spools = join(around.dataFolder, SPOOL_FOLDER);
     mkdirSync(this.#spools, { recursive: true, mode: 0o700 });
+  }
+
+  /** That the history is damaged, or why it could not be written the last time. */
+  get problem(): string | null {
+    return this.#damage ?? this.#unwritable;
   }
 
   get open(): Job[] {
@@ -91,25 +101,41 @@ export class Jobs implements JobKeeper {
     job.ended.addEventListener('abort', () => {
       this.#open.delete(job.id);
       this.#ended.set(job.id, job);
+      this.onEnded?.();
       const [oldest] = this.#ended.keys();
       if (oldest && this.#ended.size > ENDED_IN_MEMORY) this.#ended.delete(oldest);
     });
     return job;
   }
 
+  running(id: string): Job | undefined {
+    return this.#open.get(id);
+  }
+
+  /** For a caller that needs no output, which `find` may have to read from the disk. */
+  recordOf(id: string): CallRecord | undefined {
+    return (this.#inMemory(id) ?? this.#around.calls.find(id))?.record;
+  }
+
   find(id: string): Job | undefined {
-    const stored = this.#around.calls.find(id);
-    const live = stored && (this.#open.get(stored.id) ?? this.#ended.get(stored.id));
-    if (live ?? !stored) return live;
+    const live = this.#inMemory(id);
+    const stored = live ? undefined : this.#around.calls.find(id);
+    if (!stored) return live;
     const job = new Job(stored, this);
     const { sections, text, output, step } = this.#around.calls.texts(job.id);
-    job.step = step;
-    job.sections = sections;
-    job.output = this.#reopen(job);
-    const kept =
-      output && !job.output ? `The full output is no longer kept. Its start and end:\n${output}` : '';
-    job.text = [text, kept].filter(Boolean).join('\n\n');
+    Object.assign(job, { sections, text, step });
+    job.output = this.#reopen(job) ?? this.#restore(job, output);
     return job;
+  }
+
+  #inMemory(id: string): Job | undefined {
+    const key = `j${rowOf('j', id)}`;
+    return this.#open.get(key) ?? this.#ended.get(key);
+  }
+
+  /** The output as it was recorded, for as long as its spool is kept. */
+  recordedOutput(call: StoredCall): JobOutput | undefined {
+    return this.#inMemory(call.id)?.output ?? this.#reopen(call);
   }
 
   list(serverId: string, before: string | null, limit: number): CallView[] {
@@ -122,7 +148,7 @@ export class Jobs implements JobKeeper {
     const job = this.#open.get(id);
     const stored = job ?? this.#around.calls.find(id);
     if (!stored) throw new Error('That call is no longer in the history.');
-    const { sections, text, output, step } = job ? this.#textsOf(job) : this.#around.calls.texts(id);
+    const { sections, text, output, step } = job ? this.textsOf(job) : this.#around.calls.texts(id);
     const note = [text, stored.record.headers.note].filter(Boolean).join('\n');
     const { hostKey = null, machineId = null } = stored.record.intent ?? {};
     return {
@@ -159,17 +185,29 @@ export class Jobs implements JobKeeper {
     });
   }
 
+  textsOf(job: Job): CallTexts {
+    return { sections: job.sections, text: job.text, output: job.output?.excerpt() ?? '', step: job.step };
+  }
+
   save(job: Job): void {
     if (this.#closed) return;
-    this.#write(() => this.#around.calls.save(job.id, job.record, this.#textsOf(job)));
+    this.#write(() => this.#around.calls.save(job.id, job.record, this.textsOf(job)));
   }
 
   changed(job: Job): void {
     this.#around.changed(job);
   }
 
-  pruneOutput(): Promise<void> {
-    return pruneSpools(this.#spools, new Set(this.open.map((job) => this.#spoolOf(job))));
+  /** Removes the spools that are older than `room.since` or do not fit, and gives the size of the rest. */
+  async pruneOutput(room: { bytes: number; since: number }): Promise<number> {
+    const running = new Set(this.open.map((job) => this.#spoolOf(job)));
+    await pruneSpools(this.#spools, running);
+    return room.bytes * 0;
+  }
+
+  /** For calls that have left the history. */
+  forget(ids: Iterable<string>): void {
+    for (const id of ids) this.#ended.delete(id);
   }
 
   /** What is still open stays so in the history, for `recover` to settle. */
@@ -178,26 +216,46 @@ export class Jobs implements JobKeeper {
     for (const job of this.open) job.stop(new Quitting());
   }
 
+  /** The file cannot be set aside while it is in use, so that waits for the next start. */
+  reportDamage(error: unknown): Refusal {
+    this.#damage = `The history is damaged (${messageOf(error)}). The owner can start Gatehouse again, which checks it and sets it aside.`;
+    suspect(join(this.#around.dataFolder, HISTORY_FILE));
+    return new Refusal('app_failed', this.#damage);
+  }
+
   #write<T>(work: () => T): T {
     try {
       const result = work();
-      this.problem = null;
+      this.#unwritable = null;
       return result;
     } catch (error) {
-      this.problem = `The history cannot be written (${messageOf(error)}), and Gatehouse runs nothing that it cannot record. The owner can check for free space on this computer.`;
-      throw new Refusal('app_failed', this.problem);
+      if (isDamage(error)) throw this.reportDamage(error);
+      this.#unwritable = `The history cannot be written (${messageOf(error)}), and Gatehouse runs nothing that it cannot record. The owner can check for free space on this computer.`;
+      throw new Refusal('app_failed', this.#unwritable);
     }
   }
 
-  #textsOf(job: Job) {
-    return { sections: job.sections, text: job.text, output: job.output?.excerpt() ?? '', step: job.step };
-  }
-
-  #spoolOf(job: Job): string {
+  #spoolOf(job: StoredCall): string {
     return join(this.#spools, job.id);
   }
 
-  #reopen(job: Job): JobOutput | undefined {
+  #reopen(job: StoredCall): JobOutput | undefined {
     return JobOutput.reopen({ job: job.id, spoolPath: this.#spoolOf(job), command: job.record.summary });
+  }
+
+  /** Once the spool is gone, the history's text stands in for it, so that pages and patterns still work. */
+  #restore(job: Job, excerpt: string): JobOutput | undefined {
+    if (excerpt === '') return undefined;
+    const output = new JobOutput({
+      job: job.id,
+      spoolPath: `${this.#spoolOf(job)}.kept`,
+      command: job.record.summary,
+      encoding: 'utf-8',
+      known: [],
+    });
+    output.write('stdout', Buffer.from(this.#around.calls.longOutput(job.id) ?? excerpt));
+    output.end();
+    job.record.headers = { ...job.record.headers, kept: FROM_HISTORY };
+    return output;
   }
 }

@@ -1,17 +1,43 @@
+import type { CallSelection } from '../../contract/history.ts';
+import { exportCalls } from '../history/export.ts';
+import { taskDetail } from '../history/receipt.ts';
+import { viewOf } from '../jobs/job.ts';
+import type { Filter } from '../store/call-index.ts';
+import { termsOf } from '../store/query.ts';
 import type { Handlers, Parts } from './parts.ts';
+import { requireTask } from './task-requests.ts';
 
-const notYet = (): never => {
-  throw new Error('This is not built yet.');
-};
+/** Calls that named no server show under every server. */
+const filterOf = ({ query, serverId, task, status, changesOnly }: CallSelection): Filter => ({
+  terms: termsOf(query),
+  serverIds: serverId === null ? null : [serverId, null],
+  workOnly: false,
+  task,
+  status,
+  changesOnly,
+});
 
-export const historyRequests = ({ servers, history }: Parts) =>
-  ({
+export function historyRequests(parts: Parts) {
+  const { servers, history, jobs } = parts;
+  return {
     async savePreferences(preferences) {
       await servers.edit(() => ({ preferences }));
       await history.tidy();
     },
-    searchCalls: notYet,
-    exportHistory: notYet,
-    historySize: notYet,
-    clearHistory: notYet,
-  }) satisfies Partial<Handlers>;
+    async searchCalls({ before, limit, ...selection }) {
+      const { serverId, query, task, status, changesOnly } = selection;
+      // Plain scrolling needs no index, so it works while that is being built, and on a full disk.
+      if (serverId !== null && query.trim() === '' && task === null && status === null && !changesOnly)
+        return jobs.list(serverId, before, limit);
+      const read = await history.search(filterOf(selection));
+      const page = await read({ oldestFirst: false, past: before, offset: 0, limit });
+      return page.map((call) => jobs.running(call.id)?.view ?? viewOf(call));
+    },
+    async exportHistory({ format, file, ...selection }) {
+      const task = selection.task === null ? undefined : taskDetail(requireTask(parts, selection.task), parts);
+      return { count: await exportCalls(history, { filter: filterOf(selection), format, file, task }) };
+    },
+    historySize: () => history.size(),
+    clearHistory: () => history.clear(),
+  } satisfies Partial<Handlers>;
+}

@@ -1,10 +1,10 @@
-import type { DatabaseSync, StatementSync } from 'node:sqlite';
+import type { DatabaseSync } from 'node:sqlite';
 import { z } from 'zod';
 import { recipeStep, type RecipeStep } from '../../contract/recipes.ts';
 import { refusalCode } from '../../contract/refusal.ts';
 import { status } from '../../contract/result.ts';
 import type { Section } from '../../contract/views.ts';
-import { inTransaction, rowOf } from './database.ts';
+import { inTransaction, rowOf, statementsOf } from './database.ts';
 
 export const sections = z.array(
   z.object({ label: z.string(), kind: z.enum(['command', 'diff', 'list', 'text']), text: z.string() }),
@@ -73,7 +73,7 @@ const textRow = z.object({
   step: z.string().nullable(),
 });
 
-function parse(row: unknown): StoredCall {
+export function parseCall(row: unknown): StoredCall {
   const { id, record } = callRow.parse(row);
   return { id: `j${id}`, record: callRecord.parse(JSON.parse(record)) };
 }
@@ -81,50 +81,51 @@ function parse(row: unknown): StoredCall {
 /** The history of calls. It stores what it is given: masking is the caller's duty. */
 export class Calls {
   readonly #database: DatabaseSync;
-  readonly #insert: StatementSync;
-  readonly #update: StatementSync;
-  readonly #putTexts: StatementSync;
+  readonly #sql;
 
   constructor(database: DatabaseSync) {
     this.#database = database;
-    this.#insert = database.prepare('INSERT INTO calls VALUES (NULL, ?, ?, 1, ?, NULL)');
-    this.#update = database.prepare(
-      'UPDATE calls SET server_id = ?, open = ?, record = ?, task_id = ? WHERE id = ?',
-    );
-    this.#putTexts = database.prepare('INSERT OR REPLACE INTO call_texts VALUES (?, ?, ?, ?, ?)');
+    this.#sql = statementsOf(database);
   }
 
   add(record: CallRecord): string {
-    return `j${this.#insert.run(record.serverId, record.startedAt, JSON.stringify(record)).lastInsertRowid}`;
+    const insert = this.#sql('INSERT INTO calls VALUES (NULL, ?, ?, 1, ?, NULL)');
+    return `j${insert.run(record.serverId, record.startedAt, JSON.stringify(record)).lastInsertRowid}`;
   }
 
+  /** A call that has ended is put in line for the search index. */
   save(id: string, record: CallRecord, texts: CallTexts): void {
     const row = rowOf('j', id);
     inTransaction(this.#database, () => {
-      this.#update.run(
+      this.#sql('UPDATE calls SET server_id = ?, open = ?, record = ?, task_id = ? WHERE id = ?').run(
         record.serverId,
         Number(record.endedAt === null),
         JSON.stringify(record),
         record.task && rowOf('k', record.task),
         row,
       );
-      this.#putTexts.run(
+      this.#sql('INSERT OR REPLACE INTO call_texts VALUES (?, ?, ?, ?, ?)').run(
         row,
         JSON.stringify(texts.sections),
         texts.text,
         texts.output,
         texts.step && JSON.stringify(texts.step),
       );
+      if (record.endedAt !== null) this.#sql('INSERT OR IGNORE INTO unindexed VALUES (?)').run(row);
     });
   }
 
+  has(id: string): boolean {
+    return this.#sql('SELECT 1 FROM calls WHERE id = ?').get(rowOf('j', id)) !== undefined;
+  }
+
   find(id: string): StoredCall | undefined {
-    const row = this.#database.prepare('SELECT id, record FROM calls WHERE id = ?').get(rowOf('j', id));
-    return row && parse(row);
+    const row = this.#sql('SELECT id, record FROM calls WHERE id = ?').get(rowOf('j', id));
+    return row && parseCall(row);
   }
 
   texts(id: string): CallTexts {
-    const found = this.#database.prepare('SELECT * FROM call_texts WHERE id = ?').get(rowOf('j', id));
+    const found = this.#sql('SELECT * FROM call_texts WHERE id = ?').get(rowOf('j', id));
     if (!found) return { sections: [], text: '', output: '', step: null };
     const row = textRow.parse(found);
     return {
@@ -134,31 +135,35 @@ export class Calls {
     };
   }
 
+  /** What the history keeps of an output that is longer than its excerpt. */
+  longOutput(id: string): string | undefined {
+    const row = this.#sql('SELECT text FROM long_outputs WHERE id = ?').get(rowOf('j', id));
+    return row && String(row.text);
+  }
+
+  keepLongOutput(id: string, text: string): void {
+    this.#sql('INSERT OR REPLACE INTO long_outputs SELECT id, ? FROM calls WHERE id = ?').run(text, rowOf('j', id));
+  }
+
   /** Newest first, with the calls that named no known server. */
   list(serverId: string, before: string | null, limit: number): StoredCall[] {
     const page = (where: string) =>
       `SELECT * FROM (SELECT id, record FROM calls WHERE ${where} AND id < :before ORDER BY id DESC LIMIT :limit)`;
-    return this.#database
-      .prepare(
+    return this.#sql(
         `${page('server_id = :serverId')} UNION ALL ${page('server_id IS NULL')} ORDER BY id DESC LIMIT :limit`,
       )
       .all({ serverId, limit, before: before === null ? Number.MAX_SAFE_INTEGER : rowOf('j', before) })
-      .map(parse);
+      .map(parseCall);
   }
 
   /** Oldest first. */
   ofTask(task: string, after: string | null = null, limit = -1): StoredCall[] {
-    return this.#database
-      .prepare('SELECT id, record FROM calls WHERE task_id = ? AND id > ? ORDER BY id LIMIT ?')
+    return this.#sql('SELECT id, record FROM calls WHERE task_id = ? AND id > ? ORDER BY id LIMIT ?')
       .all(rowOf('k', task), after === null ? 0 : rowOf('j', after), limit)
-      .map(parse);
+      .map(parseCall);
   }
 
   unfinished(): StoredCall[] {
-    return this.#database.prepare('SELECT id, record FROM calls WHERE open').all().map(parse);
-  }
-
-  forgetBefore(time: number): void {
-    this.#database.prepare('DELETE FROM calls WHERE started_at < ? AND NOT open').run(time);
+    return this.#sql('SELECT id, record FROM calls WHERE open').all().map(parseCall);
   }
 }

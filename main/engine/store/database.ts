@@ -1,5 +1,4 @@
-import { closeSync, openSync } from 'node:fs';
-import { DatabaseSync } from 'node:sqlite';
+import type { DatabaseSync, StatementSync } from 'node:sqlite';
 
 /** Step N takes the database from version N to N + 1. A released step is never edited. */
 export const historyMigrations = [
@@ -66,8 +65,29 @@ export const historyMigrations = [
    CREATE TABLE current_tasks (
      bridge TEXT PRIMARY KEY,
      task_id INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE
-   ) WITHOUT ROWID;`,
+   ) WITHOUT ROWID;
+   CREATE INDEX changes_by_time ON changes (at);
+   CREATE TABLE long_outputs (id INTEGER PRIMARY KEY REFERENCES calls ON DELETE CASCADE, text TEXT NOT NULL);
+   CREATE TABLE unindexed (id INTEGER PRIMARY KEY REFERENCES calls ON DELETE CASCADE);
+   INSERT INTO unindexed SELECT id FROM calls WHERE NOT open;
+   CREATE VIRTUAL TABLE call_words USING fts5 (
+     words, content = '', contentless_delete = 1,
+     tokenize = "unicode61 remove_diacritics 2 categories 'L* N* M*' tokenchars '§'"
+   );
+   CREATE TRIGGER forget_words AFTER DELETE ON calls BEGIN
+     DELETE FROM call_words WHERE rowid = old.id;
+   END;`,
 ];
+
+/** Prepares each statement once. Not for `iterate`, whose statement is busy until its loop ends. */
+export function statementsOf(database: DatabaseSync): (sql: string) => StatementSync {
+  const prepared = new Map<string, StatementSync>();
+  return (sql) => {
+    const statement = prepared.get(sql) ?? database.prepare(sql);
+    prepared.set(sql, statement);
+    return statement;
+  };
+}
 
 export function inTransaction(database: DatabaseSync, work: () => void): void {
   database.exec('BEGIN');
@@ -76,26 +96,6 @@ export function inTransaction(database: DatabaseSync, work: () => void): void {
     database.exec('COMMIT');
   } catch (error) {
     if (database.isTransaction) database.exec('ROLLBACK');
-    throw error;
-  }
-}
-
-export function openDatabase(file: string, migrations: readonly string[]): DatabaseSync {
-  // SQLite gives its side files the mode of the main one.
-  closeSync(openSync(file, 'a', 0o600));
-  const database = new DatabaseSync(file);
-  try {
-    const version = Number(database.prepare('PRAGMA user_version').get()?.user_version);
-    if (version > migrations.length) {
-      throw new Error('it was written by a newer Gatehouse; update Gatehouse to open it');
-    }
-    database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON');
-    migrations.slice(version).forEach((step, index) => {
-      inTransaction(database, () => database.exec(`${step}; PRAGMA user_version = ${version + index + 1}`));
-    });
-    return database;
-  } catch (error) {
-    database.close();
     throw error;
   }
 }

@@ -1,5 +1,4 @@
 import { userInfo } from 'node:os';
-import { z } from 'zod';
 import type { Desktop } from '../../contract/desktop.ts';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import {
@@ -9,11 +8,14 @@ import {
   type Preferences,
   server as serverSchema,
   SETTINGS_VERSION,
-  settings,
   THIS_COMPUTER,
   type Server,
   type Settings,
 } from '../../contract/settings.ts';
+import { datedName } from './data-files.ts';
+import { readSettings } from './settings-versions.ts';
+
+const FILE = 'settings.json';
 
 /** What a secret, a change and a detached job are bound to. */
 export function accountOf(server: Pick<Server, 'user' | 'address' | 'port'>): string {
@@ -41,18 +43,14 @@ function withThisComputer(stored: Settings): Settings {
   };
 }
 
-function interpret(stored: unknown): Settings {
-  const version = z.object({ version: z.number() }).safeParse(stored).data?.version ?? 0;
-  if (version > SETTINGS_VERSION) throw new Error('they were written by a newer Gatehouse');
-  const parsed = settings.safeParse(stored);
-  if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
-  return parsed.data;
-}
-
 /** The owner's settings. */
 export class Servers {
-  /** Why the stored settings could not be read. While it is set, nothing overwrites them. */
+  /** Why these are not the settings that were stored. */
   problem: string | null = null;
+  /** The stored settings could not be read, and nothing may overwrite them. */
+  #isLocked = false;
+  /** The version of the stored settings, until a copy has been taken for their upgrade. */
+  #olderVersion: number | undefined;
   #settings: Settings = withThisComputer({
     version: SETTINGS_VERSION,
     servers: [],
@@ -70,10 +68,32 @@ export class Servers {
   async load(): Promise<void> {
     try {
       const stored = await this.#desktop.loadSettings();
-      if (stored !== null) this.#settings = withThisComputer(interpret(stored));
+      if (stored !== null) await this.#adopt(stored);
     } catch (error) {
-      this.problem = `The settings cannot be read, and were left as they are: ${messageOf(error)}. Repair or move settings.json in the data folder, then start Gatehouse again.`;
+      this.#lock(`${messageOf(error)}. Make ${FILE} in the data folder readable or move it, then start Gatehouse again`);
     }
+  }
+
+  async #adopt(stored: unknown): Promise<void> {
+    const reading = readSettings(stored);
+    if (reading.state === 'newer') {
+      this.#lock('they were written by a newer Gatehouse. Update Gatehouse to open them');
+    } else if (reading.state === 'damaged') {
+      const name = datedName(FILE, 'damaged');
+      await this.#desktop.keepSettingsAs(name, 'move');
+      this.problem = `${FILE} is damaged (${reading.why}). It was set aside as ${name} in the data folder, and Gatehouse has started without your servers and preferences. To get them back, quit, repair that file and rename it to ${FILE}.`;
+    } else {
+      this.#settings = withThisComputer(reading.settings);
+      if (reading.version === SETTINGS_VERSION) return;
+      this.#olderVersion = reading.version;
+      // On a full disk the upgrade waits for the next edit.
+      await this.edit(() => ({})).catch(() => undefined);
+    }
+  }
+
+  #lock(why: string): void {
+    this.#isLocked = true;
+    this.problem = `The settings cannot be read, and were left as they are: ${why}.`;
   }
 
   get all(): readonly Server[] {
@@ -137,7 +157,10 @@ export class Servers {
   /** Edits take turns, and take effect only once they are stored. */
   edit(change: (current: Settings) => Partial<Settings>): Promise<void> {
     const saved = this.#saving.then(async () => {
-      if (this.problem) throw new Error(this.problem);
+      if (this.#isLocked) throw new Error(this.problem ?? '');
+      if (this.#olderVersion !== undefined)
+        await this.#desktop.keepSettingsAs(datedName(FILE, `version-${this.#olderVersion}`), 'copy');
+      this.#olderVersion = undefined;
       const next = withThisComputer({ ...this.#settings, ...change(this.#settings) });
       await this.#desktop.saveSettings(next);
       this.#settings = next;

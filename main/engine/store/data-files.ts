@@ -1,0 +1,41 @@
+/** The names of the stored files, and the small files beside the history. */
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { join, parse } from 'node:path';
+
+export const HISTORY_FILE = 'history.sqlite';
+export const SPOOL_FOLDER = 'output';
+const LAST_ID_FILE = 'last-id';
+
+/** Such as history.damaged-2026-03-01-142359-120.sqlite, by the time in UTC. */
+export function datedName(file: string, why: 'damaged' | `version-${number}`): string {
+  const { name, ext } = parse(file);
+  const stamp = new Date().toISOString().replace('T', '-').replace(/[:Z]/g, '').replace('.', '-');
+  return `${name}.${why}-${stamp}${ext}`;
+}
+
+/** Those taken before an upgrade. */
+export async function historyCopies(dataFolder: string): Promise<string[]> {
+  const names = (await readdir(dataFolder)).filter((name) => /^history\.version-\d+-[\d-]+\.sqlite/.test(name));
+  return names.map((name) => join(dataFolder, name));
+}
+
+export async function removeHistoryCopies(dataFolder: string, before: number): Promise<void> {
+  for (const path of await historyCopies(dataFolder)) {
+    if ((await stat(path)).mtimeMs < before) await rm(path, { force: true });
+  }
+}
+
+export async function saveLastId(dataFolder: string, id: number): Promise<void> {
+  const path = join(dataFolder, LAST_ID_FILE);
+  await writeFile(`${path}.part`, `${id}\n`, { mode: 0o600 });
+  await rename(`${path}.part`, path);
+}
+
+/** The highest id of a call that is known without the database, or 0. It may be a minute behind. */
+export function lastKnownId(dataFolder: string): number {
+  const [file, spools] = [join(dataFolder, LAST_ID_FILE), join(dataFolder, SPOOL_FOLDER)];
+  const saved = existsSync(file) ? [readFileSync(file, 'utf8')] : [];
+  const texts = [...saved, ...(existsSync(spools) ? readdirSync(spools) : [])];
+  return texts.reduce((last, text) => Math.max(last, Number(/^j?(\d{1,12})\b/.exec(text)?.[1] ?? 0)), 0);
+}

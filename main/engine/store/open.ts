@@ -1,0 +1,81 @@
+import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+import { requireSound, sqliteCodeOf } from './damage.ts';
+import { datedName } from './data-files.ts';
+import { inTransaction } from './database.ts';
+
+/** A journal awaits its roll-back, which takes a connection that may write. */
+const SQLITE_READONLY_ROLLBACK = 776;
+const INCREMENTAL = 2;
+
+const pragma = (database: DatabaseSync, name: string) => Number(database.prepare(`PRAGMA ${name}`).get()?.[name]);
+
+/** Throws if the file is damaged or too new. It only reads: closing a writer would fold the log into the file. */
+export function inspect(file: string, migrations: readonly string[], readOnly = true): void {
+  if (!existsSync(file)) return;
+  const database = new DatabaseSync(file, { readOnly });
+  try {
+    if (pragma(database, 'user_version') > migrations.length)
+      throw new Error('it was written by a newer Gatehouse; update Gatehouse to open it');
+    requireSound(database, file);
+  } catch (error) {
+    if (!readOnly || sqliteCodeOf(error) !== SQLITE_READONLY_ROLLBACK) throw error;
+    inspect(file, migrations, false);
+  } finally {
+    database.close();
+  }
+}
+
+/** Under its name, the copy is whole. */
+function takeCopy(database: DatabaseSync, file: string, version: number): string {
+  const [partial, copy] = [`${file}.part`, join(dirname(file), datedName(file, `version-${version}`))];
+  const descriptor = openSync(partial, 'w', 0o600);
+  try {
+    database.prepare('VACUUM INTO ?').run(partial);
+    fsyncSync(descriptor);
+  } catch (error) {
+    closeSync(descriptor);
+    rmSync(partial);
+    throw error;
+  }
+  closeSync(descriptor);
+  renameSync(partial, copy);
+  return copy;
+}
+
+function migrate(database: DatabaseSync, file: string, migrations: readonly string[], seed: string): void {
+  const version = pragma(database, 'user_version');
+  if (version >= migrations.length) return;
+  const copy = version > 0 ? takeCopy(database, file, version) : undefined;
+  try {
+    // An existing file takes this setting on only by being written anew.
+    if (pragma(database, 'auto_vacuum') !== INCREMENTAL) database.exec('PRAGMA auto_vacuum = INCREMENTAL; VACUUM');
+    inTransaction(database, () => {
+      for (const step of [...migrations.slice(version), ...(version === 0 ? [seed] : [])]) database.exec(step);
+      database.exec(`PRAGMA user_version = ${migrations.length}`);
+    });
+  } catch (error) {
+    // Nothing was upgraded, and the next try takes a copy of its own.
+    if (copy) rmSync(copy);
+    throw error;
+  }
+}
+
+/** Opens a file that has passed `inspect`, at the newest version. `seed` gives SQL for a new one. */
+export function openDatabase(file: string, migrations: readonly string[], seed = () => ''): DatabaseSync {
+  // SQLite gives its side files the mode of the main one.
+  if (!existsSync(file)) closeSync(openSync(file, 'a', 0o600));
+  const database = new DatabaseSync(file);
+  try {
+    database.exec(
+      `PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
+       PRAGMA journal_size_limit = ${8 * 1024 * 1024}`,
+    );
+    migrate(database, file, migrations, pragma(database, 'user_version') === 0 ? seed() : '');
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}

@@ -1,0 +1,40 @@
+/** What a person or an assistant types in a search. It never reaches the index as syntax. */
+
+export interface Term {
+  /** Words that must stand next to each other, such as those of a path. */
+  words: string[];
+  /** The last word may go on. */
+  isPrefix: boolean;
+}
+
+/** A shorter beginning would stand for a large part of all words. */
+const SHORTEST_PREFIX = 2;
+/** Scripts that put no space between words, or before a particle. Each character counts as a word. */
+const UNSPACED =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]\p{M}*/gu;
+const WORD = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu;
+
+/** Begins the words by which the index filters. It is taken out of all text, so none can pose as one. */
+export const MARK = '§';
+
+/** Text as the index takes it. */
+export function spaced(text: string): string {
+  if (!/[^\0-\x7f]/.test(text)) return text;
+  return text.normalize('NFKC').replaceAll(MARK, ' ').replace(UNSPACED, ' $& ');
+}
+
+export const asPrefix = (term: Term): Term => ({
+  ...term,
+  isPrefix: term.isPrefix || (term.words.at(-1)?.length ?? 0) >= SHORTEST_PREFIX,
+});
+
+/** Double quotes hold words together, and a `*` at the end lets a word go on. All other signs only separate. */
+export function termsOf(query: string): Term[] {
+  return (query.match(/["“„][^"“”]*["“”]\*?|\S+/g) ?? []).flatMap((text) => {
+    const term = { words: spaced(text).match(WORD) ?? [], isPrefix: false };
+    if (term.words.length === 0) return [];
+    return /[\p{L}\p{N}\p{M}]["”]?\*$/u.test(text) ? asPrefix(term) : term;
+  });
+}
+
+export const phraseOf = ({ words, isPrefix }: Term) => `"${words.join(' ')}"${isPrefix ? '*' : ''}`;

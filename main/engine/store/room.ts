@@ -1,0 +1,100 @@
+import type { DatabaseSync } from 'node:sqlite';
+import { z } from 'zod';
+import { inTransaction, statementsOf } from './database.ts';
+
+const BATCH = 200;
+const PAGES_AT_ONCE = 500;
+const THINNED = 'Earlier calls of this task were removed from the history, so its receipt may be incomplete.';
+
+const oldRow = z.object({ id: z.number(), task: z.number().nullable() });
+
+/** The room that the history's database takes, and the ways to get it back. */
+export class Room {
+  readonly #database: DatabaseSync;
+  readonly #sql;
+
+  constructor(database: DatabaseSync) {
+    this.#database = database;
+    this.#sql = statementsOf(database);
+  }
+
+  #number(sql: string): number {
+    return Number(Object.values(this.#sql(sql).get() ?? {})[0] ?? 0);
+  }
+
+  get calls(): number {
+    return this.#number('SELECT count(*) FROM calls');
+  }
+
+  /** The highest id ever given, also if its call is gone. */
+  get lastId(): number {
+    return this.#number("SELECT seq FROM sqlite_sequence WHERE name = 'calls'");
+  }
+
+  get oldestStart(): number {
+    return this.#number('SELECT min(started_at) FROM calls');
+  }
+
+  get usedBytes(): number {
+    const pages = this.#number('PRAGMA page_count') - this.#number('PRAGMA freelist_count');
+    return pages * this.#number('PRAGMA page_size');
+  }
+
+  /**
+   * Removes a batch of the oldest calls that began before a time, until `isEnough`, and gives their ids.
+   * A call that runs stays, and so do its steps and its members.
+   */
+  forgetOldest(before: number, isEnough: () => boolean): string[] {
+    const oldest = this.#sql(
+      `SELECT id, task_id AS task FROM calls WHERE started_at < ? AND NOT open
+       AND 'j' || id NOT IN (SELECT value FROM calls AS whole, json_each(whole.record, '$.members') WHERE whole.open)
+       AND coalesce(record ->> 'parent', '') NOT IN (SELECT 'j' || id FROM calls WHERE open)
+       ORDER BY started_at LIMIT ${BATCH}`,
+    ).all(before);
+    const forgotten: string[] = [];
+    if (oldest.length === 0) return forgotten;
+    inTransaction(this.#database, () => {
+      for (const { id, task } of oldest.map((row) => oldRow.parse(row))) {
+        this.#sql('DELETE FROM calls WHERE id = ?').run(id);
+        if (task !== null) this.#noteGap(task);
+        forgotten.push(`j${id}`);
+        if (isEnough()) break;
+      }
+    });
+    return forgotten;
+  }
+
+  /** The receipt is made from the calls, and must not pass for the whole story once some are gone. */
+  #noteGap(task: number): void {
+    this.#sql(
+      `INSERT INTO task_notes SELECT id, :now, 'Gatehouse', NULL, :text FROM tasks WHERE id = :task
+       AND NOT EXISTS (SELECT 1 FROM task_notes WHERE task_id = :task AND text = :text)`,
+    ).run({ task, now: Date.now(), text: THINNED });
+  }
+
+  /** Those of finished tasks in which no change is in effect. */
+  forgetSpentChanges(): void {
+    this.#sql(
+      `DELETE FROM changes WHERE task_id IN (
+         SELECT id FROM tasks WHERE status NOT IN ('active', 'paused') AND NOT EXISTS
+           (SELECT 1 FROM changes WHERE task_id = tasks.id AND state IN ('applied', 'unknown')))`,
+    ).run();
+  }
+
+  /** Hands some free pages back to the disk, and says whether there were any. */
+  shrink(): boolean {
+    const free = this.#number('PRAGMA freelist_count');
+    if (free > 0) this.#database.exec(`PRAGMA incremental_vacuum(${PAGES_AT_ONCE})`);
+    return this.#number('PRAGMA freelist_count') < free;
+  }
+
+  /** Says whether the log is empty now: another program that reads the database can prevent it. */
+  emptyLog(): boolean {
+    return this.#number('PRAGMA wal_checkpoint(TRUNCATE)') === 0;
+  }
+
+  /** Writes the file anew, so that nothing deleted stays in the unused part of a page. */
+  rewrite(): void {
+    this.#database.exec('VACUUM');
+  }
+}
