@@ -1,7 +1,4 @@
-import { fork } from 'node:child_process';
-import { once } from 'node:events';
-import { join } from 'node:path';
-import type { OwnerAnswer, OwnerMethod, OwnerParams } from '../../main/contract/window.ts';
+import { forkEngine } from './engine-process.ts';
 import { letIn } from './engine.ts';
 import type { TestServer } from './sshd.ts';
 
@@ -12,20 +9,8 @@ export async function killableGatehouse(server: TestServer, port = server.port) 
   const kills: (() => Promise<unknown>)[] = [];
 
   async function start() {
-    const child = fork(join(import.meta.dirname, 'engine-child-main.ts'), [app.dataFolder, app.homeFolder], {
-      execArgv: [],
-      env: { ELECTRON_RUN_AS_NODE: '1', NODE_NO_WARNINGS: '1', STORED: JSON.stringify(app.desktop.stored) },
-    });
-    const exited = once(child, 'exit');
-    const kill = () => (child.kill('SIGKILL'), exited);
+    const { owner, kill } = await forkEngine({ ...app, stored: app.desktop.stored });
     kills.push(kill);
-    await once(child, 'message');
-    /** One request at a time. */
-    async function owner<Method extends OwnerMethod>(method: Method, params: OwnerParams<Method>) {
-      child.send({ method, params });
-      const [{ answer }] = await once(child, 'message');
-      return answer as OwnerAnswer<Method>;
-    }
     await owner('setLetIn', { serverId: app.serverId, on: true });
     await app.assistant.acceptRules();
     return { owner, kill };
