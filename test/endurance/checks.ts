@@ -125,8 +125,8 @@ export const CHECKS = {
   'no temporary file': ({ temporaryFiles }: Evidence) => temporaryFiles,
   'every call is on record': offRecord,
   'memory, descriptors and channels are flat': growth,
-  'nothing crashed or hung': ({ breakdowns, log }: Evidence) => [
-    ...breakdowns,
+  'nothing crashed or hung': ({ hangs, log }: Evidence) => [
+    ...hangs,
     ...log
       .filter(({ outcome }) => outcome === 'lost' || outcome === 'app_failed')
       .map(({ tool, tag = '', outcome }) => `${tool} ${tag}: ${outcome}`),

@@ -111,15 +111,17 @@ export class Client {
     const outcome = status ?? refused ?? (answer ? 'done' : assistant === this.#killed ? 'killed' : 'lost');
     const byBridge =
       /^app_(not_running|no_answer)$/.test(outcome) || answer?.body.includes('The call had been sent');
-    log.push({
-      client: this.#name,
-      tool,
-      tag: tagIn(String(args.command ?? args.path ?? args.remote_path)),
-      outcome,
-      job: joined || tool.startsWith('job_') ? undefined : job,
-      byEngine: answer !== undefined && !byBridge,
-      whileOff: offSpell !== undefined && offSpell === owner.offSpell,
-    });
+    // Calls that find no app would use up the run's calls and try nothing.
+    if (!answer?.body.includes('cannot be reached, so nothing was done'))
+      log.push({
+        client: this.#name,
+        tool,
+        tag: tagIn(String(args.command ?? args.path ?? args.remote_path)),
+        outcome,
+        job: joined || tool.startsWith('job_') ? undefined : job,
+        byEngine: answer !== undefined && !byBridge,
+        whileOff: offSpell !== undefined && offSpell === owner.offSpell,
+      });
     if (!answer) await this.close();
     if (SHUT.has(outcome)) this.#nextAt = performance.now() + BACK_OFF_MS;
     return answer;

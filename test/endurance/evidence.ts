@@ -31,8 +31,8 @@ export interface Evidence {
   processes: string[];
   temporaryFiles: string[];
   gauges: Gauge[];
-  /** Engines that ended by themselves, and work that never ended. */
-  breakdowns: string[];
+  /** Work that did not end. */
+  hangs: string[];
 }
 
 const descriptorsOf = (pid: number) => readdirSync(`/proc/${pid}/fd`).length;

@@ -16,8 +16,8 @@ export class Owner {
   /** A number that is new each time the switch is known to be off, and undefined while it may be on. */
   offSpell: number | undefined;
   readonly answers = { approved: 0, denied: 0 };
-  /** How each engine ended that nobody had killed. */
-  readonly crashes: string[] = [];
+  /** Set when an engine ends that nobody had killed. */
+  crash: Error | undefined;
   readonly #ground: Ground;
   readonly #seed: number;
   readonly #answered = new Set<string>();
@@ -84,7 +84,9 @@ export class Owner {
   async #launch(): Promise<void> {
     this.engine = await forkEngine({ ...this.#ground, stored: this.#stored }, (state) => this.#see(state));
     this.launches++;
-    void this.engine.exited.then((how) => how !== 'SIGKILL' && this.crashes.push(how));
+    void this.engine.exited.then((how) => {
+      if (how !== 'SIGKILL') this.crash = new Error(`The engine ended by itself, with ${how}.`);
+    });
   }
 
   #see({ approvals }: AppState): void {

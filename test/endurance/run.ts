@@ -15,6 +15,8 @@ export const FEWEST_CALLS = 200;
 const ENGINE_KILLS_END = 0.4;
 /** A run with fewer calls has no time for a link that stays silent. */
 const LONG_RUN = 2000;
+/** The folder of a terminal that never started stays for a minute. */
+const TIDY_MS = 90_000;
 
 export interface Plan extends Programs {
   seed: number;
@@ -58,7 +60,7 @@ export async function endure(plan: Plan, undo: AsyncDisposableStack) {
   const [gauges, faults, hangs]: [Gauge[], Fault[], string[]] = [[], [], []];
   const turns = clients.map(() => 0);
   async function work(client: Client, index: number, goesOn: () => boolean) {
-    while (goesOn() && owner.crashes.length === 0) {
+    while (goesOn() && !owner.crash) {
       const tag = `deed${turns[index]!++ * CLIENTS + index}x`;
       const dice = diceOf(plan.seed, tag);
       await dice.pick(MIX)({ client, ground, dice, tag });
@@ -73,7 +75,7 @@ export async function endure(plan: Plan, undo: AsyncDisposableStack) {
         log.length + CLIENTS * 2,
         start + ((end - start) * (index + 0.5)) / (due.length + 0.5),
       );
-      while (log.length < at && owner.crashes.length === 0) await pause(10);
+      while (log.length < at && !owner.crash) await pause(10);
       await FAULTS[fault]({ ground, owner, clients, dice: diceOf(plan.seed, `fault ${faults.length}`) });
       faults.push(fault);
       await owner.reconnect();
@@ -93,10 +95,12 @@ export async function endure(plan: Plan, undo: AsyncDisposableStack) {
   for (const [round, due] of schedule.entries()) {
     const end = (plan.calls * (round + 1)) / schedule.length;
     let harassing = true;
-    await Promise.all([
+    const ends = await Promise.allSettled([
       harass(due, end).finally(() => (harassing = false)),
       ...clients.map((client, index) => work(client, index, () => harassing || log.length < end)),
     ]);
+    if (owner.crash) throw owner.crash;
+    for (const end of ends) if (end.status === 'rejected') throw end.reason;
     await settle();
     gauges.push(await gauge(ground, owner, clients[0]!.pid!, log.length));
     plan.onRound?.(gauges.at(-1)!);
@@ -105,7 +109,7 @@ export async function endure(plan: Plan, undo: AsyncDisposableStack) {
   // The engine stays, so nothing is cleared away by its end. What does not go by itself is reported.
   await owner.turn(false);
   const isClean = () => strayProcesses(ground).length + temporaryFiles(ground).length === 0;
-  await until('the server to be clean', isClean).catch(() => undefined);
+  for (const deadline = Date.now() + TIDY_MS; !isClean() && Date.now() < deadline;) await pause(200);
 
   const evidence = (): Evidence => ({
     deeds: ground.witness.deeds.map((deed) => ({ ...deed, last: ground.witness.look(deed) })),
@@ -114,7 +118,7 @@ export async function endure(plan: Plan, undo: AsyncDisposableStack) {
     processes: strayProcesses(ground),
     temporaryFiles: temporaryFiles(ground),
     gauges,
-    breakdowns: [...owner.crashes.map((how) => `the engine ended with ${how}`), ...hangs],
+    hangs,
   });
   return { ground, faults, answers: owner.answers, evidence };
 }

@@ -1,4 +1,4 @@
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { limits } from '../../main/contract/limits.ts';
@@ -170,12 +170,15 @@ describe('limits and faults', () => {
     expect((await local.state()).terminals.map(({ name }) => name)).toEqual([busy.terminal]);
   });
 
-  test('a lost connection is never a success', async () => {
+  test('a lost connection is never a success, and leaves no folder behind', async () => {
     const t = await openTerminal(app);
+    const [folder] = /\/\S+gatehouse-terminal\.\w+/.exec((await t.send('echo $PYTHONSTARTUP')).body)!;
+    expect(existsSync(folder)).toBe(true);
     const sent = t.send('sleep 4003');
     await expect.poll(() => runs('sleep 4003')).toBe(true);
     await server.restart();
     expect(await sent).toMatchObject({ isError: true, headers: { status: 'outcome_unknown' } });
     expect((await t.view()).ended?.message).toBe('The connection was lost.');
+    await expect.poll(() => existsSync(folder)).toBe(false);
   });
 });

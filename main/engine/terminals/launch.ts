@@ -10,6 +10,18 @@ import { flavourOf, markFormat, PYTHON_STARTUP, withoutHistories } from './shell
 const START_MS = 30_000;
 const LOGIN_SHELLS = /^(sh|dash|ash|m?ksh|t?csh)$/;
 
+/**
+ * Removes the folder when the shell has gone, or has not come within a minute, since a lost connection or a killed
+ * app cannot. Opening the pipe frees a writer that still waits for the shell.
+ */
+const SWEEP = `trap '' HUP; cd /; turns=0
+wanted() {
+  if read -r pid <"$0/pid"; then kill -0 "$pid" || [ -d "/proc/$pid" ]; else [ $((turns += 1)) -le 30 ]; fi
+}
+while [ -d "$0" ] && wanted; do sleep 2; done
+[ ! -p "$0/start" ] || true <>"$0/start"
+rm -rf "$0"`;
+
 export interface LaunchRequest {
   shell: string | undefined;
   /** Absolute. */
@@ -38,6 +50,7 @@ program=$(command -v ${shell === undefined ? '"${SHELL:-sh}"' : quote(shell)}) &
 find "\${TMPDIR:-/tmp}/." -maxdepth 1 -name 'gatehouse-terminal.*' -user "$(id -u)" -mtime +7 -exec rm -rf {} + 2>/dev/null
 folder=$(mktemp -d "\${TMPDIR:-/tmp}/gatehouse-terminal.XXXXXX") && mkfifo "$folder/start" &&
   ln -s /dev/null "$folder/history" || exit 5
+$(command -v setsid) sh -c ${quote(SWEEP)} "$folder" </dev/null >/dev/null 2>&1 &
 printf '%s\\0' "$program" "$folder"`,
   );
   if (code === 3)
@@ -96,7 +109,7 @@ ${flavour?.start ?? `exec "$gh_shell" ${LOGIN_SHELLS.test(name) ? '-l' : ''}`}`;
     name,
     token,
     marks: flavour !== undefined,
-    run: ['sh', '-c', 'eval "$(cat "$0/start")"', folder],
+    run: ['sh', '-c', 'echo $$ >"$0/pid"; eval "$(cat "$0/start")"', folder],
     async proceed() {
       const access = { signal: AbortSignal.any([signal, AbortSignal.timeout(START_MS)]) };
       const { code, stderr } = await captureOn(host, access, { text: writes.join(' &&\n') });

@@ -2,6 +2,7 @@
 import { Refusal } from '../../contract/refusal.ts';
 import type { Server } from '../../contract/settings.ts';
 import type { Sharing, TerminalView } from '../../contract/terminals.ts';
+import type { Facts } from '../hosts/host.ts';
 import type { Prompts } from '../hosts/prompts.ts';
 import { onAbort, Turns } from '../hosts/waiting.ts';
 import type { Outcome } from '../jobs/job.ts';
@@ -28,10 +29,12 @@ export interface Around {
   changed: () => void;
 }
 
+type Machine = Pick<Facts, 'hostKey' | 'machineId'>;
+
 export interface Origin<Made extends Surface> {
   id: number;
   server: Server;
-  hostKey: string;
+  machine: Machine;
   /** The assistant's name; null for the owner. */
   openedBy: string | null;
   target: string | null;
@@ -60,7 +63,7 @@ export class Terminal<Made extends Surface = Surface> {
   /** Settles when it has been stopped, or its traces on the server are gone. */
   ending: Promise<unknown> | undefined;
   readonly #around: Around;
-  readonly #hostKey: string;
+  readonly #machine: Machine;
   readonly #kill: ((why: string) => Promise<Outcome>) | undefined;
   readonly #release: () => Promise<void>;
   readonly #openedAt = Date.now();
@@ -77,7 +80,7 @@ export class Terminal<Made extends Surface = Surface> {
     this.target = origin.target;
     this.openedBy = origin.openedBy;
     this.#around = around;
-    this.#hostKey = origin.hostKey;
+    this.#machine = origin.machine;
     this.#release = origin.release;
     this.surface = origin.surface({
       changed: () => this.#changed(),
@@ -135,7 +138,7 @@ export class Terminal<Made extends Surface = Surface> {
     const summary = jobs.summarise(`${transcript.name}: ${this.target ?? this.surface.title}`);
     job.commit({
       summary,
-      intent: { at: Date.now(), hostKey: this.#hostKey },
+      intent: { at: Date.now(), ...this.#machine },
       headers: { terminal: transcript.name },
     });
     return transcript;

@@ -169,7 +169,7 @@ export class Terminals {
     start: (
       host: Host,
       create: (
-        origin: Omit<Origin<Made>, 'id' | 'server' | 'hostKey' | 'release'>,
+        origin: Omit<Origin<Made>, 'id' | 'server' | 'machine' | 'release'>,
         launch?: Launch,
       ) => Terminal<Made>,
     ) => Promise<Terminal<Made>>,
@@ -179,14 +179,14 @@ export class Terminals {
     const made: Terminal[] = [];
     this.#opening++;
     try {
-      const { hostKey } = await borrowed.host.facts(signal);
+      const { hostKey, machineId } = await borrowed.host.facts(signal);
       return await start(borrowed.host, (origin, launch) => {
         const release = async () => {
           await launch?.tidy();
           borrowed.giveBack();
         };
         const terminal = new Terminal(
-          { ...origin, id: ++this.#lastId, server, hostKey, release },
+          { ...origin, id: ++this.#lastId, server, machine: { hostKey, machineId }, release },
           this.#around,
         );
         this.#all.set(terminal.id, terminal);
