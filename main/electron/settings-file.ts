@@ -30,9 +30,16 @@ export function settingsFile(dataFolder: string) {
 
   async function saveSettings(settings: Settings): Promise<void> {
     if (typeof (await loadSettings()) === 'string')
-      throw new Error(`${path} was damaged while Gatehouse ran, and is left as it is. Start Gatehouse again.`);
+      throw new Error(
+        `${path} was damaged while Gatehouse ran, and is left as it is. Start Gatehouse again.`,
+      );
     // The store only writes here. Its own reading would take any file for UTF-8.
-    const store = new Store({ cwd: dataFolder, name: 'settings', configFileMode: 0o600, deserialize: () => ({}) });
+    const store = new Store({
+      cwd: dataFolder,
+      name: 'settings',
+      configFileMode: 0o600,
+      deserialize: () => ({}),
+    });
     store.store = settings;
   }
 

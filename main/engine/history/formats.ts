@@ -52,7 +52,9 @@ function cell(value: string | number | null): string | number | null {
   const text = visible(value);
   const half = CELL_CHARACTERS / 2;
   const fitted =
-    text.length > CELL_CHARACTERS ? `${text.slice(0, half)}\n[cut to fit a cell]\n${text.slice(-half)}` : text;
+    text.length > CELL_CHARACTERS
+      ? `${text.slice(0, half)}\n[cut to fit a cell]\n${text.slice(-half)}`
+      : text;
   // The library guards a formula only at the very start, and a spreadsheet may trim spaces first.
   return /^\s+[=+\-@]/.test(fitted) ? `'${fitted}` : fitted;
 }
@@ -76,7 +78,8 @@ function span(text: string): string {
   return line.includes('`') ? `${ticks} ${line} ${ticks}` : `\`${line}\``;
 }
 
-const longestTicks = (text: string) => (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+const longestTicks = (text: string) =>
+  (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
 
 function block(text: string, language = 'text'): string {
   const fence = '`'.repeat(Math.max(3, longestTicks(text) + 1));
@@ -101,7 +104,10 @@ function markdownEntry({ job, tool, details, note, output, ...facts }: Entry): s
 
 function receiptList(title: string, lines: ReceiptLine[]): string[] {
   const items = lines.map(({ job, serverName, text, details }) =>
-    [`- ${job} on ${span(serverName)}: ${span(text)}`, ...details.map((detail) => `  - ${span(detail)}`)].join('\n'),
+    [
+      `- ${job} on ${span(serverName)}: ${span(text)}`,
+      ...details.map((detail) => `  - ${span(detail)}`),
+    ].join('\n'),
   );
   return items.length > 0 ? [`### ${title}`, items.join('\n')] : [];
 }

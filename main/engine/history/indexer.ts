@@ -49,7 +49,7 @@ export class Indexer {
   }
 
   async #work(): Promise<void> {
-    for (let waiting; (waiting = this.#index.waiting(BATCH_CALLS)).length > 0; ) {
+    for (let waiting; (waiting = this.#index.waiting(BATCH_CALLS)).length > 0;) {
       const batch: [StoredCall, CallTexts][] = [];
       let characters = 0;
       for (const call of waiting) {

@@ -34,7 +34,8 @@ export function historyRequests(parts: Parts) {
       return page.map((call) => jobs.running(call.id)?.view ?? viewOf(call));
     },
     async exportHistory({ format, file, ...selection }) {
-      const task = selection.task === null ? undefined : taskDetail(requireTask(parts, selection.task), parts);
+      const task =
+        selection.task === null ? undefined : taskDetail(requireTask(parts, selection.task), parts);
       return { count: await exportCalls(history, { filter: filterOf(selection), format, file, task }) };
     },
     historySize: () => history.size(),

@@ -123,7 +123,12 @@ export class CallIndex {
          ORDER BY id ${order}`,
       )
         // FTS5 seeks to a bound only if it is an integer, and a JavaScript number is bound as a real.
-        .all(...(expression ? [expression] : []), BigInt(past === null ? start : rowOf('j', past)), limit, offset)
+        .all(
+          ...(expression ? [expression] : []),
+          BigInt(past === null ? start : rowOf('j', past)),
+          limit,
+          offset,
+        )
         .map(parseCall)
     );
   }

@@ -142,7 +142,10 @@ export class Calls {
   }
 
   keepLongOutput(id: string, text: string): void {
-    this.#sql('INSERT OR REPLACE INTO long_outputs SELECT id, ? FROM calls WHERE id = ?').run(text, rowOf('j', id));
+    this.#sql('INSERT OR REPLACE INTO long_outputs SELECT id, ? FROM calls WHERE id = ?').run(
+      text,
+      rowOf('j', id),
+    );
   }
 
   /** Newest first, with the calls that named no known server. */
@@ -150,8 +153,8 @@ export class Calls {
     const page = (where: string) =>
       `SELECT * FROM (SELECT id, record FROM calls WHERE ${where} AND id < :before ORDER BY id DESC LIMIT :limit)`;
     return this.#sql(
-        `${page('server_id = :serverId')} UNION ALL ${page('server_id IS NULL')} ORDER BY id DESC LIMIT :limit`,
-      )
+      `${page('server_id = :serverId')} UNION ALL ${page('server_id IS NULL')} ORDER BY id DESC LIMIT :limit`,
+    )
       .all({ serverId, limit, before: before === null ? Number.MAX_SAFE_INTEGER : rowOf('j', before) })
       .map(parseCall);
   }

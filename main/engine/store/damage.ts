@@ -41,7 +41,8 @@ export function requireReadable(read: () => unknown): void {
   try {
     read();
   } catch (error) {
-    if (error instanceof SyntaxError || error instanceof z.ZodError) throw new Damage('a record cannot be read');
+    if (error instanceof SyntaxError || error instanceof z.ZodError)
+      throw new Damage('a record cannot be read');
     throw error;
   }
 }

@@ -16,7 +16,9 @@ export function datedName(file: string, why: 'damaged' | `version-${number}`): s
 
 /** Those taken before an upgrade. */
 export async function historyCopies(dataFolder: string): Promise<string[]> {
-  const names = (await readdir(dataFolder)).filter((name) => /^history\.version-\d+-[\d-]+\.sqlite/.test(name));
+  const names = (await readdir(dataFolder)).filter((name) =>
+    /^history\.version-\d+-[\d-]+\.sqlite/.test(name),
+  );
   return names.map((name) => join(dataFolder, name));
 }
 

@@ -49,7 +49,9 @@ function attempt<Result>({ file }: Stored, work: () => Result): Result | Error {
     return work();
   } catch (error) {
     if (error instanceof Error && isDamage(error)) return error;
-    throw new Error(`${file} cannot be opened, and was left as it is: ${messageOf(error)}.`, { cause: error });
+    throw new Error(`${file} cannot be opened, and was left as it is: ${messageOf(error)}.`, {
+      cause: error,
+    });
   }
 }
 

@@ -9,7 +9,8 @@ import { inTransaction } from './database.ts';
 const SQLITE_READONLY_ROLLBACK = 776;
 const INCREMENTAL = 2;
 
-const pragma = (database: DatabaseSync, name: string) => Number(database.prepare(`PRAGMA ${name}`).get()?.[name]);
+const pragma = (database: DatabaseSync, name: string) =>
+  Number(database.prepare(`PRAGMA ${name}`).get()?.[name]);
 
 /** Throws if the file is damaged or too new. It only reads: closing a writer would fold the log into the file. */
 export function inspect(file: string, migrations: readonly string[], readOnly = true): void {
@@ -50,9 +51,11 @@ function migrate(database: DatabaseSync, file: string, migrations: readonly stri
   const copy = version > 0 ? takeCopy(database, file, version) : undefined;
   try {
     // An existing file takes this setting on only by being written anew.
-    if (pragma(database, 'auto_vacuum') !== INCREMENTAL) database.exec('PRAGMA auto_vacuum = INCREMENTAL; VACUUM');
+    if (pragma(database, 'auto_vacuum') !== INCREMENTAL)
+      database.exec('PRAGMA auto_vacuum = INCREMENTAL; VACUUM');
     inTransaction(database, () => {
-      for (const step of [...migrations.slice(version), ...(version === 0 ? [seed] : [])]) database.exec(step);
+      for (const step of [...migrations.slice(version), ...(version === 0 ? [seed] : [])])
+        database.exec(step);
       database.exec(`PRAGMA user_version = ${migrations.length}`);
     });
   } catch (error) {

@@ -70,7 +70,9 @@ export class Servers {
       const stored = await this.#desktop.loadSettings();
       if (stored !== null) await this.#adopt(stored);
     } catch (error) {
-      this.#lock(`${messageOf(error)}. Make ${FILE} in the data folder readable or move it, then start Gatehouse again`);
+      this.#lock(
+        `${messageOf(error)}. Make ${FILE} in the data folder readable or move it, then start Gatehouse again`,
+      );
     }
   }
 
