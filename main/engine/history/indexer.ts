@@ -1,5 +1,4 @@
 import { setImmediate } from 'node:timers/promises';
-import { Refusal } from '../../contract/refusal.ts';
 import type { Job } from '../jobs/job.ts';
 import type { Jobs } from '../jobs/jobs.ts';
 import type { CallIndex } from '../store/call-index.ts';
@@ -67,16 +66,15 @@ export class Indexer {
 
   async #longOutput(call: StoredCall): Promise<string | undefined> {
     const kept = this.#calls.longOutput(call.id);
-    const output = kept === undefined ? this.#jobs.recordedOutput(call) : undefined;
-    if (!output) return kept;
-    try {
-      const text = await longOutputOf(output);
-      this.#calls.keepLongOutput(call.id, text);
-      return text;
-    } catch (error) {
-      // Its spool has been removed meanwhile.
-      if (error instanceof Refusal) return undefined;
-      throw error;
-    }
+    if (kept !== undefined) return kept;
+    // With a spool that is gone or cannot be read, the excerpt has to do.
+    const text = await this.#fromSpool(call).catch(() => undefined);
+    if (text !== undefined) this.#calls.keepLongOutput(call.id, text);
+    return text;
+  }
+
+  async #fromSpool(call: StoredCall): Promise<string | undefined> {
+    const output = this.#jobs.recordedOutput(call);
+    return output && (await longOutputOf(output));
   }
 }

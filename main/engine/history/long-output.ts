@@ -45,11 +45,13 @@ export async function longOutputOf(output: JobOutput): Promise<string> {
   const errors = new Errors();
   const pace = pacer();
   let [head, tail] = ['', ''];
-  for (const { text, offset } of output.pieces()) {
+  for (let offset = 0; offset < size;) {
+    const { body: text, cursor } = await output.read({ mode: 'full', since: offset });
     const [from, to] = [Math.max(0, middle - offset), Math.max(0, ending - offset)];
     head += text.slice(0, from);
     errors.add(text.slice(from, to));
     tail += text.slice(to);
+    offset = cursor > offset ? cursor : size;
     await pace();
   }
   errors.add('', true);
