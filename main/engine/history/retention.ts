@@ -74,12 +74,14 @@ export class Retention {
   }
 
   /** On the disk, with the spools and any copy from before an upgrade. */
-  async size(): Promise<{ calls: number; bytes: number }> {
+  size(): Promise<{ calls: number; bytes: number }> {
+    return this.#turns.take('', NEVER, async () => {
     const { dataFolder, jobs } = this.#around;
     const copies = await Promise.all((await historyCopies(dataFolder)).map((path) => stat(path)));
     const spools = await jobs.pruneOutput({ bytes: Infinity, since: 0 });
     const bytes = copies.reduce((sum, { size }) => sum + size, this.#room.usedBytes + spools);
     return { calls: this.#room.calls, bytes };
+  });
   }
 
   #saveLastId(): Promise<void> {
