@@ -54,6 +54,10 @@ const gatehouse: Window['gatehouse'] = {
       eventListeners.delete(listener);
     };
   },
+  watchMenu(listener) {
+    ipcRenderer.on('go', (_event, wanted: unknown) => listener(wanted));
+  },
+  openLogFolder: () => ipcRenderer.invoke('openLogFolder'),
   watchEngine(listener) {
     statusListeners.add(listener);
     listener(status);

@@ -8,6 +8,9 @@ declare global {
     gatehouse: OwnerPort & {
       /** Calls back with the present status and with each later one. */
       watchEngine(listener: (status: EngineStatus) => void): void;
+      /** Calls back with each place that the owner chooses in the app's menu. */
+      watchMenu(listener: (place: unknown) => void): void;
+      openLogFolder(): Promise<void>;
       /** Opens it in the system's browser. False when it is not a plain http or https address. */
       openLink(link: string): Promise<boolean>;
       /** How the page likes to look. Main stores it without reading it. */

@@ -3,8 +3,10 @@ import { createRoot } from 'react-dom/client';
 import { App } from './features/shell/app.tsx';
 import { loadLook } from './features/terminal/look.ts';
 import { followEngine } from './state/engine.ts';
+import { followMenu } from './state/place.ts';
 
 followEngine();
+followMenu();
 void loadLook();
 
 const root = document.getElementById('root');

@@ -24,10 +24,24 @@ export function cell<Value>(initial: Value): Cell<Value> {
   };
 }
 
-/** A cell that also outlives a reload of the page, though not its window. */
-export function keptCell<Value>(key: string, shape: ZodType<Value>, initial: Value): Cell<Value> {
-  const kept = cell(shape.catch(initial).parse(JSON.parse(sessionStorage.getItem(key) ?? 'null')));
-  kept.subscribe(() => sessionStorage.setItem(key, JSON.stringify(kept.get())));
+/**
+ * A cell that also outlives a reload of the page. In `localStorage` it outlives the window too, though not the
+ * app: the page's session is kept in memory, so neither storage reaches the disk.
+ */
+export function keptCell<Value>(
+  key: string,
+  shape: ZodType<Value>,
+  initial: Value,
+  storage = sessionStorage,
+): Cell<Value> {
+  const kept = cell(shape.catch(initial).parse(JSON.parse(storage.getItem(key) ?? 'null')));
+  kept.subscribe(() => {
+    try {
+      storage.setItem(key, JSON.stringify(kept.get()));
+    } catch {
+      // The storage is full. The value still lasts as long as the page does.
+    }
+  });
   return kept;
 }
 

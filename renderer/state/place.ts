@@ -9,12 +9,23 @@ const anyPlace = z.union([
   z.object({ page: z.literal('server'), serverId: z.string(), tab: serverTab }),
   // A null id adds a server. `proposal` is the job of a suggestion that fills the form in.
   z.object({ page: z.literal('form'), serverId: z.string().nullable(), proposal: z.string().optional() }),
+  z.object({ page: z.literal('tasks'), task: z.string().optional() }),
+  // Editing without a name makes a new recipe.
+  z.object({
+    page: z.literal('recipes'),
+    name: z.string().optional(),
+    doing: z.enum(['run', 'edit', 'copy']).optional(),
+  }),
   z.object({ page: z.enum(['guide', 'import', 'settings']) }),
 ]);
 export type Place = z.infer<typeof anyPlace>;
 
 /** Where the owner went last. Null until they go somewhere. */
 export const place = keptCell('place', anyPlace.nullable(), null);
+
+export function followMenu(): void {
+  window.gatehouse.watchMenu((wanted) => place.set(anyPlace.parse(wanted)));
+}
 
 const terminalChoice = z.union([z.int(), z.literal('sessions')]);
 

@@ -1,6 +1,7 @@
 import { useState } from 'react';
 import { messageOf } from '../../main/contract/refusal.ts';
 import type { Report } from '../../main/contract/window.ts';
+import { cell, cells, useCell, type Cell } from './cell.ts';
 
 export interface Action {
   run: (work: () => Promise<unknown>) => void;
@@ -12,19 +13,28 @@ export interface Action {
   dismiss: () => void;
 }
 
+const IDLE: { underWay: number; report: Report | null } = { underWay: 0, report: null };
+const lasting = cells(IDLE);
+
 /** Something that the owner sets going, with its progress and its outcome. */
 export function useAction(): Action {
-  const [underWay, setUnderWay] = useState(0);
-  const [report, setReport] = useState<Report | null>(null);
+  const [standing] = useState(() => cell(IDLE));
+  return useActionIn(standing);
+}
+
+/** An action whose progress and outcome are still there when the owner comes back from another page. */
+export const useLastingAction = (key: string) => useActionIn(lasting(key));
+
+function useActionIn(standing: Cell<typeof IDLE>): Action {
+  const { underWay, report } = useCell(standing);
 
   function runAndReport(work: () => Promise<Report | null>): void {
-    setUnderWay((count) => count + 1);
-    setReport(null);
+    standing.set({ underWay: standing.get().underWay + 1, report: null });
     void work()
       .catch((error: unknown) => ({ ok: false, message: messageOf(error) }))
       .then((outcome) => {
-        if (outcome) setReport(outcome);
-        setUnderWay((count) => count - 1);
+        const before = standing.get();
+        standing.set({ underWay: before.underWay - 1, report: outcome ?? before.report });
       });
   }
 
@@ -36,7 +46,7 @@ export function useAction(): Action {
     pending: underWay > 0,
     report,
     dismiss: () => {
-      setReport(null);
+      standing.set({ ...standing.get(), report: null });
     },
   };
 }

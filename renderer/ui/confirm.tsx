@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Button } from './button.tsx';
+import { takeFocus } from './focus.ts';
 import { Notice } from './notice.tsx';
 
 interface Props {
@@ -7,9 +8,6 @@ interface Props {
   onAnswer: (yes: boolean) => void;
   children: ReactNode;
 }
-
-// Unlike React Aria's autoFocus, this also scrolls the question into view.
-export const takeFocus = (button: HTMLButtonElement | null) => button?.focus();
 
 /** Asks in place. A modal dialog would cover a waiting approval and Stop everything. */
 export function Confirm({ verb, onAnswer, children }: Props) {

@@ -1,15 +1,17 @@
 import type { ReactNode } from 'react';
 
 interface Props {
+  id?: string;
   className?: string;
   onSubmit: () => void;
   children: ReactNode;
 }
 
 /** Fields that Enter submits. */
-export function Form({ className = 'stack', onSubmit, children }: Props) {
+export function Form({ id, className = 'stack', onSubmit, children }: Props) {
   return (
     <form
+      id={id}
       className={className}
       noValidate
       onSubmit={(event) => {

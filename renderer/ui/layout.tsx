@@ -1,5 +1,5 @@
 import { ChevronRight, type LucideIcon } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { Button, Disclosure, DisclosurePanel } from 'react-aria-components';
 import { Spinner } from './button.tsx';
 
@@ -34,14 +34,28 @@ export function Part({ title, about, children }: { title: string; about?: ReactN
   );
 }
 
-export function More({ label, open, children }: { label: string; open?: boolean; children: ReactNode }) {
+interface MoreProps {
+  label: string;
+  /** What is inside, said while it is closed. */
+  about?: string;
+  /** Whether it starts open. */
+  open?: boolean;
+  /** Opens it, as when a field inside is refused. */
+  mustOpen?: boolean;
+  children: ReactNode;
+}
+
+export function More({ label, about, open = false, mustOpen = false, children }: MoreProps) {
+  const [expanded, setExpanded] = useState(open);
+  if (mustOpen && !expanded) setExpanded(true);
   return (
-    <Disclosure className="more" defaultExpanded={open}>
+    <Disclosure className="more" isExpanded={expanded} onExpandedChange={setExpanded}>
       {({ isExpanded }) => (
         <>
           <Button slot="trigger" className="button quiet">
             <ChevronRight /> {label}
           </Button>
+          {about && !isExpanded && <small>{about}</small>}
           <DisclosurePanel>{isExpanded && <div className="stack">{children}</div>}</DisclosurePanel>
         </>
       )}
@@ -49,20 +63,20 @@ export function More({ label, open, children }: { label: string; open?: boolean;
   );
 }
 
-export function Empty({
-  icon: Icon,
-  title,
-  children,
-}: {
+interface EmptyProps {
   icon: LucideIcon;
   title: string;
+  action?: ReactNode;
   children?: ReactNode;
-}) {
+}
+
+export function Empty({ icon: Icon, title, action, children }: EmptyProps) {
   return (
     <div className="empty">
       <Icon />
       <strong>{title}</strong>
       {children && <p className="hint">{children}</p>}
+      {action}
     </div>
   );
 }

@@ -1,66 +1,118 @@
-import { Activity } from 'lucide-react';
-import { useEffect, useState } from 'react';
+import { Activity, SearchX } from 'lucide-react';
+import { useCallback, useMemo } from 'react';
+import type { CallFilter, CallSelection } from '../../../main/contract/history.ts';
 import type { CallView } from '../../../main/contract/views.ts';
+import { cells, useCell } from '../../state/cell.ts';
 import { ask } from '../../state/engine.ts';
-import { PAGE_SIZE, pagedList } from '../../state/paged-list.ts';
+import { PAGE_SIZE } from '../../state/paged-list.ts';
 import type { ServerProps } from '../../state/place.ts';
-import { formatDuration, formatMoment } from '../../ui/format.ts';
+import { useAction } from '../../state/use-action.ts';
+import { usePagedList } from '../../state/use-paged-list.ts';
+import { useSettled } from '../../state/use-settled.ts';
+import { Button } from '../../ui/button.tsx';
+import { Choice } from '../../ui/choice.tsx';
 import { History } from '../../ui/history.tsx';
-import { Badge, Empty } from '../../ui/layout.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { Empty } from '../../ui/layout.tsx';
+import { MenuButton } from '../../ui/menu.tsx';
+import { Outcome } from '../../ui/notice.tsx';
+import { SearchBox } from '../../ui/search-box.tsx';
 import { CallDetails } from './call-details.tsx';
-import { outcomeOf, runningSince, verbOf } from './call-words.ts';
+import { CallRow } from './call-row.tsx';
+import { statusWatch } from './call-words.ts';
+import { EVERYTHING, ExportMenu } from './export-menu.tsx';
 
-function CallRow({ call }: { call: CallView }) {
-  const [tint, outcome] = outcomeOf(call);
-  const verb = verbOf(call);
-  const took = call.endedAt === null || call.status === 'refused' ? null : call.endedAt - runningSince(call);
-  return (
-    <>
-      <span className="two-lines">
-        <span>
-          {verb !== null && <Revealed text={`${verb} `} />}
-          <code>
-            <Revealed text={call.summary} />
-          </code>
-        </span>
-        <small>
-          <Revealed text={call.client} /> · {formatMoment(call.startedAt)}
-          {took !== null && ` · ${formatDuration(took)}`}
-        </small>
-      </span>
-      <Badge tint={tint}>{outcome}</Badge>
-    </>
-  );
-}
+const outcomes: [CallFilter | null, string][] = [
+  [null, 'Any outcome'],
+  ['done', 'Finished'],
+  ['failed', 'Ended with an error'],
+  ['refused', 'Refused or denied'],
+  ['running', 'Running'],
+  ['awaiting_owner', 'Waiting for you'],
+  ['cancelled', 'Stopped'],
+  ['timed_out', 'Timed out'],
+  ['outcome_unknown', 'Outcome unknown'],
+];
+
+/** By server. A search outlasts a look at its task or another tab. */
+const searches = cells(EVERYTHING);
 
 const jobOf = (call: CallView) => call.job;
 
 export function ActivityTab({ state, server: { id: serverId } }: ServerProps) {
-  const [calls] = useState(() =>
-    pagedList((before) => ask('listCalls', { serverId, before, limit: PAGE_SIZE }), jobOf),
+  const search = searches(serverId);
+  const typed = useCell(search);
+  const narrow = (part: Partial<CallSelection>) => search.set({ ...typed, ...part });
+  const { status, changesOnly } = typed;
+  const query = useSettled(typed.query.trim());
+  const narrowed = query !== '' || status !== null || changesOnly;
+  const exporting = useAction();
+  const isNewStatus = useMemo(() => statusWatch(), []);
+
+  const calls = usePagedList(
+    useCallback(
+      (before) => {
+        const page = { serverId, before, limit: PAGE_SIZE };
+        return narrowed
+          ? ask('searchCalls', { ...page, task: null, query, status, changesOnly })
+          : ask('listCalls', page);
+      },
+      [serverId, narrowed, query, status, changesOnly],
+    ),
+    jobOf,
+    (news, list) => {
+      if (news.event !== 'call' || (news.call.serverId ?? serverId) !== serverId) return;
+      if (!narrowed || list.has(news.call.job)) list.put(news.call);
+      // Only the engine knows what matches.
+      if (narrowed && isNewStatus(news.call)) list.reload();
+    },
   );
-  useEffect(() => {
-    calls.reload();
-    return window.gatehouse.subscribe((news) => {
-      if (news.event === 'call' && (news.call.serverId ?? serverId) === serverId) calls.put(news.call);
-    });
-  }, [calls, serverId]);
 
   return (
-    <History
-      label="Calls"
-      list={calls}
-      idOf={jobOf}
-      // A job that runs matters more than the calls that came after it.
-      preferred={state.running.findLast((call) => call.serverId === serverId)?.job}
-      row={(call) => <CallRow call={call} />}
-      details={(call) => <CallDetails key={call.job} call={call} />}
-      empty={
-        <Empty icon={Activity} title="Nothing has happened yet">
-          Every call by an assistant appears here as it happens, with its output. So does every refusal.
-        </Empty>
-      }
-    />
+    <>
+      <div className="bar row wrap" role="search" aria-label="Calls">
+        <SearchBox
+          label="Search calls"
+          placeholder="Search commands, reasons, output"
+          value={typed.query}
+          onChange={(text) => narrow({ query: text })}
+        />
+        <Choice
+          kind="checkbox"
+          label="Changes only"
+          checked={changesOnly}
+          onChange={(on) => narrow({ changesOnly: on })}
+        />
+        <MenuButton
+          label="Show"
+          options={outcomes}
+          value={status}
+          onPick={(next) => narrow({ status: next })}
+        />
+        <ExportMenu selection={{ ...typed, serverId }} action={exporting} />
+      </div>
+      <Outcome report={exporting.report} onDismiss={exporting.dismiss} />
+      <History
+        label="Calls"
+        list={calls}
+        idOf={jobOf}
+        // A job that runs matters more than the calls that came after it.
+        preferred={state.running.findLast((call) => call.serverId === serverId)?.job}
+        row={(call) => <CallRow call={call} context={call.parent ? `Step of ${call.parent}` : call.client} />}
+        details={(call) => <CallDetails key={call.job} call={call} />}
+        empty={
+          narrowed ? (
+            <Empty
+              icon={SearchX}
+              title="No call matches"
+              action={<Button onPress={() => search.set(EVERYTHING)}>Show all calls</Button>}
+            />
+          ) : (
+            <Empty icon={Activity} title="Nothing has happened yet">
+              Every call by an assistant appears here as it happens, with its output. So does every refusal.
+            </Empty>
+          )
+        }
+      />
+    </>
   );
 }

@@ -1,25 +1,49 @@
-import { Square } from 'lucide-react';
 import { useCallback } from 'react';
 import type { CallView } from '../../../main/contract/views.ts';
 import { ask } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
 import { useAnswer } from '../../state/use-answer.ts';
-import { Button } from '../../ui/button.tsx';
 import { formatDuration } from '../../ui/format.ts';
 import { Facts } from '../../ui/layout.tsx';
-import { LongText, Sections } from '../../ui/long-text.tsx';
+import { Link } from '../../ui/link.tsx';
+import { Sections } from '../../ui/long-text.tsx';
 import { Failure, Outcome } from '../../ui/notice.tsx';
 import { Progress } from '../../ui/progress.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 import { TimeSince } from '../../ui/time.tsx';
+import { useKeeping } from '../recipes/keeping.tsx';
+import { CallOutput, StopButton } from './call-output.tsx';
 import { isLive, runningSince, titleOf } from './call-words.ts';
+import { useCall } from './use-call.ts';
 
 const approvers = { owner: 'You, here', client: 'Left to the assistant’s own prompt' };
+const verdicts: Record<NonNullable<CallView['verdict']>, string> = {
+  inspect: 'Only looks',
+  ask: 'May change something',
+  tripwire: 'Came with a warning',
+};
+
+function TaskLink({ task }: { task: string }) {
+  const { value, error } = useAnswer(useCallback(() => ask('readTask', { task }), [task]));
+  if (error !== null) return `${task}, no longer in the history`;
+  return (
+    <Link to={{ page: 'tasks', task }}>
+      <Revealed text={value?.task.goal ?? task} />
+    </Link>
+  );
+}
+
+const asCode = (text: string | null) =>
+  text ? (
+    <code>
+      <Revealed text={text} />
+    </code>
+  ) : null;
 
 export function CallDetails({ call }: { call: CallView }) {
-  // Each piece of news about the call is a new object, which is the cue to read its output again.
-  const { value: detail, error } = useAnswer(useCallback(() => ask('readCall', { job: call.job }), [call]));
+  const { value: detail, error } = useCall(call.job);
   const stop = useAction();
+  const keeping = useKeeping({ job: call.job });
   const live = isLive(call);
   const took = call.endedAt === null ? null : formatDuration(call.endedAt - runningSince(call));
   return (
@@ -28,36 +52,42 @@ export function CallDetails({ call }: { call: CallView }) {
         <h2 className="grow">
           <Revealed text={titleOf(call)} /> <span className="hint">{call.job}</span>
         </h2>
-        {live && (
-          <Button
-            look="danger"
-            icon={Square}
-            isPending={stop.pending}
-            onPress={() => stop.runAndReport(() => ask('stopJob', { job: call.job }))}
-          >
-            Stop
-          </Button>
-        )}
+        {live ? <StopButton job={call.job} action={stop} /> : detail?.canKeep && keeping.button}
       </header>
       <Outcome report={stop.report} />
+      {keeping.outcome}
       <Facts
         facts={{
           'Asked by': <Revealed text={call.client} />,
           'Its reason': call.reason && <Revealed text={call.reason} />,
-          Approval: call.approvedBy && approvers[call.approvedBy],
-          Started: new Date(call.startedAt).toLocaleString(),
+          Task: call.task && <TaskLink task={call.task} />,
           Duration: live ? <TimeSince since={runningSince(call)} /> : took,
           'Exit code': call.exitCode,
           Signal: call.signal,
-          Refusal: call.refusal && <code>{call.refusal}</code>,
-          Change: call.change,
+          Refusal: asCode(call.refusal),
         }}
       />
       {live && call.progress && <Progress {...call.progress} />}
       {error !== null && <Failure message={error} />}
-      {detail && <Sections sections={detail.sections} />}
-      {detail?.output && <LongText label="Output" kind="text" text={detail.output} followEnd />}
-      {detail?.note && <LongText label="Result" kind="text" text={detail.note} />}
+      {detail && (
+        <>
+          <Sections sections={detail.sections} />
+          <CallOutput detail={detail} />
+          <div className="record">
+            <Facts
+              facts={{
+                Started: new Date(call.startedAt).toLocaleString(),
+                Verdict: call.verdict && verdicts[call.verdict],
+                'Approved by': call.approvedBy && approvers[call.approvedBy],
+                'Step of': call.parent,
+                Change: call.change,
+                'Host key': asCode(detail.hostKey),
+                'Machine id': asCode(detail.machineId),
+              }}
+            />
+          </div>
+        </>
+      )}
     </section>
   );
 }

@@ -77,3 +77,14 @@ export function outcomeOf({ status, refusal, exitCode, signal }: CallView): [Tin
       return exitCode ? ['bad', `Exit ${exitCode}`] : ['good', 'Done'];
   }
 }
+
+/** Tells news of a call's status from the far more frequent news of its output. */
+export function statusWatch(): (call: CallView) => boolean {
+  const live = new Map<string, CallView['status']>();
+  return (call) => {
+    const isNew = live.get(call.job) !== call.status;
+    if (isLive(call)) live.set(call.job, call.status);
+    else live.delete(call.job);
+    return isNew;
+  };
+}

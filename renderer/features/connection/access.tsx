@@ -3,6 +3,7 @@ import { isThisComputer, level, levelNames, type Level } from '../../../main/con
 import type { ServerView } from '../../../main/contract/views.ts';
 import { connectionTest } from '../../state/connection-test.ts';
 import { change } from '../../state/engine.ts';
+import type { ServerProps } from '../../state/place.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Choice } from '../../ui/choice.tsx';
 import { count } from '../../ui/format.ts';
@@ -20,7 +21,7 @@ const limitName = (minutes: number) =>
   minutes % 60 === 0 ? count(minutes / 60, 'hour') : count(minutes, 'minute');
 
 /** The switch, the level and the time limit. Each moves at once, and moves back if the engine refuses. */
-export function Access({ server }: { server: ServerView }) {
+export function Access({ state, server }: ServerProps) {
   const id = useId();
   const action = useAction();
   const [shown, expect] = useOptimistic(server, (before, part: Partial<ServerView>) => ({
@@ -67,7 +68,9 @@ export function Access({ server }: { server: ServerView }) {
             checked={shown.level === each}
             onChange={() => setAccess({ level: each })}
           >
-            {explanations[each]}
+            {each === 'client_confirms' && !state.preferences.confirmationFlag
+              ? 'Turned off in Settings, so this works like “Ask me here”.'
+              : explanations[each]}
           </Choice>
         ))}
       </div>

@@ -1,9 +1,10 @@
+import { Plug } from 'lucide-react';
 import { isThisComputer } from '../../../main/contract/settings.ts';
-import type { ServerProps } from '../../state/place.ts';
+import { place, type ServerProps } from '../../state/place.ts';
+import { Button } from '../../ui/button.tsx';
 import { Page, Part } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { Assistants } from '../guide/assistants.tsx';
-import { ConnectLine } from '../guide/connect-line.tsx';
 import { KeychainNotice } from '../settings/keychain-notice.tsx';
 import { Access } from './access.tsx';
 import { DefaultServer } from './default-server.tsx';
@@ -31,20 +32,17 @@ export function ConnectionTab({ state, server }: ServerProps) {
         <NextStep state={state} server={server} />
         <OtherMachine server={server} />
         {local ? <OwnAccount user={server.user} /> : <Login state={state} server={server} />}
-        <Access server={server} />
+        <Access state={state} server={server} />
         <DefaultServer state={state} server={server} />
         {!local && <KeychainNotice problem={state.keychainProblem} />}
       </div>
-      <Part
-        title="Assistants"
-        about={
-          clients.length === 0 && 'None is connected. To introduce Claude Code, run this once in a terminal.'
-        }
-      >
+      <Part title="Assistants" about={clients.length === 0 && 'None is connected.'}>
         {clients.length > 0 ? (
           <Assistants clients={clients} />
         ) : (
-          <ConnectLine command={state.connectCommand} />
+          <Button icon={Plug} onPress={() => place.set({ page: 'guide' })}>
+            Set one up
+          </Button>
         )}
       </Part>
       {!local && <RemoveServer server={server} />}

@@ -25,8 +25,7 @@ function firstUseStep({ state, server }: ServerProps, reached: boolean): string 
   if (server.connection.state === 'failed') return 'put right what is reported below, then test again.';
   if (!reached) return 'test the connection.';
   if (!server.letIn) return 'turn on the switch below.';
-  if (state.clients.length === 0)
-    return 'run the line under Assistants in a terminal, then start Claude Code.';
+  if (state.clients.length === 0) return 'set up an assistant, under Assistants below, and start it.';
   return `ask the assistant for something, such as “What is using the disk space on ${nameInSentence(server)}?”`;
 }
 

@@ -1,9 +1,10 @@
 import { History as HistoryIcon, Undo2 } from 'lucide-react';
-import { useEffect, useState } from 'react';
+import { useCallback } from 'react';
 import type { ChangeView } from '../../../main/contract/views.ts';
 import { ask } from '../../state/engine.ts';
-import { PAGE_SIZE, pagedList } from '../../state/paged-list.ts';
+import { PAGE_SIZE } from '../../state/paged-list.ts';
 import { useAction } from '../../state/use-action.ts';
+import { usePagedList } from '../../state/use-paged-list.ts';
 import { Button } from '../../ui/button.tsx';
 import { formatMoment } from '../../ui/format.ts';
 import { History } from '../../ui/history.tsx';
@@ -12,7 +13,7 @@ import { Sections } from '../../ui/long-text.tsx';
 import { Notice, Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 
-const states: Record<ChangeView['state'], [Tint, string]> = {
+export const changeStates: Record<ChangeView['state'], [Tint, string]> = {
   applied: ['good', 'Applied'],
   undone: ['neutral', 'Undone'],
   put_back: ['warning', 'Put back'],
@@ -20,7 +21,7 @@ const states: Record<ChangeView['state'], [Tint, string]> = {
 };
 
 function ChangeRow({ change }: { change: ChangeView }) {
-  const [tint, words] = states[change.state];
+  const [tint, words] = changeStates[change.state];
   return (
     <>
       <span className="two-lines">
@@ -78,15 +79,13 @@ function ChangeDetails({ change }: { change: ChangeView }) {
 const idOf = (change: ChangeView) => change.id;
 
 export function Changes({ serverId }: { serverId: string }) {
-  const [changes] = useState(() =>
-    pagedList((before) => ask('listChanges', { serverId, before, limit: PAGE_SIZE }), idOf),
+  const changes = usePagedList(
+    useCallback((before) => ask('listChanges', { serverId, before, limit: PAGE_SIZE }), [serverId]),
+    idOf,
+    (news, list) => {
+      if (news.event === 'changes' && news.serverId === serverId) list.reload();
+    },
   );
-  useEffect(() => {
-    changes.reload();
-    return window.gatehouse.subscribe((news) => {
-      if (news.event === 'changes' && news.serverId === serverId) changes.reload();
-    });
-  }, [changes, serverId]);
 
   return (
     <section className="changes">

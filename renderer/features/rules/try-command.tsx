@@ -7,6 +7,7 @@ import { Field } from '../../ui/field.tsx';
 import { Badge, type Tint } from '../../ui/layout.tsx';
 import { Failure } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
+import { Effects } from '../waiting/plan.tsx';
 
 const verdicts: Record<OwnerAnswer<'tryCommand'>['verdict'], [Tint, string]> = {
   inspect: ['good', 'Only looks'],
@@ -26,15 +27,7 @@ function Verdict({ verdict, why, effects, outcome }: OwnerAnswer<'tryCommand'>) 
         <p className="hint">
           <Revealed text={why} />
         </p>
-        {effects.length > 0 && (
-          <ul className="effects">
-            {effects.map((effect, index) => (
-              <li key={index}>
-                <Revealed text={effect} />
-              </li>
-            ))}
-          </ul>
-        )}
+        {effects.length > 0 && <Effects effects={effects} />}
       </div>
     </div>
   );

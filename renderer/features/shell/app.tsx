@@ -8,8 +8,11 @@ import { Logo } from '../../ui/logo.tsx';
 import { Failure, Notice } from '../../ui/notice.tsx';
 import { GuidePage } from '../guide/guide-page.tsx';
 import { ImportPage } from '../import/import-page.tsx';
+import { RecipesPage } from '../recipes/recipes-page.tsx';
 import { ServerFormPage } from '../server-form/server-form-page.tsx';
 import { SettingsPage } from '../settings/settings-page.tsx';
+import { TaskList } from '../tasks/task-list.tsx';
+import { TaskPage } from '../tasks/task-page.tsx';
 import { WaitingPanel } from '../waiting/waiting-panel.tsx';
 import { ServerPage } from './server-page.tsx';
 import { Sidebar } from './sidebar.tsx';
@@ -32,6 +35,10 @@ function Content({ state, here }: { state: AppState; here: Place }) {
       return <ImportPage />;
     case 'settings':
       return <SettingsPage state={state} />;
+    case 'tasks':
+      return here.task === undefined ? <TaskList /> : <TaskPage key={here.task} task={here.task} />;
+    case 'recipes':
+      return <RecipesPage key={here.name} state={state} name={here.name} doing={here.doing} />;
     case 'form':
       return (
         <ServerFormPage

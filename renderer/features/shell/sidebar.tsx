@@ -1,4 +1,4 @@
-import { FileInput, Plug, Plus, Settings } from 'lucide-react';
+import { BookOpen, FileInput, ListChecks, Plug, Plus, Settings } from 'lucide-react';
 import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { AppState } from '../../../main/contract/views.ts';
 import type { Place } from '../../state/place.ts';
@@ -35,6 +35,14 @@ export function Sidebar({ state, here }: { state: AppState; here: Place }) {
         ))}
       </nav>
       <footer>
+        <Entry to={{ page: 'tasks' }} current={here.page === 'tasks'}>
+          <ListChecks />
+          Tasks
+        </Entry>
+        <Entry to={{ page: 'recipes' }} current={here.page === 'recipes'}>
+          <BookOpen />
+          Recipes
+        </Entry>
         <Entry to={{ page: 'guide' }} current={here.page === 'guide'}>
           <Plug /> Connect an assistant
         </Entry>

@@ -3,7 +3,7 @@ import { useEffect, useEffectEvent, useRef, useState } from 'react';
 import type { TerminalView } from '../../../main/contract/terminals.ts';
 import { useCell } from '../../state/cell.ts';
 import { Button } from '../../ui/button.tsx';
-import { takeFocus } from '../../ui/confirm.tsx';
+import { takeFocus } from '../../ui/focus.ts';
 import { count } from '../../ui/format.ts';
 import { Notice, Outcome } from '../../ui/notice.tsx';
 import { FindBar } from './find-bar.tsx';

@@ -5,7 +5,7 @@ import type { ServerView } from '../../../main/contract/views.ts';
 import { change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { takeFocus } from '../../ui/confirm.tsx';
+import { takeFocus } from '../../ui/focus.ts';
 import { nameInSentence } from '../../ui/format.ts';
 import { Dot } from '../../ui/layout.tsx';
 import { Notice, Outcome } from '../../ui/notice.tsx';

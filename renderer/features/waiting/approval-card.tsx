@@ -1,30 +1,20 @@
-import { Clock, TriangleAlert, Undo2 } from 'lucide-react';
+import { Clock } from 'lucide-react';
 import { useState } from 'react';
 import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { ApprovalView } from '../../../main/contract/views.ts';
 import { change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { Field } from '../../ui/field.tsx';
 import { Form } from '../../ui/form.tsx';
 import { count, formatLogin } from '../../ui/format.ts';
-import { hasInvisible } from '../../ui/invisible.ts';
-import { Badge, Facts } from '../../ui/layout.tsx';
-import { Sections } from '../../ui/long-text.tsx';
-import { Notice, Outcome } from '../../ui/notice.tsx';
+import { Badge } from '../../ui/layout.tsx';
+import { Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 import { Scroller } from '../../ui/scroller.tsx';
 import { TimeLeft } from '../../ui/time.tsx';
+import { NoteField } from './card-parts.tsx';
+import { Plan } from './plan.tsx';
 import { SteadyButton } from './steady-button.tsx';
-
-const INVISIBLE =
-  'This holds invisible characters, shown here by their codes. They can disguise what it does.';
-
-function warningsOf({ title, sections, warnings }: ApprovalView): string[] {
-  // Windows line ends are ordinary in a file. They are marked, but raise no alarm.
-  const texts = sections.map(({ kind, text }) => (kind === 'diff' ? text.replaceAll('\r\n', '\n') : text));
-  return [title, ...texts].some(hasInvisible) ? [...warnings, INVISIBLE] : warnings;
-}
 
 function whereAndWho(approval: ApprovalView) {
   const { serverName, sudo, several } = approval;
@@ -67,50 +57,18 @@ function Several({ servers }: { servers: ApprovalView['several'] }) {
   );
 }
 
-function Plan({ approval }: { approval: ApprovalView }) {
-  const { client, reason, several, effects, sections, undo } = approval;
+function Asked({ approval }: { approval: ApprovalView }) {
+  const { client, reason, several } = approval;
+  const facts = {
+    ...whereAndWho(approval),
+    'Asked by': <Revealed text={client} />,
+    // Its line breaks are folded, so that a padded reason cannot push the command out of view.
+    'Its reason': reason ? <Revealed text={reason} /> : <span className="hint">None given</span>,
+  };
   return (
-    <div className="stack">
-      {warningsOf(approval).map((warning, index) => (
-        <Notice key={index} tone="warning">
-          <Revealed text={warning} />
-        </Notice>
-      ))}
-      <Facts
-        facts={{
-          ...whereAndWho(approval),
-          'Asked by': <Revealed text={client} />,
-          'Its reason': reason ? (
-            // Its line breaks are folded, so that a padded reason cannot push the command out of view.
-            <Revealed text={reason} />
-          ) : (
-            <span className="hint">None given</span>
-          ),
-        }}
-      />
-      {effects.length > 0 && (
-        <div>
-          <h4>What it does</h4>
-          <ul className="effects">
-            {effects.map((effect, index) => (
-              <li key={index}>
-                <Revealed text={effect} />
-              </li>
-            ))}
-          </ul>
-        </div>
-      )}
-      <Sections sections={sections} />
+    <Plan card={approval} facts={facts}>
       {several.length > 0 && <Several servers={several} />}
-      {undo && (
-        <p className={`way-back ${undo.possible ? 'possible' : ''}`}>
-          {undo.possible ? <Undo2 /> : <TriangleAlert />}
-          <span>
-            <Revealed text={undo.text} />
-          </span>
-        </p>
-      )}
-    </div>
+    </Plan>
   );
 }
 
@@ -124,20 +82,14 @@ export function ApprovalCard({ approval }: { approval: ApprovalView }) {
         <Revealed text={title} />
       </h3>
       <Scroller label="What is asked" className="approval-plan">
-        <Plan approval={approval} />
+        <Asked approval={approval} />
       </Scroller>
       <Form
         className="stack card-foot"
         onSubmit={() => action.run(() => change('deny', { job, note: note.trim() }))}
       >
         <Outcome report={action.report} />
-        <Field
-          label="Note for the assistant, if you deny"
-          placeholder="Optional"
-          maxLength={2000}
-          value={note}
-          onChange={setNote}
-        />
+        <NoteField verb="deny" value={note} onChange={setNote} />
         <div className="row">
           <span className="hint row grow">
             <Clock />

@@ -12,7 +12,7 @@ function positionOf(element: Element | null): string | null {
 
 interface Props {
   look: 'primary' | 'danger';
-  isPending: boolean;
+  isPending?: boolean;
   onPress: () => void;
   children: string;
 }

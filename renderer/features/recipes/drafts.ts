@@ -1,0 +1,23 @@
+import { z } from 'zod';
+import { keptCell } from '../../state/cell.ts';
+import { recipeDraft, type Draft } from './draft.ts';
+
+/** The place whose editor holds the draft. */
+const origin = z.object({ name: z.string().optional(), doing: z.enum(['edit', 'copy']) });
+export type Origin = z.infer<typeof origin>;
+
+/** Unsaved edits. They outlast another page, a reload and a closed window. */
+export const drafts = keptCell(
+  'recipe drafts',
+  z.record(z.string(), z.object({ origin, draft: recipeDraft })),
+  {},
+  localStorage,
+);
+
+export const keyOf = ({ doing, name = '' }: Origin) => `${doing} ${name}`;
+
+/** Null forgets the draft. */
+export function keepDraft(from: Origin, draft: Draft | null): void {
+  const others = Object.fromEntries(Object.entries(drafts.get()).filter(([key]) => key !== keyOf(from)));
+  drafts.set(draft ? { ...others, [keyOf(from)]: { origin: from, draft } } : others);
+}

@@ -1,0 +1,23 @@
+import type { Report } from '../../../main/contract/window.ts';
+import { ask } from '../../state/engine.ts';
+import { count } from '../../ui/format.ts';
+
+/** Without a name, all of the owner's own. */
+export async function exportRecipes(name?: string): Promise<Report | null> {
+  const stem = name?.replace(/[^\p{L}\p{N}]+/gu, '-').concat('.recipe') ?? 'gatehouse-recipes';
+  const file = await ask('pickPath', { kind: 'save', suggestedName: `${stem}.json` });
+  if (file === null) return null;
+  const written = await ask('exportRecipes', { names: name === undefined ? null : [name], file });
+  return { ok: true, message: `Wrote ${count(written.count, 'recipe')} to ${file}.` };
+}
+
+export async function importRecipes(): Promise<Report | null> {
+  const file = await ask('pickPath', { kind: 'file' });
+  if (file === null) return null;
+  const { names, notes } = await ask('importRecipes', { file });
+  const brought =
+    names.length === 0
+      ? 'The file holds nothing new.'
+      : `Imported ${count(names.length, 'recipe')}: ${names.join(', ')}.`;
+  return { ok: true, message: [brought, ...notes].join('\n') };
+}

@@ -1,0 +1,167 @@
+import { Copy, FileOutput, Pencil, Play, Trash2 } from 'lucide-react';
+import { useState } from 'react';
+import type { RecipeDetail } from '../../../main/contract/recipes.ts';
+import { useCell } from '../../state/cell.ts';
+import { ask } from '../../state/engine.ts';
+import { place } from '../../state/place.ts';
+import { useAction, type Action } from '../../state/use-action.ts';
+import { Button } from '../../ui/button.tsx';
+import { Confirm } from '../../ui/confirm.tsx';
+import { count, formatMoment } from '../../ui/format.ts';
+import { ItemHeading, ItemPage } from '../../ui/item-page.tsx';
+import { Badge } from '../../ui/layout.tsx';
+import { Link } from '../../ui/link.tsx';
+import { MenuButton } from '../../ui/menu.tsx';
+import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
+import { Revealed } from '../../ui/revealed.tsx';
+import { drafts, keyOf } from './drafts.ts';
+import { Prose, RecipeContents } from './recipe-contents.tsx';
+import { exportRecipes } from './recipe-files.ts';
+import { lastSaved } from './saving.ts';
+import { useRecipe } from './use-recipe.ts';
+
+interface VersionsProps {
+  latest: RecipeDetail;
+  /** Null is the latest. */
+  version: number | null;
+  onPick: (version: number | null) => void;
+}
+
+function Standing({ latest: { recipe, versions }, version, onPick }: VersionsProps) {
+  const options = versions.map(({ version: each, at, by }): [number | null, string] => [
+    each === recipe.version ? null : each,
+    `Version ${each} · ${by} · ${formatMoment(at)}`,
+  ]);
+  return (
+    <div className="row wrap hint">
+      {recipe.updatedAt === null && <Badge>Built in</Badge>}
+      {options.length > 1 ? (
+        <MenuButton label="Versions" options={options} value={version} onPick={onPick} />
+      ) : (
+        options[0] && (
+          <span>
+            <Revealed text={`${options[0][1]} ·`} />
+          </span>
+        )
+      )}
+      <span>{recipe.uses === 0 ? 'Not run yet' : count(recipe.uses, 'run')}</span>
+    </div>
+  );
+}
+
+function Saved({ recipe: { name, version } }: Pick<RecipeDetail, 'recipe'>) {
+  const saved = useCell(lastSaved);
+  if (saved?.name !== name || saved.version !== version) return null;
+  const message = [`Saved. This is version ${version}.`, ...saved.notes].join(' ');
+  return <Outcome report={{ ok: true, message }} onDismiss={() => lastSaved.set(null)} />;
+}
+
+function Deletion({ name }: { name: string }) {
+  const [asking, setAsking] = useState(false);
+  const action = useAction();
+  async function remove(): Promise<void> {
+    await ask('deleteRecipe', { name });
+    place.set({ page: 'recipes' });
+  }
+  return (
+    <div className="stack">
+      {asking ? (
+        <Confirm
+          verb="Delete"
+          onAnswer={(yes) => {
+            setAsking(false);
+            if (yes) action.run(remove);
+          }}
+        >
+          <strong>Delete this recipe?</strong> Its earlier versions go with it, and it cannot be brought back.
+        </Confirm>
+      ) : (
+        <Button look="quiet" icon={Trash2} isPending={action.pending} onPress={() => setAsking(true)}>
+          Delete recipe
+        </Button>
+      )}
+      <Outcome report={action.report} />
+    </div>
+  );
+}
+
+function Actions({ name, own, action }: { name: string; own: boolean; action: Action }) {
+  const go = (doing: 'run' | 'edit' | 'copy') => () => place.set({ page: 'recipes', name, doing });
+  return (
+    <>
+      <Button look="quiet" icon={FileOutput} onPress={() => action.runAndReport(() => exportRecipes(name))}>
+        Export
+      </Button>
+      <Button look={own ? 'quiet' : 'plain'} icon={Copy} onPress={go('copy')}>
+        Make a copy
+      </Button>
+      {own && (
+        <Button icon={Pencil} onPress={go('edit')}>
+          Edit
+        </Button>
+      )}
+      <Button look="primary" icon={Play} onPress={go('run')}>
+        Run…
+      </Button>
+    </>
+  );
+}
+
+export function RecipePage({ name }: { name: string }) {
+  const [version, setVersion] = useState<number | null>(null);
+  const { value: latest, error } = useRecipe(name);
+  const earlier = useRecipe(version === null ? undefined : name, version);
+  const action = useAction();
+  const hasDraft = keyOf({ name, doing: 'edit' }) in useCell(drafts);
+  const shown = earlier.value ?? latest;
+  const own = latest?.recipe.updatedAt !== null;
+  const failure = error ?? earlier.error;
+
+  async function restore({ content }: RecipeDetail, over: RecipeDetail) {
+    lastSaved.set(
+      await ask('saveRecipe', { editing: { name, version: over.recipe.version }, name, content }),
+    );
+    setVersion(null);
+  }
+
+  const old = earlier.value;
+  return (
+    <ItemPage
+      back={{ page: 'recipes' }}
+      // They act on the latest version, so they are not offered beside another.
+      actions={latest && !old && <Actions name={name} own={own} action={action} />}
+    >
+      {failure !== null && <Failure message={failure} />}
+      {latest && shown && (
+        <>
+          <ItemHeading title={latest.recipe.name}>
+            {shown.content.description && <Prose text={shown.content.description} />}
+            <Standing latest={latest} version={version} onPick={setVersion} />
+            <Outcome report={action.report} onDismiss={action.dismiss} />
+            {!old && <Saved recipe={latest.recipe} />}
+            {hasDraft && (
+              <Notice tone="info">
+                You have <Link to={{ page: 'recipes', name, doing: 'edit' }}>changes that are not saved</Link>
+                .
+              </Notice>
+            )}
+            {old && (
+              <Notice
+                tone="warning"
+                action={
+                  <Button isPending={action.pending} onPress={() => action.run(() => restore(old, latest))}>
+                    Restore this version
+                  </Button>
+                }
+              >
+                This is an earlier version. Restoring stores it again as the newest.
+              </Notice>
+            )}
+          </ItemHeading>
+          <RecipeContents content={shown.content} />
+          {own && !old && <Deletion name={name} />}
+        </>
+      )}
+    </ItemPage>
+  );
+}

@@ -1,0 +1,63 @@
+/** The fields of each kind of step, in the owner's words. The reader and the editor both go by this table. */
+import { z } from 'zod';
+import type { RecipeStep } from '../../../main/contract/recipes.ts';
+
+export const stepKind = z.enum(['command', 'save', 'edit']);
+export type StepKind = z.infer<typeof stepKind>;
+
+export const kindNames: Record<StepKind, string> = {
+  command: 'Run a command',
+  save: 'Write a file',
+  edit: 'Edit a file',
+};
+
+export function kindOf(step: RecipeStep): StepKind {
+  if (step.command !== undefined) return 'command';
+  return step.content === undefined ? 'edit' : 'save';
+}
+
+interface FieldWords {
+  label: string;
+  hint?: string;
+  /** For a text that may have several lines. */
+  rows?: number;
+}
+
+const words = {
+  command: { label: 'Command', rows: 2 },
+  undo: { label: 'Undo command', rows: 1, hint: 'Without one, this step cannot be rolled back.' },
+  cwd: { label: 'Folder', hint: 'Empty means the home folder.' },
+  stdin: { label: 'Input', rows: 1 },
+  timeout_s: { label: 'Time limit in seconds' },
+  attempts: { label: 'Attempts', hint: 'It runs again until it succeeds, at most this often.' },
+  backoff_s: { label: 'Seconds before the second attempt' },
+  success_pattern: { label: 'Pattern that a successful attempt prints' },
+  path: { label: 'Path' },
+  content: { label: 'Content', rows: 3 },
+  mode: { label: 'Mode', hint: 'Such as 644.' },
+  old_text: { label: 'Replace', rows: 1 },
+  new_text: { label: 'With', rows: 1 },
+  check: { label: 'Check command', rows: 1, hint: 'If it fails, the old file is put back.' },
+  guard_s: {
+    label: 'Guard in seconds',
+    hint: 'The server reverses the step after this long, unless a fresh login works.',
+  },
+} satisfies Record<string, FieldWords>;
+
+export type StepField = keyof typeof words;
+export const fieldWords: Record<StepField, FieldWords> = words;
+
+export const fieldsOf: Record<StepKind, { main: StepField[]; more: StepField[] }> = {
+  command: {
+    main: ['command'],
+    more: ['undo', 'cwd', 'stdin', 'timeout_s', 'attempts', 'backoff_s', 'success_pattern', 'guard_s'],
+  },
+  save: { main: ['path', 'content'], more: ['check', 'mode', 'guard_s'] },
+  edit: { main: ['path', 'old_text', 'new_text'], more: ['check', 'guard_s'] },
+};
+
+export const isRetryField = (field: StepField) =>
+  field === 'attempts' || field === 'backoff_s' || field === 'success_pattern';
+
+export const valueOf = (step: RecipeStep, field: StepField) =>
+  isRetryField(field) ? step.retry?.[field] : step[field];

@@ -1,0 +1,91 @@
+import { ListChecks, SearchX } from 'lucide-react';
+import { useCallback } from 'react';
+import type { TaskView } from '../../../main/contract/tasks.ts';
+import { cell, useCell } from '../../state/cell.ts';
+import { ask } from '../../state/engine.ts';
+import { PAGE_SIZE } from '../../state/paged-list.ts';
+import { place } from '../../state/place.ts';
+import { usePagedList } from '../../state/use-paged-list.ts';
+import { useSettled } from '../../state/use-settled.ts';
+import { Empty, Loading } from '../../ui/layout.tsx';
+import { Failure } from '../../ui/notice.tsx';
+import { PickList } from '../../ui/pick-list.tsx';
+import { Revealed } from '../../ui/revealed.tsx';
+import { SearchBox } from '../../ui/search-box.tsx';
+import { StatusBadge, whoWhereWhen } from './task-words.tsx';
+
+// The list is as the owner left it when they come back from a task.
+const search = cell('');
+const selection = cell<string | null>(null);
+
+const idOf = ({ id }: TaskView) => id;
+
+function NoTasks({ searching }: { searching: boolean }) {
+  if (searching) return <Empty icon={SearchX} title="No task matches" />;
+  return (
+    <Empty icon={ListChecks} title="No tasks yet">
+      When an assistant groups its work under a goal, the task appears here with a receipt and a way back. Ask
+      it to “do this as a task”.
+    </Empty>
+  );
+}
+
+export function TaskList() {
+  const typed = useCell(search);
+  const selected = useCell(selection);
+  const query = useSettled(typed.trim());
+  const tasks = usePagedList(
+    useCallback((before) => ask('listTasks', { query, before, limit: PAGE_SIZE }), [query]),
+    idOf,
+    (news, list) => {
+      if (news.event === 'task') list.reload();
+    },
+  );
+  const { items, error } = useCell(tasks.listing);
+  return (
+    <div className="list-page">
+      <header className="server-heading">
+        <h1>Tasks</h1>
+        <span className="hint one-line">What was done, and how to take it back</span>
+      </header>
+      <div className="bar row">
+        <SearchBox
+          label="Search tasks"
+          placeholder="Search goals and notes"
+          value={typed}
+          onChange={search.set}
+        />
+      </div>
+      {error !== null && <Failure message={error} onRetry={tasks.reload} />}
+      {!items && error === null && <Loading>Loading…</Loading>}
+      {items?.length === 0 && <NoTasks searching={query !== ''} />}
+      {items && items.length > 0 && (
+        <PickList
+          label="Tasks"
+          items={items}
+          idOf={idOf}
+          rowHeight={54}
+          autoFocus
+          selected={selected}
+          onSelect={({ id }) => selection.set(id)}
+          onOpen={({ id }) => place.set({ page: 'tasks', task: id })}
+          onNearEnd={tasks.loadOlder}
+        >
+          {(task) => (
+            <>
+              <span className="two-lines">
+                <strong>
+                  <Revealed text={task.goal} />
+                </strong>
+                <small>
+                  <Revealed text={whoWhereWhen(task)} />
+                </small>
+              </span>
+              <StatusBadge status={task.status} />
+            </>
+          )}
+        </PickList>
+      )}
+    </div>
+  );
+}

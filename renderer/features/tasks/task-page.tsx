@@ -1,0 +1,121 @@
+import { Undo2 } from 'lucide-react';
+import { useCallback, useState } from 'react';
+import { isUnfinished, type TaskDetail } from '../../../main/contract/tasks.ts';
+import type { OwnerAnswer } from '../../../main/contract/window.ts';
+import { ask } from '../../state/engine.ts';
+import { useAction, useLastingAction } from '../../state/use-action.ts';
+import { useAnswer } from '../../state/use-answer.ts';
+import { Button } from '../../ui/button.tsx';
+import { takeLostFocus } from '../../ui/focus.ts';
+import { ItemHeading, ItemPage } from '../../ui/item-page.tsx';
+import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
+import { Revealed } from '../../ui/revealed.tsx';
+import { EVERYTHING, ExportMenu } from '../activity/export-menu.tsx';
+import { useKeeping } from '../recipes/keeping.tsx';
+import { PreviewCard } from '../waiting/preview-card.tsx';
+import { ReceiptBox } from './receipt.tsx';
+import { StatusBadge, whoWhereWhen } from './task-words.tsx';
+import { Timeline } from './timeline.tsx';
+
+function StillOpen({ task }: { task: string }) {
+  const action = useAction();
+  const end = (status: 'success' | 'failed') => () => action.run(() => ask('endTask', { task, status }));
+  return (
+    <>
+      <Notice
+        tone="info"
+        action={
+          <>
+            <Button onPress={end('success')}>End as done</Button>
+            <Button onPress={end('failed')}>End as failed</Button>
+          </>
+        }
+      >
+        This task is still open. If its assistant has left, end it yourself.
+      </Notice>
+      <Outcome report={action.report} />
+    </>
+  );
+}
+
+/** The preview takes the receipt's place, so that there is one thing to read and one button that rolls back. */
+function ReceiptAndRollBack({ detail: { task, receipt } }: { detail: TaskDetail }) {
+  const action = useLastingAction(`roll back ${task.id}`);
+  const [preview, setPreview] = useState<OwnerAnswer<'previewRollBack'> | null>(null);
+  if (preview) {
+    const reversible = [...receipt.undoable, ...receipt.doubtful];
+    return (
+      <PreviewCard
+        card={preview.card}
+        serverNames={[...new Set(reversible.map(({ serverName }) => serverName))]}
+        verb="Roll back now"
+        onAnswer={(yes) => {
+          setPreview(null);
+          if (yes)
+            action.runAndReport(() => ask('rollBackTask', { task: task.id, changes: preview.changes }));
+        }}
+      />
+    );
+  }
+  const look = () => action.run(async () => setPreview(await ask('previewRollBack', { task: task.id })));
+  return (
+    <>
+      <Outcome report={action.report} onDismiss={action.dismiss} />
+      <ReceiptBox
+        receipt={receipt}
+        action={
+          (receipt.canRollBack || action.pending) && (
+            <Button ref={takeLostFocus} icon={Undo2} isPending={action.pending} onPress={look}>
+              Roll back
+            </Button>
+          )
+        }
+      />
+    </>
+  );
+}
+
+export function TaskPage({ task }: { task: string }) {
+  const { value: detail, error } = useAnswer(
+    useCallback(() => ask('readTask', { task }), [task]),
+    // The receipt also tells of jobs and terminals, whose start and end change the app's state.
+    (news) => ['task', 'changes', 'history', 'state'].includes(news.event),
+  );
+  const keeping = useKeeping({ task });
+  const exporting = useAction();
+  const open = detail !== null && isUnfinished(detail.task.status);
+  return (
+    <ItemPage
+      back={{ page: 'tasks' }}
+      actions={
+        detail && (
+          <>
+            {!open && keeping.button}
+            <ExportMenu selection={{ ...EVERYTHING, task }} action={exporting} />
+          </>
+        )
+      }
+    >
+      {error !== null && <Failure message={error} />}
+      {detail && (
+        <>
+          <ItemHeading title={detail.task.goal}>
+            <p className="row hint">
+              <StatusBadge status={detail.task.status} />
+              <span>
+                <Revealed text={whoWhereWhen(detail.task)} /> · {task}
+              </span>
+            </p>
+          </ItemHeading>
+          <div className="stack">
+            {keeping.outcome}
+            <Outcome report={exporting.report} onDismiss={exporting.dismiss} />
+            {open && <StillOpen task={task} />}
+            <ReceiptAndRollBack detail={detail} />
+          </div>
+          <Timeline task={task} notes={detail.notes} />
+        </>
+      )}
+    </ItemPage>
+  );
+}

@@ -1,0 +1,21 @@
+import type { TaskStatus, TaskView } from '../../../main/contract/tasks.ts';
+import { count, formatMoment } from '../../ui/format.ts';
+import { Badge, type Tint } from '../../ui/layout.tsx';
+
+const statuses: Record<TaskStatus, [Tint, string]> = {
+  active: ['accent', 'In progress'],
+  paused: ['warning', 'Paused'],
+  success: ['good', 'Done'],
+  failed: ['bad', 'Failed'],
+  rolled_back: ['neutral', 'Rolled back'],
+};
+
+export function StatusBadge({ status }: { status: TaskStatus }) {
+  const [tint, words] = statuses[status];
+  return <Badge tint={tint}>{words}</Badge>;
+}
+
+export function whoWhereWhen({ client, serverNames, startedAt }: TaskView): string {
+  const where = serverNames.length > 3 ? count(serverNames.length, 'server') : serverNames.join(', ');
+  return [client, where, formatMoment(startedAt)].filter(Boolean).join(' · ');
+}

@@ -1,0 +1,42 @@
+import type { Card } from '../../../main/contract/views.ts';
+import { Button } from '../../ui/button.tsx';
+import { Badge } from '../../ui/layout.tsx';
+import { Revealed } from '../../ui/revealed.tsx';
+import { Plan } from './plan.tsx';
+import { SteadyButton } from './steady-button.tsx';
+
+interface Props {
+  card: Card;
+  serverNames: string[];
+  verb: string;
+  onAnswer: (yes: boolean) => void;
+}
+
+function showFromTheTop(card: HTMLElement | null): void {
+  card?.focus({ preventScroll: true });
+  card?.scrollIntoView({ block: 'start' });
+}
+
+/** The last look before something that the owner starts. Its buttons come after all that it shows. */
+export function PreviewCard({ card, serverNames, verb, onAnswer }: Props) {
+  return (
+    <article ref={showFromTheTop} className="card preview stack" aria-label="Preview" tabIndex={-1}>
+      <h2>
+        <Revealed text={card.title} />
+      </h2>
+      <Plan
+        card={card}
+        facts={{
+          On: <strong>{serverNames.join(', ')}</strong>,
+          Uses: card.sudo ? <Badge tint="warning">root, through sudo</Badge> : null,
+        }}
+      />
+      <div className="row end wrap">
+        <Button onPress={() => onAnswer(false)}>Cancel</Button>
+        <SteadyButton look={card.warnings.length > 0 ? 'danger' : 'primary'} onPress={() => onAnswer(true)}>
+          {verb}
+        </SteadyButton>
+      </div>
+    </article>
+  );
+}

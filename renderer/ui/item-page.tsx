@@ -1,0 +1,43 @@
+import { ArrowLeft } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { place, type Place } from '../state/place.ts';
+import { Button } from './button.tsx';
+import { takeLostFocus } from './focus.ts';
+import { Revealed } from './revealed.tsx';
+
+interface Props {
+  back: Place;
+  actions?: ReactNode;
+  footer?: ReactNode;
+  children: ReactNode;
+}
+
+/** One item of a list on a page of its own, with the way back. */
+export function ItemPage({ back, actions, footer, children }: Props) {
+  return (
+    <div className="item-page">
+      <div className="bar row wrap">
+        <Button ref={takeLostFocus} look="quiet" icon={ArrowLeft} onPress={() => place.set(back)}>
+          Back
+        </Button>
+        <span className="grow" />
+        {actions}
+      </div>
+      <div className="page">
+        <div className="page-column">{children}</div>
+      </div>
+      {footer}
+    </div>
+  );
+}
+
+export function ItemHeading({ title, children }: { title: string; children?: ReactNode }) {
+  return (
+    <header className="item-heading">
+      <h1>
+        <Revealed text={title} />
+      </h1>
+      {children}
+    </header>
+  );
+}
