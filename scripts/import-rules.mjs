@@ -8,7 +8,7 @@ const LEVELS = [
   ['link', 'owner'],
   ['gate'],
   ['tools'],
-  ['jobs', 'files', 'terminals', 'history'],
+  ['jobs', 'files', 'terminals', 'history', 'recipes', 'clients'],
   ['hosts', 'output', 'store'],
 ];
 
