@@ -13,6 +13,7 @@ export default defineConfig({
     ssr: 'mcp-bridge/index.ts',
     target: 'node20',
     outDir: 'out/bridge',
+    license: { fileName: 'licenses.md' },
     emptyOutDir: false,
     rolldownOptions: { output: { entryFileNames: FILE, codeSplitting: false } },
   },

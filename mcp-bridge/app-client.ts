@@ -5,7 +5,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ZodError } from 'zod';
-import { LINK_FILE, linkFile, type ClientInfo, type Offer } from '../main/contract/link.ts';
+import { LINK_FILE, linkFile, type Checkup, type ClientInfo, type Offer } from '../main/contract/link.ts';
 import { codeOf, messageOf, Refusal } from '../main/contract/refusal.ts';
 import { formatRefusal, formatResult, oneLine, type ToolResult } from '../main/contract/result.ts';
 import { isToolName, needsConfirmation, tools, type ToolName } from '../main/contract/tools.ts';
@@ -43,6 +43,19 @@ function whyUnreachable(error: unknown): string {
     : causeOf(error);
 }
 
+export class NotReached extends Refusal {
+  /** Each folder that was tried, with what was found there. */
+  readonly where: string;
+
+  constructor(where: string) {
+    super(
+      'app_not_running',
+      `The Gatehouse app cannot be reached, so nothing was done. Ask the owner to open it, then call again.\nLooked in ${where}. If the app is open with another data folder, set GATEHOUSE_HOME to that folder for this MCP server.`,
+    );
+    this.where = where;
+  }
+}
+
 async function dial(dataFolder: string) {
   const { socket: path, token } = linkFile.parse(
     JSON.parse(await readFile(join(dataFolder, LINK_FILE), 'utf8')),
@@ -73,6 +86,7 @@ function unanswered(tool: ToolName, error: unknown): ToolResult {
 export class AppClient {
   readonly #options: Options;
   readonly #id = randomUUID();
+  #dataFolder = '';
   #closed = false;
   #flagged = false;
   #redial: NodeJS.Timeout | undefined;
@@ -96,12 +110,15 @@ export class AppClient {
 
   /** Resolves when `offer` is the running app's, or there is none, or it has kept silent for a moment. */
   async awaitOffer(): Promise<void> {
-    await Promise.race([this.reach().catch(() => undefined), sleep(OFFER_MS, undefined, { ref: false })]);
+    await Promise.race([
+      this.#connected().catch(() => undefined),
+      sleep(OFFER_MS, undefined, { ref: false }),
+    ]);
   }
 
-  /** Throws the refusal that a call would get for want of an app. */
-  async reach(): Promise<void> {
-    await this.#connected();
+  async checkup(): Promise<{ dataFolder: string; checkup: Checkup }> {
+    const checkup = await (await this.#connected()).checkup();
+    return { dataFolder: this.#dataFolder, checkup };
   }
 
   /** See `listed` in the link's contract. */
@@ -160,10 +177,7 @@ export class AppClient {
         findings.push(`${oneLine(dataFolder)} (${whyUnreachable(error)})`);
       }
     }
-    throw new Refusal(
-      'app_not_running',
-      `The Gatehouse app cannot be reached, so nothing was done. Ask the owner to open it, then call again.\nLooked in ${findings.join(' and ')}. If the app is open with another data folder, set GATEHOUSE_HOME to that folder for this MCP server.`,
-    );
+    throw new NotReached(findings.join(' and '));
   }
 
   async #open(dataFolder: string): Promise<AppLink> {
@@ -181,6 +195,7 @@ export class AppClient {
         cause: error,
       });
     }
+    this.#dataFolder = dataFolder;
     if (this.#flagged) link.tellListed(true);
     log('connected to the app');
     return link;

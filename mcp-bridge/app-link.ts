@@ -16,6 +16,7 @@ import {
   progress,
   proofText,
   REFUSED,
+  type Checkup,
   type ClientInfo,
   type Offer,
 } from '../main/contract/link.ts';
@@ -87,6 +88,7 @@ export class AppLink {
   readonly #calls = new Map<number, CallOptions>();
   readonly #heartbeat: NodeJS.Timeout;
   #lastCall = 0;
+  #unanswered = 0;
   #proven = false;
   #silentBeats = 0;
   #ending: Refusal | undefined;
@@ -144,6 +146,10 @@ export class AppLink {
     if (this.isOpen && this.#proven) this.#rpc.sendNotification('listed', { flagged }).catch(() => undefined);
   }
 
+  async checkup(): Promise<Checkup> {
+    return appMethods.checkup.result.parse(await this.#request('checkup', {}));
+  }
+
   async call(tool: string, args: unknown, options: CallOptions): Promise<ToolResult> {
     const call = ++this.#lastCall;
     const source = new CancellationTokenSource();
@@ -175,16 +181,19 @@ export class AppLink {
   }
 
   async #request(method: string, params: object, source = new CancellationTokenSource()): Promise<unknown> {
+    this.#unanswered++;
     try {
       return await this.#rpc.sendRequest(method, params, source.token);
     } catch (error) {
       throw this.#ending ?? error;
+    } finally {
+      this.#unanswered--;
     }
   }
 
   /** Counts beats rather than seconds, so that a computer that slept does not blame the app. */
   #beat(): void {
-    if (this.#proven && this.#calls.size === 0) this.#silentBeats = 0;
+    if (this.#proven && this.#unanswered === 0) this.#silentBeats = 0;
     else if (++this.#silentBeats > (this.#proven ? CALL_BEATS : HANDSHAKE_BEATS)) this.close(noAnswer());
     // The answer counts as it arrives on the socket, and a failure shows as silence.
     else if (this.#proven && this.#silentBeats === 2) this.#request('ping', {}).catch(() => undefined);

@@ -1,27 +1,62 @@
 #!/usr/bin/env node
+import { parseArgs } from 'node:util';
+import { messageOf } from '../main/contract/refusal.ts';
 import manifest from '../package.json' with { type: 'json' };
-import { serveStdio } from './stdio.ts';
 
-const HELP = `Usage: gatehouse-mcp [--help | --version]
+const DEFAULT_PORT = 4283;
 
-The MCP server of Gatehouse. An assistant starts it and speaks to it on standard input and output.
-It passes each call to the running Gatehouse app, and holds no password or key.
+const HELP = `Usage: gatehouse-mcp                     Serve MCP on standard input and output.
+       gatehouse-mcp --http [--port N]   Serve MCP at http://127.0.0.1:${DEFAULT_PORT}/mcp. Port 0 is any free one.
+       gatehouse-mcp doctor              Check the chain to the servers. Exits with 1 if a link is broken.
+       gatehouse-mcp --help | --version
 
-Add it to Claude Code:
-  claude mcp add --scope user gatehouse -- gatehouse-mcp
+The MCP server of Gatehouse. It passes each call to the running Gatehouse app, and holds no password
+or key. To add it to an assistant, use "Connect an assistant" in the app's window.
+
+HTTP clients send the bearer token from the file http-token in the data folder, made at first use.
 
 Environment:
   GATEHOUSE_HOME   The app's data folder, if it is not the usual one.
   GATEHOUSE_LOG=1  Log tool names and timings to standard error.
 `;
 
-for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit());
+const OPTIONS = {
+  help: { type: 'boolean', short: 'h' },
+  version: { type: 'boolean', short: 'v' },
+  http: { type: 'boolean' },
+  port: { type: 'string' },
+} as const;
 
-const [option] = process.argv.slice(2);
-if (option === undefined) void serveStdio();
-else if (option === '--help' || option === '-h') process.stdout.write(HELP);
-else if (option === '--version' || option === '-v') process.stdout.write(`${manifest.version}\n`);
-else {
-  process.stderr.write(`gatehouse-mcp: unknown argument ${JSON.stringify(option)}.\n\n${HELP}`);
-  process.exitCode = 2;
+function fail(message: string, code: number): void {
+  process.stderr.write(`gatehouse-mcp: ${message}\n`);
+  process.exitCode = code;
 }
+
+const misused = (fault: string) => fail(`${fault}.\n\n${HELP.trimEnd()}`, 2);
+
+/** Each mode is imported when it is chosen, so that the others cost a start nothing. */
+async function main(args: string[]): Promise<void> {
+  const { values, positionals, tokens } = parseArgs({ args, options: OPTIONS, strict: false, tokens: true });
+  const [unknown] = [
+    ...tokens.flatMap((one) =>
+      one.kind === 'option' && !Object.hasOwn(OPTIONS, one.name) ? one.rawName : [],
+    ),
+    ...positionals.filter((word) => word !== 'doctor'),
+  ];
+  const port = String(values.port ?? DEFAULT_PORT);
+
+  if (unknown !== undefined) misused(`unknown argument ${JSON.stringify(unknown)}`);
+  else if (values.help) process.stdout.write(HELP);
+  else if (values.version) process.stdout.write(`${manifest.version}\n`);
+  else if (values.port !== undefined && !values.http) misused('--port goes with --http');
+  else if (!/^\d{1,5}$/.test(port) || Number(port) > 65_535) misused('--port takes a number from 0 to 65535');
+  else if (positionals.length > 0 && values.http) misused('doctor takes no option');
+  else if (positionals.length > 0) process.exitCode = await (await import('./doctor.ts')).doctor();
+  else {
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit());
+    if (values.http) await (await import('./http/server.ts')).serveHttp(Number(port));
+    else await (await import('./stdio.ts')).serveStdio();
+  }
+}
+
+main(process.argv.slice(2)).catch((error: unknown) => fail(messageOf(error), 1));

@@ -22,6 +22,16 @@ const empty = z.object({});
 export const clientInfo = z.object({ name: z.string().max(200), version: z.string().max(200) });
 export type ClientInfo = z.infer<typeof clientInfo>;
 
+/** What `gatehouse-mcp doctor` learns from the app. `trouble` is what the app knows already: it dials nothing. */
+export const checkup = z.object({
+  windowOpen: z.boolean(),
+  keychainWorks: z.boolean(),
+  problems: z.int(),
+  letIn: z.array(z.object({ name: z.string(), trouble: refusalCode.nullable() })),
+  clients: z.array(z.string()),
+});
+export type Checkup = z.infer<typeof checkup>;
+
 /** Bridge to app. `hello` keeps its shape in every version, so that either side can name a mismatch. */
 export const appMethods = {
   hello: {
@@ -40,6 +50,7 @@ export const appMethods = {
   },
   /** Answered at once: tells an app that is busy with a long call from one that hangs. */
   ping: { params: empty, result: empty },
+  checkup: { params: empty, result: checkup },
   /** The app validates the arguments. Cancelling the request cancels a job that has not been returned yet. */
   call: {
     params: z.object({ call: z.int(), tool: z.string().max(200), arguments: z.unknown() }),

@@ -106,7 +106,8 @@ test('the one built file runs by itself, and explains itself', () => {
   const run = (option) => execFileSync(bridgePath, [option], { encoding: 'utf8', stdio: 'pipe' });
   expect(run('--version')).toMatch(/^\d+\.\d+\.\d+\n$/);
   expect(run('--help')).toContain('GATEHOUSE_HOME');
-  expect(() => run('--port')).toThrow('unknown argument "--port"');
+  expect(() => run('--token=abc')).toThrow('unknown argument "--token"');
+  expect(() => run('--port=80')).toThrow('--port goes with --http');
 });
 
 test('it lists tools while the app is closed, and finds the app at each launch', async () => {

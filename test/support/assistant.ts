@@ -36,7 +36,7 @@ export interface Answer {
 
 export type Assistant = Awaited<ReturnType<typeof connectAssistant>>;
 
-function answerOf(result: unknown): Answer {
+export function answerOf(result: unknown): Answer {
   const { content, isError = false } = CallToolResultSchema.parse(result);
   const [block] = content;
   if (content.length !== 1 || block?.type !== 'text') throw new Error('A result must be one text block.');

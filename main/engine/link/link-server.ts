@@ -6,8 +6,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { LINK_FILE, type Offer } from '../../contract/link.ts';
-import type { ClientView } from '../../contract/views.ts';
+import type { AppState, ClientView } from '../../contract/views.ts';
 import type { Gate } from '../gate/gate.ts';
+import { checkupOf } from './checkup.ts';
 import { Session } from './session.ts';
 
 /** macOS allows a socket's path 104 bytes. */
@@ -44,16 +45,23 @@ interface Surroundings {
   dataFolder: string;
   gate: Gate;
   offer: () => Offer;
+  state?: () => AppState;
+  windowIsOpen?: () => boolean;
   changed: () => void;
 }
 
 /** Listens for bridges, and tells them where through a file that only the owner's account can read. */
-export async function startLink({ dataFolder, gate, offer, changed }: Surroundings): Promise<LinkServer> {
+export async function startLink(surroundings: Surroundings): Promise<LinkServer> {
+  const { dataFolder, gate, offer, state, windowIsOpen, changed } = surroundings;
   const token = randomBytes(32).toString('hex');
   const folder = process.platform === 'win32' ? undefined : privateFolder(dataFolder);
   const socket = folder ? join(folder, 'link') : `\\\\.\\pipe\\gatehouse-${randomBytes(16).toString('hex')}`;
   const sessions = new Set<Session>();
-  const shared = { token, gate, offer: steady(offer), changed };
+  const checkup = () => {
+    if (!state || !windowIsOpen) throw new Error('The app gives no checkup.');
+    return checkupOf(state(), windowIsOpen());
+  };
+  const shared = { token, gate, offer: steady(offer), checkup, changed };
   let lastId = 0;
   const server = createServer((stream) => {
     const session = new Session(++lastId, stream, shared);

@@ -17,6 +17,7 @@ import {
   proofText,
   refused,
   REFUSED,
+  type Checkup,
   type Offer,
 } from '../../contract/link.ts';
 import { LINK_CODEC } from '../../contract/link-bytes.ts';
@@ -44,6 +45,7 @@ interface Surroundings {
   gate: Gate;
   /** Gives the same object for as long as nothing in it has changed. */
   offer: () => Offer;
+  checkup: () => Checkup;
   changed: () => void;
 }
 
@@ -58,7 +60,7 @@ export class Session {
   #told: Offer | undefined;
   #flagged = false;
 
-  constructor(id: number, socket: Socket, { token, gate, offer, changed }: Surroundings) {
+  constructor(id: number, socket: Socket, { token, gate, offer, checkup, changed }: Surroundings) {
     this.#offer = offer;
     this.#socket = socket;
     const reader = new StreamMessageReader(socket, LINK_CODEC);
@@ -105,6 +107,10 @@ export class Session {
       changed();
     });
     this.#rpc.onRequest('ping', () => ({}));
+    this.#rpc.onRequest('checkup', () => {
+      if (!this.#caller) throw this.#turnAway();
+      return checkup();
+    });
     this.#rpc.onRequest('call', (params: unknown, cancellation: CancellationToken) => {
       if (!this.#caller) throw this.#turnAway();
       return this.#call(gate, this.#caller, params, cancellation);
