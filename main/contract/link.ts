@@ -22,6 +22,16 @@ const empty = z.object({});
 export const clientInfo = z.object({ name: z.string().max(200), version: z.string().max(200) });
 export type ClientInfo = z.infer<typeof clientInfo>;
 
+/** What `gatehouse-mcp doctor` learns from the app. `trouble` is what the app knows already: it dials nothing. */
+export const checkup = z.object({
+  windowOpen: z.boolean(),
+  keychainWorks: z.boolean(),
+  problems: z.int(),
+  letIn: z.array(z.object({ name: z.string(), trouble: refusalCode.nullable() })),
+  clients: z.array(z.string()),
+});
+export type Checkup = z.infer<typeof checkup>;
+
 /** Bridge to app. `hello` keeps its shape in every version, so that either side can name a mismatch. */
 export const appMethods = {
   hello: {
@@ -29,11 +39,18 @@ export const appMethods = {
     result: z.object({ version: z.int(), proof: z.string(), nonce }),
   },
   prove: {
-    params: z.object({ proof: z.string(), client: clientInfo, folder: z.string().max(4096) }),
+    params: z.object({
+      proof: z.string(),
+      client: clientInfo,
+      folder: z.string().max(4096),
+      /** Random, and the same at each launch of the app for as long as the client's MCP session lasts. */
+      id: nonce.optional(),
+    }),
     result: empty,
   },
   /** Answered at once: tells an app that is busy with a long call from one that hangs. */
   ping: { params: empty, result: empty },
+  checkup: { params: empty, result: checkup },
   /** The app validates the arguments. Cancelling the request cancels a job that has not been returned yet. */
   call: {
     params: z.object({ call: z.int(), tool: z.string().max(200), arguments: z.unknown() }),
@@ -41,7 +58,16 @@ export const appMethods = {
   },
 };
 
-/** What the app offers besides its tools. `prompts` are the recipes. */
+/**
+ * The notification `listed`, bridge to app, ahead of any call that it bears on. `flagged` says that the
+ * client can hold no list of tools but one with the confirmation flag. Until it is sent, that is false.
+ */
+export const listed = z.object({ flagged: z.boolean() });
+
+/**
+ * The notification `offer`, app to bridge, ahead of the answer to `prove` and at each change: what the app
+ * offers besides its tools. `prompts` are the recipes.
+ */
 export const offer = z.object({
   confirmationFlag: z.boolean(),
   prompts: z.array(

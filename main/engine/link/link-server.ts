@@ -4,9 +4,11 @@ import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { LINK_FILE, type Offer } from '../../contract/link.ts';
-import type { ClientView } from '../../contract/views.ts';
+import type { AppState, ClientView } from '../../contract/views.ts';
 import type { Gate } from '../gate/gate.ts';
+import { checkupOf } from './checkup.ts';
 import { Session } from './session.ts';
 
 /** macOS allows a socket's path 104 bytes. */
@@ -28,22 +30,41 @@ function privateFolder(dataFolder: string): string {
   return folder;
 }
 
-/** Listens for bridges, and tells them where through a file that only the owner's account can read. */
+/** Keeps giving one object until the content differs. A long list of recipes is not read while it is the same array. */
+function steady(offer: () => Offer): () => Offer {
+  let known: Offer | undefined;
+  return () => {
+    const now = offer();
+    if (!known || !isDeepStrictEqual(known, now)) return (known = now);
+    known.prompts = now.prompts;
+    return known;
+  };
+}
+
 interface Surroundings {
   dataFolder: string;
   gate: Gate;
   offer: () => Offer;
+  state?: () => AppState;
+  windowIsOpen?: () => boolean;
   changed: () => void;
 }
 
-export async function startLink({ dataFolder, gate, offer, changed }: Surroundings): Promise<LinkServer> {
+/** Listens for bridges, and tells them where through a file that only the owner's account can read. */
+export async function startLink(surroundings: Surroundings): Promise<LinkServer> {
+  const { dataFolder, gate, offer, state, windowIsOpen, changed } = surroundings;
   const token = randomBytes(32).toString('hex');
   const folder = process.platform === 'win32' ? undefined : privateFolder(dataFolder);
   const socket = folder ? join(folder, 'link') : `\\\\.\\pipe\\gatehouse-${randomBytes(16).toString('hex')}`;
   const sessions = new Set<Session>();
+  const checkup = () => {
+    if (!state || !windowIsOpen) throw new Error('The app gives no checkup.');
+    return checkupOf(state(), windowIsOpen());
+  };
+  const shared = { token, gate, offer: steady(offer), checkup, changed };
   let lastId = 0;
   const server = createServer((stream) => {
-    const session = new Session(++lastId, stream, token, gate, changed);
+    const session = new Session(++lastId, stream, shared);
     sessions.add(session);
     stream.on('close', () => {
       sessions.delete(session);
@@ -59,7 +80,7 @@ export async function startLink({ dataFolder, gate, offer, changed }: Surroundin
   return {
     clients: () => [...sessions].flatMap((session) => session.view ?? []),
     review() {
-      for (const session of sessions) session.tell(offer);
+      for (const session of sessions) session.review();
     },
     close() {
       rmSync(file, { force: true });
