@@ -59,15 +59,16 @@ export class History {
   }
 
   /**
-   * Brings the index up to date, and gives the way to read pages of what matches. When nothing does, the
-   * last word is taken as the beginning of one.
+   * Brings the index up to date, and gives the way to read pages of what matches. A last word that no call
+   * on these servers holds is taken as the beginning of one.
    */
   search(filter: Filter): Promise<(page: Page) => Promise<StoredCall[]>> {
     return this.#watching(async () => {
       await this.#indexer.catchUp();
       this.#indexer.addRunning();
       const last = filter.terms.at(-1);
-      const widen = last && !last.isPrefix && this.#index.find(filter, FIRST).length === 0;
+      const alone = { ...filter, terms: filter.terms.slice(-1), task: null, status: null, changesOnly: false };
+      const widen = last && !last.isPrefix && this.#index.find(alone, FIRST).length === 0;
       const used = widen ? { ...filter, terms: filter.terms.with(-1, asPrefix(last)) } : filter;
       return (page) => this.#watching(() => this.#index.find(used, page).map((call) => this.#live(call)));
     });

@@ -55,13 +55,14 @@ export class Jobs implements JobKeeper {
   recover(): Job[] {
     for (const stored of this.#around.calls.unfinished()) {
       const job = this.#track(new Job(stored, this));
-      ({ sections: job.sections, step: job.step } = this.#around.calls.texts(job.id));
+      const { sections, step, text } = this.#around.calls.texts(job.id);
+      Object.assign(job, { sections, step });
       if (job.record.detached) {
         job.show({ status: 'running' });
       } else if (job.record.intent ?? job.record.members.length > 0) {
         const note = 'Gatehouse ended while this ran. Look at the server before you run it again.';
         job.output = this.#reopen(job);
-        job.finish({ status: 'outcome_unknown', headers: { note } });
+        job.finish({ status: 'outcome_unknown', headers: { note }, text });
       } else {
         job.finish({ status: 'cancelled', headers: { note: 'Gatehouse ended before this ran.' } });
       }

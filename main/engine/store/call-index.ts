@@ -68,13 +68,16 @@ export function bodyOf({ record }: StoredCall, { sections, text, output }: CallT
 }
 
 function expressionOf({ terms, serverIds, workOnly, task, status, changesOnly }: Filter): string {
-  return [
+  const required = [
     ...new Set(terms.map(phraseOf)),
-    ...(serverIds ? [`(${serverIds.map((id) => serverMark(id, workOnly)).join(' OR ')})`] : []),
     ...(task === null ? [] : [taskMark(task)]),
     ...(status === null ? [] : [statusMark(status)]),
     ...(changesOnly ? [CHANGES] : []),
   ].join(' AND ');
+  if (!serverIds) return required;
+  const servers = serverIds.map((id) => serverMark(id, workOnly)).join(' OR ');
+  // The NOT excludes nothing. It keeps the group together, so that the servers are looked at only for its matches.
+  return required ? `((${required}) NOT ${mark('none')}) AND (${servers})` : servers;
 }
 
 /** The full-text index of the calls. It holds words and their places, not the text. */

@@ -7,34 +7,21 @@ import { HISTORY_FILE, lastKnownId } from './data-files.ts';
 import { historyMigrations } from './database.ts';
 import { inspect, openDatabase } from './open.ts';
 import { recipeMigrations, RecipeStore } from './recipes.ts';
-
-/** Far more calls than can be made between two savings of the last id. */
-const ID_GAP = 100_000;
+import { Room } from './room.ts';
 
 interface Stored {
   file: string;
   migrations: readonly string[];
-  seed?: () => string;
-  /** Reads what the start depends on. */
-  read(database: DatabaseSync): unknown;
+  /** Does what the start depends on. */
+  start(database: DatabaseSync): unknown;
   /** What the owner loses with it. */
   loss: string;
 }
 
-/**
- * An assistant may still hold an id from a history that was set aside or removed, and "undo c3" must not
- * reach another change. Each change and task comes from a call, so the calls' ids are the highest.
- */
-function idsAfter(last: number): string {
-  if (last === 0) return '';
-  const next = (Math.ceil(last / ID_GAP) + 1) * ID_GAP;
-  return `INSERT INTO sqlite_sequence VALUES ('calls', ${next}), ('changes', ${next}), ('tasks', ${next})`;
-}
-
-function open({ file, migrations, seed, read }: Stored): DatabaseSync {
-  const database = openDatabase(file, migrations, seed);
+function open({ file, migrations, start }: Stored): DatabaseSync {
+  const database = openDatabase(file, migrations);
   try {
-    requireReadable(() => read(database));
+    requireReadable(() => start(database));
   } catch (error) {
     database.close();
     throw error;
@@ -60,8 +47,8 @@ export function openStore(dataFolder: string) {
   const ofHistory: Stored = {
     file: join(dataFolder, HISTORY_FILE),
     migrations: historyMigrations,
-    seed: () => idsAfter(lastKnownId(dataFolder)),
-    read(database) {
+    start(database) {
+      new Room(database).skipIdsTo(lastKnownId(dataFolder));
       const calls = new Calls(database);
       return calls.unfinished().map(({ id }) => calls.texts(id));
     },
@@ -70,7 +57,7 @@ export function openStore(dataFolder: string) {
   const ofRecipes: Stored = {
     file: join(dataFolder, 'recipes.sqlite'),
     migrations: recipeMigrations,
-    read: (database) => new RecipeStore(database).versions(''),
+    start: (database) => new RecipeStore(database).versions(''),
     loss: 'Your own recipes are in that file. If you have exported them, import them again.',
   };
   // Both are looked at before either is touched, so that a folder from a newer version stays as it is.

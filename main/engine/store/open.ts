@@ -45,7 +45,7 @@ function takeCopy(database: DatabaseSync, file: string, version: number): string
   return copy;
 }
 
-function migrate(database: DatabaseSync, file: string, migrations: readonly string[], seed: string): void {
+function migrate(database: DatabaseSync, file: string, migrations: readonly string[]): void {
   const version = pragma(database, 'user_version');
   if (version >= migrations.length) return;
   const copy = version > 0 ? takeCopy(database, file, version) : undefined;
@@ -54,7 +54,7 @@ function migrate(database: DatabaseSync, file: string, migrations: readonly stri
     if (pragma(database, 'auto_vacuum') !== INCREMENTAL)
       database.exec('PRAGMA auto_vacuum = INCREMENTAL; VACUUM');
     inTransaction(database, () => {
-      for (const step of [...migrations.slice(version), ...(version === 0 ? [seed] : [])])
+      for (const step of migrations.slice(version))
         database.exec(step);
       database.exec(`PRAGMA user_version = ${migrations.length}`);
     });
@@ -65,8 +65,8 @@ function migrate(database: DatabaseSync, file: string, migrations: readonly stri
   }
 }
 
-/** Opens a file that has passed `inspect`, at the newest version. `seed` gives SQL for a new one. */
-export function openDatabase(file: string, migrations: readonly string[], seed = () => ''): DatabaseSync {
+/** Opens a file that has passed `inspect`, at the newest version. */
+export function openDatabase(file: string, migrations: readonly string[]): DatabaseSync {
   // SQLite gives its side files the mode of the main one.
   if (!existsSync(file)) closeSync(openSync(file, 'a', 0o600));
   const database = new DatabaseSync(file);
@@ -75,7 +75,7 @@ export function openDatabase(file: string, migrations: readonly string[], seed =
       `PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
        PRAGMA journal_size_limit = ${8 * 1024 * 1024}`,
     );
-    migrate(database, file, migrations, pragma(database, 'user_version') === 0 ? seed() : '');
+    migrate(database, file, migrations);
     return database;
   } catch (error) {
     database.close();

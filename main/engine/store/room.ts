@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { inTransaction, statementsOf } from './database.ts';
 
 const BATCH = 200;
+/** Far more calls than can be made between two savings of the last id. */
+const ID_GAP = 100_000;
 const PAGES_AT_ONCE = 500;
 const THINNED = 'Earlier calls of this task were removed from the history, so its receipt may be incomplete.';
 
@@ -29,6 +31,21 @@ export class Room {
   /** The highest id ever given, also if its call is gone. */
   get lastId(): number {
     return this.#number("SELECT seq FROM sqlite_sequence WHERE name = 'calls'");
+  }
+
+  /**
+   * An assistant may hold an id that this file has not seen, if the history was set aside, deleted or put back
+   * from a backup, and "undo c3" must not reach another change. Calls have the highest ids of all.
+   */
+  skipIdsTo(known: number): void {
+    if (known <= this.lastId) return;
+    const next = (Math.ceil(known / ID_GAP) + 1) * ID_GAP;
+    inTransaction(this.#database, () =>
+      this.#database.exec(
+        `DELETE FROM sqlite_sequence;
+         INSERT INTO sqlite_sequence VALUES ('calls', ${next}), ('changes', ${next}), ('tasks', ${next})`,
+      ),
+    );
   }
 
   get oldestStart(): number {
