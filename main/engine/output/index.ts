@@ -1,4 +1,5 @@
 export { isKnownEncoding } from './decode.ts';
+export { errorLines, shapeOf } from './error-lines.ts';
 export { cleanText } from './escapes.ts';
 export { JobOutput, type JobOutputOptions } from './job-output.ts';
 export type { KnownSecret } from './mask/known.ts';

@@ -19,7 +19,7 @@ import {
 import { search } from './read/search.ts';
 import { Watch } from './read/watch.ts';
 import type { Closing } from './spool/file.ts';
-import { endOf, perStream, type Stream, STREAMS } from './spool/piece.ts';
+import { endOf, perStream, type Piece, type Stream, STREAMS } from './spool/piece.ts';
 import { Spool, type SpoolCaps } from './spool/spool.ts';
 
 export interface JobOutputOptions {
@@ -164,6 +164,11 @@ export class JobOutput {
   /** A unified diff from the other job's output to this one's. */
   compareTo(other: JobOutput): Promise<Reading> {
     return compare(other.#whole(), this.#whole());
+  }
+
+  /** All that is kept, in order. */
+  pieces(): Generator<Piece> {
+    return this.#spool.pieces(0, this.cursor);
   }
 
   excerpt(): string {

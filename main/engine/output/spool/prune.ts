@@ -1,5 +1,5 @@
 import { lstat, readdir, rm } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { codeOf } from '../../../contract/refusal.ts';
 
 const TOTAL_BYTES = 1024 * 1024 * 1024;
@@ -11,8 +11,15 @@ function unlessGone(error: unknown): undefined {
   return undefined;
 }
 
-/** Removes spools that are too old, then the oldest until the rest fit. `folder` holds spools and nothing else. */
-export async function pruneSpools(folder: string, keep: ReadonlySet<string>): Promise<void> {
+/**
+ * Removes spools that are too old, then the oldest until the rest fit. `folder` holds spools and nothing else,
+ * and `room` may narrow the limits. Returns the size of those that stay, and the names of those that went.
+ */
+export async function pruneSpools(
+  folder: string,
+  keep: ReadonlySet<string>,
+  room = { bytes: TOTAL_BYTES, since: 0 },
+): Promise<{ bytes: number; removed: string[] }> {
   const spools = [];
   for (const name of (await readdir(folder).catch(unlessGone)) ?? []) {
     const path = resolve(folder, name);
@@ -20,10 +27,17 @@ export async function pruneSpools(folder: string, keep: ReadonlySet<string>): Pr
     if (stats?.isFile()) spools.push({ path, bytes: stats.size, changed: stats.mtimeMs });
   }
   const running = new Set([...keep].map((path) => resolve(path)));
-  let total = 0;
+  const since = Math.max(room.since, Date.now() - MAX_AGE_MS);
+  const removed: string[] = [];
+  let [total, bytes] = [0, 0];
   for (const [rank, spool] of spools.sort((a, b) => b.changed - a.changed).entries()) {
     total += spool.bytes;
-    const fits = total <= TOTAL_BYTES && rank < MAX_FILES && Date.now() - spool.changed <= MAX_AGE_MS;
-    if (!fits && !running.has(spool.path)) await rm(spool.path, { force: true });
+    const fits = total <= Math.min(room.bytes, TOTAL_BYTES) && rank < MAX_FILES && spool.changed >= since;
+    if (fits || running.has(spool.path)) bytes += spool.bytes;
+    else {
+      await rm(spool.path, { force: true });
+      removed.push(basename(spool.path));
+    }
   }
+  return { bytes, removed };
 }
