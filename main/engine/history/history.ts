@@ -67,7 +67,13 @@ export class History {
       await this.#indexer.catchUp();
       this.#indexer.addRunning();
       const last = filter.terms.at(-1);
-      const alone = { ...filter, terms: filter.terms.slice(-1), task: null, status: null, changesOnly: false };
+      const alone = {
+        ...filter,
+        terms: filter.terms.slice(-1),
+        task: null,
+        status: null,
+        changesOnly: false,
+      };
       const widen = last && !last.isPrefix && this.#index.find(alone, FIRST).length === 0;
       const used = widen ? { ...filter, terms: filter.terms.with(-1, asPrefix(last)) } : filter;
       return (page) => this.#watching(() => this.#index.find(used, page).map((call) => this.#live(call)));

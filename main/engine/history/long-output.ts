@@ -1,6 +1,5 @@
 /** What the history keeps of an output that is longer than its excerpt. */
-import { errorLines, shapeOf } from '../output/error-lines.ts';
-import { cleanText, type JobOutput } from '../output/index.ts';
+import { cleanText, errorLines, shapeOf, type JobOutput } from '../output/index.ts';
 import { amount, pacer, withNote } from '../output/read/reading.ts';
 
 const END_CHARACTERS = 100_000;
@@ -45,13 +44,11 @@ export async function longOutputOf(output: JobOutput): Promise<string> {
   const errors = new Errors();
   const pace = pacer();
   let [head, tail] = ['', ''];
-  for (let offset = 0; offset < size;) {
-    const { body: text, cursor } = await output.read({ mode: 'full', since: offset });
+  for (const { text, offset } of output.pieces()) {
     const [from, to] = [Math.max(0, middle - offset), Math.max(0, ending - offset)];
     head += text.slice(0, from);
     errors.add(text.slice(from, to));
     tail += text.slice(to);
-    offset = cursor > offset ? cursor : size;
     await pace();
   }
   errors.add('', true);

@@ -53,9 +53,16 @@ export class Retention {
   }
 
   clear(): Promise<void> {
-    const now = Date.now() + 1;
     return this.#turns.take('', NEVER, async () => {
       const { dataFolder, changes, tasks, jobs, shrunk } = this.#around;
+      // The clock may have been set back.
+      const now = Math.max(Date.now(), this.#room.newestStart) + 1;
+      const removeFiles = async () => {
+        await jobs.pruneOutput({ bytes: 0, since: Infinity });
+        await removeHistoryCopies(dataFolder, Infinity);
+      };
+      // Also first, because deleting from the database takes some room, and the disk may be full.
+      await removeFiles();
       await this.#saveLastId();
       await this.#forget(now);
       changes.forgetBefore(now);
@@ -63,8 +70,7 @@ export class Retention {
       tasks.forgetBefore(now, false);
       this.#indexer.reset();
       shrunk();
-      await jobs.pruneOutput({ bytes: 0, since: Infinity });
-      await removeHistoryCopies(dataFolder, Infinity);
+      await removeFiles();
       this.#room.rewrite();
       if (this.#room.emptyLog()) return;
       throw new Error(
@@ -76,12 +82,12 @@ export class Retention {
   /** On the disk, with the spools and any copy from before an upgrade. */
   size(): Promise<{ calls: number; bytes: number }> {
     return this.#turns.take('', NEVER, async () => {
-    const { dataFolder, jobs } = this.#around;
-    const copies = await Promise.all((await historyCopies(dataFolder)).map((path) => stat(path)));
-    const spools = await jobs.pruneOutput({ bytes: Infinity, since: 0 });
-    const bytes = copies.reduce((sum, { size }) => sum + size, this.#room.usedBytes + spools);
-    return { calls: this.#room.calls, bytes };
-  });
+      const { dataFolder, jobs } = this.#around;
+      const copies = await Promise.all((await historyCopies(dataFolder)).map((path) => stat(path)));
+      const spools = await jobs.pruneOutput({ bytes: Infinity, since: 0 });
+      const bytes = copies.reduce((sum, { size }) => sum + size, this.#room.usedBytes + spools);
+      return { calls: this.#room.calls, bytes };
+    });
   }
 
   #saveLastId(): Promise<void> {
@@ -91,11 +97,11 @@ export class Retention {
 
   async #keepWithin(before: number, bytes: number): Promise<void> {
     const { changes, loads, tasks, jobs, shrunk } = this.#around;
+    const room = bytes - (await jobs.pruneOutput({ bytes: bytes / 2, since: before }));
     let forgotten = await this.#forget(before);
     changes.forgetBefore(before);
     loads.forgetBefore(before);
     tasks.forgetBefore(before, true);
-    const room = bytes - (await jobs.pruneOutput({ bytes: bytes / 2, since: before }));
     // The index frees its room only when it is compacted, so each round goes half of the way.
     for (let count = 1; count > 0; forgotten += count) {
       await inSteps(() => this.#index.compact());

@@ -202,11 +202,12 @@ export class Jobs implements JobKeeper {
   /** Removes the spools that are older than `room.since` or do not fit, and gives the size of the rest. */
   async pruneOutput(room: { bytes: number; since: number }): Promise<number> {
     const running = new Set(this.open.map((job) => this.#spoolOf(job)));
-    await pruneSpools(this.#spools, running);
-    return room.bytes * 0;
+    const { bytes, removed } = await pruneSpools(this.#spools, running, room);
+    this.forget(removed);
+    return bytes;
   }
 
-  /** For calls that have left the history. */
+  /** For calls that have left the history or lost their spool. */
   forget(ids: Iterable<string>): void {
     for (const id of ids) this.#ended.delete(id);
   }

@@ -54,8 +54,7 @@ function migrate(database: DatabaseSync, file: string, migrations: readonly stri
     if (pragma(database, 'auto_vacuum') !== INCREMENTAL)
       database.exec('PRAGMA auto_vacuum = INCREMENTAL; VACUUM');
     inTransaction(database, () => {
-      for (const step of migrations.slice(version))
-        database.exec(step);
+      for (const step of migrations.slice(version)) database.exec(step);
       database.exec(`PRAGMA user_version = ${migrations.length}`);
     });
   } catch (error) {

@@ -12,15 +12,17 @@ const SHORTEST_PREFIX = 2;
 /** Scripts that put no space between words, or before a particle. Each character counts as a word. */
 const UNSPACED =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]\p{M}*/gu;
+/** SQLite would take a sign that is newer than its tables, such as an emoji, for a letter. */
+const SIGN = /[^\0-\x7f\p{L}\p{N}\p{M}]\p{M}*/gu;
 const WORD = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu;
 
-/** Begins the words by which the index filters. It is taken out of all text, so none can pose as one. */
+/** Begins the words by which the index filters. As a sign, it is taken out of all text, so none can pose as one. */
 export const MARK = '§';
 
 /** Text as the index takes it. */
 export function spaced(text: string): string {
   if (!/[^\0-\x7f]/.test(text)) return text;
-  return text.normalize('NFKC').replaceAll(MARK, ' ').replace(UNSPACED, ' $& ');
+  return text.replace(SIGN, ' ').normalize('NFKC').replace(UNSPACED, ' $& ');
 }
 
 export const asPrefix = (term: Term): Term => ({

@@ -52,6 +52,10 @@ export class Room {
     return this.#number('SELECT min(started_at) FROM calls');
   }
 
+  get newestStart(): number {
+    return this.#number('SELECT max(started_at) FROM calls');
+  }
+
   get usedBytes(): number {
     const pages = this.#number('PRAGMA page_count') - this.#number('PRAGMA freelist_count');
     return pages * this.#number('PRAGMA page_size');

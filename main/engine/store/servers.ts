@@ -83,7 +83,7 @@ export class Servers {
     } else if (reading.state === 'damaged') {
       const name = datedName(FILE, 'damaged');
       await this.#desktop.keepSettingsAs(name, 'move');
-      this.problem = `${FILE} is damaged (${reading.why}). It was set aside as ${name} in the data folder, and Gatehouse has started without your servers and preferences. To get them back, quit, repair that file and rename it to ${FILE}.`;
+      this.problem = `${FILE} is damaged (${reading.why}). It was set aside as ${name} in the data folder, and Gatehouse has started without your servers and preferences. To get them back, quit, repair that file and rename it to ${FILE}. Otherwise the default limits of the history apply from the next start.`;
     } else {
       this.#settings = withThisComputer(reading.settings);
       if (reading.version === SETTINGS_VERSION) return;
