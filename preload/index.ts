@@ -57,6 +57,7 @@ const gatehouse: Window['gatehouse'] = {
   watchMenu(listener) {
     ipcRenderer.on('go', (_event, wanted: unknown) => listener(wanted));
   },
+  setUnsaved: (unsaved) => ipcRenderer.send('unsaved', unsaved),
   openLogFolder: () => ipcRenderer.invoke('openLogFolder'),
   watchEngine(listener) {
     statusListeners.add(listener);

@@ -10,6 +10,8 @@ declare global {
       watchEngine(listener: (status: EngineStatus) => void): void;
       /** Calls back with each place that the owner chooses in the app's menu. */
       watchMenu(listener: (place: unknown) => void): void;
+      /** While true, quitting asks first. */
+      setUnsaved(unsaved: boolean): void;
       openLogFolder(): Promise<void>;
       /** Opens it in the system's browser. False when it is not a plain http or https address. */
       openLink(link: string): Promise<boolean>;

@@ -1,5 +1,6 @@
 import './state/no-eval.ts';
 import { createRoot } from 'react-dom/client';
+import { guardDrafts } from './features/recipes/drafts.ts';
 import { App } from './features/shell/app.tsx';
 import { loadLook } from './features/terminal/look.ts';
 import { followEngine } from './state/engine.ts';
@@ -7,6 +8,7 @@ import { followMenu } from './state/place.ts';
 
 followEngine();
 followMenu();
+guardDrafts();
 void loadLook();
 
 const root = document.getElementById('root');

@@ -102,6 +102,19 @@ describe('a paged history', () => {
     await expect.poll(items).toEqual(stored);
   });
 
+  test('drops what is gone on a reload, but not what came meanwhile', async () => {
+    const { stored, list, items } = history(3);
+    list.reload();
+    await expect.poll(items).toHaveLength(3);
+    stored.splice(1, 1);
+    await expect.poll(() => (list.reload(), items())).toEqual(stored);
+
+    const fresh = history(1);
+    fresh.list.reload();
+    fresh.list.put({ id: 'j2', state: 'new' });
+    await expect.poll(fresh.items).toHaveLength(2);
+  });
+
   test('reads every loaded page again on a reload', async () => {
     const { stored, list, items } = history(150);
     list.reload();

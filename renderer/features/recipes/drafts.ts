@@ -21,3 +21,10 @@ export function keepDraft(from: Origin, draft: Draft | null): void {
   const others = Object.fromEntries(Object.entries(drafts.get()).filter(([key]) => key !== keyOf(from)));
   drafts.set(draft ? { ...others, [keyOf(from)]: { origin: from, draft } } : others);
 }
+
+/** No draft outlasts the app, so main asks before it quits while there is one. */
+export function guardDrafts(): void {
+  const tell = () => window.gatehouse.setUnsaved(Object.keys(drafts.get()).length > 0);
+  tell();
+  drafts.subscribe(tell);
+}

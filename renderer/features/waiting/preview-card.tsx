@@ -33,7 +33,11 @@ export function PreviewCard({ card, serverNames, verb, onAnswer }: Props) {
       />
       <div className="row end wrap">
         <Button onPress={() => onAnswer(false)}>Cancel</Button>
-        <SteadyButton look={card.warnings.length > 0 ? 'danger' : 'primary'} onPress={() => onAnswer(true)}>
+        <SteadyButton
+          scrolls
+          look={card.warnings.length > 0 ? 'danger' : 'primary'}
+          onPress={() => onAnswer(true)}
+        >
           {verb}
         </SteadyButton>
       </div>

@@ -4,8 +4,9 @@ import { Button } from '../../ui/button.tsx';
 const STEADY_MS = 500;
 const LOOK_EVERY_MS = 50;
 
-function positionOf(element: Element | null): string | null {
+function positionOf(element: HTMLElement | null, scrolls: boolean): string | null {
   if (!element || document.hidden) return null;
+  if (scrolls) return `${element.offsetLeft},${element.offsetTop}`;
   const { x, y } = element.getBoundingClientRect();
   return `${Math.round(x)},${Math.round(y)}`;
 }
@@ -13,12 +14,14 @@ function positionOf(element: Element | null): string | null {
 interface Props {
   look: 'primary' | 'danger';
   isPending?: boolean;
+  /** The owner scrolls to reach it, by Tab too, so that does not count as a move. */
+  scrolls?: boolean;
   onPress: () => void;
   children: string;
 }
 
 /** A button for a yes that matters. It is off until it has stood still, so it cannot catch a stray click. */
-export function SteadyButton({ onPress, ...props }: Props) {
+export function SteadyButton({ scrolls = false, onPress, ...props }: Props) {
   const ref = useRef<HTMLButtonElement>(null);
   const [steadyAt, setSteadyAt] = useState<string | null>(null);
 
@@ -27,14 +30,14 @@ export function SteadyButton({ onPress, ...props }: Props) {
     let position: string | null = null;
     let since = 0;
     const timer = setInterval(() => {
-      const now = positionOf(ref.current);
+      const now = positionOf(ref.current, scrolls);
       if (now !== position) [position, since] = [now, performance.now()];
       setSteadyAt(performance.now() - since >= STEADY_MS ? position : null);
     }, LOOK_EVERY_MS);
     return () => {
       clearInterval(timer);
     };
-  }, []);
+  }, [scrolls]);
 
   return (
     <Button
@@ -42,7 +45,7 @@ export function SteadyButton({ onPress, ...props }: Props) {
       ref={ref}
       isDisabled={steadyAt === null}
       onPress={() => {
-        if (positionOf(ref.current) === steadyAt) onPress();
+        if (positionOf(ref.current, scrolls) === steadyAt) onPress();
       }}
     />
   );

@@ -1,0 +1,127 @@
+/** A walk through the window's main screens, each with something on it. */
+import type { Owner } from './app-owner.ts';
+import type { Assistant } from './assistant.ts';
+import type { TestServer } from './sshd.ts';
+
+interface Cast {
+  owner: Owner;
+  server: TestServer;
+  call: Assistant['call'];
+}
+
+const SITE = '/etc/nginx/conf.d/shop.conf';
+
+const maintenance = {
+  name: 'Maintenance page',
+  description: 'Shows a notice in place of the shop while it is being worked on.',
+  parameters: [{ name: 'UNTIL', description: 'When the shop opens again', default: '14:00' }],
+  steps: [
+    { command: 'mkdir /srv/notice', undo: 'rmdir /srv/notice', sudo: true },
+    { path: '/srv/notice/index.html', content: '<h1>Back at {{UNTIL}}</h1>\n', sudo: true },
+    { path: SITE, old_text: 'root /srv/shop;', new_text: 'root /srv/notice;', check: 'nginx -t', sudo: true },
+  ],
+  success_criteria: 'The front page shows the notice.',
+};
+
+/** Starts in an app without servers. `look` is called on each screen, and must leave it as it is. */
+export async function tour({ owner, server, call }: Cast, look: (screen: string) => Promise<void>) {
+  const { page } = owner;
+  async function at(screen: string, text: string | RegExp) {
+    await owner.sees(text);
+    await look(screen);
+  }
+  const site =
+    'server {\n    listen 8080;\n    root /srv/shop;\n    client_max_body_size 1m;\n    index index.html;\n}';
+  await server.run(`echo '${site}' > ${SITE}`);
+
+  await at('welcome', 'Welcome to Gatehouse');
+  await owner.fillServer('shop', server);
+  await look('server-form');
+  await owner.button('Test connection').click();
+  await at('host-key', 'Is this really shop?');
+  await owner.button('Trust this key').click();
+  await owner.sees('Next: turn on the switch');
+  await owner.letIn();
+  await look('connection');
+
+  const { rules_id } = (await call('remote_inspect', { command: 'df -h /' })).headers;
+  await call('session_rules_accept', { rules_id });
+  await call('task_update', { goal: 'Let customers upload larger photos' });
+  await call('remote_inspect', { command: `grep -n body_size ${SITE}` });
+  await owner.open('Activity');
+  const edit = call('remote_edit', {
+    path: SITE,
+    old_text: '1m;',
+    new_text: '20m;',
+    check: 'nginx -t',
+    sudo: true,
+    reason: 'Photos over 1 MB are turned away with error 413.',
+  });
+  await owner.button('Approve').click({ trial: true });
+  await look('approval');
+  await owner.approve(edit);
+  await owner.approve(
+    call('remote_exec', {
+      command: 'mkdir -p /srv/shop/photos',
+      sudo: true,
+      reason: 'Make room for the photos',
+    }),
+  );
+  await call('task_update', {
+    status: 'success',
+    notes: 'The limit is 20 MB now, and nginx accepts the configuration.',
+  });
+  await owner.row('mkdir').click();
+  await at('activity', 'Host key');
+
+  await owner.open('Files');
+  await owner.field('Path').fill('/etc/nginx');
+  await owner.field('Path').press('Enter');
+  await at('files', 'mime.types');
+  await owner.open('Rules');
+  await at('rules', 'Briefing');
+
+  await owner.button('Tasks').click();
+  await at('tasks', 'Let customers upload');
+  await owner.row('Let customers upload').click();
+  await at('task', 'client_max_body_size 20m');
+  await owner.button('Roll back').click();
+  await owner.button('Roll back now').waitFor();
+  await look('roll-back');
+
+  await call('recipe_save', maintenance);
+  await owner.button('Recipes').click();
+  await at('recipes', maintenance.name);
+  await owner.row(maintenance.name).click();
+  await at('recipe', 'rmdir /srv/notice');
+  await owner.button('Edit').click();
+  await at('recipe-editor', 'Add parameter');
+  await owner.button('Back', true).click();
+  await owner.button('Run…').click();
+  const run = call('recipe_run', { name: maintenance.name });
+  await owner.button('Approve').click({ trial: true });
+  await look('recipe-approval');
+  await owner.button('Deny').click();
+  await run;
+  await owner.button('Review the steps').click();
+  await owner.button('Run on 1 server').click();
+  await at('recipe-results', '== step 3');
+
+  await owner.button('Settings').click();
+  await page.getByRole('heading', { name: 'Settings' }).waitFor();
+  await look('settings');
+  await page.getByRole('button', { name: /^shop/ }).click();
+  await owner.open('Terminal');
+  const { terminal } = (
+    await owner.approve(call('terminal_open', { reason: 'Work out the room that photos need' }))
+  ).headers;
+  await call('terminal_send', { terminal, text: "PS1='$ '; clear; python3 -q", enter: true, until: '>>> ' });
+  await call('terminal_send', {
+    terminal,
+    text: 'sum([20, 12, 7]) * 365 / 1000',
+    enter: true,
+    until: '14.235',
+  });
+  await page.locator('.xterm-rows').getByText('14.235').waitFor();
+  await look('terminal');
+}
