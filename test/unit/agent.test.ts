@@ -1,9 +1,10 @@
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { agentPlaces } from '../../main/engine/hosts/keys/agent-places.ts';
-import { agentAttempts, findAgent, orderedAgent } from '../../main/engine/hosts/keys/agent.ts';
+import { agentAttempts, findAgent } from '../../main/engine/hosts/keys/agent.ts';
 import { publicKeyOf } from '../../main/engine/hosts/keys/index.ts';
 import { firstLine } from '../support/child.ts';
 import { authorise, logIn } from '../support/key-login.ts';
@@ -40,8 +41,13 @@ afterAll(async () => {
 });
 
 describe('an agent with eight keys, and a server that allows three tries', () => {
-  const logInWith = (socket: string, preferred: Buffer | undefined, only: boolean) =>
-    logIn(server, [{ type: 'agent', username: server.user, agent: orderedAgent(socket, preferred, only) }]);
+  async function logInWith(socket: string, preferred: Buffer | undefined, only: boolean) {
+    const attempts = await agentAttempts(socket, preferred, only);
+    await logIn(
+      server,
+      attempts.map((agent) => ({ type: 'agent', username: server.user, agent })),
+    );
+  }
 
   test('fails when no key is preferred', async () => {
     await expect(logInWith(full, undefined, false)).rejects.toThrow('Too many authentication failures');
@@ -52,12 +58,11 @@ describe('an agent with eight keys, and a server that allows three tries', () =>
   });
 
   test('offers the others after the preferred key, unless it is to be the only one', async () => {
-    const offered = (only) =>
-      new Promise((resolve) => {
-        orderedAgent(full, blob(3), only).getIdentities((_, keys) =>
-          resolve(keys.map((key) => key.getPublicSSH())),
-        );
-      });
+    async function offered(only: boolean) {
+      const attempts = [...(await agentAttempts(full, blob(3), only))];
+      const keys = await Promise.all(attempts.map((agent) => promisify(agent.getIdentities).call(agent)));
+      return keys.flat().map((key) => key.getPublicSSH());
+    }
     expect(await offered(false)).toEqual([3, 0, 1, 2, 4, 5, 6, 7].map(blob));
     expect(await offered(true)).toEqual([blob(3)]);
     await expect(logInWith(full, blob(3), true)).rejects.toThrow('All configured authentication methods');

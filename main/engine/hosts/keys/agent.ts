@@ -87,15 +87,11 @@ class OrderedAgent extends ssh2.BaseAgent<ParsedKey> {
   }
 }
 
-/** A server hangs up after a few keys that it does not know, so the right one has to come first. */
-export function orderedAgent(socket: string, preferred: Buffer | undefined, only: boolean): BaseAgent {
-  return new OrderedAgent(socket, () => agentKeys(socket, preferred, only));
-}
-
 /**
- * The same keys as one agent each, for an `authHandler` to take one at a time. They end with the first that
- * the server accepts. Within one agent ssh2 goes on to the other keys even then, and so uses up the tries of
- * a server that wants a password or a code after the key.
+ * A server hangs up after a few keys that it does not know, so the right one has to come first. Each key is an
+ * agent of its own, for an `authHandler` to take one at a time, and they end with the first that the server
+ * accepts. Within one agent ssh2 goes on to the other keys even then, and so uses up the tries of a server
+ * that wants a password or a code after the key.
  */
 export async function agentAttempts(
   socket: string,
