@@ -5,7 +5,7 @@ export const limits = {
   callsPerMinute: 600,
   runningJobs: 64,
   serversInCall: 500,
-  serversAtOnce: 32,
+  serversAtOnce: 100,
   waitingApprovals: 32,
   scriptBytes: MiB,
   stdinBytes: 4 * MiB,

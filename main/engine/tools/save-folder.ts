@@ -8,7 +8,7 @@ import { shouldCompress } from '../files/archive.ts';
 import { folderSteps } from '../files/folder-steps.ts';
 import type { Place } from '../files/locate.ts';
 import { folderSource } from '../files/sources.ts';
-import { stageFolder, type Payload, type StagedItem, type Staging } from '../files/staging.ts';
+import { stageFolder, type StagedItem, type Staging } from '../files/staging.ts';
 import type { Step } from '../store/changes.ts';
 import { planFileChange, planNothing } from './file-plan.ts';
 import { refusePlaceholder } from './judging.ts';
@@ -21,11 +21,6 @@ export const modeOf = (text: string | undefined) =>
 export async function stagingOf(planning: Planning, local: LocalEntry, exclude: string[]): Promise<Staging> {
   const source = { path: local.path, ownerFolders: planning.servers.localFolders, exclude };
   return { job: planning.job, local: planning.caller.local, source, folder: await planning.scratch() };
-}
-
-export function refuseStagedPlaceholder(name: string, payload: Payload): Promise<void> {
-  refusePlaceholder(name, payload.placeholder);
-  return Promise.resolve();
 }
 
 export function leftOutText(lines: string[]): string {

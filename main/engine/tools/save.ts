@@ -15,7 +15,7 @@ import type { PathState } from '../store/changes.ts';
 import { DIFF_BYTES, diffSections } from './diffs.ts';
 import { planFileChange, planNothing } from './file-plan.ts';
 import { refusePlaceholder } from './judging.ts';
-import { modeOf, planFolderSave, refuseStagedPlaceholder, stagingOf } from './save-folder.ts';
+import { modeOf, planFolderSave, stagingOf } from './save-folder.ts';
 import { noteChanged, requireUnchanged } from './seen.ts';
 import { requireWithin, tool, type Plan, type PlannedCall, type Planning } from './tool.ts';
 
@@ -45,7 +45,7 @@ async function planFileSave(
   const payload = local
     ? await stageFile(await stagingOf(planning, local, []))
     : payloadOf(Buffer.from(args.content ?? ''));
-  if (local) await refuseStagedPlaceholder(local.path, payload);
+  if (local) refusePlaceholder(local.path, payload.placeholder);
   const old = before.kind === 'file' ? before : undefined;
   const mode = modeOf(args.mode) ?? old?.mode ?? (local?.mode ?? 0o666) & 0o777 & ~place.umask;
   const after: PathState = { kind: 'file', sha256: payload.sha256, mode, owner: old?.owner ?? null };

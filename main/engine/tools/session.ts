@@ -45,7 +45,7 @@ function describe(server: Server, answering: Answering): string {
     .filter((call) => call.endedAt !== null && call.status !== 'refused');
   const jobLines = (calls: typeof open) =>
     calls
-      .filter((call) => JOB_TOOLS.has(call.tool) && !call.parent && !jobs.find(call.job)?.record.byOwner)
+      .filter((call) => JOB_TOOLS.has(call.tool) && !call.parent && !jobs.recordOf(call.job)?.byOwner)
       .map(
         (call) =>
           `${call.job} ${call.status}${call.exitCode === null ? '' : ` (exit ${call.exitCode})`} ${call.tool}: ${brief(call.summary)}`,
