@@ -98,6 +98,17 @@ const TASKS = {
     say(`Ready, with Electron ${version} (${source}).`);
   },
   build,
+  prepare() {
+    // npm 11.19 hands --global down to its install in the temporary clone. It then links to that clone,
+    // deletes it, and reports success.
+    if (process.env._PACOTE_NO_PREPARE_ && process.env.npm_config_global === 'true') {
+      throw new Failure(
+        'This npm cannot install a git URL globally. Take two steps: "npm pack URL", then ' +
+          '"npm install --global" with the file that it makes.',
+      );
+    }
+    return build();
+  },
   demo,
   async start(args) {
     if (!hasDisplay()) {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { ASIDE, Failure, ROOT, run, say } from '../run.mjs';
@@ -58,11 +58,21 @@ const ADDONS = {
   'node-pty': ['build/Release/pty.node', `prebuilds/${process.platform}-${process.arch}/pty.node`],
 };
 
+/**
+ * node-pty's package holds its helper for macOS without the permission to run.
+ * @param {string} folder
+ */
+function allowHelperToRun(folder) {
+  const helper = join(folder, `prebuilds/${process.platform}-${process.arch}/spawn-helper`);
+  if (existsSync(helper) && (statSync(helper).mode & 0o100) === 0) chmodSync(helper, 0o755);
+}
+
 export async function buildAddons() {
   for (const [name, places] of Object.entries(ADDONS)) {
     // As a project's dependency, Gatehouse finds its own further up.
     const folder = dirname(createRequire(import.meta.url).resolve(`${name}/package.json`));
     const built = () => places.some((place) => existsSync(join(folder, place)));
+    allowHelperToRun(folder);
     if (built()) continue;
     await installSystemPackages(PACKAGES.compiler);
     say(`Building ${name}.`);
