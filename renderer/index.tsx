@@ -2,12 +2,14 @@ import './state/no-eval.ts';
 import { createRoot } from 'react-dom/client';
 import { guardDrafts } from './features/recipes/drafts.ts';
 import { App } from './features/shell/app.tsx';
+import { followAreaKey } from './features/shell/areas.ts';
 import { loadLook } from './features/terminal/look.ts';
 import { followEngine } from './state/engine.ts';
 import { followMenu } from './state/place.ts';
 
 followEngine();
 followMenu();
+followAreaKey();
 guardDrafts();
 void loadLook();
 

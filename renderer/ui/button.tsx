@@ -9,10 +9,18 @@ interface Props extends Omit<ButtonProps, 'children' | 'className'> {
   children?: ReactNode;
 }
 
-export function Button({ look = 'plain', icon: Icon, children, ...props }: Props) {
+// React Aria's own pending state announces the button by its id, which leaves a nameless image once it has gone.
+const PENDING = { 'aria-disabled': true, type: 'button', onPress: undefined } as const;
+
+/** While it is pending it keeps the focus, and does nothing. */
+export function Button({ look = 'plain', icon: Icon, isPending, children, ...props }: Props) {
   return (
-    <AriaButton {...props} className={`button ${look} ${children ? '' : 'icon-only'}`}>
-      {Icon && (props.isPending ? <Spinner /> : <Icon />)}
+    <AriaButton
+      {...props}
+      {...(isPending && PENDING)}
+      className={`button ${look} ${children ? '' : 'icon-only'}`}
+    >
+      {Icon && (isPending ? <Spinner /> : <Icon />)}
       {children}
     </AriaButton>
   );

@@ -42,7 +42,11 @@ export function PickList<Item>(props: Props<Item>) {
 
   function onKeyDown(event: KeyboardEvent): void {
     const current = items[at];
-    if (event.key === 'Enter' && current) onOpen?.(current);
+    if (event.key === 'Enter' && current) {
+      // Or the same key would go on to press whatever takes the focus next.
+      event.preventDefault();
+      onOpen?.(current);
+    }
     const moves: Record<string, number> = {
       ArrowDown: at + 1,
       ArrowUp: at - 1,

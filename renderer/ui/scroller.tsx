@@ -17,6 +17,7 @@ export function Scroller({ label, className = '', viewportRef, followEnd = false
   const ownRef = useRef<HTMLDivElement>(null);
   const ref = viewportRef ?? ownRef;
   const [more, setMore] = useState(false);
+  const [scrolls, setScrolls] = useState(false);
 
   useEffect(() => {
     const viewport = ref.current;
@@ -25,6 +26,7 @@ export function Scroller({ label, className = '', viewportRef, followEnd = false
     let top = viewport.scrollTop;
     const measure = () => {
       setMore(distanceToEnd(viewport) > 4);
+      setScrolls(viewport.scrollHeight > viewport.clientHeight);
     };
     const onScroll = () => {
       if (distanceToEnd(viewport) <= 4) following = followEnd;
@@ -46,7 +48,13 @@ export function Scroller({ label, className = '', viewportRef, followEnd = false
 
   return (
     <div className={`scroller ${className}`}>
-      <div ref={ref} className="scroller-viewport" role="group" aria-label={label}>
+      <div
+        ref={ref}
+        className="scroller-viewport"
+        role="group"
+        aria-label={label}
+        tabIndex={scrolls ? 0 : undefined}
+      >
         <div>{children}</div>
       </div>
       {more && (

@@ -16,7 +16,7 @@ const role = (kind: Parameters<World['owner']['page']['getByRole']>[0], name: st
   world.owner.page.getByRole(kind, { name });
 const rows = () => world.owner.page.getByRole('option').allInnerTexts();
 
-async function openRecipe(name: string) {
+async function openRecipe(name: string | RegExp) {
   await world.owner.button('Recipes').click();
   await world.owner.row(name).click();
 }
@@ -83,6 +83,21 @@ test('the owner writes a recipe, finds the draft again after a reload, and runs 
   expect(readFileSync(join(server.home, 'greeting.txt'), 'utf8')).toBe('Hello $(id) & co');
   await role('link', 'See the receipt').click();
   await owner.sees('1 change can be undone.');
+});
+
+test('a run on two servers tells on which it failed, and shows the step with its output', async () => {
+  const { owner, call, server } = world;
+  const script = `[ "$(id -un)" = ${server.user} ] || { echo wrong account >&2; exit 4; }`;
+  await call('recipe_save', { name: 'Who', script });
+  await openRecipe(/^Who/);
+  await owner.button('Run…').click();
+  await role('checkbox', 'This computer').check();
+  await owner.button('Review the steps').click();
+  await owner.button('Run on 2 servers').click();
+  await owner.sees('Done on 1 of 2 servers.');
+  expect(await role('list', 'Results').innerText()).toMatch(/This computer Not done[^]*shop Done/);
+  await owner.button('Show steps').first().click();
+  await expect.poll(() => role('group', 'Output').innerText()).toContain('wrong account');
 });
 
 test("an edit that an assistant overtakes loses neither side's work, and an earlier version can be restored", async () => {

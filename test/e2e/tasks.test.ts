@@ -23,9 +23,17 @@ async function fileOfUser(name: string, content: string) {
   return path;
 }
 
-async function openTask(goal: string) {
-  await world.owner.button('Tasks').click();
-  await world.owner.row(goal).click();
+/** Reaches a button with the Tab key alone, and presses it. */
+async function tabAndPress(name: string) {
+  const { keyboard } = world.owner.page;
+  const button = world.owner.button(name, true);
+  await expect.poll(() => button.isEnabled()).toBe(true);
+  const focused = button.and(world.owner.page.locator(':focus'));
+  for (let presses = 0; (await focused.count()) === 0; presses++) {
+    expect(presses).toBeLessThan(12);
+    await keyboard.press('Tab');
+  }
+  await keyboard.press('Enter');
 }
 
 test('the owner reads the receipt of a task, exports it, and rolls it back', async () => {
@@ -38,7 +46,8 @@ test('the owner reads the receipt of a task, exports it, and rolls it back', asy
   await owner.approve(call('remote_exec', { command: 'touch stamp; echo $((6 * 7))nd' }));
   await call('task_update', { status: 'success', notes: 'The banner is up.' });
 
-  await openTask('Announce the <b>sale</b>');
+  await owner.button('Tasks').click();
+  await owner.row('Announce the <b>sale</b>').click();
   await owner.sees('2 changes can be undone. 1 step cannot be undone.');
   expect(await list('Changed, and can be undone').innerText()).toMatch(/hours\.txt[^]*banner\.html/);
   expect(await list('Cannot be undone').innerText()).toContain('touch stamp');
@@ -69,21 +78,25 @@ test('the owner reads the receipt of a task, exports it, and rolls it back', asy
   await owner.button('Roll back').waitFor({ state: 'detached' });
 });
 
-test('a roll-back stops at a file that was changed since, and an abandoned task can be ended and kept', async () => {
+test('by keyboard, a roll-back stops at a file that was changed since; an abandoned task can be ended and kept', async () => {
   const { owner, call } = world;
   const prices = await fileOfUser('prices.txt', 'Tea 3\\n');
   await call('task_update', { goal: 'Raise the prices' });
-  await owner.approve(call('remote_edit', { path: prices, old_text: '3', new_text: '4' }));
+  await owner.button('Tasks').press('Enter');
+  const edit = call('remote_edit', { path: prices, old_text: '3', new_text: '4' });
+  await owner.card.waitFor();
+  await owner.page.keyboard.press('Shift+F6');
+  await tabAndPress('Approve');
+  await edit;
   writeFileSync(prices, 'Tea 5\n');
 
-  await owner.button('Tasks').click();
   await owner.page.getByRole('searchbox', { name: 'Search tasks' }).fill('prices');
   await expect
     .poll(() => owner.page.getByRole('option').allInnerTexts())
     .toEqual([expect.stringContaining('In progress')]);
-  await owner.row('Raise the prices').click();
-  await owner.button('Roll back').click();
-  await owner.button('Roll back now').click();
+  for (const key of ['Tab', 'ArrowDown', 'Enter']) await owner.page.keyboard.press(key);
+  await tabAndPress('Roll back');
+  await tabAndPress('Roll back now');
   await owner.page.getByRole('alert').getByText('0 of 1 change undone').waitFor();
   expect(read(prices)).toBe('Tea 5\n');
 

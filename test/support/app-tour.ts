@@ -35,6 +35,8 @@ export async function tour({ owner, server, call }: Cast, look: (screen: string)
   await server.run(`echo '${site}' > ${SITE}`);
 
   await at('welcome', 'Welcome to Gatehouse');
+  await owner.button('Import from SSH config').click();
+  await at('import', 'Choose another config');
   await owner.fillServer('shop', server);
   await look('server-form');
   await owner.button('Test connection').click();
@@ -77,7 +79,7 @@ export async function tour({ owner, server, call }: Cast, look: (screen: string)
   await owner.open('Files');
   await owner.field('Path').fill('/etc/nginx');
   await owner.field('Path').press('Enter');
-  await at('files', 'mime.types');
+  await at('files', 'modules-available');
   await owner.open('Rules');
   await at('rules', 'Briefing');
 
@@ -105,7 +107,7 @@ export async function tour({ owner, server, call }: Cast, look: (screen: string)
   await run;
   await owner.button('Review the steps').click();
   await owner.button('Run on 1 server').click();
-  await at('recipe-results', '== step 3');
+  await at('recipe-results', '3 of 3 steps done');
 
   await owner.button('Settings').click();
   await page.getByRole('heading', { name: 'Settings' }).waitFor();

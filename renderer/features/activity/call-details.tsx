@@ -72,7 +72,7 @@ export function CallDetails({ call }: { call: CallView }) {
       {detail && (
         <>
           <Sections sections={detail.sections} />
-          <CallOutput detail={detail} />
+          <CallOutput detail={detail} followEnd />
           <div className="record">
             <Facts
               facts={{

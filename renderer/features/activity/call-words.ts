@@ -36,7 +36,7 @@ const verbs: Record<ToolName, string | null> = {
   terminal_read: 'Read terminal',
   terminal_close: 'Close terminal',
   server_propose: 'Suggest',
-  task_update: 'Task',
+  task_update: 'Task:',
   history_search: 'Search the history',
   recipe_read: 'Read recipes',
   recipe_save: 'Store recipe',

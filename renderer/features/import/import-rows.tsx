@@ -92,7 +92,7 @@ export function ImportRows({ preview, ownConfig }: { preview: ImportPreview; own
           />
         ))}
       </ul>
-      <div className="import-foot stack">
+      <div className="page-foot stack">
         <Outcome report={action.report} />
         {hops.size === 0 ? (
           <p className="hint">There is nothing new to import.</p>

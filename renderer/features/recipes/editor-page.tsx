@@ -48,7 +48,9 @@ function Overtaken({ editing, stored, onChange }: OvertakenProps) {
 function Editor({ origin, stored }: { origin: Origin; stored: RecipeDetail | null }) {
   const formId = useId();
   const kept = useCell(drafts)[keyOf(origin)]?.draft;
-  const [untouched] = useState(() => draftOf(stored, origin.doing === 'copy'));
+  const [untouched, setUntouched] = useState(() => draftOf(stored, origin.doing === 'copy'));
+  if (stored && untouched.editing && untouched.editing.version !== stored.recipe.version)
+    setUntouched(draftOf(stored));
   const [tried, setTried] = useState(false);
   const [discarding, setDiscarding] = useState(false);
   const action = useAction();

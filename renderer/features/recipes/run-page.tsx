@@ -84,6 +84,13 @@ function Setup({ state: { servers }, detail: { recipe, content }, onPreview }: S
               error={tried && one.missing ? 'Enter a value.' : undefined}
               mono
               rows={1}
+              // A value may have several lines, but a line end from a habitual Enter would be part of it.
+              onKeyDown={(event) => {
+                event.continuePropagation();
+                if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
+                event.preventDefault();
+                action.run(review);
+              }}
               value={one.value}
               onChange={(value) =>
                 choice.set({ serverIds: ticked, typed: new Map(typed).set(one.name, value) })
@@ -135,7 +142,7 @@ export function RunPage({ state, name }: { state: AppState; name: string }) {
         <Outcome report={action.report} onDismiss={action.dismiss} />
       </ItemHeading>
       {busy && <RunsUnderWay calls={calls} running={state.running} />}
-      {!preview && runs && <RunResults runs={runs} />}
+      {!preview && runs && <RunResults runs={runs} criteria={detail?.content.success_criteria} />}
       {!preview && !busy && detail && <Setup state={state} detail={detail} onPreview={setPreview} />}
       {preview && (
         <PreviewCard

@@ -1,14 +1,17 @@
-import { useState } from 'react';
+import { useCallback, useState } from 'react';
 import type { RecipeRun } from '../../../main/contract/recipes.ts';
 import type { CallView } from '../../../main/contract/views.ts';
+import { ask } from '../../state/engine.ts';
+import { PAGE_SIZE } from '../../state/paged-list.ts';
 import { useAction } from '../../state/use-action.ts';
+import { useAnswer } from '../../state/use-answer.ts';
 import { Button, Spinner } from '../../ui/button.tsx';
 import { count } from '../../ui/format.ts';
 import { Badge, Part } from '../../ui/layout.tsx';
 import { Link } from '../../ui/link.tsx';
-import { LongText } from '../../ui/long-text.tsx';
-import { Failure, Outcome } from '../../ui/notice.tsx';
+import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
+import { CallEntry } from '../activity/call-entry.tsx';
 import { StopButton } from '../activity/call-output.tsx';
 import { useCall } from '../activity/use-call.ts';
 
@@ -43,13 +46,44 @@ export function RunsUnderWay({ calls, running }: { calls: CallView[]; running: C
   );
 }
 
-function Report({ job }: { job: string }) {
-  const { value, error } = useCall(job);
-  if (error !== null) return <Failure message={error} />;
-  return value && <LongText label="Steps and their output" kind="text" text={value.note} />;
+/** A run's steps are the calls after it that name it as their parent. */
+async function readSteps(job: string): Promise<CallView[]> {
+  const { serverId } = (await ask('readCall', { job })).call;
+  const later: CallView[] = [];
+  while (serverId !== null && !later.some((call) => call.job === job)) {
+    const page = await ask('listCalls', { serverId, before: later.at(-1)?.job ?? null, limit: PAGE_SIZE });
+    later.push(...page);
+    if (page.length < PAGE_SIZE) break;
+  }
+  return later.filter(({ parent }) => parent === job).reverse();
 }
 
-function Result({ run: { serverName, job, ok, message }, alone }: { run: RecipeRun; alone: boolean }) {
+const MOST_OPEN_STEPS = 6;
+
+function Steps({ run: { job, ok } }: { run: RecipeRun }) {
+  const { value: steps, error } = useAnswer(useCallback(() => readSteps(job), [job]));
+  if (error !== null) return <Failure message={error} />;
+  if (steps?.length === 0) return <p className="hint">No step was started.</p>;
+  return (
+    <ol>
+      {steps?.map((call, index) => (
+        <li key={call.job}>
+          <CallEntry
+            call={call}
+            context={`Step ${index + 1}`}
+            // A look is run for its output, and after a failure the last step holds the cause.
+            open={
+              ok ? call.verdict === 'inspect' && steps.length <= MOST_OPEN_STEPS : index === steps.length - 1
+            }
+          />
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+function Result({ run, alone }: { run: RecipeRun; alone: boolean }) {
+  const { serverName, ok, message } = run;
   const [open, setOpen] = useState(alone);
   return (
     <li className="stack">
@@ -61,10 +95,10 @@ function Result({ run: { serverName, job, ok, message }, alone }: { run: RecipeR
           </p>
         </div>
         <Button look="quiet" aria-expanded={open} onPress={() => setOpen(!open)}>
-          {open ? 'Hide' : 'Show'} output
+          {open ? 'Hide' : 'Show'} steps
         </Button>
       </div>
-      {open && <Report job={job} />}
+      {open && <Steps run={run} />}
     </li>
   );
 }
@@ -74,7 +108,7 @@ function ReceiptLink({ job }: { job: string }) {
   return task && <Link to={{ page: 'tasks', task }}>See the receipt, or roll it back</Link>;
 }
 
-export function RunResults({ runs }: { runs: RecipeRun[] }) {
+export function RunResults({ runs, criteria }: { runs: RecipeRun[]; criteria?: string }) {
   const done = runs.filter(({ ok }) => ok);
   const sample = done[0] ?? runs[0];
   return (
@@ -87,6 +121,11 @@ export function RunResults({ runs }: { runs: RecipeRun[] }) {
         </span>
       }
     >
+      {criteria && done.length > 0 && (
+        <Notice tone="info">
+          <strong>How to tell that it worked:</strong> <Revealed text={criteria} />
+        </Notice>
+      )}
       <ul className="box" aria-label="Results">
         {[...runs.filter(({ ok }) => !ok), ...done].map((run) => (
           <Result key={run.job} run={run} alone={runs.length === 1} />

@@ -122,23 +122,25 @@ export function ServerFormPage({ state, server, proposalJob }: Props) {
           <RouteFields {...fields} servers={state.servers} serverId={server?.id} />
           <MoreOptions {...fields} />
         </div>
-        {foldedError !== undefined && <Failure message={foldedError} />}
-        <Outcome report={action.report} />
-        <div className="row wrap">
-          <Button look="primary" type="submit" isPending={action.pending}>
-            Save
-          </Button>
-          <Button onPress={() => save(true)}>Test connection</Button>
-          <Button
-            look="quiet"
-            onPress={() => {
-              if (server) showServer(server.id);
-              else place.set(null);
-            }}
-          >
-            Cancel
-          </Button>
-          <span className="hint">Testing saves first.</span>
+        <div className="page-foot stack">
+          {foldedError !== undefined && <Failure message={foldedError} />}
+          <Outcome report={action.report} />
+          <div className="row wrap">
+            <Button look="primary" type="submit" isPending={action.pending}>
+              Save
+            </Button>
+            <Button onPress={() => save(true)}>Test connection</Button>
+            <Button
+              look="quiet"
+              onPress={() => {
+                if (server) showServer(server.id);
+                else place.set(null);
+              }}
+            >
+              Cancel
+            </Button>
+            <span className="hint">Testing saves first.</span>
+          </div>
         </div>
       </Form>
     </Page>

@@ -11,7 +11,7 @@ export function Sidebar({ state, here }: { state: AppState; here: Place }) {
   // The guide has these buttons itself until there is a server.
   const offerAdd = remote.length > 0 || here.page !== 'guide';
   return (
-    <div className="sidebar">
+    <section className="sidebar" aria-label="Sidebar">
       <div className="brand">
         <Logo size={22} /> Gatehouse
       </div>
@@ -34,7 +34,7 @@ export function Sidebar({ state, here }: { state: AppState; here: Place }) {
           <ServerEntry key={server.id} state={state} server={server} here={here} />
         ))}
       </nav>
-      <footer>
+      <nav className="pages" aria-label="Pages">
         <Entry to={{ page: 'tasks' }} current={here.page === 'tasks'}>
           <ListChecks />
           Tasks
@@ -49,7 +49,7 @@ export function Sidebar({ state, here }: { state: AppState; here: Place }) {
         <Entry to={{ page: 'settings' }} current={here.page === 'settings'}>
           <Settings /> Settings
         </Entry>
-      </footer>
-    </div>
+      </nav>
+    </section>
   );
 }

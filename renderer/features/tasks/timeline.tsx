@@ -1,20 +1,16 @@
-import { ChevronRight, MessageSquare } from 'lucide-react';
+import { MessageSquare } from 'lucide-react';
 import { useCallback, useMemo, useState } from 'react';
 import type { TaskNote, TaskStatus, TimelineEntry } from '../../../main/contract/tasks.ts';
 import { ask } from '../../state/engine.ts';
 import { PAGE_SIZE } from '../../state/paged-list.ts';
-import { useAction } from '../../state/use-action.ts';
 import { useAnswer } from '../../state/use-answer.ts';
 import { Button } from '../../ui/button.tsx';
 import { formatMoment } from '../../ui/format.ts';
 import { Part } from '../../ui/layout.tsx';
-import { Sections } from '../../ui/long-text.tsx';
-import { Failure, Outcome } from '../../ui/notice.tsx';
+import { Failure } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
-import { CallOutput, StopButton } from '../activity/call-output.tsx';
-import { CallRow } from '../activity/call-row.tsx';
-import { isLive, statusWatch } from '../activity/call-words.ts';
-import { useCall } from '../activity/use-call.ts';
+import { CallEntry } from '../activity/call-entry.tsx';
+import { statusWatch } from '../activity/call-words.ts';
 import { changeStates } from '../files/changes.tsx';
 import { rowsOf } from './timeline-rows.ts';
 
@@ -44,44 +40,18 @@ function Note({ note: { at, by, status, text } }: { note: TaskNote }) {
   );
 }
 
-function EntryBody({ entry: { call, sections } }: { entry: TimelineEntry }) {
-  const { value, error } = useCall(call.job);
-  const stop = useAction();
-  return (
-    <div className="stack timeline-body">
-      {call.reason && (
-        <p>
-          <Revealed text={call.reason} />
-        </p>
-      )}
-      <Sections sections={sections} />
-      {error !== null && <Failure message={error} />}
-      {value && <CallOutput detail={value} />}
-      {isLive(call) && <StopButton job={call.job} action={stop} />}
-      <Outcome report={stop.report} />
-    </div>
-  );
-}
-
 /** A diff is open from the start. Anything else says enough in its line. */
 function Entry({ entry, steps = [] }: { entry: TimelineEntry; steps?: TimelineEntry[] }) {
   const { call, sections, change } = entry;
-  const [chosen, setChosen] = useState<boolean | null>(null);
-  const open = chosen ?? (change !== null && sections.some(({ kind }) => kind === 'diff'));
   const reversed = change?.state === 'undone' || change?.state === 'put_back';
   return (
     <li>
-      <details open={open} onToggle={({ currentTarget }) => setChosen(currentTarget.open)}>
-        <summary>
-          <ChevronRight />
-          <CallRow
-            call={call}
-            context={call.serverName ?? call.client}
-            outcome={reversed ? changeStates[change.state] : undefined}
-          />
-        </summary>
-        {open && <EntryBody entry={entry} />}
-      </details>
+      <CallEntry
+        call={call}
+        context={call.serverName ?? call.client}
+        outcome={reversed ? changeStates[change.state] : undefined}
+        open={change !== null && sections.some(({ kind }) => kind === 'diff')}
+      />
       {steps.length > 0 && (
         <ol className="timeline-steps" aria-label={`Steps of ${call.job}`}>
           {steps.map((step) => (

@@ -13,7 +13,7 @@ export function NoteField({ verb, ...props }: NoteProps) {
   return (
     <Field
       label={`Note for the assistant, if you ${verb}`}
-      placeholder="Optional"
+      placeholder={`Optional: why you ${verb} it`}
       maxLength={2000}
       {...props}
     />

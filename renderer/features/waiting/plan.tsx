@@ -1,6 +1,6 @@
 import { TriangleAlert, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Card } from '../../../main/contract/views.ts';
+import type { Card, Section } from '../../../main/contract/views.ts';
 import { hasInvisible } from '../../ui/invisible.ts';
 import { Facts } from '../../ui/layout.tsx';
 import { Sections } from '../../ui/long-text.tsx';
@@ -28,6 +28,28 @@ export function Effects({ effects }: { effects: string[] }) {
   );
 }
 
+const STEP = /^(Step \d+(?:, as root)?): /;
+
+/** A recipe's sections are labelled "Step 2: Command". Those of one step stand together under its number. */
+function Parts({ sections }: { sections: Section[] }) {
+  const runs: { step: string | undefined; sections: Section[] }[] = [];
+  for (const section of sections) {
+    const step = STEP.exec(section.label)?.[1];
+    if (runs.length === 0 || runs.at(-1)?.step !== step) runs.push({ step, sections: [] });
+    runs.at(-1)?.sections.push({ ...section, label: section.label.replace(STEP, '') });
+  }
+  return runs.map(({ step, sections: own }, index) =>
+    step === undefined ? (
+      <Sections key={index} sections={own} />
+    ) : (
+      <div key={index} className="stack plan-step" role="group" aria-label={step}>
+        <strong>{step}</strong>
+        <Sections sections={own} />
+      </div>
+    ),
+  );
+}
+
 interface Props {
   card: Card;
   facts: Record<string, ReactNode>;
@@ -48,11 +70,11 @@ export function Plan({ card, facts, children }: Props) {
       <Facts facts={facts} />
       {effects.length > 0 && (
         <div>
-          <h4>What it does</h4>
+          <p className="caption">What it does</p>
           <Effects effects={effects} />
         </div>
       )}
-      <Sections sections={sections} />
+      <Parts sections={sections} />
       {children}
       {undo && (
         <p className={`way-back ${undo.possible ? 'possible' : ''}`}>

@@ -12,15 +12,15 @@ interface Props {
   onAnswer: (yes: boolean) => void;
 }
 
-function showFromTheTop(card: HTMLElement | null): void {
+function bringIntoView(card: HTMLElement | null): void {
   card?.focus({ preventScroll: true });
-  card?.scrollIntoView({ block: 'start' });
+  card?.scrollIntoView({ block: 'nearest' });
 }
 
 /** The last look before something that the owner starts. Its buttons come after all that it shows. */
 export function PreviewCard({ card, serverNames, verb, onAnswer }: Props) {
   return (
-    <article ref={showFromTheTop} className="card preview stack" aria-label="Preview" tabIndex={-1}>
+    <article ref={bringIntoView} className="card preview stack" aria-label="Preview" tabIndex={-1}>
       <h2>
         <Revealed text={card.title} />
       </h2>

@@ -68,8 +68,8 @@ export function WaitingPanel({ state }: { state: AppState }) {
   return (
     <aside className={`waiting ${wide ? 'wide' : ''}`} aria-label="Waiting for you">
       <header className="row">
-        <h2 className="grow" role="alert">
-          Waiting for you
+        <h2 className="grow">
+          <span role="alert">Waiting for you</span>
         </h2>
         {approvals.length > 1 && (
           <>
