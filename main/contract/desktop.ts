@@ -1,5 +1,6 @@
 /** What the engine needs from Electron's main process, and what it offers in return. */
 import type { Settings } from './settings.ts';
+import type { AppState } from './views.ts';
 import type { OwnerEvent, OwnerParams } from './window.ts';
 
 export interface Desktop {
@@ -16,11 +17,18 @@ export interface Desktop {
   notify(title: string, body: string): Promise<void>;
 }
 
+/** The environment variables that move an assistant's settings. */
+export const FOLDER_VARIABLES = ['CLAUDE_CONFIG_DIR', 'CODEX_HOME', 'XDG_CONFIG_HOME', 'APPDATA', 'LOCALAPPDATA'];
+
 export interface EngineOptions {
   dataFolder: string;
   /** The owner's home, for `~/.ssh/known_hosts` and key files. */
   homeFolder: string;
   connectCommand: string;
+  /** How a client starts this installation's bridge. Left out, it is `gatehouse-mcp` on the PATH. */
+  bridge?: { command: string; args: string[] };
+  /** The values of `FOLDER_VARIABLES`. Left out, every client's settings lie below `homeFolder`. */
+  folderVariables?: Partial<Record<string, string>>;
   desktop: Desktop;
 }
 
@@ -28,6 +36,9 @@ export interface Engine {
   /** Carries out one request from the window. Rejects with a message for the owner. */
   request(method: string, params: unknown): Promise<unknown>;
   subscribe(listener: (event: OwnerEvent) => void): () => void;
+  state(): AppState;
+  /** Turns every switch off. `cause` follows "since" or "when": "the screen was locked". */
+  switchOff(cause: string | null): void;
   /** False at first. Closing the window turns every switch off. */
   setWindowOpen(open: boolean): void;
   close(): Promise<void>;

@@ -115,6 +115,10 @@ export const preferences = z.object({
   historyMegabytes: z.int().min(10).max(100_000).default(2000),
   /** Whether tools that change something carry the flag that makes Claude Code ask its user. */
   confirmationFlag: z.boolean().default(true),
+  /** Whether every switch goes off when the screen locks or the computer goes to sleep. */
+  offWhenLocked: z.boolean().default(false),
+  /** Every switch goes off after this long without a key or the mouse. */
+  offAfterIdleMinutes: z.int().min(1).max(1440).nullable().default(null),
 });
 export type Preferences = z.infer<typeof preferences>;
 

@@ -178,6 +178,8 @@ export interface AppState {
   /** Oldest first. While one is shared, its history is a call of the tool `terminal`. */
   terminals: TerminalView[];
   clients: ClientView[];
+  /** Why the app itself turned every switch off, such as "the screen was locked", until one is on again. */
+  switchedOff: string | null;
   localFolders: string[];
   preferences: Preferences;
   /** Why secrets are kept in memory for this run only; null when the keychain works. */

@@ -1,5 +1,6 @@
 /** The protocol between the window and the engine. The engine validates every request. */
 import { z } from 'zod';
+import { assistantRequests, type AssistantAnswers } from './assistants.ts';
 import { fleetRequests, type FleetAnswers, type TestReport } from './fleet.ts';
 import { historyRequests, type HistoryAnswers } from './history.ts';
 import { recipeRequests, type RecipeAnswers } from './recipes.ts';
@@ -69,6 +70,7 @@ export const ownerRequests = {
   ...taskRequests,
   ...historyRequests,
   ...recipeRequests,
+  ...assistantRequests,
 };
 
 export type OwnerMethod = keyof typeof ownerRequests;
@@ -79,7 +81,7 @@ export interface Report {
   message: string;
 }
 
-interface Answers extends FleetAnswers, TerminalAnswers, HistoryAnswers, RecipeAnswers {
+interface Answers extends FleetAnswers, TerminalAnswers, HistoryAnswers, RecipeAnswers, AssistantAnswers {
   state: AppState;
   saveServer: { serverId: string };
   testConnection: TestReport;

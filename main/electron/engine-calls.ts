@@ -1,13 +1,18 @@
 /** What main and the engine's process ask of each other. */
-import { RequestType, RequestType0, type MessageConnection } from 'vscode-jsonrpc/node';
+import { NotificationType, RequestType, RequestType0, type MessageConnection } from 'vscode-jsonrpc/node';
 import type { Desktop, EngineOptions } from '../contract/desktop.ts';
+import type { Report } from '../contract/window.ts';
 import { plainly } from './port-rpc.ts';
+import type { Summary } from './summary.ts';
 
 export type EngineSetup = Omit<EngineOptions, 'desktop'>;
 
 export const engineCalls = {
   start: new RequestType<EngineSetup, void, void>('start'),
   setWindowOpen: new RequestType<{ open: boolean }, void, void>('setWindowOpen'),
+  switchOff: new RequestType<{ cause: string | null }, void, void>('switchOff'),
+  stopEverything: new RequestType0<Report, void>('stopEverything'),
+  summary: new NotificationType<Summary>('summary'),
   close: new RequestType0<void, void>('close'),
 };
 

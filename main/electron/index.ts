@@ -1,17 +1,22 @@
 import { homedir } from 'node:os';
 import { app, dialog } from 'electron';
+import { FOLDER_VARIABLES } from '../contract/desktop.ts';
 import { messageOf } from '../contract/refusal.ts';
+import { watchAbsence } from './absence.ts';
 import { bridgeCommand, connectCommand } from './connect-command.ts';
 import { chosenDataFolder, openDataFolder } from './data-folder.ts';
 import { keychain } from './keychain.ts';
-import { installMenu, installTray } from './menus.ts';
+import { Leaving } from './leaving.ts';
+import { logCrashes, openLog } from './log.ts';
+import { installMenu, type Commands } from './menus.ts';
 import { OwnerWindow } from './owner-window.ts';
-import { servePageRequests } from './page-requests.ts';
+import { openLogFolder, servePageRequests } from './page-requests.ts';
 import { declarePageScheme, openPageSession } from './page-session.ts';
 import { refuseRemoteDebugging } from './remote-debugging.ts';
 import { settingsFile } from './settings-file.ts';
 import { Supervisor } from './supervisor.ts';
 import { systemDialogs } from './system-dialogs.ts';
+import { installTray } from './tray.ts';
 
 async function run(): Promise<void> {
   refuseRemoteDebugging();
@@ -26,25 +31,59 @@ async function run(): Promise<void> {
   declarePageScheme();
   await app.whenReady();
 
+  const log = openLog(dataFolder);
+  logCrashes(log, 'main');
+  log('started', { version: app.getVersion(), electron: process.versions.electron, platform: process.platform });
+
   servePageRequests(dataFolder);
-  const window: OwnerWindow = new OwnerWindow(openPageSession(), (page) => {
-    supervisor.setPage(page);
+  const window: OwnerWindow = new OwnerWindow({
+    session: openPageSession(),
+    dataFolder,
+    log,
+    onPage: (page) => {
+      supervisor.setPage(page);
+    },
+    mayClose: () => leaving.mayClose(),
   });
+  const bridge = bridgeCommand();
   const supervisor = new Supervisor(
     {
       dataFolder,
       homeFolder: homedir(),
-      connectCommand: connectCommand(bridgeCommand(), chosenDataFolder(), process.platform),
+      bridge,
+      folderVariables: Object.fromEntries(FOLDER_VARIABLES.map((name) => [name, process.env[name]])),
+      connectCommand: connectCommand(bridge, chosenDataFolder(), process.platform),
     },
     { ...settingsFile(dataFolder), ...keychain, ...systemDialogs(window) },
+    log,
   );
+  const leaving = new Leaving(window, supervisor);
 
   let quitting = false;
   const show = () => {
     if (!quitting) window.show();
   };
-  installMenu();
-  const tray = installTray(show);
+  const commands: Commands = {
+    show,
+    go: (place) => {
+      if (!quitting) window.go(place);
+    },
+    switchOff: () => void supervisor.switchOff(null),
+    stopEverything: () => void leaving.stopEverything(),
+    openLogFolder: () =>
+      void openLogFolder(dataFolder).catch((error: unknown) =>
+        dialog.showMessageBox({ type: 'error', title: 'Gatehouse', message: messageOf(error) }),
+      ),
+    quit: () => {
+      leaving.quit();
+    },
+  };
+  installMenu(commands);
+  const tray = installTray(commands);
+  supervisor.watch((summary) => {
+    tray.show(summary);
+  });
+  watchAbsence(supervisor);
   app.on('second-instance', show);
   app.on('activate', show);
   app.on('window-all-closed', () => {
@@ -54,7 +93,8 @@ async function run(): Promise<void> {
     event.preventDefault();
     if (quitting) return;
     quitting = true;
-    tray?.destroy();
+    log('quitting');
+    tray.destroy();
     void supervisor.close().finally(() => {
       app.exit();
     });

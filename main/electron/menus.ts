@@ -1,34 +1,72 @@
-import { Menu, Tray, type MenuItemConstructorOptions } from 'electron';
-import { appIcon } from './icon.ts';
+import { app, Menu, type MenuItemConstructorOptions as Item } from 'electron';
 
-const quit: MenuItemConstructorOptions = {
-  role: 'quit',
-  label: 'Quit Gatehouse',
-  accelerator: 'CmdOrCtrl+Q',
-};
-
-export function installMenu(): void {
-  const mac = process.platform === 'darwin';
-  Menu.setApplicationMenu(
-    Menu.buildFromTemplate([
-      mac
-        ? { role: 'appMenu' }
-        : { label: '&Gatehouse', submenu: [{ role: 'close', label: 'Close window' }, quit] },
-      ...(mac ? [{ role: 'fileMenu' } as const] : []),
-      { role: 'editMenu' },
-      { label: '&View', submenu: [{ role: 'zoomIn' }, { role: 'zoomOut' }, { role: 'resetZoom' }] },
-    ]),
-  );
+/** What the menus and the tray can set going. */
+export interface Commands {
+  show: () => void;
+  go: (place: object) => void;
+  switchOff: () => void;
+  stopEverything: () => void;
+  openLogFolder: () => void;
+  quit: () => void;
 }
 
-/** The way back to a closed window. macOS has the dock for that. */
-export function installTray(showWindow: () => void): Tray | null {
-  if (process.platform === 'darwin') return null;
-  const tray = new Tray(appIcon().resize({ width: 32, height: 32 }));
-  tray.setToolTip('Gatehouse');
-  tray.setContextMenu(
-    Menu.buildFromTemplate([{ label: 'Open Gatehouse', click: showWindow }, { type: 'separator' }, quit]),
-  );
-  tray.on('click', showWindow);
-  return tray;
+export const SEPARATOR: Item = { type: 'separator' };
+
+export function installMenu({ go, switchOff, stopEverything, openLogFolder, quit }: Commands): void {
+  const mac = process.platform === 'darwin';
+  const to = (label: string, place: object, accelerator?: string): Item => ({
+    label,
+    accelerator,
+    click: () => {
+      go(place);
+    },
+  });
+  const about: Item = { role: 'about', label: 'About Gatehouse' };
+  const settings = to('Settings', { page: 'settings' }, 'CmdOrCtrl+,');
+  const quitting: Item = { label: 'Quit Gatehouse', accelerator: 'CmdOrCtrl+Q', click: quit };
+  const hiding: Item[] = [{ role: 'hide' }, { role: 'hideOthers' }, { role: 'unhide' }];
+
+  const macOnly = (...items: Item[]) => (mac ? items : []);
+  const elsewhere = (...items: Item[]) => (mac ? [] : items);
+  const template: Item[] = [
+    ...macOnly({ label: 'Gatehouse', submenu: [about, settings, SEPARATOR, ...hiding, SEPARATOR, quitting] }),
+    {
+      label: '&File',
+      submenu: [
+        to('Add server', { page: 'form', serverId: null }, 'CmdOrCtrl+N'),
+        to('Import from SSH config', { page: 'import' }),
+        to('Connect an assistant', { page: 'guide' }),
+        ...elsewhere(settings),
+        SEPARATOR,
+        { role: 'close', label: 'Close window' },
+        ...elsewhere(quitting),
+      ],
+    },
+    { role: 'editMenu' },
+    {
+      label: '&View',
+      submenu: [
+        to('Tasks', { page: 'tasks' }, 'CmdOrCtrl+1'),
+        to('Recipes', { page: 'recipes' }, 'CmdOrCtrl+2'),
+        SEPARATOR,
+        { role: 'zoomIn' },
+        // Plus needs Shift on most keyboards.
+        { role: 'zoomIn', accelerator: 'CmdOrCtrl+=', visible: false },
+        { role: 'zoomOut' },
+        { role: 'resetZoom' },
+        { role: 'togglefullscreen' },
+      ],
+    },
+    {
+      label: '&Access',
+      submenu: [
+        { label: 'Turn every switch off', accelerator: 'CmdOrCtrl+Shift+L', click: switchOff },
+        { label: 'Stop everything', accelerator: 'CmdOrCtrl+Shift+.', click: stopEverything },
+      ],
+    },
+    ...macOnly({ role: 'windowMenu' }),
+    { role: 'help', submenu: [{ label: 'Open the log folder', click: openLogFolder }, ...elsewhere(about)] },
+  ];
+  app.setAboutPanelOptions({ applicationName: 'Gatehouse', applicationVersion: app.getVersion() });
+  Menu.setApplicationMenu(Menu.buildFromTemplate(template));
 }

@@ -2,20 +2,30 @@ import { join } from 'node:path';
 import { app, BrowserWindow, Menu, nativeTheme, type Session, type WebContents } from 'electron';
 import { messageOf } from '../contract/refusal.ts';
 import { appIcon } from './icon.ts';
+import type { Log } from './log.ts';
 import { PAGE_URL } from './page-session.ts';
+import { SMALLEST } from './window-bounds.ts';
+import { windowMemory } from './window-memory.ts';
 
 const CRASH_LOOP_MS = 10_000;
 
+interface Options {
+  session: Session;
+  dataFolder: string;
+  log: Log;
+  /** Hears of each page that has loaded, and gets null when it is gone. */
+  onPage: (page: WebContents | null) => void;
+  /** False keeps the window open. */
+  mayClose: () => boolean;
+}
+
 /** The app's one window, which may be closed and opened again. */
 export class OwnerWindow {
-  readonly #session: Session;
-  readonly #onPage: (page: WebContents | null) => void;
+  readonly #options: Options;
   #window: BrowserWindow | null = null;
 
-  /** `onPage` hears of each page that has loaded, and gets null when it is gone. */
-  constructor(session: Session, onPage: (page: WebContents | null) => void) {
-    this.#session = session;
-    this.#onPage = onPage;
+  constructor(options: Options) {
+    this.#options = options;
   }
 
   get current(): BrowserWindow | null {
@@ -28,17 +38,27 @@ export class OwnerWindow {
     window.show();
   }
 
+  /** Shows the window at one of the page's places. */
+  go(place: object): void {
+    this.show();
+    const page = this.#window?.webContents;
+    const send = () => page?.send('go', place);
+    if (page?.isLoading()) page.once('did-finish-load', send);
+    else send();
+  }
+
   #create(): BrowserWindow {
+    const { session, dataFolder, log, onPage, mayClose } = this.#options;
+    const memory = windowMemory(dataFolder);
     const window = new BrowserWindow({
       title: 'Gatehouse',
       icon: appIcon(),
-      width: 1240,
-      height: 820,
-      minWidth: 900,
-      minHeight: 600,
+      ...memory.bounds,
+      minWidth: SMALLEST.width,
+      minHeight: SMALLEST.height,
       backgroundColor: nativeTheme.shouldUseDarkColors ? '#17181c' : '#ffffff',
       webPreferences: {
-        session: this.#session,
+        session,
         preload: join(import.meta.dirname, '../preload/index.cjs'),
         sandbox: true,
         contextIsolation: true,
@@ -47,6 +67,7 @@ export class OwnerWindow {
         devTools: !app.isPackaged,
       },
     });
+    memory.follow(window);
     const page = window.webContents;
     page.setWindowOpenHandler(() => ({ action: 'deny' }));
     page.on('will-frame-navigate', (event) => {
@@ -59,7 +80,7 @@ export class OwnerWindow {
       Menu.buildFromTemplate(roles.map((role) => ({ role }))).popup({ window });
     });
     page.on('dom-ready', () => {
-      this.#onPage(page);
+      onPage(page);
     });
 
     const load = () =>
@@ -67,9 +88,10 @@ export class OwnerWindow {
         console.error(`The window did not load: ${messageOf(error)}`);
       });
     let crashedAt = 0;
-    page.on('render-process-gone', () => {
+    page.on('render-process-gone', (_event, { reason }) => {
+      log('page gone', { reason });
       // Nobody can see or stop the assistant now, so this counts as a closed window.
-      this.#onPage(null);
+      onPage(null);
       const again = Date.now() - crashedAt < CRASH_LOOP_MS;
       crashedAt = Date.now();
       // Electron is not ready for a new page while it still reports the end of the old one.
@@ -82,9 +104,13 @@ export class OwnerWindow {
     window.on('focus', () => {
       window.flashFrame(false);
     });
+    window.on('close', (event) => {
+      if (!mayClose()) event.preventDefault();
+    });
     window.on('closed', () => {
+      log('window closed');
       this.#window = null;
-      this.#onPage(null);
+      onPage(null);
     });
     load();
     return window;

@@ -5,8 +5,11 @@ import { MessageChannelMain, utilityProcess, type UtilityProcess, type WebConten
 import type { MessageConnection } from 'vscode-jsonrpc/node';
 import type { Desktop } from '../contract/desktop.ts';
 import { messageOf } from '../contract/refusal.ts';
+import type { Report } from '../contract/window.ts';
 import { engineCalls, serveDesktop, type EngineSetup } from './engine-calls.ts';
+import type { Log } from './log.ts';
 import { connectOver } from './port-rpc.ts';
+import { NO_ENGINE, type Summary } from './summary.ts';
 
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 30_000;
@@ -20,15 +23,19 @@ interface Run {
 export class Supervisor {
   readonly #setup: EngineSetup;
   readonly #desktop: Desktop;
+  readonly #log: Log;
+  readonly #watchers = new Set<(summary: Summary) => void>();
+  #summary = NO_ENGINE;
   #run: Run | null = null;
   #status: EngineStatus = { state: 'starting' };
   #page: WebContents | null = null;
   #pauseMs = FIRST_PAUSE_MS;
   #closed = false;
 
-  constructor(setup: EngineSetup, desktop: Desktop) {
+  constructor(setup: EngineSetup, desktop: Desktop, log: Log) {
     this.#setup = setup;
     this.#desktop = desktop;
+    this.#log = log;
     this.#launch();
   }
 
@@ -36,6 +43,31 @@ export class Supervisor {
   setPage(page: WebContents | null): void {
     this.#page = page;
     this.#introduce();
+  }
+
+  get summary(): Summary {
+    return this.#summary;
+  }
+
+  /** Calls back with the present summary and with each later one. */
+  watch(watcher: (summary: Summary) => void): void {
+    this.#watchers.add(watcher);
+    watcher(this.#summary);
+  }
+
+  /** An engine that cannot be told is ended, which turns the switches off too. */
+  async switchOff(cause: string | null): Promise<void> {
+    const run = this.#run;
+    this.#log('every switch off', { cause });
+    await run?.connection.sendRequest(engineCalls.switchOff, { cause }).catch(() => run.child.kill());
+  }
+
+  async stopEverything(): Promise<Report> {
+    const unreachable = { ok: false, message: "Gatehouse's engine is not running, so no job was stopped." };
+    if (!this.#run || this.#status.state !== 'ready') return unreachable;
+    return this.#run.connection
+      .sendRequest(engineCalls.stopEverything)
+      .catch((error: unknown) => ({ ok: false, message: `Jobs may still run: ${messageOf(error)}` }));
   }
 
   async close(): Promise<void> {
@@ -63,12 +95,16 @@ export class Supervisor {
       receive: (deliver) => child.on('message', deliver),
     });
     serveDesktop(connection, this.#desktop);
+    connection.onNotification(engineCalls.summary, (summary) => {
+      this.#tell(summary);
+    });
     connection.listen();
     this.#run = { child, connection };
 
     let startFailure: string | null = null;
     connection.sendRequest(engineCalls.start, this.#setup).then(
       () => {
+        this.#log('engine ready');
         this.#report({ state: 'ready' });
       },
       (error: unknown) => {
@@ -85,6 +121,8 @@ export class Supervisor {
       connection.dispose();
       if (this.#closed) return;
       console.error(message);
+      this.#log(this.#status.state === 'ready' ? 'engine stopped' : 'engine cannot start', { code });
+      this.#tell(NO_ENGINE);
       this.#report({ state: 'down', message });
       this.#launchAgain(Date.now() - launchedAt);
     });
@@ -96,6 +134,11 @@ export class Supervisor {
       this.#launch();
     }, this.#pauseMs);
     this.#pauseMs = Math.min(this.#pauseMs * 2, LONGEST_PAUSE_MS);
+  }
+
+  #tell(summary: Summary): void {
+    this.#summary = summary;
+    for (const watcher of this.#watchers) watcher(summary);
   }
 
   #report(status: EngineStatus): void {

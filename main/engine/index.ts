@@ -6,6 +6,7 @@ import type { Engine, EngineOptions } from '../contract/desktop.ts';
 import type { Offer } from '../contract/link.ts';
 import type { Server } from '../contract/settings.ts';
 import type { ApprovalView, AppState } from '../contract/views.ts';
+import { AssistantSetUp } from './clients/set-up.ts';
 import { Admission } from './gate/admission.ts';
 import { Approvals } from './gate/approvals.ts';
 import { Asking } from './gate/asking.ts';
@@ -38,12 +39,8 @@ import { Terminals } from './terminals/terminals.ts';
 
 const TIDY_MS = 60_000;
 
-export async function startEngine({
-  dataFolder,
-  homeFolder,
-  connectCommand,
-  desktop,
-}: EngineOptions): Promise<Engine> {
+export async function startEngine(options: EngineOptions): Promise<Engine> {
+  const { dataFolder, homeFolder, connectCommand, desktop } = options;
   const stagingFolder = join(dataFolder, 'staging');
   rmSync(stagingFolder, { recursive: true, force: true });
   mkdirSync(stagingFolder, { recursive: true, mode: 0o700 });
@@ -53,7 +50,8 @@ export async function startEngine({
   const database = store.history;
 
   let link: LinkServer | undefined = undefined;
-  const state = (): AppState => stateOf(parts, link?.clients() ?? [], connectCommand);
+  let switchedOff: string | null = null;
+  const state = (): AppState => stateOf(parts, { clients: link?.clients() ?? [], connectCommand, switchedOff });
   const events = new OwnerEvents(state);
   const changed = () => {
     events.changed();
@@ -74,6 +72,7 @@ export async function startEngine({
   const hosts = new Hosts({ dataFolder, account, servers, secrets, prompts, changed });
   const jobs = new Jobs({ dataFolder, calls, secrets, servers, changed: (job) => events.changed(job) });
   const grants = new Grants(hosts, () => {
+    switchedOff = null;
     terminals.review();
     changed();
   });
@@ -133,6 +132,7 @@ export async function startEngine({
     account,
     rules,
     gate,
+    setUp: new AssistantSetUp(options),
     storeProblems: store.problems,
     windowIsOpen,
     emit: (event) => events.emit(event),
@@ -164,6 +164,13 @@ export async function startEngine({
         events.flush();
       }),
     subscribe: (listener) => events.subscribe(listener),
+    state,
+    switchOff(cause) {
+      const open = servers.all.filter(isLetIn);
+      for (const server of open) grants.close(server, cause ? `was turned off when ${cause}` : undefined);
+      if (open.length > 0) switchedOff = cause;
+      events.flush();
+    },
     setWindowOpen(open) {
       admission.windowOpen = open;
       for (const server of open ? [] : servers.all) {

@@ -1,6 +1,7 @@
 import type { Desktop } from '../../contract/desktop.ts';
 import type { ApprovalView } from '../../contract/views.ts';
 import type { OwnerAnswer, OwnerEvent, OwnerMethod, OwnerParams } from '../../contract/window.ts';
+import type { AssistantSetUp } from '../clients/set-up.ts';
 import type { Approvals } from '../gate/approvals.ts';
 import type { Gate } from '../gate/gate.ts';
 import type { Grants } from '../gate/grants.ts';
@@ -22,6 +23,7 @@ export interface Parts extends Services {
   account: Account;
   rules: Rules;
   gate: Gate;
+  setUp: AssistantSetUp;
   /** What the owner must know of the stored data, found at the start. */
   storeProblems: string[];
   windowIsOpen(): boolean;

@@ -3,6 +3,7 @@ import { messageOf } from '../../contract/refusal.ts';
 import type { AppState } from '../../contract/views.ts';
 import { ownerRequests, type OwnerMethod, type OwnerParams } from '../../contract/window.ts';
 import { activityRequests } from './activity-requests.ts';
+import { assistantRequests } from './assistant-requests.ts';
 import { fileRequests } from './file-requests.ts';
 import { fleetRequests } from './fleet-requests.ts';
 import { historyRequests } from './history-requests.ts';
@@ -34,6 +35,7 @@ export function ownerDesk(
     ...taskRequests(parts),
     ...historyRequests(parts),
     ...recipeRequests(parts),
+    ...assistantRequests(parts),
   };
   const handle = <Method extends OwnerMethod>(
     method: Method,

@@ -1,5 +1,5 @@
 import type { Server } from '../../contract/settings.ts';
-import type { AppState, ClientView, ServerView } from '../../contract/views.ts';
+import type { AppState, ServerView } from '../../contract/views.ts';
 import { workUnderWay } from './activity-requests.ts';
 import type { Parts } from './parts.ts';
 import { forOwner } from './wording.ts';
@@ -26,7 +26,7 @@ function serverView({ grants, hosts, secrets }: Parts, server: Server): ServerVi
   };
 }
 
-export function stateOf(parts: Parts, clients: ClientView[], connectCommand: string): AppState {
+export function stateOf(parts: Parts, rest: Pick<AppState, 'clients' | 'connectCommand' | 'switchedOff'>): AppState {
   return {
     servers: parts.servers.all.map((server) => serverView(parts, server)),
     approvals: parts.approvals.views,
@@ -35,13 +35,12 @@ export function stateOf(parts: Parts, clients: ClientView[], connectCommand: str
     prompts: parts.prompts.views,
     running: workUnderWay(parts).map((job) => job.view),
     terminals: parts.terminals.all.map((terminal) => terminal.view),
-    clients,
     localFolders: parts.servers.localFolders,
     preferences: parts.servers.preferences,
     keychainProblem: parts.secrets.problem,
     problems: [parts.servers.problem, ...parts.storeProblems, parts.jobs.problem].filter(
       (problem) => problem !== null,
     ),
-    connectCommand,
+    ...rest,
   };
 }

@@ -1,0 +1,48 @@
+/** The window's requests about putting Gatehouse into an assistant's own settings. */
+import { z } from 'zod';
+
+export const assistantId = z.enum(['claude-code', 'claude-desktop', 'cursor', 'vscode', 'codex']);
+export type AssistantId = z.infer<typeof assistantId>;
+
+export const setUpAction = z.enum(['add', 'remove']);
+export type SetUpAction = z.infer<typeof setUpAction>;
+
+const ofAssistant = z.object({ assistant: assistantId });
+
+export const assistantRequests = {
+  listAssistants: z.object({}),
+  previewSetUp: ofAssistant.extend({ action: setUpAction }),
+  /** Refused unless the change is still the one that the preview with this `id` showed. */
+  applySetUp: ofAssistant.extend({ action: setUpAction, id: z.string() }),
+  /** Takes the last change back, and keeps what else has changed in the file since. */
+  undoSetUp: ofAssistant,
+};
+
+export interface AssistantView {
+  id: AssistantId;
+  name: string;
+  /** With `~` for the home folder. */
+  file: string;
+  /** `not_found`: nothing shows that it is installed. `differs`: its entry starts another bridge. */
+  state: 'not_found' | 'not_set_up' | 'set_up' | 'differs' | 'unreadable';
+  /** Why the file is `unreadable`. */
+  problem: string | null;
+  canUndo: boolean;
+}
+
+export interface SetUpPreview {
+  id: string;
+  /** Where the bytes will go, which for a symbolic link is its target. */
+  file: string;
+  isNewFile: boolean;
+  /** Only the text that goes and comes, each line signed. The rest of the file may hold secrets. */
+  diff: string;
+}
+
+export interface AssistantAnswers {
+  /** `snippet` is the JSON for any other client. */
+  listAssistants: { assistants: AssistantView[]; snippet: string };
+  previewSetUp: SetUpPreview;
+  /** `copy` is where the file as it was is kept; null when there was none. */
+  applySetUp: { copy: string | null };
+}
