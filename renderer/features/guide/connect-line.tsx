@@ -3,7 +3,7 @@ import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Failure } from '../../ui/notice.tsx';
 
-export function ConnectLine({ command }: { command: string }) {
+export function ConnectLine({ command, label = 'Copy' }: { command: string; label?: string }) {
   const copy = useAction();
   const copied = copy.report?.ok === true;
   return (
@@ -20,7 +20,7 @@ export function ConnectLine({ command }: { command: string }) {
             });
           }}
         >
-          {copied ? 'Copied' : 'Copy'}
+          {copied ? 'Copied' : label}
         </Button>
       </div>
       {copy.report?.ok === false && <Failure message={copy.report.message} />}

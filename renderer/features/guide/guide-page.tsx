@@ -6,8 +6,8 @@ import { place, showServer } from '../../state/place.ts';
 import { Button } from '../../ui/button.tsx';
 import { nameInSentence } from '../../ui/format.ts';
 import { Page } from '../../ui/layout.tsx';
+import { AssistantList } from '../assistants/assistant-list.tsx';
 import { Assistants } from './assistants.tsx';
-import { ConnectLine } from './connect-line.tsx';
 
 function Step({ title, done, children }: { title: string; done: boolean; children: ReactNode }) {
   return (
@@ -22,7 +22,8 @@ function Step({ title, done, children }: { title: string; done: boolean; childre
 }
 
 /** The first-run screen, which stays within reach afterwards. */
-export function GuidePage({ state: { servers, clients, connectCommand } }: { state: AppState }) {
+export function GuidePage({ state }: { state: AppState }) {
+  const { servers, clients } = state;
   const open = servers.find(({ letIn }) => letIn);
   const remote = servers.find((each) => !isThisComputer(each));
   const server = open ?? remote;
@@ -32,10 +33,9 @@ export function GuidePage({ state: { servers, clients, connectCommand } }: { sta
       lead="Let Claude Code work on your servers without handing over the password. You decide when it gets in, see what it does, and can undo its changes to files."
     >
       <ol className="steps">
+        {!remote && (
         <Step title="Tell Gatehouse about a server" done={server !== undefined}>
           <p className="hint">You enter how to log in. The assistant never sees it.</p>
-          {!remote && (
-            <>
               <div className="row wrap">
                 <Button
                   look="primary"
@@ -54,13 +54,11 @@ export function GuidePage({ state: { servers, clients, connectCommand } }: { sta
                   Try it on this computer
                 </Button>
               </div>
-            </>
-          )}
-        </Step>
-        <Step title="Introduce Claude Code" done={clients.length > 0}>
-          <p className="hint">Run this line once in a terminal, then start Claude Code afresh.</p>
-          <ConnectLine command={connectCommand} />
+        </Step>)}
+        <Step title="Choose your assistant" done={clients.length > 0}>
+          <p className="hint">Gatehouse adds itself to the assistant's settings. You see the change first.</p>
           {clients.length > 0 && <Assistants clients={clients} />}
+          <AssistantList state={state} />
         </Step>
         <Step title="Open the door" done={open !== undefined}>
           <p className="hint">

@@ -1,4 +1,4 @@
-import { FileOutput, Folder, FolderPlus } from 'lucide-react';
+import { FileOutput, Folder, FolderOpen, FolderPlus } from 'lucide-react';
 import type { AppState } from '../../../main/contract/views.ts';
 import { ask, change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
@@ -6,8 +6,10 @@ import { Button } from '../../ui/button.tsx';
 import { count } from '../../ui/format.ts';
 import { Page, Part } from '../../ui/layout.tsx';
 import { Outcome } from '../../ui/notice.tsx';
-import { ConnectLine } from '../guide/connect-line.tsx';
+import { AbsenceSettings, ConfirmationSetting } from './access-settings.tsx';
+import { HistorySettings } from './history-settings.tsx';
 import { KeychainNotice } from './keychain-notice.tsx';
+import { Setting, usePreferences } from './setting.tsx';
 
 function LocalFolders({ folders }: { folders: string[] }) {
   const action = useAction();
@@ -56,30 +58,48 @@ async function exportServers() {
   return { ok: true, message: `Wrote ${count(written.count, 'server')} to ${file}.` };
 }
 
-function ServerExport() {
+function OwnFiles() {
   const action = useAction();
   return (
-    <Part
-      title="The list of servers"
-      about="For another computer or a colleague: addresses, routes, tags and rules, without passwords or keys. The import page reads it."
-    >
-      <Button icon={FileOutput} isPending={action.pending} onPress={() => action.runAndReport(exportServers)}>
-        Export the list…
-      </Button>
+    <Part title="Gatehouse's own files">
+      <div className="box settings-box">
+        <Setting
+          title="The list of servers"
+          about="For another computer or a colleague: addresses, routes, tags and rules, without passwords or keys. The import page reads it."
+        >
+          <Button icon={FileOutput} onPress={() => action.runAndReport(exportServers)}>
+            Export the list…
+          </Button>
+        </Setting>
+        <Setting
+          title="The log"
+          about="For reporting a fault. It names servers and assistants, and holds no commands, output or passwords."
+        >
+          <Button icon={FolderOpen} onPress={() => action.run(() => window.gatehouse.openLogFolder())}>
+            Open the log folder
+          </Button>
+        </Setting>
+      </div>
       <Outcome report={action.report} />
     </Part>
   );
 }
 
 export function SettingsPage({ state }: { state: AppState }) {
+  const { report, ...preferences } = usePreferences(state.preferences);
   return (
     <Page title="Settings">
       <KeychainNotice problem={state.keychainProblem} />
-      <Part title="Claude Code" about="Run this line once in a terminal. Run it again if you move Gatehouse.">
-        <ConnectLine command={state.connectCommand} />
-      </Part>
+      {report && (
+        <div className="settings-failure">
+          <Outcome report={report} />
+        </div>
+      )}
+      <AbsenceSettings {...preferences} />
+      <ConfirmationSetting {...preferences} servers={state.servers} />
+      <HistorySettings {...preferences} />
       <LocalFolders folders={state.localFolders} />
-      <ServerExport />
+      <OwnFiles />
     </Page>
   );
 }

@@ -1,0 +1,69 @@
+import { levelNames } from '../../../main/contract/settings.ts';
+import type { ServerView } from '../../../main/contract/views.ts';
+import { Choice } from '../../ui/choice.tsx';
+import { count } from '../../ui/format.ts';
+import { Part } from '../../ui/layout.tsx';
+import { Notice } from '../../ui/notice.tsx';
+import { AmountSetting, type PreferenceControls } from './setting.tsx';
+
+function idleInWords(minutes: number | null): string {
+  if (minutes === null) return 'Never';
+  return `After ${minutes % 60 === 0 ? count(minutes / 60, 'hour') : count(minutes, 'minute')}`;
+}
+
+export function AbsenceSettings({ shown, set }: PreferenceControls) {
+  return (
+    <Part
+      title="When you step away"
+      about="Closing the window always turns every switch off. These do the same. Running jobs are left to finish."
+    >
+      <div className="box settings-box">
+        <Choice
+          kind="switch"
+          label="Switch off when the screen locks"
+          checked={shown.offWhenLocked}
+          onChange={(offWhenLocked) => set({ offWhenLocked })}
+        >
+          Also when the computer goes to sleep.
+          {navigator.userAgent.includes('Linux') && ' Not every Linux desktop tells apps of a lock, so try it once.'}
+        </Choice>
+        <AmountSetting
+          label="Switch off when you are idle"
+          about="Counted from your last key or mouse move, in any app."
+          values={[null, 5, 15, 30, 60, 120]}
+          wordsFor={idleInWords}
+          value={shown.offAfterIdleMinutes}
+          onChange={(offAfterIdleMinutes) => set({ offAfterIdleMinutes })}
+        />
+      </div>
+    </Part>
+  );
+}
+
+export function ConfirmationSetting({ shown, set, servers }: PreferenceControls & { servers: ServerView[] }) {
+  const relying = servers.filter(({ level }) => level === 'client_confirms').map(({ name }) => name);
+  return (
+    <Part title="Approvals">
+      <div className="box settings-box">
+        <div className="stack">
+          <Choice
+            kind="switch"
+            label="Claude Code asks before every change"
+            checked={shown.confirmationFlag}
+            onChange={(confirmationFlag) => set({ confirmationFlag })}
+          >
+            It asks in its own window, whatever its permissions say. Turn this off if you approve in Gatehouse
+            and would rather not be asked twice, or if you use <code className="figures">claude -p</code>, which cannot ask.
+          </Choice>
+          {!shown.confirmationFlag && (
+            <Notice tone="info">
+              Every change now waits for you in Gatehouse: “{levelNames.client_confirms}” works like “
+              {levelNames.ask_here}”.
+              {relying.length > 0 && ` That affects ${relying.length > 3 ? count(relying.length, 'server') : relying.join(', ')}.`}
+            </Notice>
+          )}
+        </div>
+      </div>
+    </Part>
+  );
+}

@@ -1,0 +1,77 @@
+import { useId, useOptimistic, useTransition, type ReactNode } from 'react';
+import type { Preferences } from '../../../main/contract/settings.ts';
+import { change } from '../../state/engine.ts';
+import { useAction } from '../../state/use-action.ts';
+
+/** A change shows at once, and moves back if the engine refuses. */
+export function usePreferences(saved: Preferences) {
+  const action = useAction();
+  const [shown, expect] = useOptimistic(saved);
+  const [, startTransition] = useTransition();
+  function set(part: Partial<Preferences>): void {
+    const next = { ...shown, ...part };
+    const request = change('savePreferences', next);
+    action.run(() => request);
+    startTransition(async () => {
+      expect(next);
+      await Promise.allSettled([request]);
+    });
+  }
+  return { shown, set, report: action.report };
+}
+export type PreferenceControls = Pick<ReturnType<typeof usePreferences>, 'shown' | 'set'>;
+
+/** Words on the left, and a button on the right. */
+export function Setting({ title, about, children }: { title: string; about: ReactNode; children: ReactNode }) {
+  return (
+    <div className="setting">
+      <div className="grow">
+        <strong>{title}</strong>
+        <p className="hint">{about}</p>
+      </div>
+      {children}
+    </div>
+  );
+}
+
+interface Props<Value> {
+  label: string;
+  about: string;
+  values: Value[];
+  wordsFor: (value: Value) => string;
+  value: Value;
+  onChange: (value: Value) => void;
+}
+
+export function AmountSetting<Value extends number | null>(props: Props<Value>) {
+  const { label, about, values, wordsFor, value, onChange } = props;
+  const id = useId();
+  // settings.json may hold an amount that is not on offer.
+  const offered = [...new Set([...values, value])].sort((a, b) => (a ?? 0) - (b ?? 0));
+  return (
+    <div className="setting">
+      <div className="grow">
+        <label htmlFor={id}>{label}</label>
+        <p id={`${id}-about`} className="hint">
+          {about}
+        </p>
+      </div>
+      <select
+        id={id}
+        className="input"
+        aria-describedby={`${id}-about`}
+        value={offered.indexOf(value)}
+        onChange={({ target }) => {
+          const chosen = offered[target.selectedIndex];
+          if (chosen !== undefined) onChange(chosen);
+        }}
+      >
+        {offered.map((each, index) => (
+          <option key={index} value={index}>
+            {wordsFor(each)}
+          </option>
+        ))}
+      </select>
+    </div>
+  );
+}
