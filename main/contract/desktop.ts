@@ -18,7 +18,13 @@ export interface Desktop {
 }
 
 /** The environment variables that move an assistant's settings. */
-export const FOLDER_VARIABLES = ['CLAUDE_CONFIG_DIR', 'CODEX_HOME', 'XDG_CONFIG_HOME', 'APPDATA', 'LOCALAPPDATA'];
+export const FOLDER_VARIABLES = [
+  'CLAUDE_CONFIG_DIR',
+  'CODEX_HOME',
+  'XDG_CONFIG_HOME',
+  'APPDATA',
+  'LOCALAPPDATA',
+];
 
 export interface EngineOptions {
   dataFolder: string;

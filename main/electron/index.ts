@@ -33,7 +33,11 @@ async function run(): Promise<void> {
 
   const log = openLog(dataFolder);
   logCrashes(log, 'main');
-  log('started', { version: app.getVersion(), electron: process.versions.electron, platform: process.platform });
+  log('started', {
+    version: app.getVersion(),
+    electron: process.versions.electron,
+    platform: process.platform,
+  });
 
   servePageRequests(dataFolder);
   const window: OwnerWindow = new OwnerWindow({

@@ -5,7 +5,10 @@ import { join } from 'node:path';
 const FILE_BYTES = 1_000_000;
 const OLDER_FILES = 2;
 
-export type Log = (event: string, facts?: Record<string, string | number | boolean | null | undefined>) => void;
+export type Log = (
+  event: string,
+  facts?: Record<string, string | number | boolean | null | undefined>,
+) => void;
 
 export const logFolder = (dataFolder: string) => join(dataFolder, 'logs');
 

@@ -12,7 +12,13 @@ export interface Summary {
   preferences: Preferences;
 }
 
-export const NO_ENGINE: Summary = { letIn: [], waiting: 0, jobs: 0, terminals: 0, preferences: preferences.parse({}) };
+export const NO_ENGINE: Summary = {
+  letIn: [],
+  waiting: 0,
+  jobs: 0,
+  terminals: 0,
+  preferences: preferences.parse({}),
+};
 
 export function summaryOf(state: AppState): Summary {
   const hostKeys = state.servers.filter(({ hostKeyQuestion }) => hostKeyQuestion !== null);

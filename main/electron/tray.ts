@@ -27,7 +27,11 @@ function trayIcon(look: Look): NativeImage {
   const square = { width: SIZE, height: SIZE };
   const pixels = appIcon().resize(square).toBitmap();
   for (let at = 0; at < SIZE * SIZE; at += 1) {
-    const colour = badgeColour(look, (at % SIZE) + 0.5 - BADGE.centre, Math.floor(at / SIZE) + 0.5 - BADGE.centre);
+    const colour = badgeColour(
+      look,
+      (at % SIZE) + 0.5 - BADGE.centre,
+      Math.floor(at / SIZE) + 0.5 - BADGE.centre,
+    );
     if (colour) pixels.set(colour, at * 4);
   }
   const icon = nativeImage.createFromBitmap(pixels, square);

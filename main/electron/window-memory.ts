@@ -3,7 +3,13 @@ import Store from 'electron-store';
 import { z } from 'zod';
 import { fitOnScreen, type Area } from './window-bounds.ts';
 
-const remembered = z.object({ x: z.int(), y: z.int(), width: z.int(), height: z.int(), maximized: z.boolean() });
+const remembered = z.object({
+  x: z.int(),
+  y: z.int(),
+  width: z.int(),
+  height: z.int(),
+  maximized: z.boolean(),
+});
 
 /** Where the window was when it last closed. A file that cannot be read or written costs only that. */
 export function windowMemory(dataFolder: string): { bounds: Area; follow(window: BrowserWindow): void } {

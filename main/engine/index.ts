@@ -51,7 +51,8 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
 
   let link: LinkServer | undefined = undefined;
   let switchedOff: string | null = null;
-  const state = (): AppState => stateOf(parts, { clients: link?.clients() ?? [], connectCommand, switchedOff });
+  const state = (): AppState =>
+    stateOf(parts, { clients: link?.clients() ?? [], connectCommand, switchedOff });
   const events = new OwnerEvents(state);
   const changed = () => {
     events.changed();

@@ -20,7 +20,9 @@ const WHOLE = { sorted: true, depth: null, maxArrayLength: null, maxStringLength
 
 /** Equal for equal values, whatever the order of their keys. */
 export const fingerprint = (value: unknown) =>
-  createHash('sha256').update(inspect(structuredClone(value), WHOLE)).digest('hex');
+  createHash('sha256')
+    .update(inspect(structuredClone(value), WHOLE))
+    .digest('hex');
 
 export function entryIn({ format, section }: Client, text: string): unknown {
   const servers = valueAt(format.parse(text), [section]);

@@ -148,7 +148,11 @@ export class AssistantSetUp {
       if (entry !== undefined) {
         return { ...view, canUndo, state: same(entry, this.#wanted(client, entry)) ? 'set_up' : 'differs' };
       }
-      return { ...view, canUndo, state: file.bytes || existsSync(client.folder) ? 'not_set_up' : 'not_found' };
+      return {
+        ...view,
+        canUndo,
+        state: file.bytes || existsSync(client.folder) ? 'not_set_up' : 'not_found',
+      };
     } catch (error) {
       return { ...view, state: 'unreadable', problem: `Its settings cannot be read: ${messageOf(error)}.` };
     }

@@ -78,7 +78,8 @@ function inline(value: unknown): string {
   return `{ ${pairsOf(value).join(', ')} }`;
 }
 
-const pairsOf = (table: Table) => Object.entries(table).map(([key, each]) => `${keyOf([key])} = ${inline(each)}`);
+const pairsOf = (table: Table) =>
+  Object.entries(table).map(([key, each]) => `${keyOf([key])} = ${inline(each)}`);
 
 /** Puts lines at the end of a line. A file without a final line end stays without one. */
 function addLines(text: string, at: number, lines: string[]): Splice {
@@ -123,7 +124,8 @@ export const toml: Format = {
     const holder = statements.find((each) => !each.isHeader && startsWith(path, each.path));
     if (holder && (value !== undefined || holder.path.length < path.length)) {
       // Writing this value anew would rewrite, and show, every other server.
-      if (holder.path.length === 1) throw new Error(`it has all of ${keyOf(holder.path)} in one pair of braces`);
+      if (holder.path.length === 1)
+        throw new Error(`it has all of ${keyOf(holder.path)} in one pair of braces`);
       const rest = path.slice(holder.path.length);
       return [rewrite(text, holder, withValue(valueAt(read(text), holder.path), rest, value))];
     }

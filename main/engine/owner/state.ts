@@ -26,7 +26,10 @@ function serverView({ grants, hosts, secrets }: Parts, server: Server): ServerVi
   };
 }
 
-export function stateOf(parts: Parts, rest: Pick<AppState, 'clients' | 'connectCommand' | 'switchedOff'>): AppState {
+export function stateOf(
+  parts: Parts,
+  rest: Pick<AppState, 'clients' | 'connectCommand' | 'switchedOff'>,
+): AppState {
   return {
     servers: parts.servers.all.map((server) => serverView(parts, server)),
     approvals: parts.approvals.views,

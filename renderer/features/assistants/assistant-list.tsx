@@ -37,7 +37,9 @@ export function AssistantList({ state }: { state: AppState }) {
       <ConnectLine command={state.connectCommand} />
       {value && (
         <More label="Another assistant">
-          <p className="hint">Any assistant that speaks MCP can use Gatehouse. Add this to its MCP settings:</p>
+          <p className="hint">
+            Any assistant that speaks MCP can use Gatehouse. Add this to its MCP settings:
+          </p>
           <ConnectLine command={value.snippet} label="Copy the snippet" />
         </More>
       )}

@@ -19,11 +19,23 @@ const WORDS: Record<AssistantView['state'], { status: string; verb: string; acti
   unreadable: { status: '', verb: 'Set up', action: 'add' },
 };
 
-function Preview({ name, change, onAnswer }: { name: string; change: Proposed; onAnswer: (yes: boolean) => void }) {
+function Preview({
+  name,
+  change,
+  onAnswer,
+}: {
+  name: string;
+  change: Proposed;
+  onAnswer: (yes: boolean) => void;
+}) {
   const adding = change.action === 'add';
   return (
     <div className="stack" role="group" aria-label={`The change for ${name}`}>
-      <LongText kind="diff" label={`${change.isNewFile ? 'New file' : 'In'} ${change.file}`} text={change.diff} />
+      <LongText
+        kind="diff"
+        label={`${change.isNewFile ? 'New file' : 'In'} ${change.file}`}
+        text={change.diff}
+      />
       <p className="hint">
         {!change.isNewFile && 'The rest of the file stays as it is, and a copy is kept. '}
         {adding && `This approves nothing: ${name} gets in only where you turn the switch on.`}
@@ -59,7 +71,10 @@ export function AssistantRow({ assistant, isConnected, onChanged }: Props) {
   async function apply(change: Proposed) {
     const params = { assistant: id, action: change.action, id: change.id };
     const { copy } = await ask('applySetUp', params).finally(onChanged);
-    const done = change.action === 'add' ? `Restart ${name} to connect it.` : `Gatehouse is gone from ${name} once that restarts.`;
+    const done =
+      change.action === 'add'
+        ? `Restart ${name} to connect it.`
+        : `Gatehouse is gone from ${name} once that restarts.`;
     return { ok: true, message: `Done. ${done}${copy === null ? '' : `\nThe file as it was: ${copy}`}` };
   }
   async function undo() {
@@ -78,7 +93,11 @@ export function AssistantRow({ assistant, isConnected, onChanged }: Props) {
         <div className="grow">
           <div className="row">
             <strong>{name}</strong>
-            {isConnected ? <Badge tint="good">Connected now</Badge> : state === 'set_up' && <Badge tint="accent">Ready</Badge>}
+            {isConnected ? (
+              <Badge tint="good">Connected now</Badge>
+            ) : (
+              state === 'set_up' && <Badge tint="accent">Ready</Badge>
+            )}
           </div>
           <small className={problem === null ? undefined : 'field-error'}>{problem ?? status}</small>
         </div>

@@ -34,27 +34,24 @@ export function GuidePage({ state }: { state: AppState }) {
     >
       <ol className="steps">
         {!remote && (
-        <Step title="Tell Gatehouse about a server" done={server !== undefined}>
-          <p className="hint">You enter how to log in. The assistant never sees it.</p>
-              <div className="row wrap">
-                <Button
-                  look="primary"
-                  icon={Plus}
-                  onPress={() => place.set({ page: 'form', serverId: null })}
-                >
-                  Add server
-                </Button>
-                <Button icon={FileInput} onPress={() => place.set({ page: 'import' })}>
-                  Import from SSH config
-                </Button>
-              </div>
-              <div className="row wrap">
-                <span className="hint">Or, with no server,</span>
-                <Button icon={Laptop} onPress={() => showServer(THIS_COMPUTER)}>
-                  Try it on this computer
-                </Button>
-              </div>
-        </Step>)}
+          <Step title="Tell Gatehouse about a server" done={server !== undefined}>
+            <p className="hint">You enter how to log in. The assistant never sees it.</p>
+            <div className="row wrap">
+              <Button look="primary" icon={Plus} onPress={() => place.set({ page: 'form', serverId: null })}>
+                Add server
+              </Button>
+              <Button icon={FileInput} onPress={() => place.set({ page: 'import' })}>
+                Import from SSH config
+              </Button>
+            </div>
+            <div className="row wrap">
+              <span className="hint">Or, with no server,</span>
+              <Button icon={Laptop} onPress={() => showServer(THIS_COMPUTER)}>
+                Try it on this computer
+              </Button>
+            </div>
+          </Step>
+        )}
         <Step title="Choose your assistant" done={clients.length > 0}>
           <p className="hint">Gatehouse adds itself to the assistant's settings. You see the change first.</p>
           {clients.length > 0 && <Assistants clients={clients} />}

@@ -25,7 +25,8 @@ export function AbsenceSettings({ shown, set }: PreferenceControls) {
           onChange={(offWhenLocked) => set({ offWhenLocked })}
         >
           Also when the computer goes to sleep.
-          {navigator.userAgent.includes('Linux') && ' Not every Linux desktop tells apps of a lock, so try it once.'}
+          {navigator.userAgent.includes('Linux') &&
+            ' Not every Linux desktop tells apps of a lock, so try it once.'}
         </Choice>
         <AmountSetting
           label="Switch off when you are idle"
@@ -53,13 +54,15 @@ export function ConfirmationSetting({ shown, set, servers }: PreferenceControls 
             onChange={(confirmationFlag) => set({ confirmationFlag })}
           >
             It asks in its own window, whatever its permissions say. Turn this off if you approve in Gatehouse
-            and would rather not be asked twice, or if you use <code className="figures">claude -p</code>, which cannot ask.
+            and would rather not be asked twice, or if you use <code className="figures">claude -p</code>,
+            which cannot ask.
           </Choice>
           {!shown.confirmationFlag && (
             <Notice tone="info">
               Every change now waits for you in Gatehouse: “{levelNames.client_confirms}” works like “
               {levelNames.ask_here}”.
-              {relying.length > 0 && ` That affects ${relying.length > 3 ? count(relying.length, 'server') : relying.join(', ')}.`}
+              {relying.length > 0 &&
+                ` That affects ${relying.length > 3 ? count(relying.length, 'server') : relying.join(', ')}.`}
             </Notice>
           )}
         </div>

@@ -13,7 +13,8 @@ import { AmountSetting, Setting, type PreferenceControls } from './setting.tsx';
 type Limits = Pick<Preferences, 'historyDays' | 'historyMegabytes'>;
 
 const daysInWords = (days: number) => (days % 365 === 0 ? count(days / 365, 'year') : count(days, 'day'));
-const sizeInWords = (megabytes: number) => (megabytes % 1000 === 0 ? `${megabytes / 1000} GB` : `${megabytes} MB`);
+const sizeInWords = (megabytes: number) =>
+  megabytes % 1000 === 0 ? `${megabytes / 1000} GB` : `${megabytes} MB`;
 
 function PresentSize() {
   const [round, setRound] = useState({});

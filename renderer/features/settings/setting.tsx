@@ -22,7 +22,15 @@ export function usePreferences(saved: Preferences) {
 export type PreferenceControls = Pick<ReturnType<typeof usePreferences>, 'shown' | 'set'>;
 
 /** Words on the left, and a button on the right. */
-export function Setting({ title, about, children }: { title: string; about: ReactNode; children: ReactNode }) {
+export function Setting({
+  title,
+  about,
+  children,
+}: {
+  title: string;
+  about: ReactNode;
+  children: ReactNode;
+}) {
   return (
     <div className="setting">
       <div className="grow">
