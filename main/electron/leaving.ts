@@ -1,5 +1,5 @@
 /** Closing the window and quitting, with a question first while something runs. */
-import { app, dialog, type MessageBoxOptions } from 'electron';
+import { app, dialog, ipcMain, type MessageBoxOptions } from 'electron';
 import type { OwnerWindow } from './owner-window.ts';
 import { jobsInWords, terminalsInWords } from './summary.ts';
 import type { Supervisor } from './supervisor.ts';
@@ -10,12 +10,16 @@ export class Leaving {
   readonly #window: OwnerWindow;
   readonly #supervisor: Supervisor;
   #asking = false;
+  #hasDraft = false;
   /** Whether the window may close with no question. */
   #settled = false;
 
   constructor(window: OwnerWindow, supervisor: Supervisor) {
     this.#window = window;
     this.#supervisor = supervisor;
+    ipcMain.on('unsaved', (_event, unsaved: unknown) => {
+      this.#hasDraft = unsaved === true;
+    });
     // By now the owner was asked, or it is the system that ends the app, and a question would hold that up.
     app.on('before-quit', () => {
       this.#settled = true;
@@ -36,19 +40,21 @@ export class Leaving {
   quit(): void {
     const { summary } = this.#supervisor;
     const [jobs, terminals] = [jobsInWords(summary), terminalsInWords(summary)];
+    const facts = [...jobs, ...terminals, ...(this.#hasDraft ? ['A recipe is not saved'] : [])];
     const quit = () => {
       app.quit();
     };
-    if (jobs.length + terminals.length === 0) {
+    if (facts.length === 0) {
       quit();
       return;
     }
     const detail = [
       jobs.length > 0 && 'Quitting cuts jobs off, and their outcome stays unknown. Only detached jobs go on.',
       terminals.length > 0 && 'Terminals close when Gatehouse quits.',
+      this.#hasDraft && 'What you changed in the recipe is lost.',
     ];
     const buttons = ['Do not quit', 'Quit', ...(jobs.length > 0 ? ['Stop everything and quit'] : [])];
-    void this.#ask([...jobs, ...terminals], detail.filter(Boolean).join(' '), buttons, quit);
+    void this.#ask(facts, detail.filter(Boolean).join(' '), buttons, quit);
   }
 
   /** Says so, and answers false, when the end of a job could not be confirmed. */
@@ -66,7 +72,7 @@ export class Leaving {
     try {
       const { response } = await this.#show({
         type: 'question',
-        message: facts.join(', and '),
+        message: facts.map((fact) => `${fact}.`).join(' '),
         detail: `Every switch is now off. ${detail}`,
         buttons,
         defaultId: STAY,

@@ -60,7 +60,7 @@ export function installMenu({ go, switchOff, stopEverything, openLogFolder, quit
     {
       label: '&Access',
       submenu: [
-        { label: 'Turn every switch off', accelerator: 'CmdOrCtrl+Shift+L', click: switchOff },
+        { label: 'Turn every switch off', accelerator: 'CmdOrCtrl+Shift+O', click: switchOff },
         { label: 'Stop everything', accelerator: 'CmdOrCtrl+Shift+.', click: stopEverything },
       ],
     },

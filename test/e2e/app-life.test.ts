@@ -1,12 +1,11 @@
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { ownerOf } from '../support/app-owner.ts';
 import { openWorld, type World } from '../support/app-world.ts';
 import { ARGUMENTS, ELECTRON, launchApp } from '../support/app.ts';
-import { scratchFolder } from '../support/scratch.ts';
 
 let world: World;
 beforeAll(async () => {
@@ -16,6 +15,9 @@ beforeAll(async () => {
 
 const refusal = async () => (await world.look()).headers.refused;
 
+const bounds = () =>
+  world.app.electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]?.getBounds());
+
 function runs(pid: number): boolean {
   try {
     return !/^State:\s+Z/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'));
@@ -24,9 +26,13 @@ function runs(pid: number): boolean {
   }
 }
 
-test('after SIGTERM and a new launch the switch is off, and the history and the password are kept', async () => {
+test('after SIGTERM and a new launch the switch is off, and the history, the password and the size are kept', async () => {
   await world.letIn();
   await world.call('remote_inspect', { command: 'echo before-the-restart' });
+  await world.app.electron.evaluate(({ BrowserWindow }) =>
+    BrowserWindow.getAllWindows()[0]?.setBounds({ x: 1200, y: 40, width: 1000, height: 700 }),
+  );
+  await expect.poll(bounds).toMatchObject({ x: 1200, width: 1000 });
   const engine = await world.app.enginePid();
   process.kill(world.app.pid, 'SIGTERM');
   expect(await world.app.exited).toBe(0);
@@ -34,7 +40,13 @@ test('after SIGTERM and a new launch the switch is off, and the history and the 
   expect(existsSync(join(world.dataFolder, 'link.json'))).toBe(false);
   expect(await refusal()).toBe('app_not_running');
 
+  // As an editor on Windows would save it.
+  const settings = join(world.dataFolder, 'settings.json');
+  writeFileSync(settings, `\uFEFF${readFileSync(settings, 'utf8').replaceAll('\n', '\r\n')}`);
   await world.relaunch();
+  await world.owner.button('shop').waitFor();
+  // It hung over the edge of a screen that is 1600 wide.
+  expect(await bounds()).toEqual({ x: 600, y: 40, width: 1000, height: 700 });
   expect(await world.owner.door.isChecked()).toBe(false);
   expect(await refusal()).toBe('not_let_in');
   await world.owner.open('Activity');
@@ -50,7 +62,7 @@ test('a closed window refuses, and a second launch reopens it in the first insta
   expect(electron.windows()).toHaveLength(1);
   expect(await refusal()).toBeUndefined();
 
-  await electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]?.close());
+  await world.app.closeWindow();
   await expect.poll(refusal).toBe('window_closed');
 
   const [page] = await Promise.all([electron.waitForEvent('window'), launchSecond()]);
@@ -87,7 +99,9 @@ test('a page that crashes turns the switch off and is loaded again', async () =>
     });
   await expect.poll(refusal).toBe('not_let_in');
   await expect.poll(text).toContain('No assistant is let in');
-  await world.relaunch();
+  await world.app.closeWindow();
+  await expect.poll(refusal).toBe('window_closed');
+  await world.reopen();
 });
 
 test('a detached job is read after the app was killed and started again', async () => {
@@ -127,41 +141,23 @@ test('the page has no Node, runs no inline script, and can neither leave nor ope
   expect(prevented).toBe(true);
 });
 
-describe('a data folder', () => {
-  async function launchIn(folder?: string) {
-    const app = await launchApp(world.desktop, folder);
-    onTestFinished(() => app.close());
-    return ownerOf(app.page);
-  }
+test('in the usual data folder, an engine that cannot start says why, recovers, and keeps damaged settings', async () => {
+  const folder = join(world.desktop.home, '.config/Gatehouse');
+  const obstacle = join(folder, 'history.sqlite');
+  mkdirSync(obstacle, { recursive: true });
+  const app = await launchApp(world.desktop);
+  onTestFinished(() => app.close());
+  const owner = ownerOf(app.page);
+  await owner.sees('engine cannot start');
 
-  test('is "Gatehouse" in the usual place by default, and its settings may have a BOM and CRLF', async () => {
-    const folder = join(world.desktop.home, '.config/Gatehouse');
-    const text = readFileSync(join(world.dataFolder, 'settings.json'), 'utf8');
-    mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, 'settings.json'), `\uFEFF${text.replaceAll('\n', '\r\n')}`);
-    const owner = await launchIn();
-    await owner.button('shop').waitFor();
-    await owner.sees('claude mcp add --scope user gatehouse -- node');
-  });
-
-  test('with damaged settings says so and leaves the file as it is', async () => {
-    const folder = scratchFolder();
-    writeFileSync(join(folder, 'settings.json'), '{"servers": [');
-    const owner = await launchIn(folder);
-    await owner.sees('The settings cannot be read');
-    await owner.fillServer('shop', world.server);
-    await owner.button('Save').click();
-    await owner.page.locator('form').getByRole('alert').waitFor();
-    expect(readFileSync(join(folder, 'settings.json'), 'utf8')).toBe('{"servers": [');
-  });
-
-  test('in which the engine cannot start says why, and recovers once it can', async () => {
-    const folder = scratchFolder();
-    const obstacle = join(folder, 'history.sqlite');
-    mkdirSync(obstacle);
-    const owner = await launchIn(folder);
-    await owner.sees('engine cannot start');
-    rmSync(obstacle, { recursive: true });
-    await owner.sees('Welcome to Gatehouse');
-  });
+  writeFileSync(join(folder, 'settings.json'), '{"servers": [');
+  rmSync(obstacle, { recursive: true });
+  await owner.sees('Welcome to Gatehouse');
+  await owner.sees('claude mcp add --scope user gatehouse -- node');
+  await owner.sees('settings.json is damaged');
+  await owner.fillServer('shop', world.server);
+  await owner.button('Save').click();
+  await owner.door.waitFor();
+  const kept = readdirSync(folder).filter((name) => name.startsWith('settings.damaged-'));
+  expect(kept.map((name) => readFileSync(join(folder, name), 'utf8'))).toEqual(['{"servers": [']);
 });

@@ -58,6 +58,13 @@ export async function openWorld({ keyring = true, ...options }: ServerOptions & 
       await world.app.close();
       Object.assign(world, await launch());
     },
+    /** Opens a closed window again, as a click on the dock does. */
+    async reopen() {
+      const { electron } = world.app;
+      const opened = electron.waitForEvent('window');
+      await electron.evaluate(({ app }) => app.emit('activate'));
+      world.owner = ownerOf(await opened);
+    },
     /** Turns the switch on, and has the assistant accept the rules if it is asked to. */
     async letIn() {
       await world.owner.letIn();

@@ -52,6 +52,7 @@ export async function launchApp(desktop: Pick<Desktop, 'env'>, dataFolder?: stri
         dialog.showOpenDialog = () => Promise.resolve({ canceled: false, filePaths: [path] });
         dialog.showSaveDialog = () => Promise.resolve({ canceled: false, filePath: path });
       }, path),
+    closeWindow: () => electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]?.close()),
     async close() {
       if (child.exitCode === null && child.signalCode === null) await electron.close();
     },
