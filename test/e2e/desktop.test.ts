@@ -109,7 +109,7 @@ test('idle time and a locked screen each turn the switch off once that is chosen
   await letIn();
   await system.choose('menu', 'Settings');
   await system.setIdle('locked', 299);
-  await list('Switch off when you are idle').selectOption({ label: 'After 5 minutes' });
+  await list('End access when you are idle').selectOption({ label: 'After 5 minutes' });
   await expect.poll(system.timesAskedForIdle).toBeGreaterThan(0);
   expect(await refusal()).toBeUndefined();
   await system.setIdle('active', 300);
@@ -117,7 +117,7 @@ test('idle time and a locked screen each turn the switch off once that is chosen
   expect(await refusal()).toBe('not_let_in');
 
   await system.setIdle('active', 0);
-  await toggle('Switch off when the screen locks').check();
+  await toggle('End access when the screen locks').check();
   await letIn();
   await system.setIdle('locked', 0);
   await world.owner.sees('since the screen was locked');
@@ -136,10 +136,10 @@ test('settings are saved, and nothing is deleted from the history without a yes'
   await owner.button('Lower the limit').click();
   await expect.poll(preferences).toMatchObject({ historyDays: 30, historyMegabytes: 5000 });
 
-  await owner.sees(/^[1-9]\d* calls, using/);
+  await owner.sees(/^[1-9]\d* records, using/);
   await owner.button('Clear the history').click();
   await owner.button('Clear it').click();
-  await owner.sees(/^0 calls, using/);
+  await owner.sees(/^0 records, using/);
 });
 
 test('the log tells what happened, without a command, its output or the password', async () => {

@@ -154,7 +154,7 @@ export class AssistantSetUp {
         state: file.bytes || existsSync(client.folder) ? 'not_set_up' : 'not_found',
       };
     } catch (error) {
-      return { ...view, state: 'unreadable', problem: `Its settings cannot be read: ${messageOf(error)}.` };
+      return { ...view, state: 'unreadable', problem: `${view.file} cannot be read: ${messageOf(error)}.` };
     }
   }
 }

@@ -4,7 +4,6 @@ import type { AssistantView, SetUpAction, SetUpPreview } from '../../../main/con
 import { ask } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { takeFocus } from '../../ui/confirm.tsx';
 import { Badge } from '../../ui/layout.tsx';
 import { LongText } from '../../ui/long-text.tsx';
 import { Outcome } from '../../ui/notice.tsx';
@@ -18,6 +17,12 @@ const WORDS: Record<AssistantView['state'], { status: string; verb: string; acti
   set_up: { status: 'Set up, and connects whenever it runs', verb: 'Remove from', action: 'remove' },
   unreadable: { status: '', verb: 'Set up', action: 'add' },
 };
+
+/** Brings the whole row into view once the change has its height, with the keyboard on Cancel. */
+function present(cancel: HTMLButtonElement | null): void {
+  cancel?.focus({ preventScroll: true });
+  requestAnimationFrame(() => cancel?.closest('li')?.scrollIntoView({ block: 'nearest' }));
+}
 
 function Preview({
   name,
@@ -41,7 +46,7 @@ function Preview({
         {adding && `This approves nothing: ${name} gets in only where you turn the switch on.`}
       </p>
       <div className="row end">
-        <Button ref={takeFocus} onPress={() => onAnswer(false)}>
+        <Button ref={present} onPress={() => onAnswer(false)}>
           Cancel
         </Button>
         <Button look={adding ? 'primary' : 'danger'} onPress={() => onAnswer(true)}>
@@ -75,7 +80,7 @@ export function AssistantRow({ assistant, isConnected, onChanged }: Props) {
       change.action === 'add'
         ? `Restart ${name} to connect it.`
         : `Gatehouse is gone from ${name} once that restarts.`;
-    return { ok: true, message: `Done. ${done}${copy === null ? '' : `\nThe file as it was: ${copy}`}` };
+    return { ok: true, message: `Done. ${done}${copy === null ? '' : `\nA copy of the old file is in ${copy.replace(/[\\/][^\\/]*$/, '')}.`}` };
   }
   async function undo() {
     await ask('undoSetUp', { assistant: id }).finally(onChanged);

@@ -3,7 +3,7 @@ import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Failure } from '../../ui/notice.tsx';
 
-export function ConnectLine({ command, label = 'Copy' }: { command: string; label?: string }) {
+export function ConnectLine({ command, label }: { command: string; label?: string }) {
   const copy = useAction();
   const copied = copy.report?.ok === true;
   return (
@@ -12,6 +12,7 @@ export function ConnectLine({ command, label = 'Copy' }: { command: string; labe
         <code>{command}</code>
         <Button
           icon={copied ? Check : Copy}
+          aria-label={copied ? undefined : label}
           onBlur={copy.dismiss}
           onPress={() => {
             copy.runAndReport(async () => {
@@ -20,7 +21,7 @@ export function ConnectLine({ command, label = 'Copy' }: { command: string; labe
             });
           }}
         >
-          {copied ? 'Copied' : label}
+          {copied ? 'Copied' : 'Copy'}
         </Button>
       </div>
       {copy.report?.ok === false && <Failure message={copy.report.message} />}

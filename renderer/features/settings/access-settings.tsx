@@ -15,12 +15,12 @@ export function AbsenceSettings({ shown, set }: PreferenceControls) {
   return (
     <Part
       title="When you step away"
-      about="Closing the window always turns every switch off. These do the same. Running jobs are left to finish."
+      about="Like closing the window, these turn every switch off and leave running jobs to finish."
     >
       <div className="box settings-box">
         <Choice
           kind="switch"
-          label="Switch off when the screen locks"
+          label="End access when the screen locks"
           checked={shown.offWhenLocked}
           onChange={(offWhenLocked) => set({ offWhenLocked })}
         >
@@ -29,7 +29,7 @@ export function AbsenceSettings({ shown, set }: PreferenceControls) {
             ' Not every Linux desktop tells apps of a lock, so try it once.'}
         </Choice>
         <AmountSetting
-          label="Switch off when you are idle"
+          label="End access when you are idle"
           about="Counted from your last key or mouse move, in any app."
           values={[null, 5, 15, 30, 60, 120]}
           wordsFor={idleInWords}
@@ -53,9 +53,7 @@ export function ConfirmationSetting({ shown, set, servers }: PreferenceControls 
             checked={shown.confirmationFlag}
             onChange={(confirmationFlag) => set({ confirmationFlag })}
           >
-            It asks in its own window, whatever its permissions say. Turn this off if you approve in Gatehouse
-            and would rather not be asked twice, or if you use <code className="figures">claude -p</code>,
-            which cannot ask.
+            It asks in its own window, whatever its permissions say. Turn this off to approve in Gatehouse alone, or to use <code className="figures">claude -p</code>, which cannot ask. The level “{levelNames.client_confirms}” needs it on.
           </Choice>
           {!shown.confirmationFlag && (
             <Notice tone="info">

@@ -28,7 +28,7 @@ function PresentSize() {
     setRound({});
     return { ok: true, message: 'The history is cleared.' };
   }
-  const size = value && `${count(value.calls, 'call')}, using ${formatBytes(value.bytes)}`;
+  const size = value && `${count(value.calls, 'record')}, using ${formatBytes(value.bytes)}`;
   return (
     <div className="stack">
       <Setting title="In the history now" about={error ?? size ?? 'Counting…'}>
@@ -44,7 +44,7 @@ function PresentSize() {
             if (yes) clearing.runAndReport(clear);
           }}
         >
-          Past calls, their output and finished tasks are deleted for good. Running work, and changes that you
+          Past commands, their output and finished tasks are deleted for good. Running work, and changes that you
           can still undo, stay.
         </Confirm>
       )}
