@@ -25,7 +25,7 @@ async function letIn() {
 }
 
 async function startJob() {
-  const { job } = (await world.call('remote_exec', { command: 'echo quite-private; sleep 600', wait_s: 0 })).headers;
+  const { job } = (await world.call('remote_exec', { command: 'touch mark; echo quite-private; sleep 600', wait_s: 0 })).headers;
   await expect.poll(system.trayLines).toContain('1 request is waiting for you');
   const waitingIcon = await system.trayIcon();
   await world.owner.approve(world.call('job_read', { job, until: '^quite' }));
