@@ -1,10 +1,42 @@
 /** Closing the window and quitting, with a question first while something runs. */
+import { setTimeout as delay } from 'node:timers/promises';
 import { app, dialog, ipcMain, type MessageBoxOptions } from 'electron';
 import type { OwnerWindow } from './owner-window.ts';
-import { jobsInWords, terminalsInWords } from './summary.ts';
+import { jobsInWords, terminalsInWords, type Summary } from './summary.ts';
 import type { Supervisor } from './supervisor.ts';
 
 const [STAY, LEAVE, STOP] = [0, 1, 2];
+const ENGINE_WAIT_MS = 3000;
+
+interface Question {
+  facts: string[];
+  consequences: string[];
+  buttons: string[];
+}
+
+function beforeClosing(summary: Summary): Question | null {
+  if (summary.jobs === 0) return null;
+  return {
+    facts: jobsInWords(summary),
+    consequences: ['Jobs go on after the window closes, for as long as Gatehouse runs.'],
+    buttons: ['Keep the window open', 'Close', 'Stop everything and close'],
+  };
+}
+
+function beforeQuitting(summary: Summary, hasDraft: boolean): Question | null {
+  const { jobs, terminals } = summary;
+  if (jobs + terminals === 0 && !hasDraft) return null;
+  const only = (applies: boolean, words: string) => (applies ? [words] : []);
+  return {
+    facts: [...jobsInWords(summary), ...terminalsInWords(summary), ...only(hasDraft, 'A recipe is not saved')],
+    consequences: [
+      ...only(jobs > 0, 'Quitting cuts jobs off, and their outcome stays unknown. Only detached jobs go on.'),
+      ...only(terminals > 0, 'Terminals close when Gatehouse quits.'),
+      ...only(hasDraft, 'What you changed in the recipe will be lost.'),
+    ],
+    buttons: ['Do not quit', 'Quit', ...only(jobs > 0, 'Stop everything and quit')],
+  };
+}
 
 export class Leaving {
   readonly #window: OwnerWindow;
@@ -27,34 +59,23 @@ export class Leaving {
   }
 
   mayClose(): boolean {
-    const running = jobsInWords(this.#supervisor.summary);
-    if (this.#settled || running.length === 0) return true;
-    const detail = 'Jobs go on after the window closes, for as long as Gatehouse runs.';
-    void this.#ask(running, detail, ['Keep the window open', 'Close', 'Stop everything and close'], () => {
+    if (this.#settled || !beforeClosing(this.#supervisor.summary)) return true;
+    void this.#leave(beforeClosing, () => {
+      const window = this.#window.current;
+      if (!window) return;
       this.#settled = true;
-      this.#window.current?.once('closed', () => (this.#settled = false)).close();
+      window.once('closed', () => (this.#settled = false)).close();
     });
     return false;
   }
 
   quit(): void {
-    const { summary } = this.#supervisor;
-    const [jobs, terminals] = [jobsInWords(summary), terminalsInWords(summary)];
-    const facts = [...jobs, ...terminals, ...(this.#hasDraft ? ['A recipe is not saved'] : [])];
-    const quit = () => {
-      app.quit();
-    };
-    if (facts.length === 0) {
-      quit();
-      return;
-    }
-    const detail = [
-      jobs.length > 0 && 'Quitting cuts jobs off, and their outcome stays unknown. Only detached jobs go on.',
-      terminals.length > 0 && 'Terminals close when Gatehouse quits.',
-      this.#hasDraft && 'What you changed in the recipe is lost.',
-    ];
-    const buttons = ['Do not quit', 'Quit', ...(jobs.length > 0 ? ['Stop everything and quit'] : [])];
-    void this.#ask(facts, detail.filter(Boolean).join(' '), buttons, quit);
+    void this.#leave(
+      (summary) => beforeQuitting(summary, this.#hasDraft),
+      () => {
+        app.quit();
+      },
+    );
   }
 
   /** Says so, and answers false, when the end of a job could not be confirmed. */
@@ -64,24 +85,26 @@ export class Leaving {
     return ok;
   }
 
-  async #ask(facts: string[], detail: string, buttons: string[], leave: () => void): Promise<void> {
-    // The owner may have walked away without seeing the question.
-    void this.#supervisor.switchOff(null);
-    if (this.#asking) return;
+  async #leave(questionFor: (summary: Summary) => Question | null, leave: () => void): Promise<void> {
+    // The owner may walk away without seeing the question. This also brings the summary up to date.
+    await Promise.race([this.#supervisor.switchOff(null), delay(ENGINE_WAIT_MS)]);
+    const question = questionFor(this.#supervisor.summary);
+    const answer = question ? await this.#ask(question) : LEAVE;
+    if (answer === LEAVE || (answer === STOP && (await this.stopEverything()))) leave();
+  }
+
+  async #ask({ facts, consequences, buttons }: Question): Promise<number> {
+    if (this.#asking) return STAY;
     this.#asking = true;
-    try {
-      const { response } = await this.#show({
-        type: 'question',
-        message: facts.map((fact) => `${fact}.`).join(' '),
-        detail: `Every switch is now off. ${detail}`,
-        buttons,
-        defaultId: STAY,
-        cancelId: STAY,
-      });
-      if (response === LEAVE || (response === STOP && (await this.stopEverything()))) leave();
-    } finally {
-      this.#asking = false;
-    }
+    const { response } = await this.#show({
+      type: 'question',
+      message: facts.map((fact) => `${fact}.`).join(' '),
+      detail: ['Every switch is now off.', ...consequences].join(' '),
+      buttons,
+      defaultId: STAY,
+      cancelId: STAY,
+    }).finally(() => (this.#asking = false));
+    return response;
   }
 
   #show(options: MessageBoxOptions) {

@@ -1,5 +1,5 @@
 /** The little of the engine's state that main acts on, and its words for the owner. */
-import { preferences, type Preferences } from '../contract/settings.ts';
+import { isThisComputer, preferences, type Preferences } from '../contract/settings.ts';
 import type { AppState } from '../contract/views.ts';
 
 export interface Summary {
@@ -23,7 +23,7 @@ export const NO_ENGINE: Summary = {
 export function summaryOf(state: AppState): Summary {
   const hostKeys = state.servers.filter(({ hostKeyQuestion }) => hostKeyQuestion !== null);
   return {
-    letIn: state.servers.filter(({ letIn }) => letIn).map(({ name }) => name),
+    letIn: state.servers.filter(({ letIn }) => letIn).map((server) => (isThisComputer(server) ? 'this computer' : server.name)),
     waiting: state.approvals.length + state.proposals.length + state.prompts.length + hostKeys.length,
     jobs: state.running.filter(({ status, tool }) => status === 'running' && tool !== 'terminal').length,
     terminals: state.terminals.filter(({ kind, ended }) => kind === 'shell' && ended === null).length,

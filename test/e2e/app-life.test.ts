@@ -150,10 +150,12 @@ test('in the usual data folder, an engine that cannot start says why, recovers, 
   const owner = ownerOf(app.page);
   await owner.sees('engine cannot start');
 
-  writeFileSync(join(folder, 'settings.json'), '{"servers": [');
   rmSync(obstacle, { recursive: true });
   await owner.sees('Welcome to Gatehouse');
   await owner.sees('claude mcp add --scope user gatehouse -- node');
+
+  writeFileSync(join(folder, 'settings.json'), '{"servers": [');
+  process.kill(await app.enginePid(), 'SIGKILL');
   await owner.sees('settings.json is damaged');
   await owner.fillServer('shop', world.server);
   await owner.button('Save').click();

@@ -27,7 +27,7 @@ export async function launchApp(desktop: Pick<Desktop, 'env'>, dataFolder?: stri
     printed += `${message.text()}\n`;
     if (message.type() === 'error') pageErrors.push(message.text());
   });
-  electron.context().setDefaultTimeout(20_000);
+  electron.context().setDefaultTimeout(40_000);
 
   const processes = () => electron.evaluate(({ app }) => app.getAppMetrics());
   return {

@@ -78,7 +78,7 @@ export function Strip({ state }: { state: AppState }) {
         {open.length > 0 ? <DoorOpen /> : <DoorClosed />}
         <div className="strip-words">
           {open.length === 0 ? (
-            <span>No assistant is let in</span>
+            <span>No assistant is let in{state.switchedOff && ` since ${state.switchedOff}`}</span>
           ) : (
             <strong className="one-line">
               <Revealed text={assistants.join(', ') || 'The assistant'} /> may work on
