@@ -19,7 +19,7 @@ function beforeClosing(summary: Summary): Question | null {
   return {
     facts: jobsInWords(summary),
     consequences: ['Jobs go on after the window closes, for as long as Gatehouse runs.'],
-    buttons: ['Keep the window open', 'Close', 'Stop everything and close'],
+    buttons: ['Keep the window open', 'Close the window', 'Stop everything and close'],
   };
 }
 
@@ -28,7 +28,11 @@ function beforeQuitting(summary: Summary, hasDraft: boolean): Question | null {
   if (jobs + terminals === 0 && !hasDraft) return null;
   const only = (applies: boolean, words: string) => (applies ? [words] : []);
   return {
-    facts: [...jobsInWords(summary), ...terminalsInWords(summary), ...only(hasDraft, 'A recipe is not saved')],
+    facts: [
+      ...jobsInWords(summary),
+      ...terminalsInWords(summary),
+      ...only(hasDraft, 'A recipe is not saved'),
+    ],
     consequences: [
       ...only(jobs > 0, 'Quitting cuts jobs off, and their outcome stays unknown. Only detached jobs go on.'),
       ...only(terminals > 0, 'Terminals close when Gatehouse quits.'),

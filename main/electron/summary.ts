@@ -23,7 +23,9 @@ export const NO_ENGINE: Summary = {
 export function summaryOf(state: AppState): Summary {
   const hostKeys = state.servers.filter(({ hostKeyQuestion }) => hostKeyQuestion !== null);
   return {
-    letIn: state.servers.filter(({ letIn }) => letIn).map((server) => (isThisComputer(server) ? 'this computer' : server.name)),
+    letIn: state.servers
+      .filter(({ letIn }) => letIn)
+      .map((server) => (isThisComputer(server) ? 'this computer' : server.name)),
     waiting: state.approvals.length + state.proposals.length + state.prompts.length + hostKeys.length,
     jobs: state.running.filter(({ status, tool }) => status === 'running' && tool !== 'terminal').length,
     terminals: state.terminals.filter(({ kind, ended }) => kind === 'shell' && ended === null).length,

@@ -153,7 +153,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     confirmationFlag: servers.preferences.confirmationFlag,
     prompts: recipes.prompts(servers.all.some(isLetIn)),
   });
-  link = await startLink({ dataFolder, gate, offer, changed });
+  link = await startLink({ dataFolder, gate, offer, state, windowIsOpen, changed });
 
   return {
     request: (method, params) =>

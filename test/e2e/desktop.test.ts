@@ -15,17 +15,23 @@ beforeAll(async () => {
 });
 
 const refusal = async () => (await world.look()).headers.refused;
-const preferences = () => JSON.parse(readFileSync(join(world.dataFolder, 'settings.json'), 'utf8')).preferences;
+const preferences = () =>
+  JSON.parse(readFileSync(join(world.dataFolder, 'settings.json'), 'utf8')).preferences;
 const list = (name: string) => world.owner.page.getByRole('combobox', { name });
 const toggle = (name: string) => world.owner.page.getByRole('switch', { name });
 
 async function letIn() {
-  await world.owner.page.getByRole('navigation', { name: 'Servers' }).getByRole('button', { name: /^shop/ }).click();
+  await world.owner.page
+    .getByRole('navigation', { name: 'Servers' })
+    .getByRole('button', { name: /^shop/ })
+    .click();
   await world.letIn();
 }
 
 async function startJob() {
-  const { job } = (await world.call('remote_exec', { command: 'touch mark; echo quite-private; sleep 600', wait_s: 0 })).headers;
+  const { job } = (
+    await world.call('remote_exec', { command: 'touch mark; echo quite-private; sleep 600', wait_s: 0 })
+  ).headers;
   await expect.poll(system.trayLines).toContain('1 request is waiting for you');
   const waitingIcon = await system.trayIcon();
   await world.owner.approve(world.call('job_read', { job, until: '^quite' }));
@@ -41,7 +47,8 @@ async function outcomeOf(job?: string) {
 test('an assistant is set up after a preview, connects by what was written, and the change is undone', async () => {
   const { owner } = world;
   const file = join(world.desktop.home, '.cursor/mcp.json');
-  const text = '{\n  // mine\n  "mcpServers": {\n    "other": { "env": { "KEY": "not-for-the-window" } }\n  }\n}\n';
+  const text =
+    '{\n  // mine\n  "mcpServers": {\n    "other": { "env": { "KEY": "not-for-the-window" } }\n  }\n}\n';
   mkdirSync(dirname(file));
   writeFileSync(file, text);
   await owner.button('Connect an assistant').click();
@@ -92,7 +99,7 @@ test('closing or quitting while a job runs asks first, and turns the switch off 
   await world.app.closeWindow();
   await expect.poll(system.question).toContain('Jobs go on after the window closes');
   await expect.poll(refusal).toBe('not_let_in');
-  await system.answer('Close');
+  await system.answer('Close the window');
   await expect.poll(refusal).toBe('window_closed');
   await world.reopen();
   expect(await outcomeOf(job)).toBe('running');
@@ -147,6 +154,7 @@ test('the log tells what happened, without a command, its output or the password
   await expect.poll(system.opened).toBe(join(world.dataFolder, 'logs'));
   const log = readFileSync(join(world.dataFolder, 'logs/gatehouse.log'), 'utf8');
   expect(log).toMatch(/switch on server="shop".*tool="remote_exec" server="shop" status="cancelled"/s);
-  for (const text of ['quite-private', 'sleep', 'whoami', world.server.password]) expect(log).not.toContain(text);
+  for (const text of ['quite-private', 'sleep', 'whoami', world.server.password])
+    expect(log).not.toContain(text);
   expect(world.app.pageErrors).toEqual([]);
 });

@@ -83,21 +83,24 @@ describe('setting up', () => {
   test.each([
     ...Object.entries(JSON_FILES).map(([name, text]) => ['cursor', name, text] as const),
     ...Object.entries(TOML_FILES).map(([name, text]) => ['codex', name, text] as const),
-  ])('%s with %s gains just what was shown, and removal gives the same bytes back', async (id, _name, text) => {
-    const it = computer(id, text);
-    const shown = it.preview();
-    const { copy } = await it.apply('add', shown);
-    const added = insertedInto(text, it.read())!;
-    const signs = (words: string) => [...words.replace(/\s/g, '')].sort().join('');
-    expect(signs(added)).toBe(signs(shown.diff.replace(/^\+/gm, '')));
-    expect(shown.diff).not.toContain(SECRET);
-    if (text.includes('\r\n')) expect(it.read()).not.toMatch(/[^\r]\n/);
-    expect(fs.readFileSync(copy!.replace('~', it.homeFolder), 'utf8')).toBe(text);
-    expect(it.view().state).toBe('set_up');
-    expect(it.preview('remove').diff).not.toContain(SECRET);
-    await it.apply('remove');
-    expect(it.read()).toBe(text);
-  });
+  ])(
+    '%s with %s gains just what was shown, and removal gives the same bytes back',
+    async (id, _name, text) => {
+      const it = computer(id, text);
+      const shown = it.preview();
+      const { copy } = await it.apply('add', shown);
+      const added = insertedInto(text, it.read())!;
+      const signs = (words: string) => [...words.replace(/\s/g, '')].sort().join('');
+      expect(signs(added)).toBe(signs(shown.diff.replace(/^\+/gm, '')));
+      expect(shown.diff).not.toContain(SECRET);
+      if (text.includes('\r\n')) expect(it.read()).not.toMatch(/[^\r]\n/);
+      expect(fs.readFileSync(copy!.replace('~', it.homeFolder), 'utf8')).toBe(text);
+      expect(it.view().state).toBe('set_up');
+      expect(it.preview('remove').diff).not.toContain(SECRET);
+      await it.apply('remove');
+      expect(it.read()).toBe(text);
+    },
+  );
 
   test("the entry takes the file's own indentation", async () => {
     const it = computer('cursor', '{\n\t"a": 1\n}');
@@ -105,11 +108,14 @@ describe('setting up', () => {
     expect(it.read()).toMatch(/^\{\n\t"mcpServers": \{\n\t\t"gatehouse": \{\n\t\t\t"command"/);
   });
 
-  test.each(['', '\n', '// nothing yet', '{}', '{"mcpServers": null}'])('%j counts as no servers', async (text) => {
-    const it = computer('cursor', text);
-    await it.apply();
-    expect(parseJsonc(it.read())).toEqual({ mcpServers: { gatehouse: bridge } });
-  });
+  test.each(['', '\n', '// nothing yet', '{}', '{"mcpServers": null}'])(
+    '%j counts as no servers',
+    async (text) => {
+      const it = computer('cursor', text);
+      await it.apply();
+      expect(parseJsonc(it.read())).toEqual({ mcpServers: { gatehouse: bridge } });
+    },
+  );
 
   test('any JSON keeps its meaning and its bytes', async () => {
     const it = computer('cursor', '');
@@ -131,10 +137,19 @@ describe('setting up', () => {
   });
 
   test.each([
-    ['cursor', `{"mcpServers": {"gatehouse": {\n  "command": "old", // keep\n  "limit": 5,\n  "env": {"K": "${SECRET}"}}}}`],
+    [
+      'cursor',
+      `{"mcpServers": {"gatehouse": {\n  "command": "old", // keep\n  "limit": 5,\n  "env": {"K": "${SECRET}"}}}}`,
+    ],
     ['codex', `[mcp_servers.gatehouse]\ncommand = "o#d" # keep\nlimit = 5\nenv = { K = "${SECRET}" }\n[z]\n`],
-    ['codex', `[mcp_servers."gatehouse"] # keep\nlimit = 5\nargs = [\n "a",\n]\n[mcp_servers.gatehouse.env]\nK = '${SECRET}'`],
-    ['codex', `[mcp_servers]\ngatehouse = { command = "old", limit = 5, env = { K = "${SECRET}" } } # keep\n`],
+    [
+      'codex',
+      `[mcp_servers."gatehouse"] # keep\nlimit = 5\nargs = [\n "a",\n]\n[mcp_servers.gatehouse.env]\nK = '${SECRET}'`,
+    ],
+    [
+      'codex',
+      `[mcp_servers]\ngatehouse = { command = "old", limit = 5, env = { K = "${SECRET}" } } # keep\n`,
+    ],
     ['codex', `mcp_servers.gatehouse.limit = 5 # keep\nmcp_servers.gatehouse.env.K = "${SECRET}"\n[z]\n`],
   ] as const)("%s: an older entry is updated, and keeps the owner's own keys (%#)", async (id, text) => {
     const it = computer(id, text, 'elsewhere');
@@ -143,7 +158,9 @@ describe('setting up', () => {
     expect(it.preview('remove').diff).not.toContain(SECRET);
     await it.apply();
     const servers = id === 'codex' ? parseToml(it.read()).mcp_servers : parseJsonc(it.read()).mcpServers;
-    expect(servers).toEqual({ gatehouse: { ...bridge, limit: 5, env: { K: SECRET, GATEHOUSE_HOME: it.dataFolder } } });
+    expect(servers).toEqual({
+      gatehouse: { ...bridge, limit: 5, env: { K: SECRET, GATEHOUSE_HOME: it.dataFolder } },
+    });
     expect(it.read()).toContain('keep');
   });
 
@@ -248,11 +265,14 @@ test.each([
   ['cursor', '{"mcpServers": {"gatehouse": {"url": "http://localhost"}}}', 'connects to an address'],
   ['codex', `a = 1\nb = "${SECRET}`, 'not valid TOML at line 2'],
   ['codex', `mcp_servers = { other = { command = "${SECRET}" } }`, 'in one pair of braces'],
-] as const)('%s: a file that cannot be changed is named with the cause and no content (%#)', (id, text, cause) => {
-  const it = computer(id, text);
-  expect(it.preview).toThrow(new RegExp(`^~/\\S+ was not changed: (?!.*${SECRET}).*${cause}`));
-  expect(JSON.stringify(it.view())).not.toContain(SECRET);
-});
+] as const)(
+  '%s: a file that cannot be changed is named with the cause and no content (%#)',
+  (id, text, cause) => {
+    const it = computer(id, text);
+    expect(it.preview).toThrow(new RegExp(`^~/\\S+ was not changed: (?!.*${SECRET}).*${cause}`));
+    expect(JSON.stringify(it.view())).not.toContain(SECRET);
+  },
+);
 
 test('a read-only file is left alone', () => {
   const it = computer('cursor', '{}');

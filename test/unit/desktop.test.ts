@@ -15,7 +15,12 @@ describe('the window', () => {
     ['leaves a screen that is gone', { x: -1100, y: 10, ...size }, [main], { x: 460, y: 205, ...size }],
     ['comes in from an edge', { x: 1800, y: -200, ...size }, [main], { x: 920, y: 30, ...size }],
     ['shrinks to its screen', { x: 0, y: 0, width: 3800, height: 2000 }, [main], main],
-    ['is never too small', { x: 9, y: 40, width: 1, height: 1 }, [main], { x: 9, y: 40, width: 900, height: 600 }],
+    [
+      'is never too small',
+      { x: 9, y: 40, width: 1, height: 1 },
+      [main],
+      { x: 9, y: 40, width: 900, height: 600 },
+    ],
     ['starts in the middle', null, [main, left], { x: 340, y: 145, width: 1240, height: 820 }],
   ])('%s', (_name, saved, screens, expected) => {
     expect(fitOnScreen(saved, main, screens)).toEqual(expected);

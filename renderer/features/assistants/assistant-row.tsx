@@ -80,7 +80,10 @@ export function AssistantRow({ assistant, isConnected, onChanged }: Props) {
       change.action === 'add'
         ? `Restart ${name} to connect it.`
         : `Gatehouse is gone from ${name} once that restarts.`;
-    return { ok: true, message: `Done. ${done}${copy === null ? '' : `\nA copy of the old file is in ${copy.replace(/[\\/][^\\/]*$/, '')}.`}` };
+    return {
+      ok: true,
+      message: `Done. ${done}${copy === null ? '' : `\nA copy of the old file is in ${copy.replace(/[\\/][^\\/]*$/, '')}.`}`,
+    };
   }
   async function undo() {
     await ask('undoSetUp', { assistant: id }).finally(onChanged);

@@ -53,7 +53,9 @@ export function ConfirmationSetting({ shown, set, servers }: PreferenceControls 
             checked={shown.confirmationFlag}
             onChange={(confirmationFlag) => set({ confirmationFlag })}
           >
-            It asks in its own window, whatever its permissions say. Turn this off to approve in Gatehouse alone, or to use <code className="figures">claude -p</code>, which cannot ask. The level “{levelNames.client_confirms}” needs it on.
+            It asks in its own window, whatever its permissions say. Turn this off to approve in Gatehouse
+            alone, or to use <code className="figures">claude -p</code>, which cannot ask. The level “
+            {levelNames.client_confirms}” needs it on.
           </Choice>
           {!shown.confirmationFlag && (
             <Notice tone="info">

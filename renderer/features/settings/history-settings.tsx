@@ -44,8 +44,8 @@ function PresentSize() {
             if (yes) clearing.runAndReport(clear);
           }}
         >
-          Past commands, their output and finished tasks are deleted for good. Running work, and changes that you
-          can still undo, stay.
+          Past commands, their output and finished tasks are deleted for good. Running work, and changes that
+          you can still undo, stay.
         </Confirm>
       )}
       <Outcome report={clearing.report} onDismiss={clearing.dismiss} />
