@@ -98,10 +98,12 @@ function offRecord(evidence: Evidence): string[] {
 }
 
 function growth({ gauges }: Evidence): string[] {
-  const [first, ...later] = gauges.filter(({ launch }) => launch === gauges.at(-1)?.launch);
-  if (!first || later.length === 0) return ['the last engine was measured less than twice'];
+  const ofLastEngine = gauges.filter(({ launch }) => launch === gauges.at(-1)?.launch);
+  if (ofLastEngine.length < 2) return ['the last engine was measured less than twice'];
+  // In the round of its start, an engine has yet to compile its code and fill its bounded caches.
+  const warm = ofLastEngine.slice(ofLastEngine.length > 2 ? 1 : 0);
   return Object.entries(SLACK).flatMap(([name, slack]) => {
-    const readings = [first, ...later].map((gauge) => gauge[name as keyof Gauge]);
+    const readings = warm.map((gauge) => gauge[name as keyof Gauge]);
     return readings.at(-1)! <= readings[0]! + slack ? [] : `${name} went ${readings.join(', ')}`;
   });
 }
