@@ -21,7 +21,8 @@ export interface ClientFile {
 /** A link is followed even to a file that does not exist yet. */
 function targetOf(path: string): string {
   if (fs.statSync(path, { throwIfNoEntry: false })) return fs.realpathSync(path);
-  if (!fs.lstatSync(path, { throwIfNoEntry: false })) return path;
+  if (dirname(path) === path) return path;
+  if (!fs.lstatSync(path, { throwIfNoEntry: false })) return join(targetOf(dirname(path)), basename(path));
   return targetOf(resolve(fs.realpathSync(dirname(path)), fs.readlinkSync(path)));
 }
 

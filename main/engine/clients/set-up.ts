@@ -60,9 +60,10 @@ export class AssistantSetUp {
       const { id, file, edit, entry } = this.#plan(client, action);
       if (id !== shown) throw new Error('it has changed since the preview. Look at the change again');
       const copy = copies.keep(file);
-      replaceClientFile(file, Buffer.from(file.bom + edit.text));
-      const path = readClientFile(client.file).path;
-      copies.record({ path, copy, text: fingerprint(file.bom + edit.text), entry: fingerprint(entry) });
+      const text = file.bom + edit.text;
+      // Recorded first: the record of a change that then failed matches nothing, and offers no undo.
+      copies.record({ path: file.path, copy, text: fingerprint(text), entry: fingerprint(entry) });
+      replaceClientFile(file, Buffer.from(text));
       return { copy: copy && this.#short(copies.pathOf(copy)) };
     });
   }
