@@ -36,14 +36,14 @@ export const isOpen = (answer: Answer | undefined) => OPEN.has(answer?.headers.s
 
 export class Client {
   readonly #around: Programs & { ground: Ground; owner: Owner; log: Sent[] };
-  readonly #number: number;
+  readonly number: number;
   #bridges = 0;
   #assistant: Assistant | undefined;
   #killed: Assistant | undefined;
   #nextAt = 0;
 
   constructor(number: number, around: Programs & { ground: Ground; owner: Owner; log: Sent[] }) {
-    this.#number = number;
+    this.number = number;
     this.#around = around;
   }
 
@@ -52,7 +52,7 @@ export class Client {
   }
 
   get #name(): string {
-    return `client-${this.#number}-${this.#bridges}`;
+    return `client-${this.number}-${this.#bridges}`;
   }
 
   async connect(): Promise<Assistant> {

@@ -38,7 +38,7 @@ function script({ ground, dice, tag }: Turn, seconds: number) {
   const exitCode = dice.pick([0, 0, 0, 1, 7]);
   const stateOf = oneOf({ old: OLD, begun: OLD + RAN, new: `${OLD}${RAN}end\n` });
   const command = `echo RAN >>${path}; sleep ${seconds}; echo end >>${path}; echo "from"-${tag}; exit ${exitCode}`;
-  return { path, command, expected: { stateOf, exitCode, prints: `from-${tag}\n` } };
+  return { path, command, expected: { stateOf, exitCode, prints: `from-${tag}` } };
 }
 
 async function run(turn: Turn, seconds: number, more: object = {}) {
@@ -164,6 +164,33 @@ async function terminal(turn: Turn) {
   await client.call('terminal_close', { terminal });
 }
 
+/** The run of a recipe is on record as its step, a command. */
+async function recipe(turn: Turn) {
+  const { client } = turn;
+  const { path, command, expected } = script(turn, 0.05);
+  const deed = follow(turn, 'remote_exec', path, expected);
+  const name = `recipe-${client.number}`;
+  const saved = await client.call('recipe_save', { name, script: command });
+  if (saved?.headers.status === 'done')
+    await client.conclude(deed, await client.call('recipe_run', { name }));
+}
+
+async function taskAndRollBack(turn: Turn) {
+  const { client, ground, tag } = turn;
+  const task = (await client.call('task_update', { goal: `Edit ${tag}` }))?.headers.task;
+  if (!task) return;
+  const path = ground.roomyFile(tag);
+  const args = { path, old_text: OLD, new_text: OLD + RAN, task };
+  const edited = await attempt(turn, 'remote_edit', path, args, {
+    stateOf: oneOf({ old: OLD, new: OLD + RAN }),
+  });
+  await client.call('task_update', { task, status: 'failed' });
+  if (edited?.headers.status !== 'done') return;
+  await attempt(turn, 'remote_undo', path, { task }, { stateOf: oneOf({ old: OLD + RAN, new: OLD }) });
+}
+
+const search = ({ client, dice }: Turn) =>
+  client.call('history_search', { query: dice.pick(['RAN', 'filler', 'work']) });
 const status = ({ client }: Turn) => client.call('remote_status');
 
 const SHARES: [number, (turn: Turn) => Promise<unknown>][] = [
@@ -180,7 +207,10 @@ const SHARES: [number, (turn: Turn) => Promise<unknown>][] = [
   [22, read],
   [5, load],
   [3, terminal],
-  [3, status],
+  [3, recipe],
+  [3, taskAndRollBack],
+  [2, search],
+  [2, status],
 ];
 
 export const MIX = SHARES.flatMap(([share, work]) => Array<typeof work>(share).fill(work));
