@@ -15,6 +15,9 @@ export const SLACK: Record<Exclude<keyof Gauge, 'calls' | 'launch'>, number> = {
   channels: 4,
 };
 
+/** A short run has only a cold engine's memory to compare with. */
+const COLD_FACTOR = 3;
+
 type Deed = Evidence['deeds'][number];
 
 const nameOf = ({ tag, tool }: Deed) => `${tag} (${tool})`;
@@ -101,10 +104,12 @@ function growth({ gauges }: Evidence): string[] {
   const ofLastEngine = gauges.filter(({ launch }) => launch === gauges.at(-1)?.launch);
   if (ofLastEngine.length < 2) return ['the last engine was measured less than twice'];
   // In the round of its start, an engine has yet to compile its code and fill its bounded caches.
-  const warm = ofLastEngine.slice(ofLastEngine.length > 2 ? 1 : 0);
+  const isWarm = ofLastEngine.length > 2;
+  const compared = ofLastEngine.slice(isWarm ? 1 : 0);
   return Object.entries(SLACK).flatMap(([name, slack]) => {
-    const readings = warm.map((gauge) => gauge[name as keyof Gauge]);
-    return readings.at(-1)! <= readings[0]! + slack ? [] : `${name} went ${readings.join(', ')}`;
+    const readings = compared.map((gauge) => gauge[name as keyof Gauge]);
+    const allowed = !isWarm && slack >= MB ? slack * COLD_FACTOR : slack;
+    return readings.at(-1)! <= readings[0]! + allowed ? [] : `${name} went ${readings.join(', ')}`;
   });
 }
 

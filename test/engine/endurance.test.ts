@@ -115,7 +115,7 @@ describe('the checks notice', () => {
 
   test.each(Object.entries(SLACK))('growth in %s', (name, slack) => {
     const first = run.evidence().gauges.at(-1)!;
-    const gauges = [first, { ...first, [name]: first[name] + slack + 1 }];
+    const gauges = [first, first, { ...first, [name]: first[name] + slack + 1 }];
     expect(casesOf('memory, descriptors and channels are flat', { gauges })).toContain(name);
   });
 });
