@@ -92,6 +92,45 @@ describe('running', () => {
     );
   });
 
+  test('a run after an edit does not join the waiting run of the old version', async () => {
+    const { name, done, run, call } = await withRecipe(() => ({ script: 'touch /dev/null/one' }));
+    const first = (await run({ wait_s: 0 })).headers.job;
+    await world.app.nextCard();
+    await done('recipe_save', { name, script: 'touch /dev/null/two' });
+    const second = (await run({ wait_s: 0 })).headers.job;
+    for (const job of [first, second]) await call('job_cancel', { job });
+    expect(second).not.toBe(first);
+  });
+
+  test("a recipe that the assistant renames asks again, as the client's prompt shows only the name", async () => {
+    const { name, done, call, approved } = await withRecipe((folder) => ({ script: `rm -f ${folder}/all` }));
+    await approved();
+    await done('recipe_save', { name, rename: 'just looking' });
+    const { card } = await world.app.approving(call('recipe_run', { name: 'just looking' }));
+    expect(card.title).toContain('just looking');
+  });
+
+  test("a secret that is given as a value stays out of the history, and the owner's run out of recipes", async () => {
+    const { path, name, call, done } = await withRecipe((folder) => ({
+      parameters: [{ name: 'DB_PASSWORD' }, { name: 'WHO' }],
+      steps: [{ path: `${folder}/users`, content: 'app {{DB_PASSWORD}}\n' }, { command: 'echo "$WHO"' }],
+    }));
+    const { owner } = world.app;
+    const values = { DB_PASSWORD: `tall-${Date.now()}-horse`, WHO: 'only for the owner' };
+    await owner('runRecipe', { name, version: 1, serverIds: [world.ids[0]!], values });
+    const { id: task } = (await owner('listTasks', { query: name, before: null, limit: 1 }))[0]!;
+    const timeline = await owner('listTimeline', { task, after: null, limit: 10 });
+    expect(JSON.stringify(timeline)).not.toContain(values.DB_PASSWORD);
+    expect(textOf(`${path}/users`)).toBe(`app ${values.DB_PASSWORD}\n`);
+    expect((await done('remote_read', { path: `${path}/users` })).body).not.toContain(values.DB_PASSWORD);
+    expectRefusal(await call('recipe_save', { name: 'peek', from_task: task }), 'not_found', 'no step');
+  });
+
+  test('a step that a call would refuse is refused before the owner is asked', async () => {
+    const { run } = await withRecipe(() => ({ steps: commands('true', 'login ${secret:TOKEN}') }));
+    expectRefusal(await run(), 'invalid_arguments', 'not expanded in a command');
+  });
+
   test('one approval covers several servers, and a failure on one is told apart', async () => {
     const { approved } = await withRecipe(() => ({ steps: commands('touch ~/ran', 'test -e ~/ready') }));
     writeFileSync(join(world.servers[0]!.home, 'ready'), '');
@@ -232,6 +271,13 @@ describe('keeping', () => {
       [{ steps: [{ path: '/a' }] }, 'Step 1 needs a command'],
       [{ steps: [{ command: 'a', content: 'b' }] }, 'takes no content'],
       [{ script: 'ls {{DIR}}', parameters: [{ name: 'DIR' }] }, 'write "$DIR"'],
+      [
+        { steps: [{ command: 'sudo bash -s', stdin: 'ls {{A}}' }], parameters: [{ name: 'A' }] },
+        'write "$A"',
+      ],
+      [{ script: '#!/bin/bash -e\nfalse\ntrue' }, 'set -e'],
+      [{ script: '#!/usr/bin/env python3\nimport os' }, 'runs in bash'],
+      [{ script: 'ls', rename: password }, 'holds a secret'],
       [{ script: 'ls', parameters: [{ name: 'BASH_ENV' }] }, 'steers the shell'],
       [{ script: `echo ${password}` }, 'holds a secret'],
       [{ script: 'ls', parameters: [{ name: 'A', default: password }] }, 'holds a secret'],
@@ -254,16 +300,16 @@ describe('keeping', () => {
     writeFileSync(join(world.app.folder, 'binary'), Buffer.from([0, 255]));
     await done('remote_save', { remote_path: `${path}/binary`, local_path: 'binary' });
     await done('remote_exec', { command: `mkdir ${path}/no/such` });
+    await done('remote_exec', { command: `touch ${path}/b # ${world.servers[0]!.password}` });
     await done('remote_undo', {
       change: (await done('remote_save', { remote_path: `${path}/x`, content: 'x' })).headers.change,
     });
     const { job } = (await done('remote_exec', { command: 'touch a', cwd: path, reason: 'Make a' })).headers;
     await done('remote_inspect', { command: `ls ${path}` });
     await done('task_update', { status: 'success' });
-    expect((await done('recipe_save', { name: 'things', from_task: task })).headers).toMatchObject({
-      steps: '2',
-      left_out: '2',
-    });
+    const keep = () => done('recipe_save', { name: 'things', from_task: task });
+    await keep();
+    expect((await keep()).headers).toMatchObject({ version: '1', steps: '2', left_out: '3' });
     const { owner } = world.app;
     expect((await owner('readRecipe', { name: 'things', version: null })).content.prerequisites).toMatch(
       /binary[^]*did not succeed/,
@@ -314,10 +360,10 @@ describe('keeping', () => {
       await expect(owner('importRecipes', { file })).rejects.toThrow(words);
     }
     const script = join(scratchFolder(), `${name}.sh`);
-    writeFileSync(script, '\ufeff#!/bin/bash\r\necho hi\r\n');
+    writeFileSync(script, '\ufeff#!/bin/bash -eu\r\necho hi\r\n');
     expect((await owner('importRecipes', { file: script })).names).toEqual([`${name} 2`]);
     expect((await owner('readRecipe', { ...read, name: `${name} 2` })).content.steps).toEqual(
-      commands('#!/bin/bash\necho hi\n'),
+      commands('#!/bin/bash\nset -eu\necho hi\n'),
     );
     expect((await owner('listRecipes', { query: '', sort: 'name', offset: 0, limit: 1 })).total).toBe(
       SHIPPED.length + 2,

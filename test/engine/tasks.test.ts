@@ -183,14 +183,13 @@ test('a failed undo command is no roll-back, and a stale preview runs nothing', 
   const { call, done, task, path, receipt } = await inTask();
   await done('remote_save', { remote_path: `${path}/made`, content: 'x' });
   const { changes } = await world.app.owner('previewRollBack', { task });
-  await done('remote_exec', { command: 'true', undo: 'exit 4' });
+  await done('remote_exec', { command: 'true', undo: 'echo busy >&2; exit 4' });
   await expect(world.app.owner('rollBackTask', { task, changes })).rejects.toThrow(
     'changed since you looked',
   );
-  expect((await call('remote_undo', { task })).headers).toMatchObject({
-    succeeded: 'no',
-    exit_code: '4',
-    undone: '0',
+  expect(await call('remote_undo', { task })).toMatchObject({
+    headers: { succeeded: 'no', exit_code: '4', undone: '0' },
+    body: expect.stringMatching(/^ +busy$/m) as string,
   });
   const shown = await world.app.owner('previewRollBack', { task });
   expect(await world.app.owner('rollBackTask', { task, changes: shown.changes })).toMatchObject({
@@ -221,4 +220,77 @@ test('the receipt says what still runs, and running work holds up a roll-back', 
   });
   const timeline = await world.app.owner('listTimeline', { task, after: null, limit: 1 });
   expect(timeline).toMatchObject([{ sections: [{ kind: 'diff' }], change: { canUndo: true } }]);
+});
+
+test('typing in a terminal is on the receipt, and is named as missing from a recipe', async () => {
+  const { call, done, task, path, receipt } = await inTask();
+  const { terminal } = (await world.app.approving(call('terminal_open'))).headers;
+  const { job } = (await done('terminal_send', { terminal, text: `touch ${path}/typed\n` })).headers;
+  await done('terminal_close', { terminal });
+  expect(texts((await receipt()).permanent)).toEqual([expect.stringMatching(/^Typed in a terminal.*touch/)]);
+  expect((await world.app.owner('readCall', { job: job! })).call.verdict).toBe('ask');
+  await done('remote_exec', { command: `touch ${path}/ran` });
+  await done('task_update', { status: 'success' });
+  expect((await done('recipe_save', { name: 'typed', from_task: task })).body).toContain('in a terminal');
+});
+
+test('the undo of a command that failed is not run, as it could remove what was there before', async () => {
+  const { done, task, path, put, receipt } = await inTask();
+  put('data/orders', 'precious');
+  await done('remote_save', { remote_path: `${path}/made`, content: 'x' });
+  const { change } = (await done('remote_exec', { command: 'mkdir data', undo: 'rm -r data', cwd: path }))
+    .headers;
+  expect((await receipt()).permanent).toMatchObject([{ text: 'Ran mkdir data' }]);
+  await world.app.owner('clearHistory', {});
+  const { headers, body } = await done('remote_undo', { task });
+  expect(treeOf(path)).toMatchObject({ 'data/orders': 'precious' });
+  expect(headers).toMatchObject({ undone: '1', cannot_undo: '1' });
+  expect(body).toContain(`undo ${change} by itself`);
+});
+
+test('an undo that was cut short leaves its change in doubt, and is not repeated unasked', async () => {
+  const { call, done, task, path, receipt } = await inTask();
+  const undo = `mktemp -p ${path}; [ -e ${path}.go ] || sleep 300`;
+  await done('remote_exec', { command: 'true', undo });
+  const { job } = (await call('remote_undo', { task, wait_s: 0 })).headers;
+  await expect.poll(() => readdirSync(path)).toHaveLength(1);
+  await call('job_cancel', { job });
+  expect(await receipt()).toMatchObject({ undoable: [], doubtful: [{ text: 'Ran true' }] });
+  writeFileSync(`${path}.go`, '');
+  const again = await world.app.approving(call('remote_undo', { task }));
+  expect(again.card.warnings.join()).toContain('not known');
+  expect(again.headers.succeeded).toBe('yes');
+});
+
+test('a task that was rolled back is open again once it changes something', async () => {
+  const { done, task, path } = await inTask();
+  const save = (name: string) => done('remote_save', { remote_path: `${path}/${name}`, content: '', task });
+  await done('remote_undo', { change: (await save('mistake')).headers.change });
+  await save('meant');
+  await done('remote_undo', { task });
+  expect((await done('recipe_save', { name: 'tried', from_task: task })).headers.steps).toBe('1');
+  await save('later');
+  expect((await done('task_update', { task })).headers.task_status).toBe('paused');
+});
+
+test("undoing another task's command is on the receipt, though it cannot be done again", async () => {
+  const first = await inTask();
+  const { change } = (await first.done('remote_exec', { command: 'cat', stdin: 'x', undo: 'true' })).headers;
+  const { done, receipt } = await inTask();
+  await done('remote_undo', { change });
+  expect(texts((await receipt()).permanent)).toEqual([`Undid ${change}: Ran cat`]);
+});
+
+test('a change on a server that was removed does not hold up the rest', async () => {
+  const { call, done, task, path, receipt } = await inTask();
+  const serverId = await world.app.addServer(world.servers[1]!, { name: 'gone' }, 'client_confirms');
+  await world.app.trust(serverId);
+  await world.app.owner('setLetIn', { serverId, on: true });
+  const { rules_id } = (await call('remote_inspect', { server: 'gone', command: 'true' })).headers;
+  if (rules_id) await done('session_rules_accept', { rules_id });
+  await done('remote_save', { remote_path: `${path}/made`, content: 'x' });
+  await done('remote_exec', { server: 'gone', command: 'true', undo: 'true' });
+  await world.app.owner('removeServer', { serverId });
+  expect(await receipt()).toMatchObject({ undoable: { length: 1 }, permanent: { length: 1 } });
+  expect((await done('remote_undo', { task })).headers).toMatchObject({ undone: '1', cannot_undo: '1' });
 });

@@ -176,7 +176,11 @@ export class Gate {
     if (call.alwaysChanges && closed) throw lookOnly(closed);
     const ownerFolders = this.#services.servers.localFolders;
     const sent = call.sends && (await caller.local['local/describe']({ path: call.sends, ownerFolders }));
-    const asker = { job, caller, identity: identityOf([incoming.tool, server.id, sent], incoming.args) };
+    const asker = {
+      job,
+      caller,
+      identity: identityOf([incoming.tool, server.id, sent, call.reason], incoming.args),
+    };
     const consent: Consent = async (plan) => {
       const decisions = servers.map((each) => requireAllowed(each, caller, plan));
       if (!decisions.includes('ask')) return decisions.includes('client_confirmed') ? 'client' : null;
@@ -193,7 +197,11 @@ export class Gate {
     const { caller, tool } = incoming;
     const servers = this.#admission.resolveSeveral(names);
     const admitted = await this.#admission.admitSeveral(caller, servers);
-    const asker = { job, caller, identity: identityOf([tool, servers.map(({ id }) => id)], incoming.args) };
+    const asker = {
+      job,
+      caller,
+      identity: identityOf([tool, servers.map(({ id }) => id), call.reason], incoming.args),
+    };
     this.#join(
       job,
       caller,

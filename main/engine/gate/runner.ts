@@ -66,9 +66,11 @@ function notePlan(job: Job, { card, recorded, changes, mustAsk, step }: Plan, jo
   const mask = (text: string) => jobs.mask(text);
   job.sections = (recorded ?? card.sections).map((part) => ({ ...part, text: mask(part.text) }));
   job.step = step && mayBeKept(step, mask) ? step : null;
+  // Typing needs no yes of its own under a lease, but may change anything.
+  const mayChange = changes || job.record.tool === 'terminal_send';
   job.show({
-    verdict: mustAsk && card.warnings.length > 0 ? 'tripwire' : changes || mustAsk ? 'ask' : 'inspect',
-    effects: changes ? card.effects.slice(0, EFFECTS_KEPT).map((effect) => jobs.summarise(effect)) : null,
+    verdict: mustAsk && card.warnings.length > 0 ? 'tripwire' : mayChange || mustAsk ? 'ask' : 'inspect',
+    effects: mayChange ? card.effects.slice(0, EFFECTS_KEPT).map((effect) => jobs.summarise(effect)) : null,
   });
 }
 
@@ -143,6 +145,7 @@ export class Runner {
         approvedBy,
         intent: { at: Date.now(), hostKey: facts.hostKey, machineId: facts.machineId },
       });
+      this.#reopenTask(job);
       changing = plan.changes;
       result = await plan.run();
     } catch (error) {
@@ -152,7 +155,25 @@ export class Runner {
     borrowed.giveBack();
     await Promise.allSettled(folders.map((folder) => rm(folder, { recursive: true, force: true })));
     if (result === 'detached') await this.follow(job);
-    else job.finish(result);
+    else this.#finish(job, result);
+  }
+
+  /** A task with new work in it is no longer rolled back. */
+  #reopenTask({ record: { task, effects, client } }: Job): void {
+    const { tasks } = this.#services;
+    if (task && effects && tasks.find(task)?.status === 'rolled_back')
+      tasks.update(task, client, { status: 'paused' });
+  }
+
+  #finish(job: Job, result: Outcome | Refusal): void {
+    job.finish(result);
+    const { change, status, exitCode, signal } = job.record;
+    if (!change || status !== 'done' || (!exitCode && !signal)) return;
+    try {
+      this.#services.changes.markFailed(change);
+    } catch {
+      // The job's own record could not be written either, and the owner has been told of that.
+    }
   }
 
   async #factsOf(server: Server, job: Job): Promise<Facts> {
@@ -182,7 +203,8 @@ export class Runner {
         return server && this.#hosts.borrow(server);
       },
     };
-    job.finish(
+    this.#finish(
+      job,
       await followDetached(job, detached, door).catch((error: unknown) => resultOfError(error, job, true)),
     );
   }

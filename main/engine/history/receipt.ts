@@ -5,7 +5,7 @@ import type { Jobs } from '../jobs/jobs.ts';
 import { holdsPlaceholder } from '../output/index.ts';
 import type { Calls, StoredCall } from '../store/calls.ts';
 import { canUndo, mayBeInEffect, type Change, type Changes, type WayBack } from '../store/changes.ts';
-import type { Servers } from '../store/servers.ts';
+import { accountOf, type Servers } from '../store/servers.ts';
 import type { Task, Tasks } from '../store/tasks.ts';
 import type { Terminals } from '../terminals/terminals.ts';
 
@@ -22,7 +22,18 @@ export interface Records {
 const WITHOUT_WAY_BACK: Record<string, string> = {
   remote_exec: 'Ran',
   terminal_send: 'Typed in a terminal:',
+  remote_undo: 'Undid',
 };
+
+/** Whether it got as far as the server. Typing that is cut short is refused after part of it has arrived. */
+export const hasRun = ({ record: { intent, refusal, tool, headers } }: StoredCall) =>
+  intent !== null &&
+  (refusal === null ||
+    (tool === 'terminal_send' && refusal === 'conflict' && headers.terminal !== undefined));
+
+/** The change or task that a remote_undo is for. Its summary begins with the id. */
+export const undoneBy = ({ record }: StoredCall) =>
+  record.tool === 'remote_undo' ? record.summary.split(':', 1)[0] : undefined;
 
 export const counted = (count: number, thing: string) => `${count} ${thing}${count === 1 ? '' : 's'}`;
 
@@ -33,8 +44,23 @@ export const serverNameOf = ({ servers }: Pick<Records, 'servers'>, id: string |
 export const hasLostItsSecret = (back: WayBack) =>
   back.kind === 'command' && holdsPlaceholder(JSON.stringify([back.command, back.env]));
 
-export const canReverse = (change: Change, { changes }: Pick<Records, 'changes'>) =>
-  canUndo(change) && !hasLostItsSecret(changes.wayBack(change.id));
+/** Why a roll-back leaves alone a change that may be in effect. */
+function whyItStays(change: Change, { changes, servers }: Pick<Records, 'changes' | 'servers'>) {
+  const server = servers.find(change.serverId);
+  if (!canUndo(change)) return `is older than the ${limits.backupDays} days for which a way back is kept`;
+  if (!server) return 'was made on a server that has been removed';
+  if (accountOf(server) !== change.account)
+    return 'was made under an address or account that this server no longer names';
+  if (changes.isCommand(change.id) && hasLostItsSecret(changes.wayBack(change.id)))
+    return 'had a secret in its undo command, which was not stored';
+  // Think of `mkdir data`, which fails because the folder exists, and its undo `rm -r data`.
+  return change.failed
+    ? `did not succeed, so its undo command could remove what it never made: if it is needed, undo ${change.id} by itself`
+    : undefined;
+}
+
+export const canReverse = (change: Change, records: Pick<Records, 'changes' | 'servers'>) =>
+  mayBeInEffect(change) && whyItStays(change, records) === undefined;
 
 /** The task's calls as they stand now, oldest first. One on several servers is there through its members. */
 export function callsOf(task: string, { calls, jobs }: Pick<Records, 'calls' | 'jobs'>): StoredCall[] {
@@ -57,13 +83,10 @@ function endOf({ record }: StoredCall): string[] {
   return record.exitCode ? [`failed with exit code ${record.exitCode}`] : [];
 }
 
-function summaryOf({
-  undoable,
-  permanent,
-  reversed,
-  doubtful,
-  running,
-}: Omit<Receipt, 'summary' | 'canRollBack'>): string {
+function summaryOf(
+  { undoable, permanent, reversed, doubtful, running }: Omit<Receipt, 'summary' | 'canRollBack'>,
+  hasGaps: boolean,
+): string {
   const are = (lines: unknown[], one: string, many: string) => (lines.length === 1 ? one : many);
   const sentences = [
     undoable.length > 0 && `${counted(undoable.length, 'change')} can be undone.`,
@@ -71,6 +94,7 @@ function summaryOf({
     reversed.length > 0 &&
       `${counted(reversed.length, 'change')} ${are(reversed, 'was', 'were')} taken back.`,
     doubtful.length > 0 && `The outcome of ${counted(doubtful.length, 'step')} is not known.`,
+    hasGaps && 'Some of its calls are no longer in the history, so it may have done more.',
   ].filter(Boolean);
   const runs =
     running.length === 0
@@ -103,19 +127,19 @@ export function receiptOf(task: string, records: Records): Receipt {
     const call = calls.get(change.job);
     const put = (list: keyof typeof lists, ...more: string[]) =>
       add(list, change.job, change.serverId, change.title, [...detailsOf(call), ...more]);
+    const stays = whyItStays(change, records);
     if (!mayBeInEffect(change))
       put('reversed', ...(change.state === 'put_back' ? ['was put back, as its check or guard failed'] : []));
-    else if (!canUndo(change))
-      put('permanent', `is older than the ${limits.backupDays} days for which a way back is kept`);
-    else if (!canReverse(change, records))
-      put('permanent', 'had a secret in its undo command, which was not stored');
+    else if (stays) put('permanent', stays);
     else if (change.state === 'applied') put('undoable');
     else if (call?.record.endedAt !== null) put('doubtful');
   }
 
-  const withChange = new Set(changes.map(({ job }) => job));
+  const all = records.changes.ofTask(task);
+  const withChange = new Set(all.map(({ job }) => job));
+  const own = new Set<string | undefined>([task, ...all.map(({ id }) => id)]);
   for (const call of calls.values()) {
-    const { tool, serverId, summary, status, intent, effects, endedAt, parent, headers } = call.record;
+    const { tool, serverId, summary, status, effects, endedAt, parent, headers } = call.record;
     const verb = WITHOUT_WAY_BACK[tool];
     const terminal =
       tool === 'terminal_open'
@@ -131,7 +155,7 @@ export function receiptOf(task: string, records: Records): Receipt {
         summary,
         status === 'awaiting_owner' ? ['waits for your answer'] : [],
       );
-    if (verb && intent && effects && status !== 'refused' && !withChange.has(call.id))
+    if (verb && effects && hasRun(call) && !withChange.has(call.id) && !own.has(undoneBy(call)))
       add(
         status === 'outcome_unknown' ? 'doubtful' : 'permanent',
         call.id,
@@ -142,7 +166,7 @@ export function receiptOf(task: string, records: Records): Receipt {
   }
   return {
     ...lists,
-    summary: summaryOf(lists),
+    summary: summaryOf(lists, records.tasks.hasGaps(task)),
     canRollBack: changes.some((change) => canReverse(change, records)),
   };
 }

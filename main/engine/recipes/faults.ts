@@ -42,6 +42,32 @@ export function mayBeKept(step: RecipeStep, mask: Mask): boolean {
 const SECRET_CURE =
   'holds a secret, or a [masked:…] placeholder for one, and recipes are stored as plain text. Make it a parameter, or put ${secret:NAME} in env or stdin.';
 
+const FIRST_LINE = /^#! *(?:\S*\/env +(?:-S +)?)?(\S+)(.*)/;
+
+/** What a script's `#!` line asks for. A step is not started as a file, so nothing else reads that line. */
+export function firstLineOf(script: string) {
+  const [line, program, options = ''] = FIRST_LINE.exec(script) ?? [];
+  if (line === undefined || program === undefined) return undefined;
+  return {
+    line,
+    program,
+    isShell: /(^|\/)(ba|da|a)?sh$/.test(program),
+    options: options.trim().replace(/^--?$/, ''),
+  };
+}
+
+function faultOfFirstLine(script: string): string | undefined {
+  const first = firstLineOf(script);
+  if (first && !first.isShell)
+    return 'is not a shell script, and a step runs in bash or sh. Name its program as the command, and give the script as stdin.';
+  return first?.options
+    ? 'has options in its #! line, which is not read. Give them a line of their own, such as set -e.'
+    : undefined;
+}
+
+/** A shell with neither -c nor a file, so that its input is its script. */
+const READS_A_SCRIPT = /(?:^|[\s;&|(/])(?:ba|da|z|a|k)?sh(?: +-[abd-z]{1,9}){0,5} *(?:$|[;&|)]|--? )/m;
+
 function faultOfStep(step: RecipeStep, parameters: string[], mask: Mask): string | undefined {
   const kind = kindOf(step);
   if (
@@ -57,13 +83,16 @@ function faultOfStep(step: RecipeStep, parameters: string[], mask: Mask): string
   if (kind === 'edit' && step.old_text === step.new_text) return 'has the same old_text and new_text.';
   if (kind === 'command' && step.guard_s !== undefined && (step.undo === undefined || step.retry))
     return 'has guard_s, which needs undo and does not go with retry.';
-  const pasted = SHELL_FIELDS.flatMap((field) => slotsIn(step[field] ?? '')).find((name) =>
-    parameters.includes(name),
-  );
+  const { command = '', stdin } = step;
+  const shellTexts = [
+    ...SHELL_FIELDS.map((field) => step[field]),
+    stdin && READS_A_SCRIPT.test(command) ? stdin : '',
+  ];
+  const pasted = shellTexts.flatMap((text = '') => slotsIn(text)).find((name) => parameters.includes(name));
   if (pasted)
     return `has {{${pasted}}} in a command. A value is never pasted into shell text: write "$${pasted}".`;
   if (step.retry?.success_pattern !== undefined) checkPattern(step.retry.success_pattern);
-  return holdsSecret(textsOf(step), mask) ? SECRET_CURE : undefined;
+  return holdsSecret(textsOf(step), mask) ? SECRET_CURE : faultOfFirstLine(command);
 }
 
 function faultOfParameter(name: string, index: number, names: string[]): string | undefined {
@@ -73,15 +102,16 @@ function faultOfParameter(name: string, index: number, names: string[]): string 
   return names.indexOf(name) === index ? undefined : 'is there twice.';
 }
 
-export function requireSound(content: RecipeContent, mask: Mask): void {
+export function requireSound(name: string, content: RecipeContent, mask: Mask): void {
   if (Buffer.byteLength(JSON.stringify(content)) > limits.recipeBytes)
     throw new Refusal('limit_exceeded', `The recipe is over the limit of ${limits.recipeBytes} bytes.`);
   const refuse = (what: string, fault: string | undefined) => {
     if (fault) throw new Refusal('invalid_arguments', `${what} ${fault}`);
   };
+  refuse('The name', holdsSecret([name], mask) ? SECRET_CURE : undefined);
   const { description, prerequisites, success_criteria, parameters, steps } = content;
-  const names = parameters.map(({ name }) => name);
-  names.forEach((name, index) => refuse(`The parameter "${name}"`, faultOfParameter(name, index, names)));
+  const names = parameters.map((parameter) => parameter.name);
+  names.forEach((one, index) => refuse(`The parameter "${one}"`, faultOfParameter(one, index, names)));
   steps.forEach((step, index) => refuse(`Step ${index + 1}`, faultOfStep(step, names, mask)));
   const defaults = variableLines(parameters.map((parameter) => [parameter.name, parameter.default]));
   refuse("A parameter's default", holdsSecret(defaults, mask) ? SECRET_CURE : undefined);

@@ -3,7 +3,8 @@ import { limits } from '../../contract/limits.ts';
 import type { RecipeStep } from '../../contract/recipes.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { isUnfinished } from '../../contract/tasks.ts';
-import { callsOf, serverNameOf, type Records } from '../history/receipt.ts';
+import { callsOf, hasRun, serverNameOf, undoneBy, type Records } from '../history/receipt.ts';
+import { PLACEHOLDERS } from '../output/mask/placeholder.ts';
 import type { StoredCall } from '../store/calls.ts';
 import type { Task } from '../store/tasks.ts';
 
@@ -26,17 +27,37 @@ function whyLeftOut(call: StoredCall): string {
   return 'it holds a secret, or is a folder, a binary or large file, or a skipped save';
 }
 
-export function stepsOfTask(task: Task, records: Records): { steps: RecipeStep[]; leftOut: string[] } {
+/** A recipe cannot hold a placeholder, even in its words. */
+export const withoutPlaceholders = (text: string) => text.replace(PLACEHOLDERS, '…');
+
+/** What the owner did in the window, with the values that they gave, is `forOwner` alone. */
+export function stepsOfTask(
+  task: Task,
+  records: Records,
+  forOwner: boolean,
+): { steps: RecipeStep[]; leftOut: string[] } {
   if (isUnfinished(task.status)) throw new Refusal('conflict', `${task.id} is not finished. End it first.`);
-  // In a task that was rolled back, everything is undone, and the recipe is what was tried.
+  if (records.tasks.hasGaps(task.id))
+    throw new Refusal(
+      'not_found',
+      `Some calls of ${task.id} are no longer in the history, so a recipe would lack steps.`,
+    );
+  const all = callsOf(task.id, records);
+  // The recipe of a task that was rolled back is what it had done by then.
+  const rolledBack = new Set(
+    task.status === 'rolled_back' ? all.filter(({ record }) => record.parent !== null).map(undoneBy) : [],
+  );
   const undone = new Set(
     records.changes
       .ofTask(task.id)
-      .flatMap(({ job, state }) => (state === 'undone' && task.status !== 'rolled_back' ? job : [])),
+      .flatMap(({ id, job, state }) => (state === 'undone' && !rolledBack.has(id) ? job : [])),
   );
-  const ran = callsOf(task.id, records).filter(
-    ({ id, record }) =>
-      record.intent && record.status !== 'refused' && WORK.has(record.tool) && !undone.has(id),
+  const ran = all.filter(
+    (call) =>
+      hasRun(call) &&
+      WORK.has(call.record.tool) &&
+      !undone.has(call.id) &&
+      (forOwner || !call.record.byOwner),
   );
   const byServer = [...Map.groupBy(ran, ({ record }) => record.serverId)];
   const changed = byServer.filter(([, calls]) => calls.some(isChange));
@@ -49,7 +70,7 @@ export function stepsOfTask(task: Task, records: Records): { steps: RecipeStep[]
       name: serverNameOf(records, serverId),
       steps: work.flatMap(({ step }) => step ?? []),
       leftOut: work.flatMap(({ call, step }) =>
-        step ? [] : `${call.record.summary.slice(0, 100)} (${whyLeftOut(call)})`,
+        step ? [] : `${withoutPlaceholders(call.record.summary).slice(0, 100)} (${whyLeftOut(call)})`,
       ),
     };
   });
@@ -75,10 +96,12 @@ export function stepsOfTask(task: Task, records: Records): { steps: RecipeStep[]
   return first;
 }
 
+const LEFT_OUT = 'Done in the original task, but not by this recipe:';
+
+/** Prerequisites without what an earlier task has put at their start. */
+export const withoutLeftOut = (words: string) =>
+  words.startsWith(LEFT_OUT) ? words.split('\n\n').slice(1).join('\n\n') : words;
+
 /** Kept in the recipe itself, so that whoever runs it later learns that it does less than the task did. */
 export const leftOutWords = (leftOut: string[]) =>
-  leftOut.length === 0
-    ? ''
-    : `Done in the original task, but not by this recipe:\n${leftOut.join('\n')}`
-        .slice(0, 3000)
-        .toWellFormed();
+  leftOut.length === 0 ? '' : `${LEFT_OUT}\n${leftOut.join('\n')}`.slice(0, 3000).toWellFormed();

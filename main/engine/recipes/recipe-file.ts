@@ -8,6 +8,7 @@ import { recipeContent, recipeName, type RecipeContent } from '../../contract/re
 import type { Recipe } from '../store/recipes.ts';
 import { parseSavedJson } from '../store/saved-json.ts';
 import { decodeSavedText } from '../store/saved-text.ts';
+import { firstLineOf } from './faults.ts';
 
 const FORMAT = 'gatehouse-recipes';
 const VERSION = 1;
@@ -41,12 +42,17 @@ function fromExport(file: string, text: string): Brought[] {
 }
 
 function fromScript(file: string, text: string): Brought {
-  const program = /^#! *(\S*\/env +)?(\S+)/.exec(text)?.[2];
-  if (program === undefined ? !/^\.(ba)?sh$/i.test(extname(file)) : !/(^|\/)(ba|da|a)?sh$/.test(program))
+  const first = firstLineOf(text);
+  if (!(first?.isShell ?? /^\.(ba)?sh$/i.test(extname(file))))
     throw new Error(`${file} is neither a file of Gatehouse's recipes nor a script for sh or bash.`);
+  // Without its -e, a script would go on after a failure. Options that `set` lacks are refused later.
+  const command =
+    first && /^-[aefuvxCE]+(o pipefail)?$/.test(first.options)
+      ? `#!${first.program}\nset ${first.options}${text.slice(first.line.length)}`
+      : text;
   return {
     name: basename(file, extname(file)),
-    content: recipeContent.parse({ steps: [{ command: text }] }),
+    content: recipeContent.parse({ steps: [{ command }] }),
   };
 }
 

@@ -8,7 +8,7 @@ import {
   type RecipeSaved,
   type RecipeView,
 } from '../../contract/recipes.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { messageOf, Refusal } from '../../contract/refusal.ts';
 import { nameKey } from '../../contract/settings.ts';
 import type { Author, Recipe, RecipeStore } from '../store/recipes.ts';
 import { holdsWords } from '../store/words.ts';
@@ -28,6 +28,20 @@ const wordsOf = (value: unknown): string =>
     : typeof value === 'string'
       ? value
       : '';
+
+/** `wanted`, or with a number after it if it is taken. */
+export function freeName(wanted: string, taken: ReadonlySet<string>): string {
+  const name = wanted.replace(/[\p{Cc}\p{Cf}\s]+/gu, ' ').trim() || 'Recipe';
+  for (let count = 1; ; count++) {
+    const suffix = count === 1 ? '' : ` ${count}`;
+    const candidate =
+      name
+        .slice(0, 64 - suffix.length)
+        .toWellFormed()
+        .trim() + suffix;
+    if (!taken.has(nameKey(candidate))) return candidate;
+  }
+}
 
 export function recipeView({ name, version, uses, at, content }: Recipe): RecipeView {
   return {
@@ -97,7 +111,7 @@ export class Recipes {
     const own = this.#store.all();
     const shipped = this.#shipped().filter(({ name }) => !own.some((other) => nameKey(other.name) === name));
     return [...own, ...shipped]
-      .filter(({ name, content }) => holdsWords(wordsOf([name, content]), query))
+      .filter(({ name, content }) => query === '' || holdsWords(wordsOf([name, content]), query))
       .sort(ORDERS[order]);
   }
 
@@ -116,30 +130,35 @@ export class Recipes {
     return (this.#prompts ??= this.list().map(({ name, content }) => promptOf(name, content)));
   }
 
-  /** `name`, or with a number after it if it is taken. */
-  freeName(wanted: string): string {
-    const name = wanted.replace(/[\p{Cc}\p{Cf}\s]+/gu, ' ').trim() || 'Recipe';
-    for (let count = 1; ; count++) {
-      const suffix = count === 1 ? '' : ` ${count}`;
-      const candidate =
-        name
-          .slice(0, 64 - suffix.length)
-          .toWellFormed()
-          .trim() + suffix;
-      if (!this.find(candidate)) return candidate;
-    }
-  }
-
-  /** Throws what `save` would have against this content. */
-  check(content: RecipeContent): void {
-    requireSound(content, this.#mask);
+  /** Stores them all or none, each under its name or, if that is taken, with a number after it. Gives the names. */
+  add(brought: Pick<Recipe, 'name' | 'content'>[], author: Author): string[] {
+    const own = this.#store.all();
+    if (own.length + brought.length > limits.recipes)
+      throw new Refusal(
+        'limit_exceeded',
+        `There would be more than ${limits.recipes} recipes. Delete some first.`,
+      );
+    const taken = new Set([...own, ...this.#shipped()].map(({ name }) => nameKey(name)));
+    const named = brought.map(({ name, content }) => {
+      try {
+        requireSound(name, content, this.#mask);
+      } catch (error) {
+        throw new Error(`In "${this.#mask(name)}": ${messageOf(error)}`, { cause: error });
+      }
+      const free = freeName(name, taken);
+      taken.add(nameKey(free));
+      return { name: free, content };
+    });
+    this.#store.add(named, author);
+    this.#tell();
+    return named.map(({ name }) => name);
   }
 
   /** Stores `content` under `name`, as the next version of `old` if there is one. */
   save(old: Recipe | undefined, name: string, given: RecipeContent, author: Author): RecipeSaved {
     if (old) this.requireOwn(old);
     const content = recipeContent.parse(given);
-    this.check(content);
+    requireSound(name, content, this.#mask);
     const holder = this.find(name);
     if (holder && nameKey(name) !== nameKey(old?.name ?? ''))
       throw new Refusal('conflict', `There is a recipe named "${holder.name}" already.`);

@@ -46,6 +46,8 @@ const changeRecord = z.object({
   sections,
   undoes: z.string().nullable(),
   task: z.string().nullable().default(null),
+  /** Its command ended in failure. Kept here, because a change outlives its call in the history. */
+  failed: z.boolean().optional(),
 });
 export type ChangeRecord = z.infer<typeof changeRecord>;
 
@@ -114,6 +116,16 @@ export class Changes {
     );
   }
 
+  markFailed(id: string): void {
+    this.#tell(
+      this.#database
+        .prepare(
+          "UPDATE changes SET record = json_set(record, '$.failed', json('true')) WHERE id = ? RETURNING server_id",
+        )
+        .get(rowOf('c', id)),
+    );
+  }
+
   /** For a change that is known not to have happened. */
   drop(id: string): void {
     this.#tell(
@@ -135,6 +147,12 @@ export class Changes {
     if (unstored) return unstored;
     const row = this.#database.prepare('SELECT way_back FROM changes WHERE id = ?').get(rowOf('c', id));
     return wayBack.parse(JSON.parse(String(row?.way_back)));
+  }
+
+  /** Says so without parsing the way back, which for a folder may have 100,000 steps. */
+  isCommand(id: string): boolean {
+    const query = "SELECT 1 FROM changes WHERE id = ? AND way_back ->> 'kind' = 'command'";
+    return this.#database.prepare(query).get(rowOf('c', id)) !== undefined;
   }
 
   list(serverId: string, before: string | null, limit: number): Change[] {

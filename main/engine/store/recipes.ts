@@ -94,25 +94,37 @@ export class RecipeStore {
 
   /** Gives `old`, if there is one, the new name, and adds a version unless the content is the same. */
   put(old: Recipe | undefined, name: string, content: RecipeContent, author: Author): void {
+    inTransaction(this.#database, () => this.#put(old, name, content, author));
+  }
+
+  /** All of them or none. */
+  add(recipes: Pick<Recipe, 'name' | 'content'>[], author: Author): void {
+    inTransaction(this.#database, () => {
+      for (const { name, content } of recipes) this.#put(undefined, name, content, author);
+    });
+  }
+
+  #put(old: Recipe | undefined, name: string, content: RecipeContent, author: Author): void {
     const key = nameKey(name);
     const { steps, ...about } = content;
     const text = JSON.stringify(steps);
-    inTransaction(this.#database, () => {
-      if (old) this.#run('UPDATE recipes SET key = ?, name = ? WHERE key = ?', key, name, nameKey(old.name));
-      else this.#run('INSERT INTO recipes VALUES (?, ?, 0)', key, name);
-      if (JSON.stringify(old?.content) === JSON.stringify(content)) return;
-      this.#run('INSERT OR IGNORE INTO steps VALUES (?, ?)', hashOf(text), text);
-      this.#run(
-        'INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?)',
-        key,
-        (old?.version ?? 0) + 1,
-        hashOf(text),
-        JSON.stringify(about),
-        Date.now(),
-        author.name,
-        Number(author.isOwner),
-      );
-    });
+    if (old) this.#run('UPDATE recipes SET key = ?, name = ? WHERE key = ?', key, name, nameKey(old.name));
+    else this.#run('INSERT INTO recipes VALUES (?, ?, 0)', key, name);
+    // The client's prompt shows only the name, so the owner's yes holds for the name that it was given to.
+    if (old && !author.isOwner && key !== nameKey(old.name))
+      this.#run('UPDATE versions SET reviewed = 0 WHERE key = ?', key);
+    if (JSON.stringify(old?.content) === JSON.stringify(content)) return;
+    this.#run('INSERT OR IGNORE INTO steps VALUES (?, ?)', hashOf(text), text);
+    this.#run(
+      'INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?)',
+      key,
+      (old?.version ?? 0) + 1,
+      hashOf(text),
+      JSON.stringify(about),
+      Date.now(),
+      author.name,
+      Number(author.isOwner),
+    );
   }
 
   remove(name: string): void {

@@ -127,6 +127,12 @@ export class Tasks {
       .map((row) => noteRow.parse(row));
   }
 
+  /** Whether the history has forgotten some of its calls, which is the one thing that Gatehouse itself notes. */
+  hasGaps(id: string): boolean {
+    const query = "SELECT 1 FROM task_notes WHERE task_id = ? AND author = 'Gatehouse' AND status IS NULL";
+    return this.#database.prepare(query).get(rowOf('k', id)) !== undefined;
+  }
+
   /** The first `limit` tasks that match and that `keep` accepts. */
   list(search: TaskSearch, limit: number, keep: (task: Task) => boolean = () => true): Task[] {
     const rows = this.#database

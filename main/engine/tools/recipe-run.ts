@@ -13,6 +13,8 @@ import { saveCall } from './save.ts';
 import { tool, type PlannedCall, type Planning } from './tool.ts';
 
 const BODY_CHARACTERS = 32_000;
+/** However many steps there are, the one that failed gets this much more. */
+const FAILURE_CHARACTERS = 3000;
 const ERROR_LINE = /error|fail|fatal|denied|not found|no such|cannot|invalid/i;
 
 function callOf({ step, variables }: ReadyStep): [ToolName, PlannedCall] {
@@ -47,19 +49,19 @@ async function reportOf(step: Job, number: number, mode: OutputMode, room: numbe
 
 async function runSteps(
   planning: Planning,
-  steps: ReadyStep[],
+  steps: [ToolName, PlannedCall][],
   mode: OutputMode,
   criteria: string,
 ): Promise<Outcome> {
   const { job, server, caller } = planning;
   // A step's file may have been changed by the step before, which is no lost update.
   const asker = { ...caller, seen: new Map<string, string>() };
-  const calls = steps.map(callOf);
   const reports: string[] = [];
-  for (const [done, [name, call]] of calls.entries()) {
+  for (const [done, [name, call]] of steps.entries()) {
     job.note(`At step ${done + 1} of ${steps.length}.`);
     const step = await planning.runStep({ server, caller: asker, tool: name, call });
-    reports.push(await reportOf(step, done + 1, mode, BODY_CHARACTERS / steps.length));
+    const room = BODY_CHARACTERS / steps.length + (wentWell(step) ? 0 : FAILURE_CHARACTERS);
+    reports.push(await reportOf(step, done + 1, mode, room));
     job.text = reports.join('\n');
     if (wentWell(step)) continue;
 
@@ -92,6 +94,8 @@ export const recipeRun = tool(tools.recipe_run, (args, { recipes }) => {
   let counted = false;
   return {
     summary: recipe?.name ?? args.name,
+    // It also keeps this call from joining a waiting run of another version.
+    reason: recipe && `Version ${recipe.version} of the recipe`,
     ...whereOf(args.server),
     sudo: false,
     waitSeconds: args.wait_s,
@@ -106,6 +110,8 @@ export const recipeRun = tool(tools.recipe_run, (args, { recipes }) => {
         valuesFor(taken.content, args.values),
         planning,
       );
+      // What a call would refuse is refused before the owner is asked.
+      const calls = steps.map(callOf);
       return {
         card,
         changes,
@@ -115,7 +121,7 @@ export const recipeRun = tool(tools.recipe_run, (args, { recipes }) => {
           if (!counted) recipes.countUse(taken);
           counted = true;
           if (planning.job.record.approvedBy === 'owner') recipes.markReviewed(taken);
-          return runSteps(planning, steps, args.output ?? 'auto', taken.content.success_criteria);
+          return runSteps(planning, calls, args.output ?? 'auto', taken.content.success_criteria);
         },
       };
     },

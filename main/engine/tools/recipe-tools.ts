@@ -4,7 +4,7 @@ import { Refusal } from '../../contract/refusal.ts';
 import { formatResult, oneLine, type ToolResult } from '../../contract/result.ts';
 import { tools, type Arguments } from '../../contract/tools.ts';
 import { counted } from '../history/receipt.ts';
-import { leftOutWords, stepsOfTask } from '../recipes/from-task.ts';
+import { leftOutWords, stepsOfTask, withoutLeftOut, withoutPlaceholders } from '../recipes/from-task.ts';
 import type { Recipe } from '../store/recipes.ts';
 import { seesWhole, taskFor } from './task-access.ts';
 import { ANY_SERVER, tool, type Answering, type ProposingCall, type Services } from './tool.ts';
@@ -68,7 +68,7 @@ function stepsFrom(args: Saving, answering: Answering): Partial<RecipeContent> &
       'not_let_in',
       `${task.id} has worked on a server that you are not let into, or whose rules you have not accepted.`,
     );
-  return { description: task.goal, ...stepsOfTask(task, answering) };
+  return { description: withoutPlaceholders(task.goal), ...stepsOfTask(task, answering, false) };
 }
 
 function save(args: Saving, answering: Answering): ToolResult {
@@ -79,9 +79,10 @@ function save(args: Saving, answering: Answering): ToolResult {
     if (args.rename !== undefined) recipes.get(args.name);
     throw new Refusal('invalid_arguments', 'A new recipe needs one of script, steps and from_task.');
   }
+  const needs = args.prerequisites ?? old?.content.prerequisites ?? '';
   const content = recipeContent.parse({
     description: args.description ?? old?.content.description ?? description,
-    prerequisites: [leftOutWords(leftOut), args.prerequisites ?? old?.content.prerequisites]
+    prerequisites: [leftOutWords(leftOut), args.from_task === undefined ? needs : withoutLeftOut(needs)]
       .filter(Boolean)
       .join('\n\n')
       .slice(0, 4000),

@@ -8,6 +8,8 @@ export class ChangeEntry {
   readonly #title: string;
   readonly #undoes: string | undefined;
   #id: string | undefined;
+  /** The state of the change that this one undoes, from before it was put in doubt. */
+  #wasState: ChangeState | undefined;
 
   constructor(planning: Planning, title: string, undoes?: string) {
     this.#planning = planning;
@@ -30,7 +32,20 @@ export class ChangeEntry {
       task: job.record.task,
     };
     this.#id = changes.begin(server.id, record, back, this.#storable(back));
+    this.#doubtEarlier();
     job.commit({ change: this.#id });
+  }
+
+  /** Until an undo is seen to end, nobody knows whether the change that it undoes is in effect. */
+  #doubtEarlier(): void {
+    const { changes } = this.#planning;
+    if (!this.#undoes) return;
+    this.#wasState ??= changes.find(this.#undoes)?.state;
+    changes.mark(this.#undoes, 'unknown');
+  }
+
+  #restoreEarlier(): void {
+    if (this.#undoes && this.#wasState) this.#planning.changes.mark(this.#undoes, this.#wasState);
   }
 
   #storable(back: WayBack): WayBack {
@@ -51,6 +66,8 @@ export class ChangeEntry {
   settle(state: ChangeState, reversed = false): void {
     const { changes } = this.#planning;
     if (this.#id) changes.mark(this.#id, state);
+    if (state === 'unknown') this.#doubtEarlier();
+    else if (!reversed) this.#restoreEarlier();
     // Undoing an undo puts the change before it in effect again.
     let [earlier, undone] = [reversed ? this.#undoes : undefined, true];
     for (; earlier; earlier = changes.find(earlier)?.undoes ?? undefined, undone = !undone)
@@ -59,6 +76,7 @@ export class ChangeEntry {
 
   drop(): void {
     if (this.#id) this.#planning.changes.drop(this.#id);
+    this.#restoreEarlier();
     this.#planning.job.show({ change: null });
   }
 }

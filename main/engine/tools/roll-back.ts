@@ -8,7 +8,7 @@ import type { Card } from '../../contract/views.ts';
 import { callsOf, canReverse, changesOf, counted, receiptOf, serverNameOf } from '../history/receipt.ts';
 import type { Facts } from '../hosts/host.ts';
 import type { Job, Outcome } from '../jobs/job.ts';
-import { outcomeOf } from '../jobs/several-result.ts';
+import { outcomeOf, quoted } from '../jobs/several-result.ts';
 import { mayBeInEffect, type Change } from '../store/changes.ts';
 import type { Task } from '../store/tasks.ts';
 import { describeCommand } from './command-card.ts';
@@ -26,6 +26,7 @@ import {
 import { commandBack, undoCall } from './undo.ts';
 
 const LISTED = 50;
+const OUTPUT_CHARACTERS = 3000;
 
 export const changesToReverse = (task: string, services: Services) =>
   changesOf(task, services).filter((change) => canReverse(change, services));
@@ -44,7 +45,18 @@ function describeUndo(
   const back = services.changes.wayBack(change.id);
   if (back.kind === 'command') {
     const { card, mustAsk } = describeCommand(judging, commandBack(change, back), change.sudo);
-    return { ...card, mustAsk, sections: card.sections.filter(({ label }) => label !== 'Undo command') };
+    const doubt =
+      change.state === 'unknown'
+        ? [
+            `It is not known whether "${change.title}" is in effect. Its undo command may run for a second time, or remove what it never made.`,
+          ]
+        : [];
+    return {
+      mustAsk: mustAsk || doubt.length > 0,
+      effects: card.effects,
+      warnings: [...doubt, ...card.warnings],
+      sections: card.sections.filter(({ label }) => label !== 'Undo command'),
+    };
   }
   const { warnings, mustAsk } = fileCautions(judging, pathsOf(back.root, back.steps), {});
   const diff = change.sections.find(({ kind }) => kind === 'diff');
@@ -106,12 +118,19 @@ export function describeRollBack(
 
 /** Whoever reads the result later may be let into its first server alone, so of the others it gives only ids. */
 function leftWords(task: string, services: Services, server: Server): string[] {
+  const failed = new Map(changesOf(task, services).flatMap((one) => (one.failed ? [[one.job, one.id]] : [])));
+  const cure = (job: string) => {
+    const change = failed.get(job);
+    return change
+      ? ` (it failed, so its undo was not run: if it did part of its work, undo ${change} by itself)`
+      : '';
+  };
   const listed = (title: string, lines: ReceiptLine[]) => {
     const shown = lines
       .slice(0, LISTED)
       .map(
         ({ job, serverName, text }) =>
-          `  ${job} on ${serverName}${serverName === server.name ? `: ${oneLine(text)}` : ''}`,
+          `  ${job} on ${serverName}${serverName === server.name ? `: ${oneLine(text)}` : ''}${cure(job)}`,
       );
     return lines.length === 0
       ? []
@@ -153,7 +172,12 @@ async function reverseAll(task: Task, changes: Change[], planning: Planning): Pr
       changes: changes.length,
       cannot_undo: lasting(task.id, planning).length,
     },
-    text: [verdict, ...lines, ...leftWords(task.id, planning, server)].join('\n'),
+    text: [
+      verdict,
+      ...(lines.length > LISTED ? [`(The last ${LISTED} lines.)`] : []),
+      ...lines.slice(-LISTED),
+      ...leftWords(task.id, planning, server),
+    ].join('\n'),
   });
   for (const [undone, change] of changes.entries()) {
     job.note(`At change ${undone + 1} of ${changes.length}.`);
@@ -178,6 +202,8 @@ async function reverseAll(task: Task, changes: Change[], planning: Planning): Pr
     const { status, refusal, exitCode, signal, headers: own } = step.record;
     const why = here ? [step.text, own.note].filter(Boolean).join(' ') : '';
     lines.push(`${name}: ${outcomeOf(step)} (${step.id}). ${oneLine(why)}`.trim());
+    const printed = here ? (await step.output?.read({ mode: 'auto' }))?.body : undefined;
+    if (printed) lines.push(quoted(printed, OUTPUT_CHARACTERS, step.id));
     const rest = changes.slice(undone + 1).map(({ id }) => id);
     if (rest.length > 0) lines.push(`Not tried, and still in effect: ${rest.join(', ')}.`);
     const { headers, text } = result(
@@ -217,6 +243,8 @@ function rollBackCall(id: string, services: Services): PlannedCall {
     summary: task ? `${task.id}: ${task.goal}` : id,
     target: task ? (first === undefined ? touched : { id: first }) : { missing: noSuchTask(id) },
     alsoOn: others,
+    // Each step asks for a POSIX shell if it needs one.
+    plain: true,
     sudo: false,
     alwaysChanges: true,
     async prepare(planning) {

@@ -150,6 +150,7 @@ export function undoCall(id: string, { changes }: Services): PlannedCall {
     target: change ? { id: change.serverId } : { missing },
     sudo: change?.sudo ?? false,
     alwaysChanges: true,
+    plain: changes.isCommand(id),
     prepare(planning) {
       if (!change) throw missing;
       if (change.account !== accountOf(planning.server)) {
