@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { describe, expect, test } from 'vitest';
 import { SHIPPED } from '../../main/engine/recipes/shipped.ts';
-import { during, remoteFolder, startGatehouse } from '../support/engine.ts';
+import { during, letIn, remoteFolder, startGatehouse } from '../support/engine.ts';
 import { expectRefusal, textOf, treeOf } from '../support/files.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { twoServers } from '../support/two-servers.ts';
@@ -129,6 +129,19 @@ describe('running', () => {
   test('a step that a call would refuse is refused before the owner is asked', async () => {
     const { run } = await withRecipe(() => ({ steps: commands('true', 'login ${secret:TOKEN}') }));
     expectRefusal(await run(), 'invalid_arguments', 'not expanded in a command');
+  });
+
+  test("a step that waits for the owner's sudo password says so, and then runs as root", async () => {
+    const server = world.servers[0]!;
+    const app = await during(letIn(server, { login: 'key', keyFile: server.keyFile }));
+    await app.call('recipe_save', { name: 'who', steps: [{ command: 'id -un', sudo: true }] });
+    const { job } = (await app.call('recipe_run', { name: 'who', wait_s: 0 })).headers;
+    const { id } = await app.nextPrompt();
+    await expect
+      .poll(async () => (await app.call('job_read', { job, wait_s: 0 })).headers.status)
+      .toBe('awaiting_owner');
+    await app.owner('answerPrompt', { id, value: server.password, remember: false });
+    expect((await app.call('job_read', { job })).body).toMatch(/^ {2}root$/m);
   });
 
   test('one approval covers several servers, and a failure on one is told apart', async () => {

@@ -241,7 +241,6 @@ test('the undo of a command that failed is not run, as it could remove what was 
   const { change } = (await done('remote_exec', { command: 'mkdir data', undo: 'rm -r data', cwd: path }))
     .headers;
   expect((await receipt()).permanent).toMatchObject([{ text: 'Ran mkdir data' }]);
-  await world.app.owner('clearHistory', {});
   const { headers, body } = await done('remote_undo', { task });
   expect(treeOf(path)).toMatchObject({ 'data/orders': 'precious' });
   expect(headers).toMatchObject({ undone: '1', cannot_undo: '1' });

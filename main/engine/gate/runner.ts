@@ -13,7 +13,7 @@ import { mayBeKept } from '../recipes/faults.ts';
 import { accountOf } from '../store/servers.ts';
 import type { Caller, Plan, PlannedCall, Services } from '../tools/tool.ts';
 import type { Grants } from './grants.ts';
-import { orderOfStep } from './steps.ts';
+import { followStep, orderOfStep } from './steps.ts';
 
 /** How long a connection stays after the owner used it in the window. */
 export const BROWSING_MS = 30_000;
@@ -118,7 +118,10 @@ export class Runner {
         factsOf: (other) => this.#factsOf(other, job),
         runStep: async (step) => {
           const own = orderOfStep(order, plan, step, jobs);
+          const watching = setInterval(() => followStep(job, own.job), 250);
           await this.run(own);
+          clearInterval(watching);
+          followStep(job, own.job);
           return own.job;
         },
       });

@@ -17,6 +17,12 @@ function requireCovered(step: Plan, whole: Plan): void {
   );
 }
 
+/** The whole waits for the owner while its step does, as for a sudo password. */
+export function followStep(whole: Job, step: Job): void {
+  const status = step.record.status === 'awaiting_owner' ? 'awaiting_owner' : 'running';
+  if (whole.record.status !== status) whole.show({ status });
+}
+
 export function orderOfStep(
   whole: Order,
   plan: Plan,

@@ -47,11 +47,13 @@ function keep(parts: Parts, source: OwnerParams<'keepAsRecipe'>): RecipeSaved {
   return add(reason ?? summary, reason ?? '', { steps: [job.step] });
 }
 
-function preview(parts: Parts, request: OwnerParams<'previewRecipeRun'>) {
+async function preview(parts: Parts, request: OwnerParams<'previewRecipeRun'>) {
   const recipe = asShown(parts, request);
   const values = valuesFor(recipe.content, request.values);
-  const [first, ...rest] = request.serverIds.map((id) =>
-    describeRecipe(recipe, values, { ...parts, server: parts.servers.get(id) }),
+  const [first, ...rest] = await Promise.all(
+    request.serverIds.map((id) =>
+      describeRecipe(recipe, values, { ...parts, server: parts.servers.get(id) }),
+    ),
   );
   if (!first) throw new Error('Choose a server.');
   const warnings = [...new Set([first, ...rest].flatMap(({ card }) => card.warnings))];
@@ -75,9 +77,10 @@ function runOf({ id, record, text }: Job): RecipeRun {
 /** A run that changes something is a task, so that it has a receipt and can be rolled back. */
 async function run(parts: Parts, request: OwnerParams<'runRecipe'>): Promise<RecipeRun[]> {
   const { name, values } = request;
-  const task = preview(parts, request).changes
-    ? parts.tasks.start(`Run the recipe "${name}"`, OWNER)
-    : undefined;
+  const { changes } = await preview(parts, request);
+  // It may have been edited meanwhile. From here to the start of the runs, nothing is awaited.
+  asShown(parts, request);
+  const task = changes ? parts.tasks.start(`Run the recipe "${name}"`, OWNER) : undefined;
   // In a file or in output, a value has lost the name that marks it as a secret.
   for (const [parameter, value] of Object.entries(values)) {
     const line = `${parameter}=${value}`;
@@ -123,7 +126,7 @@ export function recipeRequests(parts: Parts) {
       recipes.save(editing ? asShown(parts, editing) : undefined, name, content, BY_OWNER),
     deleteRecipe: ({ name }) => recipes.remove(recipes.get(name)),
     keepAsRecipe: (source) => keep(parts, source),
-    previewRecipeRun: (request) => preview(parts, request).card,
+    previewRecipeRun: async (request) => (await preview(parts, request)).card,
     runRecipe: (request) => run(parts, request),
     async exportRecipes({ names, file }) {
       const chosen = names?.map((name) => recipes.get(name)) ?? recipes.own;

@@ -1,4 +1,5 @@
 /** A recipe with its values filled in, as the owner is shown it and as it then runs. */
+import { setImmediate } from 'node:timers/promises';
 import { limits } from '../../contract/limits.ts';
 import { recipeStep, type RecipeStep } from '../../contract/recipes.ts';
 import { Refusal } from '../../contract/refusal.ts';
@@ -49,8 +50,8 @@ function ready(written: RecipeStep, values: Values, judging: Judging): ReadyStep
     values.size === 0 ||
     (!step.env &&
       !step.undo &&
-      judge(judging, step.command, cwd).verdict === 'inspect' &&
-      ![...values.keys()].some((name) => step.command?.includes(name)));
+      ![...values.keys()].some((name) => step.command?.includes(name)) &&
+      judge(judging, step.command, cwd).verdict === 'inspect');
   return { step: { ...step, cwd, env: needsNone ? step.env : { ...variables, ...step.env } }, variables };
 }
 
@@ -96,16 +97,18 @@ function undoWords(parts: Described[]): Card['undo'] {
       };
 }
 
-export function describeRecipe(
+export async function describeRecipe(
   { name, version, content }: Recipe,
   values: Values,
   judging: Judging,
-): Described & { steps: ReadyStep[] } {
+): Promise<Described & { steps: ReadyStep[] }> {
   const valueLines = [...values].map(([key, value]) => `${key}=${value}`).join('\n');
   requireWithin('values', valueLines, limits.envBytes, 'Use shorter ones.');
   refusePlaceholder('values', valueLines);
   let size = 0;
-  const steps = content.steps.map((written) => {
+  const steps: ReadyStep[] = [];
+  const parts: Described[] = [];
+  for (const written of content.steps) {
     const slots = slotsIn(JSON.stringify(written));
     size += slots.reduce((sum, slot) => sum + (values.get(slot)?.length ?? 0), 0);
     if (size > limits.contentBytes)
@@ -113,13 +116,17 @@ export function describeRecipe(
         'limit_exceeded',
         `With these values, the recipe grows by more than ${limits.contentBytes} characters.`,
       );
-    return ready(written, values, judging);
-  });
-  const parts = steps.map((one) =>
-    one.step.command === undefined
-      ? describeFileStep(one, judging)
-      : describeCommand(judging, { ...one.step, command: one.step.command }, one.step.sudo ?? false),
-  );
+    const one = ready(written, values, judging);
+    const { command, sudo = false } = one.step;
+    steps.push(one);
+    parts.push(
+      command === undefined
+        ? describeFileStep(one, judging)
+        : describeCommand(judging, { ...one.step, command }, sudo),
+    );
+    // Judging a long recipe takes seconds, in which the switch must still work.
+    await setImmediate();
+  }
   const numbered = (pick: (card: Card) => string[]) =>
     parts.flatMap(({ card }, index) =>
       pick(card).map((words) => (parts.length > 1 ? `Step ${index + 1}: ${words}` : words)),

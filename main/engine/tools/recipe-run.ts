@@ -59,6 +59,8 @@ async function runSteps(
   const reports: string[] = [];
   for (const [done, [name, call]] of steps.entries()) {
     job.note(`At step ${done + 1} of ${steps.length}.`);
+    // So that the history knows how far it got, should Gatehouse end here.
+    job.commit({});
     const step = await planning.runStep({ server, caller: asker, tool: name, call });
     const room = BODY_CHARACTERS / steps.length + (wentWell(step) ? 0 : FAILURE_CHARACTERS);
     reports.push(await reportOf(step, done + 1, mode, room));
@@ -103,9 +105,9 @@ export const recipeRun = tool(tools.recipe_run, (args, { recipes }) => {
     afterAdmission() {
       valuesFor((recipe ?? recipes.get(args.name)).content, args.values);
     },
-    prepare(planning) {
+    async prepare(planning) {
       const taken = recipe ?? recipes.get(args.name);
-      const { steps, card, changes, mustAsk } = describeRecipe(
+      const { steps, card, changes, mustAsk } = await describeRecipe(
         taken,
         valuesFor(taken.content, args.values),
         planning,
