@@ -235,16 +235,23 @@ test('typing in a terminal is on the receipt, and is named as missing from a rec
 });
 
 test('the undo of a command that failed is not run, as it could remove what was there before', async () => {
-  const { done, task, path, put, receipt } = await inTask();
+  const { call, done, task, path, put, receipt } = await inTask();
   put('data/orders', 'precious');
   await done('remote_save', { remote_path: `${path}/made`, content: 'x' });
   const { change } = (await done('remote_exec', { command: 'mkdir data', undo: 'rm -r data', cwd: path }))
     .headers;
   expect((await receipt()).permanent).toMatchObject([{ text: 'Ran mkdir data' }]);
+  await world.app.owner('clearHistory', {});
+  expect((await receipt()).summary).toContain('no longer in the history');
   const { headers, body } = await done('remote_undo', { task });
   expect(treeOf(path)).toMatchObject({ 'data/orders': 'precious' });
   expect(headers).toMatchObject({ undone: '1', cannot_undo: '1' });
   expect(body).toContain(`undo ${change} by itself`);
+  expectRefusal(
+    await call('recipe_save', { name: 'part', from_task: task }),
+    'not_found',
+    'would lack steps',
+  );
 });
 
 test('an undo that was cut short leaves its change in doubt, and is not repeated unasked', async () => {
