@@ -1,4 +1,3 @@
-import { createReadStream } from 'node:fs';
 import { posix } from 'node:path';
 import type { LocalEntry } from '../../contract/link.ts';
 import { Refusal } from '../../contract/refusal.ts';
@@ -9,7 +8,7 @@ import { shouldCompress } from '../files/archive.ts';
 import { folderSteps } from '../files/folder-steps.ts';
 import type { Place } from '../files/locate.ts';
 import { folderSource } from '../files/sources.ts';
-import { stageFolder, type Payload, type StagedItem, type Staging } from '../files/staging.ts';
+import { stageFolder, type StagedItem, type Staging } from '../files/staging.ts';
 import type { Step } from '../store/changes.ts';
 import { planFileChange, planNothing } from './file-plan.ts';
 import { refusePlaceholder } from './judging.ts';
@@ -22,18 +21,6 @@ export const modeOf = (text: string | undefined) =>
 export async function stagingOf(planning: Planning, local: LocalEntry, exclude: string[]): Promise<Staging> {
   const source = { path: local.path, ownerFolders: planning.servers.localFolders, exclude };
   return { job: planning.job, local: planning.caller.local, source, folder: await planning.scratch() };
-}
-
-export async function refuseStagedPlaceholder(name: string, payload: Payload): Promise<void> {
-  const chunks: AsyncIterable<Buffer> | Buffer[] =
-    'file' in payload ? createReadStream(payload.file) : [payload.bytes];
-  let text = '';
-  for await (const chunk of chunks) {
-    // The overlap is longer than any placeholder, and UTF-16 spells one with a NUL beside each character.
-    text = text.slice(-200) + chunk.toString('latin1');
-    refusePlaceholder(name, text);
-    if (text.includes('[\0m\0a\0')) refusePlaceholder(name, text.replaceAll('\0', ''));
-  }
 }
 
 export function leftOutText(lines: string[]): string {
@@ -103,7 +90,7 @@ export async function planFolderSave(
     leftOut: staged.leftOut,
   });
   const files = items.filter((item) => item.kind === 'file');
-  for (const file of files) await refuseStagedPlaceholder(file.name, file);
+  for (const file of files) refusePlaceholder(file.name, file.placeholder);
   for (const { path, before } of steps) {
     if (before.kind === 'file')
       requireUnchanged(planning, path, before, { localPath: copyOf(place.path, local.path, path) });
