@@ -7,6 +7,7 @@ import { Report } from './report.ts';
 import { distantCommand, edit, nearCommand } from './rows/commands.ts';
 import { fleet, idle } from './rows/fleet.ts';
 import { hugeFile, outputFlood } from './rows/floods.ts';
+import { history } from './rows/history.ts';
 import { bridgeStart } from './rows/start.ts';
 import { distantFile, manyFiles, nearFile, smallFiles } from './rows/transfers.ts';
 import { NODE, openSite, run } from './site.ts';
@@ -24,6 +25,7 @@ const ROWS: Record<string, (bench: Bench) => Promise<void>> = {
   output: outputFlood,
   'huge-file': hugeFile,
   fleet,
+  history,
   idle,
 };
 

@@ -11,7 +11,7 @@ import { readSurvey, sha256 } from '../../main/engine/files/survey.ts';
 import { decodeFile, decodeStart, encodeFile } from '../../main/engine/files/text.ts';
 import type { Facts } from '../../main/engine/hosts/host.ts';
 import { quote } from '../../main/engine/hosts/quote.ts';
-import { maskFile } from '../../main/engine/output/index.ts';
+import { maskFile, maskText, PlaceholderWatch } from '../../main/engine/output/index.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 const quick = { seed: 7, numRuns: 200 };
@@ -115,4 +115,34 @@ test('lines that are put in another order keep their secrets, which the diff nev
     expect(values.filter((value) => (edited.maskedBefore + edited.maskedAfter).includes(value))).toEqual([]);
   });
   fc.assert(property, quick);
+});
+
+test('a placeholder in a file is found however the file is cut, also in UTF-16', () => {
+  const filler = fc.nat(600).map((length) => '[m '.repeat(length).slice(0, length));
+  const encoding = fc.constantFrom('utf8' as const, 'utf16le' as const);
+  const middle = fc.constantFrom('[masked:password:1f3a9c07]', '[masked:]');
+  const size = fc.integer({ min: 1, max: 700 });
+  const property = fc.property(
+    filler,
+    middle,
+    filler,
+    encoding,
+    size,
+    (before, word, after, spelling, step) => {
+      const bytes = Buffer.from(before + word + after, spelling);
+      const watch = new PlaceholderWatch();
+      for (let at = 0; at < bytes.length; at += step) watch.push(bytes.subarray(at, at + step));
+      expect(watch.found).toBe(word === '[masked:]' ? undefined : word);
+    },
+  );
+  fc.assert(property, quick);
+});
+
+test('a secret that is added to a list, or changed in it, is masked from then on', () => {
+  const known = [{ name: 'one', value: 'walnut' }];
+  expect(maskText('walnut almond pecan', known)).toBe('[masked:one] almond pecan');
+  known.push({ name: 'two', value: 'almond' });
+  expect(maskText('walnut almond pecan', known)).toBe('[masked:one] [masked:two] pecan');
+  known[1]!.value = 'pecan';
+  expect(maskText('walnut almond pecan', known)).toBe('[masked:one] almond [masked:two]');
 });

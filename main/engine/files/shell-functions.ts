@@ -47,16 +47,18 @@ holds() { [ ! -L "$1" ] && [ -f "$1" ] && [ "$(sum <"$1")" = "$2" ]; }
 points() { [ -L "$1" ] && [ "$(readlink "$1"; echo x)" = "$2\${nl}x" ]; }
 look() {
   printf 'S\\0'; ${stat.identity} "$@"; printf '\\0'
+  at=0 plain=
   for path; do
-    shift
+    at=$((at + 1))
     if [ -L "$path" ]; then printf 'L\\0%s\\0' "$path"; readlink "$path"; printf '\\0'
     elif [ -f "$path" ]; then
       case $path in
         *\\\\*|*"$nl"*|*"$cr"*) printf 'F\\0%s\\0%s\\0' "$path" "$(sum <"$path")" ;;
-        *) set -- "$@" "$path" ;;
+        *) plain=$plain' "\${'$at'}"' ;;
       esac
     fi
   done
+  eval "set -- $plain"
   [ $# = 0 ] || { printf 'H\\0'; ${digest} "$@"; printf '\\0'; }
 } 2>/dev/null
 # land NEW PATH: between disks mv removes PATH and then copies, so NEW crosses under another name first.

@@ -33,6 +33,7 @@ export interface Listener {
 
 /** How long output may trail the shell's death when a child keeps the channel open. */
 const DRAIN_MS = 1000;
+const CLOSED = new ConnectionLost('The shell on the server was closed.');
 
 /**
  * The braces make the shell read all of it before it runs any, so a send that is cut short runs nothing.
@@ -171,7 +172,7 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
     const listener = this.#listener;
     this.#listener = undefined;
     listener?.gone(this.#exit);
-    this.#ended.abort();
+    this.#ended.abort(CLOSED);
     this.#streams.stdout.resume();
     if (this.connection.alive) this.#streams.close();
   }

@@ -55,7 +55,7 @@ export class JobOutput {
 
   constructor(options: JobOutputOptions) {
     this.#options = options;
-    this.#forms = formsOf(options.known);
+    this.#forms = [...formsOf(options.known)];
     this.#streams = perStream(() => ({
       decoder: new Decoder(options.encoding),
       masker: new StreamMasker(this.#forms),

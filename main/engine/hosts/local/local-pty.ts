@@ -23,7 +23,15 @@ export async function startLocalPty(
     );
   });
   const [program = '', ...args] = request.run ?? loginShell(env);
-  const child = spawn(program, args, { ...request.size, name: 'xterm-256color', cwd, env, encoding: null });
+  const child = spawn(program, args, {
+    ...request.size,
+    name: 'xterm-256color',
+    cwd,
+    env,
+    encoding: null,
+    // Otherwise closing a terminal on Windows forks the app as Node, which the installers' fuses forbid.
+    useConptyDll: true,
+  });
   let open = true;
   const finish = (code: number | null, signal: string | null) => {
     if (open) request.ended({ code, signal, lost: false });

@@ -5,7 +5,8 @@ import { codeOf, messageOf, Refusal } from '../../../contract/refusal.ts';
 import { isThisComputer, type Server } from '../../../contract/settings.ts';
 import type { Secrets } from '../../store/secrets.ts';
 import { agentAttempts, findAgent } from '../keys/agent.ts';
-import { KeyProblem, loadPrivateKey, MAX_KEY_BYTES, publicKeyOf } from '../keys/index.ts';
+import { KeyProblem, MAX_KEY_BYTES, publicKeyOf } from '../keys/index.ts';
+import { unlockedKey } from '../keys/unlocked.ts';
 
 export interface Credential {
   /** In the order in which they are offered. */
@@ -75,10 +76,10 @@ async function keysOf(
   account: Account,
 ): Promise<[Iterable<BaseAgent>, ParsedKey[]]> {
   const passphrase = secrets.get(server, 'passphrase');
-  const load = async (file: string) => loadPrivateKey(await readKeyFile(inHome(file, account)), passphrase);
+  const load = async (file: string) => unlockedKey(await readKeyFile(inHome(file, account)), passphrase);
   if (server.login === 'password') return [[], []];
   if (server.login === 'pasted_key')
-    return [[], [await loadPrivateKey(Buffer.from(secrets.get(server, 'key') ?? ''), passphrase)]];
+    return [[], [await unlockedKey(Buffer.from(secrets.get(server, 'key') ?? ''), passphrase)]];
   if (server.login === 'key') {
     try {
       return [[], [await load(server.keyFile)]];

@@ -14,6 +14,7 @@ import {
   type Host,
   type Shell,
 } from '../host.ts';
+import { inNextLull } from '../lull.ts';
 import type { Pty, PtyRequest } from '../pty.ts';
 import { unlessAborted } from '../waiting.ts';
 import type { Connection } from './connection.ts';
@@ -25,8 +26,6 @@ import { Sudo, type SudoPassword } from '../sudo.ts';
 
 /** Opening a channel takes two round trips and a login shell's start-up, so shells are opened ahead. */
 const SPARE_SHELLS = 3;
-/** While enough are left, the next is opened a moment later, so that it does not slow the work in hand. */
-const REFILL_MS = 100;
 const FIRST_SHELL_MS = 30_000;
 
 type SshShell = FramedShell<Connection>;
@@ -46,7 +45,6 @@ export class SshHost implements Host {
   readonly #life = new AbortController();
   #spares: SshShell[] = [];
   #warming = 0;
-  #refill: NodeJS.Timeout | undefined;
   #facts: Promise<Facts> | undefined;
   #probed: Connection | undefined;
   #hasSftp = true;
@@ -147,9 +145,9 @@ export class SshHost implements Host {
       }
       return await this.#newShell(access);
     } finally {
-      clearTimeout(this.#refill);
-      if (this.#spares.length < SPARE_SHELLS - 1) setImmediate(() => this.#warm());
-      else this.#refill = setTimeout(() => this.#warm(), REFILL_MS).unref();
+      // While enough are left, opening the next would only slow the work in hand, here or on other servers.
+      if (this.#spares.length < SPARE_SHELLS - 1) setImmediate(this.#warm);
+      else inNextLull(this.#warm);
     }
   }
 
@@ -178,9 +176,12 @@ export class SshHost implements Host {
 
   #shellOver([connection, channel]: [Connection, ClientChannel]): SshShell {
     const streams = { stdin: channel, stdout: channel, stderr: channel.stderr, events: channel };
-    const shell: SshShell = new FramedShell(connection, { ...streams, close: () => channel.close() }, () =>
-      this.#keep(shell),
-    );
+    const close = () => {
+      channel.close();
+      // One that has never served may be ending by itself, and so would each that replaced it.
+      if (!shell.reusable) inNextLull(this.#warm);
+    };
+    const shell: SshShell = new FramedShell(connection, { ...streams, close }, () => this.#keep(shell));
     return shell;
   }
 
@@ -190,7 +191,7 @@ export class SshHost implements Host {
     else this.#spares.push(shell);
   }
 
-  #warm(): void {
+  readonly #warm = (): void => {
     while (
       this.#posix &&
       !this.#trial &&
@@ -203,7 +204,7 @@ export class SshHost implements Host {
         if (shell) this.#keep(shell);
       });
     }
-  }
+  };
 
   async copy(
     direction: 'up' | 'down',
@@ -241,7 +242,6 @@ export class SshHost implements Host {
   }
 
   close(): void {
-    clearTimeout(this.#refill);
     this.#life.abort(closed());
     this.#pool.close();
   }

@@ -64,7 +64,7 @@ function linesOf(value: string): string[] {
   return lines.filter((line) => ALPHANUMERIC.test(line) && !line.startsWith('-----'));
 }
 
-export function formsOf(known: readonly KnownSecret[]): Form[] {
+function spell(known: readonly KnownSecret[]): Form[] {
   const kinds = new Map<string, string>();
   for (const { name, value } of known) {
     if (value.trim() === '') continue;
@@ -73,6 +73,19 @@ export function formsOf(known: readonly KnownSecret[]): Form[] {
       if (text && !kinds.has(text)) kinds.set(text, kind);
   }
   return [...kinds].map(([text, kind]) => ({ text, kind }));
+}
+
+const spelled = new WeakMap<readonly KnownSecret[], { secrets: KnownSecret[]; forms: readonly Form[] }>();
+
+/** Every call masks several texts, and a fleet has hundreds of secrets, so a list is spelled again only when it has changed. */
+export function formsOf(known: readonly KnownSecret[]): readonly Form[] {
+  const last = spelled.get(known);
+  const isSame = ({ name, value }: KnownSecret, index: number) =>
+    last?.secrets[index]?.value === value && last.secrets[index].name === name;
+  if (last?.secrets.length === known.length && known.every(isSame)) return last.forms;
+  const forms = spell(known);
+  spelled.set(known, { secrets: known.map((secret) => ({ ...secret })), forms });
+  return forms;
 }
 
 export function findKnown(
