@@ -55,13 +55,14 @@ export class Jobs implements JobKeeper {
   recover(): Job[] {
     for (const stored of this.#around.calls.unfinished()) {
       const job = this.#track(new Job(stored, this));
-      ({ sections: job.sections, step: job.step } = this.#around.calls.texts(job.id));
+      const { sections, step, text } = this.#around.calls.texts(job.id);
+      Object.assign(job, { sections, step });
       if (job.record.detached) {
         job.show({ status: 'running' });
       } else if (job.record.intent ?? job.record.members.length > 0) {
         const note = 'Gatehouse ended while this ran. Look at the server before you run it again.';
         job.output = this.#reopen(job);
-        job.finish({ status: 'outcome_unknown', headers: { note } });
+        job.finish({ status: 'outcome_unknown', headers: { note }, text });
       } else {
         job.finish({ status: 'cancelled', headers: { note: 'Gatehouse ended before this ran.' } });
       }
@@ -201,11 +202,12 @@ export class Jobs implements JobKeeper {
   /** Removes the spools that are older than `room.since` or do not fit, and gives the size of the rest. */
   async pruneOutput(room: { bytes: number; since: number }): Promise<number> {
     const running = new Set(this.open.map((job) => this.#spoolOf(job)));
-    await pruneSpools(this.#spools, running);
-    return room.bytes * 0;
+    const { bytes, removed } = await pruneSpools(this.#spools, running, room);
+    this.forget(removed);
+    return bytes;
   }
 
-  /** For calls that have left the history. */
+  /** For calls that have left the history or lost their spool. */
   forget(ids: Iterable<string>): void {
     for (const id of ids) this.#ended.delete(id);
   }
