@@ -1,15 +1,16 @@
 import { writeFile } from 'node:fs/promises';
-import { limits } from '../../contract/limits.ts';
 import { recipeContent, type RecipeRun, type RecipeSaved } from '../../contract/recipes.ts';
 import { messageOf } from '../../contract/refusal.ts';
+import { nameKey } from '../../contract/settings.ts';
 import type { OwnerParams } from '../../contract/window.ts';
 import { counted } from '../history/receipt.ts';
 import type { Job } from '../jobs/job.ts';
-import { leftOutWords, stepsOfTask } from '../recipes/from-task.ts';
+import { leftOutWords, stepsOfTask, withoutPlaceholders } from '../recipes/from-task.ts';
 import { readRecipeFile, recipeFileText } from '../recipes/recipe-file.ts';
-import { recipeView } from '../recipes/recipes.ts';
+import { freeName, recipeView } from '../recipes/recipes.ts';
 import { valuesFor } from '../recipes/template.ts';
 import type { Recipe } from '../store/recipes.ts';
+import { refersToSecret } from '../tools/named-secrets.ts';
 import { describeRecipe } from '../tools/recipe-card.ts';
 import { inOwnersWords, OWNER, runAsOwner } from './as-owner.ts';
 import type { Handlers, Parts } from './parts.ts';
@@ -29,25 +30,30 @@ function asShown({ recipes }: Parts, shown: { name: string; version: number }): 
 
 function keep(parts: Parts, source: OwnerParams<'keepAsRecipe'>): RecipeSaved {
   const { recipes, jobs } = parts;
-  const add = (name: string, content: object) =>
-    recipes.save(undefined, recipes.freeName(name), recipeContent.parse(content), BY_OWNER_UNREAD);
+  const taken = new Set(recipes.list().map(({ name }) => nameKey(name)));
+  const add = (name: string, description: string, more: object) => {
+    const content = recipeContent.parse({ description: withoutPlaceholders(description), ...more });
+    return recipes.save(undefined, freeName(withoutPlaceholders(name), taken), content, BY_OWNER_UNREAD);
+  };
   if ('task' in source) {
     const task = requireTask(parts, source.task);
-    const { steps, leftOut } = stepsOfTask(task, parts);
-    const saved = add(task.goal, { description: task.goal, prerequisites: leftOutWords(leftOut), steps });
+    const { steps, leftOut } = stepsOfTask(task, parts, true);
+    const saved = add(task.goal, task.goal, { prerequisites: leftOutWords(leftOut), steps });
     return { ...saved, notes: [...saved.notes, ...leftOut.map((words) => `Left out: ${words}`)] };
   }
   const job = jobs.find(source.job);
   if (!job?.step) throw new Error('That call cannot be kept as a recipe.');
   const { reason, summary } = job.record;
-  return add(reason ?? summary, { description: reason ?? '', steps: [job.step] });
+  return add(reason ?? summary, reason ?? '', { steps: [job.step] });
 }
 
-function preview(parts: Parts, request: OwnerParams<'previewRecipeRun'>) {
+async function preview(parts: Parts, request: OwnerParams<'previewRecipeRun'>) {
   const recipe = asShown(parts, request);
   const values = valuesFor(recipe.content, request.values);
-  const [first, ...rest] = request.serverIds.map((id) =>
-    describeRecipe(recipe, values, { ...parts, server: parts.servers.get(id) }),
+  const [first, ...rest] = await Promise.all(
+    request.serverIds.map((id) =>
+      describeRecipe(recipe, values, { ...parts, server: parts.servers.get(id) }),
+    ),
   );
   if (!first) throw new Error('Choose a server.');
   const warnings = [...new Set([first, ...rest].flatMap(({ card }) => card.warnings))];
@@ -71,9 +77,15 @@ function runOf({ id, record, text }: Job): RecipeRun {
 /** A run that changes something is a task, so that it has a receipt and can be rolled back. */
 async function run(parts: Parts, request: OwnerParams<'runRecipe'>): Promise<RecipeRun[]> {
   const { name, values } = request;
-  const task = preview(parts, request).changes
-    ? parts.tasks.start(`Run the recipe "${name}"`, OWNER)
-    : undefined;
+  const { changes } = await preview(parts, request);
+  // It may have been edited meanwhile. From here to the start of the runs, nothing is awaited.
+  asShown(parts, request);
+  const task = changes ? parts.tasks.start(`Run the recipe "${name}"`, OWNER) : undefined;
+  // In a file or in output, a value has lost the name that marks it as a secret.
+  for (const [parameter, value] of Object.entries(values)) {
+    const line = `${parameter}=${value}`;
+    if (!refersToSecret(value) && parts.jobs.mask(line) !== line) parts.secrets.conceal(value, parameter);
+  }
   const serverIds = [...new Set(request.serverIds)];
   const runs = (
     await Promise.all(serverIds.map((id) => runAsOwner(parts, id, 'recipe_run', { name, values, task })))
@@ -82,31 +94,24 @@ async function run(parts: Parts, request: OwnerParams<'runRecipe'>): Promise<Rec
   return runs;
 }
 
-/** Checks them all first, so that a file is taken whole or not at all. */
 async function bringIn({ recipes }: Parts, file: string): Promise<{ names: string[]; notes: string[] }> {
   const brought = await readRecipeFile(file);
   if (brought.length === 0) throw new Error(`${file} holds no recipe.`);
-  for (const { name, content } of brought) {
-    try {
-      recipes.check(content);
-    } catch (error) {
-      throw new Error(`Nothing was imported. In "${name}": ${messageOf(error)}`, { cause: error });
-    }
-  }
   const known = new Map(recipes.list().map(({ name, content }) => [JSON.stringify(content), name]));
   const twinOf = ({ content }: (typeof brought)[number]) => known.get(JSON.stringify(content));
   const fresh = brought.filter((one) => twinOf(one) === undefined);
-  if (recipes.own.length + fresh.length > limits.recipes)
-    throw new Error(`Nothing was imported: there would be more than ${limits.recipes} recipes.`);
   const notes = brought.flatMap((one) =>
     twinOf(one) === undefined ? [] : `"${one.name}" is here already, as "${twinOf(one) ?? ''}".`,
   );
-  const names = fresh.map(({ name, content }) => {
-    const saved = recipes.save(undefined, recipes.freeName(name), content, BY_OWNER_UNREAD);
-    if (saved.name !== name) notes.push(`"${name}" was imported as "${saved.name}".`);
-    return saved.name;
-  });
-  return { names, notes };
+  try {
+    const names = recipes.add(fresh, BY_OWNER_UNREAD);
+    const renamed = fresh.flatMap(({ name }, index) =>
+      name === names[index] ? [] : `"${name}" was imported as "${names[index] ?? ''}".`,
+    );
+    return { names, notes: [...notes, ...renamed] };
+  } catch (error) {
+    throw new Error(`Nothing was imported. ${messageOf(error)}`, { cause: error });
+  }
 }
 
 export function recipeRequests(parts: Parts) {
@@ -121,7 +126,7 @@ export function recipeRequests(parts: Parts) {
       recipes.save(editing ? asShown(parts, editing) : undefined, name, content, BY_OWNER),
     deleteRecipe: ({ name }) => recipes.remove(recipes.get(name)),
     keepAsRecipe: (source) => keep(parts, source),
-    previewRecipeRun: (request) => preview(parts, request).card,
+    previewRecipeRun: async (request) => (await preview(parts, request)).card,
     runRecipe: (request) => run(parts, request),
     async exportRecipes({ names, file }) {
       const chosen = names?.map((name) => recipes.get(name)) ?? recipes.own;
