@@ -61,7 +61,7 @@ test('a real job becomes a recipe, runs on a second server, and is rolled back t
   const back = await world.app.approving(other.call('remote_undo', { task }));
   expect(back.headers, back.text).toMatchObject({ status: 'done', undone: '3', cannot_undo: '1' });
   expect(back.card.sections.map(({ text }) => text).join('\n')).toMatch(
-    /kill "\$pid"[^]*\+old\n-hello[^]*remove .*nginx.conf[^]*python3/,
+    /kill "\$pid"[^]*-hello\n\+old[^]*remove .*nginx.conf[^]*python3/,
   );
   expect(treeOf(site)).toEqual(before);
   expect(modeOf(join(site, 'index.html'))).toBe('640');

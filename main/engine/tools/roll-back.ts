@@ -31,10 +31,16 @@ const OUTPUT_CHARACTERS = 3000;
 export const changesToReverse = (task: string, services: Services) =>
   changesOf(task, services).filter((change) => canReverse(change, services));
 
+/** Removed lines and then added ones, each perhaps with its remark about a missing line end. */
+const CHANGED_LINES = /^(?=[-+])((?:-.*\n(?:\\.*\n)?)*)((?:\+.*\n(?:\\.*\n)?)*)/gm;
+
 const mirrored = (diff: string) =>
-  diff.replace(/^@@ -(\S+) \+(\S+) @@|^[-+]/gm, (mark, old?: string, next?: string) =>
-    old === undefined ? (mark === '-' ? '+' : '-') : `@@ -${next ?? ''} +${old} @@`,
-  );
+  `${diff}\n`
+    .replace(CHANGED_LINES, '$2$1')
+    .replace(/^@@ -(\S+) \+(\S+) @@|^[-+]/gm, (mark, old?: string, next?: string) =>
+      old === undefined ? (mark === '-' ? '+' : '-') : `@@ -${next ?? ''} +${old} @@`,
+    )
+    .slice(0, -1);
 
 function describeUndo(
   change: Change,
