@@ -45,8 +45,8 @@ interface Surroundings {
   dataFolder: string;
   gate: Gate;
   offer: () => Offer;
-  state?: () => AppState;
-  windowIsOpen?: () => boolean;
+  state: () => AppState;
+  windowIsOpen: () => boolean;
   changed: () => void;
 }
 
@@ -57,10 +57,7 @@ export async function startLink(surroundings: Surroundings): Promise<LinkServer>
   const folder = process.platform === 'win32' ? undefined : privateFolder(dataFolder);
   const socket = folder ? join(folder, 'link') : `\\\\.\\pipe\\gatehouse-${randomBytes(16).toString('hex')}`;
   const sessions = new Set<Session>();
-  const checkup = () => {
-    if (!state || !windowIsOpen) throw new Error('The app gives no checkup.');
-    return checkupOf(state(), windowIsOpen());
-  };
+  const checkup = () => checkupOf(state(), windowIsOpen());
   const shared = { token, gate, offer: steady(offer), checkup, changed };
   let lastId = 0;
   const server = createServer((stream) => {
