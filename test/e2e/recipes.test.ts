@@ -95,7 +95,7 @@ test('a run on two servers tells on which it failed, and shows the step with its
   await owner.button('Review the steps').click();
   await owner.button('Run on 2 servers').click();
   await owner.sees('Done on 1 of 2 servers.');
-  expect(await role('list', 'Results').innerText()).toMatch(/This computer Not done[^]*shop Done/);
+  await expect.poll(() => role('list', 'Results').innerText()).toMatch(/This computer Failed[^]*shop Done/);
   await owner.button('Show steps').first().click();
   await expect.poll(() => role('group', 'Output').innerText()).toContain('wrong account');
 });

@@ -77,6 +77,7 @@ export async function tour({ owner, server, call }: Cast, look: (screen: string)
   await at('activity', 'Host key');
 
   await owner.open('Files');
+  await owner.row('.ssh').waitFor();
   await owner.field('Path').fill('/etc/nginx');
   await owner.field('Path').press('Enter');
   await at('files', 'modules-available');
@@ -109,6 +110,9 @@ export async function tour({ owner, server, call }: Cast, look: (screen: string)
   await owner.button('Run on 1 server').click();
   await at('recipe-results', '3 of 3 steps done');
 
+  await owner.button('Connect an assistant').click();
+  await page.getByRole('heading', { name: 'Connect an assistant' }).waitFor();
+  await look('assistants');
   await owner.button('Settings').click();
   await page.getByRole('heading', { name: 'Settings' }).waitFor();
   await look('settings');

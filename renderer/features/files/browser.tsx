@@ -21,14 +21,22 @@ import { Transfers } from './transfers.tsx';
 /** Where the owner is on each server. Setting a new object, even an equal one, reads the path again. */
 const positions = cells({ path: '~', sudo: false });
 
-function PathBox({ path, onGo }: { path: string; onGo: (path: string) => void }) {
-  const [edit, setEdit] = useState({ of: path, text: path });
-  const text = edit.of === path ? edit.text : path;
+interface PathProps {
+  /** What was asked for. Typing goes on undisturbed when the server's answer turns `~` into a full path. */
+  asked: string;
+  path: string;
+  onGo: (path: string) => void;
+}
+
+function PathBox({ asked, path, onGo }: PathProps) {
+  const [edit, setEdit] = useState<{ of: string; text: string } | null>(null);
+  if (edit && edit.of !== asked) setEdit(null);
+  const text = edit?.text ?? path;
   return (
     <Form
       className="path-box"
       onSubmit={() => {
-        setEdit({ of: path, text: path });
+        setEdit(null);
         onGo(text || '~');
       }}
     >
@@ -36,7 +44,7 @@ function PathBox({ path, onGo }: { path: string; onGo: (path: string) => void })
         className="input mono"
         aria-label="Path"
         value={text}
-        onChange={({ target }) => setEdit({ of: path, text: target.value })}
+        onChange={({ target }) => setEdit({ of: asked, text: target.value })}
       />
     </Form>
   );
@@ -90,7 +98,7 @@ export function Browser({ state, server }: ServerProps) {
           isDisabled={path === '/'}
           onPress={() => go(parentOf(path))}
         />
-        <PathBox path={path} onGo={go} />
+        <PathBox asked={here.path} path={path} onGo={go} />
         <Button
           look="quiet"
           icon={RotateCw}

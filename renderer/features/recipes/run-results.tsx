@@ -7,12 +7,13 @@ import { useAction } from '../../state/use-action.ts';
 import { useAnswer } from '../../state/use-answer.ts';
 import { Button, Spinner } from '../../ui/button.tsx';
 import { count } from '../../ui/format.ts';
-import { Badge, Part } from '../../ui/layout.tsx';
+import { Badge, Part, type Tint } from '../../ui/layout.tsx';
 import { Link } from '../../ui/link.tsx';
 import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 import { CallEntry } from '../activity/call-entry.tsx';
 import { StopButton } from '../activity/call-output.tsx';
+import { outcomeOf } from '../activity/call-words.ts';
 import { useCall } from '../activity/use-call.ts';
 
 function UnderWay({ call, step }: { call: CallView; step: CallView | undefined }) {
@@ -82,6 +83,14 @@ function Steps({ run: { job, ok } }: { run: RecipeRun }) {
   );
 }
 
+/** A run that was cut off may well have done its work, so it is not called a failure. */
+function Shortfall({ job }: { job: string }) {
+  const call = useCall(job).value?.call;
+  if (!call) return null;
+  const [tint, words]: [Tint, string] = call.status === 'done' ? ['bad', 'Failed'] : outcomeOf(call);
+  return <Badge tint={tint}>{words}</Badge>;
+}
+
 function Result({ run, alone }: { run: RecipeRun; alone: boolean }) {
   const { serverName, ok, message } = run;
   const [open, setOpen] = useState(alone);
@@ -89,7 +98,7 @@ function Result({ run, alone }: { run: RecipeRun; alone: boolean }) {
     <li className="stack">
       <div className="row">
         <div className="grow">
-          <strong>{serverName}</strong> <Badge tint={ok ? 'good' : 'bad'}>{ok ? 'Done' : 'Not done'}</Badge>
+          <strong>{serverName}</strong> {ok ? <Badge tint="good">Done</Badge> : <Shortfall job={run.job} />}
           <p className="hint">
             <Revealed text={message} />
           </p>
