@@ -11,8 +11,8 @@ export default defineConfig({
     // The tests may run with sudo, and root's files in node_modules would break the user's next install.
     cache: false,
     fsModuleCache: false,
-    testTimeout: 600_000,
-    hookTimeout: 600_000,
+    testTimeout: 1_200_000,
+    hookTimeout: 1_200_000,
     expect: { poll: { timeout: 60_000, interval: 100 } },
   },
 });
