@@ -81,7 +81,7 @@ export function replaceClientFile(file: ClientFile, bytes: Buffer | null): void 
 export async function whileLocked<Result>(file: string, work: () => Result): Promise<Result> {
   const lock = `${file}.lock`;
   if (!fs.existsSync(dirname(file))) return work();
-  for (const deadline = Date.now() + LOCK_WAIT_MS; Date.now() < deadline; await delay(25)) {
+  for (const deadline = Date.now() + LOCK_WAIT_MS; Date.now() < deadline;) {
     // It answers with the folder only if it made it.
     if (fs.mkdirSync(lock, { recursive: true }) !== undefined) {
       try {
@@ -92,6 +92,7 @@ export async function whileLocked<Result>(file: string, work: () => Result): Pro
     }
     const held = fs.statSync(lock, { throwIfNoEntry: false });
     if (held && Date.now() - held.mtimeMs > STALE_LOCK_MS) return work();
+    await delay(25);
   }
   throw new Error('another program is writing it');
 }
