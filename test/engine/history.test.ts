@@ -237,7 +237,13 @@ test('clearing leaves the text in no file, keeps what runs or can be undone, and
   const { path } = remoteFolder(server);
   const { task } = (await app.call('task_update', { goal: 'Keep going' })).headers;
   const { change } = (await app.call('remote_save', { remote_path: `${path}/kept`, content: 'a\n' })).headers;
-  const running = await run('echo flamingo; sleep 600', { wait_s: 0 });
+  await app.call('recipe_save', {
+    name: 'wait',
+    steps: [{ command: 'echo flamingo' }, { command: 'sleep 600' }],
+  });
+  const running = (await app.approving(app.call('recipe_run', { name: 'wait', wait_s: 0 }))).card.job;
+  await expect.poll(() => found('sleep', { status: 'running' })).toHaveLength(2);
+  const inUse = await found('flamingo');
   const last = await run('seq 20000; echo xylophonist; seq 20000', { reason: 'xylophonist' });
   const holding = (word: string) =>
     readdirSync(app.dataFolder, { recursive: true, withFileTypes: true })
@@ -250,10 +256,10 @@ test('clearing leaves the text in no file, keeps what runs or can be undone, and
   await app.owner('clearHistory', {});
   for (const word of ['ylophonist', 'ardvark', 'arwhal']) expect(holding(word), word).toEqual([]);
   const after = await app.owner('historySize', {});
-  expect(after.calls).toBe(1);
+  expect([after.calls, inUse.length]).toEqual([3, 2]);
   expect(after.bytes).toBeLessThan(before.bytes / 4);
   expect((await app.call('job_read', { job: last })).headers.refused).toBe('not_found');
-  expect(await found('flamingo')).toEqual([running]);
+  expect(await found('flamingo')).toEqual(inUse);
   expect((await app.owner('readTask', { task: task! })).notes).toMatchObject([
     { text: expect.stringContaining('receipt may be incomplete') },
   ]);

@@ -146,6 +146,7 @@ describe('settings', () => {
   test.each([
     ['cut short', text.slice(0, 200), 'JSON'],
     ['empty', '', 'JSON'],
+    ['mistyped', text.replace('"version": 1,', '"version": 1,,'), 'line 2'],
     ['of the wrong shape', text.replace(/"port": \d+/, '"port": "x"'), 'servers[0].port'],
   ])('that are %s are set aside, and the app goes on', async (_, damaged, why) => {
     const { folder, path, named, read } = filesIn(scratchFolder());

@@ -55,8 +55,6 @@ export class Retention {
   clear(): Promise<void> {
     return this.#turns.take('', NEVER, async () => {
       const { dataFolder, changes, tasks, jobs, shrunk } = this.#around;
-      // The clock may have been set back.
-      const now = Math.max(Date.now(), this.#room.newestStart) + 1;
       const removeFiles = async () => {
         await jobs.pruneOutput({ bytes: 0, since: Infinity });
         await removeHistoryCopies(dataFolder, Infinity);
@@ -64,11 +62,12 @@ export class Retention {
       // Also first, because deleting from the database takes some room, and the disk may be full.
       await removeFiles();
       await this.#saveLastId();
-      await this.#forget(now);
-      changes.forgetBefore(now);
-      this.#room.forgetSpentChanges();
-      tasks.forgetBefore(now, false);
+      this.#room.forgetAll();
       this.#indexer.reset();
+      jobs.forgetEnded();
+      changes.forgetBefore(Infinity);
+      this.#room.forgetSpentChanges();
+      tasks.forgetBefore(Infinity, false);
       shrunk();
       await removeFiles();
       this.#room.rewrite();

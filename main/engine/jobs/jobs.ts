@@ -212,6 +212,10 @@ export class Jobs implements JobKeeper {
     for (const id of ids) this.#ended.delete(id);
   }
 
+  forgetEnded(): void {
+    this.#ended.clear();
+  }
+
   /** What is still open stays so in the history, for `recover` to settle. */
   close(): void {
     this.#closed = true;

@@ -140,7 +140,7 @@ export class CallIndex {
   compact(): boolean {
     const changes = () => Number(this.#sql('SELECT total_changes() AS count').get()?.count);
     const before = changes();
-    this.#sql("INSERT INTO call_words (call_words, rank) VALUES ('merge', 64)").run();
+    this.#sql("INSERT INTO call_words (call_words, rank) VALUES ('merge', 16)").run();
     return changes() - before > 1;
   }
 

@@ -73,10 +73,7 @@ export const historyMigrations = [
    CREATE VIRTUAL TABLE call_words USING fts5 (
      words, content = '', contentless_delete = 1,
      tokenize = "unicode61 remove_diacritics 2 categories 'L* N* M*' tokenchars '§'"
-   );
-   CREATE TRIGGER forget_words AFTER DELETE ON calls BEGIN
-     DELETE FROM call_words WHERE rowid = old.id;
-   END;`,
+   );`,
 ];
 
 /** Prepares each statement once. Not for `iterate`, whose statement is busy until its loop ends. */

@@ -2,11 +2,19 @@ import type { DatabaseSync } from 'node:sqlite';
 import { z } from 'zod';
 import { inTransaction, statementsOf } from './database.ts';
 
-const BATCH = 200;
+const BATCH = 50;
 /** Far more calls than can be made between two savings of the last id. */
 const ID_GAP = 100_000;
 const PAGES_AT_ONCE = 500;
 const THINNED = 'Earlier calls of this task were removed from the history, so its receipt may be incomplete.';
+
+/** The calls that run, with their members and their steps. */
+const IN_USE = `SELECT id FROM calls WHERE open
+  UNION SELECT CAST(substr(value, 2) AS INTEGER) FROM calls AS whole, json_each(whole.record, '$.members') WHERE whole.open
+  UNION SELECT id FROM calls WHERE id > (SELECT min(id) FROM calls WHERE open AND record ->> 'tool' IN ('recipe_run', 'remote_undo'))
+    AND record ->> 'parent' IN (SELECT 'j' || id FROM calls WHERE open)`;
+const AUTOMERGE = "INSERT INTO call_words (call_words, rank) VALUES ('automerge', ?)";
+const CALL_TABLES = ['calls', 'call_texts', 'long_outputs', 'unindexed'];
 
 const oldRow = z.object({ id: z.number(), task: z.number().nullable() });
 
@@ -52,10 +60,6 @@ export class Room {
     return this.#number('SELECT min(started_at) FROM calls');
   }
 
-  get newestStart(): number {
-    return this.#number('SELECT max(started_at) FROM calls');
-  }
-
   get usedBytes(): number {
     const pages = this.#number('PRAGMA page_count') - this.#number('PRAGMA freelist_count');
     return pages * this.#number('PRAGMA page_size');
@@ -67,22 +71,46 @@ export class Room {
    */
   forgetOldest(before: number, isEnough: () => boolean): string[] {
     const oldest = this.#sql(
-      `SELECT id, task_id AS task FROM calls WHERE started_at < ? AND NOT open
-       AND 'j' || id NOT IN (SELECT value FROM calls AS whole, json_each(whole.record, '$.members') WHERE whole.open)
-       AND coalesce(record ->> 'parent', '') NOT IN (SELECT 'j' || id FROM calls WHERE open)
+      `SELECT id, task_id AS task FROM calls WHERE started_at < ? AND id NOT IN (${IN_USE})
        ORDER BY started_at LIMIT ${BATCH}`,
     ).all(before);
     const forgotten: string[] = [];
     if (oldest.length === 0) return forgotten;
     inTransaction(this.#database, () => {
+      // The index would otherwise compact itself here, in one long step.
+      this.#sql(AUTOMERGE).run(0n);
       for (const { id, task } of oldest.map((row) => oldRow.parse(row))) {
         this.#sql('DELETE FROM calls WHERE id = ?').run(id);
+        this.#sql('DELETE FROM call_words WHERE rowid = ?').run(BigInt(id));
         if (task !== null) this.#noteGap(task);
         forgotten.push(`j${id}`);
         if (isEnough()) break;
       }
+      this.#sql(AUTOMERGE).run(4n);
     });
     return forgotten;
+  }
+
+  /** Removes every call that is not in use. The search index is the caller's to reset. */
+  forgetAll(): void {
+    // SQLite empties a table without visiting its rows only while it need not follow foreign keys.
+    this.#database.exec('PRAGMA foreign_keys = OFF');
+    try {
+      inTransaction(this.#database, () => {
+        this.#database.exec(`CREATE TEMP TABLE in_use AS ${IN_USE}`);
+        const thinned = 'SELECT DISTINCT task_id FROM calls WHERE task_id IS NOT NULL AND id NOT IN in_use';
+        for (const row of this.#database.prepare(thinned).all()) this.#noteGap(Number(row.task_id));
+        for (const table of CALL_TABLES) {
+          this.#database.exec(
+            `CREATE TEMP TABLE kept AS SELECT * FROM ${table} WHERE id IN in_use;
+             DELETE FROM ${table}; INSERT INTO ${table} SELECT * FROM kept; DROP TABLE kept`,
+          );
+        }
+        this.#database.exec('DROP TABLE in_use');
+      });
+    } finally {
+      this.#database.exec('PRAGMA foreign_keys = ON');
+    }
   }
 
   /** The receipt is made from the calls, and must not pass for the whole story once some are gone. */
