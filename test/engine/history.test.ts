@@ -239,7 +239,7 @@ test('clearing leaves the text in no file, keeps what runs or can be undone, and
   const { change } = (await app.call('remote_save', { remote_path: `${path}/kept`, content: 'a\n' })).headers;
   await app.call('recipe_save', {
     name: 'wait',
-    steps: [{ command: 'echo flamingo' }, { command: 'sleep 600' }],
+    steps: [{ command: 'touch flamingo' }, { command: 'sleep 600' }],
   });
   const running = (await app.approving(app.call('recipe_run', { name: 'wait', wait_s: 0 }))).card.job;
   await expect.poll(() => found('sleep', { status: 'running' })).toHaveLength(2);

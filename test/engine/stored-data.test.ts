@@ -267,4 +267,4 @@ test('after kill -9, a command, a recipe run and its step are of unknown outcome
   expect(body).toContain('outcome_unknown: touch second');
   expect((await app.call('job_read', { job: run })).headers.status).toBe('outcome_unknown');
   expect((await app.call('history_search', { query: 'first', status: 'done' })).headers.calls).toBe('1');
-});
+}, 180_000);

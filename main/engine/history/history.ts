@@ -94,7 +94,8 @@ export class History {
   }
 
   #indexSoon(): void {
-    this.#indexing ??= setTimeout(() => {
+    if (this.#indexing) return;
+    this.#indexing = setTimeout(() => {
       this.#indexing = undefined;
       // What fails stays in line, and the next search says why.
       this.#watching(() => this.#indexer.catchUp()).catch(() => undefined);

@@ -45,7 +45,10 @@ export class Retention {
       if (state === this.#tidied) return;
       await this.#saveLastId();
       // Without the owner's own limits, the default ones could remove what the owner meant to keep.
-      if (servers.problem !== null) return void (await jobs.pruneOutput({ bytes: Infinity, since: 0 }));
+      if (servers.problem !== null) {
+        await jobs.pruneOutput({ bytes: Infinity, since: 0 });
+        return;
+      }
       await removeHistoryCopies(dataFolder, Date.now() - Math.min(historyDays, COPY_DAYS) * DAY_MS);
       await this.#keepWithin(Date.now() - historyDays * DAY_MS, historyMegabytes * 1_000_000);
       this.#tidied = state;

@@ -13,7 +13,7 @@ interface Stored {
   file: string;
   migrations: readonly string[];
   /** Does what the start depends on. */
-  start(database: DatabaseSync): unknown;
+  start: (database: DatabaseSync) => unknown;
   /** What the owner loses with it. */
   loss: string;
 }
