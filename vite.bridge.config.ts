@@ -12,6 +12,8 @@ export default defineConfig({
   build: {
     ssr: 'mcp-bridge/index.ts',
     target: 'node20',
+    // Parsing the file is the largest part of a start.
+    minify: true,
     outDir: 'out/bridge',
     license: { fileName: 'licenses.md' },
     emptyOutDir: false,

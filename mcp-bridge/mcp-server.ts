@@ -24,6 +24,13 @@ import { INSTRUCTIONS, listTools } from './tool-list.ts';
 export const MESSAGE_BYTES = 32 * 1024 * 1024;
 const ROOTS_TIMEOUT_MS = 5000;
 
+/** The SDK's own is slow to build, and a server uses it only on the answers to elicitations. */
+const NO_VALIDATOR = {
+  getValidator(): never {
+    throw new Error('The bridge elicits nothing.');
+  },
+};
+
 type Server = McpServer['server'];
 
 /**
@@ -132,6 +139,7 @@ export function mcpSession(arrival: Arrival): { server: Server; app: AppClient }
     {
       capabilities: { tools: { listChanged: true }, prompts: { listChanged: true } },
       instructions: INSTRUCTIONS,
+      jsonSchemaValidator: NO_VALIDATOR,
     },
   );
   const ownFile = fileURLToPath(import.meta.url);

@@ -17,6 +17,8 @@ export function argumentSchema(tool: ToolDeclaration) {
       // The app enforces lengths itself, and names the limit when one is passed.
       delete jsonSchema.minLength;
       delete jsonSchema.maxLength;
+      delete jsonSchema.minItems;
+      delete jsonSchema.maxItems;
       delete jsonSchema.propertyNames;
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;

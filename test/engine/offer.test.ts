@@ -57,6 +57,14 @@ test('the window asks from the moment the flag is off, and for good once a clien
   expect(heard).toEqual({ tools: 2, prompts: 0 });
 });
 
+test('a client that calls before it lists is using a list from elsewhere, so the window asks', async () => {
+  const app = await during(letIntoThisComputer());
+  const assistant = await app.connect({ skipList: true });
+  await assistant.acceptRules();
+  expect(await flagged(assistant)).toBe(true);
+  await expectWindowAsks(app, assistant);
+});
+
 test('the first list follows the setting, and without an app the flag is on', async () => {
   const app = await during(startGatehouse());
   await setFlag(app, false);

@@ -20,6 +20,8 @@ export interface AssistantOptions {
   roots?: string[];
   client?: { name: string; version: string };
   env?: Record<string, string>;
+  /** Real clients list the tools first. One that does not is not trusted to ask its user. */
+  skipList?: boolean;
 }
 
 export interface CallOptions {
@@ -100,11 +102,10 @@ export async function connectAssistant(options: AssistantOptions) {
 
   try {
     await client.connect(transport, { timeout: TIMEOUT_MS });
-    // A client that has not seen the confirmation flag is not trusted to ask its user.
-    const { tools: firstTools } = await client.listTools(undefined, { timeout: TIMEOUT_MS });
+    const list = options.skipList ? undefined : await client.listTools(undefined, { timeout: TIMEOUT_MS });
     const { pid } = transport;
     if (pid === null) throw new Error('It exited at once.');
-    return { call, client, firstTools, pid, stderr, close };
+    return { call, client, firstTools: list?.tools ?? [], pid, stderr, close };
   } catch (error) {
     await close();
     throw new Error(`The bridge at ${options.bridgePath} did not start.\n${stderr()}`, { cause: error });
