@@ -5,7 +5,7 @@ import { Client, type Programs, type Sent } from './client.ts';
 import { diceOf } from './dice.ts';
 import { gauge, historyOf, strayProcesses, temporaryFiles, type Evidence, type Gauge } from './evidence.ts';
 import { FAULTS, type Fault } from './faults.ts';
-import { prepareGround } from './ground.ts';
+import { prepareGround, type Ground } from './ground.ts';
 import { Owner } from './owner.ts';
 import { MIX } from './work.ts';
 
@@ -107,9 +107,14 @@ export async function endure(plan: Plan, undo: AsyncDisposableStack) {
   }
 
   // The engine stays, so nothing is cleared away by its end. What does not go by itself is reported.
+  async function untilNone(left: (ground: Ground) => string[]) {
+    const deadline = Date.now() + TIDY_MS;
+    while (left(ground).length > 0 && Date.now() < deadline) await pause(200);
+  }
+  await untilNone(temporaryFiles);
+  // Shells wait ready on the server for as long as the switch is on.
   await owner.turn(false);
-  const isClean = () => strayProcesses(ground).length + temporaryFiles(ground).length === 0;
-  for (const deadline = Date.now() + TIDY_MS; !isClean() && Date.now() < deadline;) await pause(200);
+  await untilNone(strayProcesses);
 
   const evidence = (): Evidence => ({
     deeds: ground.witness.deeds.map((deed) => ({ ...deed, last: ground.witness.look(deed) })),

@@ -14,7 +14,7 @@ let run: Run;
 beforeAll(async () => {
   const programs = { bridgePath: inject('bridgePath'), nodePath: inject('nodePath') };
   run = await endure({ seed: 1, calls: FEWEST_CALLS, ...programs }, undo);
-}, 300_000);
+}, 400_000);
 afterAll(() => undo.disposeAsync());
 
 test('five clients work through every kind of fault, and every promise holds', () => {
