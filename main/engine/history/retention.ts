@@ -45,7 +45,10 @@ export class Retention {
       if (state === this.#tidied) return;
       await this.#saveLastId();
       // Without the owner's own limits, the default ones could remove what the owner meant to keep.
-      if (servers.problem !== null) return void (await jobs.pruneOutput({ bytes: Infinity, since: 0 }));
+      if (servers.problem !== null) {
+        await jobs.pruneOutput({ bytes: Infinity, since: 0 });
+        return;
+      }
       await removeHistoryCopies(dataFolder, Date.now() - Math.min(historyDays, COPY_DAYS) * DAY_MS);
       await this.#keepWithin(Date.now() - historyDays * DAY_MS, historyMegabytes * 1_000_000);
       this.#tidied = state;
@@ -53,18 +56,23 @@ export class Retention {
   }
 
   clear(): Promise<void> {
-    const now = Date.now() + 1;
     return this.#turns.take('', NEVER, async () => {
       const { dataFolder, changes, tasks, jobs, shrunk } = this.#around;
+      const removeFiles = async () => {
+        await jobs.pruneOutput({ bytes: 0, since: Infinity });
+        await removeHistoryCopies(dataFolder, Infinity);
+      };
+      // Also first, because deleting from the database takes some room, and the disk may be full.
+      await removeFiles();
       await this.#saveLastId();
-      await this.#forget(now);
-      changes.forgetBefore(now);
-      this.#room.forgetSpentChanges();
-      tasks.forgetBefore(now, false);
+      this.#room.forgetAll();
       this.#indexer.reset();
+      jobs.forgetEnded();
+      changes.forgetBefore(Infinity);
+      this.#room.forgetSpentChanges();
+      tasks.forgetBefore(Infinity, false);
       shrunk();
-      await jobs.pruneOutput({ bytes: 0, since: Infinity });
-      await removeHistoryCopies(dataFolder, Infinity);
+      await removeFiles();
       this.#room.rewrite();
       if (this.#room.emptyLog()) return;
       throw new Error(
@@ -76,12 +84,12 @@ export class Retention {
   /** On the disk, with the spools and any copy from before an upgrade. */
   size(): Promise<{ calls: number; bytes: number }> {
     return this.#turns.take('', NEVER, async () => {
-    const { dataFolder, jobs } = this.#around;
-    const copies = await Promise.all((await historyCopies(dataFolder)).map((path) => stat(path)));
-    const spools = await jobs.pruneOutput({ bytes: Infinity, since: 0 });
-    const bytes = copies.reduce((sum, { size }) => sum + size, this.#room.usedBytes + spools);
-    return { calls: this.#room.calls, bytes };
-  });
+      const { dataFolder, jobs } = this.#around;
+      const copies = await Promise.all((await historyCopies(dataFolder)).map((path) => stat(path)));
+      const spools = await jobs.pruneOutput({ bytes: Infinity, since: 0 });
+      const bytes = copies.reduce((sum, { size }) => sum + size, this.#room.usedBytes + spools);
+      return { calls: this.#room.calls, bytes };
+    });
   }
 
   #saveLastId(): Promise<void> {
@@ -91,11 +99,11 @@ export class Retention {
 
   async #keepWithin(before: number, bytes: number): Promise<void> {
     const { changes, loads, tasks, jobs, shrunk } = this.#around;
+    const room = bytes - (await jobs.pruneOutput({ bytes: bytes / 2, since: before }));
     let forgotten = await this.#forget(before);
     changes.forgetBefore(before);
     loads.forgetBefore(before);
     tasks.forgetBefore(before, true);
-    const room = bytes - (await jobs.pruneOutput({ bytes: bytes / 2, since: before }));
     // The index frees its room only when it is compacted, so each round goes half of the way.
     for (let count = 1; count > 0; forgotten += count) {
       await inSteps(() => this.#index.compact());
