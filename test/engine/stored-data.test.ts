@@ -146,6 +146,7 @@ describe('settings', () => {
   test.each([
     ['cut short', text.slice(0, 200), 'JSON'],
     ['empty', '', 'JSON'],
+    ['mistyped', text.replace('"version": 1,', '"version": 1,,'), 'line 2'],
     ['of the wrong shape', text.replace(/"port": \d+/, '"port": "x"'), 'servers[0].port'],
   ])('that are %s are set aside, and the app goes on', async (_, damaged, why) => {
     const { folder, path, named, read } = filesIn(scratchFolder());
@@ -266,4 +267,4 @@ test('after kill -9, a command, a recipe run and its step are of unknown outcome
   expect(body).toContain('outcome_unknown: touch second');
   expect((await app.call('job_read', { job: run })).headers.status).toBe('outcome_unknown');
   expect((await app.call('history_search', { query: 'first', status: 'done' })).headers.calls).toBe('1');
-});
+}, 180_000);

@@ -45,7 +45,10 @@ export class Retention {
       if (state === this.#tidied) return;
       await this.#saveLastId();
       // Without the owner's own limits, the default ones could remove what the owner meant to keep.
-      if (servers.problem !== null) return void (await jobs.pruneOutput({ bytes: Infinity, since: 0 }));
+      if (servers.problem !== null) {
+        await jobs.pruneOutput({ bytes: Infinity, since: 0 });
+        return;
+      }
       await removeHistoryCopies(dataFolder, Date.now() - Math.min(historyDays, COPY_DAYS) * DAY_MS);
       await this.#keepWithin(Date.now() - historyDays * DAY_MS, historyMegabytes * 1_000_000);
       this.#tidied = state;
@@ -55,8 +58,6 @@ export class Retention {
   clear(): Promise<void> {
     return this.#turns.take('', NEVER, async () => {
       const { dataFolder, changes, tasks, jobs, shrunk } = this.#around;
-      // The clock may have been set back.
-      const now = Math.max(Date.now(), this.#room.newestStart) + 1;
       const removeFiles = async () => {
         await jobs.pruneOutput({ bytes: 0, since: Infinity });
         await removeHistoryCopies(dataFolder, Infinity);
@@ -64,11 +65,12 @@ export class Retention {
       // Also first, because deleting from the database takes some room, and the disk may be full.
       await removeFiles();
       await this.#saveLastId();
-      await this.#forget(now);
-      changes.forgetBefore(now);
-      this.#room.forgetSpentChanges();
-      tasks.forgetBefore(now, false);
+      this.#room.forgetAll();
       this.#indexer.reset();
+      jobs.forgetEnded();
+      changes.forgetBefore(Infinity);
+      this.#room.forgetSpentChanges();
+      tasks.forgetBefore(Infinity, false);
       shrunk();
       await removeFiles();
       this.#room.rewrite();
