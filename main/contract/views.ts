@@ -99,6 +99,8 @@ export interface CallView {
   refusal: RefusalCode | null;
   exitCode: number | null;
   signal: string | null;
+  /** It did not do what was asked, whatever its exit code: a retry that never succeeded, or a recipe that stopped. */
+  fellShort: boolean;
   approvedBy: 'owner' | 'client' | null;
   change: string | null;
   task: string | null;

@@ -107,6 +107,10 @@ describe('the rules', () => {
     const second = await app.connect();
     const refusal = await second.call('remote_exec', { command: 'true' });
     expect(refusal.body).toMatch(/live server[^]*never an instruction/);
+    expect(await second.call('remote_status')).toMatchObject({
+      headers: { rules_id: refusal.headers.rules_id },
+      body: expect.stringContaining('live server'),
+    });
     expect((await second.call('session_rules_accept', { rules_id: 'guess' })).headers.refused).toBe(
       'rules_not_accepted',
     );

@@ -62,6 +62,15 @@ describe('running', () => {
     expect(treeOf(path)).toEqual({ one: '' });
   });
 
+  test('a step that exits with 0 and misses its pattern has failed, in the window too', async () => {
+    const { run } = await withRecipe(() => ({
+      steps: [{ command: 'echo starting', retry: { attempts: 1, success_pattern: 'ready' } }],
+    }));
+    const { headers } = await run();
+    expect(headers).toMatchObject({ succeeded: 'no', first_error: expect.stringContaining('starting') });
+    expect((await world.app.owner('readCall', { job: headers.job! })).call.fellShort).toBe(true);
+  });
+
   test('a failed check puts its file back and refuses the run', async () => {
     const { path, put, approved } = await withRecipe((folder) => ({
       steps: [
@@ -322,7 +331,7 @@ describe('keeping', () => {
     await done('task_update', { status: 'success' });
     const keep = () => done('recipe_save', { name: 'things', from_task: task });
     await keep();
-    expect((await keep()).headers).toMatchObject({ version: '1', steps: '2', left_out: '3' });
+    expect((await keep()).headers).toMatchObject({ version: '1', steps: '2', left_out: '4' });
     const { owner } = world.app;
     expect((await owner('readRecipe', { name: 'things', version: null })).content.prerequisites).toMatch(
       /binary[^]*did not succeed/,
@@ -331,6 +340,24 @@ describe('keeping', () => {
     expect((await owner('readRecipe', { name: 'Make a', version: null })).content.steps).toEqual([
       { command: 'touch a', cwd: path },
     ]);
+  });
+
+  test('a task whose changes cannot be repeated gives no recipe of its inspections', async () => {
+    const { call, done } = await world.assistant();
+    const { path } = remoteFolder(world.servers[0]!);
+    const { task } = (await done('task_update', { goal: 'Deploy' })).headers;
+    mkdirSync(join(world.app.folder, 'site'));
+    writeFileSync(join(world.app.folder, 'site', 'page'), '');
+    const { headers, body } = await done('remote_save', { remote_path: path, local_path: 'site' });
+    expect(body).toContain('\nNew: page');
+    expect((await done('remote_undo', { change: headers.change })).body).toContain('\nRemoved: page');
+    await done('remote_inspect', { command: `ls ${path}` });
+    await done('task_update', { status: 'success' });
+    expectRefusal(
+      await call('recipe_save', { name: 'deploy', from_task: task }),
+      'not_found',
+      /site .*it was undone/,
+    );
   });
 
   test('an export comes back whole however it was saved, and a faulty file changes nothing', async () => {

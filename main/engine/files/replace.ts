@@ -41,12 +41,19 @@ function around(text: string, found: number[], length: number): string[] {
 
 const withCrlf = (text: string) => text.replace(/\r?\n/g, '\r\n');
 
-function whyNoMatch(text: string, oldText: string): string {
+function whyNoMatch(text: string, { oldText, newText }: Replacement): string {
   const squeezed = (words: string) => words.replace(/\s+/g, '');
   const near = squeezed(oldText) !== '' && squeezed(text).includes(squeezed(oldText));
-  return near
-    ? 'It differs from the file in spaces, tabs or line ends.'
-    : 'Read the file with remote_read and copy the text exactly.';
+  const made =
+    squeezed(newText) !== '' && text.includes(newText)
+      ? 'new_text is, so this edit may have been made already. '
+      : '';
+  return (
+    made +
+    (near
+      ? 'old_text differs from the file in spaces, tabs or line ends.'
+      : 'Read the file with remote_read and copy the text exactly.')
+  );
 }
 
 /** Matching sees the masked text only, so that no refusal tells whether part of a secret was guessed right. */
@@ -59,7 +66,7 @@ export function replaceText(text: string, wanted: Replacement, mask: (text: stri
     masked.text.includes(one),
   );
   if (oldText === undefined) {
-    throw new Refusal('not_found', `old_text is not in the file. ${whyNoMatch(masked.text, wanted.oldText)}`);
+    throw new Refusal('not_found', `old_text is not in the file. ${whyNoMatch(masked.text, wanted)}`);
   }
   const placeholders = [...masked.text.matchAll(PLACEHOLDER)];
   const inside = new Uint8Array(masked.text.length + 1);

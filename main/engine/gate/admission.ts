@@ -154,7 +154,13 @@ export class Admission {
   }
 
   standingOf(caller: Caller): Standing {
+    const pending = () =>
+      this.#letIn().find((server) => !caller.acceptedRules.has(this.#rules.of(server).id));
     return {
+      pendingRules: () => {
+        const server = pending();
+        return server && this.#rules.of(server);
+      },
       accessTo: (server) => {
         const grant = this.#grants.of(server);
         if (!grant) return undefined;
@@ -165,8 +171,7 @@ export class Admission {
         const letIn = this.#letIn();
         if (!letIn[0]) throw notLetIn('every server');
         const covered = letIn.filter((server) => this.#rules.of(server).id === id);
-        const pending = letIn.find((server) => !caller.acceptedRules.has(this.#rules.of(server).id));
-        if (covered.length === 0) throw this.#rules.refusalFor(pending ?? letIn[0]);
+        if (covered.length === 0) throw this.#rules.refusalFor(pending() ?? letIn[0]);
         caller.acceptedRules.add(id);
         return covered.map((server) => server.name);
       },

@@ -45,6 +45,7 @@ export function viewOf({ id, record }: StoredCall, progress: CallView['progress'
     summary,
     reason,
     ...outcome,
+    fellShort: record.headers.succeeded === 'no',
     task: record.task,
     parent: record.parent,
     verdict: record.verdict,

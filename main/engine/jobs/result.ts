@@ -1,3 +1,4 @@
+import { limits } from '../../contract/limits.ts';
 import type { Headers } from '../../contract/refusal.ts';
 import { formatResult, type ToolResult } from '../../contract/result.ts';
 import { pause } from '../hosts/waiting.ts';
@@ -13,7 +14,7 @@ export function waitForEnd(job: Job, seconds: number, signal: AbortSignal): Prom
 function whatNext(job: Job): string | undefined {
   if (job.ended.aborted) return undefined;
   return job.record.status === 'awaiting_owner'
-    ? `The owner has not answered in Gatehouse's window yet. Wait with job_read ${job.id}.`
+    ? `The owner has not answered in Gatehouse's window yet, and has ${limits.approvalSeconds / 60} minutes in all. Tell them, and wait with job_read ${job.id}.`
     : `${job.record.intent ? 'Still running' : 'Not started yet'}. Wait with job_read ${job.id}, or end it with job_cancel.`;
 }
 

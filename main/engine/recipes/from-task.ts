@@ -53,24 +53,24 @@ export function stepsOfTask(
       .flatMap(({ id, job, state }) => (state === 'undone' && !rolledBack.has(id) ? job : [])),
   );
   const ran = all.filter(
-    (call) =>
-      hasRun(call) &&
-      WORK.has(call.record.tool) &&
-      !undone.has(call.id) &&
-      (forOwner || !call.record.byOwner),
+    (call) => hasRun(call) && WORK.has(call.record.tool) && (forOwner || !call.record.byOwner),
   );
   const byServer = [...Map.groupBy(ran, ({ record }) => record.serverId)];
   const changed = byServer.filter(([, calls]) => calls.some(isChange));
   const [first, ...rest] = (changed.length > 0 ? changed : byServer).map(([serverId, calls]) => {
     const work = workOn(calls).map((call) => ({
       call,
-      step: succeeded(call) ? records.calls.texts(call.id).step : null,
+      step: succeeded(call) && !undone.has(call.id) ? records.calls.texts(call.id).step : null,
     }));
+    // Its inspections alone would report success and do nothing.
+    const isHollow = calls.some(isChange) && !work.some(({ call, step }) => step && isChange(call));
     return {
       name: serverNameOf(records, serverId),
-      steps: work.flatMap(({ step }) => step ?? []),
+      steps: isHollow ? [] : work.flatMap(({ step }) => step ?? []),
       leftOut: work.flatMap(({ call, step }) =>
-        step ? [] : `${withoutPlaceholders(call.record.summary).slice(0, 100)} (${whyLeftOut(call)})`,
+        step
+          ? []
+          : `${withoutPlaceholders(call.record.summary).slice(0, 100)} (${undone.has(call.id) ? 'it was undone' : whyLeftOut(call)})`,
       ),
     };
   });
@@ -84,9 +84,10 @@ export function stepsOfTask(
   if (!first?.steps.length)
     throw new Refusal(
       'not_found',
-      [`${task.id} has no step that a recipe could repeat.`, ...(first?.leftOut.slice(0, 10) ?? [])].join(
-        '\n',
-      ),
+      [
+        `${task.id} has no step that a recipe could repeat. A recipe holds commands and text files.`,
+        ...(first?.leftOut.slice(0, 10) ?? []),
+      ].join('\n'),
     );
   if (first.steps.length > limits.recipeSteps)
     throw new Refusal(

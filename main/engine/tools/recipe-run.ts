@@ -35,7 +35,12 @@ async function firstError(step: Job): Promise<string> {
   );
   const lines = (text: string) => text.split('\n').filter((line) => line.trim());
   const found = [...lines(complaints), ...lines(printed)].find((line) => ERROR_LINE.test(line));
-  return found ?? lines(complaints)[0] ?? String(step.record.headers.note ?? outcomeOf(step));
+  const { headers, exitCode, status } = step.record;
+  const last = lines(printed).at(-1);
+  const end = status === 'done' && exitCode ? `It exited with ${exitCode}.` : `Its end: ${outcomeOf(step)}.`;
+  return (
+    found ?? lines(complaints)[0] ?? `${String(headers.note ?? end)}${last ? ` Its last line: ${last}` : ''}`
+  );
 }
 
 async function reportOf(step: Job, number: number, mode: OutputMode, room: number): Promise<string> {
@@ -57,6 +62,7 @@ async function runSteps(
   // A step's file may have been changed by the step before, which is no lost update.
   const asker = { ...caller, seen: new Map<string, string>() };
   const reports: string[] = [];
+  let changed = false;
   for (const [done, [name, call]] of steps.entries()) {
     job.note(`At step ${done + 1} of ${steps.length}.`);
     // So that the history knows how far it got, should Gatehouse end here.
@@ -65,7 +71,10 @@ async function runSteps(
     const room = BODY_CHARACTERS / steps.length + (wentWell(step) ? 0 : FAILURE_CHARACTERS);
     reports.push(await reportOf(step, done + 1, mode, room));
     job.text = reports.join('\n');
-    if (wentWell(step)) continue;
+    if (wentWell(step)) {
+      changed ||= step.record.effects !== null;
+      continue;
+    }
 
     const { status, refusal, exitCode, signal } = step.record;
     const headers = {
@@ -75,7 +84,7 @@ async function runSteps(
       failed_step: done + 1,
       first_error: (await firstError(step)).slice(0, 300).toWellFormed(),
     };
-    const kept = done > 0 ? ' What the steps before it did is still in effect.' : '';
+    const kept = changed ? ' What the steps before it did is still in effect.' : '';
     const text = `Stopped at step ${done + 1} of ${steps.length}.${kept}\n${job.text}`;
     if (refusal) throw new Refusal(refusal, text, headers);
     const stopped = status === 'cancelled' || status === 'timed_out' || status === 'done';

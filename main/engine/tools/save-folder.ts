@@ -29,6 +29,8 @@ export function leftOutText(lines: string[]): string {
 }
 
 /** The steps as the card's three lists, with their counts. */
+const NAMED = 10;
+
 export function listSteps(root: string, steps: Step[]) {
   const lineOf = ({ path, before, after }: Step) => {
     const state = after.kind === 'missing' ? before : after;
@@ -42,13 +44,21 @@ export function listSteps(root: string, steps: Step[]) {
   const removed = steps.filter((step) => step.after.kind === 'missing');
   const replaced = steps.filter((step) => step.before.kind !== 'missing' && step.after.kind !== 'missing');
   const created = steps.filter((step) => step.before.kind === 'missing');
-  const sections: Section[] = Object.entries({ Removed: removed, Replaced: replaced, New: created }).flatMap(
-    ([label, some]) => section(`${label} (${some.length})`, 'list', some.map(lineOf).join('\n')),
+  const kinds = Object.entries({ Removed: removed, Replaced: replaced, New: created });
+  const sections: Section[] = kinds.flatMap(([label, some]) =>
+    section(`${label} (${some.length})`, 'list', some.map(lineOf).join('\n')),
   );
   const counts = { new: created.length, replaced: replaced.length, removed: removed.length };
+  const named = (some: Step[]) =>
+    [
+      ...some.slice(0, NAMED).map(lineOf),
+      ...(some.length > NAMED ? [`and ${some.length - NAMED} more`] : []),
+    ].join(', ');
   return {
     sections,
     counts,
+    /** A line for each kind, with its first few names. */
+    names: kinds.flatMap(([label, some]) => (some.length > 0 ? `\n${label}: ${named(some)}` : [])).join(''),
     words:
       Object.entries(counts)
         .flatMap(([what, count]) => (count > 0 ? `${count} ${what}` : []))
@@ -96,7 +106,7 @@ export async function planFolderSave(
       requireUnchanged(planning, path, before, { localPath: copyOf(place.path, local.path, path) });
   }
 
-  const { sections, counts, words } = listSteps(place.path, steps);
+  const { sections, counts, words, names } = listSteps(place.path, steps);
   const leftOut = leftOutText(staged.leftOut);
   if (steps.length === 0 && args.check === undefined) {
     return planNothing(
@@ -124,7 +134,7 @@ export async function planFolderSave(
     effects: [`copies ${local.path} to ${place.path}: ${words}`],
     done: {
       headers: { ...counts, unchanged, bytes, compression: compress ? 'gzip' : 'none' },
-      text: `Uploaded: ${words}.${leftOut}`,
+      text: `Uploaded: ${words}.${names}${leftOut}`,
     },
   });
 }

@@ -36,7 +36,7 @@ function describe(server: Server, answering: Answering): string {
     ...(servers.defaultId === server.id ? ['  the default server'] : []),
     ...(server.description ? [`  description: ${oneLine(server.description)}`] : []),
     ...(server.tags.length > 0 ? [`  tags: ${server.tags.join(', ')}`] : []),
-    `  rules: ${access.rulesAccepted ? 'accepted' : 'not accepted yet; your first call to this server shows them'}`,
+    `  rules: ${access.rulesAccepted ? 'accepted' : 'not accepted yet'}`,
   ];
   if (!access.rulesAccepted) return lines.join('\n');
   const open = jobs.open.map((job) => job.view).filter((call) => call.serverId === server.id);
@@ -101,7 +101,14 @@ export const remoteStatus = tool(tools.remote_status, () => ({
       ...all.map((server) => describe(server, answering)),
       ...(letIn > 0 ? unfinishedTasks(answering) : advice),
     ].join('\n');
-    return formatResult({ status: 'done', servers: all.length, let_in: letIn }, body);
+    const rules = answering.standing.pendingRules();
+    const closing = rules
+      ? `\n\n${rules.text}\n\nRead these rules, and call session_rules_accept with rules_id "${rules.id}" before any other tool.`
+      : '';
+    return formatResult(
+      { status: 'done', servers: all.length, let_in: letIn, rules_id: rules?.id },
+      body + closing,
+    );
   },
 }));
 
@@ -111,7 +118,7 @@ export const sessionRulesAccept = tool(tools.session_rules_accept, (args) => ({
     const names = standing.acceptRules(args.rules_id.trim());
     return formatResult(
       { status: 'done' },
-      `The rules are accepted for: ${names.join(', ')}. Repeat your call.`,
+      `The rules are accepted for: ${names.join(', ')}. Repeat a call that was refused for them. recipe_read lists ready-made checks, such as health-check and disk-usage.`,
     );
   },
 }));

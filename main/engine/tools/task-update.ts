@@ -9,6 +9,7 @@ import { seesWhole, taskFor } from './task-access.ts';
 import { ANY_SERVER, tool, type Answering } from './tool.ts';
 
 const NOTES_SHOWN = 10;
+const CHANGES_SHOWN = 10;
 
 function whatNext({ id, status }: Task, isCurrent: boolean): string {
   if (isCurrent)
@@ -23,6 +24,9 @@ function describe(task: Task, answering: Answering): string {
   const details = seesWhole(task, answering)
     ? [
         receiptOf(task.id, answering).summary,
+        ...changesToReverse(task.id, answering)
+          .slice(0, CHANGES_SHOWN)
+          .map(({ id, title }) => `Can be undone: ${id} ${oneLine(title)}`),
         ...(notes.length > NOTES_SHOWN ? [`The last ${NOTES_SHOWN} of ${notes.length} notes:`] : []),
         ...notes.slice(-NOTES_SHOWN).map(({ text, by }) => `Note by ${by}: ${oneLine(text.slice(0, 3000))}`),
       ]

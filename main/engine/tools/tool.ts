@@ -137,6 +137,8 @@ export interface PlannedCall extends Described {
 /** The gate's knowledge, for the tools that report it. */
 export interface Standing {
   accessTo(server: Server): { level: Level; until: number | null; rulesAccepted: boolean } | undefined;
+  /** The rules of the first server that is let in and whose rules the caller has yet to accept. */
+  pendingRules(): { id: string; text: string } | undefined;
   acceptRules(id: string): string[];
 }
 

@@ -104,10 +104,10 @@ async function planFilesBack(
     done: {
       headers: { undid: change.id },
       text: [
-        `Undone: ${listed.words}.`,
+        `Undone. What the undo did:${listed.names}`,
         ...keeps.map((words) => `The undo ${words}.`),
         'A service that has read these files may need a reload.',
-      ].join(' '),
+      ].join('\n'),
     },
   });
 }

@@ -58,7 +58,7 @@ const refusals: Partial<Record<RefusalCode, [Tint, string]>> = {
   app_failed: ['bad', 'Failed'],
 };
 
-export function outcomeOf({ status, refusal, exitCode, signal }: CallView): [Tint, string] {
+export function outcomeOf({ status, refusal, exitCode, signal, fellShort }: CallView): [Tint, string] {
   switch (status) {
     case 'running':
       return ['accent', 'Running'];
@@ -73,6 +73,7 @@ export function outcomeOf({ status, refusal, exitCode, signal }: CallView): [Tin
     case 'refused':
       return (refusal && refusals[refusal]) ?? ['warning', 'Refused'];
     case 'done':
+      if (fellShort && !exitCode && !signal) return ['bad', 'Failed'];
       if (signal !== null) return ['bad', `Ended by ${signal}`];
       return exitCode ? ['bad', `Exit ${exitCode}`] : ['good', 'Done'];
   }
