@@ -15,7 +15,8 @@ async function travelsBothWays(world: ReturnType<typeof fileWorld>, content: Buf
   const remote_path = world.remote().put("it's a *", 'old');
   await world.done('remote_save', { local_path: `${local}/up`, remote_path });
   expect(readFileSync(remote_path).equals(content)).toBe(true);
-  await world.done('remote_load', { local_path: `${local}/down`, remote_path });
+  const { headers } = await world.done('remote_load', { local_path: `${local}/down`, remote_path });
+  expect(headers.sha256).toBe(hashOf(content));
   expect(readFileSync(`${local}/down`).equals(content)).toBe(true);
 }
 

@@ -1,23 +1,10 @@
 /** Files on this computer. The engine reaches them only through whoever called, who decides what is allowed. */
-import {
-  CHUNK_BYTES,
-  type BridgeMethod,
-  type BridgeParams,
-  type BridgeResult,
-  type TransferReport,
-} from '../../contract/link.ts';
+import type { BridgeMethod, BridgeParams, BridgeResult, TransferReport } from '../../contract/link.ts';
+import { Batches, observed } from './batches.ts';
 
 export type LocalFiles = {
   [Method in BridgeMethod]: (params: BridgeParams<Method>) => Promise<BridgeResult<Method>>;
 };
-
-const IN_FLIGHT = 4;
-
-/** Observed at once, so that one which fails while an earlier one is awaited is not an unhandled rejection. */
-function observed<T>(request: Promise<T>): Promise<T> {
-  request.catch(() => undefined);
-  return request;
-}
 
 async function complete(local: LocalFiles, transfer: number, work: Promise<void>): Promise<TransferReport> {
   try {
@@ -55,27 +42,9 @@ export async function writeLocal(
 ): Promise<TransferReport> {
   const { transfer } = await local['local/startWrite'](destination);
   const send = async () => {
-    // Chunks come as small as a packet, and a new buffer for each request would cost more than the copy.
-    const sent: Promise<Buffer>[] = [];
-    let buffer: Buffer | undefined;
-    let filled = 0;
-    const flush = (full: Buffer) => {
-      const request = local['local/write']({ transfer, data: full.subarray(0, filled) });
-      sent.push(observed(request.then(() => full)));
-      [buffer, filled] = [undefined, 0];
-    };
-    for await (const chunk of chunks) {
-      for (let at = 0; at < chunk.length;) {
-        buffer ??=
-          (sent.length >= IN_FLIGHT ? await sent.shift() : undefined) ?? Buffer.allocUnsafe(CHUNK_BYTES);
-        const copied = chunk.copy(buffer, filled, at);
-        at += copied;
-        filled += copied;
-        if (filled === CHUNK_BYTES) flush(buffer);
-      }
-    }
-    if (buffer) flush(buffer);
-    await Promise.all(sent);
+    const batches = new Batches((data) => local['local/write']({ transfer, data }));
+    for await (const chunk of chunks) await batches.push(chunk);
+    await batches.end();
   };
   return complete(local, transfer, send());
 }

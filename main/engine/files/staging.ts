@@ -1,5 +1,4 @@
 /** Local copies of what is to be uploaded, so that the bytes which the owner approves are the bytes that are sent. */
-import { createHash } from 'node:crypto';
 import { closeSync, createWriteStream, openSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -8,6 +7,7 @@ import { CHUNK_BYTES, type BridgeParams } from '../../contract/link.ts';
 import type { Job } from '../jobs/job.ts';
 import { PlaceholderWatch } from '../output/index.ts';
 import { readThrough, type Item } from './archive.ts';
+import { hashing } from './hashing.ts';
 import { readLocal, type LocalFiles } from './local.ts';
 import { sha256 } from './survey.ts';
 
@@ -28,29 +28,32 @@ export interface Staging {
   job: Job;
   local: LocalFiles;
   source: BridgeParams<'local/startRead'>;
+  expectedBytes: number;
   /** Empty and private. */
   folder: string;
 }
 
-export async function stageFile({ job, local, source, folder }: Staging): Promise<Payload> {
+export async function stageFile({ job, local, source, expectedBytes, folder }: Staging): Promise<Payload> {
   const file = join(folder, 'file');
-  const hash = createHash('sha256');
+  let digest = '';
   const watch = new PlaceholderWatch();
   let size = 0;
   async function* measured(chunks: AsyncIterable<Buffer>) {
     for await (const chunk of chunks) {
-      hash.update(chunk);
       watch.push(chunk);
       size += chunk.length;
       yield chunk;
     }
   }
+  async function* hashed(chunks: AsyncIterable<Buffer>) {
+    digest = yield* hashing(measured(chunks), expectedBytes);
+  }
   await readLocal(local, source, (chunks) =>
-    pipeline(measured(chunks), createWriteStream(file, { mode: 0o600, highWaterMark: 4 * CHUNK_BYTES }), {
+    pipeline(hashed(chunks), createWriteStream(file, { mode: 0o600, highWaterMark: 4 * CHUNK_BYTES }), {
       signal: job.signal,
     }),
   );
-  return { size, sha256: hash.digest('hex'), placeholder: watch.found, file };
+  return { size, sha256: digest, placeholder: watch.found, file };
 }
 
 export type StagedItem = Item & Examined;

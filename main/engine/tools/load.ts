@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { join, posix } from 'node:path';
 import type { BridgeParams, LocalEntry } from '../../contract/link.ts';
 import { Refusal } from '../../contract/refusal.ts';
@@ -6,6 +5,7 @@ import { tools, type Arguments } from '../../contract/tools.ts';
 import type { FileEntry } from '../../contract/views.ts';
 import { readThrough, shouldCompress } from '../files/archive.ts';
 import { fetchByTar, fetchEach, fetchFile, suspectLines } from '../files/download.ts';
+import { hashing } from '../files/hashing.ts';
 import { excluding, listWhole } from '../files/listing.ts';
 import { writeLocal } from '../files/local.ts';
 import { locate, requireEntry, type Place } from '../files/locate.ts';
@@ -64,20 +64,20 @@ function fileTransfer(planning: Planning, place: Place, destination: Destination
   return {
     warnings: byPath.length > 0 ? byPath : secretContentWarnings(planning, place.path, text),
     async run() {
-      const hash = createHash('sha256');
-      const count = job.countBytes(place.entry?.size ?? null);
-      async function* hashed() {
-        const fresh = place.whole && place.head && job.record.approvedBy !== 'owner';
-        for await (const chunk of fresh && place.head
-          ? [place.head]
-          : fetchFile(remote, place.path, place.entry?.size)) {
-          hash.update(chunk);
+      const size = place.entry?.size ?? 0;
+      const count = job.countBytes(size);
+      const fresh = place.whole && job.record.approvedBy !== 'owner' ? place.head : undefined;
+      async function* counted() {
+        for await (const chunk of fresh ? [fresh] : fetchFile(remote, place.path, size)) {
           count(chunk.length);
           yield chunk;
         }
       }
+      let sha256 = '';
+      async function* hashed() {
+        sha256 = yield* hashing(counted(), size);
+      }
       const { bytes } = await writeLocal(caller.local, destination, hashed());
-      const sha256 = hash.digest('hex');
       noteSeen(planning, place.path, sha256);
       loads.remember(server.id, [{ remotePath: place.path, localPath: destination.path, sha256 }]);
       return {

@@ -20,7 +20,13 @@ export const modeOf = (text: string | undefined) =>
 
 export async function stagingOf(planning: Planning, local: LocalEntry, exclude: string[]): Promise<Staging> {
   const source = { path: local.path, ownerFolders: planning.servers.localFolders, exclude };
-  return { job: planning.job, local: planning.caller.local, source, folder: await planning.scratch() };
+  return {
+    job: planning.job,
+    local: planning.caller.local,
+    source,
+    expectedBytes: local.size,
+    folder: await planning.scratch(),
+  };
 }
 
 export function leftOutText(lines: string[]): string {
