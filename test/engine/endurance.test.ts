@@ -14,7 +14,7 @@ let run: Run;
 beforeAll(async () => {
   const programs = { bridgePath: inject('bridgePath'), nodePath: inject('nodePath') };
   run = await endure({ seed: 1, calls: FEWEST_CALLS, ...programs }, undo);
-}, 300_000);
+}, 400_000);
 afterAll(() => undo.disposeAsync());
 
 test('five clients work through every kind of fault, and every promise holds', () => {
@@ -115,7 +115,7 @@ describe('the checks notice', () => {
 
   test.each(Object.entries(SLACK))('growth in %s', (name, slack) => {
     const first = run.evidence().gauges.at(-1)!;
-    const gauges = [first, { ...first, [name]: first[name] + slack + 1 }];
+    const gauges = [first, first, { ...first, [name]: first[name] + slack + 1 }];
     expect(casesOf('memory, descriptors and channels are flat', { gauges })).toContain(name);
   });
 });

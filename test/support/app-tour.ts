@@ -35,6 +35,8 @@ export async function tour({ owner, server, call }: Cast, look: (screen: string)
   await server.run(`echo '${site}' > ${SITE}`);
 
   await at('welcome', 'Welcome to Gatehouse');
+  await owner.button('Import from SSH config').click();
+  await at('import', 'Choose another config');
   await owner.fillServer('shop', server);
   await look('server-form');
   await owner.button('Test connection').click();
@@ -75,9 +77,10 @@ export async function tour({ owner, server, call }: Cast, look: (screen: string)
   await at('activity', 'Host key');
 
   await owner.open('Files');
+  await owner.row('.ssh').waitFor();
   await owner.field('Path').fill('/etc/nginx');
   await owner.field('Path').press('Enter');
-  await at('files', 'mime.types');
+  await at('files', 'modules-available');
   await owner.open('Rules');
   await at('rules', 'Briefing');
 
@@ -105,8 +108,11 @@ export async function tour({ owner, server, call }: Cast, look: (screen: string)
   await run;
   await owner.button('Review the steps').click();
   await owner.button('Run on 1 server').click();
-  await at('recipe-results', '== step 3');
+  await at('recipe-results', '3 of 3 steps done');
 
+  await owner.button('Connect an assistant').click();
+  await page.getByRole('heading', { name: 'Connect an assistant' }).waitFor();
+  await look('assistants');
   await owner.button('Settings').click();
   await page.getByRole('heading', { name: 'Settings' }).waitFor();
   await look('settings');
