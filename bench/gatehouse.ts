@@ -94,7 +94,6 @@ export async function openGatehouse(site: Site, lifetime: Lifetime, dataFolder =
     letIn,
     addServer,
     finish,
-    spent,
     start: assistant.call,
     call: async (tool: string, args: Record<string, unknown>) => finish(await assistant.call(tool, args)),
 

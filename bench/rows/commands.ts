@@ -40,13 +40,14 @@ async function race({ site, lifetime, report, peerModules }: Bench, link: Link) 
   ]);
   const work = `Warm command, ${link.name}`;
   report.profile(work, own.profile());
+  const [backToBack] = await interleave({ rounds: 50, restMs: 0 }, [own.trial]);
   return {
     ours,
     ssh: ssh.median,
     fastestPeer: Math.min(first.median, second.median),
     row: {
       work,
-      gatehouse: String(ours),
+      gatehouse: `${String(ours)}; back to back ${String(backToBack)}`,
       beside: `\`ssh\` with ControlMaster ${String(ssh)}; \`${one.name}\` ${String(first)}; \`${other.name}\` ${String(second)}`,
     },
   };

@@ -67,14 +67,12 @@ export async function fleet(bench: Bench): Promise<void> {
 export async function idle(bench: Bench): Promise<void> {
   const gatehouse = await openGatehouse(bench.site, bench.lifetime);
   await addServers(bench, gatehouse, 1, 10);
-  const spent = () => {
-    const { Engine, Bridge, Window } = gatehouse.spent();
-    return Engine + Bridge + Window;
-  };
   await pause(SETTLE_MS);
-  const before = spent();
-  await pause(IDLE_MS);
-  const percent = (100 * (spent() - before)) / IDLE_MS;
+  const resting = gatehouse.profiled(() => pause(IDLE_MS, IDLE_MS));
+  await resting.trial();
+  const { Engine = NaN, Bridge = NaN, Window = NaN } = resting.profile();
+  const percent = (100 * (Engine + Bridge + Window)) / IDLE_MS;
+  bench.report.profile(`Idle for ${IDLE_MS / 1000} s`, resting.profile());
   const { servers } = await gatehouse.owner('state', {});
   assert.equal(servers.filter(({ connection }) => connection.state === 'connected').length, 10);
   bench.report.row({

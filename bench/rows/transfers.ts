@@ -39,6 +39,7 @@ async function compete(bench: Bench, contest: Contest): Promise<void> {
       beside: `\`${peer}\` ${String(theirs)}; with ControlMaster ${String(warm)}`,
       ratio: `${times(theirs.median / ours.median)} as fast; ${times(warm.median / ours.median)}`,
       met: theirs.median >= contest.speed * ours.median,
+      missedAgainst: warm.median < contest.speed * ours.median ? 'ControlMaster' : undefined,
     });
   }
 }

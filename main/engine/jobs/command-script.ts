@@ -31,7 +31,7 @@ export function defineCommand(command: Command, facts: Facts, token: string): st
   return `gh_start() {
   ${feed} (
     exec >&3 2>&4 3>&- 4>&-
-    gh_shell=$(command -v ${shell})
+    gh_shell=${command.env?.PATH === undefined ? shell : `$(command -v ${shell})`}
     ${command.cwd === undefined ? '' : `cd ${quote(command.cwd)} || exit`}
     export PATH="$PATH:/usr/local/sbin:/usr/sbin:/sbin"
     export ${variables.map(([name, value]) => `${name}=${quote(value)}`).join(' ')}
