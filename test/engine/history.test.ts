@@ -77,6 +77,22 @@ describe('history_search', () => {
     expect(await found(server.password)).toEqual([]);
   });
 
+  test('shows nothing of a file that holds secrets because a change to it was asked for', async () => {
+    const { put } = remoteFolder(server);
+    const remote_path = put('.pgpass', 'the vault opens to wombat\n');
+    const { job } = (await app.call('remote_save', { remote_path, content: 'new\n', wait_s: 0 })).headers;
+    await expect.poll(async () => (await app.state()).approvals).toHaveLength(1);
+    expect(await found('wombat')).toEqual([]);
+    await app.owner('deny', { job: job!, note: '' });
+    expect((await app.call('job_read', { job })).headers.refused).toBe('denied');
+    expect(await found('wombat')).toEqual([]);
+    expect((await search({ query: 'pgpass' })).body).not.toContain('wombat');
+    expect(JSON.stringify((await app.owner('readCall', { job: job! })).sections)).toContain('wombat');
+
+    const plain = await app.call('remote_save', { remote_path: put('motd', 'a numbat\n'), content: 'new\n' });
+    expect(await found('numbat')).toEqual([plain.headers.job]);
+  });
+
   test('pages in either order, filters by status, and keeps a page small', async () => {
     const jobs = [];
     for (const code of [0, 1, 0, 2, 0]) jobs.push(await run(`echo pelican; exit ${code}`));

@@ -43,7 +43,7 @@ const taskMark = (task: string) => mark('k', String(rowOf('k', task)));
 const statusMark = (status: CallFilter) => mark('o', status);
 const CHANGES = mark('x');
 
-export const hasFailed = ({ status, exitCode, signal, headers }: CallRecord) =>
+const hasFailed = ({ status, exitCode, signal, headers }: CallRecord) =>
   status === 'done' && (Boolean(exitCode) || signal !== null || headers.succeeded === 'no');
 
 /** A call from before verdicts were recorded was a change if somebody had to agree. */
@@ -63,7 +63,9 @@ function marksOf(record: CallRecord): string[] {
 
 /** What a search looks through beside the call's summary and reason. */
 export function bodyOf({ record }: StoredCall, { sections, text, output }: CallTexts): string[] {
-  const parts = [...sections.map((section) => section.text), output, text, String(record.headers.note ?? '')];
+  // A diff quotes the old file before anybody has agreed, and that file may be one that holds secrets.
+  const searched = sections.filter(({ kind }) => kind !== 'diff' || record.verdict === 'ask');
+  const parts = [...searched.map((section) => section.text), output, text, String(record.headers.note ?? '')];
   return parts.filter((part) => part !== '' && part !== record.summary);
 }
 
