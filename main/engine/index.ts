@@ -29,6 +29,7 @@ import { loadPolicy } from './policy/index.ts';
 import { Recipes } from './recipes/recipes.ts';
 import { Calls } from './store/calls.ts';
 import { Changes } from './store/changes.ts';
+import { requireOwnFolder, STAGING_FOLDER } from './store/data-files.ts';
 import { openStore } from './store/index.ts';
 import { Loads } from './store/loads.ts';
 import { RecipeStore } from './store/recipes.ts';
@@ -41,7 +42,8 @@ const TIDY_MS = 60_000;
 
 export async function startEngine(options: EngineOptions): Promise<Engine> {
   const { dataFolder, homeFolder, connectCommand, desktop } = options;
-  const stagingFolder = join(dataFolder, 'staging');
+  requireOwnFolder(dataFolder);
+  const stagingFolder = join(dataFolder, STAGING_FOLDER);
   rmSync(stagingFolder, { recursive: true, force: true });
   mkdirSync(stagingFolder, { recursive: true, mode: 0o700 });
   const servers = new Servers(desktop);

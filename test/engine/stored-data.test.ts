@@ -78,6 +78,17 @@ function query(file: string, sql: string) {
   }
 }
 
+test.each(['staging', 'output', 'run'])(
+  "a folder with somebody else's %s/ in it is not taken for the data folder",
+  async (name) => {
+    const { folder, path, read } = filesIn(scratchFolder());
+    mkdirSync(path(name));
+    writeFileSync(path(`${name}/report.txt`), 'mine');
+    await expect(start(folder)).rejects.toThrow(`${path(name)} holds files`);
+    expect(read(`${name}/report.txt`).toString()).toBe('mine');
+  },
+);
+
 describe('an upgrade', () => {
   test('from version 1 keeps every server, call and change, after taking copies', async () => {
     const { folder, path, named, read } = versionOne();

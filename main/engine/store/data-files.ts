@@ -5,7 +5,24 @@ import { join, parse } from 'node:path';
 
 export const HISTORY_FILE = 'history.sqlite';
 export const SPOOL_FOLDER = 'output';
+export const STAGING_FOLDER = 'staging';
 const LAST_ID_FILE = 'last-id';
+
+/** Gatehouse removes what it finds in these. */
+const EMPTIED_FOLDERS = [STAGING_FOLDER, SPOOL_FOLDER, 'run'];
+const SIGNS_OF_USE = [HISTORY_FILE, LAST_ID_FILE, join('rules', 'remote.md')];
+
+/** GATEHOUSE_HOME may name a home or a project by mistake, with folders of these names in it. */
+export function requireOwnFolder(dataFolder: string): void {
+  if (SIGNS_OF_USE.some((name) => existsSync(join(dataFolder, name)))) return;
+  const taken = EMPTIED_FOLDERS.map((name) => join(dataFolder, name)).find(
+    (folder) => existsSync(folder) && readdirSync(folder).length > 0,
+  );
+  if (taken === undefined) return;
+  throw new Error(
+    `${taken} holds files that are not Gatehouse's, and it would remove them. Set GATEHOUSE_HOME to a folder of its own.`,
+  );
+}
 
 /** Such as history.damaged-2026-03-01-142359-120.sqlite, by the time in UTC. */
 export function datedName(file: string, why: 'damaged' | `version-${number}`): string {
