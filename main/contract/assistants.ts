@@ -4,7 +4,7 @@ import { z } from 'zod';
 export const assistantId = z.enum(['claude-code', 'claude-desktop', 'cursor', 'vscode', 'codex']);
 export type AssistantId = z.infer<typeof assistantId>;
 
-export const setUpAction = z.enum(['add', 'remove']);
+const setUpAction = z.enum(['add', 'remove']);
 export type SetUpAction = z.infer<typeof setUpAction>;
 
 const ofAssistant = z.object({ assistant: assistantId });

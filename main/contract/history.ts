@@ -18,7 +18,7 @@ const selection = z.object({
 });
 export type CallSelection = z.infer<typeof selection>;
 
-export const exportFormat = z.enum(['markdown', 'jsonl', 'csv']);
+const exportFormat = z.enum(['markdown', 'jsonl', 'csv']);
 export type ExportFormat = z.infer<typeof exportFormat>;
 
 export const historyRequests = {

@@ -44,7 +44,7 @@ export const recipeStep = z.strictObject({
 export type RecipeStep = z.infer<typeof recipeStep>;
 
 /** Commands get it as a variable. In `path`, `cwd`, `env`, `stdin` and file texts, `{{NAME}}` stands for it. */
-export const recipeParameter = z.strictObject({
+const recipeParameter = z.strictObject({
   name: z.string().max(64),
   description: text.max(500).optional(),
   /** Without one, a value must be given. */
