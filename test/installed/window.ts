@@ -3,7 +3,7 @@
  * screen reader does, and uses the X server's pointer and keyboard.
  */
 import { join } from 'node:path';
-import { expect, vi } from 'vitest';
+import { vi } from 'vitest';
 import { quote } from '../../main/engine/hosts/quote.ts';
 import type { Computer } from './computer.ts';
 
@@ -19,20 +19,24 @@ interface Part {
 }
 
 const CONTROL = /button|entry|password text|check box|switch|page tab$/;
+const PATIENCE_MS = 120_000;
+
+const listOf = (parts: Part[]) =>
+  parts.flatMap(({ role, name }) => (name ? [`${role}: ${name}`] : [])).join('\n');
 
 export function windowOn(computer: Computer) {
   const reader = computer.receive(join(import.meta.dirname, 'read-window.py'));
 
+  const look = async (): Promise<Part[]> => JSON.parse(await computer.owner(`/usr/bin/python3 ${reader}`));
   const find = (what: string, matches: (part: Part) => boolean) =>
     vi.waitFor(
       async () => {
-        const parts: Part[] = JSON.parse(await computer.owner(`/usr/bin/python3 ${reader}`));
+        const parts = await look();
         const found = parts.find(matches);
         if (found) return found;
-        const shown = parts.filter(({ name }) => name).map(({ role, name }) => `${role}: ${name}`);
-        throw new Error(`The window does not show ${what}. It shows:\n${shown.join('\n')}`);
+        throw new Error(`The window does not show ${what}. It shows:\n${listOf(parts)}`);
       },
-      { timeout: 60_000, interval: 100 },
+      { timeout: PATIENCE_MS, interval: 100 },
     );
   const control = (name: string, holds = (part: Part) => part.enabled) =>
     find(name, (part) => CONTROL.test(part.role) && part.name.startsWith(name) && holds(part));
@@ -59,11 +63,16 @@ export function windowOn(computer: Computer) {
     },
     /** The first text that matches. */
     read: async (pattern: RegExp) => (await find(String(pattern), ({ text }) => pattern.test(text))).text,
-    /** A card ignores clicks just after it appears, so this clicks until there is an effect. */
+    /** A card may move, and ignores clicks just after that, so this aims and clicks until there is an effect. */
     async confirm(name: string, tookEffect: () => boolean) {
-      const { x, y } = await control(name);
-      const click = () => computer.owner(`xdotool mousemove ${x} ${y} click 1`);
-      await expect.poll(async () => tookEffect() || click(), { interval: 1500 }).toBe(true);
+      const attempt = async () => {
+        if (tookEffect()) return;
+        const parts = await look();
+        const button = parts.find((part) => CONTROL.test(part.role) && part.name.startsWith(name));
+        if (button) await computer.owner(`xdotool mousemove ${button.x} ${button.y} click 1`);
+        throw new Error(`${name} has had no effect. The window shows:\n${listOf(parts)}`);
+      };
+      await vi.waitFor(attempt, { timeout: PATIENCE_MS, interval: 500 });
     },
   };
 }
