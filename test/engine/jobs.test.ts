@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { limits } from '../../main/contract/limits.ts';
@@ -118,6 +118,19 @@ describe('detached jobs', () => {
       headers: { status: 'done', signal: 'SIGKILL' },
       body: 'one\ntwo\n',
     });
+  });
+
+  test('a folder that could not be removed at its end goes later', async () => {
+    const app = await during(letIn(server));
+    const { wait, go } = latch();
+    const { job } = (await app.exec(`echo on; ${wait}`, { detach: true, wait_s: 0 })).headers;
+    await app.call('job_read', { job, until: 'on' });
+    chmodSync(jobsFolder(), 0o500);
+    await go();
+    const { headers } = await app.call('job_read', { job });
+    expect([headers.exit_code, readdirSync(jobsFolder()).length]).toEqual(['0', 1]);
+    chmodSync(jobsFolder(), 0o700);
+    await expect.poll(() => readdirSync(jobsFolder())).toEqual([]);
   });
 
   test('after a restart one is read on, while an ordinary job is of unknown outcome', async () => {

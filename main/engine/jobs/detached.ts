@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import { capture, captureOn } from '../hosts/capture.ts';
 import { ConnectionLost, type Host, type Shell } from '../hosts/host.ts';
@@ -67,7 +68,24 @@ function splitLine(bytes: Buffer): [string, Buffer] {
   return [bytes.toString('utf8', 0, end).trim(), bytes.subarray(end + 1)];
 }
 
+async function removeFolder(host: Host, { token, sudo }: DetachedRecord): Promise<boolean> {
+  const access = { sudo, reserve: true, signal: AbortSignal.timeout(5000) };
+  return (await captureOn(host, access, { text: removeScript(token) }).catch(() => undefined))?.code === 0;
+}
+
+/** The folder holds unmasked output, so a link that failed at the wrong moment must not leave it for a month. */
+async function removeLater(detached: DetachedRecord, door: Door): Promise<void> {
+  for (const seconds of [1, 5, 15, 60]) {
+    await sleep(seconds * 1000, undefined, { ref: false });
+    await door.opened(AbortSignal.timeout(3_600_000));
+    const borrowed = door.borrow();
+    if (!borrowed || (await removeFolder(borrowed.host, detached).finally(borrowed.giveBack))) return;
+  }
+}
+
 class Follower {
+  /** The job has ended, and its folder was not seen to go. */
+  leftFolder = false;
   readonly #job: Job;
   readonly #detached: DetachedRecord;
   readonly #offsets = { stdout: 0, stderr: 0 };
@@ -124,7 +142,8 @@ class Follower {
         this.#job.note(undefined);
         const outcome = this.#outcome(state, bytes);
         if (outcome) {
-          await capture(shell, { text: removeScript(this.#detached.token) }).catch(() => undefined);
+          const removal = capture(shell, { text: removeScript(this.#detached.token) });
+          this.leftFolder = (await removal.catch(() => undefined))?.code !== 0;
           return withSudoHint(outcome, this.#job.output);
         }
         if (bytes > 0) idle = 0;
@@ -143,8 +162,7 @@ class Follower {
     if (outcome.status !== 'cancelled') return outcome;
     // The rest of its output, and its own exit code if it had ended already.
     const last = await this.toEnd(host, AbortSignal.timeout(10_000)).catch(async () => {
-      const access = { sudo, reserve: true, signal: AbortSignal.timeout(5000) };
-      await captureOn(host, access, { text: removeScript(token) }).catch(() => undefined);
+      this.leftFolder = !(await removeFolder(host, this.#detached));
     });
     return last && last.status !== 'outcome_unknown' ? last : outcome;
   }
@@ -170,6 +188,7 @@ export async function followDetached(job: Job, detached: DetachedRecord, door: D
       await pause(needsOwner ? 300_000 : Math.min(500 * ++failures, 10_000), stopping ? undefined : signal);
     } finally {
       borrowed.giveBack();
+      if (follower.leftFolder) removeLater(detached, door).catch(() => undefined);
     }
   }
 }
