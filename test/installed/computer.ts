@@ -87,8 +87,8 @@ export async function startComputer({ node = false, variables = {} } = {}) {
   };
 
   await computer.owner('mkdir -m 700 tmp run project');
-  // With only an abstract socket, it leaves no file in the shared /tmp.
-  const screen = 'exec Xvfb -displayfd 1 -screen 0 1280x1800x24 -nolisten tcp -nolisten unix -noreset';
+  // With only an abstract socket, it leaves no file in the shared /tmp. -r turns key repeat off.
+  const screen = 'exec Xvfb -displayfd 1 -screen 0 1280x1800x24 -nolisten tcp -nolisten unix -noreset -r';
   const display = await firstLine(computer.start(screen), 'Xvfb');
   const script = computer.receive(join(import.meta.dirname, 'desktop-session.sh'));
   const session = computer.start(`exec dbus-run-session sh ${script} ${display}`);

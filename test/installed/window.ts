@@ -60,6 +60,8 @@ export function windowOn(computer: Computer) {
       await click(name);
       await control(name, ({ focused }) => focused);
       await computer.owner(`xdotool key ctrl+a type -- ${quote(value)}`);
+      // A password reads as dots, so only the length can be compared.
+      await control(name, ({ text }) => text.length === value.length);
     },
     /** The first text that matches. */
     read: async (pattern: RegExp) => (await find(String(pattern), ({ text }) => pattern.test(text))).text,
