@@ -7,7 +7,8 @@ const MB = 1_000_000;
 /** How far a gauge may rise over its first reading of the last engine. The pool's size varies with the last burst. */
 export const SLACK: Record<Exclude<keyof Gauge, 'calls' | 'launch'>, number> = {
   engineHeap: 6 * MB,
-  engineResident: 80 * MB,
+  // It swings by 80 MB from one reading to the next, with no trend.
+  engineResident: 120 * MB,
   engineDescriptors: 4,
   bridgeResident: 40 * MB,
   bridgeDescriptors: 2,
