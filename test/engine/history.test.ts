@@ -93,6 +93,14 @@ describe('history_search', () => {
     expect(await found('numbat')).toEqual([plain.headers.job]);
   });
 
+  test('does not find a call by the words of the rules that held it up', async () => {
+    const newcomer = await app.connect();
+    const refused = await newcomer.call('remote_inspect', { server: 'shop', command: 'echo pangolin' });
+    expect(refused.body).toContain('firewall');
+    expect(await found('pangolin')).toHaveLength(1);
+    expect(await found('pangolin firewall')).toEqual([]);
+  });
+
   test('pages in either order, filters by status, and keeps a page small', async () => {
     const jobs = [];
     for (const code of [0, 1, 0, 2, 0]) jobs.push(await run(`echo pelican; exit ${code}`));

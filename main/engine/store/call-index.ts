@@ -65,7 +65,14 @@ function marksOf(record: CallRecord): string[] {
 export function bodyOf({ record }: StoredCall, { sections, text, output }: CallTexts): string[] {
   // A diff quotes the old file before anybody has agreed, and that file may be one that holds secrets.
   const searched = sections.filter(({ kind }) => kind !== 'diff' || record.verdict === 'ask');
-  const parts = [...searched.map((section) => section.text), output, text, String(record.headers.note ?? '')];
+  // The rules are no part of the call that they held up.
+  const answer = record.refusal === 'rules_not_accepted' ? '' : text;
+  const parts = [
+    ...searched.map((section) => section.text),
+    output,
+    answer,
+    String(record.headers.note ?? ''),
+  ];
   return parts.filter((part) => part !== '' && part !== record.summary);
 }
 
