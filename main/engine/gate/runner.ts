@@ -3,9 +3,10 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import type { Server } from '../../contract/settings.ts';
-import { ConnectionLost, noPosixShell, type Facts, type Host } from '../hosts/host.ts';
+import { ConnectionLost, noPosixShell, type Facts } from '../hosts/host.ts';
 import type { Hosts } from '../hosts/hosts.ts';
 import { onAbort } from '../hosts/waiting.ts';
+import { reachInTime } from '../jobs/deadline.ts';
 import { followDetached } from '../jobs/detached.ts';
 import { Stopped, type Job, type Outcome } from '../jobs/job.ts';
 import type { Jobs } from '../jobs/jobs.ts';
@@ -50,17 +51,6 @@ export function resultOfError(error: unknown, job: Job, mayHaveChanged = false):
     : new Refusal('app_failed', `${message} Nothing was changed on the server. Tell the owner.`);
 }
 
-async function connect(host: Host, job: Job, seconds: number | undefined): Promise<Facts> {
-  const late =
-    seconds === undefined ? undefined : AbortSignal.timeout(Math.max(Math.ceil(seconds * 1000), 2000));
-  try {
-    return await host.facts(late ? AbortSignal.any([job.signal, late]) : job.signal);
-  } catch (error) {
-    if (!late?.aborted) throw error;
-    throw new Refusal('ssh_failed', 'The server did not answer within timeout_s. Nothing ran.');
-  }
-}
-
 /** What the history keeps of a plan, whatever becomes of it. */
 function notePlan(job: Job, { card, recorded, changes, mustAsk, step }: Plan, jobs: Jobs): void {
   const mask = (text: string) => jobs.mask(text);
@@ -103,7 +93,9 @@ export class Runner {
     try {
       const asking = () => job.show({ status: this.#hosts.isAsking(server) ? 'awaiting_owner' : 'running' });
       const watching = setInterval(asking, 250);
-      const facts = await connect(host, job, call.connectSeconds).finally(() => clearInterval(watching));
+      const facts = await reachInTime(call.connectSeconds, job.signal, (signal) =>
+        host.facts(signal),
+      ).finally(() => clearInterval(watching));
       job.show({ status: 'running' });
       if (!facts.posix && !call.plain) throw noPosixShell();
       const access = { ...job.access(call.sudo), sudo: call.sudo, voided };
