@@ -97,7 +97,7 @@ const place = z.object({
 });
 const transfer = z.object({ transfer: z.int() });
 
-export const localEntry = z.object({
+const localEntry = z.object({
   /** Absolute, with links resolved. */
   path: z.string(),
   kind: z.enum(['file', 'folder', 'missing']),
@@ -108,7 +108,7 @@ export const localEntry = z.object({
 export type LocalEntry = z.infer<typeof localEntry>;
 
 /** What went through a transfer, and one line for each entry that was left out, with the reason. */
-export const transferReport = z.object({ files: z.int(), bytes: z.number(), leftOut: z.array(z.string()) });
+const transferReport = z.object({ files: z.int(), bytes: z.number(), leftOut: z.array(z.string()) });
 export type TransferReport = z.infer<typeof transferReport>;
 
 /**
