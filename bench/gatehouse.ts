@@ -76,7 +76,7 @@ export async function openGatehouse(site: Site, lifetime: Lifetime, dataFolder =
   /** Follows a call that outlasts its wait, as an assistant would. */
   async function finish(answer: Answer): Promise<Answer> {
     if (answer.headers.status !== 'running') return answer;
-    return finish(await assistant.call('job_read', { job: answer.headers.job, wait_s: 100 }));
+    return finish(await assistant.call('job_read', { job: answer.headers.job, wait_s: 50 }));
   }
 
   const spent = () => ({

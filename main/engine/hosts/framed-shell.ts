@@ -57,6 +57,7 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
   #listener: Listener | undefined;
   #exit: Exit | undefined;
   #unheard = '';
+  #fed = false;
 
   constructor(connection: Carrier, streams: ShellStreams, recycle: () => void) {
     this.connection = connection;
@@ -71,6 +72,8 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
     );
     streams.events.on('exit', (code: number | null, signal?: string | null) => {
       this.#exit = { code, signal: signal ?? null, note: '' };
+      // It has printed all, as it does after input. On a slow line the news of its exit overtakes that.
+      if (this.#fed && code === 0) return;
       setTimeout(() => {
         // Something still holds the output, and that may be the script itself.
         this.#exit = { code, signal: null, note: '' };
@@ -154,6 +157,7 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
   }
 
   async #feed(input: AsyncIterable<Uint8Array>): Promise<void> {
+    this.#fed = true;
     for await (const chunk of input) {
       await this.connection.uncongested?.();
       if (!this.open) return;

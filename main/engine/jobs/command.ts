@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import { ConnectionLost, type Access, type Exit, type Host, type Shell } from '../hosts/host.ts';
 import { onAbort, pause } from '../hosts/waiting.ts';
@@ -42,6 +43,20 @@ export function withSudoHint(outcome: Outcome, output: JobOutput | undefined): O
   return { ...outcome, headers: { note, ...outcome.headers } };
 }
 
+const BYTES_IN_ONE_GO = 128 * 1024;
+
+/** A socket hands over megabytes at once. Masking them all in one go would keep other calls and the switch waiting. */
+function inTurns(write: (chunk: Buffer) => void) {
+  let bytes = 0;
+  return (chunk: Buffer) => {
+    write(chunk);
+    bytes += chunk.length;
+    if (bytes < BYTES_IN_ONE_GO) return undefined;
+    bytes = 0;
+    return setImmediate();
+  };
+}
+
 const LEAST_OPENING_SECONDS = 5;
 
 /** The time-out covers opening the shell too, except with sudo, where the owner may be typing. */
@@ -82,7 +97,7 @@ export async function runCommand(host: Host, command: Command, running: Running)
       .run({
         text: defineCommand(command, facts, token) + inFolder(command, 'gh_command'),
         inPlace: true,
-        stdout: (chunk) => output.write('stdout', chunk),
+        stdout: inTurns((chunk) => output.write('stdout', chunk)),
         stderr: (chunk) => output.write('stderr', chunk),
         began: began.resolve,
       })

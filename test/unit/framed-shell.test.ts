@@ -1,0 +1,33 @@
+import { EventEmitter, once } from 'node:events';
+import { PassThrough, Readable } from 'node:stream';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { capture } from '../../main/engine/hosts/capture.ts';
+import { FramedShell } from '../../main/engine/hosts/framed-shell.ts';
+import { ConnectionLost } from '../../main/engine/hosts/host.ts';
+
+/** A script with input, whose shell exits five seconds before the rest of its output arrives. */
+async function overtakenBy(code: number) {
+  vi.useFakeTimers({ toFake: ['setTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const [stdin, stdout, stderr] = [new PassThrough(), new PassThrough(), new PassThrough()];
+  const events = new EventEmitter();
+  const wire = { alive: true, expectAnswer: () => () => undefined };
+  const shell = new FramedShell(wire, { stdin, stdout, stderr, events, close: vi.fn() }, vi.fn());
+  const result = capture(shell, { text: 'cat', input: Readable.from([Buffer.from('input')]) });
+  const mark = `\x1e${/[0-9a-f]{24}/.exec(String(stdin.read()))?.[0] ?? ''}`;
+  stdout.write(`${mark} 1\nearly, `);
+  await once(stdin.resume(), 'end');
+  events.emit('exit', code);
+  vi.advanceTimersByTime(5000);
+  stdout.write(`late${mark} 0\n`);
+  stderr.write(`${mark}\n${mark}\n`);
+  return result;
+}
+
+test('output that a slow line brings long after the exit of the shell is still read whole', async () => {
+  expect((await overtakenBy(0)).stdout.toString()).toBe('early, late');
+});
+
+test('a shell that has failed is not waited for', async () => {
+  await expect(overtakenBy(1)).rejects.toBeInstanceOf(ConnectionLost);
+});
