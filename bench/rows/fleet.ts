@@ -7,7 +7,8 @@ import { openGatehouse, requireDone, type Gatehouse } from '../gatehouse.ts';
 import { times } from '../report.ts';
 import { interleave, timed } from '../timing.ts';
 
-const SETTLE_MS = 10_000;
+/** Chromium and V8 tidy up for most of a minute after a start. */
+const SETTLE_MS = 45_000;
 const IDLE_MS = 20_000;
 
 /** Each entry has a login of its own at the one sshd. Those up to the tenth have the tag `ten`. */

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
-import { ConnectionLost, type Access, type Exit, type Host, type Shell } from '../hosts/host.ts';
+import { ConnectionLost, type Access, type Exit, type Host } from '../hosts/host.ts';
 import { onAbort, pause } from '../hosts/waiting.ts';
 import type { JobOutput } from '../output/index.ts';
 import { defineCommand, inFolder, type Command } from './command-script.ts';
+import { reachInTime } from './deadline.ts';
 import { Quitting, type Outcome } from './job.ts';
 import { endOnServer, type Ending } from './tree.ts';
 
@@ -57,26 +58,15 @@ function inTurns(write: (chunk: Buffer) => void) {
   };
 }
 
-const LEAST_OPENING_SECONDS = 5;
-
-/** The time-out covers opening the shell too, except with sudo, where the owner may be typing. */
-async function shellInTime(host: Host, access: Access, seconds: number | undefined): Promise<Shell> {
-  if (seconds === undefined || access.sudo) return host.shell(access);
-  const late = new AbortController();
-  const refuse = () =>
-    late.abort(new Refusal('ssh_failed', 'The server did not answer within timeout_s. Nothing ran.'));
-  const timer = setTimeout(refuse, Math.max(seconds, LEAST_OPENING_SECONDS) * 1000);
-  return host
-    .shell({ ...access, signal: AbortSignal.any([access.signal, late.signal]) })
-    .finally(() => clearTimeout(timer));
-}
-
 /** Runs a command once. Stopping it, or its time running out, ends its whole process tree. */
 export async function runCommand(host: Host, command: Command, running: Running): Promise<Outcome> {
   const { output, timeoutSeconds } = running;
   const access = { ...running.access, sudo: command.sudo };
   const facts = await host.facts(access.signal);
-  const shell = await shellInTime(host, access, timeoutSeconds);
+  // The time-out covers opening the shell too, except with sudo, where the owner may be typing.
+  const shell = await reachInTime(access.sudo ? undefined : timeoutSeconds, access.signal, (signal) =>
+    host.shell({ ...access, signal }),
+  );
   const token = newToken();
   const began = Promise.withResolvers<number>();
   const interrupted = Promise.withResolvers<Ending>();
