@@ -86,3 +86,15 @@ test('with no keychain, the owner is told and secrets last for this run', async 
   expect((await app.state()).keychainProblem).toBe('No Secret Service');
   expect(everyFile(app.dataFolder) + JSON.stringify(desktop.stored)).not.toContain(server.password);
 });
+
+test('a guess at the text of a secret file asks the owner, whether it is right or wrong', async () => {
+  const app = await during(letIn(server));
+  const path = remoteFolder(server).put('.pgpass', 'the vault opens to wombat, only wombat\n');
+  for (const [old_text, refused] of [
+    ['badger', 'not_found'],
+    ['wombat', 'invalid_arguments'],
+  ]) {
+    const { card, headers } = await app.approving(app.call('remote_edit', { path, old_text, new_text: 'x' }));
+    expect([card.warnings, headers.refused]).toEqual([[`${path} holds secrets.`], refused]);
+  }
+});

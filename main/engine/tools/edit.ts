@@ -9,7 +9,7 @@ import { payloadOf } from '../files/staging.ts';
 import { sha256 } from '../files/survey.ts';
 import { decodeFile, diffOf, encodeFile } from '../files/text.ts';
 import { maskOf } from './diffs.ts';
-import { planFileChange } from './file-plan.ts';
+import { planFileChange, planNothing } from './file-plan.ts';
 import { requireUnchanged } from './seen.ts';
 import { requireWithin, section, tool, type PlannedCall } from './tool.ts';
 
@@ -45,7 +45,16 @@ export function editCall(args: Arguments<'remote_edit'>, checkEnv?: Record<strin
       requireUnchanged(planning, path, before, {});
 
       const wanted = { oldText: args.old_text, newText: args.new_text, all: args.replace_all ?? false };
-      const edited = replaceText(file.text, wanted, (text) => maskOf(planning, text));
+      let edited: ReturnType<typeof replaceText>;
+      try {
+        edited = replaceText(file.text, wanted, (text) => maskOf(planning, text));
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        // Whether a text is in a secret file tells of its content, so the owner is asked before that is said.
+        const telling = planNothing(planning, [place.asked, path], {}, error.message);
+        if (!telling.mustAsk) throw error;
+        return { ...telling, run: () => Promise.reject(error) };
+      }
       const payload = payloadOf(encodeFile({ ...file, text: edited.text }));
       const maskedDiff = diffOf(edited.maskedBefore, edited.maskedAfter);
       const cut =
