@@ -164,7 +164,10 @@ class Follower {
     const last = await this.toEnd(host, AbortSignal.timeout(10_000)).catch(async () => {
       this.leftFolder = !(await removeFolder(host, this.#detached));
     });
-    return last && last.status !== 'outcome_unknown' ? last : outcome;
+    // The runner may have noted the very signal that stopped the script.
+    const endedByItself =
+      last && last.status !== 'outcome_unknown' && !/^SIG(KILL|TERM)$/.test(last.signal ?? '');
+    return endedByItself ? last : outcome;
   }
 }
 
