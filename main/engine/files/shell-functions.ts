@@ -91,12 +91,24 @@ swap() {
   esac
   land "$1" "$2"
 } 2>/dev/null
+cut_to() { dd if=/dev/null of="$1" bs=1 seek="$2" 2>/dev/null; }
+# overwrite FROM PATH: PATH first grows to its new length and gives up no block, so a full disk leaves it as it was.
+overwrite() {
+  case $2 in /proc/* | /sys/*) cat "$1" >"$2"; return ;; esac
+  if absent "$2"; then cat "$1" >"$2" || { rm -f "$2"; return 1; }; return; fi
+  wanted=$(wc -c <"$1") && had=$(wc -c <"$2") || return
+  if [ $((wanted)) -gt $((had)) ]; then
+    tail -c +$((had + 1)) "$1" >>"$2" || { cut_to "$2" $((had)); return 1; }
+  fi
+  cat "$1" 1<>"$2" || return
+  [ $((wanted)) -ge $((had)) ] || cut_to "$2" $((wanted))
+}
 # put NEW PATH MODE OWNER OLD_MODE OLD_COPY
 put() {
   swap "$@" && return
   [ -w "$2" ] || { echo "$2: Permission denied" >&2; return 1; }
   [ -r "$1" ] || chmod u+r "$1" || return
-  cat "$1" >"$2" || { cat "$6" >"$2"; return 1; }
+  overwrite "$1" "$2" || { overwrite "$6" "$2"; return 1; }
   [ -z "$4" ] || chown "$4" "$2" 2>/dev/null
   if [ "$3" = "$5" ]; then chmod "$3" "$2" 2>/dev/null; :; else chmod "$3" "$2"; fi
 }
@@ -106,7 +118,7 @@ back() {
   if beside=$(mktemp "\${2%/*}/.gatehouse-XXXXXX" 2>/dev/null) && cp -p "$1" "$beside" 2>/dev/null; then
     if absent "$2"; then mv "$beside" "$2"; else swap "$beside" "$2" "$3" "$4"; fi && return
   fi
-  rm -f "$beside"; cat "$1" >"$2" && { [ -z "$4" ] || chown "$4" "$2"; chmod "$3" "$2"; } 2>/dev/null
+  rm -f "$beside"; overwrite "$1" "$2" && { [ -z "$4" ] || chown "$4" "$2"; chmod "$3" "$2"; } 2>/dev/null
 }
 `;
 }

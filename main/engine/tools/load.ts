@@ -7,7 +7,7 @@ import { readThrough, shouldCompress } from '../files/archive.ts';
 import { fetchByTar, fetchEach, fetchFile, suspectLines } from '../files/download.ts';
 import { hashing } from '../files/hashing.ts';
 import { excluding, listWhole } from '../files/listing.ts';
-import { writeLocal } from '../files/local.ts';
+import { writeLocal, type LocalFiles } from '../files/local.ts';
 import { locate, requireEntry, type Place } from '../files/locate.ts';
 import { decodeStart } from '../files/text.ts';
 import type { Outcome } from '../jobs/job.ts';
@@ -23,7 +23,23 @@ type Destination = BridgeParams<'local/startWrite'>;
 
 interface Transfer {
   warnings: string[];
-  run(): Promise<Outcome>;
+  run(local: LocalFiles): Promise<Outcome>;
+}
+
+/** A bridge that goes after it was told to put the copy in place may or may not have done so. */
+async function carryOut({ caller }: Planning, transfer: Transfer): Promise<Outcome> {
+  const finishing = { asked: false };
+  const finish: LocalFiles['local/finish'] = (params) => {
+    finishing.asked = !caller.gone.aborted;
+    return caller.local['local/finish'](params);
+  };
+  try {
+    return await transfer.run({ ...caller.local, 'local/finish': finish });
+  } catch (error) {
+    if (!finishing.asked || !caller.gone.aborted) throw error;
+    const note = 'The assistant disconnected while the copy was put in place. Look at local_path.';
+    return { status: 'outcome_unknown', headers: { note } };
+  }
 }
 
 /** The readable runs in binary data. Noise, taken for text, spells `pw=` sooner or later. */
@@ -58,12 +74,12 @@ function folderContentWarnings(
 }
 
 function fileTransfer(planning: Planning, place: Place, destination: Destination): Transfer {
-  const { job, remote, caller, loads, server } = planning;
+  const { job, remote, loads, server } = planning;
   const text = place.head && (decodeStart(place.head, server.encoding)?.text ?? wordsIn(place.head));
   const byPath = secretPathWarnings(planning, [place.asked, place.path]);
   return {
     warnings: byPath.length > 0 ? byPath : secretContentWarnings(planning, place.path, text),
-    async run() {
+    async run(local) {
       const size = place.entry?.size ?? 0;
       const count = job.countBytes(size);
       const fresh = place.whole && job.record.approvedBy !== 'owner' ? place.head : undefined;
@@ -77,7 +93,7 @@ function fileTransfer(planning: Planning, place: Place, destination: Destination
       async function* hashed() {
         sha256 = yield* hashing(counted(), size);
       }
-      const { bytes } = await writeLocal(caller.local, destination, hashed());
+      const { bytes } = await writeLocal(local, destination, hashed());
       noteSeen(planning, place.path, sha256);
       loads.remember(server.id, [{ remotePath: place.path, localPath: destination.path, sha256 }]);
       return {
@@ -95,7 +111,7 @@ async function folderTransfer(
   place: Place,
   destination: Destination,
 ): Promise<Transfer> {
-  const { job, remote, caller, loads, server } = planning;
+  const { job, remote, loads, server } = planning;
   const { exclude } = destination;
   const { programs } = remote.facts;
   const [entries, suspects] = await Promise.all([
@@ -112,7 +128,7 @@ async function folderTransfer(
   const isExcluded = excluding(exclude);
   return {
     warnings: byPath.length > 0 ? byPath : folderContentWarnings(planning, place.path, exclude, suspects),
-    async run() {
+    async run(local) {
       const count = job.countBytes(files.reduce((sum, file) => sum + file.size, 0));
       const byTar = programs.has('tar');
       const archive = byTar
@@ -130,7 +146,7 @@ async function folderTransfer(
           });
         },
       });
-      const report = await writeLocal(caller.local, destination, passing);
+      const report = await writeLocal(local, destination, passing);
       loads.remember(server.id, copies);
       const headers = {
         path: place.path,
@@ -209,7 +225,7 @@ export const remoteLoad = tool(tools.remote_load, (args) => ({
         warnings: transfer.warnings,
         undo: null,
       },
-      run: () => transfer.run(),
+      run: () => carryOut(planning, transfer),
     };
   },
 }));
