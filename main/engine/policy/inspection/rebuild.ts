@@ -7,7 +7,7 @@ import { excerpt, nameSet } from '../wording.ts';
 import { recognise } from './recognise.ts';
 import { NotInspection, spell } from './spell.ts';
 
-export const MAX_INSPECTION_LENGTH = 16 * 1024;
+const MAX_INSPECTION_LENGTH = 16 * 1024;
 const MAX_DEPTH = 200;
 const MAX_COMMANDS = 500;
 

@@ -44,7 +44,7 @@ const CONTAINER_TOOLS = nameSet('docker podman docker-compose kubectl');
 const TAKES_SCRIPT_OPTION = nameSet('su runuser flock script sg');
 
 export const SHELLS = nameSet('sh bash dash ash zsh ksh fish');
-export const FIND_EXEC = nameSet('-exec -execdir -ok -okdir');
+const FIND_EXEC = nameSet('-exec -execdir -ok -okdir');
 export const isAssignment = (word: Word): boolean => /^[A-Za-z_]\w*\+?=/.test(word.text);
 
 /** What a command starts in its turn: other commands, or shell source. */
