@@ -1,9 +1,11 @@
 import { randomBytes } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
-import { ConnectionLost, type Access, type Exit, type Host, type Shell } from '../hosts/host.ts';
+import { ConnectionLost, type Access, type Exit, type Host } from '../hosts/host.ts';
 import { onAbort, pause } from '../hosts/waiting.ts';
 import type { JobOutput } from '../output/index.ts';
 import { defineCommand, inFolder, type Command } from './command-script.ts';
+import { reachInTime } from './deadline.ts';
 import { Quitting, type Outcome } from './job.ts';
 import { endOnServer, type Ending } from './tree.ts';
 
@@ -42,18 +44,18 @@ export function withSudoHint(outcome: Outcome, output: JobOutput | undefined): O
   return { ...outcome, headers: { note, ...outcome.headers } };
 }
 
-const LEAST_OPENING_SECONDS = 5;
+const BYTES_IN_ONE_GO = 128 * 1024;
 
-/** The time-out covers opening the shell too, except with sudo, where the owner may be typing. */
-async function shellInTime(host: Host, access: Access, seconds: number | undefined): Promise<Shell> {
-  if (seconds === undefined || access.sudo) return host.shell(access);
-  const late = new AbortController();
-  const refuse = () =>
-    late.abort(new Refusal('ssh_failed', 'The server did not answer within timeout_s. Nothing ran.'));
-  const timer = setTimeout(refuse, Math.max(seconds, LEAST_OPENING_SECONDS) * 1000);
-  return host
-    .shell({ ...access, signal: AbortSignal.any([access.signal, late.signal]) })
-    .finally(() => clearTimeout(timer));
+/** A socket hands over megabytes at once. Masking them all in one go would keep other calls and the switch waiting. */
+function inTurns(write: (chunk: Buffer) => void) {
+  let bytes = 0;
+  return (chunk: Buffer) => {
+    write(chunk);
+    bytes += chunk.length;
+    if (bytes < BYTES_IN_ONE_GO) return undefined;
+    bytes = 0;
+    return setImmediate();
+  };
 }
 
 /** Runs a command once. Stopping it, or its time running out, ends its whole process tree. */
@@ -61,7 +63,10 @@ export async function runCommand(host: Host, command: Command, running: Running)
   const { output, timeoutSeconds } = running;
   const access = { ...running.access, sudo: command.sudo };
   const facts = await host.facts(access.signal);
-  const shell = await shellInTime(host, access, timeoutSeconds);
+  // The time-out covers opening the shell too, except with sudo, where the owner may be typing.
+  const shell = await reachInTime(access.sudo ? undefined : timeoutSeconds, access.signal, (signal) =>
+    host.shell({ ...access, signal }),
+  );
   const token = newToken();
   const began = Promise.withResolvers<number>();
   const interrupted = Promise.withResolvers<Ending>();
@@ -82,7 +87,7 @@ export async function runCommand(host: Host, command: Command, running: Running)
       .run({
         text: defineCommand(command, facts, token) + inFolder(command, 'gh_command'),
         inPlace: true,
-        stdout: (chunk) => output.write('stdout', chunk),
+        stdout: inTurns((chunk) => output.write('stdout', chunk)),
         stderr: (chunk) => output.write('stderr', chunk),
         began: began.resolve,
       })
