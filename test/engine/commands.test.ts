@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { END_TREE } from '../../main/engine/jobs/tree.ts';
 import { letIn, remoteFolder, type LetIn } from '../support/engine.ts';
 import { startServer, type ServerOptions, type TestServer } from '../support/sshd.ts';
 
@@ -85,6 +86,15 @@ function steps(options: ServerOptions) {
     expect(server.processes().filter((line) => /sleep 30\d|_gh/.test(line))).toEqual([]);
     expect(existsSync(late)).toBe(false);
     expect(server.processes()).toContain('sleep 62');
+  });
+
+  test("a job that is ended from another connection takes no other job's processes with it", async () => {
+    await app.exec('sleep 63 &');
+    const { job } = (await app.exec('echo "$GATEHOUSE_JOB $$."; sleep 305', { wait_s: 0 })).headers;
+    const { body } = await app.call('job_read', { job, until: '\\.' });
+    expect((await server.run(`${END_TREE} end_tree ${body.replace('.', '')}`)).stdout).toBe('\n');
+    expect(server.processes()).not.toContain('sleep 305');
+    expect(server.processes()).toContain('sleep 63');
   });
 
   test('a long call becomes a job that can be read and cancelled', async () => {

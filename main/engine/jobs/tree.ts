@@ -10,6 +10,7 @@ import type { Outcome } from './job.ts';
  * their environment, by the pipe that they print to, by descent, and by session. All are frozen first, so that none forks away. Shells
  * are killed outright, since one that traps TERM would go on to its next command; the others get a
  * second to tidy up. An SSH daemon that the job started is spared: ending it could lock the owner out.
+ * A session that the daemon itself leads, as with Dropbear, holds other jobs too, and so does not count.
  */
 export const END_TREE = String.raw`
 members() {
@@ -28,12 +29,14 @@ members() {
     $1 == "proc" { parent[$2] = $3; session[$2] = $4; state[$2] = $5; name[$2] = $6; sub(/.*\//, "", name[$2]) }
     END {
       if (NR == 0) { print "0:no-process-list"; exit }
+      daemon = "^(sshd|sshd-session|sshd-auth|dropbear)$"
       for (i = split(known, list, " "); i > 0; i--) member[list[i] + 0] = 1
       home = (root in parent) && session[root] > 1 && session[root] != session[self] ? session[root] : -1
+      if (home in name && name[home] ~ daemon) home = -1
       do {
         more = 0
         for (p in parent) {
-          if (name[p] ~ /^(sshd|sshd-session|sshd-auth|dropbear)$/) delete member[p]
+          if (name[p] ~ daemon) delete member[p]
           else if (!(p in member) && (parent[p] in member || session[p] in member || session[p] == home))
             more = member[p] = 1
         }

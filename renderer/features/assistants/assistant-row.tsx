@@ -107,7 +107,9 @@ export function AssistantRow({ assistant, isConnected, onChanged }: Props) {
               state === 'set_up' && <Badge tint="accent">Ready</Badge>
             )}
           </div>
-          <small className={problem === null ? undefined : 'field-error'}>{problem ?? status}</small>
+          <small className={problem === null ? undefined : 'field-error'}>
+            {problem ?? (isConnected && state === 'not_found' ? 'Set up in another place' : status)}
+          </small>
         </div>
         {canUndo && (
           <Button

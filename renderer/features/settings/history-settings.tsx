@@ -68,7 +68,7 @@ export function HistorySettings({ shown, set }: PreferenceControls) {
       <div className="box settings-box">
         <AmountSetting
           label="Keep it for"
-          about="Older records are deleted, except changes that you can still undo."
+          about="Older calls are deleted, except changes that you can still undo."
           values={[7, 30, 90, 180, 365, 1095, 3650]}
           wordsFor={daysInWords}
           value={historyDays}
