@@ -12,3 +12,10 @@ export function Revealed({ text }: { text: string }) {
     ),
   );
 }
+
+export const asCode = (text: string | null) =>
+  text ? (
+    <code>
+      <Revealed text={text} />
+    </code>
+  ) : null;

@@ -15,7 +15,7 @@ const copyOf = (index: number) => `"$backup/${index}"`;
 
 const isRewrite = ({ before, after }: Step) => before.kind === 'file' && after.kind === 'file';
 
-export const isWithin = (path: string, folder: string) => path === folder || path.startsWith(`${folder}/`);
+const isWithin = (path: string, folder: string) => path === folder || path.startsWith(`${folder}/`);
 
 /** `/a/b` and `/a`, for `/a/b/c`. */
 export const foldersAbove = (path: string) => withParents(path).slice(1, -1);

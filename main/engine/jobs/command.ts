@@ -17,7 +17,7 @@ export interface Running {
 
 export const newToken = () => randomBytes(12).toString('hex');
 
-export const LOST: Outcome = {
+const LOST: Outcome = {
   status: 'outcome_unknown',
   headers: {
     note: 'The connection, or the shell on the server, was lost. It may have run in part or in full, and may still run. Gatehouse has not repeated it: look at the server first.',

@@ -9,7 +9,7 @@ import { Link } from '../../ui/link.tsx';
 import { Sections } from '../../ui/long-text.tsx';
 import { Failure, Outcome } from '../../ui/notice.tsx';
 import { Progress } from '../../ui/progress.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { asCode, Revealed } from '../../ui/revealed.tsx';
 import { TimeSince } from '../../ui/time.tsx';
 import { useKeeping } from '../recipes/keeping.tsx';
 import { CallOutput, StopButton } from './call-output.tsx';
@@ -32,13 +32,6 @@ function TaskLink({ task }: { task: string }) {
     </Link>
   );
 }
-
-const asCode = (text: string | null) =>
-  text ? (
-    <code>
-      <Revealed text={text} />
-    </code>
-  ) : null;
 
 export function CallDetails({ call }: { call: CallView }) {
   const { value: detail, error } = useCall(call.job);

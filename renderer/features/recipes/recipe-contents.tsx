@@ -1,7 +1,7 @@
 import type { RecipeContent, RecipeParameter, RecipeStep } from '../../../main/contract/recipes.ts';
 import { Badge, Facts, Part } from '../../ui/layout.tsx';
 import { LongText } from '../../ui/long-text.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { asCode, Revealed } from '../../ui/revealed.tsx';
 import { fieldsOf, fieldWords, kindNames, kindOf, valueOf } from './step-fields.ts';
 
 export function Prose({ text }: { text: string }) {
@@ -11,12 +11,6 @@ export function Prose({ text }: { text: string }) {
     </p>
   );
 }
-
-const asCode = (text: string) => (
-  <code>
-    <Revealed text={text} />
-  </code>
-);
 
 function Step({ step, number }: { step: RecipeStep; number: number }) {
   const kind = kindOf(step);

@@ -5,9 +5,7 @@ import { Button } from '../../ui/button.tsx';
 import { Choice } from '../../ui/choice.tsx';
 import { formatLogin } from '../../ui/format.ts';
 import { SearchBox } from '../../ui/search-box.tsx';
-import { rowsOf } from '../shell/server-rows.ts';
-
-const SEARCH_FROM = 6;
+import { rowsOf, SEARCH_FROM } from '../shell/server-rows.ts';
 
 interface Props {
   servers: ServerView[];

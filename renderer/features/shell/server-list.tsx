@@ -8,13 +8,12 @@ import { showServer, type Place } from '../../state/place.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Outcome } from '../../ui/notice.tsx';
-import { rowsOf } from './server-rows.ts';
+import { rowsOf, SEARCH_FROM } from './server-rows.ts';
 import { ServerEntry } from './sidebar-entry.tsx';
 import { TagHeading } from './tag-heading.tsx';
 
 const ENTRY_HEIGHT = 49;
 const HEADING_HEIGHT = 32;
-const SEARCH_FROM = 6;
 
 const grouping = keptCell('grouping', z.object({ on: z.boolean(), folded: z.array(z.string()) }), {
   on: true,

@@ -1,6 +1,9 @@
 /** The sidebar's list: which servers match a search, and under which tags they stand. */
 import { nameKey, type Server } from '../../../main/contract/settings.ts';
 
+/** From this many servers on, a list of them gets a search. */
+export const SEARCH_FROM = 6;
+
 type Listed = Pick<Server, 'id' | 'name' | 'address' | 'user' | 'description' | 'tags'>;
 
 export interface Group<Member> {

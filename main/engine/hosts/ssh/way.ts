@@ -33,7 +33,7 @@ const CAUSES: Record<string, [LoginStep, string]> = {
   ENETUNREACH: ['port', 'there is no route to it from this computer'],
 };
 
-export function connectFailure(server: Server, error: unknown): Refusal {
+function connectFailure(server: Server, error: unknown): Refusal {
   return unreachable(server, ...(CAUSES[String(codeOf(error))] ?? ['port', messageOf(error)]));
 }
 

@@ -41,7 +41,7 @@ export function callFor(job: string, args: Record<string, string | number | unde
 }
 
 /** `text`, ready for another line to follow. */
-export function terminated(text: string): string {
+function terminated(text: string): string {
   return text === '' || text.endsWith('\n') ? text : `${text}\n`;
 }
 
