@@ -56,12 +56,22 @@ export function windowOn(computer: Computer) {
       );
       await find('a tall page', ({ role, y }) => role === 'document web' && y > 800);
     },
+    /** A click misses while the page still moves, so this aims and types until the field holds the value. */
     async fill(name: string, value: string) {
-      await click(name);
-      await control(name, ({ focused }) => focused);
-      await computer.owner(`xdotool key ctrl+a type -- ${quote(value)}`);
-      // A password reads as dots, so only the length can be compared.
-      await control(name, ({ text }) => text.length === value.length);
+      const field = async () =>
+        (await look()).find((part) => CONTROL.test(part.role) && part.name.startsWith(name));
+      const attempt = async () => {
+        const found = await field();
+        // A password reads as dots, so only the length can be compared.
+        if (found?.focused && found.text.length === value.length && typed) return;
+        if (found?.focused) {
+          await computer.owner(`xdotool key ctrl+a type -- ${quote(value)}`);
+          typed = true;
+        } else if (found) await computer.owner(`xdotool mousemove ${found.x} ${found.y} click 1`);
+        throw new Error(`${name} was not filled in: ${JSON.stringify(found)}`);
+      };
+      let typed = false;
+      await vi.waitFor(attempt, { timeout: PATIENCE_MS, interval: 500 });
     },
     /** The first text that matches. */
     read: async (pattern: RegExp) => (await find(String(pattern), ({ text }) => pattern.test(text))).text,

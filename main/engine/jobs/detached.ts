@@ -79,7 +79,7 @@ async function removeLater(detached: DetachedRecord, door: Door): Promise<void> 
     await sleep(seconds * 1000, undefined, { ref: false });
     await door.opened(AbortSignal.timeout(3_600_000));
     const borrowed = door.borrow();
-    if (!borrowed || (await removeFolder(borrowed.host, detached).finally(borrowed.giveBack))) return;
+    if (!borrowed || (await removeFolder(borrowed.host, detached).finally(() => borrowed.giveBack()))) return;
   }
 }
 
