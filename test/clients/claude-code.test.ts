@@ -76,7 +76,7 @@ test('its own prompt appears under an allow rule: No runs nothing, and Yes runs 
   await model.use('remote_exec', touch('declined'));
   await terminal.shows(PROMPT);
   expect(terminal.screen()).toContain('touch declined');
-  terminal.press(/(\d)\. No/.exec(terminal.screen())[1]);
+  await terminal.choose('No');
   await expect.poll(terminal.screen).not.toMatch(PROMPT);
 
   await terminal.type('Make another.');
@@ -84,7 +84,7 @@ test('its own prompt appears under an allow rule: No runs nothing, and Yes runs 
   await model.use('remote_exec', touch('agreed'));
   await terminal.shows(PROMPT);
   expect(made('agreed')).toBe(false);
-  terminal.press(/(\d)\. Yes/.exec(terminal.screen())[1]);
+  await terminal.choose('Yes');
   expect((await model.result()).text).toMatch(/^status: done\n.*exit_code: 0.*made agreed/s);
   expect([made('declined'), made('agreed')]).toEqual([false, true]);
   await model.finish('Made.');

@@ -69,8 +69,17 @@ export async function setUpClaudeCode(dataFolder: string) {
       await expect.poll(screen).toContain(text);
       press('Enter');
     }
+    /** A prompt ignores keys just after it appears, so this presses until its choices are gone. */
+    async function choose(answer: 'Yes' | 'No') {
+      const pressed = () => {
+        const key = new RegExp(`(\\d)\\. ${answer}`).exec(screen())?.[1];
+        if (key) press(key);
+        return key;
+      };
+      await expect.poll(pressed, { interval: 1000 }).toBeUndefined();
+    }
     await shows(/❯/);
-    return { screen, shows, press, type };
+    return { screen, shows, choose, type };
   }
 
   const copy = join(home, 'served');
