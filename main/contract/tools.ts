@@ -42,9 +42,9 @@ export const tools = {
   session_rules_accept: {
     title: 'Accept the rules',
     description:
-      "Accept the owner's rules for this session. The first call that would touch a server is refused with the rules and their rules_id: read them, then call this.",
+      "Accept the owner's rules for this session. remote_status shows them with their rules_id, and so does a refusal: read them, then call this.",
     effect: 'app_state',
-    arguments: z.strictObject({ rules_id: z.string().describe('From the rules_not_accepted refusal.') }),
+    arguments: z.strictObject({ rules_id: z.string().describe('As given with the rules.') }),
   },
   remote_status: {
     title: 'Servers and jobs',
