@@ -139,8 +139,11 @@ export class Gate {
   /** Puts an admitted call in the task that it names, or else in the caller's current one. */
   #join(job: Job, caller: Caller, { task: named }: Call, serverIds: string[]): void {
     if (named === null) return;
-    const reader = { ...this.#services, caller, standing: this.#admission.standingOf(caller) };
-    const task = named === undefined ? this.#services.tasks.currentOf(caller.id) : taskFor(named, reader).id;
+    const { tasks, servers } = this.#services;
+    const task =
+      named === undefined
+        ? tasks.currentOf(caller.id)
+        : taskFor(named, { tasks, servers, caller, standing: this.#admission.standingOf(caller) }).id;
     if (task !== undefined) this.#enter(job, task, serverIds);
   }
 

@@ -32,6 +32,10 @@ export interface JobKeeper {
   changed(job: Job): void;
 }
 
+/** Unlike a command's success, this needs no exit code: a file change has none. */
+export const endedWell = ({ record }: StoredCall) =>
+  record.status === 'done' && !record.exitCode && !record.signal && record.headers.succeeded !== 'no';
+
 export function viewOf({ id, record }: StoredCall, progress: CallView['progress'] = null): CallView {
   const { serverId, serverName, client, tool, summary, reason, status, refusal } = record;
   const { exitCode, signal, approvedBy, change, startedAt, endedAt } = record;

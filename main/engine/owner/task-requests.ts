@@ -21,7 +21,7 @@ export const taskRequests = (parts: Parts) =>
     listTimeline({ task, after, limit }) {
       const changes = new Map(parts.changes.ofTask(task).map((change) => [change.job, change]));
       return parts.calls.ofTask(task, after, limit).map((stored) => {
-        const open = parts.jobs.open.find(({ id }) => id === stored.id);
+        const open = parts.jobs.running(stored.id);
         const change = changes.get(stored.id);
         return {
           call: open?.view ?? viewOf(stored),

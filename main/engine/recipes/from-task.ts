@@ -4,25 +4,23 @@ import type { RecipeStep } from '../../contract/recipes.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { isUnfinished } from '../../contract/tasks.ts';
 import { callsOf, hasRun, serverNameOf, undoneBy, type Records } from '../history/receipt.ts';
+import { endedWell } from '../jobs/job.ts';
 import { PLACEHOLDERS } from '../output/mask/placeholder.ts';
 import type { StoredCall } from '../store/calls.ts';
 import type { Task } from '../store/tasks.ts';
 
 const WORK = new Set(['remote_exec', 'remote_inspect', 'remote_save', 'remote_edit', 'terminal_send']);
 
-const succeeded = ({ record }: StoredCall) =>
-  record.status === 'done' && !record.exitCode && !record.signal && record.headers.succeeded !== 'no';
-
 const isChange = ({ record }: StoredCall) => record.effects !== null || record.tool === 'remote_save';
 
 /** What changed something, and then the inspections after the last change, which are taken for its verification. */
 function workOn(calls: StoredCall[]): StoredCall[] {
   const last = calls.findLastIndex(isChange);
-  return calls.filter((call, index) => isChange(call) || (index > last && succeeded(call)));
+  return calls.filter((call, index) => isChange(call) || (index > last && endedWell(call)));
 }
 
 function whyLeftOut(call: StoredCall): string {
-  if (!succeeded(call)) return call.record.endedAt === null ? 'it still runs' : 'it did not succeed';
+  if (!endedWell(call)) return call.record.endedAt === null ? 'it still runs' : 'it did not succeed';
   if (call.record.tool === 'terminal_send') return 'it was typed in a terminal';
   return 'it holds a secret, or is a folder, a binary or large file, or a skipped save';
 }
@@ -60,7 +58,7 @@ export function stepsOfTask(
   const [first, ...rest] = (changed.length > 0 ? changed : byServer).map(([serverId, calls]) => {
     const work = workOn(calls).map((call) => ({
       call,
-      step: succeeded(call) && !undone.has(call.id) ? records.calls.texts(call.id).step : null,
+      step: endedWell(call) && !undone.has(call.id) ? records.calls.texts(call.id).step : null,
     }));
     // Its inspections alone would report success and do nothing.
     const isHollow = calls.some(isChange) && !work.some(({ call, step }) => step && isChange(call));

@@ -1,13 +1,12 @@
 /** Reverses a task's changes, newest first. Each is an ordinary undo with a job of its own, under one approval. */
 import { Refusal } from '../../contract/refusal.ts';
 import { oneLine } from '../../contract/result.ts';
-import type { Server } from '../../contract/settings.ts';
 import type { ReceiptLine } from '../../contract/tasks.ts';
 import { tools } from '../../contract/tools.ts';
 import type { Card } from '../../contract/views.ts';
 import { callsOf, canReverse, changesOf, counted, receiptOf, serverNameOf } from '../history/receipt.ts';
 import type { Facts } from '../hosts/host.ts';
-import type { Job, Outcome } from '../jobs/job.ts';
+import { endedWell, type Outcome } from '../jobs/job.ts';
 import { outcomeOf, quoted } from '../jobs/several-result.ts';
 import { mayBeInEffect, type Change } from '../store/changes.ts';
 import type { Task } from '../store/tasks.ts';
@@ -81,10 +80,19 @@ function describeUndo(
   };
 }
 
-function lasting(task: string, services: Services): ReceiptLine[] {
-  const { permanent, doubtful } = receiptOf(task, services);
+/** What a roll-back leaves: the work that it cannot undo, and what is still open. */
+interface Left {
+  lasting: ReceiptLine[];
+  running: ReceiptLine[];
+}
+
+function leftOf(task: string, services: Services): Left {
+  const { permanent, doubtful, running } = receiptOf(task, services);
   const tried = new Set(changesToReverse(task, services).map(({ job }) => job));
-  return [...permanent, ...doubtful.filter(({ job }) => !tried.has(job))];
+  return {
+    lasting: [...permanent, ...doubtful.filter(({ job }) => !tried.has(job))],
+    running: running.filter(({ job }) => services.jobs.recordOf(job)?.tool !== 'remote_undo'),
+  };
 }
 
 export function describeRollBack(
@@ -98,7 +106,9 @@ export function describeRollBack(
     ...describeUndo(change, services, facts.get(change.serverId)),
     heading: `${index + 1}. Undo "${change.title}"${many ? ` on ${serverNameOf(services, change.serverId)}` : ''}${change.sudo ? ', as root' : ''}`,
   }));
-  const stays = lasting(task.id, services).map(({ serverName, text }) => oneLine(`${serverName}: ${text}`));
+  const stays = leftOf(task.id, services).lasting.map(({ serverName, text }) =>
+    oneLine(`${serverName}: ${text}`),
+  );
   const all = (part: 'effects' | 'warnings') => [...new Set(parts.flatMap((one) => one[part]))];
   return {
     mustAsk: parts.some((part) => part.mustAsk),
@@ -123,8 +133,9 @@ export function describeRollBack(
 }
 
 /** Whoever reads the result later may be let into its first server alone, so of the others it gives only ids. */
-function leftWords(task: string, services: Services, server: Server): string[] {
-  const failed = new Map(changesOf(task, services).flatMap((one) => (one.failed ? [[one.job, one.id]] : [])));
+function leftWords(task: string, { lasting, running }: Left, planning: Planning): string[] {
+  const { server } = planning;
+  const failed = new Map(changesOf(task, planning).flatMap((one) => (one.failed ? [[one.job, one.id]] : [])));
   const cure = (job: string) => {
     const change = failed.get(job);
     return change
@@ -146,10 +157,7 @@ function leftWords(task: string, services: Services, server: Server): string[] {
           ...(lines.length > LISTED ? [`  and ${lines.length - LISTED} more: see history_search`] : []),
         ];
   };
-  const running = receiptOf(task, services).running.filter(
-    ({ job }) => services.jobs.find(job)?.record.tool !== 'remote_undo',
-  );
-  return [...listed('Cannot be undone:', lasting(task, services)), ...listed('Still open:', running)];
+  return [...listed('Cannot be undone:', lasting), ...listed('Still open:', running)];
 }
 
 /** Work that is under way would change things behind the roll-back, and a second roll-back would undo twice. */
@@ -165,26 +173,27 @@ function requireQuiet(task: string, { job, ...services }: Planning): void {
     );
 }
 
-const isReversed = ({ record }: Job) => record.status === 'done' && !record.exitCode && !record.signal;
-
 async function reverseAll(task: Task, changes: Change[], planning: Planning): Promise<Outcome> {
   const { job, server, caller, servers, tasks } = planning;
   requireQuiet(task.id, planning);
   const lines: string[] = [];
-  const result = (undone: number, verdict: string) => ({
-    headers: {
-      succeeded: undone === changes.length ? 'yes' : 'no',
-      undone,
-      changes: changes.length,
-      cannot_undo: lasting(task.id, planning).length,
-    },
-    text: [
-      verdict,
-      ...(lines.length > LISTED ? [`(The last ${LISTED} lines.)`] : []),
-      ...lines.slice(-LISTED),
-      ...leftWords(task.id, planning, server),
-    ].join('\n'),
-  });
+  const result = (undone: number, verdict: string) => {
+    const left = leftOf(task.id, planning);
+    return {
+      headers: {
+        succeeded: undone === changes.length ? 'yes' : 'no',
+        undone,
+        changes: changes.length,
+        cannot_undo: left.lasting.length,
+      },
+      text: [
+        verdict,
+        ...(lines.length > LISTED ? [`(The last ${LISTED} lines.)`] : []),
+        ...lines.slice(-LISTED),
+        ...leftWords(task.id, left, planning),
+      ].join('\n'),
+    };
+  };
   for (const [undone, change] of changes.entries()) {
     job.note(`At change ${undone + 1} of ${changes.length}.`);
     const here = change.serverId === server.id;
@@ -197,11 +206,11 @@ async function reverseAll(task: Task, changes: Change[], planning: Planning): Pr
       tool: 'remote_undo',
       call: undoCall(change.id, planning),
     });
-    if (isReversed(step) || step.record.headers.in_effect === 'no') {
+    if (endedWell(step) || step.record.headers.in_effect === 'no') {
       const now = planning.changes.find(change.id);
       if (now && mayBeInEffect(now)) planning.changes.mark(change.id, 'undone');
       lines.push(
-        `${name}: ${isReversed(step) ? `undone${step.record.change ? ` by ${step.record.change}` : ''}` : 'was not in effect'}`,
+        `${name}: ${endedWell(step) ? `undone${step.record.change ? ` by ${step.record.change}` : ''}` : 'was not in effect'}`,
       );
       continue;
     }
@@ -259,7 +268,7 @@ function rollBackCall(id: string, services: Services): PlannedCall {
         const words = [`${task.id} has no change in effect that can be undone. Nothing was changed.`];
         throw new Refusal(
           'conflict',
-          [...words, ...leftWords(task.id, planning, planning.server)].join('\n'),
+          [...words, ...leftWords(task.id, leftOf(task.id, planning), planning)].join('\n'),
         );
       }
       requireQuiet(task.id, planning);
