@@ -49,8 +49,10 @@ export interface Section {
 export interface Card {
   /** "Run a command", "Save /etc/motd". */
   title: string;
-  /** Who it runs as: the account, or root through sudo. */
+  /** Whether it runs as root through sudo, wholly or in part. */
   sudo: boolean;
+  /** Accounts other than root and the login account that it runs as, wholly or in part. */
+  otherUsers?: string[];
   reason: string | null;
   sections: Section[];
   /** "deletes /var/www/old", "restarts nginx". */

@@ -20,6 +20,7 @@ import { Hosts } from './hosts/hosts.ts';
 import { Prompts } from './hosts/prompts.ts';
 import { Turns } from './hosts/waiting.ts';
 import { Jobs } from './jobs/jobs.ts';
+import { Masker } from './jobs/masker.ts';
 import { startLink, type LinkServer } from './link/link-server.ts';
 import { OwnerEvents } from './owner/events.ts';
 import type { Parts } from './owner/parts.ts';
@@ -73,7 +74,8 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   });
   const account = { home: homeFolder, env: process.env };
   const hosts = new Hosts({ dataFolder, account, servers, secrets, prompts, changed });
-  const jobs = new Jobs({ dataFolder, calls, secrets, servers, changed: (job) => events.changed(job) });
+  const masker = new Masker(secrets);
+  const jobs = new Jobs({ dataFolder, calls, masker, servers, changed: (job) => events.changed(job) });
   const grants = new Grants(hosts, () => {
     switchedOff = null;
     terminals.review();
@@ -103,6 +105,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     recipes,
     servers,
     secrets,
+    masker,
     policy,
     stagingFolder,
     jobs,

@@ -98,7 +98,7 @@ export class Runner {
       ).finally(() => clearInterval(watching));
       job.show({ status: 'running' });
       if (!facts.posix && !call.plain) throw noPosixShell();
-      const access = { ...job.access(call.sudo), sudo: call.sudo, voided };
+      const access = { ...job.access(call.sudo), sudo: call.sudo, user: call.user, voided };
       const plan: Plan = await call.prepare({
         ...this.#services,
         job,

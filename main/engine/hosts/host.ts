@@ -41,6 +41,8 @@ export class LoginRefused extends Refusal {}
 
 export interface Access {
   sudo?: boolean;
+  /** With `sudo`, the account to act as in place of root. */
+  user?: string | undefined;
   /** Draws on connections that ordinary work cannot use up: for a second channel, and for ending jobs. */
   reserve?: boolean;
   signal: AbortSignal;

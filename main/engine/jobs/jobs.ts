@@ -2,23 +2,22 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import type { CallDetail, CallView } from '../../contract/views.ts';
-import { JobOutput, maskText, pruneSpools } from '../output/index.ts';
+import { JobOutput, pruneSpools } from '../output/index.ts';
 import type { CallRecord, Calls, CallTexts, StoredCall } from '../store/calls.ts';
 import { isDamage, suspect } from '../store/damage.ts';
 import { HISTORY_FILE, SPOOL_FOLDER } from '../store/data-files.ts';
 import { rowOf } from '../store/database.ts';
-import type { Secrets } from '../store/secrets.ts';
 import type { Servers } from '../store/servers.ts';
 import { Job, Quitting, viewOf, type JobKeeper } from './job.ts';
+import type { Masker } from './masker.ts';
 
 const ENDED_IN_MEMORY = 100;
-const SUMMARY_CHARACTERS = 300;
 const FROM_HISTORY = "the history's copy of the output, whose cursors and line numbers may differ";
 
 interface Surroundings {
   dataFolder: string;
   calls: Calls;
-  secrets: Secrets;
+  masker: Masker;
   servers: Servers;
   changed: (job: Job) => void;
 }
@@ -164,24 +163,19 @@ export class Jobs implements JobKeeper {
   }
 
   mask(text: string): string {
-    return maskText(text, this.#around.secrets.known);
+    return this.#around.masker.mask(text);
   }
 
-  /** Masks before it cuts, so that no cut leaves half a secret. */
   summarise(text: string): string {
-    const masked = this.mask(text.slice(0, 20_000))
-      .trim()
-      .replace(/\s*\n\s*/g, ' ⏎ ');
-    return masked.length > SUMMARY_CHARACTERS ? `${masked.slice(0, SUMMARY_CHARACTERS)}…` : masked;
+    return this.#around.masker.summarise(text);
   }
 
   openOutput(job: Job, command: string): JobOutput {
-    return new JobOutput({
+    return this.#around.masker.openOutput(job.record.serverId, {
       job: job.id,
       spoolPath: this.#spoolOf(job),
       command,
       encoding: this.#around.servers.find(job.record.serverId)?.encoding ?? 'utf-8',
-      known: this.#around.secrets.known,
       onText: () => this.changed(job),
     });
   }

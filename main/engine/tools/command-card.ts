@@ -3,7 +3,8 @@ import type { Arguments } from '../../contract/tools.ts';
 import type { Card } from '../../contract/views.ts';
 import { noPosixShell } from '../hosts/host.ts';
 import type { Command } from '../jobs/command-script.ts';
-import { guardWords, judge, refusePlaceholder, type Judging } from './judging.ts';
+import { guardWords } from './guard-card.ts';
+import { judge, refusePlaceholder, type Judging } from './judging.ts';
 import { expandSecrets } from './named-secrets.ts';
 import { section, type Plan } from './tool.ts';
 

@@ -70,18 +70,3 @@ export function refusePlaceholder(what: string, text: string | undefined): void 
     `${what} holds a [masked:…] placeholder, which would be written in place of the real secret. Change the file with remote_edit, which restores placeholders, or use one of the owner's named secrets.`,
   );
 }
-
-export function guardWords(
-  mayLockOut: boolean,
-  seconds: number | undefined,
-): { effects: string[]; warnings: string[] } {
-  if (seconds !== undefined) {
-    return {
-      effects: [`is reversed by the server after ${seconds} s unless Gatehouse can log in afresh`],
-      warnings: [],
-    };
-  }
-  const warning =
-    'This touches logins, the firewall or the network and has no guard. A mistake could lock you out.';
-  return { effects: [], warnings: mayLockOut ? [warning] : [] };
-}

@@ -14,6 +14,7 @@ import type { Facts } from '../hosts/host.ts';
 import type { Turns } from '../hosts/waiting.ts';
 import type { Job, Outcome } from '../jobs/job.ts';
 import type { Jobs } from '../jobs/jobs.ts';
+import type { Masker } from '../jobs/masker.ts';
 import type { OutputMode } from '../output/index.ts';
 import type { Policy } from '../policy/index.ts';
 import type { Recipes } from '../recipes/recipes.ts';
@@ -30,6 +31,7 @@ export interface Services {
   terminals: Terminals;
   servers: Servers;
   secrets: Secrets;
+  masker: Masker;
   changes: Changes;
   loads: Loads;
   calls: Calls;
@@ -120,6 +122,8 @@ export interface PlannedCall extends Described {
   /** It can do without a POSIX shell. */
   plain?: boolean;
   sudo: boolean;
+  /** As in `Access`. */
+  user?: string | undefined;
   /** Known to be a change before it is planned, so that Look only refuses it without touching the server. */
   alwaysChanges?: boolean;
   /** The local file that it sends: a retry is identical only while that is. */
