@@ -16,6 +16,11 @@ export const job = z.string().describe('A job id, such as j12.');
 /** The task that a call joins. task_update's description explains it once for all. */
 export const task = z.string().max(40).optional();
 export const sudo = z.boolean().optional().describe('Act as root; no password needed.');
+export const user = z
+  .string()
+  .regex(/^[A-Za-z0-9_][A-Za-z0-9_.@$-]{0,63}$/, 'must be the name of an account, such as www-data')
+  .optional()
+  .describe('Act as this account, such as www-data.');
 export const cwd = path.optional().describe('Folder to run in. Default: the home folder.');
 export const reason = z.string().max(2000).optional().describe('Why, in one sentence. The owner reads it.');
 export const seconds = z.number().min(0).max(limits.waitSeconds).optional();
