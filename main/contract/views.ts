@@ -103,6 +103,8 @@ export interface CallView {
   signal: string | null;
   /** It did not do what was asked, whatever its exit code: a retry that never succeeded, or a recipe that stopped. */
   fellShort: boolean;
+  /** Why processes that it started may still run, though the call has ended. `stopJob` tries again. */
+  mayStillRun: string | null;
   approvedBy: 'owner' | 'client' | null;
   change: string | null;
   task: string | null;

@@ -14,11 +14,26 @@ const detached = z.object({
   token: z.string(),
   sudo: z.boolean(),
   account: z.string(),
+  user: z.string().optional(),
   /** The named secrets that it was given, and whether the owner has changed one since. */
   secrets: z.array(z.string()),
   secretsChanged: z.boolean(),
 });
 export type DetachedRecord = z.infer<typeof detached>;
+
+const leftover = z.object({
+  token: z.string(),
+  account: z.string(),
+  sudo: z.boolean(),
+  user: z.string().optional(),
+  shell: z.string(),
+  /** Why they could not be ended, for the owner. */
+  why: z.string(),
+});
+export type Leftover = z.infer<typeof leftover>;
+
+/** How many of the newest calls are looked through for leftovers. */
+const RECENT_CALLS = 5000;
 
 const callRecord = z.object({
   serverId: z.string().nullable(),
@@ -44,6 +59,8 @@ const callRecord = z.object({
   /** What its plan would change, in the owner's words. Null for one that changes nothing. */
   effects: z.array(z.string()).nullable().default(null),
   detached: detached.nullable(),
+  /** Set while processes that it started may still run. */
+  leftover: leftover.nullable().optional(),
   /** For a call on several servers, the job on each. */
   members: z.array(z.string()),
   headers: z.record(z.string(), z.union([z.string(), z.number()]).optional()),
@@ -163,6 +180,16 @@ export class Calls {
   ofTask(task: string, after: string | null = null, limit = -1): StoredCall[] {
     return this.#sql('SELECT id, record FROM calls WHERE task_id = ? AND id > ? ORDER BY id LIMIT ?')
       .all(rowOf('k', task), after === null ? 0 : rowOf('j', after), limit)
+      .map(parseCall);
+  }
+
+  /** The recent calls whose processes may still run, oldest first. */
+  withLeftovers(): StoredCall[] {
+    return this.#sql(
+      `SELECT id, record FROM calls WHERE id > (SELECT max(id) FROM calls) - ?
+       AND record ->> 'leftover' IS NOT NULL ORDER BY id`,
+    )
+      .all(RECENT_CALLS)
       .map(parseCall);
   }
 
