@@ -14,6 +14,9 @@ export const limits = {
   patternCharacters: 1000,
   retryAttempts: 10,
   waitSeconds: 600,
+  /** Most MCP clients give up on a call after 60 s. */
+  answerSeconds: 50,
+  inspectionSeconds: 300,
   approvalSeconds: 600,
   editBytes: 4 * MiB,
   checkSeconds: 300,

@@ -18,13 +18,18 @@ export const task = z.string().max(40).optional();
 export const sudo = z.boolean().optional().describe('Act as root; no password needed.');
 export const user = z
   .string()
-  .regex(/^[A-Za-z0-9_][A-Za-z0-9_.@$-]{0,63}$/, 'must be the name of an account, such as www-data')
+  .refine((name) => /^\w[\w.@$-]{0,63}$/.test(name), 'must be the name of an account, such as www-data')
   .optional()
   .describe('Act as this account, such as www-data.');
 export const cwd = path.optional().describe('Folder to run in. Default: the home folder.');
 export const reason = z.string().max(2000).optional().describe('Why, in one sentence. The owner reads it.');
-export const seconds = z.number().min(0).max(limits.waitSeconds).optional();
-export const wait_s = seconds.describe('Seconds to wait (30); then you get a job.');
+export const seconds = z
+  .number()
+  .min(0)
+  .max(limits.waitSeconds)
+  .overwrite((asked) => Math.min(asked, limits.answerSeconds))
+  .optional();
+export const wait_s = seconds.describe('Seconds to wait (30, at most 50); then you get a job.');
 export const output = z
   .enum(['auto', 'full', 'preview', 'summary', 'minimal', 'raw'])
   .optional()

@@ -24,6 +24,7 @@ import {
   timeoutSeconds,
   transfer,
   until,
+  user,
   wait_s,
 } from './tool-arguments.ts';
 import { terminalSize } from './terminals.ts';
@@ -58,7 +59,17 @@ export const tools = {
     description:
       'Run a command that only looks: ls, cat, grep, find, ps, df, du, ss, systemctl status, journalctl, docker ps and logs, git log, package queries, and pipelines of these. It needs no approval, so prefer it for diagnosis. Anything that it does not recognise as read-only is refused; use remote_exec for that.',
     effect: 'reads',
-    arguments: z.strictObject({ server: servers, command: filled, cwd, sudo, wait_s, output, retry, task }),
+    arguments: z.strictObject({
+      server: servers,
+      command: filled,
+      cwd,
+      sudo,
+      user,
+      wait_s,
+      output,
+      retry,
+      task,
+    }),
   },
   remote_exec: {
     title: 'Run a command on a server',
@@ -77,6 +88,7 @@ export const tools = {
       env,
       stdin: z.string().optional().describe('Standard input. May hold ${secret:NAME}.'),
       sudo,
+      user,
       wait_s,
       timeout_s: timeoutSeconds.optional().describe('End the command after this long.'),
       detach: z
