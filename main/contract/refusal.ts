@@ -31,18 +31,37 @@ export type RefusalCode = z.infer<typeof refusalCode>;
 
 export type Headers = Record<string, string | number | undefined>;
 
-/** A call that was not carried out. The message names the cause and who can do what about it. */
+/** One matter, written for each reader. The owner's names no tool, argument or code, and says "you". */
+export interface Wording {
+  owner: string;
+  assistant: string;
+}
+
+/** A fact that both read, followed by advice that only the assistant gets. */
+export const withAdvice = (fact: string, advice: string): Wording => ({
+  owner: fact,
+  assistant: `${fact} ${advice}`,
+});
+
+/** A call that was not carried out. The message, for the assistant, names the cause and who can do what about it. */
 export class Refusal extends Error {
   readonly code: RefusalCode;
   readonly headers: Headers;
+  /** Set when the owner has a sentence apart. */
+  readonly forOwner: string | undefined;
 
-  constructor(code: RefusalCode, message: string, headers: Headers = {}) {
-    super(message);
+  constructor(code: RefusalCode, message: string | Wording, headers: Headers = {}) {
+    super(typeof message === 'string' ? message : message.assistant);
     this.name = 'Refusal';
     this.code = code;
     this.headers = headers;
+    this.forOwner = typeof message === 'string' ? undefined : message.owner;
   }
 }
+
+/** For an error that the owner reads: of something done in the window, or of a connection. */
+export const ownerMessageOf = (error: unknown): string =>
+  (error instanceof Refusal ? error.forOwner : undefined) ?? messageOf(error);
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

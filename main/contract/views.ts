@@ -24,6 +24,8 @@ export interface ServerView extends Server {
   letIn: boolean;
   /** When access ends by itself, in epoch milliseconds. */
   letInUntil: number | null;
+  /** When the time limit ended its access, until it is let in again. */
+  timeRanOutAt?: number | null;
   connection: ConnectionState;
   hostKeyQuestion: HostKeyQuestion | null;
   /** Which secrets are held for the present address, port and user. Their values never reach the window. */

@@ -28,6 +28,7 @@ export const notLetIn = (name: string, since = 'is off') =>
 /** Which switches are on. They exist in memory only. */
 export class Grants {
   readonly #held = new Map<string, Held>();
+  readonly #ranOut = new Map<string, number>();
   readonly #opened = new EventEmitter().setMaxListeners(0);
   readonly #hosts: Hosts;
   readonly #changed: () => void;
@@ -44,12 +45,23 @@ export class Grants {
     if (held.until === null || Date.now() < held.until) {
       return { ended: held.end.signal, voided: held.plans.signal, until: held.until };
     }
-    this.close(server, 'has run out of time');
+    this.#expire(server, held.until);
     return undefined;
+  }
+
+  /** When the time limit ended the server's access, until it is let in again. */
+  timeRanOutAt(server: Server): number | null {
+    return this.#ranOut.get(server.id) ?? null;
+  }
+
+  #expire(server: Server, at: number): void {
+    this.#ranOut.set(server.id, at);
+    this.close(server, 'has run out of time');
   }
 
   open(server: Server): void {
     if (this.of(server)) return;
+    this.#ranOut.delete(server.id);
     this.#hosts.renew(server.id);
     const borrowed = this.#connect(server);
     this.#held.set(server.id, {
@@ -68,8 +80,9 @@ export class Grants {
     if (!held) return;
     clearTimeout(held.timer);
     const span = server.timeLimitMinutes === null ? null : server.timeLimitMinutes * 60_000;
-    held.until = span === null ? null : Date.now() + span;
-    if (span !== null) held.timer = setTimeout(() => this.close(server, 'has run out of time'), span).unref();
+    const until = (held.until = span === null ? null : Date.now() + span);
+    if (until !== null)
+      held.timer = setTimeout(() => this.#expire(server, until), until - Date.now()).unref();
     this.#changed();
   }
 

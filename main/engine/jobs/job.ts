@@ -13,6 +13,8 @@ export interface Outcome {
   headers?: Headers;
   /** Gatehouse's own words. They come before any output. */
   text?: string;
+  /** What the owner should know beyond the status. The window shows this in place of `text` and the note. */
+  forOwner?: string;
 }
 
 /** In place of a server's id, for a call on several. Each of those has a job of its own. */

@@ -13,11 +13,11 @@ import { Revealed } from '../../ui/revealed.tsx';
 import { Scroller } from '../../ui/scroller.tsx';
 import { TimeLeft } from '../../ui/time.tsx';
 import { NoteField } from './card-parts.tsx';
-import { Plan } from './plan.tsx';
+import { Plan, switchedAccounts } from './plan.tsx';
 import { SteadyButton } from './steady-button.tsx';
 
 function whereAndWho(approval: ApprovalView) {
-  const { serverName, sudo, several } = approval;
+  const { serverName, several } = approval;
   const local = isThisComputer({ id: approval.serverId });
   const users = [...new Set([approval, ...several].map(({ user }) => user))];
   const asRoot = users.includes('root');
@@ -25,8 +25,7 @@ function whereAndWho(approval: ApprovalView) {
     users.length > 3
       ? `${count(users.length, 'account')}${asRoot ? ', root among them' : ''}`
       : users.join(', ');
-  const runsAs =
-    sudo || asRoot ? <Badge tint="warning">{sudo ? 'root, through sudo' : account}</Badge> : account;
+  const runsAs = switchedAccounts(approval) ?? (asRoot ? <Badge tint="warning">{account}</Badge> : account);
   if (several.length > 0)
     return { Where: <strong>{count(several.length, 'server')}</strong>, 'Runs as': runsAs };
   return {

@@ -2,7 +2,7 @@ import { TriangleAlert, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Card, Section } from '../../../main/contract/views.ts';
 import { hasInvisible } from '../../ui/invisible.ts';
-import { Facts } from '../../ui/layout.tsx';
+import { Badge, Facts } from '../../ui/layout.tsx';
 import { Sections } from '../../ui/long-text.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
@@ -14,6 +14,21 @@ function warningsOf({ title, sections, warnings }: Card): string[] {
   // Windows line ends are ordinary in a file. They are marked, but raise no alarm.
   const texts = sections.map(({ kind, text }) => (kind === 'diff' ? text.replaceAll('\r\n', '\n') : text));
   return [title, ...texts].some(hasInvisible) ? [...warnings, INVISIBLE] : warnings;
+}
+
+/** The accounts that a plan switches to, or null if it stays with the one that logs in. */
+export function switchedAccounts({ sudo, otherUsers = [] }: Card): ReactNode {
+  const accounts = [...(sudo ? ['root, through sudo'] : []), ...otherUsers];
+  if (accounts.length === 0) return null;
+  return (
+    <span className="row wrap">
+      {accounts.map((account) => (
+        <Badge key={account} tint="warning">
+          <Revealed text={account} />
+        </Badge>
+      ))}
+    </span>
+  );
 }
 
 export function Effects({ effects }: { effects: string[] }) {
@@ -28,7 +43,7 @@ export function Effects({ effects }: { effects: string[] }) {
   );
 }
 
-const STEP = /^(Step \d+(?:, as root)?): /;
+const STEP = /^(Step \d+(?:, as \S+?)?): /;
 
 /** A recipe's sections are labelled "Step 2: Command". Those of one step stand together under its number. */
 function Parts({ sections }: { sections: Section[] }) {

@@ -1,8 +1,7 @@
 import type { Card } from '../../../main/contract/views.ts';
 import { Button } from '../../ui/button.tsx';
-import { Badge } from '../../ui/layout.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
-import { Plan } from './plan.tsx';
+import { Plan, switchedAccounts } from './plan.tsx';
 import { SteadyButton } from './steady-button.tsx';
 
 interface Props {
@@ -28,7 +27,7 @@ export function PreviewCard({ card, serverNames, verb, onAnswer }: Props) {
         card={card}
         facts={{
           On: <strong>{serverNames.join(', ')}</strong>,
-          Uses: card.sudo ? <Badge tint="warning">root, through sudo</Badge> : null,
+          Uses: switchedAccounts(card),
         }}
       />
       <div className="row end wrap">
