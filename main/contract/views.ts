@@ -105,8 +105,6 @@ export interface CallView {
   signal: string | null;
   /** It did not do what was asked, whatever its exit code: a retry that never succeeded, or a recipe that stopped. */
   fellShort: boolean;
-  /** Why processes that it started may still run, though the call has ended. `stopJob` tries again. */
-  mayStillRun: string | null;
   approvedBy: 'owner' | 'client' | null;
   change: string | null;
   task: string | null;
@@ -120,6 +118,15 @@ export interface CallView {
   endedAt: number | null;
   /** Bytes of a transfer under way. */
   progress: { done: number; total: number | null } | null;
+}
+
+/** A call that has ended for Gatehouse, while processes that it started may still run. */
+export interface LeftoverView {
+  job: string;
+  serverId: string;
+  serverName: string;
+  summary: string;
+  why: string;
 }
 
 export interface CallDetail {
@@ -147,6 +154,8 @@ export interface ChangeView {
   at: number;
   /** `put_back`: a check or the guard reversed it. `unknown`: the connection was lost meanwhile. */
   state: 'applied' | 'undone' | 'put_back' | 'unknown';
+  /** The guard reversed it, because a fresh login failed. */
+  lockedOut?: boolean;
   canUndo: boolean;
   sections: Section[];
 }
@@ -183,6 +192,7 @@ export interface AppState {
   defaultServerId: string | null;
   /** Calls that run or await the owner, on any server, let in or not. */
   running: CallView[];
+  leftovers?: LeftoverView[];
   /** Oldest first. While one is shared, its history is a call of the tool `terminal`. */
   terminals: TerminalView[];
   clients: ClientView[];

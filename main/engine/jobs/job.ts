@@ -52,7 +52,6 @@ export function viewOf({ id, record }: StoredCall, progress: CallView['progress'
     reason,
     ...outcome,
     fellShort: record.headers.succeeded === 'no',
-    mayStillRun: record.leftover?.why ?? null,
     task: record.task,
     parent: record.parent,
     verdict: record.verdict,

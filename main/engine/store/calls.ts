@@ -22,13 +22,13 @@ const detached = z.object({
 export type DetachedRecord = z.infer<typeof detached>;
 
 const leftover = z.object({
+  kind: z.enum(['unseen', 'survived', 'background']),
   token: z.string(),
   account: z.string(),
   sudo: z.boolean(),
   user: z.string().optional(),
   shell: z.string(),
-  /** Why they could not be ended, for the owner. */
-  why: z.string(),
+  processes: z.array(z.string()),
 });
 export type Leftover = z.infer<typeof leftover>;
 
@@ -81,6 +81,10 @@ export interface StoredCall {
   id: string;
   record: CallRecord;
 }
+
+/** Whether the guard reversed its change because a fresh login failed. */
+export const lockedOut = ({ headers }: CallRecord) =>
+  headers.guard === 'reversed' && headers.fresh_login !== 'not tried';
 
 const callRow = z.object({ id: z.number(), record: z.string() });
 const textRow = z.object({
