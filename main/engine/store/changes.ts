@@ -15,11 +15,17 @@ const pathState = z.discriminatedUnion('kind', [
 ]);
 export type PathState = z.infer<typeof pathState>;
 
-const step = z.object({ path: z.string(), before: pathState, after: pathState });
+const step = z.object({
+  path: z.string(),
+  before: pathState,
+  after: pathState,
+  /** For a removed file with several names: how many it had, and one to link it to when it comes back. */
+  hardLinks: z.object({ count: z.int(), other: z.string().nullable() }).optional(),
+});
 export type Step = z.infer<typeof step>;
 
 const wayBack = z.discriminatedUnion('kind', [
-  /** The old content of step N is the file N in `backup`. */
+  /** The old content of step N is the file N in `backup`. For a removed folder, N is an empty copy of it. */
   z.object({ kind: z.literal('files'), root: z.string(), backup: z.string(), steps: z.array(step) }),
   z.object({
     kind: z.literal('command'),
@@ -51,11 +57,15 @@ const changeRecord = z.object({
 });
 export type ChangeRecord = z.infer<typeof changeRecord>;
 
+export type UnderWay = 'in_progress' | 'undoing';
+
 export interface Change extends ChangeRecord {
   id: string;
   serverId: string;
   at: number;
   state: ChangeState;
+  /** Set while its state is `unknown` only because a job is still making or undoing it. */
+  underWay: UnderWay | null;
 }
 
 const BACKUP_MS = limits.backupDays * 86_400_000;
@@ -63,6 +73,12 @@ const BACKUP_MS = limits.backupDays * 86_400_000;
 export const mayBeInEffect = ({ state }: Change) => state === 'applied' || state === 'unknown';
 
 export const canUndo = (change: Change) => mayBeInEffect(change) && Date.now() - change.at < BACKUP_MS;
+
+/** What the owner and the assistant are told of a change. */
+export const statusOf = (change: Change) => ({
+  state: change.underWay ?? change.state,
+  canUndo: change.underWay === null && canUndo(change),
+});
 
 const changeRow = z.object({
   id: z.number(),
@@ -73,18 +89,13 @@ const changeRow = z.object({
 });
 const COLUMNS = 'id, server_id, at, state, record';
 
-function parse(found: unknown): Change {
-  const row = changeRow.parse(found);
-  const record = changeRecord.parse(JSON.parse(row.record));
-  return { ...record, id: `c${row.id}`, serverId: row.server_id, at: row.at, state: row.state };
-}
-
 /** Changes to servers, each with its way back. */
 export class Changes {
   readonly #database: DatabaseSync;
   readonly #changed: (serverId: string) => void;
   /** Ways back that hold a secret. They are stored masked, so they last only for this run. */
   readonly #unstored = new Map<string, WayBack>();
+  readonly #underWay = new Set<{ id: string; work: UnderWay }>();
 
   constructor(database: DatabaseSync, changed: (serverId: string) => void) {
     this.#database = database;
@@ -107,6 +118,25 @@ export class Changes {
     this.#changed(serverId);
     return id;
   }
+
+  /** Kept in memory only: after a crash, the change is truly unknown. */
+  markUnderWay(serverId: string, id: string, work: UnderWay, ended: AbortSignal): void {
+    const entry = { id, work };
+    this.#underWay.add(entry);
+    ended.addEventListener('abort', () => {
+      this.#underWay.delete(entry);
+      this.#changed(serverId);
+    });
+    this.#changed(serverId);
+  }
+
+  readonly #parse = (found: unknown): Change => {
+    const { id: number, server_id: serverId, at, state, record } = changeRow.parse(found);
+    const id = `c${number}`;
+    const running = state === 'unknown' ? [...this.#underWay].find((one) => one.id === id) : undefined;
+    const underWay = running?.work ?? null;
+    return { ...changeRecord.parse(JSON.parse(record)), id, serverId, at, state, underWay };
+  };
 
   mark(id: string, next: ChangeState): void {
     this.#tell(
@@ -139,7 +169,7 @@ export class Changes {
 
   find(id: string): Change | undefined {
     const row = this.#database.prepare(`SELECT ${COLUMNS} FROM changes WHERE id = ?`).get(rowOf('c', id));
-    return row && parse(row);
+    return row && this.#parse(row);
   }
 
   wayBack(id: string): WayBack {
@@ -159,7 +189,7 @@ export class Changes {
     return this.#database
       .prepare(`SELECT ${COLUMNS} FROM changes WHERE server_id = ? AND id < ? ORDER BY id DESC LIMIT ?`)
       .all(serverId, before === null ? Number.MAX_SAFE_INTEGER : rowOf('c', before), limit)
-      .map(parse);
+      .map(this.#parse);
   }
 
   /** Newest first. */
@@ -167,7 +197,7 @@ export class Changes {
     return this.#database
       .prepare(`SELECT ${COLUMNS} FROM changes WHERE task_id = ? ORDER BY id DESC`)
       .all(rowOf('k', task))
-      .map(parse);
+      .map(this.#parse);
   }
 
   /** One that can still be undone stays. */

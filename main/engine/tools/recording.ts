@@ -32,6 +32,8 @@ export class ChangeEntry {
       task: job.record.task,
     };
     this.#id = changes.begin(server.id, record, back, this.#storable(back));
+    changes.markUnderWay(server.id, this.#id, 'in_progress', job.ended);
+    if (this.#undoes) changes.markUnderWay(server.id, this.#undoes, 'undoing', job.ended);
     this.#doubtEarlier();
     job.commit({ change: this.#id });
   }

@@ -69,7 +69,7 @@ function describe(server: Server, answering: Answering): string {
       'recent changes',
       changes
         .list(server.id, null, RECENT)
-        .map((change) => `${change.id} ${change.state}: ${brief(change.title)}`),
+        .map((change) => `${change.id} ${change.underWay ?? change.state}: ${brief(change.title)}`),
     ),
   ].join('\n');
 }

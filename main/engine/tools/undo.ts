@@ -159,6 +159,12 @@ export function undoCall(id: string, { changes }: Services): PlannedCall {
           `${change.id} was made as ${change.account}, which this server no longer names.`,
         );
       }
+      if (changes.find(id)?.underWay === 'in_progress') {
+        throw new Refusal(
+          'conflict',
+          `${change.id} is still in progress. Wait for ${change.job} to end, or stop it. Nothing was changed.`,
+        );
+      }
       const back = changes.wayBack(change.id);
       return back.kind === 'files'
         ? planFilesBack(planning, change, back)
