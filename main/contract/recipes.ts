@@ -9,6 +9,7 @@ import {
   retrying,
   text,
   timeoutSeconds,
+  user,
   variables,
 } from './tool-arguments.ts';
 
@@ -40,6 +41,7 @@ export const recipeStep = z.strictObject({
   check: filled.optional(),
   guard_s: guardSeconds.optional(),
   sudo: z.boolean().optional(),
+  user,
 });
 export type RecipeStep = z.infer<typeof recipeStep>;
 

@@ -12,7 +12,7 @@ const STEERS_THE_SHELL =
   /^(PATH|IFS|ENV|HOME|SHELL|SHELLOPTS|CDPATH|GLOBIGNORE|PS4|PWD|UID|EUID|PPID|RANDOM|SECONDS|LINENO|BASH.*|LD_.*|GH_\d+|GATEHOUSE_.*|gh_.*|_.*)$/;
 
 const FIELDS = {
-  command: ['command', 'cwd', 'env', 'stdin', 'undo', 'timeout_s', 'retry', 'guard_s', 'sudo'],
+  command: ['command', 'cwd', 'env', 'stdin', 'undo', 'timeout_s', 'retry', 'guard_s', 'sudo', 'user'],
   save: ['path', 'content', 'mode', 'check', 'guard_s', 'sudo'],
   edit: ['path', 'old_text', 'new_text', 'replace_all', 'check', 'guard_s', 'sudo'],
 };

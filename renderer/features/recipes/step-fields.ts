@@ -27,6 +27,7 @@ const words = {
   command: { label: 'Command', rows: 2 },
   undo: { label: 'Undo command', rows: 1, hint: 'Without one, this step cannot be rolled back.' },
   cwd: { label: 'Folder', hint: 'Empty means the home folder.' },
+  user: { label: 'Run as', hint: 'Another account, such as www-data. Empty means the one that logs in.' },
   stdin: { label: 'Input', rows: 1 },
   timeout_s: { label: 'Time limit in seconds' },
   attempts: { label: 'Attempts', hint: 'It runs again until it succeeds, at most this often.' },
@@ -50,7 +51,17 @@ export const fieldWords: Record<StepField, FieldWords> = words;
 export const fieldsOf: Record<StepKind, { main: StepField[]; more: StepField[] }> = {
   command: {
     main: ['command'],
-    more: ['undo', 'cwd', 'stdin', 'timeout_s', 'attempts', 'backoff_s', 'success_pattern', 'guard_s'],
+    more: [
+      'undo',
+      'cwd',
+      'user',
+      'stdin',
+      'timeout_s',
+      'attempts',
+      'backoff_s',
+      'success_pattern',
+      'guard_s',
+    ],
   },
   save: { main: ['path', 'content'], more: ['check', 'mode', 'guard_s'] },
   edit: { main: ['path', 'old_text', 'new_text'], more: ['check', 'guard_s'] },
