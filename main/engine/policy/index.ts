@@ -1,8 +1,11 @@
-import { Survey, type OwnerPatterns } from './hazards/survey.ts';
+import type { OwnerPatterns } from './hazards/owner-patterns.ts';
+import { Survey } from './hazards/survey.ts';
 import { rebuild } from './inspection/rebuild.ts';
 import { loadParser, type Parse } from './shell/parser.ts';
+import { Variables } from './shell/variables.ts';
 import { excerpt } from './wording.ts';
 
+export { PatternWatch } from './hazards/owner-patterns.ts';
 export { pathMayLockOut, pathWarnings } from './hazards/paths.ts';
 export { holdsSecrets } from './hazards/secrets.ts';
 export type { OwnerPatterns };
@@ -21,11 +24,16 @@ export interface Judgement {
   forbiddenBy?: string;
   /** It touches sshd, the firewall, the network or the login configuration. */
   mayLockOut: boolean;
-  inlineSudo: boolean;
+  /** The accounts that it switches to by itself, with `sudo`, `su` and the like. */
+  accounts: string[];
 }
 
 interface Context {
-  cwd?: string;
+  cwd?: string | undefined;
+  /** The account that the call runs it as through sudo. */
+  account?: string | undefined;
+  stdin?: string | undefined;
+  env?: Record<string, string> | undefined;
   patterns?: OwnerPatterns;
 }
 
@@ -40,32 +48,33 @@ function capped(lines: string[], rest: string): string[] {
   return [...lines.slice(0, MAX_LISTED), rest.replace('%', String(lines.length - MAX_LISTED))];
 }
 
-function judge(command: string, { cwd, patterns }: Context, parse: Parse): Judgement {
+function judge(command: string, context: Context, parse: Parse): Judgement {
+  const { cwd, patterns, account, stdin, env = {} } = context;
   const inspection = rebuild(command, parse);
-  const survey = new Survey(parse, patterns);
+  const survey = new Survey(parse, new Variables(env, command), patterns);
+  const scope = { depth: 0, account, stdin };
   const { exposure } = survey;
   exposure.startIn(cwd);
   if ('source' in inspection) {
     // These are the commands that will run, with loops unrolled and braces expanded.
-    survey.commands(inspection.commands);
-    for (const watch of [survey.alwaysAsk, survey.never]) watch.seeSource(command, true);
-  } else survey.script(command);
+    survey.commands(inspection.commands, scope);
+    survey.patterns.seeSource(command, true, account);
+  } else survey.script(command, scope);
+  // A program may take its orders from a variable that the command never names.
+  for (const [name, value] of Object.entries(env)) survey.patterns.seeCommand(`${name}=${value}`);
 
-  const asked = [...survey.alwaysAsk.matched].map(
-    (pattern) => `Matches the owner's always-ask pattern "${excerpt(pattern)}".`,
-  );
   const warnings = capped(
-    [...survey.tripwires, ...exposure.warnings, ...asked],
+    [...survey.tripwires, ...exposure.warnings, ...survey.patterns.warnings],
     'There are % more warnings.',
   );
   const findings = {
     effects: capped([...survey.effects], 'does % more things'),
     warnings,
     mayLockOut: survey.mayLockOut,
-    inlineSudo: survey.inlineSudo,
+    accounts: [...survey.accounts].slice(0, MAX_LISTED).map((name) => excerpt(name)),
   };
   const verdict = survey.tripwires.size > 0 ? 'tripwire' : 'ask';
-  const [forbiddenBy] = survey.never.matched;
+  const { forbiddenBy } = survey.patterns;
   if (forbiddenBy !== undefined) {
     return { verdict, why: `The owner never allows "${excerpt(forbiddenBy)}".`, forbiddenBy, ...findings };
   }

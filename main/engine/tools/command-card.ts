@@ -4,7 +4,7 @@ import type { Card } from '../../contract/views.ts';
 import { noPosixShell } from '../hosts/host.ts';
 import type { Command } from '../jobs/command-script.ts';
 import { guardWords } from './guard-card.ts';
-import { judge, refusePlaceholder, type Judging } from './judging.ts';
+import { judge, refusePlaceholder, runsAs, type Judging } from './judging.ts';
 import { expandSecrets } from './named-secrets.ts';
 import { section, type Plan } from './tool.ts';
 
@@ -32,13 +32,15 @@ export function describeCommand(
 ): Pick<Plan, 'changes' | 'mustAsk' | 'card'> & { command: Command } {
   const { server, secrets } = judging;
   const posix = judging.facts?.posix ?? true;
-  const { cwd, stdin, undo } = request;
+  const { cwd, stdin, undo, env, user } = request;
   const needsShell = [cwd, request.env, request.retry, request.guard_s, request.detach, sudo];
   if (!posix && needsShell.some(Boolean)) throw noPosixShell();
-  const judged = judge(judging, request.command, cwd);
-  const undoJudged = undo === undefined ? undefined : judge(judging, undo, cwd);
-  // Input to a shell is a script too.
-  const fed = stdin && /\b(ba|da|z|a|k)?sh\b/.test(request.command) ? judge(judging, stdin, cwd) : undefined;
+  const context = { cwd, env, sudo, user };
+  const judged = judge(judging, request.command, { ...context, stdin });
+  const undoJudged = undo === undefined ? undefined : judge(judging, undo, context);
+  // Input may reach a shell in ways that the command's text does not show, as through a file.
+  const fed =
+    stdin && /\b(ba|da|z|a|k)?sh\b/.test(request.command) ? judge(judging, stdin, context) : undefined;
   const variables = Object.entries(request.env ?? {});
   // A variable or input can make any program do anything, and the rest leave something on the server.
   const bare = variables.length === 0 && !stdin && !request.detach && undo === undefined && !request.undoes;
@@ -60,14 +62,20 @@ export function describeCommand(
   };
   const warnings = [
     ...judged.warnings,
-    ...(fed?.warnings.map((warning) => `Its input: ${warning}`) ?? []),
+    ...(fed?.warnings ?? [])
+      .filter((warning) => !judged.warnings.includes(warning))
+      .map((warning) => `Its input: ${warning}`),
     ...(undoJudged?.warnings.map((warning) => `Its undo command: ${warning}`) ?? []),
     ...[...used].map((name) => `The command is given your secret ${name}.`),
   ];
   const guard = guardWords(judged.mayLockOut, request.guard_s);
   const card: Card = {
     title: request.undoes ? `Undo change ${request.undoes}` : 'Run a command',
-    sudo: command.sudo,
+    ...runsAs(
+      judging,
+      context,
+      [judged, undoJudged, fed].flatMap((one) => one?.accounts ?? []),
+    ),
     reason: request.reason ?? null,
     sections: [
       ...section('Command', 'command', request.command),

@@ -1,5 +1,5 @@
 import { limits } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { Refusal, withAdvice } from '../../contract/refusal.ts';
 import { isTag } from '../../contract/settings.ts';
 import { tools, type Arguments } from '../../contract/tools.ts';
 import { absolutePath } from '../hosts/host.ts';
@@ -42,23 +42,26 @@ export function commandCall(
   vet?: (planning: Planning, request: CommandRequest) => void,
 ): PlannedCall {
   validate(args);
+  const user = args.user === 'root' ? undefined : args.user;
   return {
     summary: args.command,
     reason: args.reason,
     ...whereOf(args.server),
     oneAtATime: args.one_at_a_time,
     plain: true,
-    sudo: args.sudo ?? false,
+    sudo: args.user !== undefined || args.sudo === true,
+    user,
     waitSeconds: args.wait_s,
     connectSeconds: args.timeout_s,
     output: args.output,
     prepare(planning) {
-      const request = { ...args, cwd: args.cwd && absolutePath(args.cwd, planning.remote.facts) };
+      const request = { ...args, user, cwd: args.cwd && absolutePath(args.cwd, planning.remote.facts) };
       vet?.(planning, request);
-      const { command, cwd, env, stdin, undo, timeout_s, retry, guard_s, sudo } = args;
+      const { command, cwd, env, stdin, undo, timeout_s, retry, guard_s } = args;
+      const sudo = args.user === 'root' ? true : args.sudo;
       return {
         ...planCommand(planning, request),
-        step: { command, cwd, env, stdin, undo, timeout_s, retry, guard_s, sudo },
+        step: { command, cwd, env, stdin, undo, timeout_s, retry, guard_s, sudo, ...(user && { user }) },
       };
     },
   };
@@ -78,7 +81,7 @@ export const remoteInspect = tool(tools.remote_inspect, (args) =>
     if (verdict === 'inspect') return;
     throw new Refusal(
       'not_inspection',
-      `${why} Nothing ran. Simplify the command, or use remote_exec, which asks the owner.`,
+      withAdvice(`${why} Nothing ran.`, 'Simplify the command, or use remote_exec, which asks the owner.'),
     );
   }),
 );

@@ -11,7 +11,14 @@ import { FILE_FIELDS, fillStep, slotsIn, type Values } from '../recipes/template
 import type { Recipe } from '../store/recipes.ts';
 import { describeCommand, VARIABLES } from './command-card.ts';
 import { fileCautions } from './file-plan.ts';
-import { judge, refusePlaceholder, type Judging } from './judging.ts';
+import {
+  attributeWarnings,
+  judge,
+  refusePlaceholder,
+  runsAs,
+  sudoWarnings,
+  type Judging,
+} from './judging.ts';
 import { refersToSecret } from './named-secrets.ts';
 import { requireWithin, section, type Plan } from './tool.ts';
 
@@ -64,11 +71,14 @@ function describeFileStep({ step, variables }: ReadyStep, judging: Judging): Des
     checkEnv: variables,
     guardSeconds: step.guard_s,
   });
+  const { sudo, mode, check } = step;
+  const checked = check === undefined ? undefined : judge(judging, check, { sudo, env: variables });
+  const asked = [...sudoWarnings(judging, { sudo }), ...attributeWarnings(judging, { path, mode, sudo })];
   const whole = (label: string, text: string | undefined) =>
     section(text ? label : `${label} (empty)`, 'command', text === '' ? ' ' : text);
   const card: Card = {
     title: saves ? 'Write a file' : 'Edit a file',
-    sudo: step.sudo ?? false,
+    ...runsAs(judging, { sudo }, checked?.accounts),
     reason: null,
     sections: [
       ...section(saves ? 'Write the file' : 'Edit the file', 'command', path),
@@ -79,10 +89,17 @@ function describeFileStep({ step, variables }: ReadyStep, judging: Judging): Des
       ...cautions.sections,
     ],
     effects: [`${saves ? 'creates or replaces' : 'changes'} ${path}`, ...cautions.effects],
-    warnings: cautions.warnings,
+    warnings: [...new Set([...asked, ...cautions.warnings])],
     undo: { possible: true, text: '' },
   };
-  return { changes: true, mustAsk: cautions.mustAsk, card };
+  return { changes: true, mustAsk: cautions.mustAsk || asked.length > 0, card };
+}
+
+const accountsOf = ({ sudo, otherUsers = [] }: Card) => [...(sudo ? ['root'] : []), ...otherUsers];
+
+function stepLabel(card: Card, index: number): string {
+  const accounts = accountsOf(card).join(' and ');
+  return `Step ${index + 1}${accounts && `, as ${accounts}`}`;
 }
 
 function undoWords(parts: Described[]): Card['undo'] {
@@ -133,7 +150,11 @@ export async function describeRecipe(
     );
   const card: Card = {
     title: `Run the recipe "${name}" (version ${version}, ${counted(steps.length, 'step')})`,
-    sudo: parts.some((part) => part.card.sudo),
+    ...runsAs(
+      judging,
+      {},
+      parts.flatMap((part) => accountsOf(part.card)),
+    ),
     reason: content.description || null,
     sections: [
       ...section('Needs beforehand', 'text', content.prerequisites),
@@ -143,7 +164,7 @@ export async function describeRecipe(
           .filter(({ label, text }) => label !== VARIABLES || text !== valueLines)
           .map((part) => ({
             ...part,
-            label: `Step ${index + 1}${card.sudo ? ', as root' : ''}: ${part.label}`,
+            label: `${stepLabel(card, index)}: ${part.label}`,
           })),
       ),
     ],

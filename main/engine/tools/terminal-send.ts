@@ -11,7 +11,7 @@ import type { Transcript } from '../terminals/transcript.ts';
 import { submits } from '../terminals/typed-line.ts';
 import { typeStrokes } from '../terminals/typing.ts';
 import { waitFor, type Wait, type Waited } from '../terminals/waiting.ts';
-import { refusePlaceholder } from './judging.ts';
+import { refusePlaceholder, runsAs } from './judging.ts';
 import {
   FULL_SHELL,
   readOn,
@@ -88,7 +88,11 @@ class Send {
         title: needsLease
           ? `Type in terminal ${this.#transcript.name}: a full shell`
           : `Type in terminal ${this.#transcript.name}`,
-        sudo: false,
+        ...runsAs(
+          this.#planning,
+          {},
+          judged.flatMap(({ accounts }) => accounts),
+        ),
         reason: null,
         sections: [
           ...section('The line so far', 'command', this.#planning.jobs.mask(lines[cursor] ?? '')),

@@ -80,10 +80,11 @@ describe('an inspection', () => {
   test('with sudo written in, it points to the sudo argument', () => {
     expect(judge('sudo ls')).toMatchObject({
       verdict: 'ask',
-      inlineSudo: true,
+      accounts: ['root'],
       why: expect.stringContaining('sudo argument'),
     });
-    expect(judge('grep sudo /etc/group').inlineSudo).toBe(false);
+    expect(judge('grep sudo /etc/group').accounts).toEqual([]);
+    expect(judge('sudo -u www-data id').why).toContain('user: "www-data"');
   });
 });
 

@@ -1,6 +1,8 @@
 import { recognise } from '../inspection/recognise.ts';
+import { accountAfter } from '../shell/accounts.ts';
 import { findCommands } from '../shell/commands.ts';
 import type { Parse } from '../shell/parser.ts';
+import type { Variables } from '../shell/variables.ts';
 import { programName, texts, type SimpleCommand, type Word } from '../shell/words.ts';
 import { SHELLS, unwrap } from '../shell/wrappers.ts';
 import { excerpt, listed, nameSet } from '../wording.ts';
@@ -8,7 +10,7 @@ import { describe, isInterpreter } from './effects.ts';
 import { Exposure } from './exposure.ts';
 import { fileChanges, type FileChange } from './file-changes.ts';
 import { readInvocation, type Invocation } from './invocation.ts';
-import { PatternWatch } from './owner-patterns.ts';
+import { PatternWatch, type OwnerPatterns } from './owner-patterns.ts';
 import {
   discardsOutput,
   isVitalFolder,
@@ -20,12 +22,17 @@ import {
 } from './paths.ts';
 import { trippedBy } from './tripwires.ts';
 
-export interface OwnerPatterns {
-  alwaysAsk: string[];
-  never: string[];
-  secretPaths: string[];
+/** What a command inherits from the call, or from the command that starts it. */
+export interface Scope {
+  depth: number;
+  /** The account that it runs as, if not the one that logs in. */
+  account?: string | undefined;
+  stdin?: string | undefined;
 }
 
+/** The input may be megabytes long, so only so many commands are taken for its readers. */
+const MAX_STDIN_READERS = 16;
+const STORE_INPUT = nameSet('cat tee');
 const MAX_NESTING = 16;
 /** Wrappers make the same text be read again, so the total is bounded as well as the depth. */
 const MAX_WORK = 8 * 1024 * 1024;
@@ -53,42 +60,58 @@ function layers(words: Word[]): Word[][] {
   return found;
 }
 
+/** The text that a command is fed, where the script or the call spells it out. */
+function inputOf({ input, pipedFrom }: SimpleCommand): string | undefined {
+  if (input !== undefined || !pipedFrom) return input;
+  const upstream = layers(pipedFrom.words).at(-1) ?? [];
+  const isEchoed = /^(echo|printf)$/.test(programName(upstream[0]));
+  return pipedFrom.input ?? (isEchoed ? readInvocation(upstream).operands.join(' ') : undefined);
+}
+
 /** Walks every command of a script, however it is wrapped, and notes what the owner should know. */
 export class Survey {
   readonly effects = new Set<string>();
   readonly tripwires = new Set<string>();
   readonly exposure;
-  readonly alwaysAsk;
-  readonly never;
+  readonly patterns;
+  /** The accounts that the script switches to by itself. */
+  readonly accounts = new Set<string>();
   mayLockOut = false;
-  inlineSudo = false;
   readonly #parse;
+  readonly #variables;
+  readonly #fedScripts = new Set<string>();
+  #stdinReaders = 0;
   readonly #downstreamOfDownload = new WeakSet<SimpleCommand>();
   #work = 0;
 
-  constructor(parse: Parse, patterns?: OwnerPatterns) {
+  constructor(parse: Parse, variables: Variables, patterns?: OwnerPatterns) {
     this.#parse = parse;
+    this.#variables = variables;
     this.exposure = new Exposure(patterns?.secretPaths);
-    this.alwaysAsk = new PatternWatch(patterns?.alwaysAsk);
-    this.never = new PatternWatch(patterns?.never);
+    this.patterns = new PatternWatch(patterns);
   }
 
-  script(script: string, depth = 0): void {
+  script(script: string, scope: Scope): void {
+    const { depth } = scope;
     if (!this.#afford(script.length, depth)) return;
     const { commands, parsed } = findCommands(script, this.#parse);
-    for (const watch of [this.alwaysAsk, this.never]) watch.seeSource(script, parsed);
+    this.patterns.seeSource(script, parsed, scope.account);
     if (FORK_BOMB.test(script)) this.tripwires.add('Starts processes without end.');
     if (SUBSTITUTED_DOWNLOAD.test(script) && depth > 0) this.tripwires.add(RUNS_DOWNLOAD);
-    this.commands(commands, depth);
+    this.commands(commands, scope);
   }
 
-  commands(commands: SimpleCommand[], depth = 0): void {
+  commands(commands: SimpleCommand[], scope: Scope): void {
     for (const command of commands) {
+      this.#variables.fill(command);
+      const mayReadStdin = !command.pipedFrom && !SHELL_HOUSEKEEPING.has(programName(command.words[0]));
+      if (scope.stdin && mayReadStdin && this.#stdinReaders++ < MAX_STDIN_READERS)
+        command.input ??= scope.stdin;
       if (command.pipedFrom && this.#downstreamOfDownload.has(command.pipedFrom))
         this.#downstreamOfDownload.add(command);
       for (const path of command.reads) this.exposure.read({ path });
       this.#change({ verb: 'writes to', paths: texts(command.writes) });
-      this.#run(command.words, command, depth);
+      this.#run(command.words, command, scope);
     }
   }
 
@@ -98,29 +121,34 @@ export class Survey {
     return isAffordable;
   }
 
-  #run(words: Word[], command: SimpleCommand, depth: number): void {
+  #run(words: Word[], command: SimpleCommand, scope: Scope): void {
     const call = readInvocation(words);
     const redirections = [
       ...command.writes.map(({ text }) => `> ${text}`),
       ...command.reads.map(({ text }) => `< ${text}`),
     ];
-    const rest = [...call.args, ...redirections, command.input ?? ''].join(' ');
-    if (depth > 0 && !this.#afford(rest.length, depth)) return;
-    for (const watch of [this.alwaysAsk, this.never]) {
-      for (const name of new Set([call.program, call.path])) watch.seeCommand(`${name} ${rest}`);
-    }
+    const input = inputOf(command);
+    const rest = [...call.args, ...redirections].join(' ');
+    const work = rest.length + (input === scope.stdin ? 0 : (input?.length ?? 0));
+    if (scope.depth > 0 && !this.#afford(work, scope.depth)) return;
+    const switched = accountAfter(words);
+    if (switched !== undefined) this.accounts.add(switched);
+    const account = switched ?? scope.account;
+    for (const name of new Set([call.program, call.path]))
+      this.patterns.seeCommand(`${name} ${rest} ${input ?? ''}`, account);
     if (words.length === 0) return;
-    if (call.program === 'sudo') this.inlineSudo = true;
     if (DOWNLOADERS.has(call.program)) this.#downstreamOfDownload.add(command);
     if (call.program === 'cd' || call.program === 'pushd') this.exposure.enter(call.operands[0]);
 
     const inner = unwrap(words);
     const recognition = recognise(words, command.pipedFrom?.words);
     if ('reads' in recognition) for (const read of recognition.reads) this.exposure.read(read);
-    else if (!inner || call.program === 'find') this.#unrecognised(call, words, command, depth);
+    else if (!inner || call.program === 'find')
+      this.#unrecognised(call, words, command, { ...scope, account });
     else if (call.program === 'xargs') this.#mentions(command.pipedFrom?.words.slice(1) ?? [], false);
-    for (const wrapped of inner?.commands ?? []) this.#run(wrapped, command, depth + 1);
-    if (inner?.script !== undefined) this.script(inner.script, depth + 1);
+    const within = { ...scope, depth: scope.depth + 1, account };
+    for (const wrapped of inner?.commands ?? []) this.#run(wrapped, command, within);
+    if (inner?.script !== undefined) this.script(inner.script, { ...within, stdin: input });
   }
 
   /** Any argument of an unknown command may be a path, also after `=`, `@` or `:`, or quoted in code. */
@@ -134,7 +162,7 @@ export class Survey {
     }
   }
 
-  #unrecognised(call: Invocation, words: Word[], command: SimpleCommand, depth: number): void {
+  #unrecognised(call: Invocation, words: Word[], command: SimpleCommand, scope: Scope): void {
     const { program } = call;
     const args = words.slice(1);
     if (CHANGE_WITHOUT_READING.has(program))
@@ -149,12 +177,7 @@ export class Survey {
       if (isSweeping) this.#mentions(/cp|rsync/.test(program) ? args.slice(0, -1) : args, true);
     }
 
-    const upstream = command.pipedFrom && layers(command.pipedFrom.words).at(-1);
-    const echoed =
-      upstream && /^(echo|printf)$/.test(programName(upstream[0]))
-        ? readInvocation(upstream).operands.join(' ')
-        : undefined;
-    const input = command.input ?? command.pipedFrom?.input ?? echoed;
+    const input = inputOf(command);
     const { warnings, locksOut } = trippedBy(call, input);
     for (const warning of warnings) this.tripwires.add(warning);
     this.mayLockOut ||= locksOut;
@@ -169,10 +192,15 @@ export class Survey {
       if (isPiped || call.operands.some((operand) => SUBSTITUTED_DOWNLOAD.test(operand)))
         this.tripwires.add(RUNS_DOWNLOAD);
     }
-    if (input !== undefined && (program === 'su' || (SHELLS.has(program) && runsInput))) {
-      this.script(input, depth + 1);
+    const opensShell = program === 'su' || (/^(sudo|doas)$/.test(program) && call.has('is'));
+    if (input !== undefined && (opensShell || (SHELLS.has(program) && runsInput))) {
+      const key = `${scope.account ?? ''} ${input}`;
+      if (this.#fedScripts.has(key)) return;
+      this.#fedScripts.add(key);
+      this.script(input, { depth: scope.depth + 1, account: scope.account });
       return;
     }
+    if (input !== undefined && !STORE_INPUT.has(program)) this.patterns.seeInput(input);
     const changes = fileChanges(call);
     for (const change of changes) this.#change(change);
     const effect = changes.length > 0 && isInterpreter(program) ? undefined : describe(call);

@@ -1,3 +1,4 @@
+import { accountAfter } from '../shell/accounts.ts';
 import { literal, programName, type Word } from '../shell/words.ts';
 import { isAssignment } from '../shell/wrappers.ts';
 import { excerpt, nameSet } from '../wording.ts';
@@ -129,8 +130,10 @@ export function recognise(words: Word[], feeder?: Word[], depth = 0): Recognitio
     objection: `${excerpt(first.text)} is not a program that Gatehouse knows as an inspection.`,
   };
   if (first.kind !== 'literal' || !SYSTEM_PROGRAM.test(first.text)) return unknown;
-  if (name === 'sudo') {
-    return { objection: 'The command calls sudo itself; leave that out and use the sudo argument instead.' };
+  const account = accountAfter(words);
+  if (account !== undefined) {
+    const argument = account === 'root' ? 'the sudo argument' : `user: "${excerpt(account)}"`;
+    return { objection: `The command calls ${name} itself; leave that out and use ${argument} instead.` };
   }
   if (name === 'find') return recogniseFind(args, depth);
   if (name === 'xargs') return recogniseXargs(args, feeder, depth);

@@ -14,7 +14,8 @@ const WRAPPERS = new Map<string, Wrapper>(
   Object.entries({
     sudo: { valued: '-u -g -C -D -h -p -R -r -t -T -U --user --group --chdir --prompt --host' },
     doas: { valued: '-u -C' },
-    pkexec: { valued: '--user' },
+    pkexec: { valued: '-u --user' },
+    run0: { valued: '-u -g -D --user --group --chdir' },
     runuser: { valued: '-u -g -G --user --group' },
     env: { valued: '-u -C --unset --chdir' },
     timeout: { valued: '-s -k --signal --kill-after', skip: 1 },
