@@ -21,7 +21,7 @@ import { scratchFolder } from '../support/scratch.ts';
 import { startServer } from '../support/sshd.ts';
 
 const SAMPLE = join(import.meta.dirname, '../samples/version-1');
-const SAMPLE_MADE = Date.parse('2026-12-25T15:00Z');
+const SAMPLES_MADE = { 'version-1': '2026-12-25T15:00Z', 'version-2': '2026-12-26T21:00Z' };
 const DAY_MS = 86_400_000;
 const ALL = { serverId: null, task: null, query: '', status: null, changesOnly: false };
 
@@ -59,13 +59,13 @@ function seeded(count: number, days?: number) {
   return files;
 }
 
-/** A copy of the sample, on the day that it was made. */
-function versionOne() {
-  const [now, shift] = [Date.now, SAMPLE_MADE - Date.now()];
+/** A copy of a sample, on the day that it was made. */
+function sample(name: keyof typeof SAMPLES_MADE) {
+  const [now, shift] = [Date.now, Date.parse(SAMPLES_MADE[name]) - Date.now()];
   const clock = vi.spyOn(Date, 'now').mockImplementation(() => now() + shift);
   onTestFinished(() => clock.mockRestore());
   const files = filesIn(scratchFolder());
-  cpSync(SAMPLE, files.folder, { recursive: true, preserveTimestamps: false });
+  cpSync(join(SAMPLE, '..', name), files.folder, { recursive: true, preserveTimestamps: false });
   return files;
 }
 
@@ -89,9 +89,39 @@ test.each(['staging', 'output', 'run'])(
   },
 );
 
+test('settings 2, history 2 and recipes 1 open whole', async () => {
+  const { folder, read } = sample('version-2');
+  const old = JSON.parse(read('settings.json').toString());
+  const app = await start(folder);
+
+  const { servers, problems, preferences, defaultServerId } = await app.state();
+  expect([servers[0], problems, preferences, defaultServerId]).toMatchObject([
+    old.servers[0],
+    [],
+    old.preferences,
+    old.defaultServerId,
+  ]);
+  expect(await app.search()).toHaveLength(10);
+  expect(await app.search('连接 größe')).toMatchObject([{ job: 'j7', exitCode: 3, task: 'k1' }]);
+  expect((await app.owner('readCall', { job: 'j4' })).output).toBe('workers = 2\n');
+  expect(
+    await app.owner('listChanges', { serverId: defaultServerId!, before: null, limit: 9 }),
+  ).toMatchObject([
+    { id: 'c2', canUndo: true, reason: 'A cache' },
+    { id: 'c1', canUndo: true, reason: 'More workers for the sale' },
+  ]);
+  expect(await app.owner('listTasks', { query: '', before: null, limit: 9 })).toMatchObject([
+    { id: 'k1', goal: 'Prepare the shop for the sale' },
+  ]);
+  expect(await app.owner('listRecipes', {})).toContainEqual(
+    expect.objectContaining({ name: 'disk-report', description: 'Shows free space' }),
+  );
+  expect(await app.look()).toBe('j11');
+});
+
 describe('an upgrade', () => {
   test('from version 1 keeps every server, call and change, after taking copies', async () => {
-    const { folder, path, named, read } = versionOne();
+    const { folder, path, named, read } = sample('version-1');
     const old = JSON.parse(read('settings.json').toString());
     const rows = (file: string) =>
       ['calls', 'call_texts', 'changes'].map((table) => query(file, `SELECT * FROM ${table}`));
@@ -120,7 +150,7 @@ describe('an upgrade', () => {
   });
 
   test('that fails leaves the old version whole', async () => {
-    const { folder, path, named } = versionOne();
+    const { folder, path, named } = sample('version-1');
     query(path('history.sqlite'), 'CREATE TABLE unindexed (id)');
     await expect(start(folder)).rejects.toThrow('history.sqlite cannot be opened');
     expect(query(path('history.sqlite'), 'PRAGMA user_version')).toEqual([{ user_version: 1 }]);
@@ -130,7 +160,7 @@ describe('an upgrade', () => {
   });
 
   test('does not begin beside a newer database, which keeps even its log as it is', async () => {
-    const { folder, path, read } = versionOne();
+    const { folder, path, read } = sample('version-1');
     const elsewhere = join(scratchFolder(), 'recipes.sqlite');
     const newer = new DatabaseSync(elsewhere);
     newer.exec('PRAGMA journal_mode = WAL; PRAGMA user_version = 99');

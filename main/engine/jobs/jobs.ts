@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import type { DatabaseSync } from 'node:sqlite';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import type { CallDetail, CallView } from '../../contract/views.ts';
 import { JobOutput, pruneSpools } from '../output/index.ts';
@@ -16,10 +17,11 @@ const FROM_HISTORY = "the history's copy of the output, whose cursors and line n
 
 interface Surroundings {
   dataFolder: string;
+  database?: DatabaseSync;
   calls: Calls;
   masker: Masker;
   servers: Servers;
-  changed: (job: Job) => void;
+  changed: (job?: Job) => void;
 }
 
 export type Arrival = Pick<CallRecord, 'client' | 'byOwner' | 'tool'>;

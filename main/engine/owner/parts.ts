@@ -1,3 +1,4 @@
+import type { DatabaseSync } from 'node:sqlite';
 import type { Desktop } from '../../contract/desktop.ts';
 import type { ApprovalView } from '../../contract/views.ts';
 import type { OwnerAnswer, OwnerEvent, OwnerMethod, OwnerParams } from '../../contract/window.ts';
@@ -15,6 +16,7 @@ import type { Services } from '../tools/tool.ts';
 /** The parts of the engine that the owner's requests act on. */
 export interface Parts extends Services {
   desktop: Desktop;
+  database?: DatabaseSync;
   hosts: Hosts;
   prompts: Prompts;
   grants: Grants;

@@ -1,7 +1,9 @@
 import type { z } from 'zod';
-import { messageOf } from '../../contract/refusal.ts';
+import { ownerMessageOf } from '../../contract/refusal.ts';
 import type { AppState } from '../../contract/views.ts';
 import { ownerRequests, type OwnerMethod, type OwnerParams } from '../../contract/window.ts';
+import { isDamage } from '../store/damage.ts';
+import { isDiskFull } from '../store/disk-full.ts';
 import { activityRequests } from './activity-requests.ts';
 import { assistantRequests } from './assistant-requests.ts';
 import { fileRequests } from './file-requests.ts';
@@ -13,9 +15,10 @@ import { ruleRequests } from './rule-requests.ts';
 import { serverRequests } from './server-requests.ts';
 import { taskRequests } from './task-requests.ts';
 import { terminalRequests } from './terminal-requests.ts';
-import { forOwner } from './wording.ts';
 
 const schemas: { [Method in OwnerMethod]: z.ZodType<OwnerParams<Method>> } = ownerRequests;
+
+const DISK_FULL = "This computer's disk is full, so that could not be done. Free some space, then try again.";
 
 const isMethod = (name: string): name is OwnerMethod => Object.hasOwn(ownerRequests, name);
 
@@ -51,7 +54,8 @@ export function ownerDesk(
     try {
       return (await handle(method, handlers[method], params)) ?? null;
     } catch (error) {
-      throw new Error(forOwner(messageOf(error)), { cause: error });
+      const told = isDamage(error) ? parts.jobs.reportDamage(error) : error;
+      throw new Error(isDiskFull(error) ? DISK_FULL : ownerMessageOf(told), { cause: error });
     }
   };
 }

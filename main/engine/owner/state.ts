@@ -2,18 +2,16 @@ import type { Server } from '../../contract/settings.ts';
 import type { AppState, ServerView } from '../../contract/views.ts';
 import { workUnderWay } from './activity-requests.ts';
 import type { Parts } from './parts.ts';
-import { forOwner } from './wording.ts';
 
 function serverView({ grants, hosts, secrets }: Parts, server: Server): ServerView {
   const grant = grants.of(server);
-  const connection = hosts.state(server.id);
   const holds = (slot: Parameters<typeof secrets.get>[1]) => secrets.get(server, slot) !== undefined;
   return {
     ...server,
     letIn: grant !== undefined,
     letInUntil: grant?.until ?? null,
-    connection:
-      connection.state === 'failed' ? { ...connection, message: forOwner(connection.message) } : connection,
+    timeRanOutAt: grants.timeRanOutAt(server),
+    connection: hosts.state(server.id),
     hostKeyQuestion: hosts.question(server.id),
     newMachineId: hosts.newMachineId(server),
     held: {

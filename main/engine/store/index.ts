@@ -1,6 +1,7 @@
 import { basename, join } from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
 import { messageOf } from '../../contract/refusal.ts';
+import { backlogOf } from './backlog.ts';
 import { Calls } from './calls.ts';
 import { dropSuspicion, isDamage, requireReadable, setAside } from './damage.ts';
 import { HISTORY_FILE, lastKnownId } from './data-files.ts';
@@ -78,7 +79,10 @@ export function openStore(dataFolder: string) {
   const history = openOrReplace(ofHistory);
   try {
     const recipes = openOrReplace(ofRecipes);
-    const close = () => [history, recipes].forEach((database) => database.close());
+    const close = () => {
+      backlogOf(history).close();
+      for (const database of [history, recipes]) database.close();
+    };
     return { history, recipes, problems, close };
   } catch (error) {
     history.close();

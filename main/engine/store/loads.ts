@@ -1,4 +1,5 @@
 import type { DatabaseSync, StatementSync } from 'node:sqlite';
+import { backlogOf } from './backlog.ts';
 import { inTransaction } from './database.ts';
 
 export interface Copy {
@@ -25,15 +26,17 @@ export class Loads {
 
   remember(serverId: string, copies: (Copy & { sha256: string })[]): void {
     const put = this.#database.prepare('INSERT OR REPLACE INTO loads VALUES (?, ?, ?, ?, ?)');
-    inTransaction(this.#database, () => {
-      for (const copy of copies) put.run(serverId, copy.remotePath, copy.localPath, copy.sha256, Date.now());
-    });
+    backlogOf(this.#database).nowOrLater(() =>
+      inTransaction(this.#database, () => {
+        for (const copy of copies)
+          put.run(serverId, copy.remotePath, copy.localPath, copy.sha256, Date.now());
+      }),
+    );
   }
 
   forget(serverId: string, remotePath: string): void {
-    this.#database
-      .prepare('DELETE FROM loads WHERE server_id = ? AND remote_path = ?')
-      .run(serverId, remotePath);
+    const remove = this.#database.prepare('DELETE FROM loads WHERE server_id = ? AND remote_path = ?');
+    backlogOf(this.#database).nowOrLater(() => remove.run(serverId, remotePath));
   }
 
   forgetBefore(time: number): void {

@@ -20,6 +20,8 @@ const itemOf = (server: Server, slot: Slot) => `${accountOf(server)}/${server.id
 /** Secrets: in the OS keychain where there is one, and in memory for this run. */
 export class Secrets {
   problem: string | null = null;
+  /** Called when a keychain has appeared. */
+  onChange: (() => void) | undefined;
   /** Settles when the keychain has been read, which may have to wait for the owner to unlock it. */
   loaded: Promise<void> = Promise.resolve();
   readonly #values = new Map<string, string>();

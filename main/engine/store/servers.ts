@@ -47,6 +47,8 @@ function withThisComputer(stored: Settings): Settings {
 export class Servers {
   /** Why these are not the settings that were stored. */
   problem: string | null = null;
+  /** Called when something changes that no request is waiting for. */
+  onChange: (() => void) | undefined;
   /** The stored settings could not be read, and nothing may overwrite them. */
   #isLocked = false;
   /** The version of the stored settings, until a copy has been taken for their upgrade. */

@@ -6,6 +6,7 @@ import { place, type Place } from '../../state/place.ts';
 import { Loading } from '../../ui/layout.tsx';
 import { Logo } from '../../ui/logo.tsx';
 import { Failure, Notice } from '../../ui/notice.tsx';
+import { Notices } from '../activity/notices.tsx';
 import { GuidePage } from '../guide/guide-page.tsx';
 import { ImportPage } from '../import/import-page.tsx';
 import { RecipesPage } from '../recipes/recipes-page.tsx';
@@ -53,17 +54,18 @@ function Content({ state, here }: { state: AppState; here: Place }) {
   }
 }
 
-function Problems({ problems }: { problems: string[] }) {
+function Problems({ state }: { state: AppState }) {
   const restarted = useCell(engineRestarted);
   return (
     <div className="problems stack">
+      <Notices state={state} />
       {restarted && (
         <Notice tone="warning" onDismiss={() => engineRestarted.set(false)}>
           Gatehouse's engine stopped and was started again, so every switch was turned off. Look in Activity
           for work that was cut short.
         </Notice>
       )}
-      {problems.map((problem) => (
+      {state.problems.map((problem) => (
         <Failure key={problem} message={problem} />
       ))}
     </div>
@@ -91,7 +93,7 @@ export function App() {
       <Sidebar state={state} here={here} />
       <Strip state={state} />
       <main>
-        <Problems problems={state.problems} />
+        <Problems state={state} />
         <Content state={state} here={here} />
       </main>
       <WaitingPanel state={state} />
