@@ -1,7 +1,7 @@
 /** The window's requests about the history: searching, exporting and clearing. */
 import { z } from 'zod';
 import { status } from './result.ts';
-import type { CallView } from './views.ts';
+import type { CallView, ChangeView } from './views.ts';
 
 /** `failed` is a call that was done with an exit code other than 0, or ended by a signal. */
 export const callFilter = z.enum([...status.options, 'refused', 'failed']);
@@ -13,7 +13,7 @@ const selection = z.object({
   task: z.string().nullable(),
   query: z.string().max(1000),
   status: callFilter.nullable(),
-  /** Leaves out calls that only looked. */
+  /** Leaves out calls that only looked, and those that ended before they ran. */
   changesOnly: z.boolean(),
 });
 export type CallSelection = z.infer<typeof selection>;
@@ -26,6 +26,11 @@ export const historyRequests = {
   searchCalls: selection.extend({ before: z.string().nullable(), limit: z.int().min(1).max(500) }),
   /** Oldest first. With a task, Markdown starts with its goal, notes and receipt. */
   exportHistory: selection.extend({ format: exportFormat, file: z.string().min(1) }),
+  /** Null for one that is no longer in the history. */
+  readChange: z.object({ change: z.string() }),
+  /** The changes that locked the owner out and were reversed, until each is dismissed. Oldest first. */
+  listLockOuts: z.object({}),
+  dismissLockOut: z.object({ job: z.string() }),
   historySize: z.object({}),
   /** Forgets calls, their output and finished tasks. What runs, and changes that can still be undone, stay. */
   clearHistory: z.object({}),
@@ -34,5 +39,8 @@ export const historyRequests = {
 export interface HistoryAnswers {
   searchCalls: CallView[];
   exportHistory: { count: number };
+  /** `undoCommand` is null for a change of files. */
+  readChange: (Pick<ChangeView, 'state' | 'canUndo'> & { undoCommand: string | null }) | null;
+  listLockOuts: CallView[];
   historySize: { calls: number; bytes: number };
 }

@@ -88,9 +88,11 @@ export interface RecipeDetail {
   content: RecipeContent;
   /** Newest first. */
   versions: { version: number; at: number; by: string }[];
+  /** What looks like a slip, such as a variable that is no parameter. */
+  doubts: string[];
 }
 
-/** `notes` say what was left out, or that another recipe has the same content. */
+/** `notes` say what was left out, that another recipe has the same content, and what looks like a slip. */
 export interface RecipeSaved {
   name: string;
   version: number;

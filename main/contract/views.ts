@@ -25,7 +25,7 @@ export interface ServerView extends Server {
   /** When access ends by itself, in epoch milliseconds. */
   letInUntil: number | null;
   /** When the time limit ended its access, until it is let in again. */
-  timeRanOutAt?: number | null;
+  timeRanOutAt: number | null;
   connection: ConnectionState;
   hostKeyQuestion: HostKeyQuestion | null;
   /** Which secrets are held for the present address, port and user. Their values never reach the window. */
@@ -45,6 +45,10 @@ export interface Section {
   /** `diff` is unified diff text; `list` has one item a line. */
   kind: 'command' | 'diff' | 'list' | 'text';
   text: string;
+  /** Shown closed until the owner opens it, as for each file of a folder. */
+  folded?: boolean | undefined;
+  /** Shown closed until the owner opens it, as for each file of a folder. */
+  folded?: boolean | undefined;
 }
 
 /** A plan in the owner's words. */
@@ -105,6 +109,10 @@ export interface CallView {
   signal: string | null;
   /** It did not do what was asked, whatever its exit code: a retry that never succeeded, or a recipe that stopped. */
   fellShort: boolean;
+  /** The guard reversed its change, because a fresh login failed. */
+  lockedOut: boolean;
+  /** What the engine wrote for the owner about its end. `explanationOf` has a sentence for the others. */
+  forOwner: string | null;
   approvedBy: 'owner' | 'client' | null;
   change: string | null;
   task: string | null;
@@ -133,7 +141,7 @@ export interface CallDetail {
   call: CallView;
   /** The whole command or diff, masked. */
   sections: Section[];
-  /** Gatehouse's own words on the outcome, or the refusal's text. */
+  /** What the assistant was told of the outcome, apart from the output. */
   note: string;
   /** Of the server at the time that it ran. */
   hostKey: string | null;

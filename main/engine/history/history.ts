@@ -5,7 +5,7 @@ import type { Calls, CallTexts, StoredCall } from '../store/calls.ts';
 import type { Changes } from '../store/changes.ts';
 import { isDamage } from '../store/damage.ts';
 import type { Loads } from '../store/loads.ts';
-import { asPrefix } from '../store/query.ts';
+import { asPrefix, type Term } from '../store/query.ts';
 import type { Servers } from '../store/servers.ts';
 import type { Tasks } from '../store/tasks.ts';
 import { Indexer } from './indexer.ts';
@@ -13,7 +13,6 @@ import { Retention } from './retention.ts';
 
 /** Calls that end close together are indexed together. A search does not wait for this. */
 const INDEX_DELAY_MS = 1000;
-const FIRST: Page = { oldestFirst: true, past: null, offset: 0, limit: 1 };
 
 export interface Surroundings {
   dataFolder: string;
@@ -58,24 +57,12 @@ export class History {
     return this.#watching(() => this.#retention.size());
   }
 
-  /**
-   * Brings the index up to date, and gives the way to read pages of what matches. A last word that no call
-   * on these servers holds is taken as the beginning of one.
-   */
+  /** Brings the index up to date, and gives the way to read pages of what matches. */
   search(filter: Filter): Promise<(page: Page) => Promise<StoredCall[]>> {
     return this.#watching(async () => {
       await this.#indexer.catchUp();
       this.#indexer.addRunning();
-      const last = filter.terms.at(-1);
-      const alone = {
-        ...filter,
-        terms: filter.terms.slice(-1),
-        task: null,
-        status: null,
-        changesOnly: false,
-      };
-      const widen = last && !last.isPrefix && this.#index.find(alone, FIRST).length === 0;
-      const used = widen ? { ...filter, terms: filter.terms.with(-1, asPrefix(last)) } : filter;
+      const used = { ...filter, terms: this.#widened(filter) };
       return (page) => this.#watching(() => this.#index.find(used, page).map((call) => this.#live(call)));
     });
   }
@@ -87,6 +74,14 @@ export class History {
     if (job) return jobs.textsOf(job);
     const texts = calls.texts(call.id);
     return { ...texts, output: calls.longOutput(call.id) ?? texts.output };
+  }
+
+  /** A word that no call on these servers holds is taken as the beginning of one. If nothing matches then, all are. */
+  #widened(filter: Filter): Term[] {
+    const terms = filter.terms.map((term) =>
+      term.isPrefix || this.#index.holds(filter, [term], false) ? term : asPrefix(term),
+    );
+    return terms.length < 2 || this.#index.holds(filter, terms, true) ? terms : terms.map(asPrefix);
   }
 
   #live(call: StoredCall): StoredCall {

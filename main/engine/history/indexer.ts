@@ -48,6 +48,7 @@ export class Indexer {
   }
 
   async #work(): Promise<void> {
+    if (!this.#index.isCurrent) this.reset();
     for (let waiting; (waiting = this.#index.waiting(BATCH_CALLS)).length > 0;) {
       const batch: [StoredCall, CallTexts][] = [];
       let characters = 0;

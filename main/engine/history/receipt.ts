@@ -1,9 +1,10 @@
 /** What a task did, in words for the owner. */
 import type { Receipt, ReceiptLine, TaskDetail, TaskView } from '../../contract/tasks.ts';
 import { limits } from '../../contract/limits.ts';
+import { withValues } from '../recipes/shell-variables.ts';
 import type { Jobs } from '../jobs/jobs.ts';
 import { holdsPlaceholder } from '../output/index.ts';
-import type { Calls, StoredCall } from '../store/calls.ts';
+import { hasRun, lockedOut, type Calls, type StoredCall } from '../store/calls.ts';
 import { canUndo, mayBeInEffect, type Change, type Changes, type WayBack } from '../store/changes.ts';
 import { accountOf, type Servers } from '../store/servers.ts';
 import type { Task, Tasks } from '../store/tasks.ts';
@@ -24,12 +25,6 @@ const WITHOUT_WAY_BACK: Record<string, string> = {
   terminal_send: 'Typed in a terminal:',
   remote_undo: 'Undid',
 };
-
-/** Whether it got as far as the server. Typing that is cut short is refused after part of it has arrived. */
-export const hasRun = ({ record: { intent, refusal, tool, headers } }: StoredCall) =>
-  intent !== null &&
-  (refusal === null ||
-    (tool === 'terminal_send' && refusal === 'conflict' && headers.terminal !== undefined));
 
 /** The change or task that a remote_undo is for. Its summary begins with the id. */
 export const undoneBy = ({ record }: StoredCall) =>
@@ -83,9 +78,19 @@ function endOf({ record }: StoredCall): string[] {
   return record.exitCode ? [`failed with exit code ${record.exitCode}`] : [];
 }
 
+function howReversed({ state }: Change, call: StoredCall | undefined): string[] {
+  if (state !== 'put_back') return [];
+  if (call && lockedOut(call.record)) return ['locked you out and was reversed'];
+  return [
+    call?.record.refusal === 'check_failed'
+      ? 'was put back, as its check or guard failed'
+      : 'was put back before it was complete',
+  ];
+}
+
 function summaryOf(
   { undoable, permanent, reversed, doubtful, running }: Omit<Receipt, 'summary' | 'canRollBack'>,
-  hasGaps: boolean,
+  { hasGaps, lockOuts, underWay }: { hasGaps: boolean; lockOuts: number; underWay: number },
 ): string {
   const are = (lines: unknown[], one: string, many: string) => (lines.length === 1 ? one : many);
   const sentences = [
@@ -93,7 +98,9 @@ function summaryOf(
     permanent.length > 0 && `${counted(permanent.length, 'step')} cannot be undone.`,
     reversed.length > 0 &&
       `${counted(reversed.length, 'change')} ${are(reversed, 'was', 'were')} taken back.`,
+    lockOuts > 0 && `${lockOuts === 1 ? 'One' : lockOuts} had locked you out.`,
     doubtful.length > 0 && `The outcome of ${counted(doubtful.length, 'step')} is not known.`,
+    underWay > 0 && `${counted(underWay, 'change')} ${underWay === 1 ? 'is' : 'are'} in progress.`,
     hasGaps && 'Some of its calls are no longer in the history, so it may have done more.',
   ].filter(Boolean);
   const runs =
@@ -119,7 +126,11 @@ export function receiptOf(task: string, records: Records): Receipt {
     serverId: string | null,
     text: string,
     details: string[],
-  ) => lists[list].push({ job, serverName: serverNameOf(records, serverId), text, details });
+  ) => {
+    const step = text.includes('$') ? (records.jobs.running(job) ?? records.calls.texts(job)).step : null;
+    const filled = step?.command && step.env ? withValues(text, step.command, step.env) : text;
+    lists[list].push({ job, serverName: serverNameOf(records, serverId), text: filled, details });
+  };
   const detailsOf = (call: StoredCall | undefined) =>
     call ? [...(call.record.effects ?? []), ...endOf(call)] : [];
 
@@ -128,8 +139,8 @@ export function receiptOf(task: string, records: Records): Receipt {
     const put = (list: keyof typeof lists, ...more: string[]) =>
       add(list, change.job, change.serverId, change.title, [...detailsOf(call), ...more]);
     const stays = whyItStays(change, records);
-    if (!mayBeInEffect(change))
-      put('reversed', ...(change.state === 'put_back' ? ['was put back, as its check or guard failed'] : []));
+    if (change.underWay) put('running', change.underWay === 'undoing' ? 'being undone' : 'in progress');
+    else if (!mayBeInEffect(change)) put('reversed', ...howReversed(change, call));
     else if (stays) put('permanent', stays);
     else if (change.state === 'applied') put('undoable');
     else if (call?.record.endedAt !== null) put('doubtful');
@@ -147,7 +158,12 @@ export function receiptOf(task: string, records: Records): Receipt {
         : undefined;
     if (terminal && !terminal.ended)
       add('running', call.id, serverId, `The terminal ${String(headers.terminal)}`, []);
-    if (endedAt === null && parent === null && serverId !== null)
+    if (
+      endedAt === null &&
+      parent === null &&
+      serverId !== null &&
+      !lists.running.some(({ job }) => job === call.id)
+    )
       add(
         'running',
         call.id,
@@ -164,9 +180,16 @@ export function receiptOf(task: string, records: Records): Receipt {
         detailsOf(call),
       );
   }
+  const lockOuts = changes
+    .flatMap(({ job }) => calls.get(job) ?? [])
+    .filter(({ record }) => lockedOut(record));
   return {
     ...lists,
-    summary: summaryOf(lists, records.tasks.hasGaps(task)),
+    summary: summaryOf(lists, {
+      hasGaps: records.tasks.hasGaps(task),
+      lockOuts: lockOuts.length,
+      underWay: changes.filter(({ underWay }) => underWay).length,
+    }),
     canRollBack: changes.some((change) => canReverse(change, records)),
   };
 }

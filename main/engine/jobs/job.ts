@@ -1,10 +1,10 @@
 import type { RecipeStep } from '../../contract/recipes.ts';
-import { Refusal, type Headers } from '../../contract/refusal.ts';
+import { Refusal, type Headers, type RefusalCode } from '../../contract/refusal.ts';
 import type { Status } from '../../contract/result.ts';
 import type { CallView, Section } from '../../contract/views.ts';
 import type { Access } from '../hosts/host.ts';
 import type { JobOutput } from '../output/index.ts';
-import type { CallRecord, StoredCall } from '../store/calls.ts';
+import { lockedOut, type CallRecord, type StoredCall } from '../store/calls.ts';
 
 export interface Outcome {
   status: Exclude<Status, 'running' | 'awaiting_owner'>;
@@ -52,12 +52,32 @@ export function viewOf({ id, record }: StoredCall, progress: CallView['progress'
     reason,
     ...outcome,
     fellShort: record.headers.succeeded === 'no',
+    lockedOut: lockedOut(record),
+    forOwner: record.forOwner ?? null,
     task: record.task,
     parent: record.parent,
     verdict: record.verdict,
     ranAt: record.intent?.at ?? null,
     progress,
   };
+}
+
+/** Their messages describe the server or the app rather than the assistant's request, and so suit both readers. */
+const FOR_BOTH = new Set<RefusalCode>([
+  'credentials_missing',
+  'ssh_failed',
+  'host_key_unknown',
+  'host_key_changed',
+  'check_failed',
+  'sudo_failed',
+  'file_failed',
+  'app_failed',
+  'unavailable',
+]);
+
+function ownerTextOf(result: Outcome | Refusal, { byOwner }: CallRecord): string | undefined {
+  const suitsBoth = result instanceof Refusal && (byOwner || FOR_BOTH.has(result.code));
+  return result.forOwner ?? (suitsBoth ? result.message : undefined);
 }
 
 /** One call, from its arrival to its outcome. */
@@ -159,6 +179,10 @@ export class Job implements StoredCall {
         ? { status: 'refused', refusal: result.code }
         : { status: result.status, exitCode: result.exitCode ?? null, signal: result.signal ?? null },
     );
+    const forOwner = ownerTextOf(result, this.record);
+    if (forOwner) this.record.forOwner = this.#keeper.mask(forOwner);
+    // A recipe only passes on what its step met, and the step has a notice of its own.
+    if (lockedOut(this.record) && this.record.tool !== 'recipe_run') this.record.lockOutNotice = true;
     try {
       this.#keeper.save(this);
     } catch {

@@ -1,7 +1,7 @@
 /** Calls that the owner makes from the window. */
+import { explanationOf } from '../../contract/call-words.ts';
 import type { ToolName } from '../../contract/tools.ts';
 import type { Report } from '../../contract/window.ts';
-import { SUDO_CURE } from '../files/shell-functions.ts';
 import type { Job } from '../jobs/job.ts';
 import { chosenFile } from './chosen-file.ts';
 import type { Parts } from './parts.ts';
@@ -10,8 +10,7 @@ import { forOwner } from './wording.ts';
 /** The owner's name in the history. */
 export const OWNER = 'You';
 
-/** The owner has a switch where the assistant has an argument. */
-export const inOwnersWords = (message: string) => forOwner(message).replace(SUDO_CURE, '');
+export const inOwnersWords = forOwner;
 
 export function runAsOwner(parts: Parts, serverId: string, tool: ToolName, args: object): Promise<Job> {
   const caller = {
@@ -26,10 +25,11 @@ export function runAsOwner(parts: Parts, serverId: string, tool: ToolName, args:
   return parts.gate.runForOwner(caller, parts.servers.get(serverId), tool, args);
 }
 
-export function reportOf({ record, text }: Job, done: string): Report {
+export function reportOf({ record, view }: Job, done: string): Report {
   if (record.status !== 'done' || record.headers.succeeded === 'no')
-    return { ok: false, message: inOwnersWords(text || String(record.headers.note)) };
-  if (record.signal === null && !record.exitCode) return { ok: true, message: done };
+    return { ok: false, message: explanationOf(view) ?? 'It did not succeed. Activity has the details.' };
+  if (record.signal === null && !record.exitCode)
+    return { ok: true, message: [done, view.forOwner].filter(Boolean).join(' ') };
   return {
     ok: false,
     message: `The command failed (${record.signal ?? `exit code ${String(record.exitCode)}`}). Its output is in Activity.`,

@@ -3,6 +3,7 @@ import { exportCalls } from '../history/export.ts';
 import { taskDetail } from '../history/receipt.ts';
 import { viewOf } from '../jobs/job.ts';
 import type { Filter } from '../store/call-index.ts';
+import { statusOf } from '../store/changes.ts';
 import { termsOf } from '../store/query.ts';
 import type { Handlers, Parts } from './parts.ts';
 import { requireTask } from './task-requests.ts';
@@ -18,7 +19,7 @@ const filterOf = ({ query, serverId, task, status, changesOnly }: CallSelection)
 });
 
 export function historyRequests(parts: Parts) {
-  const { servers, history, jobs } = parts;
+  const { servers, history, jobs, calls, changes } = parts;
   return {
     async savePreferences(preferences) {
       await servers.edit(() => ({ preferences }));
@@ -37,6 +38,20 @@ export function historyRequests(parts: Parts) {
       const task =
         selection.task === null ? undefined : taskDetail(requireTask(parts, selection.task), parts);
       return { count: await exportCalls(history, { filter: filterOf(selection), format, file, task }) };
+    },
+    readChange({ change }) {
+      const found = changes.find(change);
+      if (!found) return null;
+      const back = changes.isCommand(change) ? changes.wayBack(change) : undefined;
+      const undoCommand = back?.kind === 'command' ? jobs.mask(back.command) : null;
+      const isListed = servers.find(found.serverId) !== undefined;
+      return { state: found.state, canUndo: isListed && statusOf(found).canUndo, undoCommand };
+    },
+    listLockOuts: () => calls.withLockOutNotices().map((call) => viewOf(call)),
+    dismissLockOut({ job }) {
+      calls.dismissLockOut(job);
+      // A job that is still in memory may be saved again.
+      delete jobs.recordOf(job)?.lockOutNotice;
     },
     historySize: () => history.size(),
     clearHistory: () => history.clear(),

@@ -1,9 +1,9 @@
 import { writeFile } from 'node:fs/promises';
+import { explanationOf } from '../../contract/call-words.ts';
 import { recipeContent, type RecipeRun, type RecipeSaved } from '../../contract/recipes.ts';
-import { messageOf } from '../../contract/refusal.ts';
+import { ownerMessageOf } from '../../contract/refusal.ts';
 import { nameKey } from '../../contract/settings.ts';
 import type { OwnerParams } from '../../contract/window.ts';
-import { counted } from '../history/receipt.ts';
 import type { Job } from '../jobs/job.ts';
 import { leftOutWords, stepsOfTask, withoutPlaceholders } from '../recipes/from-task.ts';
 import { readRecipeFile, recipeFileText } from '../recipes/recipe-file.ts';
@@ -12,7 +12,7 @@ import { valuesFor } from '../recipes/template.ts';
 import type { Recipe } from '../store/recipes.ts';
 import { refersToSecret } from '../tools/named-secrets.ts';
 import { describeRecipe } from '../tools/recipe-card.ts';
-import { inOwnersWords, OWNER, runAsOwner } from './as-owner.ts';
+import { OWNER, runAsOwner } from './as-owner.ts';
 import type { Handlers, Parts } from './parts.ts';
 import { requireTask } from './task-requests.ts';
 
@@ -60,19 +60,12 @@ async function preview(parts: Parts, request: OwnerParams<'previewRecipeRun'>) {
   return { ...first, card: { ...first.card, warnings } };
 }
 
-function runOf({ id, record, text }: Job): RecipeRun {
-  const { steps_done: done, steps_total: total, first_error: error, note, succeeded } = record.headers;
-  const steps = `${String(done)} of ${counted(Number(total), 'step')} done.`;
-  const doubt = record.status === 'outcome_unknown' && 'The outcome of the next one is not known.';
-  const message =
-    total === undefined ? text || String(note) : [steps, doubt, error].filter(Boolean).join(' ');
-  return {
-    serverName: record.serverName ?? '',
-    job: id,
-    ok: succeeded === 'yes',
-    message: inOwnersWords(message),
-  };
-}
+const runOf = ({ id, record, view }: Job): RecipeRun => ({
+  serverName: record.serverName ?? '',
+  job: id,
+  ok: record.headers.succeeded === 'yes',
+  message: explanationOf(view) ?? '',
+});
 
 /** A run that changes something is a task, so that it has a receipt and can be rolled back. */
 async function run(parts: Parts, request: OwnerParams<'runRecipe'>): Promise<RecipeRun[]> {
@@ -110,7 +103,7 @@ async function bringIn({ recipes }: Parts, file: string): Promise<{ names: strin
     );
     return { names, notes: [...notes, ...renamed] };
   } catch (error) {
-    throw new Error(`Nothing was imported. ${messageOf(error)}`, { cause: error });
+    throw new Error(`Nothing was imported. ${ownerMessageOf(error)}`, { cause: error });
   }
 }
 

@@ -1,7 +1,7 @@
 /** What keeps a recipe from being stored. */
 import { limits } from '../../contract/limits.ts';
 import type { RecipeContent, RecipeStep } from '../../contract/recipes.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { Refusal, type Wording } from '../../contract/refusal.ts';
 import { checkPattern, holdsPlaceholder } from '../output/index.ts';
 import { SHELL_FIELDS, slotsIn } from './template.ts';
 
@@ -39,8 +39,14 @@ export function mayBeKept(step: RecipeStep, mask: Mask): boolean {
   return texts.reduce((sum, text) => sum + text.length, 0) <= limits.recipeBytes && !holdsSecret(texts, mask);
 }
 
-const SECRET_CURE =
-  'holds a secret, or a [masked:…] placeholder for one, and recipes are stored as plain text. Make it a parameter, or put ${secret:NAME} in env or stdin.';
+type Fault = string | Wording | undefined;
+
+const SECRET_CURE: Wording = {
+  owner:
+    'holds a secret, and recipes are stored as plain text. Make it a parameter, or put ${secret:NAME} under Variables or Input.',
+  assistant:
+    'holds a secret, or a [masked:…] placeholder for one, and recipes are stored as plain text. Make it a parameter, or put ${secret:NAME} in env or stdin.',
+};
 
 const FIRST_LINE = /^#! *(?:\S*\/env +(?:-S +)?)?(\S+)(.*)/;
 
@@ -56,10 +62,11 @@ export function firstLineOf(script: string) {
   };
 }
 
-function faultOfFirstLine(script: string): string | undefined {
+function faultOfFirstLine(script: string): Fault {
   const first = firstLineOf(script);
-  if (first && !first.isShell)
-    return 'is not a shell script, and a step runs in bash or sh. Name its program as the command, and give the script as stdin.';
+  const fault = (input: string) =>
+    `is not a shell script, and a step runs in bash or sh. Name its program as the command, and give the script as ${input}.`;
+  if (first && !first.isShell) return { owner: fault('its input'), assistant: fault('stdin') };
   return first?.options
     ? 'has options in its #! line, which is not read. Give them a line of their own, such as set -e.'
     : undefined;
@@ -68,7 +75,7 @@ function faultOfFirstLine(script: string): string | undefined {
 /** A shell with neither -c nor a file, so that its input is its script. */
 const READS_A_SCRIPT = /(?:^|[\s;&|(/])(?:ba|da|z|a|k)?sh(?: +-[abd-z]{1,9}){0,5} *(?:$|[;&|)]|--? )/m;
 
-function faultOfStep(step: RecipeStep, parameters: string[], mask: Mask): string | undefined {
+function faultOfStep(step: RecipeStep, parameters: string[], mask: Mask): Fault {
   const kind = kindOf(step);
   if (
     kind !== 'command' &&
@@ -80,9 +87,13 @@ function faultOfStep(step: RecipeStep, parameters: string[], mask: Mask): string
     ([field, value]) => value !== undefined && !FIELDS[kind].includes(field),
   );
   if (stranger) return `is ${kind === 'edit' ? 'an' : 'a'} ${kind}, which takes no ${stranger[0]}.`;
-  if (kind === 'edit' && step.old_text === step.new_text) return 'has the same old_text and new_text.';
+  if (kind === 'edit' && step.old_text === step.new_text)
+    return { owner: 'replaces a text with the same text.', assistant: 'has the same old_text and new_text.' };
   if (kind === 'command' && step.guard_s !== undefined && (step.undo === undefined || step.retry))
-    return 'has guard_s, which needs undo and does not go with retry.';
+    return {
+      owner: 'has a guard, which needs an undo command and does not go with several attempts.',
+      assistant: 'has guard_s, which needs undo and does not go with retry.',
+    };
   const { command = '', stdin } = step;
   const shellTexts = [
     ...SHELL_FIELDS.map((field) => step[field]),
@@ -105,8 +116,10 @@ function faultOfParameter(name: string, index: number, names: string[]): string 
 export function requireSound(name: string, content: RecipeContent, mask: Mask): void {
   if (Buffer.byteLength(JSON.stringify(content)) > limits.recipeBytes)
     throw new Refusal('limit_exceeded', `The recipe is over the limit of ${limits.recipeBytes} bytes.`);
-  const refuse = (what: string, fault: string | undefined) => {
-    if (fault) throw new Refusal('invalid_arguments', `${what} ${fault}`);
+  const refuse = (what: string, fault: Fault) => {
+    if (!fault) return;
+    const { owner, assistant } = typeof fault === 'string' ? { owner: fault, assistant: fault } : fault;
+    throw new Refusal('invalid_arguments', { owner: `${what} ${owner}`, assistant: `${what} ${assistant}` });
   };
   refuse('The name', holdsSecret([name], mask) ? SECRET_CURE : undefined);
   const { description, prerequisites, success_criteria, parameters, steps } = content;

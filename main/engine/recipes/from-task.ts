@@ -3,10 +3,10 @@ import { limits } from '../../contract/limits.ts';
 import type { RecipeStep } from '../../contract/recipes.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { isUnfinished } from '../../contract/tasks.ts';
-import { callsOf, hasRun, serverNameOf, undoneBy, type Records } from '../history/receipt.ts';
+import { callsOf, serverNameOf, undoneBy, type Records } from '../history/receipt.ts';
 import { endedWell } from '../jobs/job.ts';
 import { PLACEHOLDERS } from '../output/mask/placeholder.ts';
-import type { StoredCall } from '../store/calls.ts';
+import { hasRun, type StoredCall } from '../store/calls.ts';
 import type { Task } from '../store/tasks.ts';
 
 const WORK = new Set(['remote_exec', 'remote_inspect', 'remote_save', 'remote_edit', 'terminal_send']);
@@ -34,11 +34,12 @@ export function stepsOfTask(
   records: Records,
   forOwner: boolean,
 ): { steps: RecipeStep[]; leftOut: string[] } {
-  if (isUnfinished(task.status)) throw new Refusal('conflict', `${task.id} is not finished. End it first.`);
+  const name = forOwner ? 'This task' : task.id;
+  if (isUnfinished(task.status)) throw new Refusal('conflict', `${name} is not finished. End it first.`);
   if (records.tasks.hasGaps(task.id))
     throw new Refusal(
       'not_found',
-      `Some calls of ${task.id} are no longer in the history, so a recipe would lack steps.`,
+      `Some calls of ${forOwner ? 'this task' : task.id} are no longer in the history, so a recipe would lack steps.`,
     );
   const all = callsOf(task.id, records);
   // The recipe of a task that was rolled back is what it had done by then.
@@ -76,21 +77,21 @@ export function stepsOfTask(
   if (first && other) {
     throw new Refusal(
       'invalid_arguments',
-      `${task.id} did different work on ${first.name} and ${other.name}, and a recipe does the same on each server. Write its steps out.`,
+      `${name} did different work on ${first.name} and ${other.name}, and a recipe does the same on each server. Write its steps out.`,
     );
   }
   if (!first?.steps.length)
     throw new Refusal(
       'not_found',
       [
-        `${task.id} has no step that a recipe could repeat. A recipe holds commands and text files.`,
+        `${name} has no step that a recipe could repeat. A recipe holds commands and text files.`,
         ...(first?.leftOut.slice(0, 10) ?? []),
       ].join('\n'),
     );
   if (first.steps.length > limits.recipeSteps)
     throw new Refusal(
       'limit_exceeded',
-      `${task.id} has ${first.steps.length} steps, and a recipe has at most ${limits.recipeSteps}.`,
+      `${name} has ${first.steps.length} steps, and a recipe has at most ${limits.recipeSteps}.`,
     );
   return first;
 }

@@ -8,10 +8,11 @@ import {
   type RecipeSaved,
   type RecipeView,
 } from '../../contract/recipes.ts';
-import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { ownerMessageOf, Refusal } from '../../contract/refusal.ts';
 import { nameKey } from '../../contract/settings.ts';
 import type { Author, Recipe, RecipeStore } from '../store/recipes.ts';
 import { holdsWords } from '../store/words.ts';
+import { doubtsOf } from './doubts.ts';
 import { requireSound } from './faults.ts';
 import { SHIPPED } from './shipped.ts';
 
@@ -104,7 +105,13 @@ export class Recipes {
 
   detail(name: string, version?: number): RecipeDetail {
     const recipe = this.get(name, version);
-    return { recipe: recipeView(recipe), content: recipe.content, versions: this.#store.versions(name) };
+    const before = this.#store.find(name, recipe.version - 1);
+    return {
+      recipe: recipeView(recipe),
+      content: recipe.content,
+      versions: this.#store.versions(name),
+      doubts: doubtsOf(recipe.content, before?.content),
+    };
   }
 
   list(query = '', order: RecipeOrder = 'name'): Recipe[] {
@@ -143,7 +150,7 @@ export class Recipes {
       try {
         requireSound(name, content, this.#mask);
       } catch (error) {
-        throw new Error(`In "${this.#mask(name)}": ${messageOf(error)}`, { cause: error });
+        throw new Error(`In "${this.#mask(name)}": ${ownerMessageOf(error)}`, { cause: error });
       }
       const free = freeName(name, taken);
       taken.add(nameKey(free));
@@ -173,6 +180,7 @@ export class Recipes {
     const notes = [
       ...(version === old?.version ? ['Its content is as it was, so there is no new version.'] : []),
       ...(twin ? [`"${twin.name}" has the same steps.`] : []),
+      ...doubtsOf(content, old?.content),
     ];
     return { name, version, notes };
   }

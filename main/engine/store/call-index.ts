@@ -1,8 +1,9 @@
 import type { DatabaseSync } from 'node:sqlite';
+import { contextOf, outcomeOf, summaryOf, verbOf } from '../../contract/call-words.ts';
 import type { CallFilter } from '../../contract/history.ts';
-import { parseCall, type CallRecord, type CallTexts, type StoredCall } from './calls.ts';
+import { hasRun, lockedOut, parseCall, type CallRecord, type CallTexts, type StoredCall } from './calls.ts';
 import { inTransaction, rowOf, statementsOf } from './database.ts';
-import { MARK, phraseOf, spaced, type Term } from './query.ts';
+import { MARK, partsOfWords, phraseOf, spaced, wordsOf, type Term } from './query.ts';
 
 export interface Filter {
   terms: Term[];
@@ -42,22 +43,50 @@ const serverMark = (id: string | null, workOnly: boolean) => mark(workOnly ? 'w'
 const taskMark = (task: string) => mark('k', String(rowOf('k', task)));
 const statusMark = (status: CallFilter) => mark('o', status);
 const CHANGES = mark('x');
+/** An id or a code, such as c1 or remote_edit, which is only found whole. */
+const nameMark = (words: string[]) => mark('n', words.join('_').toLowerCase());
+/** Words that stand beside a call's own text, kept apart so that they do not count as its whole words. */
+const asLabel = (word: string) => `${MARK}l${word}`;
+/** Stands in row 0 of an index that has this version's words. Change it when calls get other words. */
+const VERSION = mark('v', '2');
 
 const hasFailed = ({ status, exitCode, signal, headers }: CallRecord) =>
   status === 'done' && (Boolean(exitCode) || signal !== null || headers.succeeded === 'no');
 
 /** A call from before verdicts were recorded was a change if somebody had to agree. */
-const isChange = ({ effects, change, verdict, approvedBy }: CallRecord) =>
-  effects !== null || change !== null || (verdict === null && approvedBy !== null);
+function isChange(call: StoredCall): boolean {
+  const { effects, change, verdict, approvedBy, endedAt } = call.record;
+  const wasPlanned = effects !== null || (verdict === null && approvedBy !== null);
+  return change !== null || (wasPlanned && (endedAt === null || hasRun(call)));
+}
 
-function marksOf(record: CallRecord): string[] {
+/** What the call's row shows beside its summary, and the parts of the words in that and in its reason. */
+function labelsOf(record: CallRecord): string[] {
+  const ended = { ...record, fellShort: record.headers.succeeded === 'no', lockedOut: lockedOut(record) };
+  const summary = summaryOf(record);
   return [
+    verbOf(record) ?? '',
+    summary === record.summary ? '' : summary,
+    contextOf(record),
+    outcomeOf(ended)[1],
+    record.status === 'refused' ? 'refused' : '',
+    hasFailed(record) ? 'failed' : '',
+    ...partsOfWords(`${summary} ${record.reason ?? ''}`),
+  ].flatMap((label) => wordsOf(label).map(asLabel));
+}
+
+function marksOf(call: StoredCall): string[] {
+  const { record } = call;
+  const names = [call.id, record.change, record.task, record.tool, record.refusal];
+  return [
+    ...names.flatMap((name) => (name === null ? [] : nameMark(wordsOf(name)))),
+    ...labelsOf(record),
     serverMark(record.serverId, false),
     ...(record.byOwner || REPORTING.has(record.tool) ? [] : [serverMark(record.serverId, true)]),
     ...(record.task === null ? [] : [taskMark(record.task)]),
     statusMark(record.status),
     ...(hasFailed(record) ? [statusMark('failed')] : []),
-    ...(isChange(record) ? [CHANGES] : []),
+    ...(isChange(call) ? [CHANGES] : []),
   ];
 }
 
@@ -76,9 +105,15 @@ export function bodyOf({ record }: StoredCall, { sections, text, output }: CallT
   return parts.filter((part) => part !== '' && part !== record.summary);
 }
 
-function expressionOf({ terms, serverIds, workOnly, task, status, changesOnly }: Filter): string {
+function alternativesOf(term: Term, withLabels: boolean): string {
+  const labels = withLabels ? [phraseOf({ ...term, words: term.words.map(asLabel) })] : [];
+  return `(${[phraseOf(term), nameMark(term.words), ...labels].join(' OR ')})`;
+}
+
+function expressionOf(filter: Filter, withLabels = true): string {
+  const { terms, serverIds, workOnly, task, status, changesOnly } = filter;
   const required = [
-    ...new Set(terms.map(phraseOf)),
+    ...new Set(terms.map((term) => alternativesOf(term, withLabels))),
     ...(task === null ? [] : [taskMark(task)]),
     ...(status === null ? [] : [statusMark(status)]),
     ...(changesOnly ? [CHANGES] : []),
@@ -115,7 +150,7 @@ export class CallIndex {
         const row = rowOf('j', call.id);
         this.#sql('INSERT OR REPLACE INTO call_words (rowid, words) VALUES (?, ?)').run(
           BigInt(row),
-          `${marksOf(call.record).join(' ')} ${words}`,
+          `${marksOf(call).join(' ')} ${words}`,
         );
         this.#sql('DELETE FROM unindexed WHERE id = ?').run(row);
       }
@@ -145,6 +180,24 @@ export class CallIndex {
     );
   }
 
+  /** Whether any call on the filter's servers holds all of `terms`, whatever its status or task. */
+  holds({ serverIds, workOnly }: Filter, terms: Term[], withLabels: boolean): boolean {
+    if (serverIds?.length === 0) return false;
+    const wide = { terms, serverIds, workOnly, task: null, status: null, changesOnly: false };
+    return this.#matches(expressionOf(wide, withLabels));
+  }
+
+  /** False for an index that an earlier version has filled. */
+  get isCurrent(): boolean {
+    return this.#matches(VERSION);
+  }
+
+  #matches(expression: string): boolean {
+    return (
+      this.#sql('SELECT 1 FROM call_words WHERE call_words MATCH ? LIMIT 1').get(expression) !== undefined
+    );
+  }
+
   /** Does a little of the work that frees the room of forgotten calls, and says whether there was any. */
   compact(): boolean {
     const changes = () => Number(this.#sql('SELECT total_changes() AS count').get()?.count);
@@ -158,6 +211,7 @@ export class CallIndex {
     inTransaction(this.#database, () =>
       this.#database.exec(
         `INSERT INTO call_words (call_words) VALUES ('delete-all');
+         INSERT INTO call_words (rowid, words) VALUES (0, '${VERSION}');
          INSERT OR IGNORE INTO unindexed SELECT id FROM calls WHERE NOT open`,
       ),
     );

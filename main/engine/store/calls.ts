@@ -7,7 +7,12 @@ import type { Section } from '../../contract/views.ts';
 import { inTransaction, rowOf, statementsOf } from './database.ts';
 
 export const sections = z.array(
-  z.object({ label: z.string(), kind: z.enum(['command', 'diff', 'list', 'text']), text: z.string() }),
+  z.object({
+    label: z.string(),
+    kind: z.enum(['command', 'diff', 'list', 'text']),
+    text: z.string(),
+    folded: z.boolean().optional(),
+  }),
 );
 
 const detached = z.object({
@@ -32,7 +37,7 @@ const leftover = z.object({
 });
 export type Leftover = z.infer<typeof leftover>;
 
-/** How many of the newest calls are looked through for leftovers. */
+/** How many of the newest calls are looked through for a field that few have. */
 const RECENT_CALLS = 5000;
 
 const callRecord = z.object({
@@ -61,6 +66,10 @@ const callRecord = z.object({
   detached: detached.nullable(),
   /** Set while processes that it started may still run. */
   leftover: leftover.nullable().optional(),
+  /** What the owner reads of its end, where the status or the refusal's code does not say enough. */
+  forOwner: z.string().optional(),
+  /** Set from a reversed lock-out until the owner dismisses its notice. */
+  lockOutNotice: z.literal(true).optional(),
   /** For a call on several servers, the job on each. */
   members: z.array(z.string()),
   headers: z.record(z.string(), z.union([z.string(), z.number()]).optional()),
@@ -81,6 +90,12 @@ export interface StoredCall {
   id: string;
   record: CallRecord;
 }
+
+/** Whether it got as far as the server. Typing that is cut short is refused after part of it has arrived. */
+export const hasRun = ({ record: { intent, refusal, tool, headers } }: StoredCall) =>
+  intent !== null &&
+  (refusal === null ||
+    (tool === 'terminal_send' && refusal === 'conflict' && headers.terminal !== undefined));
 
 /** Whether the guard reversed its change because a fresh login failed. */
 export const lockedOut = ({ headers }: CallRecord) =>
@@ -189,11 +204,25 @@ export class Calls {
 
   /** The recent calls whose processes may still run, oldest first. */
   withLeftovers(): StoredCall[] {
+    return this.#recentWith('leftover');
+  }
+
+  withLockOutNotices(): StoredCall[] {
+    return this.#recentWith('lockOutNotice');
+  }
+
+  dismissLockOut(id: string): void {
+    this.#sql("UPDATE calls SET record = json_remove(record, '$.lockOutNotice') WHERE id = ?").run(
+      rowOf('j', id),
+    );
+  }
+
+  #recentWith(field: keyof CallRecord): StoredCall[] {
     return this.#sql(
       `SELECT id, record FROM calls WHERE id > (SELECT max(id) FROM calls) - ?
-       AND record ->> 'leftover' IS NOT NULL ORDER BY id`,
+       AND record ->> ? IS NOT NULL ORDER BY id`,
     )
-      .all(RECENT_CALLS)
+      .all(RECENT_CALLS, field)
       .map(parseCall);
   }
 

@@ -9,6 +9,7 @@ export interface Term {
 
 /** A shorter beginning would stand for a large part of all words. */
 const SHORTEST_PREFIX = 2;
+const SHORTEST_PART = 3;
 /** Scripts that put no space between words, or before a particle. Each character counts as a word. */
 const UNSPACED =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]\p{M}*/gu;
@@ -25,6 +26,15 @@ export function spaced(text: string): string {
   return text.replace(SIGN, ' ').normalize('NFKC').replace(UNSPACED, ' $& ');
 }
 
+export const wordsOf = (text: string): string[] => spaced(text).match(WORD) ?? [];
+
+/** The parts of words such as photo1 and siteBackup, so that each can be found by itself. */
+export const partsOfWords = (text: string): string[] =>
+  wordsOf(text).flatMap((word) => {
+    const parts = word.split(/(?<=\p{L})(?=\p{N})|(?<=\p{N})(?=\p{L})|(?<=\p{Ll})(?=\p{Lu})/u);
+    return parts.length > 1 ? parts.filter((part) => part.length >= SHORTEST_PART) : [];
+  });
+
 export const asPrefix = (term: Term): Term => ({
   ...term,
   isPrefix: term.isPrefix || (term.words.at(-1)?.length ?? 0) >= SHORTEST_PREFIX,
@@ -33,7 +43,7 @@ export const asPrefix = (term: Term): Term => ({
 /** Double quotes hold words together, and a `*` at the end lets a word go on. All other signs only separate. */
 export function termsOf(query: string): Term[] {
   return (query.match(/["“„][^"“”]*["“”]\*?|\S+/g) ?? []).flatMap((text) => {
-    const term = { words: spaced(text).match(WORD) ?? [], isPrefix: false };
+    const term = { words: wordsOf(text), isPrefix: false };
     if (term.words.length === 0) return [];
     return /[\p{L}\p{N}\p{M}]["”]?\*$/u.test(text) ? asPrefix(term) : term;
   });

@@ -1,7 +1,9 @@
 /** Runs a recipe. Each step is an ordinary call with a job of its own, covered by the recipe's one approval. */
+import { explanationOf } from '../../contract/call-words.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { oneLine } from '../../contract/result.ts';
 import { tools, type ToolName } from '../../contract/tools.ts';
+import { counted } from '../history/receipt.ts';
 import type { Job, Outcome } from '../jobs/job.ts';
 import { hasSucceeded, outcomeOf, quoted } from '../jobs/several-result.ts';
 import type { OutputMode } from '../output/index.ts';
@@ -15,6 +17,7 @@ import { tool, type PlannedCall, type Planning } from './tool.ts';
 const BODY_CHARACTERS = 32_000;
 /** However many steps there are, the one that failed gets this much more. */
 const FAILURE_CHARACTERS = 3000;
+const ERROR_CHARACTERS = 300;
 const ERROR_LINE = /error|fail|fatal|denied|not found|no such|cannot|invalid/i;
 
 function callOf({ step, variables }: ReadyStep): [ToolName, PlannedCall] {
@@ -28,19 +31,29 @@ function callOf({ step, variables }: ReadyStep): [ToolName, PlannedCall] {
 const wentWell = (step: Job) =>
   step.record.tool === 'remote_exec' ? hasSucceeded(step) : step.record.status === 'done';
 
-async function firstError(step: Job): Promise<string> {
-  if (step.record.refusal) return step.text.split('\n')[0] ?? '';
+/** `unexplained` is what to say of a command that printed no complaint. */
+async function firstError(step: Job, unexplained: string): Promise<string> {
+  if (step.record.refusal) return (step.text.split('\n')[0] ?? '').slice(0, ERROR_CHARACTERS).toWellFormed();
   const [printed = '', complaints = ''] = ((await step.output?.read({ mode: 'auto' }))?.body ?? '').split(
     /^--- stderr ---\n/m,
   );
   const lines = (text: string) => text.split('\n').filter((line) => line.trim());
   const found = [...lines(complaints), ...lines(printed)].find((line) => ERROR_LINE.test(line));
-  const { headers, exitCode, status } = step.record;
   const last = lines(printed).at(-1);
-  const end = status === 'done' && exitCode ? `It exited with ${exitCode}.` : `Its end: ${outcomeOf(step)}.`;
-  return (
-    found ?? lines(complaints)[0] ?? `${String(headers.note ?? end)}${last ? ` Its last line: ${last}` : ''}`
-  );
+  const error = found ?? lines(complaints)[0] ?? `${unexplained}${last ? ` Its last line: ${last}` : ''}`;
+  return error.slice(0, ERROR_CHARACTERS).toWellFormed();
+}
+
+const exitOf = ({ record: { status, exitCode } }: Job) =>
+  status === 'done' && exitCode ? `It exited with ${exitCode}.` : undefined;
+
+async function failureForOwner(step: Job): Promise<string> {
+  const { status, forOwner, lockedOut } = step.view;
+  if (status === 'outcome_unknown')
+    return `The outcome of the next one is not known. ${forOwner ?? ''}`.trim();
+  // The recipe's own explanation tells of the lock-out.
+  const explained = lockedOut ? (forOwner ?? '') : explanationOf(step.view);
+  return status === 'done' ? firstError(step, exitOf(step) ?? 'It did not succeed.') : (explained ?? '');
 }
 
 async function reportOf(step: Job, number: number, mode: OutputMode, room: number): Promise<string> {
@@ -62,6 +75,7 @@ async function runSteps(
   // A step's file may have been changed by the step before, which is no lost update.
   const asker = { ...caller, seen: new Map<string, string>() };
   const reports: string[] = [];
+  const progress = (done: number) => `${done} of ${counted(steps.length, 'step')} done.`;
   let changed = false;
   for (const [done, [name, call]] of steps.entries()) {
     job.note(`At step ${done + 1} of ${steps.length}.`);
@@ -77,18 +91,22 @@ async function runSteps(
     }
 
     const { status, refusal, exitCode, signal } = step.record;
+    const { note, guard, fresh_login } = step.record.headers;
     const headers = {
       succeeded: 'no',
       steps_done: done,
       steps_total: steps.length,
       failed_step: done + 1,
-      first_error: (await firstError(step)).slice(0, 300).toWellFormed(),
+      first_error: await firstError(step, String(note ?? exitOf(step) ?? `Its end: ${outcomeOf(step)}.`)),
+      guard,
+      fresh_login,
     };
     const kept = changed ? ' What the steps before it did is still in effect.' : '';
     const text = `Stopped at step ${done + 1} of ${steps.length}.${kept}\n${job.text}`;
-    if (refusal) throw new Refusal(refusal, text, headers);
+    const forOwner = `${progress(done)} ${await failureForOwner(step)}`;
+    if (refusal) throw new Refusal(refusal, { owner: forOwner, assistant: text }, headers);
     const stopped = status === 'cancelled' || status === 'timed_out' || status === 'done';
-    return { status: stopped ? status : 'outcome_unknown', exitCode, signal, headers, text };
+    return { status: stopped ? status : 'outcome_unknown', exitCode, signal, headers, text, forOwner };
   }
   const judged = criteria && `Judge the output by the recipe's success criteria: ${oneLine(criteria)}`;
   return {
@@ -96,13 +114,14 @@ async function runSteps(
     exitCode: 0,
     headers: { succeeded: 'yes', steps_done: steps.length, steps_total: steps.length },
     text: [job.text, judged].filter(Boolean).join('\n'),
+    forOwner: progress(steps.length),
   };
 }
 
 export const recipeRun = tool(tools.recipe_run, (args, { recipes }) => {
   // Taken once: a later edit changes neither the card nor what runs, on any of the servers.
   const recipe = recipes.find(args.name);
-  let counted = false;
+  let used = false;
   return {
     summary: recipe?.name ?? args.name,
     // It also keeps this call from joining a waiting run of another version.
@@ -129,8 +148,8 @@ export const recipeRun = tool(tools.recipe_run, (args, { recipes }) => {
         // The client's own prompt shows only the recipe's name.
         mustAsk: mustAsk || (changes && !taken.reviewed),
         run() {
-          if (!counted) recipes.countUse(taken);
-          counted = true;
+          if (!used) recipes.countUse(taken);
+          used = true;
           if (planning.job.record.approvedBy === 'owner') recipes.markReviewed(taken);
           return runSteps(planning, calls, args.output ?? 'auto', taken.content.success_criteria);
         },

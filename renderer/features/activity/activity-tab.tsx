@@ -1,11 +1,11 @@
 import { Activity, SearchX } from 'lucide-react';
 import { useCallback, useMemo } from 'react';
+import { contextOf } from '../../../main/contract/call-words.ts';
 import type { CallFilter, CallSelection } from '../../../main/contract/history.ts';
-import type { CallView } from '../../../main/contract/views.ts';
+import type { AppState, CallView, ServerView } from '../../../main/contract/views.ts';
 import { cells, useCell } from '../../state/cell.ts';
 import { ask } from '../../state/engine.ts';
 import { PAGE_SIZE } from '../../state/paged-list.ts';
-import type { ServerProps } from '../../state/place.ts';
 import { useAction } from '../../state/use-action.ts';
 import { usePagedList } from '../../state/use-paged-list.ts';
 import { useSettled } from '../../state/use-settled.ts';
@@ -38,7 +38,14 @@ const searches = cells(EVERYTHING);
 
 const jobOf = (call: CallView) => call.job;
 
-export function ActivityTab({ state, server: { id: serverId } }: ServerProps) {
+/** The server may be one that has been removed. */
+export function ActivityTab({
+  state,
+  server: { id: serverId },
+}: {
+  state: AppState;
+  server: Pick<ServerView, 'id'>;
+}) {
   const search = searches(serverId);
   const typed = useCell(search);
   const narrow = (part: Partial<CallSelection>) => search.set({ ...typed, ...part });
@@ -97,7 +104,7 @@ export function ActivityTab({ state, server: { id: serverId } }: ServerProps) {
         idOf={jobOf}
         // A job that runs matters more than the calls that came after it.
         preferred={state.running.findLast((call) => call.serverId === serverId)?.job}
-        row={(call) => <CallRow call={call} context={call.parent ? `Step of ${call.parent}` : call.client} />}
+        row={(call) => <CallRow call={call} context={contextOf(call)} />}
         details={(call) => <CallDetails key={call.job} call={call} />}
         empty={
           narrowed ? (

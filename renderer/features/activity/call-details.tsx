@@ -1,4 +1,5 @@
 import { useCallback } from 'react';
+import { titleOf } from '../../../main/contract/call-words.ts';
 import type { CallView } from '../../../main/contract/views.ts';
 import { ask } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
@@ -12,8 +13,9 @@ import { Progress } from '../../ui/progress.tsx';
 import { asCode, Revealed } from '../../ui/revealed.tsx';
 import { TimeSince } from '../../ui/time.tsx';
 import { useKeeping } from '../recipes/keeping.tsx';
-import { CallOutput, StopButton } from './call-output.tsx';
-import { isLive, runningSince, titleOf } from './call-words.ts';
+import { CallOutput, Explanation, StopButton } from './call-output.tsx';
+import { useUndo } from './call-undo.tsx';
+import { isLive, runningSince } from './call-words.ts';
 import { useCall } from './use-call.ts';
 
 const approvers = { owner: 'You, here', client: 'Left to the assistant’s own prompt' };
@@ -38,17 +40,21 @@ export function CallDetails({ call }: { call: CallView }) {
   const stop = useAction();
   const keeping = useKeeping({ job: call.job });
   const live = isLive(call);
+  const undo = useUndo(live ? null : call.change);
   const took = call.endedAt === null ? null : formatDuration(call.endedAt - runningSince(call));
   return (
     <section className="details stack" aria-label="Call">
-      <header className="row">
+      <header className="row wrap">
         <h2 className="grow">
           <Revealed text={titleOf(call)} /> <span className="hint">{call.job}</span>
         </h2>
         {live ? <StopButton job={call.job} action={stop} /> : detail?.canKeep && keeping.button}
+        {undo.button}
       </header>
+      {undo.outcome}
       <Outcome report={stop.report} />
       {keeping.outcome}
+      <Explanation call={call} />
       <Facts
         facts={{
           'Asked by': <Revealed text={call.client} />,
@@ -57,7 +63,7 @@ export function CallDetails({ call }: { call: CallView }) {
           Duration: live ? <TimeSince since={runningSince(call)} /> : took,
           'Exit code': call.exitCode,
           Signal: call.signal,
-          Refusal: asCode(call.refusal),
+          Change: undo.state && `${undo.state} (${call.change ?? ''})`,
         }}
       />
       {live && call.progress && <Progress {...call.progress} />}
@@ -73,7 +79,6 @@ export function CallDetails({ call }: { call: CallView }) {
                 Verdict: call.verdict && verdicts[call.verdict],
                 'Approved by': call.approvedBy && approvers[call.approvedBy],
                 'Step of': call.parent,
-                Change: call.change,
                 'Host key': asCode(detail.hostKey),
                 'Machine id': asCode(detail.machineId),
               }}

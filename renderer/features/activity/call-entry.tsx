@@ -6,7 +6,7 @@ import type { Tint } from '../../ui/layout.tsx';
 import { Sections } from '../../ui/long-text.tsx';
 import { Failure, Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
-import { CallOutput, StopButton } from './call-output.tsx';
+import { CallOutput, Explanation, StopButton } from './call-output.tsx';
 import { CallRow } from './call-row.tsx';
 import { isLive } from './call-words.ts';
 import { useCall } from './use-call.ts';
@@ -21,6 +21,7 @@ function Body({ call }: { call: CallView }) {
           <Revealed text={call.reason} />
         </p>
       )}
+      <Explanation call={call} />
       {error !== null && <Failure message={error} />}
       {value && <Sections sections={value.sections} />}
       {value && <CallOutput detail={value} followEnd={isLive(call)} />}

@@ -1,24 +1,41 @@
 import { Square } from 'lucide-react';
-import type { CallDetail } from '../../../main/contract/views.ts';
+import { explanationOf, outcomeOf } from '../../../main/contract/call-words.ts';
+import type { CallDetail, CallView } from '../../../main/contract/views.ts';
 import { ask } from '../../state/engine.ts';
 import type { Action } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
+import { More } from '../../ui/layout.tsx';
 import { LongText } from '../../ui/long-text.tsx';
+import { Notice } from '../../ui/notice.tsx';
+import { Revealed } from '../../ui/revealed.tsx';
+import { isOwners } from './call-words.ts';
+
+export function Explanation({ call }: { call: CallView }) {
+  const explanation = explanationOf(call);
+  const [tint] = outcomeOf(call);
+  if (explanation === null) return null;
+  return (
+    <Notice tone={tint === 'bad' || tint === 'warning' ? 'warning' : 'info'}>
+      <Revealed text={explanation} />
+    </Notice>
+  );
+}
 
 export function CallOutput({
-  detail: { output, note, sections },
+  detail: { call, output, note },
   followEnd,
 }: {
   detail: CallDetail;
   followEnd: boolean;
 }) {
-  // The note of an edit repeats the diff, which is shown above it.
-  const diff = sections.find(({ kind }) => kind === 'diff')?.text.trimEnd() ?? '';
-  const result = note.replace(diff, '').replace(/^\n+/, '').trimEnd();
   return (
     <>
       {output && <LongText label="Output" kind="text" text={output} followEnd={followEnd} />}
-      {result && <LongText label="Result" kind="text" text={result} />}
+      {note && note !== call.forOwner && (
+        <More label={isOwners(call) ? 'Technical report' : 'What the assistant was told'}>
+          <LongText label="Result" kind="text" text={note} />
+        </More>
+      )}
     </>
   );
 }

@@ -1,8 +1,9 @@
+import { outcomeOf, summaryOf, verbOf } from '../../../main/contract/call-words.ts';
 import type { CallView } from '../../../main/contract/views.ts';
 import { formatDuration, formatMoment } from '../../ui/format.ts';
 import { Badge, type Tint } from '../../ui/layout.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
-import { outcomeOf, runningSince, verbOf } from './call-words.ts';
+import { runningSince } from './call-words.ts';
 
 interface Props {
   call: CallView;
@@ -20,7 +21,7 @@ export function CallRow({ call, context, outcome: [tint, outcome] = outcomeOf(ca
         <span>
           {verb !== null && <Revealed text={`${verb} `} />}
           <code>
-            <Revealed text={call.summary} />
+            <Revealed text={summaryOf(call)} />
           </code>
         </span>
         <small>

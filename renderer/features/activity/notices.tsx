@@ -1,7 +1,12 @@
-import type { AppState, ServerView } from '../../../main/contract/views.ts';
+import { summaryOf, verbOf } from '../../../main/contract/call-words.ts';
+import type { AppState, CallView, ServerView } from '../../../main/contract/views.ts';
 import { cell, useCell } from '../../state/cell.ts';
+import { ask } from '../../state/engine.ts';
+import { useAction } from '../../state/use-action.ts';
+import { useAnswer } from '../../state/use-answer.ts';
 import { count, formatMoment } from '../../ui/format.ts';
-import { Notice } from '../../ui/notice.tsx';
+import { Notice, Outcome } from '../../ui/notice.tsx';
+import { Revealed } from '../../ui/revealed.tsx';
 
 const MOST_NAMES = 3;
 
@@ -23,7 +28,57 @@ function TimeLimitNotice({ servers }: { servers: ServerView[] }) {
   );
 }
 
+const listLockOuts = () => ask('listLockOuts', {});
+const dismissedLockOuts = cell<string[]>([]);
+
+function LockOut({ call }: { call: CallView }) {
+  return (
+    <small className="one-line">
+      On {call.serverName}, {formatMoment(call.startedAt)}: {verbOf(call)}{' '}
+      <code>
+        <Revealed text={summaryOf(call)} />
+      </code>
+    </small>
+  );
+}
+
+/** One notice for all, so that a change on many servers does not fill the window. */
+function LockOutNotice() {
+  const { value } = useAnswer(listLockOuts, (news) => news.event === 'call' && news.call.lockedOut);
+  const dismissed = useCell(dismissedLockOuts);
+  const action = useAction();
+  const calls = (value ?? []).filter(({ job }) => !dismissed.includes(job));
+  if (calls.length === 0) return <Outcome report={action.report} onDismiss={action.dismiss} />;
+  function dismiss(): void {
+    dismissedLockOuts.set([...dismissed, ...calls.map(({ job }) => job)]);
+    action.run(() => Promise.all(calls.map(({ job }) => ask('dismissLockOut', { job }))));
+  }
+  return (
+    <Notice tone="bad" onDismiss={dismiss}>
+      <div className="lock-outs">
+        <p>
+          <strong>
+            {calls.length === 1
+              ? 'This change locked you out and was reversed.'
+              : `${calls.length} changes locked you out and were reversed.`}
+          </strong>{' '}
+          A fresh login failed afterwards, so the server went back by itself.
+        </p>
+        {calls.slice(-MOST_NAMES).map((call) => (
+          <LockOut key={call.job} call={call} />
+        ))}
+        {calls.length > MOST_NAMES && <small>Activity has the others.</small>}
+      </div>
+    </Notice>
+  );
+}
+
 /** What happened by itself and must not be missed. It shows above every page. */
 export function Notices({ state }: { state: AppState }) {
-  return <TimeLimitNotice servers={state.servers} />;
+  return (
+    <>
+      <LockOutNotice />
+      <TimeLimitNotice servers={state.servers} />
+    </>
+  );
 }

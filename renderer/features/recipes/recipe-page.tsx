@@ -14,6 +14,8 @@ import { Link } from '../../ui/link.tsx';
 import { MenuButton } from '../../ui/menu.tsx';
 import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
+import { Doubts } from './doubts.tsx';
+import { Doubts } from './doubts.tsx';
 import { drafts, keyOf } from './drafts.ts';
 import { Prose, RecipeContents } from './recipe-contents.tsx';
 import { exportRecipes } from './recipe-files.ts';
@@ -49,10 +51,12 @@ function Standing({ latest: { recipe, versions }, version, onPick }: VersionsPro
   );
 }
 
-function Saved({ recipe: { name, version } }: Pick<RecipeDetail, 'recipe'>) {
+function Saved({ detail: { recipe, doubts } }: { detail: RecipeDetail }) {
+  const { name, version } = recipe;
   const saved = useCell(lastSaved);
   if (saved?.name !== name || saved.version !== version) return null;
-  const message = [`Saved. This is version ${version}.`, ...saved.notes].join(' ');
+  const notes = saved.notes.filter((note) => !doubts.includes(note));
+  const message = [`Saved. This is version ${version}.`, ...notes].join(' ');
   return <Outcome report={{ ok: true, message }} onDismiss={() => lastSaved.set(null)} />;
 }
 
@@ -138,7 +142,8 @@ export function RecipePage({ name }: { name: string }) {
             {shown.content.description && <Prose text={shown.content.description} />}
             <Standing latest={latest} version={version} onPick={setVersion} />
             <Outcome report={action.report} onDismiss={action.dismiss} />
-            {!old && <Saved recipe={latest.recipe} />}
+            {!old && <Saved detail={latest} />}
+            <Doubts doubts={shown.doubts} />
             {hasDraft && (
               <Notice tone="info">
                 You have <Link to={{ page: 'recipes', name, doing: 'edit' }}>changes that are not saved</Link>

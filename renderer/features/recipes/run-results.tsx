@@ -1,4 +1,5 @@
 import { useCallback, useState } from 'react';
+import { outcomeOf } from '../../../main/contract/call-words.ts';
 import type { RecipeRun } from '../../../main/contract/recipes.ts';
 import type { CallView } from '../../../main/contract/views.ts';
 import { ask } from '../../state/engine.ts';
@@ -13,7 +14,6 @@ import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 import { CallEntry } from '../activity/call-entry.tsx';
 import { StopButton } from '../activity/call-output.tsx';
-import { outcomeOf } from '../activity/call-words.ts';
 import { useCall } from '../activity/use-call.ts';
 
 function UnderWay({ call, step }: { call: CallView; step: CallView | undefined }) {

@@ -43,7 +43,7 @@ function Note({ note: { at, by, status, text } }: { note: TaskNote }) {
 /** A diff is open from the start. Anything else says enough in its line. */
 function Entry({ entry, steps = [] }: { entry: TimelineEntry; steps?: TimelineEntry[] }) {
   const { call, sections, change } = entry;
-  const reversed = change?.state === 'undone' || change?.state === 'put_back';
+  const reversed = !call.lockedOut && (change?.state === 'undone' || change?.state === 'put_back');
   return (
     <li>
       <CallEntry

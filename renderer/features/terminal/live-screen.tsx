@@ -1,5 +1,5 @@
 import { Search } from 'lucide-react';
-import { useEffect, useEffectEvent, useRef, useState } from 'react';
+import { useEffect, useEffectEvent, useImperativeHandle, useRef, useState, type Ref } from 'react';
 import type { TerminalView } from '../../../main/contract/terminals.ts';
 import { useCell } from '../../state/cell.ts';
 import { Button } from '../../ui/button.tsx';
@@ -52,6 +52,7 @@ function Questions({ screen }: { screen: Screen }) {
 }
 
 interface Props {
+  ref: Ref<Pick<Screen, 'focus'>>;
   terminal: TerminalView;
   /** While a card takes up room. A narrower terminal would cut off the very line or prompt that it asks about. */
   keepWidth: boolean;
@@ -59,8 +60,9 @@ interface Props {
 }
 
 /** Give it the terminal's id as its key: it shows one terminal for all its life. */
-export function LiveScreen({ terminal, keepWidth, onShortcut }: Props) {
+export function LiveScreen({ ref, terminal, keepWidth, onShortcut }: Props) {
   const [screen] = useState(() => new Screen(terminal.id));
+  useImperativeHandle(ref, () => screen, [screen]);
   const [finding, setFinding] = useState(false);
   const frame = useRef<HTMLDivElement>(null);
   const findField = useRef<HTMLInputElement>(null);

@@ -1,5 +1,5 @@
 import { Eye, Hand, Keyboard, Lock } from 'lucide-react';
-import { useState } from 'react';
+import { useRef, useState } from 'react';
 import { sharing, type Sharing, type TerminalView } from '../../../main/contract/terminals.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
 import { change } from '../../state/engine.ts';
@@ -33,8 +33,16 @@ function adviceOn(terminal: TerminalView, server: ServerView): string {
   );
 }
 
+interface Props {
+  terminal: TerminalView;
+  server: ServerView;
+  /** Gives the keyboard's focus a new place, as the button that has it goes. */
+  onTakeBack: () => void;
+}
+
 /** Who sees this terminal and who types in it, with the owner's say in both. */
-export function SharingBar({ terminal, server }: { terminal: TerminalView; server: ServerView }) {
+export function SharingBar({ terminal, server, onTakeBack }: Props) {
+  const typeButton = useRef<HTMLButtonElement>(null);
   const [asking, setAsking] = useState(false);
   const action = useAction();
   const terminalId = terminal.id;
@@ -43,6 +51,12 @@ export function SharingBar({ terminal, server }: { terminal: TerminalView; serve
   function share(way: Sharing): void {
     setAsking(false);
     action.run(() => change('shareTerminal', { terminalId, sharing: way }));
+  }
+
+  function answer(yes: boolean): void {
+    typeButton.current?.focus();
+    if (yes) share('type');
+    else setAsking(false);
   }
 
   return (
@@ -59,7 +73,10 @@ export function SharingBar({ terminal, server }: { terminal: TerminalView; serve
           <Button
             look="primary"
             icon={Hand}
-            onPress={() => action.run(() => change('revokeLease', { terminalId }))}
+            onPress={() => {
+              onTakeBack();
+              action.run(() => change('revokeLease', { terminalId }));
+            }}
           >
             Take back
           </Button>
@@ -68,6 +85,7 @@ export function SharingBar({ terminal, server }: { terminal: TerminalView; serve
           {sharing.options.map((way) => (
             <Button
               key={way}
+              ref={way === 'type' ? typeButton : null}
               look="quiet"
               icon={ways[way].icon}
               aria-pressed={terminal.sharing === way}
@@ -85,10 +103,10 @@ export function SharingBar({ terminal, server }: { terminal: TerminalView; serve
             tone="warning"
             action={
               <>
-                <Button ref={takeFocus} onPress={() => setAsking(false)}>
+                <Button ref={takeFocus} onPress={() => answer(false)}>
                   Cancel
                 </Button>
-                <SteadyButton look="danger" isPending={action.pending} onPress={() => share('type')}>
+                <SteadyButton look="danger" isPending={action.pending} onPress={() => answer(true)}>
                   Let it type
                 </SteadyButton>
               </>

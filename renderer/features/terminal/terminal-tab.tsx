@@ -77,6 +77,7 @@ export function TerminalTab({ state, server }: ServerProps) {
   const [closingId, setClosingId] = useState<number | null>(null);
   const opening = useAction();
   const closing = useAction();
+  const screen = useRef<{ focus: () => void }>(null);
   const handles = useRef<HTMLUListElement>(null);
 
   // A terminal that the assistant opens later must not replace the one that the owner is looking at.
@@ -163,11 +164,17 @@ export function TerminalTab({ state, server }: ServerProps) {
             <EndedBar ended={shown.ended} onClose={() => close(shown.id)} />
           ) : (
             speakersFor(shown, terminals).map((each) => (
-              <SharingBar key={each.id} terminal={each} server={server} />
+              <SharingBar
+                key={each.id}
+                terminal={each}
+                server={server}
+                onTakeBack={() => (screen.current ? screen.current.focus() : leave())}
+              />
             ))
           )}
           {shown.kind === 'shell' ? (
             <LiveScreen
+              ref={screen}
               terminal={shown}
               keepWidth={countWaiting(state) > 0 && speakersFor(shown, terminals).some(isShared)}
               onShortcut={(name) => (name === 'new' ? open() : leave())}

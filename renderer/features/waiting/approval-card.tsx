@@ -4,7 +4,6 @@ import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { ApprovalView } from '../../../main/contract/views.ts';
 import { change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
-import { Button } from '../../ui/button.tsx';
 import { Form } from '../../ui/form.tsx';
 import { count, formatLogin } from '../../ui/format.ts';
 import { Badge } from '../../ui/layout.tsx';
@@ -75,6 +74,7 @@ export function ApprovalCard({ approval }: { approval: ApprovalView }) {
   const { job, title, expiresAt, warnings } = approval;
   const [note, setNote] = useState('');
   const action = useAction();
+  const deny = () => action.run(() => change('deny', { job, note: note.trim() }));
   return (
     <article className="card approval" aria-label="Request">
       <h3>
@@ -83,10 +83,7 @@ export function ApprovalCard({ approval }: { approval: ApprovalView }) {
       <Scroller label="What is asked" className="approval-plan">
         <Asked approval={approval} />
       </Scroller>
-      <Form
-        className="stack card-foot"
-        onSubmit={() => action.run(() => change('deny', { job, note: note.trim() }))}
-      >
+      <Form className="stack card-foot" onSubmit={deny}>
         <Outcome report={action.report} />
         <NoteField verb="deny" value={note} onChange={setNote} />
         <div className="row">
@@ -96,7 +93,7 @@ export function ApprovalCard({ approval }: { approval: ApprovalView }) {
               Expires in <TimeLeft until={expiresAt} />
             </span>
           </span>
-          <Button type="submit">Deny</Button>
+          <SteadyButton onPress={deny}>Deny</SteadyButton>
           <SteadyButton
             look={warnings.length > 0 ? 'danger' : 'primary'}
             isPending={action.pending}

@@ -2,7 +2,6 @@ import type { HostKeyQuestion, KeyView, ServerView } from '../../../main/contrac
 import { connectionTest, trustHostKey } from '../../state/connection-test.ts';
 import { change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
-import { Button } from '../../ui/button.tsx';
 import { formatLogin } from '../../ui/format.ts';
 import { Notice, Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
@@ -54,14 +53,14 @@ export function HostKeyCard({ server, question }: { server: ServerView; question
       </p>
       <Outcome report={action.report} />
       <div className="row end">
-        <Button
+        <SteadyButton
           onPress={() => {
             connectionTest(server.id).set(null);
             action.run(() => change('dismissHostKey', { serverId: server.id }));
           }}
         >
           Not now
-        </Button>
+        </SteadyButton>
         <SteadyButton
           look={changed ? 'danger' : 'primary'}
           isPending={action.pending}

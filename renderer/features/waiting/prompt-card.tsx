@@ -9,6 +9,7 @@ import { Field } from '../../ui/field.tsx';
 import { Form } from '../../ui/form.tsx';
 import { Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
+import { SteadyButton } from './steady-button.tsx';
 
 /** It never takes the focus: keys that were meant for another field must not be sent to a server. */
 export function PromptCard({ prompt, hasKeychain }: { prompt: PromptView; hasKeychain: boolean }) {
@@ -19,9 +20,13 @@ export function PromptCard({ prompt, hasKeychain }: { prompt: PromptView; hasKey
   const answer = (value: string | null) => {
     action.run(() => change('answerPrompt', { id: prompt.id, value, remember }));
   };
+  const isEmpty = typed === '' && !login;
+  const submit = () => {
+    if (!isEmpty && !action.pending) answer(typed);
+  };
   return (
     <article className="card" aria-label="Secret needed">
-      <Form onSubmit={() => answer(typed)}>
+      <Form onSubmit={submit}>
         <h3>
           <Revealed text={prompt.title} />
         </h3>
@@ -49,10 +54,10 @@ export function PromptCard({ prompt, hasKeychain }: { prompt: PromptView; hasKey
               Show the terminal
             </Button>
           )}
-          <Button onPress={() => answer(null)}>Decline</Button>
-          <Button look="primary" type="submit" isDisabled={typed === '' && !login} isPending={action.pending}>
+          <SteadyButton onPress={() => answer(null)}>Decline</SteadyButton>
+          <SteadyButton look="primary" isDisabled={isEmpty} isPending={action.pending} onPress={submit}>
             Continue
-          </Button>
+          </SteadyButton>
         </div>
       </Form>
     </article>

@@ -6,7 +6,6 @@ import { change } from '../../state/engine.ts';
 import { place } from '../../state/place.ts';
 import { acceptProposal } from '../../state/proposals.ts';
 import { useAction } from '../../state/use-action.ts';
-import { Button } from '../../ui/button.tsx';
 import { Form } from '../../ui/form.tsx';
 import { formatLogin } from '../../ui/format.ts';
 import { Notice, Outcome } from '../../ui/notice.tsx';
@@ -61,11 +60,11 @@ export function ProposalCard({ proposal, server }: Props) {
         <Outcome report={action.report} />
         <div className="row end">
           {inForm && <span className="hint grow">To accept, save the form.</span>}
-          <Button type="submit">Decline</Button>
+          <SteadyButton onPress={() => action.run(decline)}>Decline</SteadyButton>
           {fills && !inForm && (
-            <Button look="primary" onPress={() => place.set({ page: 'form', serverId, proposal: job })}>
+            <SteadyButton look="primary" onPress={() => place.set({ page: 'form', serverId, proposal: job })}>
               Open the form
-            </Button>
+            </SteadyButton>
           )}
           {!fills && server && (
             <SteadyButton

@@ -2,7 +2,6 @@ import type { ProposalView } from '../../../main/contract/fleet.ts';
 import { useState } from 'react';
 import { change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
-import { Button } from '../../ui/button.tsx';
 import { Form } from '../../ui/form.tsx';
 import { Notice, Outcome } from '../../ui/notice.tsx';
 import { NoteField, ProposalHeading } from './card-parts.tsx';
@@ -24,7 +23,7 @@ export function RecipeDeletionCard({ proposal }: { proposal: ProposalView }) {
         <NoteField verb="deny" value={note} onChange={setNote} />
         <Outcome report={action.report} />
         <div className="row end">
-          <Button type="submit">Deny</Button>
+          <SteadyButton onPress={() => answer(false)}>Deny</SteadyButton>
           <SteadyButton look="danger" isPending={action.pending} onPress={() => answer(true)}>
             Approve
           </SteadyButton>

@@ -1,3 +1,4 @@
+import type { LucideIcon } from 'lucide-react';
 import { useEffect, useRef, useState } from 'react';
 import { Button } from '../../ui/button.tsx';
 
@@ -12,7 +13,9 @@ function positionOf(element: HTMLElement | null, scrolls: boolean): string | nul
 }
 
 interface Props {
-  look: 'primary' | 'danger';
+  look?: 'primary' | 'danger';
+  icon?: LucideIcon;
+  isDisabled?: boolean;
   isPending?: boolean;
   /** The owner scrolls to reach it, by Tab too, so that does not count as a move. */
   scrolls?: boolean;
@@ -20,8 +23,11 @@ interface Props {
   children: string;
 }
 
-/** A button for a yes that matters. It is off until it has stood still, so it cannot catch a stray click. */
-export function SteadyButton({ scrolls = false, onPress, ...props }: Props) {
+/**
+ * A button for an answer that matters, yes or no. It is off until it has stood still, so it cannot catch a click
+ * that was meant for what stood there before.
+ */
+export function SteadyButton({ scrolls = false, isDisabled = false, onPress, ...props }: Props) {
   const ref = useRef<HTMLButtonElement>(null);
   const [steadyAt, setSteadyAt] = useState<string | null>(null);
 
@@ -34,8 +40,15 @@ export function SteadyButton({ scrolls = false, onPress, ...props }: Props) {
       if (now !== position) [position, since] = [now, performance.now()];
       setSteadyAt(performance.now() - since >= STEADY_MS ? position : null);
     }, LOOK_EVERY_MS);
+    // A run of quick clicks is one gesture, however long it lasts.
+    const prolong = () => {
+      if (performance.now() - since < STEADY_MS) since = performance.now();
+    };
+    const button = ref.current;
+    button?.addEventListener('pointerdown', prolong);
     return () => {
       clearInterval(timer);
+      button?.removeEventListener('pointerdown', prolong);
     };
   }, [scrolls]);
 
@@ -43,7 +56,7 @@ export function SteadyButton({ scrolls = false, onPress, ...props }: Props) {
     <Button
       {...props}
       ref={ref}
-      isDisabled={steadyAt === null}
+      isDisabled={isDisabled || steadyAt === null}
       onPress={() => {
         if (positionOf(ref.current, scrolls) === steadyAt) onPress();
       }}
