@@ -47,8 +47,6 @@ export interface Section {
   text: string;
   /** Shown closed until the owner opens it, as for each file of a folder. */
   folded?: boolean | undefined;
-  /** Shown closed until the owner opens it, as for each file of a folder. */
-  folded?: boolean | undefined;
 }
 
 /** A plan in the owner's words. */

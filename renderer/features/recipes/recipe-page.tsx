@@ -15,7 +15,6 @@ import { MenuButton } from '../../ui/menu.tsx';
 import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 import { Doubts } from './doubts.tsx';
-import { Doubts } from './doubts.tsx';
 import { drafts, keyOf } from './drafts.ts';
 import { Prose, RecipeContents } from './recipe-contents.tsx';
 import { exportRecipes } from './recipe-files.ts';

@@ -18,7 +18,6 @@ import { Revealed } from '../../ui/revealed.tsx';
 import { isOwners } from '../activity/call-words.ts';
 import { PreviewCard } from '../waiting/preview-card.tsx';
 import { Doubts } from './doubts.tsx';
-import { Doubts } from './doubts.tsx';
 import { Prose } from './recipe-contents.tsx';
 import { RunResults, RunsUnderWay } from './run-results.tsx';
 import { ServerPicker } from './server-picker.tsx';
@@ -140,7 +139,6 @@ export function RunPage({ state, name }: { state: AppState; name: string }) {
     <ItemPage back={{ page: 'recipes', name }}>
       <ItemHeading title={`Run ${name}`}>
         {detail?.content.description && <Prose text={detail.content.description} />}
-        {detail && <Doubts doubts={detail.doubts} />}
         {detail && <Doubts doubts={detail.doubts} />}
         {error !== null && <Failure message={error} />}
         <Outcome report={action.report} onDismiss={action.dismiss} />
