@@ -65,7 +65,14 @@ test('a password that stops working is tried once, however many calls run', asyn
   await app.exec('true', asRoot);
   const attempts = await countingAttempts(server);
   await server.run('usermod -L deploy');
-  const results = await Promise.all([1, 2, 3].map((index) => app.exec(`true ${index}`, asRoot)));
+  // A call that arrives after the failure would rightly ask the owner, so sudo's verdict waits for all three.
+  await server.run(`echo 'until [ -e /run/go ]; do sleep 0.05; done' > /run/wait
+sed -i '1a auth optional pam_exec.so /bin/sh /run/wait' /etc/pam.d/sudo`);
+  const started = await Promise.all(
+    [1, 2, 3].map((index) => app.exec(`true ${index}`, { ...asRoot, wait_s: 1 })),
+  );
+  await server.run('touch /run/go');
+  const results = await Promise.all(started.map(({ headers: { job } }) => app.call('job_read', { job })));
   expect(results.map((result) => result.headers.refused)).toEqual(Array(3).fill('sudo_failed'));
   expect(await attempts()).toBe(1);
 });
@@ -100,4 +107,42 @@ test('an inline sudo gets a hint, and gains nothing from an earlier one', async 
 test('an account that may not use sudo is told so', async () => {
   const app = await during(letIn(await during(startServer({ sudo: 'none' }))));
   expect((await app.exec('id', asRoot)).text).toMatch(/sudo_failed[^]*sudoers/);
+});
+
+describe.each(['password', 'requiretty'] as const)('with pam_faillock (%s)', (sudo) => {
+  test('a typo counts once, and declining and stopping do not count', async () => {
+    const server = await during(startServer({ sudo }));
+    await server.run(`cat > /etc/pam.d/sudo <<END
+auth required pam_faillock.so preauth nodelay
+auth sufficient pam_unix.so nodelay
+auth [default=die] pam_faillock.so authfail nodelay
+account required pam_faillock.so
+account required pam_unix.so
+session required pam_unix.so
+END`);
+    const app = await during(letIn(server, { login: 'key', keyFile: server.keyFile }));
+    const failures = async () => {
+      await expect.poll(() => server.processes().filter((line) => line.startsWith('sudo '))).toEqual([]);
+      return (await server.run('faillock --user deploy')).stdout.match(/ V$/gm)?.length ?? 0;
+    };
+    const answering = async (value: string | null) => {
+      const call = app.exec('id -un', asRoot);
+      await app.owner('answerPrompt', { id: (await app.nextPrompt()).id, value, remember: false });
+      return call;
+    };
+
+    expect((await answering(null)).headers.refused).toBe('sudo_failed');
+    const { job } = (await app.exec('id', { ...asRoot, wait_s: 0 })).headers;
+    await app.nextPrompt();
+    await app.call('job_cancel', { job });
+    expect(await failures()).toBe(0);
+
+    expect((await answering('first-typo')).text).toContain('did not accept');
+    expect(await failures()).toBe(1);
+    await app.owner('testConnection', { serverId: app.serverId });
+    await answering('second-typo');
+    expect(await failures()).toBe(2);
+
+    expect((await answering(server.password)).body).toBe('root\n');
+  });
 });

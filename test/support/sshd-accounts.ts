@@ -96,7 +96,11 @@ export function writeAccounts(folder: string, options: AccountOptions): Accounts
       `${user}:x:${uid}:${uid}::${home}:${loginShell}`,
     ),
     group: lines('root:x:0:', ...serviceLines('/etc/group'), `${user}:x:${uid}:`),
-    shadow: lines(shadowLine('root', rootPassword), shadowLine(user, password)),
+    shadow: lines(
+      shadowLine('root', rootPassword),
+      ...serviceLines('/etc/passwd').map((line) => line.replace(/:.*/, ':*:19000:0:99999:7:::')),
+      shadowLine(user, password),
+    ),
     sudoers: lines(
       `Defaults env_reset, use_pty, !fqdn, !syslog, logfile=/var/log/sudo.log, secure_path="${SYSTEM_PATH}"`,
       'root ALL=(ALL:ALL) ALL',

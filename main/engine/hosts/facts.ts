@@ -2,7 +2,7 @@ import { oneLine } from '../../contract/result.ts';
 import { capture } from './capture.ts';
 import type { Facts, Shell } from './host.ts';
 
-const PROBED = ['bash', 'tar', 'gzip', 'sha256sum', 'shasum', 'sha256', 'sudo'];
+const PROBED = ['bash', 'tar', 'gzip', 'sha256sum', 'shasum', 'sha256'];
 
 const PROBE = `system=$(sed -n 's/^PRETTY_NAME="*\\([^"]*\\).*/\\1/p' /etc/os-release)
 machine=$(cat /etc/machine-id || cat /var/lib/dbus/machine-id || cat /etc/hostid)

@@ -43,6 +43,8 @@ export interface Access {
   sudo?: boolean;
   /** With `sudo`, the account to act as in place of root. */
   user?: string | undefined;
+  /** With `sudo`: where it would want a password, fail as `sudo_failed`. Nobody is asked, and no attempt counts. */
+  passwordless?: boolean;
   /** Draws on connections that ordinary work cannot use up: for a second channel, and for ending jobs. */
   reserve?: boolean;
   signal: AbortSignal;

@@ -7,18 +7,17 @@ import type { SudoPassword } from './sudo.ts';
 /** The sudo password that is stored, else the login password, else the owner's answer. None is tried twice. */
 export function sudoPasswordOf(server: Server, secrets: Secrets, prompts: Prompts): SudoPassword {
   let turnedDown = false;
-  let toRemember: string | undefined;
+  let typed: { value: string; remember: boolean } | undefined;
   return {
-    async obtain({ signal, awaitingOwner }) {
-      const held = secrets.get(server, 'sudo') ?? secrets.get(server, 'password');
-      if (held !== undefined && !turnedDown) return held;
+    held: () => (turnedDown ? undefined : (secrets.get(server, 'sudo') ?? secrets.get(server, 'password'))),
+    async ask({ signal, awaitingOwner, user = 'root' }) {
       awaitingOwner?.(true);
       const answer = await prompts
         .ask(
           {
             serverId: server.id,
             title: `${server.name} asks for the sudo password`,
-            text: `${turnedDown ? 'The last password was not accepted. ' : ''}Type the password of "${server.user}" so that this can run as root. The assistant never sees it.`,
+            text: `${turnedDown ? 'The last password was not accepted. ' : ''}Type the password of "${server.user}" so that this can run as ${user}. The assistant never sees it.`,
           },
           signal,
         )
@@ -26,17 +25,21 @@ export function sudoPasswordOf(server: Server, secrets: Secrets, prompts: Prompt
       if (!answer?.value) {
         throw new Refusal(
           'sudo_failed',
-          'sudo needs a password, and the owner gave none. Nothing ran as root.',
+          `sudo needs a password, and the owner gave none. Nothing ran as ${user}.`,
         );
       }
-      secrets.hold(server, 'sudo', answer.value);
-      toRemember = answer.remember ? answer.value : undefined;
+      secrets.conceal(answer.value);
+      typed = answer;
       return answer.value;
     },
     judged(password, right) {
       turnedDown = !right;
-      if (right && password === toRemember) void secrets.set(server, 'sudo', password);
-      toRemember = undefined;
+      // Held only now, or a typo would be sent again after the next login.
+      if (right && password === typed?.value) {
+        secrets.hold(server, 'sudo', password);
+        if (typed.remember) void secrets.set(server, 'sudo', password);
+      }
+      typed = undefined;
     },
   };
 }

@@ -1,30 +1,64 @@
-import { randomBytes } from 'node:crypto';
 import { Refusal } from '../../contract/refusal.ts';
 import { capture } from './capture.ts';
 import type { FramedShell } from './framed-shell.ts';
-import { ConnectionLost, type Access, type Facts, type Host } from './host.ts';
+import type { Access, Facts, Host } from './host.ts';
 import { quote } from './quote.ts';
+import { SudoDialogue, type Target, type Verdict } from './sudo-dialogue.ts';
 import { onAbort, Turns } from './waiting.ts';
 
 export interface SudoPassword {
-  /** From the keychain, or from the owner. Called only once sudo has asked. */
-  obtain(access: Access): Promise<string>;
+  /** One that Gatehouse has, and that sudo has not turned down. */
+  held(): string | undefined;
+  /** Asks the owner, and throws if they give none. */
+  ask(access: Access): Promise<string>;
   judged(password: string, right: boolean): void;
 }
 
-class NeedsTerminal extends Error {}
+interface Request {
+  access: Access;
+  target: Target;
+  root: boolean;
+}
 
-const ANSWER_MS = 30_000;
+const KILL_MS = 10_000;
 
-const failed = (cause: string) => new Refusal('sudo_failed', `${cause} Nothing ran as root.`);
+const failed = ({ user = 'root' }: Access, cause: string) =>
+  new Refusal('sudo_failed', `${cause} Nothing ran as ${user}.`);
 
-/** Turns ordinary shells into root's. */
+function causeOf(verdict: Verdict, words: string, { root }: Request): string {
+  switch (verdict) {
+    case 'wrong_password':
+      return 'sudo did not accept the password, and Gatehouse tried it only once. It is wrong, or the account is locked for a while after earlier failures. The next call with sudo asks the owner for it in the window.';
+    case 'no_program':
+      return root
+        ? 'This server has none of runuser, sudo and su. The owner can install one.'
+        : 'This server has no sudo. The owner can install it, or log in as root.';
+    case 'silent':
+      return `sudo did not answer. It said: ${words}.`;
+    default:
+      return root
+        ? `The server refused: ${words}.`
+        : `sudo refused: ${words}. The owner can check this account's sudo rights.`;
+  }
+}
+
+async function lookUp(shell: FramedShell, name: string, signal: AbortSignal): Promise<Target> {
+  const { stdout, code, stderr } = await capture(shell, { text: `id -u -- ${quote(name)}`, signal });
+  const uid = stdout.toString().trim();
+  if (name && code === 0 && /^\d+$/.test(uid)) return { name, uid: Number(uid) };
+  if (code === 0 || code === 1)
+    throw new Refusal('not_found', `The server has no account "${name}". Nothing ran.`);
+  throw new Refusal('sudo_failed', `The account "${name}" could not be looked up: ${stderr}. Nothing ran.`);
+}
+
+/** Turns ordinary shells into root's or another account's. */
 export class Sudo {
   readonly #password: SudoPassword;
   readonly #host: Host;
   readonly #openShell: (access: Access) => Promise<FramedShell>;
   readonly #turns = new Turns();
-  #asksNothing = false;
+  /** The accounts for which sudo wanted no password the last time, so that calls need not take turns. */
+  readonly #passwordless = new Set<string>();
   #needsTerminal = false;
   #lastFailure: Refusal | undefined;
 
@@ -34,49 +68,88 @@ export class Sudo {
     this.#openShell = openShell;
   }
 
-  /** Root's shell if that is asked for, and an ordinary one otherwise. */
+  /** A shell of the account that is asked for, and never of another. */
   async shellFor(access: Access, facts: Facts): Promise<FramedShell> {
-    if (!access.sudo || facts.uid === 0) return this.#openShell(access);
-    if (facts.programs.has('sudo')) return this.#rootShell(access);
-    throw new Refusal('sudo_failed', 'This server has no sudo. The owner can install it, or log in as root.');
-  }
-
-  /** While sudo asks for a password, calls take turns, and one failure ends those in line: one attempt in all. */
-  async #rootShell(access: Access): Promise<FramedShell> {
     const earlier = this.#lastFailure;
     // Outside the turn, or a call that waits for room would hold up the one that makes room.
     const shell = await this.#openShell(access);
-    if (this.#asksNothing) return this.#elevate(shell, access);
+    if (!access.sudo && access.user === undefined) return shell;
     try {
-      return await this.#turns.take('', access.signal, () => {
-        if (this.#lastFailure && this.#lastFailure !== earlier) throw this.#lastFailure;
-        return this.#elevate(shell, access);
-      });
+      const target =
+        access.user === undefined
+          ? { name: 'root', uid: 0 }
+          : await lookUp(shell, access.user, access.signal);
+      if (target.uid === facts.uid) return shell;
+      const request = { access, target, root: facts.uid === 0 };
+      const free = request.root || access.passwordless === true || this.#passwordless.has(target.name);
+      const entered = free ? await this.#attempt(shell, request, undefined) : undefined;
+      return entered ?? (await this.#withPassword(free ? undefined : shell, request, earlier));
     } catch (error) {
       shell.release();
       throw error;
     }
   }
 
-  async #elevate(shell: FramedShell, access: Access): Promise<FramedShell> {
-    shell.reusable = false;
-    const mark = randomBytes(12).toString('hex');
-    // -k ignores and leaves no cached login, so the assistant's own `sudo` gains nothing from this one.
-    const line = `exec env LC_ALL=C sudo -k -H -S -p '${mark}?' -- sh -c 'unset LC_ALL; echo ${mark}!; exec sh'\n`;
-    try {
-      if (this.#needsTerminal) await this.#startOnTerminal(shell, line, access);
-      else shell.write(line);
-      await this.#answer(shell, mark, access);
-      return shell;
-    } catch (error) {
-      shell.close();
-      if (error instanceof NeedsTerminal) {
-        this.#needsTerminal = true;
-        return this.#elevate(await this.#openShell({ ...access, reserve: true }), access);
+  /** Calls take turns, and a password that is wrong or declined ends those in line: one attempt in all. */
+  #withPassword(unused: FramedShell | undefined, request: Request, earlier: Refusal | undefined) {
+    const { access } = request;
+    return this.#turns.take('', access.signal, async () => {
+      if (this.#lastFailure && this.#lastFailure !== earlier) throw this.#lastFailure;
+      let entered = await this.#attempt(unused, request, this.#password.held());
+      while (!entered) {
+        // No sudo runs meanwhile, so neither its time limit nor a lost connection counts as a failure.
+        const password = await this.#password.ask(access).catch((error: unknown) => {
+          if (!access.signal.aborted && error instanceof Refusal) this.#lastFailure = error;
+          throw error;
+        });
+        entered = await this.#attempt(undefined, request, password);
       }
-      if (error instanceof Refusal && error.code === 'sudo_failed') this.#lastFailure = error;
-      throw error;
+      return entered;
+    });
+  }
+
+  /** Undefined when sudo wants a password and none was given. */
+  async #attempt(
+    unused: FramedShell | undefined,
+    request: Request,
+    password: string | undefined,
+  ): Promise<FramedShell | undefined> {
+    const { access, target } = request;
+    const shell = unused ?? (await this.#openShell({ ...access, reserve: true }));
+    shell.reusable = false;
+    const dialogue = new SudoDialogue(target);
+    const line = dialogue.line(request, access.passwordless ?? false);
+    const onTerminal = this.#needsTerminal;
+    let verdict: Verdict | undefined;
+    try {
+      if (onTerminal) await this.#startOnTerminal(shell, line, access);
+      else shell.write(line);
+      verdict = await dialogue.follow(shell, password, access.signal);
+    } finally {
+      if (verdict !== 'entered') await this.#abandon(shell, dialogue);
     }
+    if (password !== undefined && dialogue.sent && (verdict === 'entered' || verdict === 'wrong_password'))
+      this.#password.judged(password, verdict === 'entered');
+    if (verdict === 'entered' && !dialogue.sent) this.#passwordless.add(target.name);
+    else this.#passwordless.delete(target.name);
+
+    if (verdict === 'entered') return shell;
+    if (verdict === 'wants_password') return undefined;
+    this.#needsTerminal = verdict === 'wants_terminal';
+    if (this.#needsTerminal && !onTerminal) return this.#attempt(undefined, request, password);
+    const failure = failed(access, causeOf(verdict, dialogue.words, request));
+    if (dialogue.sent && verdict !== 'refused') this.#lastFailure = failure;
+    throw failure;
+  }
+
+  async #abandon(shell: FramedShell, { killScript }: SudoDialogue): Promise<void> {
+    if (shell.open && killScript) {
+      const signal = AbortSignal.timeout(KILL_MS);
+      const other = await this.#openShell({ signal, reserve: true }).catch(() => undefined);
+      await other?.run({ text: killScript, signal }).catch(() => undefined);
+      other?.release();
+    }
+    shell.close();
   }
 
   /**
@@ -89,7 +162,7 @@ export class Sudo {
       signal: access.signal,
     });
     if (made.code !== 0)
-      throw failed(`sudo wants a terminal, and its pipes could not be made: ${made.stderr}.`);
+      throw failed(access, `sudo wants a terminal, and its pipes could not be made: ${made.stderr}.`);
     const pipes = quote(made.stdout.toString());
     const terminal = await this.#host.openPty(
       {
@@ -105,69 +178,5 @@ export class Sudo {
     terminal.write(`unset HISTFILE; exec <${pipes}/i >${pipes}/o 2>${pipes}/e; rm -r ${pipes}; ${line}`);
     const relay = `cat ${pipes}/o & cat ${pipes}/e >&2 & cat >${pipes}/i; wait; exit`;
     shell.write(`{ ${relay}; }\n`);
-  }
-
-  #answer(shell: FramedShell, mark: string, access: Access): Promise<void> {
-    let [out, said] = ['', ''];
-    let prompts = 0;
-    let sent: string | undefined;
-    let timer: NodeJS.Timeout | undefined;
-    let stopListening: () => void = () => undefined;
-    const words = () => said.replaceAll(`${mark}?`, '').trim().split('\n').slice(-3).join(' ');
-    const answered = shell.connection.expectAnswer();
-
-    return new Promise<void>((resolve, reject) => {
-      const expect = () => {
-        timer = setTimeout(() => reject(failed(`sudo did not answer. It said: ${words()}.`)), ANSWER_MS);
-      };
-      const wrong = (password: string) => {
-        this.#password.judged(password, false);
-        reject(
-          failed(
-            'sudo did not accept the password, and Gatehouse tried it only once. The next call with sudo asks the owner for it in the window.',
-          ),
-        );
-      };
-      const send = async () => {
-        this.#asksNothing = false;
-        answered();
-        clearTimeout(timer);
-        sent = await this.#password.obtain({
-          ...access,
-          signal: AbortSignal.any([access.signal, shell.ended]),
-        });
-        shell.write(`${sent}\n`);
-        expect();
-      };
-      expect();
-      stopListening = onAbort(access.signal, reject);
-      shell.listen({
-        stdout: (chunk) => {
-          out = (out + chunk.toString()).slice(-1000);
-          if (!out.includes(`${mark}!\n`)) return;
-          this.#asksNothing = sent === undefined;
-          if (sent !== undefined) this.#password.judged(sent, true);
-          resolve();
-        },
-        stderr: (chunk) => {
-          said = (said + chunk.toString()).slice(-4000);
-          const seen = said.split(`${mark}?`).length - 1;
-          if (seen > prompts && sent !== undefined) wrong(sent);
-          else if (seen > prompts) send().catch(reject);
-          prompts = seen;
-        },
-        gone: (exit) => {
-          if (!exit && !said) reject(new ConnectionLost('The connection to the server was lost.'));
-          else if (/must have a tty/.test(said) && !this.#needsTerminal) reject(new NeedsTerminal());
-          else if (sent !== undefined && /incorrect password/.test(said)) wrong(sent);
-          else reject(failed(`sudo refused: ${words()}. The owner can check this account's sudo rights.`));
-        },
-      });
-    }).finally(() => {
-      answered();
-      clearTimeout(timer);
-      stopListening();
-      shell.listen(undefined);
-    });
   }
 }
