@@ -74,7 +74,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   });
   const account = { home: homeFolder, env: process.env };
   const hosts = new Hosts({ dataFolder, account, servers, secrets, prompts, changed });
-  const masker = new Masker(secrets);
+  const masker = new Masker(secrets, dataFolder, desktop);
   const jobs = new Jobs({ dataFolder, calls, masker, servers, changed: (job) => events.changed(job) });
   const grants = new Grants(hosts, () => {
     switchedOff = null;
@@ -82,7 +82,16 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     changed();
   });
   const isLetIn = (server: Server) => grants.of(server) !== undefined;
-  const terminals: Terminals = new Terminals({ jobs, secrets, prompts, servers, hosts, isLetIn, changed });
+  const terminals: Terminals = new Terminals({
+    jobs,
+    secrets,
+    masker,
+    prompts,
+    servers,
+    hosts,
+    isLetIn,
+    changed,
+  });
   const stored = {
     calls,
     changes: new Changes(database, (serverId) => events.emit({ event: 'changes', serverId })),
@@ -146,10 +155,12 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   const desk = ownerDesk(parts, state);
 
   void secrets.load(servers.all).then(changed);
+  masker.load(servers.all.map(({ id }) => id));
   for (const job of services.jobs.recover()) void runner.follow(job, true);
   const tidy = async () => {
     terminals.tidy();
     await history.tidy();
+    await masker.flush();
   };
   const tidyQuietly = () => void tidy().catch(() => undefined);
   const tidying = setInterval(tidyQuietly, TIDY_MS).unref();
@@ -191,6 +202,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
       link.close();
       for (const server of servers.all) grants.close(server);
       await hungUp;
+      await masker.flush();
       hosts.closeAll();
       store.close();
     },

@@ -3,6 +3,7 @@ import { Decoder } from './decode.ts';
 import { Excerpt } from './excerpt.ts';
 import { LiveText } from './live.ts';
 import { type Form, formsOf, type KnownSecret } from './mask/known.ts';
+import type { Recall } from './mask/learned.ts';
 import { StreamMasker } from './mask/stream.ts';
 import { compare } from './read/compare.ts';
 import { outline } from './read/outline.ts';
@@ -28,6 +29,7 @@ export interface JobOutputOptions {
   command: string;
   encoding: string;
   known: readonly KnownSecret[];
+  recall?: Recall | undefined;
   /** Masked, cleaned text for the window, a few times a second. It skips ahead during a flood. */
   onText?: (text: string) => void;
   caps?: SpoolCaps;
@@ -58,7 +60,7 @@ export class JobOutput {
     this.#forms = [...formsOf(options.known)];
     this.#streams = perStream(() => ({
       decoder: new Decoder(options.encoding),
-      masker: new StreamMasker(this.#forms),
+      masker: new StreamMasker(this.#forms, options.recall),
     }));
     this.#spool = new Spool(options.spoolPath, options.caps);
     this.#spool.onDrop = (piece) => this.#watches.forEach((watch) => watch.testDropped(piece));

@@ -45,7 +45,7 @@ export function terminalRequests(parts: Parts) {
 
   return {
     async openTerminal({ serverId, size, target }) {
-      await parts.secrets.loaded;
+      await parts.masker.loaded;
       return {
         terminalId: (await terminals.openForOwner(servers.get(serverId), size, target, patiently())).id,
       };
@@ -58,11 +58,11 @@ export function terminalRequests(parts: Parts) {
       const [terminal, shell] = [get(terminalId), shellOf(terminalId)];
       const origin = originOf(data);
       if (origin === 'reply' || terminal.ended) return;
-      if (origin === 'keystroke') {
-        terminal.ownerTyped();
-        sessionOf(terminal.server.id, terminal.target)?.ownerTyped();
-      }
-      void shell.type(binary ? Buffer.from(data, 'latin1') : data);
+      const send = () => void shell.type(binary ? Buffer.from(data, 'latin1') : data);
+      if (origin === 'report') return send();
+      terminal.ownerTyped();
+      sessionOf(terminal.server.id, terminal.target)?.ownerTyped();
+      terminal.ownerPassword.type(data, terminal.sharing !== 'private', send);
     },
     resizeTerminal: ({ terminalId, size }) => shellOf(terminalId).resize(size),
     shareTerminal: ({ terminalId, sharing }) =>
@@ -80,7 +80,7 @@ export function terminalRequests(parts: Parts) {
       if (terminals.find(terminalId)) shellOf(terminalId).detach(viewer);
     },
     async listSessions({ serverId }) {
-      await parts.secrets.loaded;
+      await parts.masker.loaded;
       return terminals.listSessions(servers.get(serverId), patiently());
     },
     async shareSession({ serverId, target, sharing }) {

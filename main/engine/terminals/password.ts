@@ -1,5 +1,6 @@
 import type { Server } from '../../contract/settings.ts';
 import type { Prompts } from '../hosts/prompts.ts';
+import type { Masker } from '../jobs/masker.ts';
 import type { Secrets } from '../store/secrets.ts';
 import type { Surface } from './surface.ts';
 import type { TypedLine } from './typed-line.ts';
@@ -19,6 +20,7 @@ interface Surroundings {
   line: TypedLine;
   prompts: Prompts;
   secrets: Secrets;
+  masker: Masker;
 }
 
 /** Notices a password prompt in a terminal, and puts it to the owner. */
@@ -76,7 +78,7 @@ export class PasswordWatch {
   }
 
   async #ask(prompt: string): Promise<void> {
-    const { terminalId, server, surface, prompts, secrets } = this.#around;
+    const { terminalId, server, surface, prompts, secrets, masker } = this.#around;
     // GNU screen takes input only as an argument, which every account on the server could read.
     if (!surface.takesSecrets) return;
     const { stop } = (this.#asking = { prompt, stop: new AbortController() });
@@ -88,7 +90,10 @@ export class PasswordWatch {
     };
     try {
       const answer = await prompts.ask(question, stop.signal);
-      if (answer?.value) secrets.hold(server, 'named/typed password', answer.value);
+      if (answer?.value) {
+        secrets.hold(server, 'named/typed password', answer.value);
+        masker.learnTyped(server.id, answer.value);
+      }
       // Typed after the prompt has gone, the password would be run as a command.
       await surface.look(stop.signal);
       const stillAsked = (await this.#find()) === prompt;

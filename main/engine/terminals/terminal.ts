@@ -7,7 +7,9 @@ import type { Prompts } from '../hosts/prompts.ts';
 import { onAbort, Turns } from '../hosts/waiting.ts';
 import type { Outcome } from '../jobs/job.ts';
 import type { Jobs } from '../jobs/jobs.ts';
+import type { Masker } from '../jobs/masker.ts';
 import type { Secrets } from '../store/secrets.ts';
+import { OwnerPassword } from './owner-password.ts';
 import { PasswordWatch } from './password.ts';
 import type { End, Surface, SurfaceEvents } from './surface.ts';
 import { Transcript, TRANSCRIPT_TOOL } from './transcript.ts';
@@ -25,6 +27,7 @@ export interface Holder {
 export interface Around {
   jobs: Jobs;
   secrets: Secrets;
+  masker: Masker;
   prompts: Prompts;
   changed: () => void;
 }
@@ -51,13 +54,14 @@ export class Terminal<Made extends Surface = Surface> {
   readonly target: string | null;
   readonly surface: Made;
   readonly password: PasswordWatch;
+  readonly ownerPassword: OwnerPassword;
   readonly line = new TypedLine();
   readonly turns = new Turns();
   openedBy: string | null;
   /** Set while it is shared, and after it has ended so. */
   transcript: Transcript | undefined;
   ended: (End & { at: number }) | undefined;
-  /** Counts the owner's keystrokes and the assistant's sends. Nothing else is kept of a keystroke. */
+  /** Counts the owner's keystrokes and the assistant's sends. */
   readonly inputs = { owner: 0, assistant: 0 };
   lastInput: { by: 'owner' | 'assistant'; at: number } | undefined;
   /** Settles when it has been stopped, or its traces on the server are gone. */
@@ -91,6 +95,9 @@ export class Terminal<Made extends Surface = Surface> {
       },
     });
     this.#kill = kill && ((why) => kill(this.surface, why));
+    this.ownerPassword = new OwnerPassword(this.surface, (typed) =>
+      around.masker.learnTyped(server.id, typed),
+    );
     this.password = new PasswordWatch({
       ...around,
       terminalId: id,
@@ -126,11 +133,16 @@ export class Terminal<Made extends Surface = Surface> {
   /** Lets the assistant read it from now on. Throws when that cannot be recorded. */
   share(): Transcript {
     if (this.transcript?.isOpen) return this.transcript;
-    const { jobs, secrets } = this.#around;
+    const { jobs, masker } = this.#around;
     const job = jobs.start({ client: this.openedBy ?? 'You', byOwner: false, tool: TRANSCRIPT_TOOL });
     job.passive = this.openedBy === null;
     job.show({ serverId: this.server.id, serverName: this.server.name });
-    const transcript = (this.transcript = new Transcript(job, this.surface, secrets));
+    const masking = {
+      masker,
+      serverId: this.server.id,
+      hide: (line: string) => this.ownerPassword.hide(line),
+    };
+    const transcript = (this.transcript = new Transcript(job, this.surface, masking));
     onAbort(job.signal, (reason) => {
       // A job can be cancelled long after its end, when the shell's process id may be somebody else's.
       if (transcript.isOpen) this.#stop(reason.message);

@@ -3,10 +3,11 @@
  * search, and a place in the history that outlives a restart. Terminal t12 is job j12.
  */
 import type { Job } from '../jobs/job.ts';
-import { maskText, type JobOutput } from '../output/index.ts';
+import type { Masker } from '../jobs/masker.ts';
+import { maskText, type JobOutput, type Recall } from '../output/index.ts';
 import { formsOf, type Form } from '../output/mask/known.ts';
+import { exceptEndOf } from '../output/mask/learned.ts';
 import { StreamMasker } from '../output/mask/stream.ts';
-import type { Secrets } from '../store/secrets.ts';
 import { Echo } from './echo.ts';
 import { maskPicture, rejoin } from './masking.ts';
 import type { Picture, Sink, Surface } from './surface.ts';
@@ -16,6 +17,13 @@ export const jobOfName = (name: string) => name.trim().replace(/^t/i, 'j');
 
 const ANSWER_CHARACTERS = 1024 * 1024;
 
+interface Masking {
+  masker: Masker;
+  serverId: string;
+  /** Takes the echo of a password that the owner types out of a line. */
+  hide: (line: string) => string;
+}
+
 export class Transcript {
   readonly job: Job;
   readonly name: string;
@@ -23,9 +31,14 @@ export class Transcript {
   /** Where the assistant's last input begins. */
   inputCursor = 0;
   readonly #surface: Surface;
-  readonly #secrets: Secrets;
+  readonly #masking: Masking;
+  /** Made anew for each input. */
+  #recall: Recall;
   readonly #forms: Form[] = [];
-  readonly #masker = new StreamMasker(this.#forms);
+  readonly #stream = new StreamMasker(this.#forms, {
+    find: (...search) => this.#recall.find(...search),
+    learn: (...found) => this.#recall.learn?.(...found),
+  });
   #secretsKnown = 0;
   #echo = new Echo(undefined, []);
   /** The end of the final lines since the last input, without its echo, and how much came before that end. */
@@ -33,12 +46,13 @@ export class Transcript {
   #answerStart = 0;
   #screenAtInput: string[] = [];
 
-  constructor(job: Job, surface: Surface, secrets: Secrets) {
+  constructor(job: Job, surface: Surface, masking: Masking) {
     this.job = job;
     this.name = job.id.replace('j', 't');
     this.output = job.openOutput('');
     this.#surface = surface;
-    this.#secrets = secrets;
+    this.#masking = masking;
+    this.#recall = masking.masker.recall(masking.serverId);
     // A private key may have begun above the screen.
     const { lines, top } = surface.picture();
     this.#mask(lines.slice(0, top));
@@ -54,7 +68,9 @@ export class Transcript {
     this.#surface.commit();
     const picture = this.#surface.picture();
     const lines = this.#masked(picture);
-    const mask = (text: string) => maskText(text, this.#secrets.known);
+    const { masker, serverId } = this.#masking;
+    this.#recall = masker.recall(serverId, picture.prompt + typed.join('\n'));
+    const mask = (text: string) => maskText(text, masker.known, exceptEndOf(text, this.#recall));
     this.inputCursor = this.output.cursor;
     this.#answerStart += this.#answer.length;
     this.#answer = '';
@@ -98,14 +114,17 @@ export class Transcript {
   }
 
   #masked(picture: Picture): string[] {
-    return maskPicture(picture, this.#surface.size, this.#secrets.known);
+    const { masker, hide } = this.#masking;
+    const lines = picture.lines.map(hide);
+    return maskPicture({ ...picture, lines }, this.#surface.size, masker.known, this.#recall);
   }
 
   #mask(lines: string[], ending = '\n'): string {
-    const { known } = this.#secrets;
+    const { known } = this.#masking.masker;
     if (known.length > this.#secretsKnown) this.#forms.push(...formsOf(known.slice(this.#secretsKnown)));
     this.#secretsKnown = known.length;
-    return this.#masker.push(rejoin(lines, this.#surface.size.cols, known).join('\n') + ending);
+    const joined = rejoin(lines.map(this.#masking.hide), this.#surface.size.cols, known, this.#recall);
+    return this.#stream.push(joined.join('\n') + ending);
   }
 
   #add(lines: string[], kind: Parameters<Sink>[1]): void {

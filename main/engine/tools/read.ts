@@ -60,7 +60,7 @@ const linesOf = (text: string) =>
     .match(/[^\n]*\n|[^\n]+/g) ?? [];
 
 async function readFile(planning: Planning, args: Request, place: Place, head: Buffer) {
-  const { server, remote } = planning;
+  const { server, remote, masker } = planning;
   const first = firstOf(args);
   const from = place.whole ? 1 : Math.max(1, first - LEAD_LINES);
   const range = place.whole
@@ -85,6 +85,7 @@ async function readFile(planning: Planning, args: Request, place: Place, head: B
       text: 'This is a binary file. Get it with remote_load.',
     };
 
+  masker.learn(server.id, file.text, place.path);
   const masked = maskOf(planning, file.text);
   const lines = linesOf(masked.text);
   if (range && lines.length <= first - from && first <= range.lines) {

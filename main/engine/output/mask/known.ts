@@ -64,7 +64,7 @@ function linesOf(value: string): string[] {
   return lines.filter((line) => ALPHANUMERIC.test(line) && !line.startsWith('-----'));
 }
 
-function spell(known: readonly KnownSecret[]): Form[] {
+export function spell(known: readonly KnownSecret[]): Form[] {
   const kinds = new Map<string, string>();
   for (const { name, value } of known) {
     if (value.trim() === '') continue;
@@ -100,14 +100,14 @@ export function findKnown(
     for (let at = text.indexOf(form.text); at >= 0;) {
       const inWord =
         length < SHORTEST_IN_WORD && ALPHANUMERIC.test(text.charAt(at - 1) + text.charAt(at + length));
-      if (!inWord) findings.secret(at, at + length, form.kind);
+      if (!inWord) findings.exact(at, at + length, form.kind);
       at = text.indexOf(form.text, at + (inWord ? 1 : length));
     }
   }
 }
 
 /** Marks an end of `text` that is the beginning of a known secret. */
-export function findKnownBeginning(text: string, forms: readonly Form[], findings: Findings): void {
+export function findKnownBeginning(text: string, forms: Iterable<Form>, findings: Findings): void {
   for (const form of forms) {
     const first = form.text.charAt(0);
     let at = text.indexOf(first, Math.max(0, text.length - form.text.length));

@@ -4,9 +4,16 @@ import { lastIndexWhere } from '../bisect.ts';
 import { type Block, findBlocks } from './blocks.ts';
 import { Findings, type Span } from './findings.ts';
 import { findKnown, findKnownBeginning, type Form } from './known.ts';
+import type { Recall } from './learned.ts';
 import { BLANK, blankPlaceholders, UNFINISHED_PLACEHOLDER } from './placeholder.ts';
 import { findSettings } from './settings.ts';
 import { findShapes } from './shapes.ts';
+
+/** The values that a scan looks for, besides what the rules find. */
+export interface Sought {
+  forms: readonly Form[];
+  recall?: Recall | undefined;
+}
 
 export interface Scan {
   /** In order and without overlap. */
@@ -18,6 +25,7 @@ export interface Scan {
 
 // eslint-disable-next-line no-control-regex -- these codes hide or erase text
 const HIDES_TEXT = /[\x07\x08\x0e\x0f]|\x1b[^[(]/;
+const NEARBY = 500;
 const HIDING_CUES = ['\x1b', '\x07', '\b', '\x0e', '\x0f'];
 
 /** Maps an index in the text without `codes` to the same character in `raw`. */
@@ -33,10 +41,18 @@ function rawIndexer(raw: string, codes: RegExp): (index: number) => number {
   };
 }
 
+function teach(learn: NonNullable<Recall['learn']>, text: string, spans: Span[]): void {
+  for (const { start, end, kind } of spans) {
+    const value = text.slice(start, end);
+    if (!value.includes(BLANK))
+      learn({ name: kind, value }, text.slice(Math.max(0, start - NEARBY), end + NEARBY));
+  }
+}
+
 function scanView(
   raw: string,
   codes: RegExp | undefined,
-  forms: readonly Form[],
+  { forms, recall }: Sought,
   open: Block | undefined,
   unfinished: boolean,
 ): Scan {
@@ -45,9 +61,12 @@ function scanView(
   const alphabet = new Alphabet(text);
   const findings = new Findings();
   findKnown(text, alphabet, forms, findings);
+  const firstByRule = findings.spans.length;
   const block = findBlocks(text, alphabet, open, findings);
   findShapes(text, alphabet, findings, unfinished);
   findSettings(text, alphabet, findings);
+  if (recall?.learn && !unfinished) teach(recall.learn, text, findings.spans.slice(firstByRule));
+  recall?.find(text, findings, unfinished);
   if (unfinished) {
     findKnownBeginning(text, forms, findings);
     const opening = UNFINISHED_PLACEHOLDER.exec(text.slice(-100));
@@ -79,12 +98,12 @@ function merged(spans: Span[]): Span[] {
 }
 
 /** Finds every secret in `raw`, looking through its escape codes. */
-export function scan(raw: string, forms: readonly Form[], open?: Block, unfinished = false): Scan {
+export function scan(raw: string, sought: Sought, open?: Block, unfinished = false): Scan {
   const hasCodes = HIDING_CUES.some((cue) => raw.includes(cue));
-  const styled = scanView(raw, hasCodes ? STYLES : undefined, forms, open, unfinished);
+  const styled = scanView(raw, hasCodes ? STYLES : undefined, sought, open, unfinished);
   if (!hasCodes || !HIDES_TEXT.test(raw)) return { ...styled, spans: merged(styled.spans) };
   // Raw output shows a window title and erased text; cleaned output joins what stood around them.
-  const cleaned = scanView(raw, UNSEEN, forms, open, unfinished);
+  const cleaned = scanView(raw, UNSEEN, sought, open, unfinished);
   return {
     spans: merged([...styled.spans, ...cleaned.spans]),
     undecidedFrom: Math.min(styled.undecidedFrom, cleaned.undecidedFrom),

@@ -2,8 +2,9 @@ import { lengthBeforeUnfinishedEscape } from '../escapes.ts';
 import type { Block } from './blocks.ts';
 import type { Span } from './findings.ts';
 import type { Form } from './known.ts';
+import { exceptEndOf, type Recall } from './learned.ts';
 import { placeholder } from './placeholder.ts';
-import { replaceSpans, scan } from './scan.ts';
+import { replaceSpans, scan, type Sought } from './scan.ts';
 
 /** A line that grows past this is passed on in parts. */
 const LONG_LINE = 256 * 1024;
@@ -22,14 +23,14 @@ function lastLineEnd(text: string): number {
 
 /** Masks text that arrives in chunks. However it is cut, the parts returned add up to the same text. */
 export class StreamMasker {
-  readonly #forms: readonly Form[];
+  readonly #sought: Sought;
   /** The unfinished line, unmasked, and how much of it was already returned. */
   #line = '';
   #sent = 0;
   #block: Block | undefined;
 
-  constructor(forms: readonly Form[]) {
-    this.#forms = forms;
+  constructor(forms: readonly Form[], recall?: Recall) {
+    this.#sought = { forms, recall };
   }
 
   /** Returns the lines that `text` completes. */
@@ -44,14 +45,14 @@ export class StreamMasker {
   release(): string {
     if (this.#sent === this.#line.length) return '';
     const line = this.#line.slice(0, lengthBeforeUnfinishedEscape(this.#line));
-    const { spans, undecidedFrom } = scan(line, this.#forms, this.#block, true);
+    const { spans, undecidedFrom } = scan(line, this.#sought, this.#block, true);
     return this.#send(spans, Math.min(undecidedFrom, line.length));
   }
 
   /** What `release` kept back, masked as if the stream ended here. */
   peek(): string {
     if (this.#sent === this.#line.length) return '';
-    return replaceSpans(this.#line, scan(this.#line, this.#forms, this.#block).spans, masked, this.#sent);
+    return replaceSpans(this.#line, this.#scanLine().spans, masked, this.#sent);
   }
 
   get isHolding(): boolean {
@@ -62,9 +63,15 @@ export class StreamMasker {
     return this.#line ? this.#finish('') : '';
   }
 
+  /** The unfinished line, as if it ended here. */
+  #scanLine() {
+    const { forms, recall } = this.#sought;
+    return scan(this.#line, { forms, recall: recall && exceptEndOf(this.#line, recall) }, this.#block);
+  }
+
   #finish(ending: string): string {
     const text = this.#line + ending;
-    const { spans, block } = scan(text, this.#forms, this.#block);
+    const { spans, block } = scan(text, this.#sought, this.#block);
     const result = replaceSpans(text, spans, masked, this.#sent);
     this.#block = block;
     this.#line = '';
@@ -81,9 +88,9 @@ export class StreamMasker {
   }
 
   #shorten(): string {
-    const ahead = this.#forms.reduce((longest, form) => Math.max(longest, form.text.length), AHEAD);
+    const ahead = this.#sought.forms.reduce((longest, form) => Math.max(longest, form.text.length), AHEAD);
     const limit = lengthBeforeUnfinishedEscape(this.#line.slice(0, -ahead));
-    const { spans } = scan(this.#line, this.#forms, this.#block);
+    const { spans } = this.#scanLine();
     const splitsPair = (this.#line.codePointAt(limit - 1) ?? 0) > 0xffff;
     const text = this.#send(spans, splitsPair ? limit - 1 : limit);
     // A secret that reaches over the cut becomes one placeholder, so its middle need not be kept.

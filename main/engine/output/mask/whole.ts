@@ -1,12 +1,15 @@
 import { createHmac } from 'node:crypto';
 import { Refusal } from '../../../contract/refusal.ts';
 import { formsOf, type KnownSecret } from './known.ts';
+import type { Recall } from './learned.ts';
 import { placeholder, PLACEHOLDERS } from './placeholder.ts';
-import { replaceSpans, scan } from './scan.ts';
+import { replaceSpans, scan, type Sought } from './scan.ts';
 
 /** Masks a text that is complete: a command, a reason, a diff, an error. */
-export function maskText(text: string, known: readonly KnownSecret[]): string {
-  return replaceSpans(text, scan(text, formsOf(known)).spans, (span) => placeholder(span.kind));
+export function maskText(text: string, known: readonly KnownSecret[], recall?: Recall): string {
+  return replaceSpans(text, scan(text, { forms: formsOf(known), recall }).spans, (span) =>
+    placeholder(span.kind),
+  );
 }
 
 export interface MaskedFile {
@@ -19,9 +22,14 @@ export interface MaskedFile {
 }
 
 /** Masks a file so that it can be edited and restored. No placeholder spans a line end, so line numbers stay true. */
-export function maskFile(text: string, known: readonly KnownSecret[], key: Uint8Array): MaskedFile {
+export function maskFile(
+  text: string,
+  known: readonly KnownSecret[],
+  key: Uint8Array,
+  recall?: Recall,
+): MaskedFile {
   const forms = formsOf(known);
-  const { spans } = scan(text, forms);
+  const { spans } = scan(text, { forms, recall });
   // Text that only looks like a placeholder stands for itself.
   const values = new Map(text.match(PLACEHOLDERS)?.map((found) => [found, found]));
 
@@ -47,8 +55,10 @@ export function maskFile(text: string, known: readonly KnownSecret[], key: Uint8
 
   const restore = (edited: string): string => edited.replace(PLACEHOLDERS, valueOf);
 
-  function exposes(edited: string): boolean {
-    const hidden = scan(restore(edited), forms).spans;
+  /** How many of the placeholders stand for a secret that a scan of the restored text misses. */
+  function missed(edited: string, sought: Sought): number {
+    const hidden = scan(restore(edited), sought).spans;
+    let count = 0;
     let shift = 0;
     let index = 0;
     for (const { 0: name, index: at } of edited.matchAll(PLACEHOLDERS)) {
@@ -56,10 +66,14 @@ export function maskFile(text: string, known: readonly KnownSecret[], key: Uint8
       const start = at + shift;
       shift += value.length - name.length;
       while ((hidden[index]?.end ?? Infinity) < start + value.length) index++;
-      if (value !== name && (hidden[index]?.start ?? Infinity) > start) return true;
+      if (value !== name && (hidden[index]?.start ?? Infinity) > start) count++;
     }
-    return false;
+    return count;
   }
+
+  // A learned value can be forgotten, so moving a secret out of the rules' sight counts too.
+  const exposes = (edited: string) =>
+    missed(edited, { forms, recall }) > 0 || missed(edited, { forms }) > missed(masked, { forms });
 
   return { text: masked, count: spans.length, restore, exposes };
 }
