@@ -59,7 +59,10 @@ export function terminalRequests(parts: Parts) {
       const origin = originOf(data);
       if (origin === 'reply' || terminal.ended) return;
       const send = () => void shell.type(binary ? Buffer.from(data, 'latin1') : data);
-      if (origin === 'report') return send();
+      if (origin === 'report') {
+        send();
+        return;
+      }
       terminal.ownerTyped();
       sessionOf(terminal.server.id, terminal.target)?.ownerTyped();
       terminal.ownerPassword.type(data, terminal.sharing !== 'private', send);

@@ -52,7 +52,10 @@ export class OwnerPassword {
       if (key === '\x03') this.#entry = undefined;
       else if (entry.isPassword) entry.text = edited(entry.text, key);
     }
-    if (waits.length === 0) return send();
+    if (waits.length === 0) {
+      send();
+      return;
+    }
     const waiting = Promise.all(waits).then(() => {
       if (this.#waiting === waiting) this.#waiting = undefined;
       send();

@@ -26,7 +26,12 @@ type Learner = (secret: KnownSecret, nearby: string) => void;
 
 /** Leaves out a value that ends `line`, since the rest of it may be on its way. */
 export function exceptEndOf(line: string, { find, learn }: Recall): Recall {
-  return { find, learn: (secret, nearby) => void (line.endsWith(secret.value) || learn?.(secret, nearby)) };
+  return {
+    find,
+    learn(secret, nearby) {
+      if (!line.endsWith(secret.value)) learn?.(secret, nearby);
+    },
+  };
 }
 
 /** A value that was found in a URL or between quotes may stand for another. */
