@@ -25,6 +25,10 @@ import type { ToolResult } from '../main/contract/result.ts';
 import { asRefusal } from './local/file-errors.ts';
 import type { Transfers } from './local/transfers.ts';
 
+/** MCP has one notification for a user's cancel and for a client's time limit. Only its reason tells them apart. */
+const isDeliberate = (reason: unknown) =>
+  typeof reason === 'string' && reason !== '' && !/timed?[ _-]?out|time limit|deadline/i.test(reason);
+
 export interface CallOptions {
   signal: AbortSignal;
   onProgress: (message: string) => void;
@@ -154,7 +158,10 @@ export class AppLink {
     const call = ++this.#lastCall;
     const source = new CancellationTokenSource();
     const cancel = () => {
-      if (this.isOpen) source.cancel();
+      if (!this.isOpen) return;
+      if (!isDeliberate(options.signal.reason))
+        this.#rpc.sendNotification('gaveUp', { call }).catch(() => undefined);
+      source.cancel();
     };
     options.signal.addEventListener('abort', cancel);
     this.#calls.set(call, options);

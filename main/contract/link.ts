@@ -80,6 +80,9 @@ export const offer = z.object({
 });
 export type Offer = z.infer<typeof offer>;
 
+/** The notification `gaveUp`, bridge to app, ahead of a call's cancellation: the client has stopped waiting, but nobody asked to end the work. */
+export const gaveUp = z.object({ call: z.int() });
+
 /** The notification `progress`, app to bridge, about once a second while a call waits. */
 export const progress = z.object({ call: z.int(), message: z.string() });
 

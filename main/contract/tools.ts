@@ -158,6 +158,10 @@ export const tools = {
       reason,
       mode: octal.optional().describe('File mode, such as "644".'),
       dir_mode: octal.optional().describe('Mode of new folders.'),
+      owner: text
+        .refine((name) => /^\w[\w.$-]{0,63}(:\w[\w.$-]{0,63})?$/.test(name), 'must be "user" or "user:group"')
+        .optional()
+        .describe('As root: "user" or "user:group". Default: new files are owned like their folder.'),
       expected_sha256: z
         .string()
         .regex(/^[0-9a-fA-F]{64}$/, 'must be 64 hexadecimal digits')

@@ -198,7 +198,7 @@ export interface AppState {
   defaultServerId: string | null;
   /** Calls that run or await the owner, on any server, let in or not. */
   running: CallView[];
-  leftovers?: LeftoverView[];
+  leftovers: LeftoverView[];
   /** Oldest first. While one is shared, its history is a call of the tool `terminal`. */
   terminals: TerminalView[];
   clients: ClientView[];

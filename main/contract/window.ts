@@ -44,6 +44,8 @@ export const ownerRequests = {
   stopJob: ofJob,
   /** Turns every switch off, ends every job, and answers once they have ended or could not be reached. */
   stopEverything: none,
+  /** Takes an ended call off `AppState.leftovers`, and leaves its processes alone. */
+  dismissLeftover: ofJob,
   /** Newest first. Calls that named no known server are listed under every server. */
   listCalls: ofServer.extend({ before: z.string().nullable(), limit: z.int().min(1).max(500) }),
   readCall: ofJob,

@@ -19,7 +19,9 @@ import { History } from './history/history.ts';
 import { Hosts } from './hosts/hosts.ts';
 import { Prompts } from './hosts/prompts.ts';
 import { Turns } from './hosts/waiting.ts';
+import type { Job } from './jobs/job.ts';
 import { Jobs } from './jobs/jobs.ts';
+import { Leftovers } from './jobs/leftovers.ts';
 import { Masker } from './jobs/masker.ts';
 import { startLink, type LinkServer } from './link/link-server.ts';
 import { OwnerEvents } from './owner/events.ts';
@@ -75,7 +77,12 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   const account = { home: homeFolder, env: process.env };
   const hosts = new Hosts({ dataFolder, account, servers, secrets, prompts, changed });
   const masker = new Masker(secrets, dataFolder, desktop);
-  const jobs = new Jobs({ dataFolder, calls, masker, servers, changed: (job) => events.changed(job) });
+  const jobs = new Jobs({ dataFolder, calls, masker, servers, changed: jobChanged });
+  const leftovers = new Leftovers({ jobs, calls, servers, hosts });
+  function jobChanged(job?: Job): void {
+    if (job) leftovers.notice(job);
+    events.changed(job);
+  }
   const grants = new Grants(hosts, () => {
     switchedOff = null;
     terminals.review();
@@ -118,6 +125,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     policy,
     stagingFolder,
     jobs,
+    leftovers,
     terminals,
     fileTurns: new Turns(),
     maskKey: randomBytes(32),

@@ -21,6 +21,9 @@ const tests = [
   'iproute2',
   'putty-tools',
   'libpam-google-authenticator',
+  'acl',
+  'attr',
+  'libarchive-tools',
 ];
 const dist = [...app, 'dpkg-dev'];
 const installed = [

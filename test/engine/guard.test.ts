@@ -116,3 +116,62 @@ test.concurrent.for(['remote_edit', 'remote_exec'])(
     await (await letIn(server)).stop();
   },
 );
+
+const syntaxOnly = (server: TestServer) => ({ ...guarded, check: `sshd -t -f ${server.configFile}` });
+
+test.concurrent('settings that sshd has not read are loaded before they count as tested', async (context) => {
+  const { server, edit, canLogIn } = await opened(context);
+  const kept = await edit(`${OPEN}\nMaxAuthTries 5`, { ...syntaxOnly(server), guard_s: 60 });
+  expect(kept.headers.guard, kept.text).toBe('kept: a fresh login works');
+  expect(kept.card.effects.join()).toContain('reloads the SSH service');
+  expect(server.log()).toContain('SIGHUP');
+
+  const before = textOf(server.configFile);
+  const locked = await edit(SHUT, { ...syntaxOnly(server), guard_s: 10 });
+  expectRefusal(locked, 'check_failed', /A fresh login failed.*put the old content back/);
+  expect(textOf(server.configFile)).toBe(before);
+  await canLogIn();
+});
+
+test.concurrent('settings that sshd would die of are reversed without being loaded', async (context) => {
+  const { server, edit, canLogIn } = await opened(context);
+  const result = await edit('NoSuchSetting yes', { ...guarded, guard_s: 60, check: undefined });
+  expectRefusal(result, 'check_failed', /would not load.*NoSuchSetting/);
+  expect(textOf(server.configFile)).toContain(OPEN);
+  expect(server.log()).not.toContain('SIGHUP');
+  await canLogIn();
+});
+
+test.concurrent("the guard does not load somebody else's waiting edit", async (context) => {
+  const { server, edit } = await opened(context);
+  await server.run(`echo 'DenyUsers deploy' >>${server.configFile}`);
+  const result = await edit(`${OPEN}\n# mine`, { ...syntaxOnly(server), guard_s: 60 });
+  expectRefusal(result, 'check_failed', /Earlier edits/);
+  expect(textOf(server.configFile)).not.toContain('# mine');
+  expect(server.log()).not.toContain('SIGHUP');
+});
+
+test.concurrent('firewall rules that nothing loaded are not called tested', async (context) => {
+  const { app } = await opened(context);
+  const saving = { remote_path: '/etc/nftables.conf', content: '# rules\n', ...guarded, guard_s: 60 };
+  const { headers } = await app.approving(app.call('remote_save', saving));
+  expect(headers.guard).toMatch(/^unproven/);
+});
+
+test.concurrent(
+  'where logind ends a session, the timer runs outside it, or nothing runs',
+  async (context) => {
+    const { server, app } = await opened(context);
+    // There is no systemd here: a stand-in notes what it is asked for.
+    await server.run(`mkdir -p /run/systemd/system /usr/local/bin; echo KillUserProcesses=yes >/etc/systemd/logind.conf
+printf '#!/bin/sh\\necho "$@" >/run/scope; shift 2; exec "$@"\\n' >/usr/local/bin/systemd-run
+chmod +x /usr/local/bin/systemd-run`);
+    const change = { command: 'touch made', undo: 'rm made', cwd: server.home, guard_s: 60 };
+    expectRefusal(await app.approving(app.call('remote_exec', change)), 'unavailable', /KillUserProcesses/);
+    expect(existsSync(`${server.home}/made`)).toBe(false);
+
+    const { headers } = await app.approving(app.call('remote_exec', { ...change, sudo: true }));
+    expect(headers.guard).toBe('kept: a fresh login works');
+    expect(textOf(server.inside('/run/scope'))).toBe('--scope --quiet sh\n');
+  },
+);

@@ -11,7 +11,7 @@ import { ConnectionLost, type Shell } from '../hosts/host.ts';
 import { quote } from '../hosts/quote.ts';
 import { defineCommand, type Command } from '../jobs/command-script.ts';
 import { newToken, runCommand } from '../jobs/command.ts';
-import { Guard, type GuardVerdict } from '../jobs/guard.ts';
+import { Guard, reversalOf, type GuardVerdict } from '../jobs/guard.ts';
 import type { Job, Outcome } from '../jobs/job.ts';
 import type { Step, WayBack } from '../store/changes.ts';
 import type { Place } from './locate.ts';
@@ -33,7 +33,7 @@ export interface FileChange {
 
 /** What became of a change that reached the files. One that did not is thrown as a refusal. */
 export type Applied =
-  | { state: 'applied'; guarded: boolean }
+  | { state: 'applied'; guard?: string }
   | { state: 'put_back'; result: Outcome | Refusal }
   | { state: 'unknown'; why: string };
 
@@ -130,6 +130,7 @@ function reversal(remote: Remote, keeper: Keeper, { check, checkEnv }: FileChang
 
 async function runCheck(job: Job, remote: Remote, keeper: Keeper, check: Command): Promise<Applied> {
   const running = {
+    job,
     access: { ...remote.access, reserve: true },
     output: job.openOutput(check.script),
     timeoutSeconds: limits.checkSeconds,
@@ -140,7 +141,7 @@ async function runCheck(job: Job, remote: Remote, keeper: Keeper, check: Command
   }));
   if (checked.exitCode === 0) {
     await keeper.succeeds('unsettled=');
-    return { state: 'applied', guarded: false };
+    return { state: 'applied' };
   }
   if (!(await keeper.succeeds('restore'))) {
     return unknown(
@@ -181,7 +182,7 @@ async function commit(
     guard.changeIsMade();
     if (complaint === undefined) {
       return check === undefined
-        ? { state: 'applied', guarded: false }
+        ? { state: 'applied' }
         : await runCheck(job, remote, keeper, {
             script: check,
             env: change.checkEnv,
@@ -209,12 +210,10 @@ async function commit(
 }
 
 function afterGuard(applied: Applied, verdict: GuardVerdict): Applied {
-  if (verdict.kind === 'unconfirmed') return unknown(verdict.why);
-  if (verdict.kind === 'kept') return applied.state === 'applied' ? { ...applied, guarded: true } : applied;
-  const result = new Refusal('check_failed', `${verdict.why} The guard has put the old content back.`, {
-    guard: 'reversed',
-  });
-  return { state: 'put_back', result };
+  if (verdict.kind === 'unconfirmed') return unknown(verdict.why.assistant);
+  if (verdict.kind === 'kept')
+    return applied.state === 'applied' ? { ...applied, guard: verdict.header } : applied;
+  return { state: 'put_back', result: reversalOf(verdict, 'The guard has put the old content back.') };
 }
 
 /** `record` is called once, just before the files are touched, and may throw to prevent that. */
@@ -226,7 +225,7 @@ export async function applyChange(
 ): Promise<Applied> {
   const { place, steps, guardSeconds } = change;
   const keeper = new Keeper(await remote.host.shell(remote.access), remote, change);
-  const guard = new Guard(remote.host, remote.access);
+  const guard = new Guard(remote.host, remote.access, change.check);
   let applied: Applied | undefined;
   let armed = false;
   try {

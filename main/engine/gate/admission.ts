@@ -138,11 +138,11 @@ export class Admission {
   async admit(caller: Caller, server: Server): Promise<Grant> {
     const grant = this.#grants.of(server);
     if (!grant) throw notLetIn(server.name);
-    await unlessAborted(this.#services.secrets.loaded, AbortSignal.timeout(KEYCHAIN_MS)).catch(() => {
-      throw new Refusal(
-        'credentials_missing',
-        'The keychain has not answered. The owner can unlock it; then repeat the call.',
-      );
+    await unlessAborted(this.#services.masker.loaded, AbortSignal.timeout(KEYCHAIN_MS)).catch(() => {
+      throw new Refusal('credentials_missing', {
+        owner: 'The keychain has not answered. Unlock it, and ask the assistant to try again.',
+        assistant: 'The keychain has not answered. The owner can unlock it; then repeat the call.',
+      });
     });
     requireCredential(server, this.#services.secrets);
     this.requireRules(caller, server);

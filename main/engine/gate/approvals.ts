@@ -60,7 +60,10 @@ export class Approvals<Request> {
   deny(job: string, note: string): void {
     const said = note.trim() ? `The owner's note: ${note.trim()}` : 'Ask the owner how to go on.';
     this.#get(job).settle.reject(
-      new Refusal('denied', `The owner said no, so nothing ran. Do not try it another way. ${said}`),
+      new Refusal('denied', {
+        owner: `You denied it, so nothing ran.${note.trim() && ` Your note: ${note.trim()}`}`,
+        assistant: `The owner said no, so nothing ran. Do not try it another way. ${said}`,
+      }),
     );
   }
 

@@ -5,7 +5,7 @@ import { formatRefusal, type ToolResult } from '../../contract/result.ts';
 import type { Server } from '../../contract/settings.ts';
 import { isToolName, type ToolName } from '../../contract/tools.ts';
 import { onAbort } from '../hosts/waiting.ts';
-import { SEVERAL, type Job } from '../jobs/job.ts';
+import { GaveUp, SEVERAL, type Job } from '../jobs/job.ts';
 import { DEFAULT_WAIT_SECONDS, resultOf, waitForEnd } from '../jobs/result.ts';
 import { implementations } from '../tools/index.ts';
 import { membersOf, present } from '../tools/presenting.ts';
@@ -260,13 +260,17 @@ export class Gate {
     this.#running.add(job);
     const stopListening = onAbort(incoming.signal, (reason) => {
       const all = [job, ...membersOf(job, this.#services)];
-      if (!all.some(({ record }) => record.detached)) job.stop(reason);
+      if (reason instanceof GaveUp) this.#asking.remember(asker);
+      else if (!all.some(({ record }) => record.detached)) job.stop(reason);
     });
     return this.#await(job, incoming, call).finally(stopListening);
   }
 
   async #await(own: Job, { caller, signal, waitsFor }: Incoming, call: Waiting): Promise<ToolResult> {
-    const until = Date.now() + (call.waitSeconds ?? DEFAULT_WAIT_SECONDS) * 1000;
+    const until = Math.min(
+      Date.now() + (call.waitSeconds ?? DEFAULT_WAIT_SECONDS) * 1000,
+      own.record.startedAt + limits.answerSeconds * 1000,
+    );
     const waitFor = (awaited: Job) => {
       waitsFor?.(awaited);
       return waitForEnd(awaited, Math.max(0, until - Date.now()) / 1000, signal);
@@ -275,7 +279,7 @@ export class Gate {
     const job = own.twin ?? own;
     if (own.twin) await waitFor(job);
     const latest = await call.beforeAnswer?.();
-    job.collected = job.ended.aborted;
+    job.collected = job.ended.aborted && !signal.aborted;
     const joined = own.twin && 'an identical earlier call; it runs once';
     const reader = { ...this.#services, standing: this.#admission.standingOf(caller) };
     return present(job, { mode: call.output ?? 'auto' }, { ...latest, joined }, reader);

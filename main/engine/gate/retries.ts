@@ -15,8 +15,8 @@ export function identityOf(parts: unknown[], args: unknown): string {
 }
 
 /**
- * Jobs that went to the owner, by what they ask. An identical retry joins one that still waits, and also
- * one that the owner answered before its caller heard of it: otherwise an approved change would run twice.
+ * Jobs that went to the owner, or whose client gave up, by what they ask. An identical retry joins one that is
+ * still open, and also a change that ended before its caller heard of it: otherwise that would run twice.
  */
 export class Retries {
   readonly #asked = new WeakMap<Caller, Map<string, Job>>();
@@ -35,6 +35,6 @@ export class Retries {
 
 function isJoinable({ record, collected }: Job): boolean {
   if (record.endedAt === null) return true;
-  const answered = record.approvedBy === 'owner' || record.refusal === 'denied';
+  const answered = record.approvedBy !== null || record.refusal === 'denied';
   return answered && !collected && Date.now() - record.endedAt < limits.approvalSeconds * 1000;
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { messageOf, Refusal, withAdvice } from '../../contract/refusal.ts';
 import type { Server } from '../../contract/settings.ts';
 import { decodeSavedText } from '../store/saved-text.ts';
 import { DEFAULT_RULES } from './default-rules.ts';
@@ -25,7 +25,10 @@ export class Rules {
     } catch (error) {
       throw new Refusal(
         'app_failed',
-        `The rules cannot be read, so nothing runs. The owner can repair the file. ${messageOf(error)}`,
+        withAdvice(
+          `The rules cannot be read, so nothing runs. ${messageOf(error)}.`,
+          'The owner can repair the file.',
+        ),
       );
     }
   }

@@ -1,7 +1,7 @@
 /** A job's way from its plan to its outcome: prepare, judge, approve, recheck, record the intent, run. */
 import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { messageOf, Refusal, withAdvice } from '../../contract/refusal.ts';
 import type { Server } from '../../contract/settings.ts';
 import { ConnectionLost, noPosixShell, type Facts } from '../hosts/host.ts';
 import type { Hosts } from '../hosts/hosts.ts';
@@ -12,6 +12,7 @@ import { Stopped, type Job, type Outcome } from '../jobs/job.ts';
 import type { Jobs } from '../jobs/jobs.ts';
 import { mayBeKept } from '../recipes/faults.ts';
 import { accountOf } from '../store/servers.ts';
+import { sudoWarnings } from '../tools/judging.ts';
 import type { Caller, Plan, PlannedCall, Services } from '../tools/tool.ts';
 import type { Grants } from './grants.ts';
 import { followStep, orderOfStep } from './steps.ts';
@@ -48,7 +49,10 @@ export function resultOfError(error: unknown, job: Job, mayHaveChanged = false):
   const message = `Gatehouse failed: ${messageOf(cause)}.`;
   return mayHaveChanged
     ? { status: 'outcome_unknown', headers: { note: `${message} Look at the server before you try again.` } }
-    : new Refusal('app_failed', `${message} Nothing was changed on the server. Tell the owner.`);
+    : new Refusal(
+        'app_failed',
+        withAdvice(`${message} Nothing was changed on the server.`, 'Tell the owner.'),
+      );
 }
 
 /** What the history keeps of a plan, whatever becomes of it. */
@@ -99,6 +103,7 @@ export class Runner {
       job.show({ status: 'running' });
       if (!facts.posix && !call.plain) throw noPosixShell();
       const access = { ...job.access(call.sudo), sudo: call.sudo, user: call.user, voided };
+      const forSudo = job.record.byOwner ? [] : sudoWarnings({ server }, call);
       const plan: Plan = await call.prepare({
         ...this.#services,
         job,
@@ -117,6 +122,8 @@ export class Runner {
           return own.job;
         },
       });
+      plan.mustAsk ||= forSudo.length > 0;
+      plan.card.warnings = [...new Set([...plan.card.warnings, ...forSudo])];
       for (const each of plan.changes ? [server, ...(call.alsoOn ?? []).map((id) => servers.get(id))] : []) {
         if (!this.#hosts.newMachineId(each)) continue;
         plan.mustAsk = true;

@@ -6,12 +6,13 @@ import { onAbort, pause } from '../hosts/waiting.ts';
 import type { JobOutput } from '../output/index.ts';
 import { defineCommand, inFolder, type Command } from './command-script.ts';
 import { reachInTime } from './deadline.ts';
-import { Quitting, type Outcome } from './job.ts';
-import { endOnServer, type Ending } from './tree.ts';
+import { Quitting, type Job, type Outcome } from './job.ts';
+import { endJob, LEFT_BEHIND, processesIn, processesOf, type Ending } from './tree.ts';
 
 export interface Running {
+  job: Job;
   access: Access;
-  output: JobOutput;
+  output: Pick<JobOutput, 'write'>;
   timeoutSeconds?: number | undefined;
 }
 
@@ -31,17 +32,27 @@ export function outcomeOfExit(exit: Exit, command: Pick<Command, 'cwd'>): Outcom
       `The folder ${command.cwd ?? ''} does not exist or cannot be entered. Nothing ran.`,
     );
   }
-  const signal = exit.note.startsWith('SIG') ? exit.note : exit.signal;
+  const signal = /^SIG[^,]*/.exec(exit.note)?.[0] ?? exit.signal;
   return signal ? { status: 'done', signal } : { status: 'done', exitCode: exit.code };
 }
 
-const SUDO_WANTS_PASSWORD =
-  /^sudo: .*(terminal is required|password is required|no tty present|must have a tty)/m;
+const ELEVATES = /\b(sudo|su|doas|pkexec)\b/;
 
-export function withSudoHint(outcome: Outcome, output: JobOutput | undefined): Outcome {
-  if (!output || !SUDO_WANTS_PASSWORD.test(output.excerpt())) return outcome;
-  const note = 'sudo inside a command cannot ask for a password. Leave it out and set sudo: true.';
-  return { ...outcome, headers: { note, ...outcome.headers } };
+/** Prints a line with the shell's start time, which tells it from a later process with its id. Starts no process. */
+const PRINT_START = `gh_stat=; { read -r gh_stat </proc/$$/stat; } 2>/dev/null; set -- \${gh_stat##*) }; echo "\${20}"; set --\n`;
+
+/** Takes the first line off a stream. */
+function afterFirstLine(heard: (line: string) => void, write: (chunk: Buffer) => unknown) {
+  let line: string | undefined = '';
+  return (chunk: Buffer) => {
+    if (line === undefined) return write(chunk);
+    const end = chunk.indexOf('\n');
+    line += chunk.toString('latin1', 0, end < 0 ? undefined : end);
+    if (end < 0) return undefined;
+    heard(line);
+    line = undefined;
+    return end + 1 < chunk.length ? write(chunk.subarray(end + 1)) : undefined;
+  };
 }
 
 const BYTES_IN_ONE_GO = 128 * 1024;
@@ -60,14 +71,29 @@ function inTurns(write: (chunk: Buffer) => void) {
 
 /** Runs a command once. Stopping it, or its time running out, ends its whole process tree. */
 export async function runCommand(host: Host, command: Command, running: Running): Promise<Outcome> {
-  const { output, timeoutSeconds } = running;
+  const { job, output, timeoutSeconds } = running;
   const access = { ...running.access, sudo: command.sudo };
   const facts = await host.facts(access.signal);
   // The time-out covers opening the shell too, except with sudo, where the owner may be typing.
   const shell = await reachInTime(access.sudo ? undefined : timeoutSeconds, access.signal, (signal) =>
     host.shell({ ...access, signal }),
   );
-  const token = newToken();
+  const earlier = job.record.leftover ?? null;
+  const own = {
+    ...processesOf(earlier?.token ?? newToken(), facts, access),
+    processes: earlier?.processes ?? [],
+  };
+  // An inspection starts nothing in the background, and so need not pay for the search or the record.
+  const changes = job.record.effects !== null;
+  const noteShell = (start: string) =>
+    void began.promise.then((pid) => {
+      if (start) own.shell = `${pid}:${start}`;
+      try {
+        if (changes) job.commit({ leftover: own });
+      } catch {
+        // The command has begun. The owner is told that the history cannot be written.
+      }
+    });
   const began = Promise.withResolvers<number>();
   const interrupted = Promise.withResolvers<Ending>();
   const timer =
@@ -81,18 +107,31 @@ export async function runCommand(host: Host, command: Command, running: Running)
   const stopListening = onAbort(access.signal, (reason) => {
     if (!(reason instanceof Quitting)) interrupted.resolve({ status: 'cancelled', why: messageOf(reason) });
   });
+  let stopping = false;
   try {
     access.signal.throwIfAborted();
+    job.show({ leftover: own });
+    const run = changes
+      ? `${LEFT_BEHIND}gh_command; gh_note=$gh_note,$(left_behind ${own.token}); (exit "$gh_code")`
+      : 'gh_command';
     const finished = shell
       .run({
-        text: defineCommand(command, facts, token) + inFolder(command, 'gh_command'),
+        text: PRINT_START + defineCommand(command, facts, own.token) + inFolder(command, run),
         inPlace: true,
-        stdout: inTurns((chunk) => output.write('stdout', chunk)),
+        stdout: afterFirstLine(
+          noteShell,
+          inTurns((chunk) => output.write('stdout', chunk)),
+        ),
         stderr: (chunk) => output.write('stderr', chunk),
         began: began.resolve,
       })
       .then(
-        (exit) => outcomeOfExit(exit, command),
+        (exit) => {
+          const processes = processesIn(exit.note);
+          if (!stopping)
+            job.show({ leftover: processes.length > 0 ? { ...own, kind: 'background', processes } : null });
+          return outcomeOfExit(exit, command);
+        },
         (error: unknown) => {
           if (error instanceof ConnectionLost) return LOST;
           throw error;
@@ -103,11 +142,13 @@ export async function runCommand(host: Host, command: Command, running: Running)
 
     const pid = await Promise.race([began.promise, finished]);
     if (typeof pid !== 'number') return pid;
-    const ended = await endOnServer(host, command.sudo, `end_tree ${token} ${pid}`, first);
+    stopping = true;
+    const elevates = ELEVATES.test(command.script);
+    const ended = await endJob(job, host, own, { ...first, pid: String(pid), elevates });
     const drained = new AbortController();
     const last = await Promise.race([finished, pause(2000, drained.signal)]).finally(() => drained.abort());
     // It may have come to its own end in the meantime.
-    return typeof last?.exitCode === 'number' ? last : ended;
+    return typeof last?.exitCode === 'number' && job.record.leftover?.kind !== 'survived' ? last : ended;
   } finally {
     clearTimeout(timer);
     stopListening();
@@ -127,7 +168,7 @@ const LONGEST_PAUSE_SECONDS = 300;
 export async function runWithRetry(
   host: Host,
   command: Command,
-  running: Running,
+  running: Running & { output: JobOutput },
   retry: Retry,
 ): Promise<Outcome> {
   const { output, access } = running;

@@ -3,7 +3,7 @@ import { limits } from '../../contract/limits.ts';
 import type { Facts } from '../hosts/host.ts';
 import { PRIVATE_FOLDER } from '../hosts/private-folder.ts';
 import { defineCommand, inFolder, type Command } from './command-script.ts';
-import { END_TREE } from './tree.ts';
+import { END_TREE, LEFT_BEHIND } from './tree.ts';
 
 /** Two streams of four segments, each of which may overshoot by less than its own size. */
 const SEGMENT_BYTES = limits.detachedOutputBytes / 16;
@@ -32,7 +32,7 @@ const KEEP = `keep() {
     at=$((at + size)) size=0; set -- "$@" "$at"
     [ $# -le 3 ] || { rm -f "$stream.$1"; shift; }
   done
-  cat >/dev/null
+  touch "$job/cut"; cat >/dev/null
 }
 `;
 
@@ -44,16 +44,27 @@ const watchTime = (token: string, seconds: number) => `${END_TREE}
     end_tree ${token} "$(runner)" >"$job/ending"; mv "$job/ending" "$job/timed_out"; break
   done ) </dev/null >/dev/null 2>&1 &`;
 
+/**
+ * The process id and the exit code are written over files that have their room already, so that a disk
+ * that is full refuses the start, and one that fills up later loses neither.
+ */
+const RESERVE = `reserve() (
+  umask 077
+  for file in pid code; do printf '%99s\\n' | cat >"$job/$file.new" || { rm -rf "$job"; exit 1; }; done
+)
+fill_in() { echo "$2" 1<>"$job/$1.new" && mv "$job/$1.new" "$job/$1"; }
+`;
+
 /** The job is a subshell, so neither its script nor its secrets are ever written to the server's disk. */
 export function startScript(command: Command, facts: Facts, token: string, timeoutSeconds?: number): string {
-  const start = `if make_private jobs ${token} ${limits.backupDays}; then
+  const start = `if make_private jobs ${token} ${limits.backupDays} && reserve; then
 ( trap '' HUP; export GATEHOUSE_JOB=${token}
-  { { gh_command; gh_code=$?; umask 077; echo "$gh_code $gh_note" >"$job/code"; } 2>&1 >&5 5>&- | keep err; } 5>&1 | keep out
+  { { gh_command; fill_in code "$? $gh_note"; } 2>&1 >&5 5>&- | keep err; } 5>&1 | keep out
   umask 077; : >"$job/drained" ) </dev/null >/dev/null 2>&1 &
-(umask 077; echo "$! $(birth $!)" >"$job/pid")
+fill_in pid "$! $(birth $!)"
 ${timeoutSeconds === undefined ? '' : watchTime(token, timeoutSeconds)}
 else gh_note=no_room; fi`;
-  return locate(token) + KEEP + defineCommand(command, facts, token) + inFolder(command, start);
+  return locate(token) + KEEP + RESERVE + defineCommand(command, facts, token) + inFolder(command, start);
 }
 
 /** Prints the state on a line, then on each stream the offset of a piece on a line, and that piece. */
@@ -63,8 +74,8 @@ alive=$(runner)
 if [ ! -d "$job" ]; then echo vanished
 elif [ -e "$job/ending" ]; then echo running
 elif [ -e "$job/timed_out" ]; then echo "timed_out $(cat "$job/timed_out")"
-elif [ -s "$job/code" ] && [ -e "$job/drained" ]; then echo "drained $(cat "$job/code")"
-elif [ -s "$job/code" ]; then echo "exited $(cat "$job/code")"
+elif [ -s "$job/code" ] && [ -e "$job/drained" ]; then echo "drained $(head -n 1 "$job/code")"
+elif [ -s "$job/code" ]; then echo "exited $(head -n 1 "$job/code")"
 elif [ -n "$alive" ]; then echo running
 else echo vanished; fi
 piece() {
@@ -80,4 +91,8 @@ piece out ${offsets.stdout}; piece err ${offsets.stderr} >&2`;
 
 export const removeScript = (token: string) => `${locate(token)}rm -rf "$job"`;
 
-export const cancelScript = (token: string) => `${locate(token)}end_tree ${token} "$(runner)"`;
+/** Prints `cut` if output was lost, and what the job left in the background. */
+export const closeScript = (token: string) =>
+  `${locate(token)}${LEFT_BEHIND}[ ! -e "$job/cut" ] || echo cut; left_behind ${token}; rm -rf "$job"`;
+
+export const findPidScript = (token: string) => `${locate(token)}pid=$(runner)`;

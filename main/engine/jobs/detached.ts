@@ -4,12 +4,13 @@ import { capture, captureOn } from '../hosts/capture.ts';
 import { ConnectionLost, type Host, type Shell } from '../hosts/host.ts';
 import type { Borrowed } from '../hosts/hosts.ts';
 import { pause, reasonOf } from '../hosts/waiting.ts';
-import type { DetachedRecord } from '../store/calls.ts';
+import type { DetachedRecord, Leftover } from '../store/calls.ts';
 import type { Command } from './command-script.ts';
-import { newToken, outcomeOfExit, withSudoHint, type Running } from './command.ts';
-import { cancelScript, pollScript, removeScript, startScript } from './detached-scripts.ts';
+import { newToken, outcomeOfExit, type Running } from './command.ts';
+import { closeScript, findPidScript, pollScript, removeScript, startScript } from './detached-scripts.ts';
+import { withHints } from './hints.ts';
 import { Quitting, type Job, type Outcome } from './job.ts';
-import { endOrThrow, outcomeOfEnding } from './tree.ts';
+import { endProcesses, outcomeOfEnding, processesIn, processesOf } from './tree.ts';
 
 /** The way to a detached job's server, which is open only while the owner lets the assistant in. */
 export interface Door {
@@ -30,19 +31,27 @@ const WITHHELD = Buffer.from(
   '[The output is withheld: the job was given a secret that Gatehouse no longer knows, and so cannot mask.]\n',
 );
 
+const CUT = Buffer.from("\n[Output is missing from here on: the server's disk was full.]\n");
+
 /** The job is recorded as detached before it starts, so that it is found again after a crash at any moment. */
 export async function startDetached(
   job: Job,
   host: Host,
   command: Command,
-  { access, timeoutSeconds, ...given }: Pick<DetachedRecord, 'account' | 'secrets'> & Omit<Running, 'output'>,
+  {
+    access,
+    timeoutSeconds,
+    ...given
+  }: Pick<DetachedRecord, 'account' | 'secrets'> & Omit<Running, 'job' | 'output'>,
 ): Promise<void> {
   const token = newToken();
   const facts = await host.facts(job.signal);
   const shell = await host.shell(access);
   try {
     job.signal.throwIfAborted();
-    job.commit({ detached: { token, sudo: command.sudo, secretsChanged: false, ...given } });
+    job.commit({
+      detached: { token, sudo: command.sudo, user: access.user, secretsChanged: false, ...given },
+    });
     const started = await capture(shell, {
       text: startScript(command, facts, token, timeoutSeconds),
       inPlace: true,
@@ -50,7 +59,9 @@ export async function startDetached(
     if (started.note === 'no_room') {
       throw new Refusal(
         'file_failed',
-        `A detached job needs a folder on the server: ${started.stderr}. Nothing ran.`,
+        /No space left|quota exceeded/i.test(started.stderr)
+          ? `The disk that holds the home folder on the server is full, and a detached job keeps its output there. Nothing ran. Free some space, or leave detach out. The server said: ${started.stderr}`
+          : `A detached job needs a folder on the server: ${started.stderr}. Nothing ran.`,
       );
     }
     outcomeOfExit(started, command);
@@ -68,8 +79,8 @@ function splitLine(bytes: Buffer): [string, Buffer] {
   return [bytes.toString('utf8', 0, end).trim(), bytes.subarray(end + 1)];
 }
 
-async function removeFolder(host: Host, { token, sudo }: DetachedRecord): Promise<boolean> {
-  const access = { sudo, reserve: true, signal: AbortSignal.timeout(5000) };
+async function removeFolder(host: Host, { token, sudo, user }: DetachedRecord): Promise<boolean> {
+  const access = { sudo, user, reserve: true, signal: AbortSignal.timeout(5000) };
   return (await captureOn(host, access, { text: removeScript(token) }).catch(() => undefined))?.code === 0;
 }
 
@@ -120,14 +131,18 @@ class Follower {
     return piece.length;
   }
 
-  #outcome(line: string, bytes: number): Outcome | undefined {
+  async #processes(host: Host, signal: AbortSignal): Promise<Leftover> {
+    return processesOf(this.#detached.token, await host.facts(signal), this.#detached);
+  }
+
+  #outcome(line: string, bytes: number, own: Leftover): Outcome | undefined {
     const [state, ...words] = line.split(' ');
     // A background child may hold the streams open, and chatter, long after the script has exited.
     if (state === 'exited') this.#exitedAt ??= Date.now();
     const settled = this.#exitedAt !== undefined && Date.now() - this.#exitedAt > 1000 && bytes < 65_536;
     if (!settled && (bytes > 0 || state === 'running' || state === 'exited')) return undefined;
     if (state === 'timed_out')
-      return outcomeOfEnding({ status: state, why: 'Its time ran out.' }, words.join(' '));
+      return outcomeOfEnding(this.#job, own, { status: state, why: 'Its time ran out.' }, processesIn(line));
     if (state !== 'vanished')
       return outcomeOfExit({ code: Number(words[0]), signal: null, note: words[1] ?? '' }, {});
     const note = 'The job is gone from the server without an exit code. The server may have restarted.';
@@ -135,16 +150,25 @@ class Follower {
   }
 
   async toEnd(host: Host, signal: AbortSignal): Promise<Outcome> {
-    const shell = await host.shell({ ...this.#job.access(this.#detached.sudo), reserve: true, signal });
+    const { token, sudo, user } = this.#detached;
+    const own = await this.#processes(host, signal);
+    const shell = await host.shell({ ...this.#job.access(sudo), user, reserve: true, signal });
     try {
       for (let idle = 0; ; idle++) {
         const { state, bytes } = await this.#poll(shell, signal);
         this.#job.note(undefined);
-        const outcome = this.#outcome(state, bytes);
+        const outcome = this.#outcome(state, bytes, own);
         if (outcome) {
-          const removal = capture(shell, { text: removeScript(this.#detached.token) });
-          this.leftFolder = (await removal.catch(() => undefined))?.code !== 0;
-          return withSudoHint(outcome, this.#job.output);
+          const closed = await capture(shell, { text: closeScript(token) }).catch(() => undefined);
+          this.leftFolder = closed?.code !== 0;
+          const said = closed?.stdout.toString() ?? '';
+          if (said.startsWith('cut')) this.#job.output?.write('stdout', CUT);
+          const processes = processesIn(said);
+          // A job that vanished has lost its folder or its runner, and may not have lost its command.
+          const kind = state === 'vanished' ? 'unseen' : 'background';
+          if (processes.length > 0 && !this.#job.record.leftover)
+            this.#job.show({ leftover: { ...own, kind, processes } });
+          return outcome;
         }
         if (bytes > 0) idle = 0;
         if (bytes < 65_536) await pause(Math.min(100 * (idle + 1), 2000), signal);
@@ -155,10 +179,11 @@ class Follower {
   }
 
   async cancel(host: Host): Promise<Outcome> {
-    const { token, sudo } = this.#detached;
+    const own = await this.#processes(host, AbortSignal.timeout(40_000));
     const ending = { status: 'cancelled', why: reasonOf(this.#job.signal).message } as const;
     // If the server cannot be reached this throws, and the job stays open until it can.
-    const outcome = await endOrThrow(host, sudo, cancelScript(token), ending);
+    const survivors = await endProcesses(host, own, { findPid: findPidScript(own.token) });
+    const outcome = outcomeOfEnding(this.#job, own, ending, survivors);
     if (outcome.status !== 'cancelled') return outcome;
     // The rest of its output, and its own exit code if it had ended already.
     const last = await this.toEnd(host, AbortSignal.timeout(10_000)).catch(async () => {
@@ -182,7 +207,9 @@ export async function followDetached(job: Job, detached: DetachedRecord, door: D
     const signal = AbortSignal.any([job.signal, open]);
     const stopping = job.signal.aborted;
     try {
-      return await (stopping ? follower.cancel(borrowed.host) : follower.toEnd(borrowed.host, signal));
+      if (stopping) return await follower.cancel(borrowed.host);
+      const outcome = await follower.toEnd(borrowed.host, signal);
+      return await withHints(outcome, borrowed.host, job.record.summary, job.output);
     } catch (error) {
       if (signal.aborted && !stopping) continue;
       job.note(`The job goes on, but Gatehouse cannot see it now. ${messageOf(error)}`);

@@ -23,6 +23,9 @@ export const SEVERAL = 'several';
 /** The reason on a job's signal when somebody stops it. The message says who. */
 export class Stopped extends Error {}
 
+/** The reason on a request's signal when its client stops waiting. Nobody has asked to end the job. */
+export class GaveUp extends Error {}
+
 /** The reason on a job's signal when the app quits. The job is left as it is on the server. */
 export class Quitting extends Error {}
 

@@ -3,15 +3,17 @@ import { ConnectionLost, type Host } from '../hosts/host.ts';
 import type { Command } from './command-script.ts';
 import type { Running } from './command.ts';
 import type { Outcome } from './job.ts';
+import { processesOf } from './tree.ts';
 
 /** On a server with no POSIX shell, a command is handed over as it is, and its end cannot be enforced. */
 export async function runPlain(
   host: Host,
   command: Command,
-  { access, output, timeoutSeconds }: Running,
+  { job, access, output, timeoutSeconds }: Running,
 ): Promise<Outcome> {
   const late = timeoutSeconds === undefined ? [] : [AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000))];
   const signal = AbortSignal.any([access.signal, ...late]);
+  const own = processesOf('', await host.facts(access.signal), {});
   try {
     const exit = await host.runPlain({
       text: command.script,
@@ -26,6 +28,7 @@ export async function runPlain(
     return { status: 'done', exitCode: exit.code, signal: exit.signal, headers: { note } };
   } catch (error) {
     if (!signal.aborted && !(error instanceof ConnectionLost)) throw error;
+    job.show({ leftover: own });
     const why = access.signal.aborted || !signal.aborted ? messageOf(error) : 'Its time ran out.';
     return {
       status: 'outcome_unknown',

@@ -12,6 +12,7 @@ import type { z } from 'zod';
 import {
   appMethods,
   bridgeMethods,
+  gaveUp,
   LINK_VERSION,
   listed,
   proofText,
@@ -27,7 +28,7 @@ import type { ClientView } from '../../contract/views.ts';
 import type { LocalFiles } from '../files/local.ts';
 import { sizeInWords } from '../files/text.ts';
 import type { Gate } from '../gate/gate.ts';
-import { Stopped, type Job } from '../jobs/job.ts';
+import { GaveUp, Stopped, type Job } from '../jobs/job.ts';
 import type { Caller } from '../tools/tool.ts';
 import { recognise } from './clients.ts';
 
@@ -55,6 +56,8 @@ export class Session {
   readonly #rpc: MessageConnection;
   readonly #gone = new AbortController();
   readonly #offer: () => Offer;
+  /** The calls that await their answer, by the bridge's number. */
+  readonly #calls = new Map<number, AbortController>();
   #caller: Caller | undefined;
   #shown: Pick<ClientView, 'id' | 'folder'> | undefined;
   #told: Offer | undefined;
@@ -106,6 +109,10 @@ export class Session {
       this.#flagged = listed.safeParse(params).data?.flagged ?? false;
       changed();
     });
+    this.#rpc.onNotification('gaveUp', (params: unknown) => {
+      const call = gaveUp.safeParse(params).data?.call;
+      if (call !== undefined) this.#calls.get(call)?.abort(new GaveUp('The client stopped waiting.'));
+    });
     this.#rpc.onRequest('ping', () => ({}));
     this.#rpc.onRequest('checkup', () => {
       if (!this.#caller) throw this.#turnAway();
@@ -136,6 +143,7 @@ export class Session {
   ): Promise<ToolResult> {
     const { call, tool, arguments: args } = appMethods.call.params.parse(params);
     const cancelled = new AbortController();
+    this.#calls.set(call, cancelled);
     const cancel = () => cancelled.abort(new Stopped('The client cancelled the call.'));
     const listening = cancellation.onCancellationRequested(cancel);
     if (cancellation.isCancellationRequested) cancel();
@@ -153,6 +161,7 @@ export class Session {
         waitsFor: (job) => (awaited = job),
       });
     } finally {
+      this.#calls.delete(call);
       clearInterval(ticking);
       listening.dispose();
     }

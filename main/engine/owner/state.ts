@@ -35,6 +35,7 @@ export function stateOf(
     defaultServerId: parts.servers.defaultId,
     prompts: parts.prompts.views,
     running: workUnderWay(parts).map((job) => job.view),
+    leftovers: parts.leftovers.views,
     terminals: parts.terminals.all.map((terminal) => terminal.view),
     localFolders: parts.servers.localFolders,
     preferences: parts.servers.preferences,

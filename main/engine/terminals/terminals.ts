@@ -5,9 +5,9 @@ import type { Server } from '../../contract/settings.ts';
 import type { SessionWindow, TerminalSize } from '../../contract/terminals.ts';
 import type { Host } from '../hosts/host.ts';
 import type { Hosts } from '../hosts/hosts.ts';
-import { quote } from '../hosts/quote.ts';
 import { pause } from '../hosts/waiting.ts';
-import { endOnServer } from '../jobs/tree.ts';
+import type { Job } from '../jobs/job.ts';
+import { endJob, processesOf } from '../jobs/tree.ts';
 import { accountOf, type Servers } from '../store/servers.ts';
 import { prepareLaunch, type Launch, type LaunchRequest } from './launch.ts';
 import { LiveShell } from './live-shell.ts';
@@ -80,6 +80,7 @@ export class Terminals {
   openForAssistant(server: Server, holder: Holder, request: LaunchRequest, signal: AbortSignal) {
     return this.#open<LiveShell>(server, signal, async (host, create) => {
       const launch = await prepareLaunch(host, request, signal);
+      const own = processesOf(launch.token, await host.facts(signal), {});
       const options = { host, size: ASSISTANT_SIZE, encoding: server.encoding, title: launch.name, launch };
       const terminal = create(
         {
@@ -87,14 +88,13 @@ export class Terminals {
           target: null,
           surface: (events) => new LiveShell({ ...options, events }),
           kill: ({ process }, why) =>
-            endOnServer(host, false, `end_tree ${launch.token} ${quote(String(process?.pid ?? ''))}`, {
-              status: 'cancelled',
-              why,
-            }),
+            endJob(job, host, own, { status: 'cancelled', why, pid: process?.pid.toString() }),
         },
         launch,
       );
-      terminal.share();
+      const job: Job = terminal.share().job;
+      // Whatever outlives the terminal is looked for when the owner stops everything.
+      job.commit({ leftover: { ...own, kind: 'background' } });
       terminal.grantLease(holder);
       await terminal.surface.start(launch.run, signal);
       await launch.proceed();

@@ -1,8 +1,9 @@
-import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { messageOf } from '../../contract/refusal.ts';
 import { defineCommand, type Command } from '../jobs/command-script.ts';
-import { newToken, runCommand, runWithRetry, withSudoHint } from '../jobs/command.ts';
+import { newToken, runCommand, runWithRetry } from '../jobs/command.ts';
 import { startDetached } from '../jobs/detached.ts';
-import { Guard } from '../jobs/guard.ts';
+import { Guard, reversalOf } from '../jobs/guard.ts';
+import { withHints } from '../jobs/hints.ts';
 import type { Outcome } from '../jobs/job.ts';
 import { runPlain } from '../jobs/plain.ts';
 import { accountOf } from '../store/servers.ts';
@@ -28,12 +29,12 @@ async function execute(
     });
     return 'detached';
   }
-  const running = { access: remote.access, output, timeoutSeconds: request.timeout_s };
+  const running = { job, access: remote.access, output, timeoutSeconds: request.timeout_s };
   if (!remote.facts.posix) return runPlain(remote.host, command, running);
   const outcome = await (request.retry
     ? runWithRetry(remote.host, command, running, request.retry)
     : runCommand(remote.host, command, running));
-  return withSudoHint(outcome, output);
+  return withHints(outcome, remote.host, request.command, output);
 }
 
 /** For a command that has a way back, or is one. */
@@ -45,7 +46,7 @@ async function executeAsChange(planning: Planning, request: CommandRequest, comm
     `${undoes ? `Undid ${undoes} with` : 'Ran'} ${jobs.summarise(request.command)}`,
     undoes,
   );
-  const guard = new Guard(remote.host, remote.access);
+  const guard = new Guard(remote.host, remote.access, request.command);
   if (undo !== undefined) {
     const redo = request.stdin === undefined ? request.command : undefined;
     entry.begin({ kind: 'command', command: undo, redo, cwd, env });
@@ -70,14 +71,15 @@ async function executeAsChange(planning: Planning, request: CommandRequest, comm
   if (guard_s === undefined || outcome === 'detached') return outcome;
 
   const verdict = await guard.settle(job);
-  if (verdict.kind === 'kept')
-    return { ...outcome, headers: { ...outcome.headers, guard: 'kept: a fresh login works' } };
+  if (verdict.kind === 'kept') return { ...outcome, headers: { ...outcome.headers, guard: verdict.header } };
   entry.settle(verdict.kind === 'reversed' ? 'put_back' : 'unknown');
   if (verdict.kind === 'unconfirmed')
-    return { status: 'outcome_unknown', headers: { note: verdict.why } } as const;
-  throw new Refusal('check_failed', `${verdict.why} The guard has run the undo command.`, {
-    guard: 'reversed',
-  });
+    return {
+      status: 'outcome_unknown',
+      headers: { note: verdict.why.assistant },
+      forOwner: verdict.why.owner,
+    } as const;
+  throw reversalOf(verdict, 'The guard has run the undo command.');
 }
 
 export function planCommand(planning: Planning, request: CommandRequest): Plan {

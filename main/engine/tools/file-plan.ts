@@ -71,7 +71,7 @@ async function carryOut(planning: Planning, request: FileRequest): Promise<Outco
     path: request.place.path,
     ...request.done.headers,
     check: request.check === undefined ? undefined : 'passed',
-    guard: applied.guarded ? 'kept: a fresh login works' : undefined,
+    guard: applied.guard,
   };
   return { status: 'done', headers, text: request.done.text };
 }
@@ -108,17 +108,11 @@ export function fileCautions(
     paths.some((path) => pathMayLockOut(path)) || (checkJudged?.mayLockOut ?? false),
     guardSeconds,
   );
-  const reloadWarning =
-    guardSeconds !== undefined && check === undefined
-      ? [
-          'The guard tests the login at once. Without a check that reloads the service, it may test the old settings.',
-        ]
-      : [];
   return {
     mustAsk: warnings.length > 0,
     sections: section('Check (if it fails, the old content is put back)', 'command', check),
     effects: [...(checkJudged?.effects.map((effect) => `its check ${effect}`) ?? []), ...guard.effects],
-    warnings: [...warnings, ...guard.warnings, ...reloadWarning],
+    warnings: [...warnings, ...guard.warnings],
   };
 }
 

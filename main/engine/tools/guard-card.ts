@@ -5,7 +5,10 @@ export function guardWords(
 ): { effects: string[]; warnings: string[] } {
   if (seconds !== undefined) {
     return {
-      effects: [`is reversed by the server after ${seconds} s unless Gatehouse can log in afresh`],
+      effects: [
+        `is reversed by the server after ${seconds} s unless Gatehouse can log in afresh`,
+        ...(mayLockOut ? ['reloads the SSH service for that test, if its settings have changed'] : []),
+      ],
       warnings: [],
     };
   }

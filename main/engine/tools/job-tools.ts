@@ -1,17 +1,17 @@
 import { Refusal } from '../../contract/refusal.ts';
 import { tools, type Arguments } from '../../contract/tools.ts';
-import { pause } from '../hosts/waiting.ts';
+import { pause, unlessAborted } from '../hosts/waiting.ts';
 import { Stopped, type Job } from '../jobs/job.ts';
 import type { Jobs } from '../jobs/jobs.ts';
 import { DEFAULT_WAIT_SECONDS, resultOf, waitForEnd } from '../jobs/result.ts';
+import { survivorsInWords } from '../jobs/tree.ts';
 import { checkPattern } from '../output/index.ts';
 import { membersOf, present } from './presenting.ts';
 import { TRANSCRIPT_TOOL } from '../terminals/transcript.ts';
-import { tool, type Target } from './tool.ts';
+import { tool, type Answering, type Target } from './tool.ts';
 
 const PROPOSING = new Set(['server_propose', 'recipe_save']);
 const CANCEL_SECONDS = 45;
-const LOST_TRACK = 'nothing was done: Gatehouse has lost track of it, so look for its processes yourself';
 
 const noSuchJob = (id: string) =>
   new Refusal('not_found', `There is no job "${id}". remote_status lists the recent ones.`);
@@ -92,19 +92,46 @@ export const jobRead = tool(tools.job_read, (args, { jobs }) => {
   };
 });
 
+/** At Look only, the assistant may withdraw a request or end an inspection, but not break a change off. */
+function requireMayEnd(jobs: Job[], { servers, standing }: Answering): void {
+  for (const { record, ended } of jobs) {
+    const server = servers.find(record.serverId);
+    const underWay = ended.aborted ? record.leftover : record.intent;
+    if (!server || !underWay || !record.effects || standing.accessTo(server)?.level !== 'look_only') continue;
+    throw new Refusal(
+      'look_only',
+      `${server.name} is at "Look only", and ending this change halfway could lose work. It runs on. The owner can stop it in Gatehouse's window.`,
+    );
+  }
+}
+
+/** For a job that has ended for Gatehouse. Says what became of its processes. */
+async function endLeftover(job: Job, { leftovers, jobs }: Answering): Promise<string> {
+  const record = jobs.recordOf(job.id) ?? job.record;
+  const kind = record.leftover?.kind;
+  if (kind === undefined || kind === 'background') return 'it had ended already';
+  const retry = leftovers.retry({ id: job.id, record }, { endBackground: false, byOwner: false });
+  await unlessAborted(retry, AbortSignal.timeout(CANCEL_SECONDS * 1000)).catch(() => undefined);
+  if (!record.leftover) return 'none of its processes runs any more; how far it got is not known';
+  const running = survivorsInWords(record.leftover.processes);
+  return record.leftover.kind === 'background'
+    ? `it had come to its end unseen, and left these in the background: ${running}`
+    : `its end could not be confirmed, so it may still run${running && `: ${running}`}`;
+}
+
 export const jobCancel = tool(tools.job_cancel, (args, { jobs }) => {
   const job = findJob(jobs, args.job);
   return {
     summary: args.job,
     ...targetOf(job, args.job, jobs),
-    async answer({ signal, servers, standing }) {
+    async answer(answering) {
+      const { signal, servers, standing } = answering;
       if (!job) throw noSuchJob(args.job);
       if (job.record.tool === TRANSCRIPT_TOOL) {
         throw new Refusal('invalid_arguments', `${job.id} is the history of a terminal. Use terminal_close.`);
       }
-      const late = job.ended.aborted
-        ? { cancel: job.record.status === 'outcome_unknown' ? LOST_TRACK : 'it had ended already' }
-        : {};
+      requireMayEnd([job, ...membersOf(job, answering)], answering);
+      const late = job.ended.aborted ? { cancel: await endLeftover(job, answering) } : {};
       job.stop(new Stopped('The assistant cancelled it.'));
       await waitForEnd(job, CANCEL_SECONDS, signal);
       job.collected = job.ended.aborted;

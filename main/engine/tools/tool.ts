@@ -14,6 +14,7 @@ import type { Facts } from '../hosts/host.ts';
 import type { Turns } from '../hosts/waiting.ts';
 import type { Job, Outcome } from '../jobs/job.ts';
 import type { Jobs } from '../jobs/jobs.ts';
+import type { Leftovers } from '../jobs/leftovers.ts';
 import type { Masker } from '../jobs/masker.ts';
 import type { OutputMode } from '../output/index.ts';
 import type { Policy } from '../policy/index.ts';
@@ -28,6 +29,7 @@ import type { Terminals } from '../terminals/terminals.ts';
 
 export interface Services {
   jobs: Jobs;
+  leftovers: Leftovers;
   terminals: Terminals;
   servers: Servers;
   secrets: Secrets;

@@ -1,6 +1,6 @@
 import { ChevronDown, ChevronUp, DoorClosed, DoorOpen, OctagonX } from 'lucide-react';
 import { useEffect, useState } from 'react';
-import type { AppState, CallView, ServerView } from '../../../main/contract/views.ts';
+import type { AppState, CallView, LeftoverView, ServerView } from '../../../main/contract/views.ts';
 import { change } from '../../state/engine.ts';
 import { showServer } from '../../state/place.ts';
 import { useAction, type Action } from '../../state/use-action.ts';
@@ -17,7 +17,10 @@ async function stopEverything() {
   return { ok, message: `Every switch is off. ${message}` };
 }
 
-function Leftover({ call }: { call: CallView }) {
+type Act = Action['runAndReport'];
+
+/** A job on a server whose switch is off. */
+function StillRunning({ call, act }: { call: CallView; act: Act }) {
   const { serverId } = call;
   return (
     <li className="row">
@@ -31,6 +34,39 @@ function Leftover({ call }: { call: CallView }) {
           Show
         </Button>
       )}
+      <StopJob job={call.job} act={act} />
+    </li>
+  );
+}
+
+function StopJob({ job, act }: { job: string; act: Act }) {
+  const [pending, setPending] = useState(false);
+  const stop = () => {
+    setPending(true);
+    return change('stopJob', { job }).finally(() => setPending(false));
+  };
+  return (
+    <Button isPending={pending} onPress={() => act(stop)}>
+      Stop it
+    </Button>
+  );
+}
+
+function Leftover({ leftover, act }: { leftover: LeftoverView; act: Act }) {
+  const { job, serverName, summary, why } = leftover;
+  return (
+    <li className="leftover">
+      <div className="row">
+        <strong>Not stopped on {serverName}</strong>
+        <code className="one-line">
+          <Revealed text={summary} />
+        </code>
+        <Button look="quiet" onPress={() => act(() => change('dismissLeftover', { job }))}>
+          Leave it
+        </Button>
+        <StopJob job={job} act={act} />
+      </div>
+      <p>{why}</p>
     </li>
   );
 }
@@ -67,10 +103,15 @@ function OpenServers({ open }: { open: ServerView[] }) {
 /** Always in view: who is let in, what runs, and the way to end it all. */
 export function Strip({ state }: { state: AppState }) {
   const stop = useAction();
+  const stopOne = useAction();
   const open = state.servers.filter(({ letIn }) => letIn);
   const running = state.running.filter((call) => call.status === 'running' && !isTerminalRecord(call));
-  const leftovers = running.filter((call) => !open.some(({ id }) => id === call.serverId));
+  const unattended = running.filter((call) => !open.some(({ id }) => id === call.serverId));
   const assistants = [...new Set(state.clients.map(({ name }) => name))];
+  const act: Act = (work) => {
+    stop.dismiss();
+    stopOne.runAndReport(work);
+  };
 
   return (
     <section className={`strip ${open.length > 0 ? 'open' : ''}`} aria-label="Access">
@@ -92,18 +133,25 @@ export function Strip({ state }: { state: AppState }) {
           look={open.length + running.length > 0 ? 'danger' : 'plain'}
           icon={OctagonX}
           isPending={stop.pending}
-          onPress={() => stop.runAndReport(stopEverything)}
+          onPress={() => {
+            stopOne.dismiss();
+            stop.runAndReport(stopEverything);
+          }}
         >
           Stop everything
         </Button>
       </div>
-      {leftovers.length > 0 && (
-        <ul className="leftovers">
-          {leftovers.map((call) => (
-            <Leftover key={call.job} call={call} />
+      {unattended.length + state.leftovers.length > 0 && (
+        <ul className="leftovers" aria-label="May still be running">
+          {unattended.map((call) => (
+            <StillRunning key={call.job} call={call} act={act} />
+          ))}
+          {state.leftovers.map((leftover) => (
+            <Leftover key={leftover.job} leftover={leftover} act={act} />
           ))}
         </ul>
       )}
+      {stopOne.report && <Outcome report={stopOne.report} onDismiss={stopOne.dismiss} />}
       {stop.report && <StopReport open={open.length > 0} stop={stop} />}
     </section>
   );
