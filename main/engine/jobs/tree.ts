@@ -167,12 +167,13 @@ export async function endProcesses(host: Host, job: Leftover, attempt: Attempt):
       `pid=${quote(attempt.pid ?? '')}\n${findPid}\nend_tree ${token} "$pid" ${quote(known.join(' '))}`,
     );
   const asRoot = (known: string[]) =>
-    end({ sudo: true, passwordless: !attempt.mayUsePassword }, known).catch((error: unknown) => {
+    end({ sudo: true, passwordless: !attempt.mayUsePassword && !sudo }, known).catch((error: unknown) => {
       if (error instanceof Refusal && error.code === 'sudo_failed') return undefined;
       throw error;
     });
   const isRoot = sudo && user === undefined;
-  if (attempt.elevates && !isRoot) {
+  // Another account's shell has root's sudo as its parent, which suspends itself when that shell is frozen.
+  if ((attempt.elevates || user !== undefined) && !isRoot) {
     return (await asRoot(job.processes)) ?? end({ sudo, user }, job.processes, attempt.findPid);
   }
   const survivors = await end({ sudo, user }, job.processes, attempt.findPid);
