@@ -1,6 +1,7 @@
-import type { DatabaseSync } from 'node:sqlite';
+import type { DatabaseSync, SQLInputValue } from 'node:sqlite';
 import { z } from 'zod';
 import { limits } from '../../contract/limits.ts';
+import { backlogOf } from './backlog.ts';
 import { sections } from './calls.ts';
 import { rowOf } from './database.ts';
 
@@ -9,19 +10,20 @@ const owner = z.object({ uid: z.int(), gid: z.int() }).nullable();
 
 const pathState = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('missing') }),
-  z.object({ kind: z.literal('file'), sha256: z.string(), mode: z.int(), owner }),
+  z.object({
+    kind: z.literal('file'),
+    sha256: z.string(),
+    mode: z.int(),
+    owner,
+    /** Of a removed file with hard links: the name to link it to when it comes back, or null if none was found. */
+    otherName: z.string().nullable().optional(),
+  }),
   z.object({ kind: z.literal('folder'), mode: z.int(), owner }),
   z.object({ kind: z.literal('link'), target: z.string(), owner }),
 ]);
 export type PathState = z.infer<typeof pathState>;
 
-const step = z.object({
-  path: z.string(),
-  before: pathState,
-  after: pathState,
-  /** For a removed file with several names: how many it had, and one to link it to when it comes back. */
-  hardLinks: z.object({ count: z.int(), other: z.string().nullable() }).optional(),
-});
+const step = z.object({ path: z.string(), before: pathState, after: pathState });
 export type Step = z.infer<typeof step>;
 
 const wayBack = z.discriminatedUnion('kind', [
@@ -47,6 +49,8 @@ const changeRecord = z.object({
   /** `user@address:port` at the time. A change is only ever undone there. */
   account: z.string(),
   sudo: z.boolean(),
+  /** With `sudo`, the account that made it in place of root. Its undo runs as the same. */
+  user: z.string().optional(),
   title: z.string(),
   reason: z.string().nullable(),
   sections,
@@ -139,32 +143,28 @@ export class Changes {
   };
 
   mark(id: string, next: ChangeState): void {
-    this.#tell(
-      this.#database
-        .prepare('UPDATE changes SET state = ? WHERE id = ? RETURNING server_id')
-        .get(next, rowOf('c', id)),
-    );
+    const write = this.#writing('UPDATE changes SET state = ? WHERE id = ?', next, rowOf('c', id));
+    // `unknown` is written ahead of an undo, which must not start without it.
+    if (next === 'unknown') backlogOf(this.#database).now(write);
+    else backlogOf(this.#database).nowOrLater(write);
   }
 
   markFailed(id: string): void {
-    this.#tell(
-      this.#database
-        .prepare(
-          "UPDATE changes SET record = json_set(record, '$.failed', json('true')) WHERE id = ? RETURNING server_id",
-        )
-        .get(rowOf('c', id)),
-    );
+    const update = "UPDATE changes SET record = json_set(record, '$.failed', json('true')) WHERE id = ?";
+    backlogOf(this.#database).nowOrLater(this.#writing(update, rowOf('c', id)));
   }
 
   /** For a change that is known not to have happened. */
   drop(id: string): void {
-    this.#tell(
-      this.#database.prepare('DELETE FROM changes WHERE id = ? RETURNING server_id').get(rowOf('c', id)),
-    );
+    backlogOf(this.#database).nowOrLater(this.#writing('DELETE FROM changes WHERE id = ?', rowOf('c', id)));
   }
 
-  #tell(row: Record<string, unknown> | undefined): void {
-    if (row) this.#changed(String(row.server_id));
+  #writing(statement: string, ...values: SQLInputValue[]): () => void {
+    return () => {
+      // Unlike `get`, `all` runs the statement to its end, and so reports a commit that fails.
+      const rows = this.#database.prepare(`${statement} RETURNING server_id`).all(...values);
+      for (const row of rows) this.#changed(String(row.server_id));
+    };
   }
 
   find(id: string): Change | undefined {

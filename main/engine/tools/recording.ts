@@ -25,6 +25,7 @@ export class ChangeEntry {
       client: job.record.client,
       account: accountOf(server),
       sudo: remote.access.sudo,
+      user: remote.access.user,
       title: this.#title,
       reason: job.record.reason,
       sections: job.sections,

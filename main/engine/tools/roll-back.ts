@@ -104,17 +104,19 @@ export function describeRollBack(
   const many = new Set(changes.map(({ serverId }) => serverId)).size > 1;
   const parts = changes.map((change, index) => ({
     ...describeUndo(change, services, facts.get(change.serverId)),
-    heading: `${index + 1}. Undo "${change.title}"${many ? ` on ${serverNameOf(services, change.serverId)}` : ''}${change.sudo ? ', as root' : ''}`,
+    heading: `${index + 1}. Undo "${change.title}"${many ? ` on ${serverNameOf(services, change.serverId)}` : ''}${change.sudo ? `, as ${change.user ?? 'root'}` : ''}`,
   }));
   const stays = leftOf(task.id, services).lasting.map(({ serverName, text }) =>
     oneLine(`${serverName}: ${text}`),
   );
   const all = (part: 'effects' | 'warnings') => [...new Set(parts.flatMap((one) => one[part]))];
+  const otherUsers = [...new Set(changes.flatMap(({ user }) => user ?? []))];
   return {
     mustAsk: parts.some((part) => part.mustAsk),
     card: {
       title: `Roll back "${task.goal}"`,
-      sudo: changes.some(({ sudo }) => sudo),
+      sudo: changes.some(({ sudo, user }) => sudo && user === undefined),
+      ...(otherUsers.length > 0 && { otherUsers }),
       reason: null,
       sections: [
         ...parts.flatMap(({ heading, sections }) =>

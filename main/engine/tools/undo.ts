@@ -116,7 +116,8 @@ type CommandBack = Extract<WayBack, { kind: 'command' }>;
 
 export function commandBack(change: Change, back: CommandBack): CommandRequest {
   const redo = back.redo === undefined || holdsPlaceholder(back.redo) ? undefined : back.redo;
-  return { command: back.command, cwd: back.cwd, env: back.env, undo: redo, undoes: change.id };
+  const { command, cwd, env } = back;
+  return { command, cwd, env, user: change.user, undo: redo, undoes: change.id };
 }
 
 function planCommandBack(planning: Planning, change: Change, back: CommandBack): Plan {
@@ -149,6 +150,7 @@ export function undoCall(id: string, { changes }: Services): PlannedCall {
     summary: change ? `${change.id}: ${change.title}` : id,
     target: change ? { id: change.serverId } : { missing },
     sudo: change?.sudo ?? false,
+    user: change?.user,
     alwaysChanges: true,
     plain: changes.isCommand(id),
     prepare(planning) {
