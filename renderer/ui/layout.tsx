@@ -35,7 +35,7 @@ export function Part({ title, about, children }: { title: string; about?: ReactN
 }
 
 interface MoreProps {
-  label: string;
+  label: ReactNode;
   /** What is inside, said while it is closed. */
   about?: string;
   /** Whether it starts open. */

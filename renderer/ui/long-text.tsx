@@ -2,6 +2,7 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { useMemo, useRef } from 'react';
 import type { Section } from '../../main/contract/views.ts';
 import { count, formatBytes } from './format.ts';
+import { More } from './layout.tsx';
 import { Revealed } from './revealed.tsx';
 import { Scroller } from './scroller.tsx';
 import { toBlocks, type Row } from './text-blocks.ts';
@@ -64,5 +65,15 @@ export function LongText({ label, kind, text, followEnd }: Section & { followEnd
 }
 
 export function Sections({ sections }: { sections: Section[] }) {
-  return sections.map((section, index) => <LongText key={index} {...section} />);
+  return sections.map((section, index) =>
+    section.folded ? (
+      <div key={index} className="folded-section">
+        <More label={<Revealed text={section.label} />}>
+          <LongText {...section} />
+        </More>
+      </div>
+    ) : (
+      <LongText key={index} {...section} />
+    ),
+  );
 }

@@ -85,6 +85,18 @@ test('the owner writes a recipe, finds the draft again after a reload, and runs 
   await owner.sees('1 change can be undone.');
 });
 
+test('a slip in the editor gets a note once the recipe is saved', async () => {
+  const { owner, call } = world;
+  const steps = [{ command: 'mkdir -p "sites/$SITE"', undo: 'rmdir "sites/$SITE"' }];
+  await call('recipe_save', { name: 'New site', parameters: [{ name: 'SITE' }], steps });
+  await openRecipe('New site');
+  await owner.button('Edit').click();
+  await world.owner.page.getByRole('textbox', { name: 'Command', exact: true }).fill('mkdir -p "www/$SITEE"');
+  await owner.button('Save').click();
+  await owner.sees('Step 1 uses $SITEE, which is no parameter and may be empty. Did you mean "$SITE"?');
+  await owner.sees('Step 1 has an undo command that names sites/$SITE, and its command does not.');
+});
+
 test('a run on two servers tells on which it failed, and shows the step with its output', async () => {
   const { owner, call, server } = world;
   const script = `[ "$(id -un)" = ${server.user} ] || { echo wrong account >&2; exit 4; }`;

@@ -204,6 +204,9 @@ describe('on a server', () => {
 
     await owner.button('Take back').click();
     await owner.sees('assistant can watch');
+    // The keyboard is back in the terminal without another click.
+    await owner.page.keyboard.type('x * 100\n');
+    await terminal.shows(/^4300$/m);
     await owner.button(`Close terminal ${name}`).click();
     await owner.button('Close it').click();
     await owner.sees('No terminal is open');

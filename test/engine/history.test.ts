@@ -195,6 +195,48 @@ test("the owner's search filters by change, and shows under each server the call
   expect(await ownerFinds({ query: 'bison', status: 'refused', serverId: THIS_COMPUTER })).toEqual([refused]);
 });
 
+test('a search finds the words and ids that the window shows, and the parts of names', async () => {
+  const path = remoteFolder(server).put('uploads/photo1.jpg', 'tapir\n');
+  const { job, change } = (await app.call('remote_edit', { path, old_text: 'tapir', new_text: 'okapi' })).headers;
+  const denied = await run(`rm -rf ${path}.gecko ~/.ssh/gecko`, { wait_s: 0 });
+  await app.owner('deny', { job: (await app.nextCard()).job, note: '' });
+  await app.call('job_read', { job: denied });
+  const failed = await run('touch geckoBackup; exit 7');
+
+  const expected = {
+    edit: job,
+    'edit tapir': job,
+    [change!]: job,
+    [job!]: job,
+    'photo uploads': job,
+    'uploads photo': job,
+    'upload phot': job,
+    'claude okapi': job,
+    denied,
+    'refused gecko': denied,
+    'exit 7': failed,
+    'failed gecko': failed,
+    'backup gecko': failed,
+  };
+  for (const [query, wanted] of Object.entries(expected)) {
+    expect(await ownerFinds({ query }), query).toContain(wanted);
+    expect(await found(query), query).toContain(wanted);
+  }
+  expect(await found('denied tapir')).toEqual([]);
+  expect(await ownerFinds({ query: 'gecko', changesOnly: true })).toEqual([failed]);
+});
+
+test('"Changes only" leaves out what was refused or withdrawn before it ran', async () => {
+  const { path, put } = remoteFolder(server);
+  await app.call('remote_edit', { path: put('dingo', 'a\n'), old_text: 'absent', new_text: 'b' });
+  await app.call('remote_inspect', { command: `touch ${path}/dingo` });
+  const waiting = await run('rm -rf ~/.ssh/dingo', { wait_s: 0 });
+  await app.nextCard();
+  await app.call('job_cancel', { job: waiting });
+  expect(await ownerFinds({ query: 'dingo' })).toHaveLength(3);
+  expect(await ownerFinds({ query: 'dingo', changesOnly: true })).toEqual([]);
+});
+
 describe('exports', () => {
   const HOSTILE = '=1+1 "quoted", <img src=x> [link](x) `tick`';
   let task: string;

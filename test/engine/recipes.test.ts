@@ -33,6 +33,55 @@ test('equal steps are stored once, and a rename keeps versions and uses', async 
   ]).toEqual([['Twin', 'Zed'], ['Zed', 'Twin'], ['Twin']]);
 });
 
+test('a likely slip is stored with a note, and ordinary shell text gets none', async () => {
+  const { done } = await world.assistant();
+  const notesOn = async (...steps: object[]) =>
+    (await done('recipe_save', { name: 'Slips', parameters: [{ name: 'SITE' }], steps })).body
+      .match(/(Step \d|No step).*/g)
+      ?.join('\n');
+  const slips: [object, RegExp][] = [
+    [{ path: '/srv/{{site}}/a', content: '{{SITE}}' }, /\{\{site\}\}.*Did you mean \{\{SITE\}\}/],
+    [{ path: '/srv/a', content: '{{SITE}} {{STIE}}' }, /\{\{STIE\}\}.*Did you mean \{\{SITE\}\}/],
+    [{ path: '/srv/$SITE/a', content: 'a' }, /\$SITE outside a command/],
+    [{ command: 'ls {{site}}' }, /\{\{site\}\}.*Did you mean "\$SITE"/],
+    [{ command: 'mkdir "/srv/$SITEE"' }, /\$SITEE.*Did you mean "\$SITE"/],
+    [{ command: 'mkdir "/srv/${site}"' }, /\$site.*Did you mean "\$SITE"/],
+    [{ command: 'mkdir "/srv/$SITE"', undo: 'rmdir "/srv/$DOMAIN"' }, /\$DOMAIN, which is no parameter/],
+    [{ command: 'mkdir "/srv/$SITE"', undo: 'rm -r /srv/blog' }, /undo command that names \/srv\/blog/],
+    [{ command: 'mkdir "$SITE"', undo: 'rm -r blog' }, /undo command that names blog/],
+    [{ command: 'uptime' }, /No step names the parameter SITE/],
+  ];
+  for (const [step, note] of slips) expect(await notesOn(step), JSON.stringify(step)).toMatch(note);
+
+  expect(
+    await notesOn(
+      { command: 'mkdir -p "/srv/${SITE}"', undo: '/bin/rmdir "/srv/$SITE/" 2>/dev/null' },
+      { command: `n=1; for f in "$HOME"/*; do echo "$f $n $1 $?"; done | awk '{print $NF}' # $OLD` },
+      { command: 'echo "$PORT \\$KEPT"', env: { PORT: '80' } },
+      { command: '. /etc/os-release; echo "$VERSION_ID"' },
+      { command: 'systemctl stop nginx', undo: 'systemctl start nginx' },
+      { path: '/srv/{{SITE}}/site.conf', content: 'try_files $uri =404;' },
+    ),
+  ).toBeUndefined();
+});
+
+test('a receipt names the values that a recipe ran with', async () => {
+  const { path, done, approved } = await withRecipe((folder) => ({
+    parameters: [{ name: 'SITE' }],
+    steps: [
+      { command: 'mkdir "site-$SITE"', undo: 'rmdir "site-$SITE"', cwd: folder },
+      { command: `touch "\${SITE}.log" '$SITE'`, cwd: folder },
+    ],
+  }));
+  const { task } = (await done('task_update', { goal: `Add a site in ${path}` })).headers;
+  expect((await approved({ values: { SITE: 'blog' } })).headers.succeeded).toBe('yes');
+  const { undoable, permanent } = (await world.app.owner('readTask', { task: task! })).receipt;
+  expect(JSON.stringify(undoable)).toContain('site-blog');
+  expect(JSON.stringify(undoable)).not.toContain('$SITE');
+  expect(permanent[0]!.text).toContain(`touch "blog.log" '$SITE'`);
+  expect(permanent[0]!.details.join()).not.toContain('${SITE}');
+});
+
 test("deleting needs the owner's yes", async () => {
   const { name, call } = await withRecipe(() => ({ script: 'true' }));
   expectRefusal(

@@ -5,12 +5,9 @@ import type { Report } from '../../contract/window.ts';
 import type { Job } from '../jobs/job.ts';
 import { chosenFile } from './chosen-file.ts';
 import type { Parts } from './parts.ts';
-import { forOwner } from './wording.ts';
 
 /** The owner's name in the history. */
 export const OWNER = 'You';
-
-export const inOwnersWords = forOwner;
 
 export function runAsOwner(parts: Parts, serverId: string, tool: ToolName, args: object): Promise<Job> {
   const caller = {

@@ -1,5 +1,4 @@
 import { limits } from '../../contract/limits.ts';
-import { messageOf } from '../../contract/refusal.ts';
 import type { PathView } from '../../contract/views.ts';
 import type { OwnerParams } from '../../contract/window.ts';
 import { list } from '../files/listing.ts';
@@ -7,7 +6,7 @@ import { locate, requireEntry } from '../files/locate.ts';
 import { decodeFile, decodeStart } from '../files/text.ts';
 import { BROWSING_MS } from '../gate/runner.ts';
 import { canUndo } from '../store/changes.ts';
-import { inOwnersWords, reportOf, runAsOwner } from './as-owner.ts';
+import { reportOf, runAsOwner } from './as-owner.ts';
 import type { Handlers, Parts } from './parts.ts';
 
 const VIEW_BYTES = 512 * 1024;
@@ -31,8 +30,6 @@ async function openPath(parts: Parts, { serverId, path, sudo }: OwnerParams<'ope
     }
     const { entries, truncated } = await list(remote, place.path, { recursive: false, hidden: true });
     return { kind: 'folder', path: place.path, entries, truncated };
-  } catch (error) {
-    throw new Error(inOwnersWords(messageOf(error)), { cause: error });
   } finally {
     borrowed.giveBack();
   }
