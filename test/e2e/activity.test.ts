@@ -68,7 +68,9 @@ test('a change that locked the owner out raises a notice, which stays until it i
     }),
   );
   expect(result.headers.guard, result.text).toBe('reversed');
-  const notice = owner.page.locator('.notice.bad', { hasText: 'This change locked you out and was reversed.' });
+  const notice = owner.page.locator('.notice.bad', {
+    hasText: 'This change locked you out and was reversed.',
+  });
   await notice.getByText(server.configFile).waitFor();
   await owner.row(/sshd_config.*Locked you out, reversed/).click();
   await owner.page.reload();

@@ -54,7 +54,7 @@ test('an owner goes from nothing to a working assistant, and the password stays 
   await owner.row(/touch made.*test-assistant.*Exit 3/).click();
   await owner.sees('42nd');
   await owner.row('Refused').click();
-  await owner.sees('not_let_in');
+  await owner.sees('“Let the assistant in” was off');
 
   const denied = call('remote_exec', { command: 'rm made' });
   await owner.field('Note').fill('I still need that');

@@ -197,7 +197,8 @@ test("the owner's search filters by change, and shows under each server the call
 
 test('a search finds the words and ids that the window shows, and the parts of names', async () => {
   const path = remoteFolder(server).put('uploads/photo1.jpg', 'tapir\n');
-  const { job, change } = (await app.call('remote_edit', { path, old_text: 'tapir', new_text: 'okapi' })).headers;
+  const { job, change } = (await app.call('remote_edit', { path, old_text: 'tapir', new_text: 'okapi' }))
+    .headers;
   const denied = await run(`rm -rf ${path}.gecko ~/.ssh/gecko`, { wait_s: 0 });
   await app.owner('deny', { job: (await app.nextCard()).job, note: '' });
   await app.call('job_read', { job: denied });

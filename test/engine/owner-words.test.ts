@@ -12,7 +12,7 @@ import { startServer } from '../support/sshd.ts';
 const FOR_ASSISTANT = /the owner|\b[a-z]+_[a-z]+\b|sudo: true|repeat the call|conversation/i;
 
 test('the owner reads why a call was refused, without codes or advice for the assistant', async () => {
-  const server = await during(startServer());
+  const server = await during(startServer({ sudo: 'none' }));
   const app = await during(letIn(server));
   const { serverId } = app;
   const { path, put } = remoteFolder(server);
@@ -25,15 +25,14 @@ test('the owner reads why a call was refused, without codes or advice for the as
     return explanation;
   }
 
-  const save = (remote_path: string, more = {}) => app.call('remote_save', { remote_path, content: 'b', ...more });
+  const save = (remote_path: string, more = {}) =>
+    app.call('remote_save', { remote_path, content: 'b', ...more });
   expect(await explained(save('/etc/motd'))).toMatch(/\/etc\b.*Permission denied/);
   expect(await explained(save(put('a', 'a'), { check: 'false' }))).toMatch(/check/);
   expect(await explained(app.call('remote_read', { path: `${path}/absent` }))).toMatch(/not there/);
   expect(await explained(app.call('remote_inspect', { command: 'touch a' }))).toMatch(/Nothing ran/);
   expect(await explained(app.exec('true', { env: { A: '${secret:ABSENT}' } }))).toMatch(/secret|not there/);
-  const withSudo = app.exec('true', { sudo: true });
-  await app.owner('answerPrompt', { id: (await app.nextPrompt()).id, value: null, remember: false });
-  expect(await explained(withSudo)).toMatch(/sudo/);
+  expect(await explained(app.exec('true', { sudo: true }))).toMatch(/sudo/);
 
   const upload = { serverId, path: '/etc/motd', localPath: put('b', 'b'), sudo: false };
   const { message } = await app.owner('upload', upload);
@@ -55,9 +54,18 @@ test('a history of the first release is found by the words of the window too', a
   const desktop = { ...memoryDesktop(), ...settingsFile(dataFolder) };
   const app = await during(startGatehouse({ dataFolder, desktop }));
   const search = (query: string, changesOnly = false) =>
-    app.owner('searchCalls', { serverId: null, task: null, status: null, before: null, limit: 50, query, changesOnly });
+    app.owner('searchCalls', {
+      serverId: null,
+      task: null,
+      status: null,
+      before: null,
+      limit: 50,
+      query,
+      changesOnly,
+    });
 
-  for (const query of ['edit', 'c1']) expect(await search(query), query).toMatchObject([{ tool: 'remote_edit', change: 'c1' }]);
+  for (const query of ['edit', 'c1'])
+    expect(await search(query), query).toMatchObject([{ tool: 'remote_edit', change: 'c1' }]);
   expect(await search('shown rules')).toMatchObject([{ refusal: 'rules_not_accepted' }]);
   expect(await search('denied')).toMatchObject([{ job: 'j8' }]);
   expect(await search('exit 3')).toMatchObject([{ job: 'j7' }]);

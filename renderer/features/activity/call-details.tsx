@@ -48,7 +48,11 @@ export function CallDetails({ call }: { call: CallView }) {
         <h2 className="grow">
           <Revealed text={titleOf(call)} /> <span className="hint">{call.job}</span>
         </h2>
-        {live ? <StopButton job={call.job} action={stop} /> : detail?.canKeep && keeping.button}
+        {live ? (
+          <StopButton job={call.job} action={stop} />
+        ) : (
+          detail?.canKeep && !call.lockedOut && keeping.button
+        )}
         {undo.button}
       </header>
       {undo.outcome}

@@ -13,7 +13,7 @@ function positionOf(element: HTMLElement | null, scrolls: boolean): string | nul
 }
 
 interface Props {
-  look?: 'primary' | 'danger';
+  look?: 'primary' | 'danger' | 'quiet';
   icon?: LucideIcon;
   isDisabled?: boolean;
   isPending?: boolean;
