@@ -43,7 +43,7 @@ async function stop(
     doubtful.length > 0 &&
       `The end of this could not be confirmed, and it may still run: ${named(doubtful)}.`,
     background.length > 0 &&
-      `What this started in the background has not been stopped, because your site may need it: ${named(background)}.`,
+      `Programs in the background have not been stopped, because your site may need them. They come from ${named(background)}.`,
   ].filter(Boolean);
   if (troubles.length > 0) return { ok: false, message: troubles.join(' ') };
   const count = jobs.length + wereListed;
