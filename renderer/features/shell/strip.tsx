@@ -11,6 +11,7 @@ import { Revealed } from '../../ui/revealed.tsx';
 import { TimeLeft, TimeSince } from '../../ui/time.tsx';
 import { isTerminalRecord, runningSince } from '../activity/call-words.ts';
 import { TerminalChips } from '../terminal/terminal-chips.tsx';
+import { SteadyButton } from '../waiting/steady-button.tsx';
 
 async function stopEverything() {
   const { ok, message } = await change('stopEverything', {});
@@ -61,9 +62,9 @@ function Leftover({ leftover, act }: { leftover: LeftoverView; act: Act }) {
         <code className="one-line">
           <Revealed text={summary} />
         </code>
-        <Button look="quiet" onPress={() => act(() => change('dismissLeftover', { job }))}>
+        <SteadyButton look="quiet" onPress={() => act(() => change('dismissLeftover', { job }))}>
           Leave it
-        </Button>
+        </SteadyButton>
         <StopJob job={job} act={act} />
       </div>
       <p>{why}</p>
