@@ -198,8 +198,9 @@ describe('on a server', () => {
     await owner.button('Fit to the window').waitFor();
     await terminal.shows(new RegExp(`^${prompt}$`, 'm'));
     await owner.field('Password').fill(password);
-    await owner.button('Continue').click();
+    await owner.field('Password').press('Enter');
     await terminal.shows(`${password.length} letters`);
+    await owner.field('Password').waitFor({ state: 'detached' });
     expect(await placesThatHold(password, world)).toEqual([]);
 
     await owner.button('Take back').click();

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { World } from './app-world.ts';
+import { eventually } from './scratch.ts';
 
 function filesBelow(folder: string): string[] {
   return readdirSync(folder, { recursive: true, withFileTypes: true })
@@ -11,11 +12,16 @@ function filesBelow(folder: string): string[] {
 /** Names each place where the secret stands: in a result, a log, the page, a process's start-up data or a file. */
 export async function placesThatHold(secret: string, world: World): Promise<string[]> {
   const { app, assistant, server } = world;
-  const processes = [...(await app.pids()), assistant.pid];
-  const files = [
-    ...[world.dataFolder, world.desktop.home, world.project, server.home].flatMap(filesBelow),
-    ...processes.flatMap((pid) => [`/proc/${pid}/cmdline`, `/proc/${pid}/environ`]),
-  ];
+  // A file can be renamed, or a process end, between the listing and the reading. Then all are listed again.
+  const files = await eventually(async () =>
+    [
+      ...[world.dataFolder, world.desktop.home, world.project, server.home].flatMap(filesBelow),
+      ...[...(await app.pids()), assistant.pid].flatMap((pid) => [
+        `/proc/${pid}/cmdline`,
+        `/proc/${pid}/environ`,
+      ]),
+    ].map((file) => [file, readFileSync(file)] as const),
+  );
   const places = Object.entries({
     results: JSON.stringify(world.answers),
     "the app's log": app.printed(),
@@ -26,7 +32,7 @@ export async function placesThatHold(secret: string, world: World): Promise<stri
     'the state that the page is given': JSON.stringify(
       await app.page.evaluate('gatehouse.request("state", {})'),
     ),
-    ...Object.fromEntries(files.map((file) => [file, readFileSync(file)])),
+    ...Object.fromEntries(files),
   });
   const bytes = Buffer.from(secret);
   const forms = [bytes, Buffer.from(secret, 'utf16le'), bytes.toString('base64'), bytes.toString('hex')];
