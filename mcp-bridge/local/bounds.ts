@@ -21,6 +21,10 @@ function absolute(path: string, folder: string): string {
   return isAbsolute(path) ? path : folder + sep + path;
 }
 
+/** A client with no project starts its servers in the home folder or the root of a disk. Nobody meant that as a grant. */
+const isDefaultFolder = (folder: string) =>
+  dirname(folder) === folder || isInside(followOnDisk(folder).end, followOnDisk(homedir()).end);
+
 /** Decides which paths on this computer a transfer may touch. */
 export class Bounds {
   readonly #folder: string;
@@ -28,8 +32,7 @@ export class Bounds {
   readonly #out: OutOfBounds;
 
   constructor({ folder, roots, ownerFolders, ownFile }: Grants) {
-    // Desktop clients start their servers in the root of the disk, which nobody meant as a grant.
-    const working = dirname(folder) === folder ? [] : [folder];
+    const working = isDefaultFolder(folder) ? [] : [folder];
     const granted = [...(roots.length > 0 ? roots : working), ...ownerFolders.filter((path) => path.trim())];
     this.#folder = folder;
     this.#allowed = [...new Set(granted.map((path) => followOnDisk(absolute(path, folder)).end))];
@@ -78,7 +81,7 @@ export class Bounds {
   }
 
   #forbid(cause: string): Refusal {
-    const allowed = this.#allowed.map(oneLine).join(', ') || 'none, as the assistant has no working folder';
+    const allowed = this.#allowed.map(oneLine).join(', ') || 'none, as the assistant has no project folder';
     return new Refusal('local_path_forbidden', `${cause}\nAllowed folders: ${allowed}`);
   }
 }

@@ -10,6 +10,7 @@ const GIT = "Git's own data";
 const ASSISTANT = "an assistant's configuration";
 const CREDENTIALS = 'a place for credentials';
 const START_UP = 'a start-up file';
+const APP_DATA = "other programs' data";
 
 type Table = Record<string, string[]>;
 const words = (text: string) => text.trim().split(/\s+/);
@@ -44,6 +45,14 @@ const inSettings: Table = {
   [CREDENTIALS]: ['google-chrome', 'chromium', 'Google/Chrome', 'Firefox', 'Mozilla'],
   [START_UP]: ['Microsoft/Windows/Start Menu/Programs/Startup'],
 };
+
+/** On Windows, programs keep their logins here, and many are installed here too. */
+function appDataFolders(home: string): string[] {
+  if (process.platform !== 'win32') return [];
+  const { APPDATA, LOCALAPPDATA } = process.env;
+  const usual = ['Local', 'LocalLow', 'Roaming'].map((name) => join(home, 'AppData', name));
+  return [...usual, ...[APPDATA, LOCALAPPDATA].flatMap((path) => (path ? [path] : []))];
+}
 
 /** Claude Code checks projects out here. Such a checkout is the user's work, not configuration. */
 const WORKTREE = /^(.*)[\\/]\.claude[\\/]worktrees[\\/][^\\/]+/;
@@ -82,6 +91,7 @@ export class OutOfBounds {
     const places = [
       ...rows({ [GATEHOUSE]: [...dataFolders(), ownFile, process.execPath] }),
       ...rows({ [ASSISTANT]: [CLAUDE_CONFIG_DIR, CODEX_HOME].flatMap((path) => (path ? [path] : [])) }),
+      ...rows({ [APP_DATA]: appDataFolders(home) }),
       ...rows(inHome, home),
       ...(process.platform === 'win32' ? rows(inWindowsHome, home) : []),
       ...settingsFolders().flatMap((folder) => rows(inSettings, folder)),
@@ -103,9 +113,14 @@ export class OutOfBounds {
       const why = name.startsWith(STAGING_PREFIX) ? GATEHOUSE : names.get(fold(name));
       if (why) return why;
     }
-    return lineage(path)
-      .map((step) => this.#places.get(step))
-      .find(Boolean);
+    const steps = lineage(path);
+    return steps
+      .map((step, index) => {
+        const why = this.#places.get(step);
+        // The temporary folder lies in %LOCALAPPDATA%, and is for anybody's use.
+        return why === APP_DATA && steps[index + 1] === `${step}${sep}temp` ? undefined : why;
+      })
+      .findLast(Boolean);
   }
 
   /** Whether a link at this path, such as ~/.config, decides where one of the places is. */

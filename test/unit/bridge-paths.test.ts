@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { Bounds } from '../../mcp-bridge/local/bounds.ts';
 
 let top, home, project;
@@ -71,6 +71,25 @@ test("roots take the working folder's place, and the owner's folders add to eith
 test('the root of the disk as a working folder grants nothing, nor does a blank owner folder', () => {
   const grants = { folder: '/', ownerFolders: [''] };
   expect(() => describePath(join(project, 'x'), grants)).toThrow('Allowed folders: none');
+});
+
+test('the home folder as a working folder grants nothing, nor does a folder above it or a link to it', () => {
+  symlinkSync(home, join(top, 'link'));
+  for (const folder of [home, top, join(top, 'link')])
+    expect(() => describePath(join(project, 'x'), { folder })).toThrow('Allowed folders: none');
+  expect(verdict('x', { folder: home, roots: [home] })).toBe('missing');
+  expect(verdict('project/x', { folder: home, ownerFolders: [project] })).toBe('missing');
+});
+
+test("on Windows, programs' data is out, except for the temporary folder", () => {
+  const platform = vi.spyOn(process, 'platform', 'get').mockReturnValue('win32');
+  onTestFinished(() => platform.mockRestore());
+  vi.stubEnv('LOCALAPPDATA', join(top, 'moved'));
+  const grants = { ownerFolders: [top] };
+  const out = ['Local/Google/Chrome/User Data/x', 'local/Programs/a.exe', 'Roaming/npm/x', 'Local/Temp/.git'];
+  for (const path of [...out.map((name) => `~/AppData/${name}`), join(top, 'moved/Microsoft/Credentials')])
+    expect(verdict(path, grants), path).toBe('local_path_forbidden');
+  expect(verdict('~/AppData/Local/Temp/site/x', grants)).toBe('missing');
 });
 
 test.each([

@@ -24,6 +24,13 @@ export async function* fetchFile(remote: Remote, path: string, size = 0): AsyncG
   yield* printed(remote, path, { text: `cat ${quote(path)}` });
 }
 
+/**
+ * Asks for each file as its plain bytes. Left alone, bsdtar packs a sparse file under another name, with a map
+ * of its holes, and on macOS adds a `._` file of attributes. GNU tar takes further options from TAR_OPTIONS.
+ */
+const PLAIN_TAR = `unset TAR_OPTIONS; export COPYFILE_DISABLE=1
+case $(tar --version 2>&1) in *bsdtar*) format=--format=gnutar ;; *) format= ;; esac`;
+
 export function fetchByTar(
   remote: Remote,
   folder: string,
@@ -31,7 +38,7 @@ export function fetchByTar(
   compress: boolean,
 ): AsyncIterable<Buffer> {
   const excludes = plainPatterns(exclude).map((pattern) => quote(`--exclude=${pattern}`));
-  const text = `cd ${quote(folder)} && tar -c ${compress ? '-z' : ''} -f - ${excludes.join(' ')} .`;
+  const text = `${PLAIN_TAR}\ncd ${quote(folder)} && tar -c $format ${compress ? '-z' : ''} -f - ${excludes.join(' ')} .`;
   const archive = printed(remote, folder, { text, harmless: /file changed as we read it|socket ignored/ });
   return compress ? through(archive, createGunzip({ chunkSize: 256 * 1024 })) : archive;
 }

@@ -1,13 +1,23 @@
+import { limits } from '../../contract/limits.ts';
 import type { Section } from '../../contract/views.ts';
-import { decodeFile, diffOf, sizeInWords } from '../files/text.ts';
-import { maskFile, type MaskedFile } from '../output/index.ts';
+import { diffOf } from '../files/diff.ts';
+import { decodeFile, sizeInWords } from '../files/text.ts';
+import type { MaskedFile } from '../output/index.ts';
 import { section, type Planning } from './tool.ts';
 
 /** Larger files are described on the card by size. */
-export const DIFF_BYTES = 1024 * 1024;
+export const DIFF_BYTES = limits.editBytes;
+const RECORDED_CHARACTERS = 200_000;
 
-export const maskOf = ({ secrets, maskKey }: Planning, text: string): MaskedFile =>
-  maskFile(text, secrets.known, maskKey);
+export const maskOf = ({ masker, server }: Planning, text: string): MaskedFile =>
+  masker.maskFile(server.id, text);
+
+/** The history's section for a diff of masked texts. */
+export function recordedDiff(diff: string): Section[] {
+  const rest = diff.length - RECORDED_CHARACTERS;
+  const note = rest > 0 ? `\n[${rest.toLocaleString('en')} more characters of this diff were not kept.]` : '';
+  return section('Changes', 'diff', diff.slice(0, RECORDED_CHARACTERS) + note);
+}
 
 /** The owner is shown the true diff. The history gets the diff of the masked texts, where no hunk can split a key. */
 export function diffSections(
@@ -23,8 +33,9 @@ export function diffSections(
     const sections = section('Content', 'text', text);
     return { sections, recorded: sections };
   }
+  planning.masker.learn(planning.server.id, old);
   return {
     sections: section('Changes', 'diff', diffOf(old, next)),
-    recorded: section('Changes', 'diff', diffOf(maskOf(planning, old).text, maskOf(planning, next).text)),
+    recorded: recordedDiff(diffOf(maskOf(planning, old).text, maskOf(planning, next).text)),
   };
 }

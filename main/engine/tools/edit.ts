@@ -1,14 +1,15 @@
 import { limits } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { tools, type Arguments } from '../../contract/tools.ts';
+import { diffOf } from '../files/diff.ts';
 import { usable } from '../files/folder-steps.ts';
 import { locate, requireEntry } from '../files/locate.ts';
 import { replaceText } from '../files/replace.ts';
 import { fileSource } from '../files/sources.ts';
 import { payloadOf } from '../files/staging.ts';
 import { sha256 } from '../files/survey.ts';
-import { decodeFile, diffOf, encodeFile } from '../files/text.ts';
-import { maskOf } from './diffs.ts';
+import { decodeFile, encodeFile } from '../files/text.ts';
+import { maskOf, recordedDiff } from './diffs.ts';
 import { planFileChange, planNothing } from './file-plan.ts';
 import { requireUnchanged } from './seen.ts';
 import { requireWithin, section, tool, type PlannedCall } from './tool.ts';
@@ -43,6 +44,7 @@ export function editCall(args: Arguments<'remote_edit'>, checkEnv?: Record<strin
       const file = decodeFile(head, server.encoding);
       if (!file) throw new Refusal('invalid_arguments', `${path} is a binary file. ${TRANSFER}`);
       requireUnchanged(planning, path, before, {});
+      planning.masker.learn(server.id, file.text);
 
       const wanted = { oldText: args.old_text, newText: args.new_text, all: args.replace_all ?? false };
       let edited: ReturnType<typeof replaceText>;
@@ -70,7 +72,7 @@ export function editCall(args: Arguments<'remote_edit'>, checkEnv?: Record<strin
         checkEnv,
         guardSeconds: args.guard_s,
         sections: section('Changes', 'diff', diffOf(file.text, edited.text)),
-        recorded: section('Changes', 'diff', maskedDiff),
+        recorded: recordedDiff(maskedDiff),
         effects: [
           `changes ${path} in ${edited.count === 1 ? 'one place' : `${edited.count} places`}`,
           ...(edited.dropsSecret ? ['removes or replaces a secret'] : []),

@@ -1,29 +1,52 @@
 import { join, posix } from 'node:path';
-import type { BridgeParams, LocalEntry } from '../../contract/link.ts';
+import type { LocalEntry } from '../../contract/link.ts';
 import { Refusal } from '../../contract/refusal.ts';
+import { oneLine } from '../../contract/result.ts';
 import { tools, type Arguments } from '../../contract/tools.ts';
 import type { FileEntry } from '../../contract/views.ts';
 import { readThrough, shouldCompress } from '../files/archive.ts';
 import { fetchByTar, fetchEach, fetchFile, suspectLines } from '../files/download.ts';
 import { hashing } from '../files/hashing.ts';
 import { excluding, listWhole } from '../files/listing.ts';
+import {
+  contentOf,
+  isHash,
+  localContents,
+  lostPaths,
+  type Contents,
+  type Destination,
+} from '../files/local-losses.ts';
 import { writeLocal, type LocalFiles } from '../files/local.ts';
 import { locate, requireEntry, type Place } from '../files/locate.ts';
-import { decodeStart } from '../files/text.ts';
+import { LoadVerifier } from '../files/verify-load.ts';
 import type { Outcome } from '../jobs/job.ts';
-import { DIFF_BYTES, maskOf } from './diffs.ts';
 import { planNothing } from './file-plan.ts';
 import { secretPathWarnings } from './judging.ts';
+import { fileContentWarnings, folderContentWarnings } from './load-warnings.ts';
 import { leftOutText } from './save-folder.ts';
 import { noteSeen } from './seen.ts';
-import { tool, type Planning } from './tool.ts';
+import { section, tool, type Planning } from './tool.ts';
 
 type Request = Arguments<'remote_load'>;
-type Destination = BridgeParams<'local/startWrite'>;
+
+/** So much of a file's start is searched for secrets. */
+const SEARCHED_BYTES = 1024 * 1024;
 
 interface Transfer {
   warnings: string[];
+  /** Names in the destination, which the owner must agree to lose. */
+  removals: string[];
   run(local: LocalFiles): Promise<Outcome>;
+}
+
+interface Arrival {
+  /** The path on the server. */
+  source: string;
+  /** Its files when the load was planned, named as in `Contents`. */
+  listed: FileEntry[];
+  destination: Destination;
+  chunks: AsyncIterable<Buffer>;
+  received: Contents;
 }
 
 /** A bridge that goes after it was told to put the copy in place may or may not have done so. */
@@ -42,67 +65,109 @@ async function carryOut({ caller }: Planning, transfer: Transfer): Promise<Outco
   }
 }
 
-/** The readable runs in binary data. Noise, taken for text, spells `pw=` sooner or later. */
-const wordsIn = (bytes: Buffer) =>
-  bytes
-    .toString('latin1')
-    .match(/[ -~\t\r\n]{16,}/g)
-    ?.join('\n');
+const someOf = (paths: string[], most: number) => [
+  ...paths.slice(0, most).map(oneLine),
+  ...(paths.length > most ? [`and ${paths.length - most} more`] : []),
+];
 
-function secretContentWarnings(planning: Planning, path: string, text: string | undefined): string[] {
-  return text && maskOf(planning, text).count > 0 ? [`${path} holds what look like secrets.`] : [];
+/** Judged by what really arrived, just before it is put in place. */
+async function requireNoLoss(planning: Planning, destination: Destination, received: Contents) {
+  const { job, caller, server, servers } = planning;
+  if (job.record.byOwner || servers.get(server.id).level !== 'look_only') return;
+  const lost = lostPaths(destination, await localContents(caller.local, destination, job.signal), received);
+  if (lost.length === 0) return;
+  throw new Refusal(
+    'look_only',
+    `${server.name} is at "Look only", where a load only adds files to this computer. This one would overwrite or remove ${someOf(lost, 5).join(', ')}. Nothing was written. Use a local_path that does not exist yet.`,
+  );
 }
 
-function folderContentWarnings(
+/** Writes the chunks, which fill `received` as they pass. Nothing is put in place before it is verified. */
+async function writeVerified(
   planning: Planning,
-  folder: string,
-  exclude: string[],
-  suspects: Map<string, string> | undefined,
-): string[] {
-  if (!suspects) return [`${folder} holds too much text to search for secrets.`];
-  const isExcluded = excluding(exclude);
-  const warnings: string[] = [];
-  for (const [name, lines] of suspects) {
-    if (warnings.length === 10) break;
-    if (isExcluded(name)) continue;
-    // The search finds a key's first line, but not always its body.
-    if (/-----BEGIN [A-Z ]*PRIVATE KEY/.test(lines))
-      warnings.push(`${posix.join(folder, name)} holds a private key.`);
-    else warnings.push(...secretContentWarnings(planning, posix.join(folder, name), lines));
+  local: LocalFiles,
+  { source, listed, destination, chunks, received }: Arrival,
+) {
+  const remotePathOf = (name: string) => posix.join(source, name);
+  const verifier = new LoadVerifier(
+    planning.remote,
+    new Map(listed.map((file) => [remotePathOf(file.name), file])),
+  );
+  const isExcluded = excluding(destination.kind === 'folder' ? destination.exclude : []);
+  const copies = () =>
+    [...received]
+      .filter(([name, content]) => isHash(content) && !isExcluded(name))
+      .map(([name, sha256]) => ({
+        remotePath: remotePathOf(name),
+        localPath: join(destination.path, name),
+        sha256,
+      }));
+  let unverified: string[] = [];
+  async function* verified() {
+    yield* chunks;
+    unverified = await verifier.verify(new Map(copies().map((copy) => [copy.remotePath, copy.sha256])));
+    await requireNoLoss(planning, destination, received);
   }
-  return warnings;
+  const report = await writeLocal(local, destination, verified()).finally(() => verifier.close());
+  planning.loads.remember(planning.server.id, copies());
+  const doubts = [
+    '',
+    'Not verified: these changed on the server during the load, so a copy may be incomplete or mix old and new content.',
+    ...someOf(unverified, 30),
+  ];
+  return {
+    ...report,
+    unverified: unverified.length || undefined,
+    text: planning.jobs.mask(
+      `Loaded.${unverified.length > 0 ? doubts.join('\n') : ''}${leftOutText(report.leftOut)}`,
+    ),
+  };
 }
 
-function fileTransfer(planning: Planning, place: Place, destination: Destination): Transfer {
-  const { job, remote, loads, server } = planning;
-  const text = place.head && (decodeStart(place.head, server.encoding)?.text ?? wordsIn(place.head));
+function fileTransfer(
+  planning: Planning,
+  place: Place,
+  entry: FileEntry,
+  destination: Destination,
+): Transfer {
+  const { job, remote } = planning;
   const byPath = secretPathWarnings(planning, [place.asked, place.path]);
   return {
-    warnings: byPath.length > 0 ? byPath : secretContentWarnings(planning, place.path, text),
+    warnings: byPath.length > 0 ? byPath : fileContentWarnings(planning, place),
+    removals: [],
     async run(local) {
-      const size = place.entry?.size ?? 0;
-      const count = job.countBytes(size);
+      const count = job.countBytes(entry.size);
       const fresh = place.whole && job.record.approvedBy !== 'owner' ? place.head : undefined;
       async function* counted() {
-        for await (const chunk of fresh ? [fresh] : fetchFile(remote, place.path, size)) {
+        for await (const chunk of fresh ? [fresh] : fetchFile(remote, place.path, entry.size)) {
           count(chunk.length);
           yield chunk;
         }
       }
       let sha256 = '';
+      const received: Contents = new Map();
       async function* hashed() {
-        sha256 = yield* hashing(counted(), size);
+        sha256 = yield* hashing(counted(), entry.size);
+        received.set('', sha256);
       }
-      const { bytes } = await writeLocal(local, destination, hashed());
+      const listed = [{ ...entry, name: '' }];
+      const arrival = { source: place.path, listed, destination, chunks: hashed(), received };
+      const { bytes, unverified, text } = await writeVerified(planning, local, arrival);
       noteSeen(planning, place.path, sha256);
-      loads.remember(server.id, [{ remotePath: place.path, localPath: destination.path, sha256 }]);
-      return {
-        status: 'done',
-        headers: { path: place.path, local_path: destination.path, bytes, sha256 },
-        text: 'Loaded.',
-      };
+      const headers = { path: place.path, local_path: destination.path, bytes, sha256, unverified };
+      return { status: 'done', headers, text };
     },
   };
+}
+
+/** The local entries that `replace` would remove, unless the client has asked its user about the call. */
+async function unconfirmedRemovals(planning: Planning, destination: Destination, entries: FileEntry[]) {
+  const { job, caller, server } = planning;
+  if (!destination.replace || job.record.byOwner) return [];
+  if (server.level === 'client_confirms' && caller.confirms) return [];
+  const present = await localContents(caller.local, destination, job.signal);
+  for (const { name } of entries) present.delete(name);
+  return [...present.keys()];
 }
 
 async function folderTransfer(
@@ -111,50 +176,37 @@ async function folderTransfer(
   place: Place,
   destination: Destination,
 ): Promise<Transfer> {
-  const { job, remote, loads, server } = planning;
+  const { job, remote } = planning;
   const { exclude } = destination;
   const { programs } = remote.facts;
   const [entries, suspects] = await Promise.all([
     listWhole(remote, place.path, exclude),
     suspectLines(remote, place.path, exclude),
   ]);
-  const files = entries.filter((entry) => entry.kind === 'file');
+  const listed = entries.filter((entry) => entry.kind === 'file');
   const compress =
-    programs.has('tar') && programs.has('gzip') && shouldCompress(args.compression ?? 'auto', files);
+    programs.has('tar') && programs.has('gzip') && shouldCompress(args.compression ?? 'auto', listed);
   const byPath = secretPathWarnings(
     planning,
-    files.map((file) => posix.join(place.path, file.name)),
+    listed.map((file) => posix.join(place.path, file.name)),
   );
-  const isExcluded = excluding(exclude);
   return {
     warnings: byPath.length > 0 ? byPath : folderContentWarnings(planning, place.path, exclude, suspects),
+    removals: await unconfirmedRemovals(planning, destination, entries),
     async run(local) {
-      const count = job.countBytes(files.reduce((sum, file) => sum + file.size, 0));
+      const count = job.countBytes(listed.reduce((sum, file) => sum + file.size, 0));
       const byTar = programs.has('tar');
       const archive = byTar
         ? fetchByTar(remote, place.path, exclude, compress)
         : fetchEach(remote, place.path, entries, await planning.scratch(), count);
-      const copies: Parameters<typeof loads.remember>[1] = [];
-      const passing = readThrough(archive, {
+      const received: Contents = new Map();
+      const chunks = readThrough(archive, {
         content: (_entry, chunk) => count(byTar ? chunk.length : 0),
-        done: ({ entry, name, sha256 }) => {
-          if (entry.type !== 'File' || isExcluded(name)) return;
-          copies.push({
-            remotePath: posix.join(place.path, name),
-            localPath: join(destination.path, name),
-            sha256,
-          });
-        },
+        done: (member) => received.set(member.name, contentOf(member, received)),
       });
-      const report = await writeLocal(local, destination, passing);
-      loads.remember(server.id, copies);
-      const headers = {
-        path: place.path,
-        local_path: destination.path,
-        files: report.files,
-        bytes: report.bytes,
-      };
-      const text = planning.jobs.mask(`Loaded.${leftOutText(report.leftOut)}`);
+      const arrival = { source: place.path, listed, destination, chunks, received };
+      const { files, bytes, unverified, text } = await writeVerified(planning, local, arrival);
+      const headers = { path: place.path, local_path: destination.path, files, bytes, unverified };
       return { status: 'done', headers: { ...headers, compression: compress ? 'gzip' : 'none' }, text };
     },
   };
@@ -205,24 +257,29 @@ export const remoteLoad = tool(tools.remote_load, (args) => ({
         'It exists already and was left alone.',
       );
     }
-    const place = await locate(remote, args.remote_path, { bytes: DIFF_BYTES });
-    const destination = destinationOf(planning, args, local, requireEntry(place, remote));
+    const place = await locate(remote, args.remote_path, { bytes: SEARCHED_BYTES });
+    const entry = requireEntry(place, remote);
+    const destination = destinationOf(planning, args, local, entry);
     const transfer =
       destination.kind === 'folder'
         ? await folderTransfer(planning, args, place, destination)
-        : fileTransfer(planning, place, destination);
+        : fileTransfer(planning, place, entry, destination);
+    const { removals } = transfer;
+    const removing = `This removes ${someOf(removals, 3).join(', ')} from ${local.path} on this computer, and Gatehouse keeps no copy.`;
+    const warnings = [...(removals.length > 0 ? [removing] : []), ...transfer.warnings];
     return {
       changes: false,
-      mustAsk: transfer.warnings.length > 0,
+      mustAsk: warnings.length > 0,
       card: {
         title: `Download ${place.path}`,
         sudo: remote.access.sudo,
         reason: null,
-        sections: [],
+        sections: section('Removed from this computer', 'text', someOf(removals, 200).join('\n')),
         effects: [
           `copies ${place.path} to ${local.path} on this computer, where the assistant can read it unmasked`,
+          ...(local.kind === 'missing' ? [] : ['overwrites local files of the same name']),
         ],
-        warnings: transfer.warnings,
+        warnings,
         undo: null,
       },
       run: () => carryOut(planning, transfer),

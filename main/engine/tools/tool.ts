@@ -26,6 +26,7 @@ import type { Secrets } from '../store/secrets.ts';
 import type { Servers } from '../store/servers.ts';
 import type { Tasks } from '../store/tasks.ts';
 import type { Terminals } from '../terminals/terminals.ts';
+import { canonical, respell } from './spelling.ts';
 
 export interface Services {
   jobs: Jobs;
@@ -43,8 +44,6 @@ export interface Services {
   policy: Policy;
   /** Changes to one path on one server take turns. */
   fileTurns: Turns;
-  /** Keys the hashes in files' placeholders, so that they say nothing about the secrets. */
-  maskKey: Uint8Array;
   stagingFolder: string;
 }
 
@@ -112,6 +111,8 @@ interface Described {
   reason?: string | undefined;
   /** The task that it joins: the one named, or the caller's current one if undefined, or none if null. */
   task?: string | null | undefined;
+  /** The arguments, equal for calls that differ only in spelling. */
+  canonicalArguments?: unknown;
 }
 
 export interface PlannedCall extends Described {
@@ -154,6 +155,8 @@ export interface Answering extends Services {
   /** Aborted when the caller gives up, or access to the target ends. */
   signal: AbortSignal;
   waitsFor: ((job: Job) => void) | undefined;
+  /** Ends what an ended job left running, and says what still runs. */
+  endLeftover?: (job: Job) => Promise<string[]>;
 }
 
 /** A call that the app answers from what it knows. With a target, it is subject to that server's switch and rules. */
@@ -182,10 +185,10 @@ export function tool<Schema extends z.ZodObject>(
   bind: (args: z.infer<Schema>, services: Services) => Call,
 ): Tool {
   return (input, services) => {
-    const parsed = declaration.arguments.safeParse(input ?? {});
+    const parsed = declaration.arguments.safeParse(respell(declaration.arguments, input ?? {}));
     if (parsed.success) {
       const task = 'task' in declaration.arguments.shape ? naming.parse(parsed.data).task : null;
-      return { task, ...bind(parsed.data, services) };
+      return { task, canonicalArguments: canonical(parsed.data), ...bind(parsed.data, services) };
     }
     const faults = parsed.error.issues
       .slice(0, 10)
