@@ -100,6 +100,7 @@ describe('what arrives', () => {
   const standIn = (program: string) => join(world.server.home, `${program}.sh`);
 
   beforeAll(async () => {
+    await world.server.run('mkdir -p /usr/local/bin');
     for (const program of ['tar', 'cat']) {
       const script = `#!/bin/sh\n[ ! -f ${standIn(program)} ] || . ${standIn(program)}\nexec /bin/${program} "$@"\n`;
       writeFileSync(world.server.inside(`/usr/local/bin/${program}`), script, { mode: 0o755 });
@@ -152,6 +153,14 @@ describe('what arrives', () => {
     expect(treeOf(local_path)).toEqual({ a: 'mine' });
   });
 
+  test('a file that bsdtar cannot read is named', async () => {
+    before('tar', 'exec bsdtar "$@"');
+    const { path, put } = world.remote();
+    put('locked', 'x', 0o000);
+    const refused = await call('remote_load', { remote_path: path, local_path: world.local() });
+    expectRefusal(refused, 'file_failed', /locked.*Permission denied/);
+  });
+
   test('a file that arrives cut short is not loaded', async () => {
     before('cat', 'case $1 in */big) exec head -c 1000 "$1" ;; esac');
     const remote_path = world.remote().put('big', 'line\n'.repeat(300_000));
@@ -161,18 +170,14 @@ describe('what arrives', () => {
   });
 
   test('a file that changes during the load is delivered, and named as not verified', async () => {
-    before('tar', '[ "$1" != -c ] || { echo two >>app.log; /bin/tar "$@"; echo three >>app.log; exit; }');
-    // The log is hashed only when its last line is there.
-    const remote_path = site({ 'app.log': 'one\n', still: 's' });
-    const slowHash = world.server.inside('/usr/local/bin/sha256sum');
-    const wait = `until grep -q three ${remote_path}/app.log; do sleep 0.05; done`;
-    writeFileSync(slowHash, `#!/bin/sh\n${wait}\nexec /bin/sha256sum "$@"\n`, { mode: 0o755 });
-    onTestFinished(() => rmSync(slowHash));
+    // What tar reads is neither the old content nor the new.
+    before('tar', '[ "$1" != -c ] || { /bin/tar "$@" | sed s/first/fixed/; echo more >>app.log; exit; }');
+    const remote_path = site({ 'app.log': 'first\n', still: 's' });
     const local_path = world.local();
     const { headers, body } = await done('remote_load', { remote_path, local_path });
     expect(headers.unverified).toBe('1');
     expect(body).toMatch(/Not verified.*\n.*app\.log$/);
-    expect(treeOf(local_path)).toEqual({ 'app.log': 'one\ntwo\n', still: 's' });
+    expect(treeOf(local_path)).toEqual({ 'app.log': 'fixed\n', still: 's' });
   });
 
   test('a file that is made anew for each reader can be loaded', async () => {

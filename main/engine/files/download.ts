@@ -25,11 +25,18 @@ export async function* fetchFile(remote: Remote, path: string, size = 0): AsyncG
 }
 
 /**
- * Asks for each file as its plain bytes. Left alone, bsdtar packs a sparse file under another name, with a map
- * of its holes, and on macOS adds a `._` file of attributes. GNU tar takes further options from TAR_OPTIONS.
+ * Packs each file as its plain bytes. GNU tar takes further options from TAR_OPTIONS, and on macOS bsdtar adds a
+ * `._` file of attributes. bsdtar's own format also holds a sparse file as a map of its holes, under another name.
+ * Its gnutar format fills the holes, but the parser rejects its links with long names, so a second tar converts it back.
  */
-const PLAIN_TAR = `unset TAR_OPTIONS; export COPYFILE_DISABLE=1
-case $(tar --version 2>&1) in *bsdtar*) format=--format=gnutar ;; *) format= ;; esac`;
+const tarScript = (folder: string, compress: string, excludes: string) => `cd ${quote(folder)} || exit
+unset TAR_OPTIONS; export COPYFILE_DISABLE=1
+case $(tar --version 2>&1) in
+  *bsdtar*) exec 3>&1
+    code=$({ { tar -c --format=gnutar -f - ${excludes} .; echo $? >&4; } | tar -c ${compress} -f - @- >&3; } 4>&1) &&
+      exit "$code" ;;
+  *) tar -c ${compress} -f - ${excludes} . ;;
+esac`;
 
 export function fetchByTar(
   remote: Remote,
@@ -38,7 +45,7 @@ export function fetchByTar(
   compress: boolean,
 ): AsyncIterable<Buffer> {
   const excludes = plainPatterns(exclude).map((pattern) => quote(`--exclude=${pattern}`));
-  const text = `${PLAIN_TAR}\ncd ${quote(folder)} && tar -c $format ${compress ? '-z' : ''} -f - ${excludes.join(' ')} .`;
+  const text = tarScript(folder, compress ? '-z' : '', excludes.join(' '));
   const archive = printed(remote, folder, { text, harmless: /file changed as we read it|socket ignored/ });
   return compress ? through(archive, createGunzip({ chunkSize: 256 * 1024 })) : archive;
 }
