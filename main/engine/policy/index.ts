@@ -1,14 +1,17 @@
 import type { OwnerPatterns } from './hazards/owner-patterns.ts';
 import { Survey } from './hazards/survey.ts';
+import type { Inspection } from './inspection/inspection.ts';
 import { rebuild } from './inspection/rebuild.ts';
 import { loadParser, type Parse } from './shell/parser.ts';
 import { Variables } from './shell/variables.ts';
 import { excerpt } from './wording.ts';
 
 export { PatternWatch } from './hazards/owner-patterns.ts';
-export { pathMayLockOut, pathWarnings } from './hazards/paths.ts';
-export { holdsSecrets } from './hazards/secrets.ts';
-export type { OwnerPatterns };
+export { isUnsafeToOpen, pathMayLockOut, pathWarnings } from './hazards/paths.ts';
+export { holdsSecrets, secretTest } from './hazards/secrets.ts';
+export type { Reader, Remedy } from './inspection/inspection.ts';
+export { listed } from './wording.ts';
+export type { Inspection, OwnerPatterns };
 
 export interface Judgement {
   verdict: 'inspect' | 'ask' | 'tripwire';
@@ -16,6 +19,8 @@ export interface Judgement {
   why: string;
   /** Present exactly for `inspect`: the command to run, rebuilt from the parse for bash, dash and ash. */
   rebuilt?: string;
+  /** Present with `rebuilt`: which files it would show, and how to run it without some of them. */
+  inspection?: Inspection;
   /** Plain words for the approval card, such as "restarts nginx". */
   effects: string[];
   /** Not empty when the owner must approve at every level. */
@@ -35,6 +40,8 @@ interface Context {
   stdin?: string | undefined;
   env?: Record<string, string> | undefined;
   patterns?: OwnerPatterns;
+  /** False where nobody will look at its files before it runs. A search that could reach a secret then asks. */
+  lookAhead?: boolean;
 }
 
 export interface Policy {
@@ -49,15 +56,16 @@ function capped(lines: string[], rest: string): string[] {
 }
 
 function judge(command: string, context: Context, parse: Parse): Judgement {
-  const { cwd, patterns, account, stdin, env = {} } = context;
-  const inspection = rebuild(command, parse);
+  const { cwd, patterns, account, stdin, env = {}, lookAhead = true } = context;
+  const rebuilt = rebuild(command, parse);
   const survey = new Survey(parse, new Variables(env, command), patterns);
   const scope = { depth: 0, account, stdin };
   const { exposure } = survey;
   exposure.startIn(cwd);
-  if ('source' in inspection) {
+  if ('inspection' in rebuilt) {
+    exposure.looksAhead = lookAhead;
     // These are the commands that will run, with loops unrolled and braces expanded.
-    survey.commands(inspection.commands, scope);
+    survey.commands(rebuilt.commands, scope);
     survey.patterns.seeSource(command, true, account);
   } else survey.script(command, scope);
   // A program may take its orders from a variable that the command never names.
@@ -78,13 +86,14 @@ function judge(command: string, context: Context, parse: Parse): Judgement {
   if (forbiddenBy !== undefined) {
     return { verdict, why: `The owner never allows "${excerpt(forbiddenBy)}".`, forbiddenBy, ...findings };
   }
-  if ('objection' in inspection) return { verdict, why: warnings[0] ?? inspection.objection, ...findings };
+  if ('objection' in rebuilt) return { verdict, why: warnings[0] ?? rebuilt.objection, ...findings };
   const why = warnings[0] ?? exposure.objection;
   if (why !== undefined) return { verdict, why, ...findings };
   return {
     verdict: 'inspect',
     why: 'Every part is a recognised inspection.',
-    rebuilt: inspection.source,
+    rebuilt: rebuilt.inspection.source(),
+    inspection: rebuilt.inspection,
     ...findings,
     effects: [],
   };

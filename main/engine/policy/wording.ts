@@ -4,8 +4,8 @@ export function excerpt(text: string, limit = 100): string {
   return text.length > limit ? `${line}…` : line;
 }
 
-export function listed(names: readonly string[], whenEmpty = 'what it is given'): string {
-  const shown = names.slice(0, 4).map((name) => excerpt(name));
+export function listed(names: readonly string[], whenEmpty = 'what it is given', most = 4): string {
+  const shown = names.slice(0, most).map((name) => excerpt(name));
   if (names.length > shown.length) shown.push(`${names.length - shown.length} more`);
   const last = shown.pop() ?? whenEmpty;
   return shown.length > 0 ? `${shown.join(', ')} and ${last}` : last;

@@ -5,13 +5,22 @@ import { noPosixShell } from '../hosts/host.ts';
 import type { Command } from '../jobs/command-script.ts';
 import { guardWords } from './guard-card.ts';
 import { judge, refusePlaceholder, runsAs, type Judging } from './judging.ts';
+import type { LookAhead } from './look-ahead.ts';
 import { expandSecrets } from './named-secrets.ts';
 import { section, type Plan } from './tool.ts';
 
 export const VARIABLES = 'Variables';
 
 /** With `cwd` made absolute. `undoes` is the change that this command reverses. */
-export type CommandRequest = Omit<Arguments<'remote_exec'>, 'server' | 'sudo'> & { undoes?: string };
+export type CommandRequest = Omit<Arguments<'remote_exec'>, 'server' | 'sudo'> & {
+  undoes?: string;
+  /** For a recognised inspection, what was found out about its files. */
+  ahead?: LookAhead | undefined;
+};
+
+/** A variable or input can make any program do anything, and the rest leave something on the server. */
+export const isBare = ({ env, stdin, detach, undo, undoes }: CommandRequest): boolean =>
+  Object.keys(env ?? {}).length === 0 && !stdin && !detach && undo === undefined && !undoes;
 
 function manner({ detach, timeout_s, retry }: CommandRequest): string {
   const pattern = retry?.success_pattern === undefined ? '' : ` and prints /${retry.success_pattern}/`;
@@ -32,19 +41,18 @@ export function describeCommand(
 ): Pick<Plan, 'changes' | 'mustAsk' | 'card'> & { command: Command } {
   const { server, secrets } = judging;
   const posix = judging.facts?.posix ?? true;
-  const { cwd, stdin, undo, env, user } = request;
+  const { cwd, stdin, undo, env, user, ahead } = request;
   const needsShell = [cwd, request.env, request.retry, request.guard_s, request.detach, sudo];
   if (!posix && needsShell.some(Boolean)) throw noPosixShell();
   const context = { cwd, env, sudo, user };
-  const judged = judge(judging, request.command, { ...context, stdin });
+  const judged = judge(judging, request.command, { ...context, stdin, lookAhead: ahead !== undefined });
   const undoJudged = undo === undefined ? undefined : judge(judging, undo, context);
   // Input may reach a shell in ways that the command's text does not show, as through a file.
   const fed =
     stdin && /\b(ba|da|z|a|k)?sh\b/.test(request.command) ? judge(judging, stdin, context) : undefined;
   const variables = Object.entries(request.env ?? {});
-  // A variable or input can make any program do anything, and the rest leave something on the server.
-  const bare = variables.length === 0 && !stdin && !request.detach && undo === undefined && !request.undoes;
-  const inspection = bare && posix ? judged.rebuilt : undefined;
+  const found = { script: undefined, warnings: [], ...ahead };
+  const inspection = ahead ? found.script : isBare(request) && posix ? judged.rebuilt : undefined;
   const envText = variables.map(([name, value]) => `${name}=${value}`).join('\n');
   if (inspection === undefined) {
     for (const [what, text] of Object.entries({ command: request.command, stdin, env: envText, undo }))
@@ -62,6 +70,7 @@ export function describeCommand(
   };
   const warnings = [
     ...judged.warnings,
+    ...found.warnings,
     ...(fed?.warnings ?? [])
       .filter((warning) => !judged.warnings.includes(warning))
       .map((warning) => `Its input: ${warning}`),

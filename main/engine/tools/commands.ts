@@ -4,11 +4,12 @@ import { isTag } from '../../contract/settings.ts';
 import { tools, type Arguments } from '../../contract/tools.ts';
 import { absolutePath } from '../hosts/host.ts';
 import { checkPattern } from '../output/index.ts';
-import type { CommandRequest } from './command-card.ts';
+import { isBare, type CommandRequest } from './command-card.ts';
 import { planCommand } from './command-plan.ts';
 import { judge } from './judging.ts';
+import { lookAhead } from './look-ahead.ts';
 import { refersToSecret } from './named-secrets.ts';
-import { requireWithin, tool, type PlannedCall, type Planning } from './tool.ts';
+import { requireWithin, tool, type Plan, type PlannedCall, type Planning } from './tool.ts';
 
 type Request = Arguments<'remote_exec'>;
 
@@ -37,10 +38,47 @@ export function whereOf(server: Request['server']): Pick<PlannedCall, 'target' |
   return { target: { name: single }, several: single === server ? undefined : [server ?? []].flat() };
 }
 
-export function commandCall(
-  args: Request,
-  vet?: (planning: Planning, request: CommandRequest) => void,
-): PlannedCall {
+const notInspection = (why: string) =>
+  new Refusal(
+    'not_inspection',
+    withAdvice(`${why} Nothing ran.`, 'Simplify the command, or use remote_exec, which asks the owner.'),
+  );
+
+/** Plans a command. If it is a recognised inspection, its files are looked at first and its time is limited. */
+async function plan(planning: Planning, request: CommandRequest, onlyInspects: boolean): Promise<Plan> {
+  const { facts, access } = planning.remote;
+  if (onlyInspects && !facts.posix) {
+    throw new Refusal(
+      'not_inspection',
+      'This server has no POSIX shell, so every command counts as a change. Use remote_exec.',
+    );
+  }
+  if (!facts.posix || !isBare(request)) return planCommand(planning, request);
+  const { command, cwd, user } = request;
+  const { inspection, why } = judge(planning, command, { cwd, user, sudo: access.sudo, lookAhead: true });
+  if (!inspection) {
+    if (onlyInspects) throw notInspection(why);
+    return planCommand(planning, request);
+  }
+  const ahead = await lookAhead(planning, inspection, cwd);
+  if ('warnings' in ahead) {
+    if (onlyInspects) throw notInspection(ahead.warnings.join(' '));
+    return planCommand(planning, { ...request, ahead });
+  }
+  const timeout_s = request.timeout_s ?? limits.inspectionSeconds;
+  const planned = planCommand(planning, { ...request, ahead, timeout_s });
+  return {
+    ...planned,
+    async run() {
+      const outcome = await planned.run();
+      if (outcome === 'detached' || ahead.note === undefined) return outcome;
+      const note = [outcome.headers?.note, ahead.note].filter(Boolean).join(' ');
+      return { ...outcome, headers: { ...outcome.headers, note } };
+    },
+  };
+}
+
+export function commandCall(args: Request, onlyInspects = false): PlannedCall {
   validate(args);
   const user = args.user === 'root' ? undefined : args.user;
   return {
@@ -54,13 +92,12 @@ export function commandCall(
     waitSeconds: args.wait_s,
     connectSeconds: args.timeout_s,
     output: args.output,
-    prepare(planning) {
+    async prepare(planning) {
       const request = { ...args, user, cwd: args.cwd && absolutePath(args.cwd, planning.remote.facts) };
-      vet?.(planning, request);
       const { command, cwd, env, stdin, undo, timeout_s, retry, guard_s } = args;
       const sudo = args.user === 'root' ? true : args.sudo;
       return {
-        ...planCommand(planning, request),
+        ...(await plan(planning, request, onlyInspects)),
         step: { command, cwd, env, stdin, undo, timeout_s, retry, guard_s, sudo, ...(user && { user }) },
       };
     },
@@ -69,19 +106,4 @@ export function commandCall(
 
 export const remoteExec = tool(tools.remote_exec, (args) => commandCall(args));
 
-export const remoteInspect = tool(tools.remote_inspect, (args) =>
-  commandCall(args, (planning, { command, cwd }) => {
-    if (!planning.remote.facts.posix) {
-      throw new Refusal(
-        'not_inspection',
-        'This server has no POSIX shell, so every command counts as a change. Use remote_exec.',
-      );
-    }
-    const { verdict, why } = judge(planning, command, cwd);
-    if (verdict === 'inspect') return;
-    throw new Refusal(
-      'not_inspection',
-      withAdvice(`${why} Nothing ran.`, 'Simplify the command, or use remote_exec, which asks the owner.'),
-    );
-  }),
-);
+export const remoteInspect = tool(tools.remote_inspect, (args) => commandCall(args, true));

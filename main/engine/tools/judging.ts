@@ -51,6 +51,8 @@ export interface RunContext extends RunAs {
   cwd?: string | undefined;
   stdin?: string | undefined;
   env?: Record<string, string> | undefined;
+  /** Its files will be looked at before it runs. */
+  lookAhead?: boolean;
 }
 
 const accountOf = ({ sudo, user }: RunAs) => user ?? (sudo ? 'root' : undefined);
@@ -72,6 +74,7 @@ export function judge(judging: Judging, command: string, given?: string | RunCon
     account: accountOf(context),
     stdin: context.stdin,
     env: context.env,
+    lookAhead: context.lookAhead ?? false,
     patterns: patternsOf(server, judging),
   });
   refuseForbidden(server, judgement.forbiddenBy);

@@ -95,7 +95,7 @@ class Send {
         ),
         reason: null,
         sections: [
-          ...section('The line so far', 'command', this.#planning.jobs.mask(lines[cursor] ?? '')),
+          ...section('The line so far', 'command', this.#planning.masker.maskForCard(lines[cursor] ?? '')),
           ...section('Text', 'command', shownOf(input.strokes).trimEnd()),
           ...section('Keys', 'text', this.#args.keys?.join(' ')),
         ],

@@ -110,7 +110,10 @@ test(
       for (const shell of SHELLS) {
         const results = runEach(
           shell,
-          batch.map(({ rebuilt }) => rebuilt),
+          // The listings of its files run unasked too.
+          batch.map(({ rebuilt, inspection }) =>
+            [rebuilt, ...inspection.readers.map(({ listing }) => listing)].join('\n'),
+          ),
         );
         for (const [index, { original }] of batch.entries())
           expect(results[index].stderr, original).not.toMatch(/sh: .*syntax error/i);

@@ -20,9 +20,7 @@ test.each([
   'cat /proc/1/*',
   'cat /proc/1/root/etc/shadow',
   'grep -r a ~/.ssh',
-  'grep -r a /etc',
-  'grep -r a /',
-  'grep -r a /home/deploy',
+  'zcat /srv/app/config.json.bak.gz',
   'cat ~/.ssh/*',
   'cat "$HOME/.aws/credentials"',
   'cat ~/.gatehouse/a',
@@ -63,6 +61,20 @@ test.each([
   expect(judge(command)).toMatchObject({ verdict: 'inspect', warnings: [] });
 });
 
+test.each([
+  'grep -r a /etc',
+  'grep -r a /home/deploy',
+  "grep -r a /srv/app --include='*.php'",
+  'grep a /srv/app/*.php',
+  "find /etc -name '*.cnf' | xargs grep a",
+])('%j is an inspection only where its files are looked at first', (command) => {
+  expect(judge(command)).toMatchObject({ verdict: 'inspect', warnings: [] });
+  expect(judge(command, { lookAhead: false })).toMatchObject({
+    verdict: 'ask',
+    warnings: expect.arrayContaining([expect.stringContaining('secrets')]),
+  });
+});
+
 test('a relative path is read from the given folder', () => {
   expect(judge('cat ../shadow', { cwd: '/etc/nginx' }).warnings).toEqual(['/etc/shadow holds secrets.']);
   expect(judge('cat ../shadow', { cwd: '/srv/app' }).verdict).toBe('inspect');
@@ -74,7 +86,7 @@ test("the owner's secret paths count like the built-in ones", () => {
     never: [],
     secretPaths: [' /srv/vault/ ', '*.SQL', '', '/root/notes.txt', '~/private'],
   };
-  const verdict = (command) => judge(command, { patterns }).verdict;
+  const verdict = (command) => judge(command, { patterns, lookAhead: false }).verdict;
   const asked = [
     'cat /srv/vault/a/b',
     'cat /srv/v*/a',

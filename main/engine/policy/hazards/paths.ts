@@ -19,8 +19,13 @@ export const showPath = (resolved: string): string => excerpt(resolved.replace(H
 const HARMLESS_DEVICE = /^\/dev\/(null|zero|u?random|std(in|out|err)|tty|fd\/\d+|shm(\/.*)?)$/;
 
 /** Opening these is more than a read: it can arm a watchdog, drain a log or open a network connection. */
-export const isDevice = (resolved: string): boolean =>
-  /^\/(dev\/|inet[46]?\/|proc\/kmsg$)/.test(resolved) && !HARMLESS_DEVICE.test(resolved);
+const isDevice = (resolved: string): boolean =>
+  /^\/(dev\/|inet[46]?\/|proc\/kmsg$|sys\/.*\/trace_pipe(_raw)?$)/.test(resolved) &&
+  !HARMLESS_DEVICE.test(resolved);
+
+/** A device, or input that has no end. */
+export const isUnsafeToOpen = (resolved: string): boolean =>
+  isDevice(resolved) || /^\/(dev\/(zero|u?random|tty)|proc\/(kcore|.*\/pagemap))$/.test(resolved);
 
 export const discardsOutput = (resolved: string): boolean =>
   HARMLESS_DEVICE.test(resolved) && !resolved.startsWith('/dev/shm');

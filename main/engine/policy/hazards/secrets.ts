@@ -10,6 +10,10 @@ const SECRET_NAMES = [
     *.jks *.keystore *.ppk *.kdbx *.keytab *.tfstate *.tfvars .netrc .pgpass .my.cnf .mylogin.cnf .npmrc .pypirc
     .htpasswd .git-credentials .vault-token .s3cfg .*_history rclone.conf acme.json`),
 ];
+/** The same, but too rare to hold a glob such as `*.txt` back for. */
+const RARE_NAMES = [...nameSet('password.txt passwords.txt *_password.txt *.secret .smbcredentials')];
+/** A packed or set-aside copy holds what the file holds. */
+const COPY_SUFFIX = /(\.(gz|xz|bz2|zst|bak|old|orig|save|backup|\d+)|~){1,4}$/i;
 /** Files and folders in known places. They also count below another root, such as a backup. */
 const SECRET_FILES = [
   ...nameSet(`etc/shadow* etc/gshadow* etc/security/opasswd etc/mysql/debian.cnf etc/postfix/sasl_passwd*
@@ -32,7 +36,7 @@ const ABOVE_SECRETS = [...nameSet('root home/* etc/ssh etc/letsencrypt/live/* et
 const toSource = (patterns: string[]) =>
   patterns.map((pattern) => pattern.split('*').map(escapeRegExp).join('[^/]*')).join('|');
 const SECRET_PATH = new RegExp(
-  `/(${toSource([...SECRET_NAMES, ...SECRET_FILES])})$|/(${toSource(SECRET_FOLDERS)})(/|$)`,
+  `/(${toSource([...SECRET_NAMES, ...RARE_NAMES, ...SECRET_FILES])})$|/(${toSource(SECRET_FOLDERS)})(/|$)`,
   'i',
 );
 
@@ -80,8 +84,9 @@ function placeTest(path: string, { recursive }: Reach): (place: string, below: b
 }
 
 function reachesKnownSecret(path: string, reach: Reach): boolean {
-  if (PUBLIC_FILE.test(path)) return false;
-  if (SECRET_PATH.test(path)) return true;
+  const original = path.replace(COPY_SUFFIX, '');
+  if (PUBLIC_FILE.test(original)) return false;
+  if (SECRET_PATH.test(path) || SECRET_PATH.test(original)) return true;
   if (!reach.glob && !reach.recursive) return false;
   const reaches = placeTest(path, reach);
   if (SECRET_FILES.some((file) => reaches(file, false))) return true;

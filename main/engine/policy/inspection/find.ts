@@ -13,8 +13,8 @@ const VALUED =
 export interface Search {
   /** What a program reads when it is given the results. Undefined when that cannot be told. */
   results: Read[] | undefined;
-  /** The commands of `-exec`, without their `{}`. */
-  actions: Word[][];
+  /** The commands of `-exec`, without their `{}`. One `steers` if the files that find visits depend on its result. */
+  actions: { words: Word[]; end: Word | undefined; steers: boolean }[];
 }
 
 /** Reads the arguments of find, or says why they are more than a search. */
@@ -33,7 +33,7 @@ export function readSearch(args: Word[]): Search | string {
   if (unquoted) return `${excerpt(unquoted.text)} could expand to an action of find; put it in quotes.`;
 
   const results: Read[] = roots.map((path) => ({ path, recursive: true }));
-  const actions: Word[][] = [];
+  const actions: Search['actions'] = [];
   let isPlain = true;
   for (let word = rest.shift(); word; word = rest.shift()) {
     const { text } = word;
@@ -44,12 +44,13 @@ export function readSearch(args: Word[]): Search | string {
       rest.shift();
       isPlain &&= !/printf|regex/.test(text);
     } else if (text === '-exec') {
-      const end = rest.findIndex((next) => next.text === ';' || next.text === '+');
-      const action = rest.splice(0, end + 1).slice(0, -1);
+      const action = rest.splice(0, rest.findIndex((next) => next.text === ';' || next.text === '+') + 1);
+      const end = action.pop();
       if (action.pop()?.text !== '{}' || action.some((next) => next.text.includes('{}'))) {
         return 'find -exec is recognised only with {} as the last argument.';
       }
-      actions.push(action);
+      const steers = end?.text === ';' && rest.some((next) => /^-(quit|prune)$/.test(next.text));
+      actions.push({ words: action, end, steers });
     } else if (!SWITCHES.has(text)) return `find with ${excerpt(text)} is not a recognised inspection.`;
   }
   return { results: isPlain ? results : undefined, actions };

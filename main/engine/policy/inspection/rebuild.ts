@@ -4,6 +4,7 @@ import { expandBraces, readPieces, type Piece } from '../shell/pieces.ts';
 import { programName, simpleCommand, toWord, type SimpleCommand, type Word } from '../shell/words.ts';
 import { isAssignment } from '../shell/wrappers.ts';
 import { excerpt, nameSet } from '../wording.ts';
+import { Inspection, placeOf, type Step } from './inspection.ts';
 import { recognise } from './recognise.ts';
 import { NotInspection, spell } from './spell.ts';
 
@@ -36,6 +37,10 @@ const disputed = () => new NotInspection('The command is spaced in a way that sh
 /** Writes a parse back as shell source, and stops at the first thing that is not on the allow-list. */
 class Rebuilder {
   readonly commands: SimpleCommand[] = [];
+  /** One for each of `commands`. The source has a place for each, which `Inspection` fills. */
+  readonly steps: Step[] = [];
+  /** The `cd` commands that have come before in this shell. */
+  #folderChanges: string[] = [];
   readonly #parse: Parse;
   /** Loops are unrolled, so that each round is judged with its real arguments. */
   readonly #loopValues = new Map<string, string>();
@@ -82,12 +87,14 @@ class Rebuilder {
   #statement(node: Node): string {
     if (++this.#depth > MAX_DEPTH) throw new NotInspection('The command is nested too deeply to follow.');
     let source: string;
+    const folderChanges = this.#folderChanges;
     if (SEQUENCES.has(node.type)) source = this.#sequence(node);
     else if (CHAINS.has(node.type)) source = this.#chain(node);
     else if (node.type === 'for_statement') source = this.#loop(node);
     else if (node.type === 'command') source = this.#command(node);
     else if (node.type === 'test_command') source = this.#test(node);
     else throw unsupported(node);
+    if (node.type === 'subshell' || node.type === 'program') this.#folderChanges = folderChanges;
     this.#depth--;
     return source;
   }
@@ -121,6 +128,8 @@ class Rebuilder {
   #chain(node: Node): string {
     const parts: string[] = [];
     let mayBreakLine = true;
+    const start = this.steps.length;
+    const pipes: number[] = [];
     for (const { child, gap } of this.#children(node)) {
       if (gap.includes('\n') && !mayBreakLine) throw disputed();
       mayBreakLine = /^(&&|\|\||\|&?)$/.test(child.type);
@@ -132,10 +141,18 @@ class Rebuilder {
         if (child.type === '!' && (this.#feeder || !/[ \t]/.test(this.#script.charAt(child.endIndex))))
           throw disputed();
         this.#feeder = /^\|&?$/.test(child.type) ? (this.#last ?? simpleCommand()) : undefined;
+        if (this.#feeder) pipes.push(this.steps.length);
         parts.push(child.type === '|&' ? '2>&1 |' : child.type);
       } else throw unsupported(child);
     }
-    return parts.join(' ');
+    for (const pipe of pipes) {
+      if (this.steps.slice(pipe).some(({ keepsLines }) => !keepsLines)) this.#reshape(start, pipe);
+    }
+    return parts.filter(Boolean).join(' ');
+  }
+
+  #reshape(start: number, end?: number): void {
+    for (const step of this.steps.slice(start, end)) step.reshaped = true;
   }
 
   #loop(node: Node): string {
@@ -201,12 +218,25 @@ class Rebuilder {
     const shown = (word: Word): Word => (words[0]?.text === 'echo' ? { ...word, kind: 'literal' } : word);
     const result = recognise(words.map(shown), pipedFrom?.words);
     if ('objection' in result) throw new NotInspection(result.objection);
+    const before = this.steps.length;
     const spelled = pieces.map((word) => spell(word, (script) => this.script(script)));
+    // The shell splits and joins what a substitution prints.
+    this.#reshape(before);
     this.#last = { ...simpleCommand(words), pipedFrom };
     if (this.commands.push(this.#last) > MAX_COMMANDS) {
       throw new NotInspection(`An inspection may run at most ${MAX_COMMANDS} commands.`);
     }
-    return [result.environment ?? [], spelled].flat().join(' ');
+    this.steps.push({
+      ...result,
+      words: new Map(words.map((word, index) => [word, spelled[index] ?? ''])),
+      inputs: [],
+      folderChanges: this.#folderChanges,
+      feeder: pipedFrom && this.steps[this.commands.indexOf(pipedFrom)],
+      isPiped: pipedFrom !== undefined,
+      reshaped: !result.keepsLines,
+    });
+    if (words[start]?.text === 'cd') this.#folderChanges = [...this.#folderChanges, spelled.join(' ')];
+    return placeOf(this.steps.length - 1);
   }
 
   #redirect(node: Node, gap: string): string {
@@ -224,11 +254,12 @@ class Rebuilder {
     }
     if (!this.#last || programName(this.#last.words[0]) === 'xargs') throw unsupported(node);
     this.#last.reads.push(path);
-    return `< ${spell(pieces, (script) => this.script(script))}`;
+    this.steps.at(-1)?.inputs.push(spell(pieces, (script) => this.script(script)));
+    return '';
   }
 }
 
-export type Rebuilt = { source: string; commands: SimpleCommand[] } | { objection: string };
+export type Rebuilt = { inspection: Inspection; commands: SimpleCommand[] } | { objection: string };
 
 /** Rebuilds a command that consists only of recognised inspections, or names the first thing that is not one. */
 export function rebuild(command: string, parse: Parse): Rebuilt {
@@ -244,7 +275,8 @@ export function rebuild(command: string, parse: Parse): Rebuilt {
   }
   const rebuilder = new Rebuilder(parse);
   try {
-    return { source: rebuilder.script(command), commands: rebuilder.commands };
+    const inspection = new Inspection(rebuilder.script(command), rebuilder.steps);
+    return { inspection, commands: rebuilder.commands };
   } catch (error) {
     if (error instanceof NotInspection) return { objection: error.message };
     throw error;

@@ -4,7 +4,7 @@ import { isAssignment } from '../shell/wrappers.ts';
 import { excerpt, nameSet } from '../wording.ts';
 import { recogniseBuiltin } from './builtins.ts';
 import { readSearch } from './find.ts';
-import type { Read, Recognition, Rule, Usage } from './rule.ts';
+import type { Read, Recognised, Recognition, Rule, Usage } from './rule.ts';
 import { RULES } from './rules/index.ts';
 import { matchUsage, readCall } from './usage.ts';
 
@@ -36,29 +36,41 @@ for (const rule of RULES) {
 const isHarmless = (name: string) => name === 'echo' || rulesByProgram.get(name)?.[0]?.harmless === true;
 
 /** Recognises a command whose last operands are paths that it is handed at run time. */
-function recogniseFed(words: Word[], results: Read[] | undefined, depth: number): Recognition {
+function recogniseFed(words: Word[], results: Read[] | undefined, depth: number, end?: Word): Recognition {
   const name = excerpt(programName(words[0]));
   if (!isHarmless(name)) return { objection: `${name} on files chosen at run time is not an inspection.` };
   const placeholder = literal('./found');
   // Two paths, because the first may be taken for a pattern or for an option's value.
   const result = recognise([...words, placeholder, placeholder], undefined, depth + 1);
   if ('objection' in result) return result;
-  const own = result.reads.filter((read) => read.path !== placeholder);
+  const fed = result.reads.find((read) => read.path === placeholder);
+  const own = result.reads
+    .filter((read) => read.path !== placeholder && !read.path.text.startsWith(`${placeholder.text}/`))
+    .map((read) => ({ ...read, selected: false }));
   if (NAME_PRINTERS.has(name)) return { reads: own };
   if (!results) return { objection: `Gatehouse cannot tell which files ${name} would read.` };
-  return { reads: own.length < result.reads.length ? [...own, ...results] : own };
+  if (!fed) return { reads: own };
+  const { unshown, recursive = false } = fed;
+  return {
+    reads: [...own, ...results.map((read) => ({ ...read, unshown, selected: true }))],
+    selection: unshown ? undefined : { kind: 'fed', action: words, end, recursive },
+    keepsLines: result.keepsLines,
+  };
 }
 
 function recogniseFind(args: Word[], depth: number): Recognition {
   const search = readSearch(args);
   if (typeof search === 'string') return { objection: search };
-  const reads: Read[] = [];
-  for (const action of search.actions) {
-    const result = recogniseFed(action, search.results, depth);
+  let found: Recognised = { reads: [] };
+  for (const { words, end, steers } of search.actions) {
+    const result = recogniseFed(words, search.results, depth, end);
     if ('objection' in result) return result;
-    reads.push(...result.reads);
+    if (result.selection && (found.selection || steers)) {
+      return { objection: 'Gatehouse cannot tell beforehand which files this use of find -exec would show.' };
+    }
+    found = { ...(result.selection ? result : found), reads: [...found.reads, ...result.reads] };
   }
-  return { reads };
+  return search.actions.length > 1 ? { ...found, keepsLines: false } : found;
 }
 
 function recogniseXargs(args: Word[], feeder: Word[] | undefined, depth: number): Recognition {
@@ -90,7 +102,11 @@ function recognisePrefixed(name: string, args: Word[], depth: number): Recogniti
   const contained = commandInContainer(name, args);
   if (contained) {
     const result = recognise(contained, undefined, depth + 1);
-    if (!('environment' in result) || result.environment === undefined) return result;
+    if ('objection' in result) return result;
+    if (result.environment === undefined) {
+      const reads = result.reads.map((read) => ({ ...read, selected: false, elsewhere: true }));
+      return { reads, keepsLines: result.keepsLines };
+    }
     return { objection: 'The settings that keep this program read-only do not reach into a container.' };
   }
   const prefix = PREFIXES.get(name);
@@ -143,7 +159,10 @@ export function recognise(words: Word[], feeder?: Word[], depth = 0): Recognitio
   let refusal: Recognition | undefined;
   for (const rule of rulesByProgram.get(name) ?? []) {
     const result = matchUsage(name, rule, args);
-    if ('reads' in result) return { ...result, environment: rule.environment };
+    if ('reads' in result) {
+      if (result.selection?.kind === 'search') result.selection.program = first;
+      return { ...result, environment: rule.environment };
+    }
     refusal ??= result;
   }
   return refusal ?? unknown;

@@ -1,10 +1,25 @@
 import type { Word } from '../shell/words.ts';
 
-/** A path whose content a command shows. */
+/** A path that a command opens. */
 export interface Read {
   path: Word;
   recursive?: boolean;
+  /** Only a count, a checksum or the name is printed, and none of the content. */
+  unshown?: boolean;
+  /** The command's `Selection` stands for it. */
+  selected?: boolean;
+  /** It is no path on the server's disk, but one in a container, a repository or a web site. */
+  elsewhere?: boolean;
 }
+
+/** How a command picks its files when it runs. The words are the command's own. */
+export type Selection =
+  /** grep and its kin. With `isFixed`, the paths cannot be told from the pattern. */
+  | { kind: 'search'; program?: Word; paths: Word[]; recursive: boolean; isFixed: boolean }
+  /** `action` is given the files by xargs, or by find's `-exec`, which `end` closes. */
+  | { kind: 'fed'; action: Word[]; end?: Word; recursive: boolean }
+  /** Git prints changes to the files of a repository. */
+  | { kind: 'patch' };
 
 /** A command's arguments, sorted by its rule. */
 export interface Call {
@@ -30,8 +45,8 @@ export interface Usage {
   needs?: string;
   /** What the values of some options must look like; a key may name several. */
   values?: Record<string, RegExp>;
-  /** `files` have their content read, `names` do not, a pattern must match each. Left out: no operands. */
-  operands?: 'files' | 'names' | RegExp;
+  /** `files` are shown, `opened` read but not shown, `names` not read. A pattern must match each. Left out: none. */
+  operands?: 'files' | 'opened' | 'names' | RegExp;
   maxOperands?: number;
   /** No option of this program writes or runs anything, so an argument may come from a glob or `xargs`. */
   harmless?: true;
@@ -43,6 +58,9 @@ export interface Usage {
   objection?: (call: Call) => string | undefined;
   /** Replaces what `operands` says about the paths that are read. */
   reads?: (call: Call) => Read[];
+  selection?: (call: Call) => Selection | undefined;
+  /** Whether it prints each line of its input whole or not at all, so that masking still recognises it. */
+  keepsLines?: (call: Call) => boolean;
 }
 
 export interface Rule extends Usage {
@@ -53,8 +71,16 @@ export interface Rule extends Usage {
   refuses: string[];
 }
 
-export type Recognition = { reads: Read[]; environment?: string } | { objection: string };
+export interface Recognised {
+  reads: Read[];
+  environment?: string;
+  selection?: Selection;
+  keepsLines?: boolean;
+}
 
+export type Recognition = Recognised | { objection: string };
+
+export const ALWAYS = () => true;
 export const NUMBER = /^\d+$/;
 export const NAME = /^[\w@][\w@.:+-]*$/;
 export const LOOPBACK = /^(localhost|127\.0\.0\.1|::1)$/;

@@ -27,6 +27,13 @@ function onlyPrints(script: string): boolean {
 
 export const SED_SCRIPT_OPTIONS = '-e --expression';
 
+const PICKS_LINES = new RegExp(String.raw`^(?:${RANGE}[pdq] *(?:; *|$)){1,20}$`);
+
+export const sedKeepsLines = (call: Call): boolean =>
+  (call.has(SED_SCRIPT_OPTIONS) ? call.values(SED_SCRIPT_OPTIONS) : [call.operands[0]?.text ?? '']).every(
+    (script) => script.length < 200 && PICKS_LINES.test(script),
+  );
+
 export function sedObjection(call: Call): string | undefined {
   const [first] = call.operands;
   const scripts = call.values(SED_SCRIPT_OPTIONS);

@@ -10,7 +10,7 @@ const GLOB_MARK = /([*?]|\[!?[\w.-]+\])/;
 /** A segment such as `.*`, which matches `.` and `..` in dash and ash but not in a recent bash. */
 const MATCHES_DOTS = /(^|\/)\.(\*+|\**(\?|\.(?=\*)|(?<=\*)\.|\[![^.\]]+\]|\[(?!!)[^\]]*\.[^\]]*\])\**)(\/|$)/;
 
-const quote = (text: string): string =>
+export const quote = (text: string): string =>
   /^[\w./:@%+,=-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** Joins neighbours that the brace scanner split, so that `[`…`]` and `~root` are seen whole. */
@@ -32,6 +32,7 @@ export function spell(parts: Piece[], rebuild: (script: string) => string): stri
   const pieces = joinBare(parts);
   const word = toWord(pieces);
   const refusal = (cause: string) => new NotInspection(`${excerpt(word.text)} ${cause}.`);
+  if (word.text.includes('\0')) throw refusal('holds a NUL character, which no argument can');
   if (word.kind === 'glob' && MATCHES_DOTS.test(word.text))
     throw refusal('matches .. in some shells; write .[!.]* instead');
   let source = '';

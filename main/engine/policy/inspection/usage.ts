@@ -131,7 +131,7 @@ function matchSubcommand(label: string, usage: Usage, args: Word[]): Recognition
   const options = `${usage.leadingOptions ? '' : (usage.options ?? '')} ${found.options ?? ''}`;
   const inherited = { wordOptions: usage.wordOptions, values: usage.values, ...found, options };
   const result = matchUsage(fullLabel, inherited, name ? rest : args);
-  return 'reads' in result ? { reads: [...optionReads(usage, head), ...result.reads] } : result;
+  return 'reads' in result ? { ...result, reads: [...optionReads(usage, head), ...result.reads] } : result;
 }
 
 const optionReads = (usage: Usage, call: Call): Read[] =>
@@ -146,6 +146,11 @@ export function matchUsage(label: string, usage: Usage, args: Word[]): Recogniti
   const objection =
     operandObjection(label, usage, call) ?? valueObjection(label, usage, call) ?? usage.objection?.(call);
   if (objection) return { objection };
-  const files = usage.operands === 'files' ? call.operands.map((path) => ({ path })) : [];
-  return { reads: [...optionReads(usage, call), ...(usage.reads?.(call) ?? files)] };
+  const unshown = usage.operands === 'opened';
+  const files = unshown || usage.operands === 'files' ? call.operands.map((path) => ({ path, unshown })) : [];
+  return {
+    reads: [...optionReads(usage, call), ...(usage.reads?.(call) ?? files)],
+    selection: usage.selection?.(call),
+    keepsLines: usage.keepsLines?.(call),
+  };
 }

@@ -15,7 +15,13 @@ const CONTAINER = {
   inspect: INSPECT,
   logs: LOGS,
   stats: { options: '-a --all --no-stream --no-trunc --format=', operands: 'names' },
-  'top port diff': NAMES,
+  'port diff': NAMES,
+  top: {
+    operands: 'names',
+    // What follows the container's name goes to ps, whose letter `e` prints environments.
+    objection: ({ operands }) =>
+      operands.slice(1).some(({ text }) => text.includes('e')) ? 'That may show environments.' : undefined,
+  },
 } satisfies Record<string, Usage>;
 const SYSTEM = {
   'info version': { options: '-f= --format=' },
@@ -56,6 +62,8 @@ export const CONTAINER_RULES: Rule[] = [
     matches: ['docker ps -a', 'docker compose -f a.yml logs -f web', 'docker exec web ls /app'],
     refuses: [
       'docker rm a',
+      'docker top web auxe',
+      'docker exec web grep -r PASSWORD /app | cut -d= -f2',
       'docker -H example.com ps',
       'docker compose config',
       'docker exec web cat .env',

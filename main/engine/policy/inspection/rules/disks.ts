@@ -1,4 +1,11 @@
-import { NAMES, type Rule } from '../rule.ts';
+import { NAMES, type Call, type Rule } from '../rule.ts';
+
+/** A disk, a partition or a logical volume. These programs open what they are given, even a watchdog. */
+const DISK =
+  /^\/dev\/(?!.*\.\.)((sd|vd|xvd|hd|nvme|mmcblk|md|dm-|loop|sr|nbd|rbd|zd|zram|root)[^/]*$|(?!(char|input|bus|pts|net|snd|dri|fd)\/)\w[\w-]*\/.)/;
+
+const onlyDisks = ({ operands }: Call) =>
+  operands.every(({ text }) => DISK.test(text)) ? undefined : 'Only a disk under /dev may be named here.';
 
 export const DISK_RULES: Rule[] = [
   {
@@ -20,8 +27,9 @@ export const DISK_RULES: Rule[] = [
     programs: 'blkid',
     operands: 'names',
     options: '-o= -s=',
-    matches: ['blkid /dev/sda1'],
-    refuses: ['blkid -g'],
+    objection: onlyDisks,
+    matches: ['blkid /dev/sda1', 'blkid /dev/sd*', 'blkid /dev/vg0/root'],
+    refuses: ['blkid -g', 'blkid /dev/*', 'blkid /dev/watchdog'],
   },
   {
     programs: 'findmnt',
@@ -40,12 +48,12 @@ export const DISK_RULES: Rule[] = [
   },
   {
     programs: 'fdisk sfdisk',
-    operands: /^\/dev\//,
+    operands: DISK,
     options: '-l --list',
     needs: '-l --list',
     optionsFirst: true,
     matches: ['fdisk -l /dev/sda'],
-    refuses: ['fdisk /dev/sda'],
+    refuses: ['fdisk /dev/sda', 'fdisk -l /dev/watchdog'],
   },
   {
     programs: 'parted',
@@ -56,7 +64,7 @@ export const DISK_RULES: Rule[] = [
   },
   {
     programs: 'tune2fs',
-    operands: /^\/dev\//,
+    operands: DISK,
     options: '-l',
     needs: '-l',
     matches: ['tune2fs -l /dev/sda1'],
@@ -71,7 +79,7 @@ export const DISK_RULES: Rule[] = [
   },
   {
     programs: 'smartctl',
-    operands: /^\/dev\//,
+    operands: DISK,
     options: '-aAHix --all --health --info --scan',
     matches: ['smartctl -a /dev/sda'],
     refuses: ['smartctl -t long /dev/sda'],
@@ -81,6 +89,7 @@ export const DISK_RULES: Rule[] = [
     operands: 'names',
     options: '-DE --detail --examine --scan',
     needs: '-D -E --detail --examine',
+    objection: onlyDisks,
     matches: ['mdadm -D /dev/md0'],
     refuses: ['mdadm /dev/md0 --fail /dev/sda'],
   },

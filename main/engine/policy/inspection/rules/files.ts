@@ -1,5 +1,5 @@
 import { texts } from '../../shell/words.ts';
-import type { Rule } from '../rule.ts';
+import { ALWAYS, type Rule } from '../rule.ts';
 
 export const FILE_RULES: Rule[] = [
   {
@@ -48,8 +48,10 @@ export const FILE_RULES: Rule[] = [
     programs: 'file',
     operands: 'names',
     options: '-bhikLs --brief --mime --mime-type --mime-encoding',
-    matches: ['file -b /bin/*'],
-    refuses: ['file -C', 'file *'],
+    // Only with -s does it open a device.
+    reads: (call) => (call.has('-s') ? call.operands.map((path) => ({ path, unshown: true })) : []),
+    matches: ['file -b /bin/*', 'file /dev/sda'],
+    refuses: ['file -C', 'file *', 'file -s /dev/watchdog'],
   },
   {
     programs: 'tree',
@@ -81,18 +83,20 @@ export const FILE_RULES: Rule[] = [
   {
     programs: 'md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum cksum',
     harmless: true,
-    operands: 'names',
+    operands: 'opened',
+    keepsLines: ALWAYS,
     options: '-bt --tag',
     matches: ['sha256sum *.tar'],
-    refuses: ['md5sum -c list'],
+    refuses: ['md5sum -c list', 'md5sum /dev/*', 'find /dev -exec md5sum {} +'],
   },
   {
     programs: 'wc',
     harmless: true,
-    operands: 'names',
+    operands: 'opened',
+    keepsLines: ALWAYS,
     options: '-clLmw --lines --words --bytes --chars',
     matches: ['wc -l *.php'],
-    refuses: ['wc --files0-from=list'],
+    refuses: ['wc --files0-from=list', 'wc -c /dev/watchdog', 'wc /dev/zero'],
   },
   {
     programs: 'diff',
@@ -100,14 +104,17 @@ export const FILE_RULES: Rule[] = [
     options: `-abBciNqrsuwyZ -U= -C= -W= -x= -I= --brief --recursive --unified? --color? --exclude=
       --side-by-side --suppress-common-lines --ignore-all-space --strip-trailing-cr`,
     // Given two folders, diff compares the files in them even without -r.
-    reads: (call) => (call.has('-q --brief') ? [] : call.operands.map((path) => ({ path, recursive: true }))),
+    reads: (call) =>
+      call.operands.map((path) => ({ path, recursive: true, unshown: call.has('-q --brief') })),
+    keepsLines: (call) => !call.has('-y --side-by-side'),
     matches: ['diff -u a b'],
-    refuses: ['diff -l a b', 'diff -r /etc /tmp/etc'],
+    refuses: ['diff -l a b', 'diff -r /etc /tmp/etc', 'diff -q a /dev/watchdog'],
   },
   {
     programs: 'cmp',
     operands: 'files',
     options: '-bls -n=',
+    reads: (call) => call.operands.map((path) => ({ path, unshown: !call.has('-b -l') })),
     matches: ['cmp a b'],
     refuses: ['cmp -l a .env'],
   },
@@ -133,12 +140,12 @@ export const FILE_RULES: Rule[] = [
   },
   {
     programs: 'unzip',
-    operands: 'names',
+    operands: 'opened',
     optionsFirst: true,
     options: '-ltq',
     needs: '-l -t',
     matches: ['unzip -l a.zip'],
-    refuses: ['unzip a.zip', 'unzip a.zip -l'],
+    refuses: ['unzip a.zip', 'unzip a.zip -l', 'unzip -l --l a.zip', 'unzip -l -- -l a.zip'],
   },
   {
     programs: 'gzip gunzip xz zstd',
@@ -146,7 +153,11 @@ export const FILE_RULES: Rule[] = [
     optionsFirst: true,
     options: '-cdltv',
     needs: '-c -l -t',
-    matches: ['gzip -t a.gz', 'gunzip -c a.gz'],
-    refuses: ['gzip -d a.gz', 'gzip a -t'],
+    // For xz and zstd the last of -d, -l and -t wins.
+    objection: (call) =>
+      call.has('-d') && !call.has('-c') ? 'With -d and without -c, it may unpack into a file.' : undefined,
+    keepsLines: (call) => call.has('-d -l -t'),
+    matches: ['gzip -t a.gz', 'gunzip -c a.gz', 'xz -dc a.xz'],
+    refuses: ['gzip -d a.gz', 'gzip a -t', 'xz -td a.xz', 'zstd -td a.zst', 'xz -l -d a.xz'],
   },
 ];

@@ -1,5 +1,5 @@
 import { literal } from '../../shell/words.ts';
-import { NAMES, type Call, type Read, type Rule, type Usage } from '../rule.ts';
+import { NAMES, type Call, type Read, type Rule, type Selection, type Usage } from '../rule.ts';
 
 /** Without these, `status` and `diff` rewrite the index, often leaving it owned by root. */
 const READ_ONLY = `GIT_OPTIONAL_LOCKS=0 GIT_NO_LAZY_FETCH=1 GIT_CONFIG_PARAMETERS="'diff.autorefreshindex=false' 'core.fsmonitor='"`;
@@ -12,7 +12,16 @@ const LOG_OPTIONS = `${DIFF_OPTIONS} -# -i -n= -S= -G= --max-count= --oneline --
 
 /** An operand may be `revision:path`. */
 const shown = ({ operands }: Call): Read[] =>
-  operands.flatMap((path) => [{ path }, { path: literal(path.text.slice(path.text.indexOf(':') + 1)) }]);
+  operands
+    .flatMap((path) => [path, literal(path.text.slice(path.text.indexOf(':') + 1))])
+    .map((path) => ({ path, elsewhere: true }));
+
+const PATCH_OPTIONS = '-p -U --patch --unified --word-diff';
+const SUMMARY_OPTIONS = '-s --no-patch --stat --shortstat --numstat --name-only --name-status --summary';
+
+const patchIf = (printsPatch: boolean): Selection | undefined =>
+  printsPatch ? { kind: 'patch' } : undefined;
+const patchUnlessSummary = (call: Call) => patchIf(call.has(PATCH_OPTIONS) || !call.has(SUMMARY_OPTIONS));
 
 /** `%G` placeholders start gpg. */
 const HISTORY: Usage = {
@@ -53,15 +62,29 @@ export const GIT_RULES: Rule[] = [
         options: '-bs -u? --short --branch --porcelain? --ignored? --untracked-files?',
         operands: 'names',
       },
-      'log show': HISTORY,
+      log: { ...HISTORY, selection: (call) => patchIf(call.has(PATCH_OPTIONS)) },
+      show: {
+        ...HISTORY,
+        // `revision:path` prints one file, whose name is checked.
+        selection: (call) =>
+          call.operands.length > 0 && call.operands.every(({ text }) => /^[^:]*:[^/]/.test(text))
+            ? undefined
+            : patchUnlessSummary(call),
+      },
       diff: {
         options: `${DIFF_OPTIONS} --cached --staged --check`,
         operands: 'files',
         objection: staleListing,
+        selection: patchUnlessSummary,
         // Outside a repository, git diff compares any two folders.
-        reads: (call) => shown(call).map((read) => ({ ...read, recursive: /^[/~]/.test(read.path.text) })),
+        reads: (call) => [
+          ...shown(call),
+          ...call.operands
+            .filter(({ text }) => /^[/~]/.test(text))
+            .map((path) => ({ path, recursive: true })),
+        ],
       },
-      blame: { options: '-ew -L= --date=', operands: 'files' },
+      blame: { options: '-ew -L= --date=', operands: 'files', reads: shown },
       shortlog: { options: '-ens --all --since=', operands: 'names' },
       branch: refListing('-arv --all --remotes --verbose --show-current'),
       tag: refListing('-n?'),

@@ -5,6 +5,7 @@ import { FILE_RULES } from './files.ts';
 import { GIT_RULES } from './git.ts';
 import { NETWORK_RULES } from './network.ts';
 import { PACKAGE_RULES } from './packages.ts';
+import { SEARCH_RULES } from './search.ts';
 import { SERVICE_RULES } from './services.ts';
 import { SYSTEM_RULES } from './system.ts';
 import { TEXT_RULES } from './text.ts';
@@ -14,6 +15,7 @@ import { VERSION_RULES } from './versions.ts';
 export const RULES: Rule[] = [
   ...FILE_RULES,
   ...TEXT_RULES,
+  ...SEARCH_RULES,
   ...SYSTEM_RULES,
   ...DISK_RULES,
   ...NETWORK_RULES,

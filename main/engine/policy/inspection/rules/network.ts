@@ -113,7 +113,8 @@ export const NETWORK_RULES: Rule[] = [
       operands.every((url) => LOCAL_URL.test(url.text))
         ? undefined
         : 'curl is an inspection only as a plain GET or HEAD to localhost.',
-    reads: ({ operands }) => operands.map((url) => ({ path: literal(LOCAL_URL.exec(url.text)?.[1] ?? '/') })),
+    reads: ({ operands }) =>
+      operands.map((url) => ({ path: literal(LOCAL_URL.exec(url.text)?.[1] ?? '/'), elsewhere: true })),
     matches: ['curl -sI localhost:8080/health'],
     refuses: [
       'curl example.com',
@@ -186,7 +187,8 @@ export const NETWORK_RULES: Rule[] = [
     programs: 'ssh-keygen',
     options: '-l -f= -E=',
     needs: '-l',
+    reads: (call) => call.values('-f').map((file) => ({ path: literal(file), unshown: true })),
     matches: ['ssh-keygen -lf a.pub'],
-    refuses: ['ssh-keygen -f key'],
+    refuses: ['ssh-keygen -f key', 'ssh-keygen -lf /dev/watchdog'],
   },
 ];

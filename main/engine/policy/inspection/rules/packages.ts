@@ -36,13 +36,20 @@ export const PACKAGE_RULES: Rule[] = [
     programs: 'apt-get apt',
     options: `${SIMULATE} -qy`,
     needs: SIMULATE,
-    operands: NAME,
+    // apt takes one of these words after a switch for its value, so `-s no` is no simulation.
+    operands: /^(?!(no|false|without|off|disable|(0x)?0+)$)[\w@][\w@.:+-]*$/i,
     objection: ({ operands: [action] }) =>
       /^(install|remove|purge|autoremove|(dist-|full-)?upgrade)$/.test(action?.text ?? '')
         ? undefined
         : 'Only installs, upgrades and removals can be simulated.',
     matches: ['apt-get -s upgrade', 'apt-get install --dry-run a'],
-    refuses: ['apt-get upgrade', 'apt-get -s update', 'apt-get -s=no upgrade'],
+    refuses: [
+      'apt-get upgrade',
+      'apt-get -s update',
+      'apt-get -s=no upgrade',
+      'apt-get upgrade -s no',
+      'apt remove --dry-run 0 a',
+    ],
   },
   {
     programs: 'apt-mark',

@@ -1,30 +1,8 @@
 import { awkObjection } from '../awk.ts';
-import type { Call, Read, Rule } from '../rule.ts';
-import { SED_SCRIPT_OPTIONS, sedObjection } from '../sed.ts';
+import { ALWAYS, type Call, type Read, type Rule } from '../rule.ts';
+import { SED_SCRIPT_OPTIONS, sedKeepsLines, sedObjection } from '../sed.ts';
 
 const afterFirst = (call: Call): Read[] => call.operands.slice(1).map((path) => ({ path }));
-
-function searched(call: Call, isRecursive: boolean): Read[] {
-  if (call.has('-l -L -c -q --files-with-matches --files-without-match --count --quiet --files')) return [];
-  // An unquoted pattern may expand to a pattern and files.
-  const hasPatternOperand =
-    !call.has('-e -f --regexp') &&
-    !/^[*?]/.test(call.operands[0]?.kind === 'glob' ? call.operands[0].text : '');
-  const paths = call.operands.slice(hasPatternOperand ? 1 : 0);
-  if (!isRecursive) return paths.map((path) => ({ path }));
-  const roots = paths.length > 0 ? paths : [{ text: '.', kind: 'literal' } as const];
-  const chosen = call.values('--include -g --glob').filter((name) => !name.startsWith('!'));
-  return roots.flatMap((path): Read[] => [
-    { path, recursive: true },
-    ...chosen.map((name): Read => ({ path: { text: `${path.text}/${name}`, kind: 'glob' } })),
-  ]);
-}
-
-const SEARCH_OPTIONS = `-acFHiIlnoPqsvwx -A= -B= -C= -m= -e= -f< --color? --count --ignore-case --invert-match
-  --line-number --only-matching --word-regexp --fixed-strings --files-with-matches --files-without-match
-  --max-count= --context= --after-context= --before-context= --regexp= --line-buffered --no-filename
-  --with-filename --text --quiet --no-messages`;
-const GREP_OPTIONS = `${SEARCH_OPTIONS} -# -bEGhLzZ --extended-regexp --perl-regexp --binary-files=`;
 
 export const TEXT_RULES: Rule[] = [
   {
@@ -32,61 +10,61 @@ export const TEXT_RULES: Rule[] = [
     harmless: true,
     operands: 'files',
     options: '-AbeEnstTv --number',
+    keepsLines: (call) => !call.has('-A -e -E -t -T -v'),
     matches: ['cat -n a b'],
     refuses: ['cat /dev/watchdog', 'cat .env'],
   },
   {
-    programs: 'head tail',
+    programs: 'head',
+    harmless: true,
+    operands: 'files',
+    options: '-# -qvz -n= -c= --lines= --bytes= --quiet --verbose',
+    keepsLines: (call) => !call.has('-c --bytes'),
+    // A few bytes of endless input are an end.
+    reads: ({ operands, options }) =>
+      operands
+        .filter(
+          ({ text }) =>
+            !/^\/dev\/(zero|u?random)$/.test(text) ||
+            !/^-c \d{1,7}$/.test(options.map(({ name, value }) => `${name} ${value}`).join()),
+        )
+        .map((path) => ({ path })),
+    matches: ['head -5 a', 'head -c 16 /dev/urandom'],
+    refuses: ['head /dev/zero', 'head -c -1 /dev/zero', 'head -c 9 -n 1 /dev/zero', 'head -c 9 /dev/sda'],
+  },
+  {
+    programs: 'tail',
     harmless: true,
     operands: 'files',
     options: '-# -fFqvz -n= -c= -s= --lines= --bytes= --follow? --retry --quiet --verbose --pid=',
-    matches: ['head -5 a', 'tail -n +2 -f a'],
-    refuses: ['tail /etc/shadow'],
+    keepsLines: (call) => !call.has('-c --bytes'),
+    matches: ['tail -n +2 -f a'],
+    refuses: ['tail /etc/shadow', 'tail -c 9 /dev/zero'],
   },
+  { programs: 'tac', operands: 'files', keepsLines: ALWAYS, matches: ['tac a'], refuses: ['tac -b .env'] },
+  { programs: 'rev', operands: 'files', matches: ['rev a'], refuses: ['rev -w .env'] },
   {
-    programs: 'tac rev nl',
+    programs: 'nl',
     operands: 'files',
     options: '-b= -w=',
+    keepsLines: ALWAYS,
     matches: ['nl -ba a'],
-    refuses: ['tac .env'],
+    refuses: ['nl -b a .env'],
   },
   {
     programs: 'zcat bzcat xzcat zstdcat',
     operands: 'files',
     options: '-f',
+    keepsLines: ALWAYS,
     matches: ['zcat /var/log/*.gz'],
     refuses: ['zstdcat -o out a'],
-  },
-  {
-    programs: 'grep egrep fgrep',
-    harmless: true,
-    operands: 'files',
-    options: `${GREP_OPTIONS} -rR --recursive --include= --exclude= --exclude-dir=`,
-    reads: (call) => searched(call, call.has('-r -R --recursive')),
-    matches: ['grep -rn listen /etc/nginx', 'grep shadow /etc/group', 'grep -rl x /etc'],
-    refuses: ['grep -r x ~/.ssh', 'grep -e x .env', 'grep -r --include=.env x /srv'],
-  },
-  {
-    programs: 'zgrep zegrep xzgrep bzgrep',
-    operands: 'files',
-    options: GREP_OPTIONS,
-    reads: (call) => searched(call, false),
-    matches: ['zgrep -i error a.gz'],
-    refuses: ['zgrep x .env'],
-  },
-  {
-    programs: 'rg',
-    operands: 'files',
-    options: `${SEARCH_OPTIONS} -NSuU -g= -t= -T= --glob= --type= --hidden --no-ignore --no-heading --files --max-depth=`,
-    reads: (call) => searched(call, true),
-    matches: ['rg -n todo /srv/app'],
-    refuses: ['rg --pre ./x a', 'rg a *'],
   },
   {
     programs: 'sed',
     operands: 'files',
     options: '-nErsuz -e= --expression= --quiet --silent --regexp-extended',
     objection: sedObjection,
+    keepsLines: sedKeepsLines,
     reads: (call) =>
       call.has(SED_SCRIPT_OPTIONS) ? call.operands.map((path) => ({ path })) : afterFirst(call),
     matches: ["sed -n '1,5p;/a/,/b/{s|x|y|gp}' f", "sed -E 's/[[:space:]]+/ /g' f"],
@@ -131,8 +109,16 @@ export const TEXT_RULES: Rule[] = [
     programs: 'sort',
     operands: 'files',
     options: `-bcdfghiMnrsuVz -k= -t= --key= --field-separator= --reverse --unique --numeric-sort --human-numeric-sort --version-sort`,
+    keepsLines: ALWAYS,
     matches: ['sort -t: -k3,3n f'],
-    refuses: ['sort -o f f', 'sort --out=f', 'sort *', 'sort -T /srv f'],
+    refuses: [
+      'sort /dev/zero',
+      'sort < /dev/urandom',
+      'sort -o f f',
+      'sort --out=f',
+      'sort *',
+      'sort -T /srv f',
+    ],
   },
   {
     programs: 'uniq',
@@ -140,6 +126,7 @@ export const TEXT_RULES: Rule[] = [
     maxOperands: 1,
     optionsFirst: true,
     options: '-cdDiu -f= -s= -w= --count --repeated --unique',
+    keepsLines: ALWAYS,
     matches: ['uniq -c f'],
     refuses: ['uniq a b', 'uniq ./*.log', 'uniq a -c'],
   },
@@ -159,10 +146,17 @@ export const TEXT_RULES: Rule[] = [
     refuses: ['tr a b < .env'],
   },
   {
-    programs: 'column paste',
+    programs: 'column',
     operands: 'files',
-    options: '-tx -d= -s?',
+    options: '-tx -s=',
     matches: ['column -t -s, f'],
+    refuses: ['column -d .env'],
+  },
+  {
+    programs: 'paste',
+    operands: 'files',
+    options: '-s -d=',
+    matches: ['paste -sd, f'],
     refuses: ['paste -s .env'],
   },
   {
@@ -187,14 +181,28 @@ export const TEXT_RULES: Rule[] = [
     refuses: ['numfmt *'],
   },
   {
-    programs: 'strings od hexdump',
+    programs: 'od',
     operands: 'files',
-    options: '-abcCx -n= -N= -A= -t= -j= -s=',
+    options: '-abcsvx -N= -A= -t= -j=',
+    matches: ['od -An -tx1 f'],
+    refuses: ['od -s .env'],
+  },
+  {
+    programs: 'hexdump',
+    operands: 'files',
+    options: '-bcCvx -n= -s=',
+    matches: ['hexdump -C -n 64 f'],
+    refuses: ['hexdump -C .env', 'hexdump -f formats f'],
+  },
+  {
+    programs: 'strings',
+    operands: 'files',
+    options: '-a -n= -t=',
     objection: ({ operands }) =>
       operands.some((word) => word.text.startsWith('@'))
         ? 'An argument that starts with @ names a file of options.'
         : undefined,
-    matches: ['od -An -tx1 f', 'hexdump -C f'],
+    matches: ['strings -n 8 f'],
     refuses: ['strings /proc/1/environ', 'strings @options'],
   },
   {
@@ -217,10 +225,10 @@ export const TEXT_RULES: Rule[] = [
   },
   {
     programs: 'seq sleep',
-    operands: /^\d+(\.\d+)?[sm]?$/,
+    operands: /^\d{1,8}(\.\d{1,3})?[sm]?$/,
     maxOperands: 3,
     matches: ['sleep 1'],
-    refuses: ['sleep x'],
+    refuses: ['sleep x', 'seq 99999999999'],
   },
   { programs: 'true false', matches: ['true'], refuses: ['true > f'] },
 ];
