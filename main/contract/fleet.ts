@@ -23,6 +23,8 @@ export interface ImportRow {
   via: string | null;
   /** `known` is in the list already. `unusable` has its reason first in `notes`. Only `new` can be imported. */
   state: 'new' | 'known' | 'unusable';
+  /** It looks like an account that serves only Git, so it starts unticked. */
+  gitOnly?: boolean;
   /** What Gatehouse could not use. */
   notes: string[];
 }

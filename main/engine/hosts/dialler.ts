@@ -1,4 +1,4 @@
-import { Refusal } from '../../contract/refusal.ts';
+import { ownerMessageOf, Refusal } from '../../contract/refusal.ts';
 import type { Server } from '../../contract/settings.ts';
 import type { Secrets } from '../store/secrets.ts';
 import type { Servers } from '../store/servers.ts';
@@ -27,9 +27,8 @@ async function reachJump(dialler: Dialler, server: Server, signal: AbortSignal) 
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     // A plain refusal: the key question and the lock after a refused login belong to the jump host's entry.
-    const message = error.headers.jump_host
-      ? error.message
-      : `At the jump host ${jump.name}: ${error.message}`;
+    const place = error.headers.jump_host ? '' : `At the jump host ${jump.name}: `;
+    const message = { owner: place + ownerMessageOf(error), assistant: place + error.message };
     throw new Refusal(error.code, message, { jump_host: jump.name, ...error.headers });
   }
 }

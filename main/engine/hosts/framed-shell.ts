@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import type { EventEmitter } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
-import { errorOf, Refusal } from '../../contract/refusal.ts';
+import { errorOf } from '../../contract/refusal.ts';
 import { ConnectionLost, type Exit, type Script, type Shell } from './host.ts';
 import { onAbort, unlessAborted } from './waiting.ts';
 import { Frame } from './frame.ts';
+import { noShell, StaleLogin } from './no-shell.ts';
 
 /** What a shell's streams travel over. */
 export interface Wire {
@@ -37,11 +38,14 @@ const CLOSED = new ConnectionLost('The shell on the server was closed.');
 
 /**
  * The braces make the shell read all of it before it runs any, so a send that is cut short runs nothing.
- * After input the shell exits, or it would take what the script left unread for commands.
+ * After input the shell exits, or it would take what the script left unread for commands. The
+ * shell is zsh where the account's start-up file runs `exec zsh`.
  */
-function framed(script: Script, mark: string): string {
+function framed(script: Script, mark: string, loginIsCurrent: string): string {
   const body = script.inPlace ? `{ ${script.text}\n}` : `( export LC_ALL=C\n${script.text}\n)`;
-  return `{ gh_note=; printf '\\036%s %s\\n' ${mark} $$; printf '\\036%s\\n' ${mark} >&2
+  return `[ -z "\${ZSH_VERSION-}" ] || emulate sh
+{ ${loginIsCurrent} || { echo stale-${mark}; exit 1; }
+gh_note=; printf '\\036%s %s\\n' ${mark} $$; printf '\\036%s\\n' ${mark} >&2
 ${body}${script.input ? '' : ' </dev/null'}
 printf '\\036%s %s %s\\n' ${mark} "$?" "$gh_note"; printf '\\036%s\\n' ${mark} >&2; ${script.input ? 'exit; ' : ''}}\n`;
 }
@@ -81,7 +85,11 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
       }, DRAIN_MS).unref();
     });
     streams.events.on('error', () => this.close());
-    streams.events.on('close', () => setImmediate(() => this.close()));
+    streams.events.on('close', (code?: number | null) => {
+      // A shell that ends at once may have done so before anybody listened.
+      if (typeof code === 'number') this.#exit ??= { code, signal: null, note: '' };
+      setImmediate(() => this.close());
+    });
   }
 
   get open(): boolean {
@@ -101,7 +109,8 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
     if (this.open) this.#streams.stdin.write(text);
   }
 
-  run(script: Script): Promise<Exit> {
+  /** Unless the shell condition `loginIsCurrent` holds, nothing runs and `StaleLogin` is thrown. */
+  run(script: Script, loginIsCurrent = ':'): Promise<Exit> {
     if (script.inPlace || script.input) this.reusable = false;
     const mark = randomBytes(12).toString('hex');
     const [out, err] = [new Frame(`\x1e${mark}`), new Frame(`\x1e${mark}`)];
@@ -143,13 +152,15 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
           finishIfWhole();
         },
         gone: (exit) => {
-          if (exit && out.opening === undefined) reject(noShell(this.#unheard + out.preamble + err.preamble));
+          if (out.preamble.includes(`stale-${mark}`)) reject(new StaleLogin('The login is out of date.'));
+          else if (exit && out.opening === undefined)
+            reject(noShell(this.#unheard + out.preamble + err.preamble));
           else if (exit?.signal) resolve(exit);
           else reject(new ConnectionLost('The connection to the server was lost.'));
         },
       });
       stopListening = onAbort(script.signal, fail);
-      this.write(framed(script, mark));
+      this.write(framed(script, mark, loginIsCurrent));
     }).finally(() => {
       answered();
       stopListening();
@@ -180,18 +191,4 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
     this.#streams.stdout.resume();
     if (this.connection.alive) this.#streams.close();
   }
-}
-
-/** The login shell ran, and complained of the line that starts `sh`: it is of another kind. */
-export class OtherShell extends Refusal {}
-
-/** What an account says that has no shell of any kind. */
-const SHUT_OUT =
-  /^\s*$|currently not available|password change required|sftp connections only|please login as/i;
-
-function noShell(said: string): Refusal {
-  return new (SHUT_OUT.test(said) ? Refusal : OtherShell)(
-    'ssh_failed',
-    `The login worked, but the account got no POSIX shell (sh)${said.trim() ? `. The server said: ${said.trim()}` : ''}. The owner can check the account's shell, and whether its password has expired.`,
-  );
 }

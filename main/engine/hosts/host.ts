@@ -78,6 +78,8 @@ export interface Facts {
   /** Empty where the system has none. */
   machineId: string;
   uid: number;
+  /** The account's groups in the server's database. Unknown for root, to whom they make no difference. */
+  groups?: { account: string; ids: string };
   home: string;
   system: string;
   /** Which of the programs in `PROBED` exist, and `dd` if it can read whole blocks from a pipe. */

@@ -1,4 +1,4 @@
-import { Refusal } from '../../contract/refusal.ts';
+import { ownerMessageOf, Refusal } from '../../contract/refusal.ts';
 import { isThisComputer, type Server } from '../../contract/settings.ts';
 import type { ConnectionState, HostKeyQuestion } from '../../contract/views.ts';
 import { accountOf, MOST_JUMPS } from '../store/servers.ts';
@@ -30,6 +30,8 @@ interface Entry {
 interface Surroundings extends Omit<Dialler, 'trust' | 'borrowJump'> {
   dataFolder: string;
   changed: () => void;
+  /** Called after each login. */
+  reached?: (server: Server, facts: Facts) => void;
 }
 
 /** How long a connection that cost the owner a code stays open for their next use of it. */
@@ -111,7 +113,9 @@ export class Hosts {
     if (entry?.host.connected) return { state: 'connected' };
     if (entry?.dialling) return { state: 'connecting' };
     const failure = this.#failures.get(serverId);
-    return failure ? { state: 'failed', code: failure.code, message: failure.message } : { state: 'idle' };
+    return failure
+      ? { state: 'failed', code: failure.code, message: ownerMessageOf(failure) }
+      : { state: 'idle' };
   }
 
   /** The machine id that the server reports, if it is not the known one. */
@@ -128,7 +132,9 @@ export class Hosts {
 
   dismissQuestion(serverId: string): void {
     const failure = this.#failures.get(serverId);
-    if (failure) this.#failures.set(serverId, new Refusal(failure.code, failure.message));
+    if (!failure) return;
+    const wording = { owner: ownerMessageOf(failure), assistant: failure.message };
+    this.#failures.set(serverId, new Refusal(failure.code, wording));
   }
 
   /** Pins only the very key that the owner was shown. */
@@ -160,7 +166,9 @@ export class Hosts {
     return entry;
   }
 
-  #noteMachine(server: Server, { machineId }: Facts): void {
+  #noteMachine(server: Server, facts: Facts): void {
+    this.#around.reached?.(server, facts);
+    const { machineId } = facts;
     const { servers, changed } = this.#around;
     this.#machineIds.set(server.id + accountOf(server), machineId);
     const isFirst = (now: Server | undefined) =>
@@ -190,10 +198,14 @@ export class Hosts {
     const { id } = entry.server;
     const last = entry.failure ?? this.#failures.get(id);
     if (last instanceof LoginRefused) throw last;
+    const question = this.#current.get(id) === entry && this.#failures.get(id);
     entry.dialling = true;
     entry.failure = undefined;
     this.#around.changed();
     try {
+      // OpenSSH penalises an address that keeps leaving before the login, so an open question is judged from here.
+      if (question instanceof Untrusted)
+        await (await this.#dialler.trust.verifier(entry.server)).verify(question.presented);
       const connection = await logIn(this.#dialler, entry.server, signal);
       void connection.closed.then(this.#around.changed);
       return connection;

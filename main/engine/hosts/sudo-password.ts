@@ -25,7 +25,7 @@ export function sudoPasswordOf(server: Server, secrets: Secrets, prompts: Prompt
       if (!answer?.value) {
         throw new Refusal(
           'sudo_failed',
-          `sudo needs a password, and the owner gave none. Nothing ran as ${user}.`,
+          `sudo needs a password, and none was given in the window. Nothing ran as ${user}.`,
         );
       }
       secrets.conceal(answer.value);

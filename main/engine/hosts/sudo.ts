@@ -1,4 +1,4 @@
-import { Refusal } from '../../contract/refusal.ts';
+import { factsOf, Refusal } from '../../contract/refusal.ts';
 import { capture } from './capture.ts';
 import type { FramedShell } from './framed-shell.ts';
 import type { Access, Facts, Host } from './host.ts';
@@ -23,7 +23,10 @@ interface Request {
 const KILL_MS = 10_000;
 
 const failed = ({ user = 'root' }: Access, cause: string) =>
-  new Refusal('sudo_failed', `${cause} Nothing ran as ${user}.`);
+  new Refusal('sudo_failed', {
+    owner: `${factsOf(cause)} Nothing ran as ${user}.`,
+    assistant: `${cause} Nothing ran as ${user}.`,
+  });
 
 function causeOf(verdict: Verdict, words: string, { root }: Request): string {
   switch (verdict) {
@@ -31,14 +34,14 @@ function causeOf(verdict: Verdict, words: string, { root }: Request): string {
       return 'sudo did not accept the password, and Gatehouse tried it only once. It is wrong, or the account is locked for a while after earlier failures. The next call with sudo asks the owner for it in the window.';
     case 'no_program':
       return root
-        ? 'This server has none of runuser, sudo and su. The owner can install one.'
-        : 'This server has no sudo. The owner can install it, or log in as root.';
+        ? 'This server has none of runuser, sudo and su. One of them must be installed.'
+        : 'This server has no sudo. It must be installed, or Gatehouse must log in as root.';
     case 'silent':
       return `sudo did not answer. It said: ${words}.`;
     default:
       return root
         ? `The server refused: ${words}.`
-        : `sudo refused: ${words}. The owner can check this account's sudo rights.`;
+        : `sudo refused: ${words}. This account may lack the sudo rights for that.`;
   }
 }
 

@@ -1,8 +1,7 @@
 import { loginStep, type LoginStep, type TestReport } from '../../contract/fleet.ts';
-import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { ownerMessageOf, Refusal } from '../../contract/refusal.ts';
 import { locate } from '../files/locate.ts';
 import type { Parts } from './parts.ts';
-import { forOwner } from './wording.ts';
 
 const WITHOUT_POSIX =
   'It has no POSIX shell, so the assistant can run plain commands only, each counted as a change. Inspections, files, sudo, detached jobs and its terminals are not available.';
@@ -34,7 +33,7 @@ export async function testConnection(parts: Parts, serverId: string): Promise<Te
   } catch (error) {
     const jump = error instanceof Refusal ? servers.named(String(error.headers.jump_host ?? '')) : undefined;
     const failed = stepOf(error, found ? 'files' : 'shell');
-    return { ok: false, message: forOwner(messageOf(error)), failed, failedAt: jump?.id ?? null, found };
+    return { ok: false, message: ownerMessageOf(error), failed, failedAt: jump?.id ?? null, found };
   } finally {
     borrowed.giveBack();
   }

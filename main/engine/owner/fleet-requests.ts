@@ -2,7 +2,8 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { chosenOf, sortOut } from './import.ts';
 import type { Handlers, Parts } from './parts.ts';
-import { listText, readConfig, readList, type Candidate } from './server-list.ts';
+import { listText, readList, type Candidate } from './server-list.ts';
+import { readConfig } from './ssh-config-import.ts';
 import { switchOn } from './server-requests.ts';
 
 export function fleetRequests(parts: Parts) {

@@ -26,7 +26,7 @@ export function sortOut(candidates: Candidate[], servers: readonly Server[]): So
   function sort(candidate: Candidate, depth: number): Sorted {
     const done = sorted.get(candidate);
     if (done) return done;
-    const { name, form, notes, rules = '', patterns = NEW_SERVER.patterns } = candidate;
+    const { name, form, notes, gitOnly = false, rules = '', patterns = NEW_SERVER.patterns } = candidate;
     const earlier =
       candidate.via === null || depth > MOST_JUMPS ? undefined : offered.get(nameKey(candidate.via));
     const via = earlier && sort(earlier, depth + 1);
@@ -47,7 +47,7 @@ export function sortOut(candidates: Candidate[], servers: readonly Server[]): So
       ? undefined
       : (known ?? { ...NEW_SERVER, ...form, id: randomUUID(), jump: jump ?? null, rules, patterns });
     const result: Sorted = {
-      row: { name, form, via: candidate.via, state, notes: remark ? [remark, ...notes] : notes },
+      row: { name, form, via: candidate.via, state, gitOnly, notes: remark ? [remark, ...notes] : notes },
       server,
       via,
     };

@@ -4,10 +4,14 @@ import { Refusal } from '../../contract/refusal.ts';
 import { captureOn, query } from '../hosts/capture.ts';
 import type { Host } from '../hosts/host.ts';
 import { printBytes, quote } from '../hosts/quote.ts';
+import { pause } from '../hosts/waiting.ts';
 import { newToken } from '../jobs/command.ts';
 import { flavourOf, markFormat, PYTHON_STARTUP, withoutHistories } from './shell-setup.ts';
+import type { Surface } from './surface.ts';
 
-const START_MS = 30_000;
+const START_MS = 20_000;
+/** Silence at a prompt that is not from Gatehouse's shell. */
+const FOREIGN_PROMPT_MS = 1500;
 const LOGIN_SHELLS = /^(sh|dash|ash|m?ksh|t?csh)$/;
 
 /**
@@ -21,6 +25,16 @@ wanted() {
 while [ -d "$0" ] && wanted; do sleep 2; done
 [ ! -p "$0/start" ] || true <>"$0/start"
 rm -rf "$0"`;
+
+/** The files that a login shell reads even before it runs a command, and the first of their lines to suspect. */
+const FIND_CAUSE = `case \${SHELL##*/} in
+  zsh) set -- "\${ZDOTDIR:-$HOME}/.zshenv" /etc/zsh/zshenv /etc/zshenv ;;
+  fish) set -- "$HOME/.config/fish/config.fish" /etc/fish/config.fish ;;
+  *csh) set -- "$HOME/.tcshrc" "$HOME/.cshrc" ;;
+  *) set -- "$HOME/.bashrc" /etc/bash.bashrc /etc/bashrc ;;
+esac
+grep -nE '^([^#]*[;&|] *|[^#]*then +|[[:space:]]*)(exec +[^0-9<> ]|([^ ]*/)?(zsh|fish|nu|tmux|screen|byobu|read)( |$))' "$@" /dev/null |
+  sed -n '1s/^\\([^:]*\\):\\([0-9]*\\):.*/line \\2 of \\1/p' | grep . || echo "$1"`;
 
 export interface LaunchRequest {
   shell: string | undefined;
@@ -36,7 +50,7 @@ export interface Launch {
   marks: boolean;
   /** What to run on the pseudo-terminal. It waits for `proceed`. */
   run: string[] | undefined;
-  proceed(): Promise<void>;
+  proceed(surface: Surface): Promise<void>;
   /** Removes the temporary folder. Never rejects. */
   tidy(): Promise<void>;
 }
@@ -59,6 +73,24 @@ printf '%s\\0' "$program" "$folder"`,
   const [program, folder] = stdout.toString().split('\0');
   if (code === 0 && program && folder) return { program, folder };
   throw new Refusal('file_failed', `A terminal needs a temporary folder on the server. ${stderr}`);
+}
+
+/** The login shell reads its start-up file before it runs Gatehouse's line, and that file may never return. */
+async function awaitStart(host: Host, folder: string, surface: Surface, signal: AbortSignal): Promise<void> {
+  const began = performance.now();
+  for (let wait = 10; ; wait = Math.min(2 * wait, 250)) {
+    const now = performance.now();
+    const { prompt, fullScreen } = surface.picture();
+    const asks = (fullScreen || prompt.trim() !== '') && now - surface.changedAt > FOREIGN_PROMPT_MS;
+    if ((await query(host, { signal, reserve: true }, `[ -e ${quote(folder)}/pid ]`)).code === 0) return;
+    if (asks || now - began > START_MS) break;
+    await pause(wait, signal);
+  }
+  const place = (await query(host, { signal, reserve: true }, FIND_CAUSE)).stdout.toString().trim();
+  throw new Refusal(
+    'unavailable',
+    `The terminal's shell did not start, because a start-up file starts another program or waits for an answer. Look at ${place}. Such a line must run only in interactive shells; in bash, put it inside: case $- in *i*) ... ;; esac. Single commands still work.`,
+  );
 }
 
 /** Windows has no POSIX shell to prepare with, so a program is started there as it is. */
@@ -110,7 +142,8 @@ ${flavour?.start ?? `exec "$gh_shell" ${LOGIN_SHELLS.test(name) ? '-l' : ''}`}`;
     token,
     marks: flavour !== undefined,
     run: ['sh', '-c', 'echo $$ >"$0/pid"; eval "$(cat "$0/start")"', folder],
-    async proceed() {
+    async proceed(surface) {
+      await awaitStart(host, folder, surface, signal);
       const access = { signal: AbortSignal.any([signal, AbortSignal.timeout(START_MS)]) };
       const { code, stderr } = await captureOn(host, access, { text: writes.join(' &&\n') });
       if (code !== 0)

@@ -61,6 +61,8 @@ for __gatehouse in ~/.bash_profile ~/.bash_login ~/.profile ~/.bashrc; do
   if [ -r "$__gatehouse" ]; then . "$__gatehouse"; break; fi
 done
 ${settle(setup, 'unset')}
+# Whatever the locale, no byte of a letter such as ü may be taken for Alt and a key.
+bind 'set convert-meta off' 'set input-meta on' 'set output-meta on' 2>/dev/null
 if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then __gatehouse=prompt; else __gatehouse=bare; fi
 __gatehouse_prompt() {
   local code=$? told

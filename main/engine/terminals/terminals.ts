@@ -5,12 +5,14 @@ import type { Server } from '../../contract/settings.ts';
 import type { SessionWindow, TerminalSize } from '../../contract/terminals.ts';
 import type { Host } from '../hosts/host.ts';
 import type { Hosts } from '../hosts/hosts.ts';
+import { NoShell } from '../hosts/no-shell.ts';
 import { pause } from '../hosts/waiting.ts';
 import type { Job } from '../jobs/job.ts';
 import { endJob, processesOf } from '../jobs/tree.ts';
 import { accountOf, type Servers } from '../store/servers.ts';
 import { prepareLaunch, type Launch, type LaunchRequest } from './launch.ts';
 import { LiveShell } from './live-shell.ts';
+import { withLocale } from './locale.ts';
 import { findPane, listPanes } from './multiplexers.ts';
 import { Session } from './session.ts';
 import type { Surface } from './surface.ts';
@@ -63,7 +65,7 @@ export class Terminals {
   }
 
   openForOwner(server: Server, size: TerminalSize, target: string | undefined, signal: AbortSignal) {
-    return this.#open<LiveShell>(server, signal, async (host, create) => {
+    return this.#open<LiveShell>(server, signal, async (host, create, hasPosixShell) => {
       const pane = target === undefined ? undefined : await findPane(host, target, signal);
       const title = pane ? `${pane.view.program} ${pane.view.session}` : `${server.user}@${server.name}`;
       const terminal = create({
@@ -71,15 +73,19 @@ export class Terminals {
         target: target ?? null,
         surface: (events) => new LiveShell({ host, size, encoding: server.encoding, title, events }),
       });
-      await terminal.surface.start(pane?.attach, signal);
+      const run = hasPosixShell
+        ? await withLocale(host, server.encoding, pane?.attach, signal)
+        : pane?.attach;
+      await terminal.surface.start(run, signal);
       return terminal;
     });
   }
 
   /** The holder gets the lease, so the owner must have agreed. */
   openForAssistant(server: Server, holder: Holder, request: LaunchRequest, signal: AbortSignal) {
-    return this.#open<LiveShell>(server, signal, async (host, create) => {
+    return this.#open<LiveShell>(server, signal, async (host, create, hasPosixShell) => {
       const launch = await prepareLaunch(host, request, signal);
+      const run = hasPosixShell ? await withLocale(host, server.encoding, launch.run, signal) : launch.run;
       const own = processesOf(launch.token, await host.facts(signal), {});
       const options = { host, size: ASSISTANT_SIZE, encoding: server.encoding, title: launch.name, launch };
       const terminal = create(
@@ -96,8 +102,8 @@ export class Terminals {
       // Whatever outlives the terminal is looked for when the owner stops everything.
       job.commit({ leftover: { ...own, kind: 'background' } });
       terminal.grantLease(holder);
-      await terminal.surface.start(launch.run, signal);
-      await launch.proceed();
+      await terminal.surface.start(run, signal);
+      await launch.proceed(terminal.surface);
       return terminal;
     });
   }
@@ -172,6 +178,7 @@ export class Terminals {
         origin: Omit<Origin<Made>, 'id' | 'server' | 'machine' | 'release'>,
         launch?: Launch,
       ) => Terminal<Made>,
+      hasPosixShell: boolean,
     ) => Promise<Terminal<Made>>,
   ): Promise<Terminal<Made>> {
     this.requireRoom();
@@ -179,8 +186,12 @@ export class Terminals {
     const made: Terminal[] = [];
     this.#opening++;
     try {
-      const { hostKey, machineId } = await borrowed.host.facts(signal);
-      return await start(borrowed.host, (origin, launch) => {
+      // A terminal may work where scripts do not, as for changing an expired password.
+      const { hostKey, machineId, posix } = await borrowed.host.facts(signal).catch((error: unknown) => {
+        if (error instanceof NoShell) return { hostKey: '', machineId: '', posix: false };
+        throw error;
+      });
+      const create: Parameters<typeof start>[1] = (origin, launch) => {
         const release = async () => {
           await launch?.tidy();
           borrowed.giveBack();
@@ -193,7 +204,8 @@ export class Terminals {
         this.#opening--;
         made.push(terminal);
         return terminal;
-      });
+      };
+      return await start(borrowed.host, create, posix);
     } catch (error) {
       if (made[0]) this.remove(made[0], 'It could not be started.');
       else {

@@ -19,7 +19,7 @@ export function newHopsOf(rows: ImportRow[]): Map<ImportRow, ImportRow[]> {
 /** A file from elsewhere gets to run a command on this computer only by the owner's own tick. */
 export function firstChoice(rows: ImportRow[], ownConfig: boolean): Set<ImportRow> {
   const chosen = [...newHopsOf(rows)].filter(
-    ([row, hops]) => ownConfig || [row, ...hops].every(({ form }) => !form.proxyCommand),
+    ([row, hops]) => !row.gitOnly && (ownConfig || [row, ...hops].every(({ form }) => !form.proxyCommand)),
   );
   return new Set(chosen.map(([row]) => row));
 }

@@ -1,5 +1,6 @@
 // One machine on the way, with its paths expanded and its values checked.
 import { isIP } from 'node:net';
+import { hostname, userInfo } from 'node:os';
 import { resolve } from 'node:path';
 import { isUsed, unusedSentence } from './keywords.ts';
 import { type Config, Settings, type Target } from './settings.ts';
@@ -57,20 +58,27 @@ export function resolveHop(config: Config, target: Target): ResolvedHop {
   const { me } = config;
   const { alias } = target;
   const settings = new Settings(config, target);
-  const { address, user, proxy } = settings;
+  const { address, proxy } = settings;
   const port = target.port ?? settings.value('port') ?? '22';
-  const tokens = {
+  const local = hostname();
+  const forUser = {
     '%%': '%',
     '%d': me.home,
     '%h': address,
+    '%i': String(userInfo().uid),
     '%k': settings.value('hostkeyalias') ?? alias,
+    '%L': local.replace(/\..*/, ''),
+    '%l': local,
     '%n': alias,
     '%p': port,
-    '%r': user,
     '%u': me.user,
     '${HOME}': me.home,
     '${USER}': me.user,
   };
+  // As from OpenSSH 10, which fills in the User line but not a name that stands beside the host.
+  const { text: user, whole } =
+    target.user === undefined ? expand(settings.user, forUser) : { text: target.user, whole: true };
+  const tokens = { ...forUser, '%r': user };
   const unused = [...settings.lines].flatMap((line) => unusedSentence(line) ?? []);
   for (const { place } of settings.undecided) {
     unused.push(
@@ -83,9 +91,9 @@ export function resolveHop(config: Config, target: Target): ResolvedHop {
   function files(keyword: string): string[] {
     const paths = settings.values(keyword).flatMap((path) => {
       if (path.toLowerCase() === 'none') return [];
-      const { text, whole } = expandPath(path);
+      const { text, whole: filled } = expandPath(path);
       // ssh starts a relative path in the terminal's folder, and a terminal opens in the home folder.
-      if (whole && !text.startsWith('~')) return resolve(me.home, text);
+      if (filled && !text.startsWith('~')) return resolve(me.home, text);
       unused.push(`The file ${path} is not used: Gatehouse cannot fill in part of its name.`);
       return [];
     });
@@ -106,5 +114,8 @@ export function resolveHop(config: Config, target: Target): ResolvedHop {
     proxyCommand: route?.keyword === 'proxycommand' ? route.rest : undefined,
   };
   const proxyJump = route?.keyword === 'proxyjump' ? expand(route.words[0] ?? '', tokens).text : undefined;
-  return { hop, named: settings.named, proxyJump, unused, problem: problemOf(settings, port) };
+  const unfilled = whole
+    ? undefined
+    : `Gatehouse cannot fill in part of the user name "${settings.user}". Use "Add server" and type the name.`;
+  return { hop, named: settings.named, proxyJump, unused, problem: problemOf(settings, port) ?? unfilled };
 }

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { release, type } from 'node:os';
 import { Refusal } from '../../../contract/refusal.ts';
-import { plainFacts, probeFacts } from '../facts.ts';
+import { FactsCache, plainFacts, probeFacts } from '../facts.ts';
 import { FramedShell } from '../framed-shell.ts';
 import { noPosixShell, whileAllowed, type Access, type Facts, type Host, type Shell } from '../host.ts';
 import type { Pty, PtyRequest } from '../pty.ts';
@@ -32,7 +32,7 @@ export class LocalHost implements Host {
   readonly #sudo: Sudo;
   readonly #open = new Set<{ close(): void }>();
   readonly #wire = { alive: true, expectAnswer: () => () => undefined };
-  #facts: Promise<Facts> | undefined;
+  readonly #facts = new FactsCache(() => this.#probe());
 
   constructor(home: string, sudoPassword: SudoPassword) {
     this.#home = home;
@@ -45,7 +45,7 @@ export class LocalHost implements Host {
   }
 
   facts(signal: AbortSignal): Promise<Facts> {
-    return unlessAborted((this.#facts ??= this.#probe()), signal);
+    return unlessAborted(this.#facts.get(), signal);
   }
 
   async #probe(): Promise<Facts> {

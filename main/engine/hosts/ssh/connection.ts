@@ -14,6 +14,8 @@ export class Connection {
   readonly costly: boolean;
   readonly closed: Promise<void>;
   alive = true;
+  /** It serves the work that it has, and takes no more. */
+  retired = false;
   readonly #socket: Duplex;
   #heardAt = Date.now();
   #chunks = 0;
@@ -35,6 +37,10 @@ export class Connection {
         resolve();
       });
     });
+  }
+
+  get usable(): boolean {
+    return this.alive && !this.retired;
   }
 
   /** Keepalives have gone unanswered, or this computer has slept. */

@@ -13,6 +13,8 @@ export interface Credential {
   keys: Iterator<AnyAuthMethod, undefined>;
   /** With a key, it serves a server that wants both. */
   password: string | undefined;
+  /** Why a key file that may be the right one is not among the keys. */
+  leftOut: string | undefined;
 }
 
 /** The owner's account on this computer. */
@@ -43,7 +45,7 @@ export function requireCredential(server: Server, secrets: Secrets): void {
 
 const inHome = (path: string, { home }: Account) => (/^~[\\/]/.test(path) ? join(home, path.slice(2)) : path);
 
-async function readKeyFile(file: string): Promise<Buffer> {
+export async function readKeyFile(file: string): Promise<Buffer> {
   const found = await stat(file).catch((error: unknown) => {
     throw new Error(
       `The key file ${codeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${String(codeOf(error))})`}.`,
@@ -69,12 +71,12 @@ async function fromAgent(server: Server, account: Account, only: boolean): Promi
   return agentAttempts(socket, preferred, only);
 }
 
-/** What an agent holds, and what is loaded here. */
+/** What an agent holds, what is loaded here, and why a file was not loaded. */
 async function keysOf(
   server: Server,
   secrets: Secrets,
   account: Account,
-): Promise<[Iterable<BaseAgent>, ParsedKey[]]> {
+): Promise<[Iterable<BaseAgent>, ParsedKey[], string?]> {
   const passphrase = secrets.get(server, 'passphrase');
   const load = async (file: string) => unlockedKey(await readKeyFile(inHome(file, account)), passphrase);
   if (server.login === 'password') return [[], []];
@@ -90,14 +92,22 @@ async function keysOf(
     }
   }
   const files = server.keyFile ? [server.keyFile] : USUAL_KEYS.map((name) => `~/.ssh/${name}`);
-  const keys = (await Promise.allSettled(files.map(load))).flatMap((one) =>
-    one.status === 'fulfilled' ? one.value : [],
-  );
+  const keys: ParsedKey[] = [];
+  let leftOut: string | undefined;
+  for (const file of files) {
+    try {
+      keys.push(await load(file));
+    } catch (error) {
+      // A public key only says which of the agent's to prefer, and a usual file need not exist.
+      const matters = error instanceof KeyProblem ? error.kind !== 'public_key' : file === server.keyFile;
+      if (matters) leftOut ??= `The key ${file} was not used. ${messageOf(error)}`;
+    }
+  }
   const agents = await fromAgent(server, account, false).catch((error: unknown) => {
-    if (keys.length === 0) throw error;
+    if (keys.length === 0) throw leftOut ? new Error(leftOut) : error;
     return [];
   });
-  return [agents, keys];
+  return [agents, keys, leftOut];
 }
 
 export async function loadCredential(
@@ -107,7 +117,7 @@ export async function loadCredential(
 ): Promise<Credential> {
   await secrets.loaded;
   requireCredential(server, secrets);
-  const [agents, keys] = await keysOf(server, secrets, account).catch((error: unknown) => {
+  const [agents, keys, leftOut] = await keysOf(server, secrets, account).catch((error: unknown) => {
     throw missing(server, messageOf(error));
   });
   function* offers(): Generator<AnyAuthMethod, undefined> {
@@ -115,5 +125,5 @@ export async function loadCredential(
     for (const key of keys) yield { type: 'publickey', username: server.user, key };
     return undefined;
   }
-  return { keys: offers(), password: secrets.get(server, 'password') };
+  return { keys: offers(), password: secrets.get(server, 'password'), leftOut };
 }

@@ -7,7 +7,7 @@ import { algorithmsFor, mismatchOf } from './algorithms.ts';
 import { Connection, KEEPALIVE_MS } from './connection.ts';
 import type { Credential } from './credential.ts';
 import { fingerprint, hostKeyOf } from './known-hosts.ts';
-import { Login, loginRefused, type AskOwner } from './login.ts';
+import { Login, passwordExpired, type AskOwner } from './login.ts';
 import type { Verifier } from './trust.ts';
 import { NO_ANSWER, unreachable, type Way } from './way.ts';
 
@@ -77,7 +77,7 @@ export async function dial({
     onAbort(failed.signal, () => stream.destroy());
     stream.on('close', () => broke());
     client.on('error', broke);
-    client.on('change password', () => fail(loginRefused(`The password of "${server.user}" has expired.`)));
+    client.on('change password', () => fail(passwordExpired(server)));
     client.on('ready', () => {
       client.off('error', broke);
       ready.resolve(new Connection(client, stream, hostKey, login.askedOwner));

@@ -1,5 +1,6 @@
 /** What to offer a server at each turn of a login. No secret is offered twice. */
 import type { AnyAuthMethod, AuthenticationType, Prompt } from 'ssh2';
+import { Refusal } from '../../../contract/refusal.ts';
 import type { Server } from '../../../contract/settings.ts';
 import { LoginRefused } from '../host.ts';
 import type { Credential } from './credential.ts';
@@ -31,10 +32,19 @@ export function loginRefused(cause: string): LoginRefused {
   );
 }
 
+/** The server accepted the credential, so the next call may try again. */
+export const passwordExpired = ({ user }: Server) =>
+  new Refusal(
+    'ssh_failed',
+    `The password of "${user}" has expired. Set a new one by logging in with ssh, then save it on the Connection tab.`,
+    { step: 'login' },
+  );
+
 export class Login {
   readonly #server: Server;
   readonly #askOwner: AskOwner;
   readonly #fail: (error: unknown) => void;
+  readonly #leftOut: string | undefined;
   #keys: Iterator<AnyAuthMethod, undefined>;
   #password: string | undefined;
   #questions = 0;
@@ -46,6 +56,7 @@ export class Login {
   constructor(server: Server, credential: Credential, askOwner: AskOwner, fail: (error: unknown) => void) {
     this.#server = server;
     this.#keys = credential.keys;
+    this.#leftOut = credential.leftOut;
     this.#password = credential.password;
     this.#askOwner = askOwner;
     this.#fail = fail;
@@ -71,7 +82,8 @@ export class Login {
     if (this.#offered === 'answer')
       return loginRefused(`The server did not accept what was typed for "${user}".`);
     const what = this.#offered === 'key' && login === 'agent' ? 'keys' : this.#offered;
-    return what && loginRefused(`The server did not accept the ${what} of "${user}".`);
+    const more = what === 'keys' && this.#leftOut ? ` ${this.#leftOut}` : '';
+    return what && loginRefused(`The server did not accept the ${what} of "${user}".${more}`);
   }
 
   async next(allowed: AuthenticationType[], partly: boolean): Promise<AnyAuthMethod> {
@@ -121,7 +133,7 @@ export class Login {
 
   async #answer(prompt: Prompt, instructions: string): Promise<string> {
     if (/\b(new|current)\b.*password/i.test(wordsOf(prompt.prompt))) {
-      throw loginRefused(`The password of "${this.#server.user}" has expired. Set a new one with ssh first.`);
+      throw passwordExpired(this.#server);
     }
     const password = asksForPassword(prompt) ? this.#password : undefined;
     if (password !== undefined) {

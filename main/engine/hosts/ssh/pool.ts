@@ -15,12 +15,18 @@ interface Line {
   /** How many of the used channels are not from the reserve. */
   ordinary: number;
   reserved: boolean;
+  /** Other servers are reached through it, on channels that are not counted here. */
+  lent?: boolean;
 }
 
 export const closed = () => new Refusal('ssh_failed', 'Gatehouse has closed this connection.');
 
 /** Any other failure to open a channel has sent nothing that must not be sent again. */
 const isFinal = (error: unknown) => error instanceof Refusal || error instanceof ConnectionLost;
+
+function endIfDone({ connection, used, lent }: Line): void {
+  if (connection.retired && connection.alive && used === 0 && !lent) connection.end();
+}
 
 export type Opener<Channel> = (connection: Connection) => Promise<Channel>;
 
@@ -41,8 +47,16 @@ export class Pool {
     return this.#lines.some((line) => line.connection.alive);
   }
 
+  get hasUsable(): boolean {
+    return this.#usable.length > 0;
+  }
+
+  get #usable(): Line[] {
+    return this.#lines.filter(({ connection }) => connection.usable);
+  }
+
   get costly(): boolean {
-    return this.#lines.some(({ connection }) => connection.alive && connection.costly);
+    return this.#usable.some(({ connection }) => connection.costly);
   }
 
   /** Any logged-in connection, for what takes no session. */
@@ -51,7 +65,10 @@ export class Pool {
       signal.throwIfAborted();
       if (this.#closed) throw closed();
       const line = this.#lines.find(({ connection }) => connection.alive);
-      if (line) return line.connection;
+      if (line) {
+        line.lent = true;
+        return line.connection;
+      }
       this.#lines = [];
       await this.#makeRoom(false, signal);
     }
@@ -108,6 +125,7 @@ export class Pool {
     const giveBack = () => {
       line.used--;
       if (!reserve) line.ordinary--;
+      endIfDone(line);
       this.#wake();
     };
     const answered = line.connection.expectAnswer();
@@ -132,7 +150,7 @@ export class Pool {
     // Another connection would cost the owner another code, so half of this one is its reserve.
     const isOrdinary = (line: Line) =>
       !line.reserved && (!line.connection.costly || line.ordinary < Math.max(1, this.#limit / 2));
-    return this.#lines.find((line) => line.used < this.#limit && (reserve || isOrdinary(line)));
+    return this.#usable.find((line) => line.used < this.#limit && (reserve || isOrdinary(line)));
   }
 
   async #makeRoom(reserve: boolean, signal: AbortSignal): Promise<void> {
@@ -141,9 +159,9 @@ export class Pool {
       await pause(1000, signal);
       if (this.#free(reserve)) return;
     }
-    const ordinary = this.#lines.filter((line) => !line.reserved).length;
+    const ordinary = this.#usable.filter((line) => !line.reserved).length;
     const full = ordinary >= (this.costly ? 1 : ORDINARY_CONNECTIONS);
-    if (!full || (reserve && this.#lines.length < ALL_CONNECTIONS)) {
+    if (!full || (reserve && this.#usable.length < ALL_CONNECTIONS)) {
       // One login at a time, so that a wrong password is tried once however many calls wait.
       this.#dialling ??= this.#addLine(full).finally(() => (this.#dialling = undefined));
       return unlessAborted(this.#dialling, signal);
@@ -160,6 +178,8 @@ export class Pool {
       connection.end();
       return;
     }
+    // What was taken for the server's limit may have been a passing shortage.
+    if (!this.hasUsable) this.#limit = CHANNELS;
     this.#lines.push({ connection, used: 0, ordinary: 0, reserved });
     void connection.closed.then(() => this.#wake());
     this.#wake();
@@ -167,6 +187,15 @@ export class Pool {
 
   #wake(): void {
     for (const waiter of this.#waiters) waiter();
+  }
+
+  /** Each connection ends once its last channel has closed. */
+  retireAll(): void {
+    for (const line of this.#lines) {
+      line.connection.retired = true;
+      endIfDone(line);
+    }
+    this.#wake();
   }
 
   close(): void {

@@ -1,7 +1,7 @@
 import type { ClientChannel } from 'ssh2';
 import { Refusal } from '../../../contract/refusal.ts';
-import { plainFacts, probeFacts } from '../facts.ts';
-import { FramedShell, OtherShell } from '../framed-shell.ts';
+import { FactsCache, plainFacts, probeFacts } from '../facts.ts';
+import { FramedShell } from '../framed-shell.ts';
 import {
   ConnectionLost,
   noPosixShell,
@@ -15,9 +15,11 @@ import {
   type Shell,
 } from '../host.ts';
 import { inNextLull } from '../lull.ts';
+import { OtherShell, PasswordExpired, START_UP_ADVICE } from '../no-shell.ts';
 import type { Pty, PtyRequest } from '../pty.ts';
 import { unlessAborted } from '../waiting.ts';
 import type { Connection } from './connection.ts';
+import { withCurrentGroups } from './current-groups.ts';
 import { finishPlain, startPlain } from './plain.ts';
 import { closed, Pool } from './pool.ts';
 import { copyBySftp, NoSftp, startSftp } from './sftp.ts';
@@ -45,7 +47,7 @@ export class SshHost implements Host {
   readonly #life = new AbortController();
   #spares: SshShell[] = [];
   #warming = 0;
-  #facts: Promise<Facts> | undefined;
+  readonly #facts = new FactsCache(() => this.#probe());
   #probed: Connection | undefined;
   #hasSftp = true;
   #posix = false;
@@ -72,37 +74,54 @@ export class SshHost implements Host {
   }
 
   facts(signal: AbortSignal): Promise<Facts> {
-    if (this.#probed?.alive === false) this.#facts = this.#probed = undefined;
-    this.#facts ??= this.#probe().catch((error: unknown) => {
-      this.#facts = undefined;
-      throw error;
-    });
-    return unlessAborted(this.#facts, signal);
+    if (this.#probed?.usable === false) {
+      this.#probed = undefined;
+      this.#facts.forget();
+    }
+    return unlessAborted(this.#facts.get(), signal);
   }
 
   async #probe(): Promise<Facts> {
+    const wasConnected = this.#pool.hasUsable;
     const shell = await this.#plainShell({ signal: this.#life.signal, reserve: true });
     const { connection } = shell;
-    const late = AbortSignal.timeout(FIRST_SHELL_MS);
     try {
-      const facts = await unlessAborted(probeFacts(shell, connection.hostKey), late).catch(
-        (error: unknown) => {
-          // A device may close the channel without an exit code.
-          const isOther =
-            error instanceof OtherShell || (error instanceof ConnectionLost && connection.alive);
-          if (isOther) return plainFacts(connection.hostKey);
-          if (error instanceof Refusal) throw error;
-          throw new Refusal('ssh_failed', 'The login worked, but the server started no shell. Try again.');
-        },
-      );
+      const facts = await unlessAborted(
+        probeFacts(shell, connection.hostKey),
+        AbortSignal.timeout(FIRST_SHELL_MS),
+      ).catch((error: unknown) => {
+        // A device may close the channel without an exit code.
+        const isOther = error instanceof OtherShell || (error instanceof ConnectionLost && connection.alive);
+        if (isOther) return plainFacts(connection.hostKey);
+        if (error instanceof Refusal) throw error;
+        throw new Refusal(
+          'ssh_failed',
+          `The login worked, but the server started no shell. Try again. ${START_UP_ADVICE}`,
+        );
+      });
       this.#probed = connection;
       this.#posix = facts.posix;
+      this.#hasSftp = true;
       this.#route.probed(facts);
       return facts;
+    } catch (error) {
+      this.#posix = false;
+      // The server decides at login that a password has expired, and holds to that while the login lasts.
+      if (!(error instanceof PasswordExpired)) throw error;
+      this.#retire(connection);
+      if (wasConnected) return await this.#probe();
+      throw error;
     } finally {
       shell.release();
       this.#warm();
     }
+  }
+
+  /** New work gets a new login, while running work keeps what it has. */
+  #retire(outdated: Connection): void {
+    if (outdated.retired) return;
+    this.#pool.retireAll();
+    for (const spare of this.#spares.splice(0)) spare.close();
   }
 
   async runPlain(command: PlainCommand): Promise<Exit> {
@@ -117,6 +136,18 @@ export class SshHost implements Host {
     return whileAllowed(access, async (allowed) => {
       const facts = await this.facts(allowed.signal);
       if (!facts.posix) throw noPosixShell();
+      if (!facts.groups || allowed.reserve) return this.#sudo.shellFor(allowed, facts);
+      const first = await this.#plainShell(allowed);
+      const shell = withCurrentGroups(first, facts.groups, () =>
+        whileAllowed(access, async (still) => {
+          this.#retire(first.connection);
+          await this.facts(still.signal);
+          return this.#plainShell(still);
+        }),
+      );
+      if (!allowed.sudo && allowed.user === undefined) return shell;
+      // The right to use sudo may come with a new group.
+      await shell.run({ text: ':', signal: allowed.signal }).finally(() => shell.release());
       return this.#sudo.shellFor(allowed, facts);
     });
   }
@@ -187,7 +218,7 @@ export class SshHost implements Host {
 
   #keep(shell: SshShell): void {
     this.#spares = this.#spares.filter((spare) => spare.open);
-    if (this.#pool.crowded || this.#spares.length > SPARE_SHELLS) shell.close();
+    if (this.#pool.crowded || shell.connection.retired || this.#spares.length > SPARE_SHELLS) shell.close();
     else this.#spares.push(shell);
   }
 

@@ -36,7 +36,11 @@ export function ptyOver(channel: ClientChannel, { output, ended }: PtyRequest): 
     'exit',
     (code: number | null, signal?: string) => (end = { code, signal: signal ?? null, lost: false }),
   );
-  channel.on('error', finish).on('close', finish);
+  channel.on('error', finish).on('close', (code?: number | null) => {
+    // The `exit` event of a program that ends at once may have passed already.
+    if (typeof code === 'number') end = { code, signal: null, lost: false };
+    finish();
+  });
   return {
     write(data) {
       if (open) channel.write(data);

@@ -24,7 +24,7 @@ export class Untrusted extends Refusal {
       pinned.length > 0 ? 'host_key_changed' : 'host_key_unknown',
       pinned.length > 0
         ? `"${server.name}" shows the host key ${fingerprint(presented)}, not the known ${pinned.map(fingerprint).join(' or ')}. It was reinstalled, or someone is in between. No credential was sent. Only the owner can trust the new key, in Gatehouse's window.`
-        : `"${server.name}" shows a host key that the owner has not trusted yet: ${fingerprint(presented)}. No credential was sent. The owner can check it and press "Trust this key" in Gatehouse's window.`,
+        : `"${server.name}" shows a host key that is not trusted yet: ${fingerprint(presented)}. No credential was sent. The owner can check it and press "Trust this key" in Gatehouse's window.`,
     );
     this.presented = presented;
     this.pinned = pinned;
