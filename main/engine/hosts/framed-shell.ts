@@ -153,9 +153,10 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
         },
         gone: (exit) => {
           if (out.preamble.includes(`stale-${mark}`)) reject(new StaleLogin('The login is out of date.'));
+          // A signal may also have swallowed the opening line of a script that ran.
+          else if (exit?.signal) resolve(exit);
           else if (exit && out.opening === undefined)
             reject(noShell(this.#unheard + out.preamble + err.preamble));
-          else if (exit?.signal) resolve(exit);
           else reject(new ConnectionLost('The connection to the server was lost.'));
         },
       });

@@ -1,5 +1,5 @@
-import { query } from '../hosts/capture.ts';
-import type { Host } from '../hosts/host.ts';
+import { query } from './capture.ts';
+import type { Host } from './host.ts';
 
 const FIND_LOCALE = `unset LC_ALL
 case $(locale charmap) in ANSI_X3.4*|*ASCII|646) locale -a | grep -iE '^(C|en_US)\\.utf-?8$' | head -n 1; esac`;
