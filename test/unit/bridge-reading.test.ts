@@ -24,7 +24,7 @@ const sh = (script, input?) => execSync(script, { cwd: folder, input, encoding: 
 beforeEach(() => {
   folder = realpathSync(mkdtempSync(join(tmpdir(), 'gatehouse-reading-')));
   vi.stubEnv('HOME', join(folder, 'home'));
-  const bounds = new Bounds({ folder, roots: [], ownerFolders: [], ownFile: join(folder, 'bridge') });
+  const bounds = new Bounds({ folder, roots: [folder], ownerFolders: [], ownFile: join(folder, 'bridge') });
   ({ methods } = new Transfers(() => Promise.resolve(bounds)));
 });
 afterEach(() => {

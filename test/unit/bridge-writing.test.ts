@@ -19,7 +19,7 @@ beforeEach(() => {
   folder = realpathSync(mkdtempSync(join(tmpdir(), 'gatehouse-writing-')));
   vi.stubEnv('HOME', join(folder, 'home'));
   vi.stubEnv('XDG_CONFIG_HOME', '');
-  const grants = { folder, roots: [], ownerFolders: [], ownFile: join(folder, 'bridge') };
+  const grants = { folder, roots: [folder], ownerFolders: [], ownFile: join(folder, 'bridge') };
   ({ methods } = new Transfers(() => Promise.resolve(new Bounds(grants))));
 });
 afterEach(() => {
