@@ -33,6 +33,12 @@ test.each([
   expect((await app.call(tool, { command: 'id -un', user: 'www-data', ...more })).body).toBe('www-data\n');
 });
 
+test('a folder that the other account may not enter gets a note', async () => {
+  await server.run(`chmod 750 ${server.home}`);
+  const { headers } = await app.exec('find /etc/hostname -exec true {} +', { user: 'www-data' });
+  expect(headers.note).toContain('Set cwd');
+});
+
 test("another account's command can be cancelled", async () => {
   const { job } = (await app.exec('echo on; sleep 431', { user: 'www-data', wait_s: 0 })).headers;
   await app.call('job_read', { job, until: 'on' });

@@ -209,7 +209,12 @@ export async function followDetached(job: Job, detached: DetachedRecord, door: D
     try {
       if (stopping) return await follower.cancel(borrowed.host);
       const outcome = await follower.toEnd(borrowed.host, signal);
-      return await withHints(outcome, borrowed.host, job.record.summary, job.output);
+      return await withHints(
+        outcome,
+        borrowed.host,
+        { command: job.record.summary, user: job.record.detached?.user },
+        job.output,
+      );
     } catch (error) {
       if (signal.aborted && !stopping) continue;
       job.note(`The job goes on, but Gatehouse cannot see it now. ${messageOf(error)}`);

@@ -12,6 +12,8 @@ const OTHER_USER =
 const NOT_FOUND =
   /^(?:\S*sh: (?:line \d+: |\d+: |eval: |exec: )*|sudo: |\S*env: )['‘]?(\w[\w.+-]*)['’]?: (?:(?:command )?not found|No such file or directory)$/m;
 
+const FOLDER_CLOSED = /restore initial working directory|could not change directory to|\bgetcwd\b|\buv_cwd\b/;
+
 const LOOKUP_MS = 8000;
 
 /** Where installers put programs that only a login finds. */
@@ -44,11 +46,26 @@ for folder in ${USUAL_FOLDERS}; do [ ! -x "$folder/$name" ] || found=$folder/$na
   return `${program} is at ${path}. Commands run without the login's start-up files, so that folder is not on their PATH. Use the full path, or begin with: export PATH=${quote(folder)}:"$PATH"`;
 }
 
-export async function withHints(outcome: Outcome, host: Host, script: string, output: JobOutput | undefined) {
-  if (!output || outcome.status !== 'done') return outcome;
-  const text = output.excerpt();
+async function hintFor(text: string, host: Host, { command, user }: Request) {
+  if (SUDO_WANTS_PASSWORD.test(text)) return sudoHint(command);
+  if (user !== undefined && FOLDER_CLOSED.test(text))
+    return `${user} may not enter the folder in which the command started. Set cwd to one that it may.`;
   const missing = NOT_FOUND.exec(text)?.[1];
-  const hint = SUDO_WANTS_PASSWORD.test(text) ? sudoHint(script) : missing && (await pathHint(host, missing));
+  return missing && pathHint(host, missing);
+}
+
+interface Request {
+  command: string;
+  user?: string | undefined;
+}
+
+export async function withHints(
+  outcome: Outcome,
+  host: Host,
+  request: Request,
+  output: JobOutput | undefined,
+) {
+  const hint = output && outcome.status === 'done' && (await hintFor(output.excerpt(), host, request));
   return hint
     ? { ...outcome, headers: { ...outcome.headers, note: outcome.headers?.note ?? hint } }
     : outcome;

@@ -34,7 +34,7 @@ async function execute(
   const outcome = await (request.retry
     ? runWithRetry(remote.host, command, running, request.retry)
     : runCommand(remote.host, command, running));
-  return withHints(outcome, remote.host, request.command, output);
+  return withHints(outcome, remote.host, request, output);
 }
 
 /** For a command that has a way back, or is one. */
