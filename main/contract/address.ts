@@ -5,6 +5,8 @@ export interface TypedAddress {
   keyFile?: string;
   /** The line does not go straight to the server, so the owner has to give the way. */
   route?: 'jump' | 'proxy';
+  /** The jump host that is nearest to the server, as `user@host:port`. */
+  jumpHost?: string;
 }
 
 /** The options of ssh that take a value, and `-P`, which is the port to PuTTY and scp. */
@@ -51,7 +53,7 @@ function parseDestination(text: string): TypedAddress {
   const [, bracketed, plain, after = ''] = /^(?:\[([^\]]+)\]|([^:]+))(?::([^:]*))?$/.exec(place) ?? [];
   const port = portOf(after);
   // After the colon, scp has a path. Anything else that is no port stays, for the form to refuse.
-  const understood = port !== undefined || /^([/~]|$)/.test(after);
+  const understood = port !== undefined || /^([/~]\S*)?$/.test(after);
   return { address: (understood ? (bracketed ?? plain) : undefined) ?? place, user: user || undefined, port };
 }
 
@@ -82,29 +84,49 @@ function parseCommand(words: string[]): TypedAddress {
   }
   const host = given.get('hostname') ?? address ?? '';
   const port = portOf(given.get('port'));
+  const wayOf = (option: string) => (given.get(option) === 'none' ? undefined : given.get(option));
+  const hop = wayOf('proxyjump')?.split(',').at(-1);
+  const jump = hop ? parseDestination(hop) : undefined;
   return {
     // Dropping a port that is mistyped would quietly connect to port 22.
     address: given.get('port') && !port ? `${host}:${given.get('port') ?? ''}` : host,
     user: given.get('user'),
     port,
     keyFile: given.get('identityfile'),
-    route: given.has('proxyjump') ? 'jump' : given.has('proxycommand') ? 'proxy' : undefined,
+    route: jump ? 'jump' : wayOf('proxycommand') ? 'proxy' : undefined,
+    jumpHost: jump && formatDestination(jump),
   };
 }
+
+function formatDestination({ address, user, port }: TypedAddress): string {
+  const host = port && address.includes(':') ? `[${address}]` : address;
+  return `${user ? `${user}@` : ''}${host}${port ? `:${port}` : ''}`;
+}
+
+/** Before the program's name there may be its folder, or a prompt with no space after it. */
+const isProgram = (word: string) => /(^|[/\\>$#%])(ssh|sftp|putty|plink)(\.exe)?$/i.test(word);
+
+/** A prompt may end in a folder named ssh, and a sign or the real program then follows. */
+const mayBeArgument = (word = '') => /[\p{L}\p{N}:-]/u.test(word) && !isProgram(word);
+
+const isOptionOrValue = (word: string, before = '') => word.startsWith('-') || before.startsWith('-');
 
 /** The fields in what an owner typed or pasted as an address. It never throws, and never keeps a password. */
 export function parseAddress(typed: string): TypedAddress {
   const text = typed
     .replace(/\p{Cf}/gu, '')
+    // Web pages and word processors turn an option's hyphen into a dash.
+    .replace(/(?<=^|\s)[\p{Pd}−]+(?=[a-z46])/giu, '-')
     // The password goes first, because spaces or quotes in it would pass for other words.
     .replace(/(:\/\/[^\s:/[]*):.*@/s, '$1@')
     .trim();
-  const words = wordsOf(text.replace(/\\\r?\n/g, ' '));
-  // Before the program there may be a prompt, sudo, or sshpass with its password.
-  const start = /^([$#>%]|sudo|sshpass)$/.test(words[0] ?? '') ? words : words.slice(0, 1);
-  const program = start.findIndex((word) => /^(ssh|sftp|putty|plink)(\.exe)?$/i.test(word));
-  const command = words.length > 1 && (program >= 0 || words.some((word) => /^-[pPli]/.test(word)));
-  const { address, user, port, keyFile, route } = command
+  const words = wordsOf(text.replace(/[\\`]\r?\n/g, ' '));
+  const program = words.findIndex((word, at) => isProgram(word) && mayBeArgument(words[at + 1]));
+  // Without the program, only a destination with options is taken for a command.
+  const hasOptions =
+    words.length > 1 && words.every((word, at) => at === 0 || isOptionOrValue(word, words[at - 1]));
+  const command = program >= 0 || hasOptions || /^-[pPli]/.test(text);
+  const { address, user, port, keyFile, route, jumpHost } = command
     ? parseCommand(words.slice(program + 1))
     : parseDestination(words.length === 1 ? words.join('') : text);
   return {
@@ -113,5 +135,6 @@ export function parseAddress(typed: string): TypedAddress {
     ...(port && { port }),
     ...(keyFile && { keyFile }),
     ...(route && { route }),
+    ...(jumpHost && { jumpHost }),
   };
 }

@@ -32,6 +32,19 @@ test.each([
   ['putty -ssh -P 2222 -pw hunter2 root@shop.test', { ...root, port: 2222 }],
   ['sshpass -p hunter2 ssh root@shop.test', root],
   ['root:hunter2@shop.test', root],
+  ...[
+    'me@laptop:~$ ssh -p 2222',
+    'me@laptop:/etc/ssh$ sudo /usr/bin/ssh -p 2222',
+    '(venv) [me@laptop ssh]$ ssh -p 2222',
+    'me@mac ssh % ssh -p 2222',
+    '➜  ssh ssh -p 2222',
+    'PS C:\\Users\\Ann Lee> ssh -p 2222',
+    'C:\\Users\\ann>ssh -p 2222',
+    'PS C:\\> ssh `\r\n -p 2222',
+    'ssh –p 2222',
+    'ssh —p2222',
+    'ssh −p 2222 --',
+  ].map((start): [string, object] => [`${start} root@shop.test`, { ...root, port: 2222 }]),
 ])('%j fills the right fields', (typed, fields) => {
   expect(parseAddress(typed)).toStrictEqual(fields);
 });
@@ -52,6 +65,13 @@ test('a password in a URL is dropped, whatever it holds', () => {
 });
 
 test('a line that goes through another host says so', () => {
-  expect(parseAddress('ssh -J gate root@shop')).toEqual({ address: 'shop', user: 'root', route: 'jump' });
+  expect(parseAddress('ssh -J gate root@shop')).toEqual({
+    address: 'shop',
+    user: 'root',
+    route: 'jump',
+    jumpHost: 'gate',
+  });
+  expect(parseAddress('ssh -Jfirst,ann@gate:2200 shop').jumpHost).toBe('ann@gate:2200');
+  expect(parseAddress('ssh -o ProxyJump=none shop')).toEqual({ address: 'shop' });
   expect(parseAddress('ssh -o "ProxyCommand nc %h %p" shop').route).toBe('proxy');
 });
