@@ -58,6 +58,7 @@ const gatehouse: Window['gatehouse'] = {
     ipcRenderer.on('go', (_event, wanted: unknown) => listener(wanted));
   },
   setUnsaved: (unsaved) => ipcRenderer.send('unsaved', unsaved),
+  setUnsavedForms: (facts) => ipcRenderer.send('unsavedForms', facts),
   openLogFolder: () => ipcRenderer.invoke('openLogFolder'),
   watchEngine(listener) {
     statusListeners.add(listener);

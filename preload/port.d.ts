@@ -12,6 +12,8 @@ declare global {
       watchMenu(listener: (place: unknown) => void): void;
       /** While true, quitting asks first. */
       setUnsaved(unsaved: boolean): void;
+      /** A sentence for each unsaved form. While there is one, closing the window asks first too. */
+      setUnsavedForms(facts: string[]): void;
       openLogFolder(): Promise<void>;
       /** Opens it in the system's browser. False when it is not a plain http or https address. */
       openLink(link: string): Promise<boolean>;

@@ -5,7 +5,8 @@ import type { OwnerEvent, OwnerParams } from './window.ts';
 
 export interface Desktop {
   /** The stored settings as they are, or null before the first save. Rejects when they cannot be read. */
-  loadSettings(): Promise<unknown>;
+  loadSettings(copy?: 'spare'): Promise<unknown>;
+  /** Also keeps a spare copy. */
   saveSettings(settings: Settings): Promise<void>;
   /** Keeps settings.json under another name in its folder, where it replaces nothing. */
   keepSettingsAs(name: string, how: 'copy' | 'move'): Promise<void>;

@@ -37,6 +37,13 @@ export const nameKey = (text: string) => text.trim().normalize().toLowerCase();
 
 export const isTag = (name: string) => nameKey(name).startsWith('tag:');
 
+/** Windows' "Copy as path" and terminals put a path in quotes. */
+const path = z
+  .string()
+  .trim()
+  .overwrite((text) => text.replace(/^["“”](.*)["“”]$|^['‘’](.*)['‘’]$/, '$1$2'))
+  .max(4096);
+
 /** What the owner types in the server form, apart from secrets. */
 export const serverForm = z.object({
   name: z
@@ -57,13 +64,13 @@ export const serverForm = z.object({
    * in the keychain. `agent` offers `keyFile` first if one is named, and the usual keys in `~/.ssh` last.
    */
   login: z.enum(['password', 'key', 'pasted_key', 'agent']),
-  keyFile: z.string().trim().max(4096),
+  keyFile: path,
   /** Of command output, by its iconv name. */
   encoding: z.string().trim().min(1).max(40),
   description: description.default(''),
   tags: tags.default([]),
   /** Empty finds the agent by itself. */
-  agentSocket: z.string().trim().max(4096).default(''),
+  agentSocket: path.default(''),
   /** The id of the server through which this one is reached, which may have a jump host of its own. */
   jump: z.string().nullable().default(null),
   /** Run on this computer, with %h, %p, %r and %n filled in, in place of a direct connection or a jump host. */

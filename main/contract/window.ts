@@ -30,6 +30,12 @@ export const ownerRequests = {
     pastedKey: secret.optional(),
   }),
   removeServer: ofServer,
+  /** What moving or removing the server would end. */
+  countServerWork: ofServer,
+  /** Those that the history still has calls of. */
+  listRemovedServers: none,
+  /** Looks for a keychain again, and stores the secrets that wait for one. */
+  retryKeychain: none,
   /** Logs in afresh, unless that would cost a new one-time code. An unknown or changed key also raises the server's `hostKeyQuestion`. */
   testConnection: ofServer,
   /** Pins the key with this fingerprint, then tests the connection again. */
@@ -86,6 +92,8 @@ export interface Report {
 interface Answers extends FleetAnswers, TerminalAnswers, HistoryAnswers, RecipeAnswers, AssistantAnswers {
   state: AppState;
   saveServer: { serverId: string };
+  countServerWork: { undoable: number; detached: number };
+  listRemovedServers: { id: string; name: string; lastCallAt: number }[];
   testConnection: TestReport;
   trustHostKey: TestReport;
   stopJob: Report;

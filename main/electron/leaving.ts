@@ -1,6 +1,7 @@
-/** Closing the window and quitting, with a question first while something runs. */
+/** Closing the window and quitting, with a question first while something runs or is not saved. */
 import { setTimeout as delay } from 'node:timers/promises';
 import { app, dialog, ipcMain, type MessageBoxOptions } from 'electron';
+import { z } from 'zod';
 import type { OwnerWindow } from './owner-window.ts';
 import { jobsInWords, terminalsInWords, type Summary } from './summary.ts';
 import type { Supervisor } from './supervisor.ts';
@@ -14,29 +15,37 @@ interface Question {
   buttons: string[];
 }
 
-function beforeClosing(summary: Summary): Question | null {
-  if (summary.jobs === 0) return null;
+const only = (applies: boolean, words: string) => (applies ? [words] : []);
+const FORMS_ARE_LOST = 'What you typed there will be lost.';
+
+function beforeClosing(summary: Summary, forms: string[]): Question | null {
+  const { jobs } = summary;
+  if (jobs + forms.length === 0) return null;
   return {
-    facts: jobsInWords(summary),
-    consequences: ['Jobs go on after the window closes, for as long as Gatehouse runs.'],
-    buttons: ['Keep the window open', 'Close the window', 'Stop everything and close'],
+    facts: [...jobsInWords(summary), ...forms],
+    consequences: [
+      ...only(jobs > 0, 'Jobs go on after the window closes, for as long as Gatehouse runs.'),
+      ...only(forms.length > 0, FORMS_ARE_LOST),
+    ],
+    buttons: ['Keep the window open', 'Close the window', ...only(jobs > 0, 'Stop everything and close')],
   };
 }
 
-function beforeQuitting(summary: Summary, hasDraft: boolean): Question | null {
+function beforeQuitting(summary: Summary, hasDraft: boolean, forms: string[]): Question | null {
   const { jobs, terminals } = summary;
-  if (jobs + terminals === 0 && !hasDraft) return null;
-  const only = (applies: boolean, words: string) => (applies ? [words] : []);
+  if (jobs + terminals + forms.length === 0 && !hasDraft) return null;
   return {
     facts: [
       ...jobsInWords(summary),
       ...terminalsInWords(summary),
       ...only(hasDraft, 'A recipe is not saved'),
+      ...forms,
     ],
     consequences: [
       ...only(jobs > 0, 'Quitting cuts jobs off, and their outcome stays unknown. Only detached jobs go on.'),
       ...only(terminals > 0, 'Terminals close when Gatehouse quits.'),
       ...only(hasDraft, 'What you changed in the recipe will be lost.'),
+      ...only(forms.length > 0, FORMS_ARE_LOST),
     ],
     buttons: ['Do not quit', 'Quit', ...only(jobs > 0, 'Stop everything and quit')],
   };
@@ -47,6 +56,7 @@ export class Leaving {
   readonly #supervisor: Supervisor;
   #asking = false;
   #hasDraft = false;
+  #unsavedForms: string[] = [];
   /** Whether the window may close with no question. */
   #settled = false;
 
@@ -56,6 +66,9 @@ export class Leaving {
     ipcMain.on('unsaved', (_event, unsaved: unknown) => {
       this.#hasDraft = unsaved === true;
     });
+    ipcMain.on('unsavedForms', (_event, facts: unknown) => {
+      this.#unsavedForms = z.array(z.string()).catch([]).parse(facts);
+    });
     // By now the owner was asked, or it is the system that ends the app, and a question would hold that up.
     app.on('before-quit', () => {
       this.#settled = true;
@@ -63,8 +76,10 @@ export class Leaving {
   }
 
   mayClose(): boolean {
-    if (this.#settled || !beforeClosing(this.#supervisor.summary)) return true;
-    void this.#leave(beforeClosing, () => {
+    const questionFor = (summary: Summary) => beforeClosing(summary, this.#unsavedForms);
+    if (this.#settled || !questionFor(this.#supervisor.summary)) return true;
+    void this.#leave(questionFor, () => {
+      this.#unsavedForms = [];
       const window = this.#window.current;
       if (!window) return;
       this.#settled = true;
@@ -75,7 +90,7 @@ export class Leaving {
 
   quit(): void {
     void this.#leave(
-      (summary) => beforeQuitting(summary, this.#hasDraft),
+      (summary) => beforeQuitting(summary, this.#hasDraft, this.#unsavedForms),
       () => {
         app.quit();
       },

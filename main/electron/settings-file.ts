@@ -1,27 +1,31 @@
 import { constants } from 'node:fs';
-import { chmod, copyFile, readFile, rm } from 'node:fs/promises';
+import { chmod, copyFile, readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import Store from 'electron-store';
-import iconv from 'iconv-lite';
 import type { Settings } from '../contract/settings.ts';
 import { codeOf } from '../contract/refusal.ts';
+import { parseSavedJson } from '../engine/store/saved-json.ts';
+import { decodeSavedText } from '../engine/store/saved-text.ts';
 
 /** What is not JSON is given as the text that it is, for the engine to judge. */
 function parse(bytes: Buffer): unknown {
-  const text = iconv.decode(bytes, /^(fffe|feff)/.test(bytes.toString('hex', 0, 2)) ? 'utf-16' : 'utf-8');
+  const text = decodeSavedText(bytes);
   try {
-    return JSON.parse(text) ?? text;
+    return parseSavedJson('it', text) ?? text;
   } catch {
     return text;
   }
 }
 
+const SPARE = 'settings.spare';
+
 export function settingsFile(dataFolder: string) {
   const path = join(dataFolder, 'settings.json');
+  const sparePath = join(dataFolder, `${SPARE}.json`);
 
-  async function loadSettings(): Promise<unknown> {
+  async function loadSettings(copy?: 'spare'): Promise<unknown> {
     try {
-      return parse(await readFile(path));
+      return parse(await readFile(copy ? sparePath : path));
     } catch (error) {
       if (codeOf(error) === 'ENOENT') return null;
       throw error;
@@ -33,21 +37,26 @@ export function settingsFile(dataFolder: string) {
       throw new Error(
         `${path} was damaged while Gatehouse ran, and is left as it is. Start Gatehouse again.`,
       );
+    write('settings', settings);
+    try {
+      write(SPARE, settings);
+    } catch {
+      // The settings are saved, and an outdated spare could bring back what the owner has just changed.
+      await rm(sparePath, { force: true });
+    }
+  }
+
+  function write(name: string, settings: Settings): void {
     // The store only writes here. Its own reading would take any file for UTF-8.
-    const store = new Store({
-      cwd: dataFolder,
-      name: 'settings',
-      configFileMode: 0o600,
-      deserialize: () => ({}),
-    });
+    const store = new Store({ cwd: dataFolder, name, configFileMode: 0o600, deserialize: () => ({}) });
     store.store = settings;
   }
 
   async function keepSettingsAs(name: string, how: 'copy' | 'move'): Promise<void> {
     const kept = join(dataFolder, name);
-    await copyFile(path, kept, constants.COPYFILE_EXCL);
+    // A move needs no room on the disk.
+    await (how === 'move' ? rename(path, kept) : copyFile(path, kept, constants.COPYFILE_EXCL));
     await chmod(kept, 0o600);
-    if (how === 'move') await rm(path);
   }
 
   return { loadSettings, saveSettings, keepSettingsAs };

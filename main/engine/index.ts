@@ -37,6 +37,7 @@ import { openStore } from './store/index.ts';
 import { Loads } from './store/loads.ts';
 import { RecipeStore } from './store/recipes.ts';
 import { Secrets } from './store/secrets.ts';
+import { ServerHistory } from './store/server-history.ts';
 import { Servers } from './store/servers.ts';
 import { Tasks } from './store/tasks.ts';
 import { Terminals } from './terminals/terminals.ts';
@@ -69,15 +70,25 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   const secrets: Secrets = new Secrets(desktop, (secret) => {
     for (const job of services.jobs.open) job.output?.addSecret(secret);
   });
+  servers.onChange = secrets.onChange = changed;
   const calls = new Calls(database);
+  const serverHistory = new ServerHistory(database);
   const prompts = new Prompts((raised) => {
     events.flush();
     if (raised) notify(raised.title, 'Open Gatehouse to answer.');
   });
   const account = { home: homeFolder, env: process.env };
-  const hosts = new Hosts({ dataFolder, account, servers, secrets, prompts, changed });
+  const hosts = new Hosts({
+    dataFolder,
+    account,
+    servers,
+    secrets,
+    prompts,
+    changed,
+    reached: (server, facts) => serverHistory.followPort(server, facts),
+  });
   const masker = new Masker(secrets, dataFolder, desktop);
-  const jobs = new Jobs({ dataFolder, calls, masker, servers, changed: jobChanged });
+  const jobs = new Jobs({ dataFolder, database, calls, masker, servers, changed: jobChanged });
   const leftovers = new Leftovers({ jobs, calls, servers, hosts });
   function jobChanged(job?: Job): void {
     if (job) leftovers.notice(job);
@@ -156,6 +167,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     rules,
     gate,
     setUp: new AssistantSetUp(options),
+    serverHistory,
     storeProblems: store.problems,
     windowIsOpen,
     emit: (event) => events.emit(event),

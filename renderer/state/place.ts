@@ -9,6 +9,8 @@ const anyPlace = z.union([
   z.object({ page: z.literal('server'), serverId: z.string(), tab: serverTab }),
   // A null id adds a server. `proposal` is the job of a suggestion that fills the form in.
   z.object({ page: z.literal('form'), serverId: z.string().nullable(), proposal: z.string().optional() }),
+  // The history of a server that is no longer in the list.
+  z.object({ page: z.literal('removed'), id: z.string(), name: z.string() }),
   z.object({ page: z.literal('tasks'), task: z.string().optional() }),
   // Editing without a name makes a new recipe.
   z.object({

@@ -113,9 +113,9 @@ test('settings 2, history 2 and recipes 1 open whole', async () => {
   expect(await app.owner('listTasks', { query: '', before: null, limit: 9 })).toMatchObject([
     { id: 'k1', goal: 'Prepare the shop for the sale' },
   ]);
-  expect(await app.owner('listRecipes', {})).toContainEqual(
-    expect.objectContaining({ name: 'disk-report', description: 'Shows free space' }),
-  );
+  expect(
+    (await app.owner('listRecipes', { query: 'disk', sort: 'name', offset: 0, limit: 50 })).recipes,
+  ).toContainEqual(expect.objectContaining({ name: 'disk-report', description: 'Shows free space' }));
   expect(await app.look()).toBe('j11');
 });
 
@@ -176,9 +176,9 @@ describe('an upgrade', () => {
 describe('settings', () => {
   const text = readFileSync(join(SAMPLE, 'settings.json'), 'utf8');
 
-  test('saved by Notepad, as UTF-16 with CRLF, are read and saved again', async () => {
+  test('saved by Notepad, as UTF-16 with CRLF and a comment, are read and saved again', async () => {
     const { folder, path, read } = filesIn(scratchFolder());
-    writeFileSync(path('settings.json'), `\uFEFF${text.replaceAll('\n', '\r\n')}`, 'utf16le');
+    writeFileSync(path('settings.json'), `\uFEFF// Mine\r\n${text.replaceAll('\n', '\r\n')}`, 'utf16le');
     const app = await start(folder);
     await app.keep({ historyDays: 9 });
     expect(JSON.parse(read('settings.json').toString()).servers[0].name).toBe('shop');
@@ -188,7 +188,7 @@ describe('settings', () => {
     ['cut short', text.slice(0, 200), 'JSON'],
     ['empty', '', 'JSON'],
     ['mistyped', text.replace('"version": 1,', '"version": 1,,'), 'line 2'],
-    ['of the wrong shape', text.replace(/"port": \d+/, '"port": "x"'), 'servers[0].port'],
+    ['of the wrong shape', text.replace('"servers"', '"severs"'), 'servers'],
   ])('that are %s are set aside, and the app goes on', async (_, damaged, why) => {
     const { folder, path, named, read } = filesIn(scratchFolder());
     writeFileSync(path('settings.json'), damaged);
@@ -198,6 +198,47 @@ describe('settings', () => {
     expect(read(aside!).toString()).toBe(damaged);
     for (const part of [aside, why]) expect(await app.problems()).toContain(part);
     expect(JSON.parse(read('settings.json').toString()).preferences.historyDays).toBe(9);
+  });
+
+  test('with one wrong server lose only that one, and keep a copy', async () => {
+    const { folder, path, named, read } = sample('version-2');
+    const stored = JSON.parse(read('settings.json').toString());
+    const [shop] = stored.servers;
+    stored.servers.unshift({ ...shop, id: 'b', name: 'blog', port: 'x' }, null);
+    stored.servers.push({ ...shop, name: 'copied', address: 'elsewhere.test' });
+    stored.preferences.offAfterIdleMinutes = 'soon';
+    writeFileSync(path('settings.json'), JSON.stringify(stored));
+    const app = await start(folder);
+    expect(await app.state()).toMatchObject({
+      servers: [shop, { id: THIS_COMPUTER }],
+      preferences: { historyDays: 366, offAfterIdleMinutes: null },
+    });
+    const [copy] = named(/^settings\.damaged-/);
+    expect(JSON.parse(read(copy!).toString())).toEqual(stored);
+    for (const part of [
+      copy,
+      '"blog" is left out (servers[0].port',
+      '"copied" is left out',
+      'offAfterIdleMinutes',
+    ])
+      expect(await app.problems()).toContain(part);
+  });
+
+  test.each([
+    ['a wrong port', (saved: string) => saved.replace('35225', '99999')],
+    ['a wrong level', (saved: string) => saved.replace('client_confirms', 'all')],
+    ['zeros', (saved: string) => '\0'.repeat(saved.length)],
+  ])('with %s are made whole from the spare copy', async (_, damage) => {
+    const { folder, path, read } = sample('version-2');
+    const first = await start(folder);
+    await first.keep({ historyDays: 400 });
+    await first.stop();
+    const saved = read('settings.json').toString();
+    writeFileSync(path('settings.json'), damage(saved));
+    const app = await start(folder);
+    expect(await app.problems()).toContain('last saved');
+    expect((await app.state()).servers).toMatchObject(JSON.parse(saved).servers);
+    expect(JSON.parse(read('settings.json').toString())).toEqual(JSON.parse(saved));
   });
 
   test('that cannot be read stay where they are, and no default limit trims the history', async () => {
@@ -229,12 +270,56 @@ describe('a damaged database', () => {
     expect(await app.search('', 500)).toHaveLength(name === 'history' ? 1 : 101);
   });
 
+  test('keeps every way back, whichever page is lost', async () => {
+    const whole = sample('version-2');
+    const first = await start(whole.folder);
+    const serverId = (await first.state()).defaultServerId!;
+    await first.stop();
+    const bytes = whole.read('history.sqlite');
+    const waysBack = query(whole.path('history.sqlite'), 'SELECT * FROM changes');
+    const pages = query(
+      whole.path('history.sqlite'),
+      "SELECT pageno FROM dbstat WHERE name IN ('sqlite_schema', 'changes', 'calls', 'tasks') AND path = '/'",
+    ).map(({ pageno }) => Number(pageno) * 4096);
+    const holed = pages.map((end) => Buffer.from(bytes).fill(7, end - 4096, end));
+    for (const damaged of [...holed, bytes.subarray(0, bytes.length / 2)]) {
+      const { folder, path } = filesIn(scratchFolder());
+      cpSync(whole.folder, folder, { recursive: true });
+      writeFileSync(path('history.sqlite'), damaged);
+      const app = await start(folder);
+      expect(await app.problems()).toContain('Changes can be undone as before');
+      const changes = await app.owner('listChanges', { serverId, before: null, limit: 9 });
+      expect(changes).toMatchObject([{ canUndo: true }, { canUndo: true }]);
+      await app.stop();
+      expect(query(path('history.sqlite'), 'SELECT * FROM changes')).toEqual(waysBack);
+    }
+  });
+
+  test('that is only the spare copy is made anew', async () => {
+    const { folder, path } = sample('version-2');
+    writeFileSync(path('changes.spare.sqlite'), Buffer.alloc(8192, 7));
+    expect(await (await start(folder)).problems()).toBe('');
+  });
+
+  /** A history that is too large to be checked at each start. */
+  function withOnePageLost(table: string) {
+    const files = seeded(4500);
+    const sql = `SELECT max(pageno) - 1 AS page FROM dbstat WHERE name = '${table}' AND pagetype = 'leaf' AND path LIKE '/000/%'`;
+    const at = Number(query(files.path('history.sqlite'), sql)[0]!.page) * 4096;
+    writeFileSync(files.path('history.sqlite'), files.read('history.sqlite').fill(7, at, at + 4096));
+    return files;
+  }
+
+  test('loses only the calls on the damaged page', async () => {
+    const app = await start(withOnePageLost('calls').folder);
+    const { calls } = await app.owner('historySize', {});
+    expect([calls > 4480, calls < 4500]).toEqual([true, true]);
+    expect(await app.problems()).toContain(`could still be read (${calls})`);
+    expect(await app.search('quarantined')).not.toEqual([]);
+  });
+
   test('that is too large to check at each start is set aside after it has shown its damage', async () => {
-    const { folder, path, named, read } = seeded(4500);
-    const sql =
-      "SELECT max(pageno) - 1 AS page FROM dbstat WHERE name = 'calls' AND pagetype = 'leaf' AND path LIKE '/000/%'";
-    const at = Number(query(path('history.sqlite'), sql)[0]!.page) * 4096;
-    writeFileSync(path('history.sqlite'), read('history.sqlite').fill(7, at, at + 4096));
+    const { folder, named } = withOnePageLost('call_texts');
     const app = await start(folder);
     const file = join(scratchFolder(), 'all.jsonl');
     await expect(app.owner('exportHistory', { ...ALL, format: 'jsonl', file })).rejects.toThrow(
@@ -245,7 +330,9 @@ describe('a damaged database', () => {
       false,
     ]);
     await app.stop();
-    expect(await (await start(folder)).problems()).toContain('set aside');
+    const next = await start(folder);
+    expect(await next.problems()).toContain('set aside');
+    expect((await next.owner('historySize', {})).calls).toBe(4500);
     expect(named(/suspect/)).toEqual([]);
   });
 

@@ -17,6 +17,41 @@ describe('the server form', () => {
     expect(check({ address }).request?.form).toMatchObject(form);
   });
 
+  test.each([
+    'me@laptop:~$ ping host',
+    'me@laptop:~$ scp -P 22 file deploy@host:/srv/a b',
+    'mosh -p 22 host',
+  ])('refuses %s rather than guess at its server', (address) =>
+    expect(check({ address }).errors).toHaveProperty('address'),
+  );
+
+  test.each([
+    [
+      { address: '', user: 'root@host' },
+      { address: 'host', user: 'root' },
+    ],
+    [
+      { address: 'Host', user: 'root@host:2200' },
+      { address: 'host', user: 'root', port: 2200 },
+    ],
+    [
+      { address: 'host', user: 'ann@corp.test' },
+      { address: 'host', user: 'ann@corp.test' },
+    ],
+    [{ keyFile: ' "C:\\My keys\\id" ' }, { keyFile: 'C:\\My keys\\id' }],
+    [{ keyFile: "'/my keys/id'" }, { keyFile: '/my keys/id' }],
+  ])('understands %j', (typed, form) => {
+    expect(check(typed).request?.form).toMatchObject(form);
+  });
+
+  test('takes the jump host of a line from the list, and asks for one that is not there', () => {
+    const listed = [{ id: 'g', name: 'Gate', address: 'gate.test', port: 22, user: 'ann' }];
+    const through = (hop: string) => checkDraft({ ...blank, address: `ssh -J ${hop} host` }, null, listed);
+    for (const hop of ['gate', 'ann@gate.test']) expect(through(hop).request?.form.jump).toBe('g');
+    for (const hop of ['other', 'bob@gate.test', 'gate.test:2200'])
+      expect(through(hop).errors).toHaveProperty('jump');
+  });
+
   test('splits tags at commas and spaces, and keeps one of each', () => {
     expect(check({ tags: ' web,live  Web, ' }).request?.form.tags).toEqual(['web', 'live']);
   });

@@ -4,10 +4,12 @@ import type { DatabaseSync } from 'node:sqlite';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import type { CallDetail, CallView } from '../../contract/views.ts';
 import { JobOutput, pruneSpools } from '../output/index.ts';
+import { backlogOf, type Backlog } from '../store/backlog.ts';
 import type { CallRecord, Calls, CallTexts, StoredCall } from '../store/calls.ts';
 import { isDamage, suspect } from '../store/damage.ts';
-import { HISTORY_FILE, SPOOL_FOLDER } from '../store/data-files.ts';
+import { HISTORY_FILE, SPARE_FILE, SPOOL_FOLDER } from '../store/data-files.ts';
 import { rowOf } from '../store/database.ts';
+import { whyUnwritten } from '../store/disk-full.ts';
 import type { Servers } from '../store/servers.ts';
 import { Job, Quitting, viewOf, type JobKeeper } from './job.ts';
 import type { Masker } from './masker.ts';
@@ -15,9 +17,12 @@ import type { Masker } from './masker.ts';
 const ENDED_IN_MEMORY = 100;
 const FROM_HISTORY = "the history's copy of the output, whose cursors and line numbers may differ";
 
+const unwritable = (error: unknown) =>
+  `The history cannot be written: ${whyUnwritten(error)}. Gatehouse runs nothing new that it cannot record. Once that is put right, it records the calls that ended meanwhile and goes on by itself.`;
+
 interface Surroundings {
   dataFolder: string;
-  database?: DatabaseSync;
+  database: DatabaseSync;
   calls: Calls;
   masker: Masker;
   servers: Servers;
@@ -30,22 +35,25 @@ export type Arrival = Pick<CallRecord, 'client' | 'byOwner' | 'tool'>;
 export class Jobs implements JobKeeper {
   onEnded: (() => void) | undefined;
   readonly #around: Surroundings;
+  readonly #backlog: Backlog;
   readonly #spools: string;
   readonly #open = new Map<string, Job>();
   readonly #ended = new Map<string, Job>();
   #closed = false;
-  #unwritable: string | null = null;
   #damage: string | null = null;
 
   constructor(around: Surroundings) {
     this.#around = around;
+    this.#backlog = backlogOf(around.database);
+    this.#backlog.onChange = () => around.changed();
     this.#spools = join(around.dataFolder, SPOOL_FOLDER);
     mkdirSync(this.#spools, { recursive: true, mode: 0o700 });
   }
 
-  /** That the history is damaged, or why it could not be written the last time. */
+  /** That the history is damaged, or why it cannot be written. */
   get problem(): string | null {
-    return this.#damage ?? this.#unwritable;
+    const { failure } = this.#backlog;
+    return this.#damage ?? (failure ? unwritable(failure) : null);
   }
 
   get open(): Job[] {
@@ -95,7 +103,8 @@ export class Jobs implements JobKeeper {
       members: [],
       headers: {},
     };
-    return this.#track(new Job({ id: this.#write(() => this.#around.calls.add(record)), record }, this));
+    const id = this.#write(() => this.#backlog.now(() => this.#around.calls.add(record)));
+    return this.#track(new Job({ id, record }, this));
   }
 
   #track(job: Job): Job {
@@ -105,7 +114,7 @@ export class Jobs implements JobKeeper {
       this.#ended.set(job.id, job);
       this.onEnded?.();
       const [oldest] = this.#ended.keys();
-      if (oldest && this.#ended.size > ENDED_IN_MEMORY) this.#ended.delete(oldest);
+      if (oldest && this.#ended.size > ENDED_IN_MEMORY && this.#backlog.isEmpty) this.#ended.delete(oldest);
     });
     return job;
   }
@@ -142,12 +151,16 @@ export class Jobs implements JobKeeper {
 
   list(serverId: string, before: string | null, limit: number): CallView[] {
     const page = this.#around.calls.list(serverId, before, limit);
-    const views = page.map((stored) => this.#open.get(stored.id)?.view ?? viewOf(stored));
+    const views = page.map((stored) => this.#newerThanStored(stored.id)?.view ?? viewOf(stored));
     return views.filter((view) => view.serverId === null || view.serverId === serverId);
   }
 
+  #newerThanStored(id: string): Job | undefined {
+    return this.#backlog.isEmpty ? this.#open.get(id) : this.#inMemory(id);
+  }
+
   detail(id: string): CallDetail {
-    const job = this.#open.get(id);
+    const job = this.#newerThanStored(id);
     const stored = job ?? this.#around.calls.find(id);
     if (!stored) throw new Error('That call is no longer in the history.');
     const { sections, text, output, step } = job ? this.textsOf(job) : this.#around.calls.texts(id);
@@ -188,7 +201,10 @@ export class Jobs implements JobKeeper {
 
   save(job: Job): void {
     if (this.#closed) return;
-    this.#write(() => this.#around.calls.save(job.id, job.record, this.textsOf(job)));
+    const write = () => this.#around.calls.save(job.id, job.record, this.textsOf(job));
+    this.#write(() =>
+      job.record.endedAt === null ? this.#backlog.now(write) : this.#backlog.nowOrLater(write),
+    );
   }
 
   changed(job: Job): void {
@@ -220,20 +236,17 @@ export class Jobs implements JobKeeper {
 
   /** The file cannot be set aside while it is in use, so that waits for the next start. */
   reportDamage(error: unknown): Refusal {
-    this.#damage = `The history is damaged (${messageOf(error)}). The owner can start Gatehouse again, which checks it and sets it aside.`;
-    suspect(join(this.#around.dataFolder, HISTORY_FILE));
+    this.#damage = `The history is damaged (${messageOf(error)}). The owner can start Gatehouse again, which rescues all that can still be read.`;
+    for (const file of [HISTORY_FILE, SPARE_FILE]) suspect(join(this.#around.dataFolder, file));
     return new Refusal('app_failed', this.#damage);
   }
 
   #write<T>(work: () => T): T {
     try {
-      const result = work();
-      this.#unwritable = null;
-      return result;
+      return work();
     } catch (error) {
       if (isDamage(error)) throw this.reportDamage(error);
-      this.#unwritable = `The history cannot be written (${messageOf(error)}), and Gatehouse runs nothing that it cannot record. The owner can check for free space on this computer.`;
-      throw new Refusal('app_failed', this.#unwritable);
+      throw new Refusal('app_failed', unwritable(error));
     }
   }
 

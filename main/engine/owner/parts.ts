@@ -1,4 +1,3 @@
-import type { DatabaseSync } from 'node:sqlite';
 import type { Desktop } from '../../contract/desktop.ts';
 import type { ApprovalView } from '../../contract/views.ts';
 import type { OwnerAnswer, OwnerEvent, OwnerMethod, OwnerParams } from '../../contract/window.ts';
@@ -11,12 +10,13 @@ import type { Rules } from '../gate/rules.ts';
 import type { Hosts } from '../hosts/hosts.ts';
 import type { Prompts } from '../hosts/prompts.ts';
 import type { Account } from '../hosts/ssh/credential.ts';
+import type { ServerHistory } from '../store/server-history.ts';
 import type { Services } from '../tools/tool.ts';
 
 /** The parts of the engine that the owner's requests act on. */
 export interface Parts extends Services {
   desktop: Desktop;
-  database?: DatabaseSync;
+  serverHistory: ServerHistory;
   hosts: Hosts;
   prompts: Prompts;
   grants: Grants;

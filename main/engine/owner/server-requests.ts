@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { moveOf, secretsEndedBy } from '../../contract/server-edits.ts';
 import { isThisComputer, type Server } from '../../contract/settings.ts';
 import type { OwnerParams } from '../../contract/window.ts';
 import { loadPrivateKey } from '../hosts/keys/index.ts';
+import { SEVERAL } from '../jobs/job.ts';
 import { isKnownEncoding } from '../output/index.ts';
-import { accountOf, NEW_SERVER } from '../store/servers.ts';
+import { NEW_SERVER } from '../store/servers.ts';
 import { testConnection } from './connection-test.ts';
 import type { Handlers, Parts } from './parts.ts';
 
@@ -37,27 +39,31 @@ async function saveServer(parts: Parts, params: OwnerParams<'saveServer'>): Prom
     throw new Error('The address holds a port that is not a number from 1 to 65535.');
   if (form.jump && form.proxyCommand) throw new Error('Choose either a jump host or a proxy command.');
   servers.jumpsOf({ ...form, id });
-  const stays = old && accountOf(old) === accountOf(form);
+  const move = old ? moveOf(old, form) : 'none';
   if (pastedKey)
     await loadPrivateKey(
       Buffer.from(pastedKey),
-      passphrase ?? (stays ? secrets.get(old, 'passphrase') : undefined),
+      passphrase ?? (old && move === 'none' ? secrets.get(old, 'passphrase') : undefined),
     );
 
   // Access and secrets were given for one account on one machine.
-  const moved = stays ? undefined : old;
+  const moved = move === 'none' ? undefined : old;
   if (moved) grants.close(moved);
   if (old) await editServer(parts, id, () => ({ ...form, ...(moved && { machineId: '' }) }));
   else
     await servers.edit(
       (now) => (requireFreeName(), { servers: [...now.servers, { ...NEW_SERVER, ...form, id }] }),
     );
+  const server = servers.get(id);
   if (moved) {
     grants.close(moved);
     prompts.declineFor(id);
-    await secrets.removeAll(moved);
+    // A named secret is used only after a login, and each use asks, so it may follow to another port.
+    if (move === 'port') await secrets.copyNamed(moved, server);
+    await secrets.remove(moved);
+  } else if (old) {
+    await secrets.remove(old, secretsEndedBy(old, form));
   }
-  const server = servers.get(id);
   if (password !== undefined) await secrets.set(server, 'password', password);
   if (passphrase !== undefined) await secrets.set(server, 'passphrase', passphrase);
   if (pastedKey !== undefined) await secrets.set(server, 'key', pastedKey);
@@ -94,8 +100,17 @@ export const serverRequests = (parts: Parts) =>
       parts.hosts.renew(serverId);
       for (const job of parts.jobs.open)
         if (job.record.serverId === serverId) job.stop(new Error('Its server was removed.'));
-      await parts.secrets.removeAll(server);
+      await parts.secrets.remove(server);
+      await parts.masker.forget(serverId);
     },
+    countServerWork: ({ serverId }) => ({
+      undoable: parts.serverHistory.countUndoable(parts.servers.get(serverId)),
+      detached: parts.jobs.open.filter(({ record }) => record.serverId === serverId && record.detached)
+        .length,
+    }),
+    listRemovedServers: () =>
+      parts.serverHistory.servers().filter(({ id }) => id !== SEVERAL && !parts.servers.find(id)),
+    retryKeychain: () => parts.secrets.load(parts.servers.all),
     testConnection: ({ serverId }) => testConnection(parts, serverId),
     async trustHostKey({ serverId, fingerprint }) {
       const server = parts.servers.get(serverId);

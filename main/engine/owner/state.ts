@@ -40,9 +40,12 @@ export function stateOf(
     localFolders: parts.servers.localFolders,
     preferences: parts.servers.preferences,
     keychainProblem: parts.secrets.problem,
-    problems: [parts.servers.problem, ...parts.storeProblems, parts.jobs.problem].filter(
-      (problem) => problem !== null,
-    ),
+    problems: [
+      parts.servers.problem,
+      parts.servers.unsaved,
+      ...parts.storeProblems,
+      parts.jobs.problem,
+    ].filter((problem) => problem !== null),
     ...rest,
   };
 }

@@ -4,6 +4,8 @@ import { readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join, parse } from 'node:path';
 
 export const HISTORY_FILE = 'history.sqlite';
+export const SPARE_FILE = 'changes.spare.sqlite';
+export const RECIPES_FILE = 'recipes.sqlite';
 export const SPOOL_FOLDER = 'output';
 export const STAGING_FOLDER = 'staging';
 const LAST_ID_FILE = 'last-id';

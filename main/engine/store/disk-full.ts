@@ -11,6 +11,8 @@ export function isDiskFull(error: unknown): boolean {
     codeOf(error) === 'ENOSPC' ||
     codeOf(error) === 'EDQUOT' ||
     [SQLITE_FULL, SQLITE_IOERR_SHMSIZE].includes(sqliteCodeOf(error)) ||
+    // An error from Electron's main process arrives without its code.
+    /\b(ENOSPC|EDQUOT): /.test(error.message) ||
     isDiskFull(error.cause)
   );
 }

@@ -1,22 +1,26 @@
+import { renameSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
 import { messageOf } from '../../contract/refusal.ts';
 import { backlogOf } from './backlog.ts';
 import { Calls } from './calls.ts';
 import { dropSuspicion, isDamage, requireReadable, setAside } from './damage.ts';
-import { HISTORY_FILE, lastKnownId } from './data-files.ts';
+import { HISTORY_FILE, lastKnownId, RECIPES_FILE, SPARE_FILE } from './data-files.ts';
 import { historyMigrations } from './database.ts';
+import { isDiskFull, whyUnwritten } from './disk-full.ts';
 import { inspect, openDatabase } from './open.ts';
 import { recipeMigrations, RecipeStore } from './recipes.ts';
+import { rescueHistory, rescueRecipes } from './rescue.ts';
 import { Room } from './room.ts';
+import { keepSpare } from './spare.ts';
 
 interface Stored {
   file: string;
   migrations: readonly string[];
   /** Does what the start depends on. */
   start: (database: DatabaseSync) => unknown;
-  /** What the owner loses with it. */
-  loss: string;
+  /** Fills a new database from the damaged file, and says what came through. */
+  rescue: (dataFolder: string, target: DatabaseSync) => string;
 }
 
 function open({ file, migrations, start }: Stored): DatabaseSync {
@@ -31,54 +35,87 @@ function open({ file, migrations, start }: Stored): DatabaseSync {
   return database;
 }
 
+const unopened = ({ file }: Stored, cause: unknown) =>
+  new Error(`${file} cannot be opened, and was left as it is: ${whyUnwritten(cause)}.`, { cause });
+
 /** Gives the error if it means damage. Any other stops the start. */
-function attempt<Result>({ file }: Stored, work: () => Result): Result | Error {
+function attempt<Result>(stored: Stored, work: () => Result): Result | Error {
   try {
     return work();
   } catch (error) {
     if (error instanceof Error && isDamage(error)) return error;
-    throw new Error(`${file} cannot be opened, and was left as it is: ${messageOf(error)}.`, {
-      cause: error,
-    });
+    throw unopened(stored, error);
+  }
+}
+
+/** The damaged file stays in place until its successor is whole, so that a crash loses nothing. */
+function rebuild(dataFolder: string, stored: Stored): string {
+  const partial = `${stored.file}.rescued`;
+  const removePartial = () => {
+    for (const side of ['-wal', '-shm', '']) rmSync(partial + side, { force: true });
+  };
+  try {
+    removePartial();
+    const target = openDatabase(partial, stored.migrations);
+    let outcome;
+    try {
+      outcome = stored.rescue(dataFolder, target);
+      new Room(target).emptyLog();
+    } finally {
+      target.close();
+    }
+    const name = setAside(stored.file);
+    renameSync(partial, stored.file);
+    return `It was set aside as ${name} in the data folder. ${outcome}`;
+  } catch (error) {
+    removePartial();
+    throw unopened(stored, error);
   }
 }
 
 /** Opens both databases. `problems` are for the owner to read. */
 export function openStore(dataFolder: string) {
+  const problems: string[] = [];
   const ofHistory: Stored = {
     file: join(dataFolder, HISTORY_FILE),
     migrations: historyMigrations,
     start(database) {
       new Room(database).skipIdsTo(lastKnownId(dataFolder));
       const calls = new Calls(database);
-      return calls.unfinished().map(({ id }) => calls.texts(id));
+      for (const { id } of calls.unfinished()) calls.texts(id);
+      calls.withLeftovers();
+      try {
+        keepSpare(database, join(dataFolder, SPARE_FILE));
+      } catch (error) {
+        // The owner needs the window most when the disk is full. The next start brings the spare up to date.
+        if (!isDiskFull(error)) throw error;
+      }
     },
-    loss: 'The history starts anew: earlier changes cannot be undone from here, and jobs that were detached are no longer followed.',
+    rescue: rescueHistory,
   };
   const ofRecipes: Stored = {
-    file: join(dataFolder, 'recipes.sqlite'),
+    file: join(dataFolder, RECIPES_FILE),
     migrations: recipeMigrations,
     start: (database) => new RecipeStore(database).versions(''),
-    loss: 'Your own recipes are in that file. If you have exported them, import them again.',
+    rescue: rescueRecipes,
   };
   // Both are looked at before either is touched, so that a folder from a newer version stays as it is.
   const damage = new Map(
     [ofHistory, ofRecipes].map((each) => [each, attempt(each, () => inspect(each.file, each.migrations))]),
   );
-  const problems: string[] = [];
 
-  function openOrReplace(stored: Stored): DatabaseSync {
+  function openOrRebuild(stored: Stored): DatabaseSync {
     const found = damage.get(stored) ?? attempt(stored, () => open(stored));
     if (!(found instanceof Error)) return found;
     problems.push(
-      `${basename(stored.file)} is damaged (${found.message}). It was set aside as ${setAside(stored.file)} in the data folder. ${stored.loss}`,
+      `${basename(stored.file)} is damaged (${messageOf(found)}). ${rebuild(dataFolder, stored)}`,
     );
     return open(stored);
   }
 
-  const history = openOrReplace(ofHistory);
+  const history = openOrRebuild(ofHistory);
   try {
-    const recipes = openOrReplace(ofRecipes);
+    const recipes = openOrRebuild(ofRecipes);
     const close = () => {
       backlogOf(history).close();
       for (const database of [history, recipes]) database.close();

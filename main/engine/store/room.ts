@@ -113,6 +113,13 @@ export class Room {
     }
   }
 
+  /** For a history that has lost records, of which tasks nobody knows. */
+  noteGapInEveryTask(): void {
+    inTransaction(this.#database, () => {
+      for (const { id } of this.#sql('SELECT id FROM tasks').all()) this.#noteGap(Number(id));
+    });
+  }
+
   /** The receipt is made from the calls, and must not pass for the whole story once some are gone. */
   #noteGap(task: number): void {
     this.#sql(

@@ -20,11 +20,16 @@ const itemOf = (server: Server, slot: Slot) => `${accountOf(server)}/${server.id
 /** Secrets: in the OS keychain where there is one, and in memory for this run. */
 export class Secrets {
   problem: string | null = null;
-  /** Called when a keychain has appeared. */
+  /** Called when a keychain has appeared or gone. */
   onChange: (() => void) | undefined;
   /** Settles when the keychain has been read, which may have to wait for the owner to unlock it. */
   loaded: Promise<void> = Promise.resolve();
   readonly #values = new Map<string, string>();
+  /** By item, what the keychain has not taken yet. An empty value is a removal. */
+  readonly #unwritten = new Map<string, string>();
+  /** The servers whose secrets the keychain has not given yet. */
+  readonly #unread = new Map<string, Server>();
+  #syncing = Promise.resolve();
   /** Every value seen in this run. One that was replaced may still be valid somewhere, so it stays masked. */
   #known: readonly { name: string; value: string }[] = [];
   readonly #desktop: Desktop;
@@ -39,16 +44,10 @@ export class Secrets {
     return this.#known;
   }
 
+  /** Stores what is waiting for a keychain, and reads what the keychain has for these servers. */
   load(servers: readonly Server[]): Promise<void> {
-    this.loaded = this.#useKeychain(async () => {
-      await this.#desktop.getSecret('probe');
-      for (const server of servers) {
-        for (const slot of slotsOf(server)) {
-          const value = await readItem(this.#desktop, itemOf(server, slot));
-          if (value && this.get(server, slot) === undefined) this.hold(server, slot, value);
-        }
-      }
-    });
+    for (const server of servers) this.#unread.set(server.id, server);
+    this.loaded = this.#sync();
     return this.loaded;
   }
 
@@ -72,27 +71,64 @@ export class Secrets {
   }
 
   /** An empty value removes the secret. */
-  async set(server: Server, slot: Slot, value: string): Promise<void> {
-    await this.loaded;
-    const item = itemOf(server, slot);
-    if (value) {
-      this.hold(server, slot, value);
-      await this.#useKeychain(() => writeItem(this.#desktop, item, value));
-    } else if (this.#values.delete(item) || this.problem) {
-      await this.#useKeychain(() => writeItem(this.#desktop, item, ''));
+  set(server: Server, slot: Slot, value: string): Promise<void> {
+    return this.#setAll(server, [slot], value);
+  }
+
+  remove(server: Server, slots = slotsOf(server)): Promise<void> {
+    return this.#setAll(server, slots, '');
+  }
+
+  async copyNamed(from: Server, to: Server): Promise<void> {
+    await (this.problem ? this.#sync() : this.loaded);
+    for (const name of from.secretNames) {
+      const value = this.get(from, `named/${name}`);
+      if (value) await this.set(to, `named/${name}`, value);
     }
   }
 
-  async removeAll(server: Server): Promise<void> {
-    for (const slot of slotsOf(server)) await this.set(server, slot, '');
+  async #setAll(server: Server, slots: Slot[], value: string): Promise<void> {
+    await this.loaded;
+    for (const slot of slots) {
+      const item = itemOf(server, slot);
+      if (value) this.hold(server, slot, value);
+      if (value || this.#values.delete(item) || this.problem) this.#unwritten.set(item, value);
+    }
+    if (this.#unwritten.size > 0) await this.#sync();
   }
 
-  async #useKeychain(work: () => Promise<void>): Promise<void> {
-    try {
-      await work();
-      this.problem = null;
-    } catch (error) {
-      this.problem = messageOf(error);
+  /** `problem` is cleared only when the keychain and the memory agree. */
+  #sync(): Promise<void> {
+    this.#syncing = this.#syncing.then(async () => {
+      const before = this.problem;
+      try {
+        await this.#desktop.getSecret('probe');
+        await this.#writeUnwritten();
+        await this.#readUnread();
+        this.problem = null;
+      } catch (error) {
+        this.problem = messageOf(error);
+      }
+      if (this.problem !== before) this.onChange?.();
+    });
+    return this.#syncing;
+  }
+
+  async #writeUnwritten(): Promise<void> {
+    for (const [item, value] of this.#unwritten) {
+      await writeItem(this.#desktop, item, value);
+      if (this.#unwritten.get(item) === value) this.#unwritten.delete(item);
+    }
+  }
+
+  async #readUnread(): Promise<void> {
+    for (const [id, server] of this.#unread) {
+      for (const slot of slotsOf(server)) {
+        const item = itemOf(server, slot);
+        const value = await readItem(this.#desktop, item);
+        if (value && !this.#values.has(item) && !this.#unwritten.has(item)) this.hold(server, slot, value);
+      }
+      this.#unread.delete(id);
     }
   }
 }

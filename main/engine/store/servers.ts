@@ -12,7 +12,10 @@ import {
   type Server,
   type Settings,
 } from '../../contract/settings.ts';
+import { RETRY_MS } from './backlog.ts';
 import { datedName } from './data-files.ts';
+import { whyUnwritten } from './disk-full.ts';
+import { narrowsAccess } from './narrowing.ts';
 import { readSettings } from './settings-versions.ts';
 
 const FILE = 'settings.json';
@@ -47,12 +50,15 @@ function withThisComputer(stored: Settings): Settings {
 export class Servers {
   /** Why these are not the settings that were stored. */
   problem: string | null = null;
+  /** That the settings in effect are not stored yet, and why. */
+  unsaved: string | null = null;
   /** Called when something changes that no request is waiting for. */
   onChange: (() => void) | undefined;
   /** The stored settings could not be read, and nothing may overwrite them. */
   #isLocked = false;
-  /** The version of the stored settings, until a copy has been taken for their upgrade. */
-  #olderVersion: number | undefined;
+  /** The name under which the stored settings must be copied before they are replaced. */
+  #copyName: string | undefined;
+  #retry: NodeJS.Timeout | undefined;
   #settings: Settings = withThisComputer({
     version: SETTINGS_VERSION,
     servers: [],
@@ -79,20 +85,35 @@ export class Servers {
   }
 
   async #adopt(stored: unknown): Promise<void> {
-    const reading = readSettings(stored);
+    const kept = readSettings((await this.#desktop.loadSettings('spare').catch(() => null)) ?? '');
+    const spare = kept.state === 'read' && kept.repairs.length === 0 ? kept.settings : undefined;
+    const reading = readSettings(stored, spare);
     if (reading.state === 'newer') {
       this.#lock('they were written by a newer Gatehouse. Update Gatehouse to open them');
     } else if (reading.state === 'damaged') {
       const name = datedName(FILE, 'damaged');
       await this.#desktop.keepSettingsAs(name, 'move');
-      this.problem = `${FILE} is damaged (${reading.why}). It was set aside as ${name} in the data folder, and Gatehouse has started without your servers and preferences. To get them back, quit, repair that file and rename it to ${FILE}. Otherwise the default limits of the history apply from the next start.`;
+      const damage = `${FILE} is damaged (${reading.why}). It was set aside as ${name} in the data folder`;
+      this.problem = spare
+        ? `${damage}, and Gatehouse has gone back to the settings that it last saved.`
+        : `${damage}, and Gatehouse has started without your servers and preferences. To get them back, quit, repair that file and rename it to ${FILE}. Otherwise the default limits of the history apply from the next start.`;
+      if (spare) await this.#startWith(spare);
+    } else if (reading.repairs.length > 0) {
+      const name = (this.#copyName = datedName(FILE, 'damaged'));
+      this.problem = `Part of ${FILE} could not be used. ${reading.repairs.join(' ')} Everything else is as you left it. The file as it was is kept as ${name} in the data folder: to use it, quit, repair it and rename it to ${FILE}.`;
+      await this.#startWith(reading.settings);
+    } else if (reading.version < SETTINGS_VERSION) {
+      this.#copyName = datedName(FILE, `version-${reading.version}`);
+      await this.#startWith(reading.settings);
     } else {
       this.#settings = withThisComputer(reading.settings);
-      if (reading.version === SETTINGS_VERSION) return;
-      this.#olderVersion = reading.version;
-      // On a full disk the upgrade waits for the next edit.
-      await this.edit(() => ({})).catch(() => undefined);
     }
+  }
+
+  /** For settings that differ from the stored ones. On a full disk they are stored later. */
+  async #startWith(settings: Settings): Promise<void> {
+    this.#settings = withThisComputer(settings);
+    await this.edit(() => ({}));
   }
 
   #lock(why: string): void {
@@ -158,19 +179,34 @@ export class Servers {
     return hops;
   }
 
-  /** Edits take turns, and take effect only once they are stored. */
+  /** Edits take turns, and take effect once they are stored. One that only narrows access takes effect even if it cannot be. */
   edit(change: (current: Settings) => Partial<Settings>): Promise<void> {
     const saved = this.#saving.then(async () => {
       if (this.#isLocked) throw new Error(this.problem ?? '');
-      if (this.#olderVersion !== undefined)
-        await this.#desktop.keepSettingsAs(datedName(FILE, `version-${this.#olderVersion}`), 'copy');
-      this.#olderVersion = undefined;
       const next = withThisComputer({ ...this.#settings, ...change(this.#settings) });
-      await this.#desktop.saveSettings(next);
+      try {
+        if (this.#copyName !== undefined) await this.#desktop.keepSettingsAs(this.#copyName, 'copy');
+        this.#copyName = undefined;
+        await this.#desktop.saveSettings(next);
+        this.#noteUnsaved(null);
+      } catch (error) {
+        if (!narrowsAccess(this.#settings, next)) throw error;
+        this.#noteUnsaved(
+          `Your latest settings apply now, but are not saved: ${whyUnwritten(error).replace(/\.$/, '')}. Gatehouse keeps trying. If it quits first, the earlier settings come back.`,
+        );
+      }
       this.#settings = next;
     });
     this.#saving = saved.catch(() => undefined);
     return saved;
+  }
+
+  #noteUnsaved(notice: string | null): void {
+    clearTimeout(this.#retry);
+    if (notice !== null) this.#retry = setTimeout(() => void this.edit(() => ({})), RETRY_MS).unref();
+    if (notice === this.unsaved) return;
+    this.unsaved = notice;
+    this.onChange?.();
   }
 
   editServer(id: string, change: (server: Server) => Partial<Server>): Promise<void> {

@@ -29,7 +29,7 @@ export function ConnectionTab({ state, server }: ServerProps) {
   return (
     <Page>
       <div className="stack">
-        <NextStep state={state} server={server} />
+        <NextStep key={String(server.letIn)} state={state} server={server} />
         <OtherMachine server={server} />
         {local ? <OwnAccount user={server.user} /> : <Login state={state} server={server} />}
         <Access state={state} server={server} />

@@ -6,7 +6,7 @@ import { place, type ServerProps } from '../../state/place.ts';
 import { hopsOf } from '../../state/route.ts';
 import { Button } from '../../ui/button.tsx';
 import { Badge, Dot, Facts, type Tint } from '../../ui/layout.tsx';
-import { Failure } from '../../ui/notice.tsx';
+import { Failure, Notice } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 import { TestResult } from './test-result.tsx';
 
@@ -22,14 +22,16 @@ function standingOf({ connection: { state }, hostKeyQuestion }: ServerView, test
   return state === 'idle' && tested ? ['good', 'The test succeeded'] : states[state];
 }
 
-function howItLogsIn({ login, keyFile, held }: ServerView): string {
+function howItLogsIn({ login, keyFile, held }: ServerView, hasKeychain: boolean): string {
+  const holding = (secret: string) =>
+    hasKeychain ? `Logs in with the stored ${secret}` : `Remembers the ${secret} until Gatehouse quits`;
   switch (login) {
     case 'password':
-      return held.password ? 'Logs in with the stored password' : 'No password is stored';
+      return held.password ? holding('password') : 'No password is stored';
     case 'key':
       return keyFile ? `Logs in with the key ${keyFile}` : 'No key file is chosen';
     case 'pasted_key':
-      return held.pastedKey ? 'Logs in with the stored key' : 'No key is stored';
+      return held.pastedKey ? holding('key') : 'No key is stored';
     case 'agent':
       return `Logs in with the SSH agent${keyFile && `, ${keyFile} first`}`;
   }
@@ -70,6 +72,22 @@ function LastOutcome({ state, server }: ServerProps) {
   return test && !outdated && <TestResult report={test} state={state} server={server} />;
 }
 
+function AfterRefusal({ server: { id, user, login, connection } }: { server: ServerView }) {
+  // A credential that is missing has a next step of its own.
+  if (connection.state !== 'failed' || connection.code === 'credentials_missing') return null;
+  return (
+    <Notice
+      tone="info"
+      action={<Button onPress={() => place.set({ page: 'form', serverId: id })}>Correct the login</Button>}
+    >
+      <strong>Next:</strong> check that {user} is the right user, and{' '}
+      {login === 'password'
+        ? 'type the password again. If you have forgotten it, ask your hosting provider how to reset it.'
+        : 'that this is the key that the server was given for that user.'}
+    </Notice>
+  );
+}
+
 export function Login({ state, server }: ServerProps) {
   const test = useCell(connectionTest(server.id));
   const [tint, words] = standingOf(server, test !== 'testing' && test?.ok === true);
@@ -80,7 +98,7 @@ export function Login({ state, server }: ServerProps) {
           <Dot tint={tint} />
           <span className="two-lines">
             <strong>{words}</strong>
-            <small>{howItLogsIn(server)}</small>
+            <small>{howItLogsIn(server, state.keychainProblem === null)}</small>
           </span>
           <Button icon={Cable} isPending={test === 'testing'} onPress={() => void testConnection(server.id)}>
             Test connection
@@ -90,6 +108,9 @@ export function Login({ state, server }: ServerProps) {
           </Button>
         </div>
         {!server.hostKeyQuestion && <LastOutcome state={state} server={server} />}
+        {test !== 'testing' && test?.failed === 'login' && test.failedAt === null && (
+          <AfterRefusal server={server} />
+        )}
       </div>
       <Particulars state={state} server={server} />
     </section>

@@ -48,8 +48,12 @@ export function NextStep({ state, server }: ServerProps) {
   const used = calls?.some(
     (call) => call.serverId === serverId && call.status !== 'refused' && !isOwners(call),
   );
-  if (used !== false) return null;
-  const reached = local || server.letIn || (test !== 'testing' && test?.ok === true);
+  // A refused login has its next step beside the test's result.
+  const wasRefused = test !== 'testing' && test?.failed === 'login' && test.failedAt === null;
+  if (used !== false || wasRefused) return null;
+  // The machine id is known only from a login.
+  const reached =
+    local || server.letIn || server.machineId !== '' || (test !== 'testing' && test?.ok === true);
   return (
     <Notice tone="info">
       <strong>Next:</strong> {firstUseStep({ state, server }, reached)}

@@ -21,7 +21,7 @@ export function RemoveServer({ server }: { server: ServerView }) {
           }}
         >
           <strong>Remove {server.name} from Gatehouse?</strong> Its secrets and rules are forgotten, and its
-          changes can no longer be undone from here.
+          changes can no longer be undone from here. Its history stays, under Settings.
         </Confirm>
       ) : (
         <Button look="quiet" icon={Trash2} isPending={action.pending} onPress={() => setAsking(true)}>

@@ -10,6 +10,7 @@ import { Field } from '../../ui/field.tsx';
 import { Form } from '../../ui/form.tsx';
 import { Badge, Part } from '../../ui/layout.tsx';
 import { Outcome } from '../../ui/notice.tsx';
+import { SecretInput } from '../../ui/secret-input.tsx';
 
 export function NamedSecrets({ server: { id: serverId, secretNames, held } }: { server: ServerView }) {
   const [name, setName] = useState('');
@@ -63,11 +64,11 @@ export function NamedSecrets({ server: { id: serverId, secretNames, held } }: { 
           value={name}
           onChange={setName}
         />
-        <Field label="Secret value" type="password" value={value} onChange={setValue}>
+        <SecretInput label="Secret value" value={value} onChange={setValue}>
           <Button type="submit" isDisabled={!name.trim() || !value || nameError !== undefined}>
             {secretNames.includes(name.trim()) ? 'Replace secret' : 'Add secret'}
           </Button>
-        </Field>
+        </SecretInput>
       </Form>
       <Outcome report={action.report} />
     </Part>

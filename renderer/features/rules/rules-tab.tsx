@@ -5,6 +5,7 @@ import type { OwnerAnswer } from '../../../main/contract/window.ts';
 import { cell, cells, useCell } from '../../state/cell.ts';
 import { ask, change } from '../../state/engine.ts';
 import type { ServerProps } from '../../state/place.ts';
+import { setDraft, type Unsaved } from '../../state/unsaved.ts';
 import { useAction } from '../../state/use-action.ts';
 import { useAnswer } from '../../state/use-answer.ts';
 import { Button } from '../../ui/button.tsx';
@@ -31,6 +32,18 @@ function textsOf({ rules, patterns: { alwaysAsk, never, secretPaths } }: ServerV
   };
 }
 
+function usePatterns({ alwaysAsk, never, secretPaths }: Texts): OwnerPatterns {
+  return useMemo(
+    () => ({ alwaysAsk: toList(alwaysAsk), never: toList(never), secretPaths: toList(secretPaths) }),
+    [alwaysAsk, never, secretPaths],
+  );
+}
+
+const unsavedRules = (serverId: string, which: string): Unsaved => ({
+  at: { page: 'server', serverId, tab: 'rules' },
+  fact: `Your edits of ${which} are not saved, and do not apply yet`,
+});
+
 function Editor({ server, general }: { server: ServerView; general: OwnerAnswer<'readRules'> }) {
   const serverId = server.id;
   const serverDraft = serverDrafts(serverId);
@@ -40,29 +53,30 @@ function Editor({ server, general }: { server: ServerView; general: OwnerAnswer<
   const action = useAction();
   const text = editedText ?? savedText;
   const texts = edited ?? textsOf(server);
-  const { alwaysAsk, never, secretPaths } = texts;
-  const patterns = useMemo(
-    () => ({ alwaysAsk: toList(alwaysAsk), never: toList(never), secretPaths: toList(secretPaths) }),
-    [alwaysAsk, never, secretPaths],
-  );
+  const patterns = usePatterns(texts);
   const unsaved = editedText !== null || edited !== null;
+
+  const setGeneral = (next: string | null) =>
+    setDraft(generalDraft, next, unsavedRules(serverId, 'the general rules'));
+  const setOwn = (next: Texts | null) =>
+    setDraft(serverDrafts(serverId), next, unsavedRules(serverId, `the rules for ${server.name}`));
 
   const bind = (key: keyof Texts) => ({
     value: texts[key],
     onChange: (value: string) => {
-      serverDraft.set({ ...texts, [key]: value });
+      setOwn({ ...texts, [key]: value });
     },
   });
 
   async function save() {
     if (edited) {
       await change('saveServerRules', { serverId, rules: edited.rules, patterns });
-      if (serverDraft.get() === edited) serverDraft.set(null);
+      if (serverDraft.get() === edited) setOwn(null);
     }
     if (editedText !== null) {
       await change('saveGeneralRules', { text: editedText });
       setSavedText((await ask('readRules', {})).text);
-      if (generalDraft.get() === editedText) generalDraft.set(null);
+      if (generalDraft.get() === editedText) setGeneral(null);
     }
     return { ok: true, message: 'The rules are saved.' };
   }
@@ -74,9 +88,9 @@ function Editor({ server, general }: { server: ServerView; general: OwnerAnswer<
           title="Briefing"
           about="An assistant must accept these rules before it starts, and again when they change. They guide it but cannot force it: the access level and your approvals do that."
         >
-          <Field label="General rules, for all servers" rows={9} value={text} onChange={generalDraft.set} />
+          <Field label="General rules, for all servers" rows={9} value={text} onChange={setGeneral} />
           {text !== general.defaultText && (
-            <Button onPress={() => generalDraft.set(general.defaultText)}>Restore default</Button>
+            <Button onPress={() => setGeneral(general.defaultText)}>Restore default</Button>
           )}
           <Field
             label="This server's own rules"
@@ -116,8 +130,8 @@ function Editor({ server, general }: { server: ServerView; general: OwnerAnswer<
           look="quiet"
           isDisabled={!unsaved}
           onPress={() => {
-            generalDraft.set(null);
-            serverDraft.set(null);
+            setGeneral(null);
+            setOwn(null);
             action.dismiss();
           }}
         >

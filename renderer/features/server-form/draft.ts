@@ -13,6 +13,8 @@ export interface Draft extends Omit<ServerForm, 'port' | 'tags'>, Record<SecretK
   port: string;
   tags: string;
   route: 'direct' | 'jump' | 'proxy';
+  /** The jump host as a pasted line named it. */
+  jumpHost?: string;
 }
 
 export function draftOf(server: ServerForm | null, proposal?: Pick<ProposalView, 'name' | 'fields'>): Draft {
@@ -30,19 +32,46 @@ export function draftOf(server: ServerForm | null, proposal?: Pick<ProposalView,
   };
 }
 
-/** Moves what else was typed as the address, such as a user or a port, to its own field. */
-export function spreadAddress(draft: Draft): Draft {
-  const {
-    address,
-    user = draft.user,
-    port = draft.port,
-    keyFile,
-    route = draft.route,
-  } = parseAddress(draft.address);
-  const spread = { ...draft, address, user, port: String(port), route };
-  if (keyFile === undefined) return spread;
-  return { ...spread, keyFile, login: draft.login === 'agent' ? 'agent' : 'key' };
+type Listed = Pick<ServerView, 'id' | 'name' | 'address' | 'port' | 'user'>;
+
+/** The one server in the list that a line's `-J` names. */
+function findJumpHost(typed: string, servers: readonly Listed[]): string | null {
+  const { address, user, port } = parseAddress(typed);
+  const [found, ...others] = servers.filter(
+    (server) =>
+      (user ?? server.user) === server.user &&
+      (nameKey(server.address) === nameKey(address)
+        ? (port ?? 22) === server.port
+        : nameKey(server.name) === nameKey(address) && (port ?? server.port) === server.port),
+  );
+  return found && others.length === 0 ? found.id : null;
 }
+
+/** A user such as ann@corp.example exists, so the part after @ moves only if it cannot be part of the name. */
+function spreadUser(draft: Draft): Draft {
+  const { address, user } = parseAddress(draft.user);
+  if (user === undefined) return draft;
+  const isServer = ['', nameKey(address)].includes(nameKey(draft.address));
+  return isServer ? spreadLine({ ...draft, address: draft.user }, []) : draft;
+}
+
+function spreadLine(draft: Draft, servers: readonly Listed[]): Draft {
+  const typed = parseAddress(draft.address);
+  const { address, user = draft.user, port = draft.port, keyFile, route = draft.route, jumpHost } = typed;
+  return {
+    ...draft,
+    address,
+    user,
+    port: String(port),
+    route,
+    ...(jumpHost !== undefined && { jumpHost, jump: findJumpHost(jumpHost, servers) }),
+    ...(keyFile !== undefined && { keyFile, login: draft.login === 'agent' ? 'agent' : 'key' }),
+  };
+}
+
+/** Moves what else was typed as the address or the user, such as a port, to its own field. */
+export const spreadAddress = (draft: Draft, servers: readonly Listed[] = []): Draft =>
+  spreadUser(spreadLine(draft, servers));
 
 function portOf(text: string): number {
   if (text.trim() === '') return 22;
@@ -54,10 +83,10 @@ function tagsOf(text: string): string[] {
   return words.filter((word, at) => words.findIndex((other) => nameKey(other) === nameKey(word)) === at);
 }
 
-/** Whether the draft names another login than the one that the held secrets were entered for. */
-export function hasMoved(typed: Draft, server: ServerView): boolean {
-  const { address, port, user } = spreadAddress(typed);
-  return address !== server.address || portOf(port) !== server.port || user.trim() !== server.user;
+/** The login that saving the draft would store. */
+export function loginOf(typed: Draft): Pick<ServerForm, 'address' | 'port' | 'user' | 'login'> {
+  const { address, port, user, login } = spreadAddress(typed);
+  return { address, port: portOf(port), user: user.trim(), login };
 }
 
 export type Checked =
@@ -75,8 +104,8 @@ function secretsOf({ login, password, passwordWithKey, passphrase, pastedKey, su
   return Object.fromEntries(Object.entries(secrets).filter(([, value]) => value !== undefined));
 }
 
-export function checkDraft(typed: Draft, serverId: string | null): Checked {
-  const draft = spreadAddress(typed);
+export function checkDraft(typed: Draft, serverId: string | null, servers: readonly Listed[] = []): Checked {
+  const draft = spreadAddress(typed, servers);
   const parsed = serverForm.safeParse({
     ...draft,
     port: portOf(draft.port),

@@ -3,6 +3,7 @@ import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Field } from '../../ui/field.tsx';
 import { More } from '../../ui/layout.tsx';
+import { SecretInput } from '../../ui/secret-input.tsx';
 import { Select } from '../../ui/select.tsx';
 import type { Draft, Fields } from './draft.ts';
 
@@ -10,24 +11,32 @@ interface SecretProps {
   label: string;
   hint: string;
   held: boolean | undefined;
+  /** Whether a held secret is known to outlast this run. */
+  isStored?: boolean;
   /** Makes it a text area, which cannot be masked. */
   rows?: number;
   value: string | null;
   onChange: (value: string | null) => void;
 }
 
-function SecretField({ held, value, ...props }: SecretProps) {
+function SecretField({ held, isStored = false, value, ...props }: SecretProps) {
   const kept = held && value !== null;
   const placeholder = kept
-    ? 'Stored. Leave empty to keep it.'
+    ? `${isStored ? 'Stored' : 'Entered before'}. Leave empty to keep it.`
     : held
       ? 'Will be forgotten when you save.'
       : '';
-  const look = props.rows ? { mono: true, spellCheck: 'false' } : { type: 'password' };
+  const Input = props.rows ? Field : SecretInput;
   return (
-    <Field {...props} {...look} value={value ?? ''} placeholder={placeholder}>
+    <Input
+      {...props}
+      mono={props.rows !== undefined}
+      spellCheck="false"
+      value={value ?? ''}
+      placeholder={placeholder}
+    >
       {kept && <Button onPress={() => props.onChange(null)}>Forget</Button>}
-    </Field>
+    </Input>
   );
 }
 
@@ -69,7 +78,13 @@ export function LoginFields({
     <>
       <Select label="Log in with" options={logins} {...bind('login')} />
       {login === 'password' && (
-        <SecretField label="Password" hint={keeping} held={held?.password} {...bind('password')} />
+        <SecretField
+          label="Password"
+          hint={keeping}
+          isStored={hasKeychain}
+          held={held?.password}
+          {...bind('password')}
+        />
       )}
       {login === 'key' && <KeyFileField label="Key file" hint="The private key." bind={bind} />}
       {login === 'pasted_key' && (
@@ -77,6 +92,7 @@ export function LoginFields({
           label="Private key"
           hint={`All of it, in OpenSSH, PEM or PuTTY format. ${keeping}`}
           rows={4}
+          isStored={hasKeychain}
           held={held?.pastedKey}
           {...bind('pastedKey')}
         />
@@ -103,6 +119,7 @@ export function LoginFields({
               ? 'Only for a key file that has one and is not in the agent.'
               : 'Only if the key has one.'
           }
+          isStored={hasKeychain}
           held={held?.passphrase}
           {...bind('passphrase')}
         />

@@ -38,10 +38,23 @@ function JumpHost({ bind, servers, serverId }: Props) {
 
 export function RouteFields(props: Props) {
   const { draft, bind } = props;
+  const lacksJump = draft.route === 'jump' && draft.jump === null;
+  const isIncomplete = lacksJump || (draft.route === 'proxy' && draft.proxyCommand === '');
   return (
-    <More label="Route and algorithms" open={draft.route !== 'direct' || draft.oldAlgorithms}>
+    <More
+      label="Route and algorithms"
+      open={draft.route !== 'direct' || draft.oldAlgorithms}
+      key={draft.jumpHost}
+      mustOpen={isIncomplete}
+    >
       <Select label="Connect" options={routes} {...bind('route')} />
       {draft.route === 'jump' && <JumpHost {...props} />}
+      {lacksJump && draft.jumpHost !== undefined && (
+        <Notice tone="warning">
+          The line goes through <code>{draft.jumpHost}</code>. Choose it here. If it is not in your list,
+          cancel, add it as a server of its own, and then paste the line again.
+        </Notice>
+      )}
       {draft.route === 'proxy' && (
         <>
           <Field

@@ -1,9 +1,12 @@
 import { useState } from 'react';
+import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { AppState, ServerView } from '../../../main/contract/views.ts';
+import { cells, useCell } from '../../state/cell.ts';
 import { connectionTest, testConnection } from '../../state/connection-test.ts';
 import { change } from '../../state/engine.ts';
 import { place, showServer } from '../../state/place.ts';
 import { acceptProposal } from '../../state/proposals.ts';
+import { setDraft } from '../../state/unsaved.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Field } from '../../ui/field.tsx';
@@ -12,8 +15,9 @@ import { Page } from '../../ui/layout.tsx';
 import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 import { KeychainNotice } from '../settings/keychain-notice.tsx';
-import { checkDraft, draftOf, hasMoved, spreadAddress, type Fields } from './draft.ts';
+import { checkDraft, draftOf, spreadAddress, type Draft, type Fields } from './draft.ts';
 import { LoginFields, MoreOptions } from './login-fields.tsx';
+import { keptSecrets, Losses } from './losses.tsx';
 import { RouteFields } from './route-fields.tsx';
 
 interface Props {
@@ -23,38 +27,54 @@ interface Props {
   proposalJob: string | undefined;
 }
 
-const holdsAny = ({ named, ...others }: ServerView['held']) =>
-  named.length > 0 || Object.values(others).includes(true);
+/** By suggestion or server. A half-filled form outlasts a look at another page. */
+const drafts = cells<Draft | null>(null);
+
+const USER_HINT = 'The account on the server, such as root or ubuntu.';
+const USER_WITH_AT_HINT =
+  'All of this is sent as the user. If the part after @ is the server, remove it here.';
 
 export function ServerFormPage({ state, server, proposalJob }: Props) {
   const proposal = state.proposals.find(({ job }) => job === proposalJob);
-  const [draft, setDraft] = useState(() => draftOf(server, proposal));
+  const [untouched] = useState(() => draftOf(server, proposal));
+  const edited = drafts(proposalJob ?? server?.id ?? '');
+  const draft = useCell(edited) ?? untouched;
+  const hops = state.servers.filter((other) => other !== server && !isThisComputer(other));
   const [submitted, setSubmitted] = useState(false);
   const action = useAction();
-  const checked = checkDraft(draft, server?.id ?? null);
+  const checked = checkDraft(draft, server?.id ?? null, hops);
   const errors = submitted ? checked.errors : undefined;
-  const moved = server !== null && hasMoved(draft, server);
   // These fields may be folded away, along with their own marks.
   const foldedError = errors?.jump ?? errors?.proxyCommand ?? errors?.encoding;
+
+  function keep(next: Draft | null): void {
+    setDraft(edited, JSON.stringify(next) === JSON.stringify(untouched) ? null : next, {
+      fact: server ? `Your edits of ${server.name} are not saved` : 'The new server is not saved',
+      at: { page: 'form', serverId: server?.id ?? null, proposal: proposalJob },
+    });
+  }
+  const edit = (change: (before: Draft) => Draft) => keep(change(edited.get() ?? untouched));
+  const spread = () => edited.get() && edit((before) => spreadAddress(before, hops));
 
   const bind: Fields['bind'] = (key) => ({
     value: draft[key],
     error: errors?.[key],
     onChange: (value) => {
-      setDraft((before) => ({ ...before, [key]: value }));
+      edit((before) => ({ ...before, [key]: value }));
     },
   });
-  const fields = { draft, bind, held: moved ? undefined : server?.held };
+  const fields = { draft, bind, held: server ? keptSecrets(server, draft) : undefined };
 
   function save(thenTest: boolean): void {
     const { request } = checked;
     setSubmitted(true);
-    setDraft(spreadAddress);
+    spread();
     if (!request || action.pending) return;
     action.run(async () => {
       const { serverId } = await change('saveServer', request);
       connectionTest(serverId).set(null);
       showServer(serverId);
+      keep(null);
       if (proposal) await acceptProposal(proposal.job);
       if (thenTest) await testConnection(serverId);
     });
@@ -95,18 +115,18 @@ export function ServerFormPage({ state, server, proposalJob }: Props) {
             label="Address"
             placeholder="shop.example.com"
             hint="Or paste a line such as ssh -p 2222 root@host."
-            onBlur={() => setDraft(spreadAddress)}
+            onBlur={spread}
             {...bind('address')}
           />
           <Field label="Port" inputMode="numeric" placeholder="22" {...bind('port')} />
         </div>
-        <Field label="User" hint="The account on the server, such as root or ubuntu." {...bind('user')} />
-        {moved && holdsAny(server.held) && (
-          <Notice tone="warning">
-            The address, port or user has changed. Stored secrets are only sent to the login that they were
-            entered for, so enter them again.
-          </Notice>
-        )}
+        <Field
+          label="User"
+          hint={draft.user.includes('@') ? USER_WITH_AT_HINT : USER_HINT}
+          onBlur={spread}
+          {...bind('user')}
+        />
+        {server && <Losses server={server} draft={draft} />}
         <LoginFields {...fields} hasKeychain={state.keychainProblem === null} />
         <KeychainNotice problem={state.keychainProblem} />
         <div className="description-and-tags">
@@ -133,6 +153,7 @@ export function ServerFormPage({ state, server, proposalJob }: Props) {
             <Button
               look="quiet"
               onPress={() => {
+                keep(null);
                 if (server) showServer(server.id);
                 else place.set(null);
               }}

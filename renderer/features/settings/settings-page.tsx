@@ -9,6 +9,7 @@ import { Outcome } from '../../ui/notice.tsx';
 import { AbsenceSettings, ConfirmationSetting } from './access-settings.tsx';
 import { HistorySettings } from './history-settings.tsx';
 import { KeychainNotice } from './keychain-notice.tsx';
+import { RemovedServers } from './removed-servers.tsx';
 import { Setting, usePreferences } from './setting.tsx';
 
 function LocalFolders({ folders }: { folders: string[] }) {
@@ -98,6 +99,7 @@ export function SettingsPage({ state }: { state: AppState }) {
       <AbsenceSettings {...preferences} />
       <ConfirmationSetting {...preferences} servers={state.servers} />
       <HistorySettings {...preferences} />
+      <RemovedServers />
       <LocalFolders folders={state.localFolders} />
       <OwnFiles />
     </Page>

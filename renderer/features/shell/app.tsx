@@ -11,6 +11,7 @@ import { GuidePage } from '../guide/guide-page.tsx';
 import { ImportPage } from '../import/import-page.tsx';
 import { RecipesPage } from '../recipes/recipes-page.tsx';
 import { ServerFormPage } from '../server-form/server-form-page.tsx';
+import { RemovedServerPage } from '../settings/removed-servers.tsx';
 import { SettingsPage } from '../settings/settings-page.tsx';
 import { TaskList } from '../tasks/task-list.tsx';
 import { TaskPage } from '../tasks/task-page.tsx';
@@ -18,6 +19,7 @@ import { WaitingPanel } from '../waiting/waiting-panel.tsx';
 import { ServerPage } from './server-page.tsx';
 import { Sidebar } from './sidebar.tsx';
 import { Strip } from './strip.tsx';
+import { UnsavedNotices } from './unsaved-notices.tsx';
 
 /** Where the owner went last if that still exists, else the first server, else the guide. */
 function settle(wanted: Place | null, { servers }: AppState): Place {
@@ -36,6 +38,8 @@ function Content({ state, here }: { state: AppState; here: Place }) {
       return <ImportPage />;
     case 'settings':
       return <SettingsPage state={state} />;
+    case 'removed':
+      return <RemovedServerPage key={here.id} state={state} id={here.id} name={here.name} />;
     case 'tasks':
       return here.task === undefined ? <TaskList /> : <TaskPage key={here.task} task={here.task} />;
     case 'recipes':
@@ -54,11 +58,12 @@ function Content({ state, here }: { state: AppState; here: Place }) {
   }
 }
 
-function Problems({ state }: { state: AppState }) {
+function Problems({ state, here }: { state: AppState; here: Place }) {
   const restarted = useCell(engineRestarted);
   return (
     <div className="problems stack">
       <Notices state={state} />
+      <UnsavedNotices state={state} here={here} />
       {restarted && (
         <Notice tone="warning" onDismiss={() => engineRestarted.set(false)}>
           Gatehouse's engine stopped and was started again, so every switch was turned off. Look in Activity
@@ -93,7 +98,7 @@ export function App() {
       <Sidebar state={state} here={here} />
       <Strip state={state} />
       <main>
-        <Problems state={state} />
+        <Problems state={state} here={here} />
         <Content state={state} here={here} />
       </main>
       <WaitingPanel state={state} />
