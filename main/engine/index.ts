@@ -1,5 +1,4 @@
 /** Puts the engine together. It imports nothing from Electron, so tests run it directly. */
-import { randomBytes } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Engine, EngineOptions } from '../contract/desktop.ts';
@@ -139,7 +138,6 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     leftovers,
     terminals,
     fileTurns: new Turns(),
-    maskKey: randomBytes(32),
   };
   const approvals = new Approvals<ApprovalView>((raised) => {
     events.flush();
