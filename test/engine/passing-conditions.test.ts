@@ -49,6 +49,11 @@ test('a start-up file that was broken for a moment does not take the POSIX shell
   expect((await app.exec('pwd', { cwd: '/etc' })).body).toBe('/etc\n');
 });
 
+test('a start-up file that runs tmux is not taken for a device without a POSIX shell', async () => {
+  startUpFile('exec tmux');
+  expect(await reconnect()).toMatchObject({ ok: false, message: expect.stringContaining('.bashrc') });
+});
+
 test("an expired password is named, changed in the owner's terminal, and then forgotten", async () => {
   await server.run(`echo 'password required pam_unix.so' | tee -a /etc/pam.d/sshd > /etc/pam.d/passwd
 chage -d 0 deploy`);

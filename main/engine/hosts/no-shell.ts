@@ -19,7 +19,7 @@ export class StaleLogin extends NoShell {}
 export const OUT_OF_RESOURCES =
   /\bv?fork\b|temporarily unavailable|cannot allocate|out of memory|too many (open files|logins|processes)|no more processes/i;
 const EXPIRED = /password change required|password has expired|required to change your password/i;
-const SHUT_OUT = /^\s*$|currently not available|sftp connections only|please login as/i;
+const SHUT_OUT = /^\s*$|currently not available|sftp connections only|please login as|not a terminal/i;
 
 export const START_UP_ADVICE =
   "The cause may be the account's shell, or a start-up file such as ~/.bashrc that starts another program.";
