@@ -158,8 +158,8 @@ export interface ChangeView {
   title: string;
   reason: string | null;
   at: number;
-  /** `put_back`: a check or the guard reversed it. `unknown`: the connection was lost meanwhile. */
-  state: 'applied' | 'undone' | 'put_back' | 'unknown';
+  /** `put_back`: a check, the guard or a stop reversed it. `unknown`: Gatehouse did not see how it ended. */
+  state: 'in_progress' | 'undoing' | 'applied' | 'undone' | 'put_back' | 'unknown';
   /** The guard reversed it, because a fresh login failed. */
   lockedOut?: boolean;
   canUndo: boolean;

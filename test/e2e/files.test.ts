@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
 import { openWorld, type World } from '../support/app-world.ts';
@@ -57,6 +57,26 @@ test('a bad edit of nginx.conf is put back by nginx -t, and a good one is undone
   await owner.row('Undone').waitFor();
   expect(read()).toBe(original);
   expect((await server.run('nginx -t')).code).toBe(0);
+});
+
+test("a folder upload's card opens each diff, and the change reads In progress until it ends", async () => {
+  const { owner, server, call } = world;
+  const remote_path = await folderOfUser('shop', 'echo Monday > hours.txt && echo 10 > prices.txt');
+  const local_path = mkdtempSync(join(world.project, 'shop-'));
+  writeFileSync(join(local_path, 'hours.txt'), 'Tuesday\n');
+  writeFileSync(join(local_path, 'prices.txt'), '12\n');
+  const go = join(server.home, 'go');
+  const check = `until [ -e ${go} ]; do sleep 0.05; done`;
+  const saving = call('remote_save', { remote_path, local_path, mode: '777', check });
+  await owner.card.getByText('sets the mode of 2 files to 777').waitFor();
+  await owner.card.getByText('hours.txt', { exact: true }).click();
+  await owner.card.locator('.added', { hasText: 'Tuesday' }).waitFor();
+  const approved = owner.approve(saving);
+  await owner.row('In progress').waitFor();
+  expect(await owner.page.getByText('Outcome unknown').count()).toBe(0);
+  writeFileSync(go, '');
+  expect((await approved).headers.status).toBe('done');
+  await owner.row('In progress').waitFor({ state: 'detached' });
 });
 
 test('the owner browses by keyboard, reads a file as text, and reaches more as root', async () => {

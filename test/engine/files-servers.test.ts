@@ -64,7 +64,7 @@ describe.each(servers)('files with %s', (_name, options, sudo) => {
     }
     await done('remote_save', { remote_path: `${path}/a/b/new`, content: 'x' });
     expect([modeOf(`${path}/a/b/new`), modeOf(`${path}/a/b`)]).toEqual(['644', '755']);
-    expect(statSync(`${path}/a/b/new`).uid).toBe(sudo ? 0 : world.server.uid);
+    expect(statSync(`${path}/a/b/new`).uid).toBe(world.server.uid);
   });
 
   test('a save writes through a link and keeps it, and a loop is refused', async () => {

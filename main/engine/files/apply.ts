@@ -1,12 +1,13 @@
 /**
  * Makes a change to files. One shell on the server, the keeper, stays open throughout. When it ends for
  * any reason, a lost connection or a killed app included, it clears the stage away and puts back a
- * change that was not completed and checked.
+ * change that was not completed and checked. It gets its commands in batches, so that a stop is heard
+ * between two of them.
  */
 import { randomBytes } from 'node:crypto';
 import { limits } from '../../contract/limits.ts';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
-import { capture } from '../hosts/capture.ts';
+import { capture, type Captured } from '../hosts/capture.ts';
 import { ConnectionLost, type Shell } from '../hosts/host.ts';
 import { quote } from '../hosts/quote.ts';
 import { defineCommand, type Command } from '../jobs/command-script.ts';
@@ -15,10 +16,12 @@ import { Guard, reversalOf, type GuardVerdict } from '../jobs/guard.ts';
 import type { Job, Outcome } from '../jobs/job.ts';
 import type { Step, WayBack } from '../store/changes.ts';
 import type { Place } from './locate.ts';
-import { fileTrouble, inGroups, shellFunctions, writeBytes } from './shell-functions.ts';
+import { PRINT_MOUNTED, unseenByContainers } from './mounts.ts';
+import { batches, fileTrouble, shellFunctions, writeBytes } from './shell-functions.ts';
 import type { Source } from './sources.ts';
-import { backupCommands, forwardCommands, restoreScript } from './steps.ts';
-import type { Remote, Survey } from './survey.ts';
+import { backupCommands, flushCommand, forwardCommands, restoreScript } from './steps.ts';
+import { sha256, type Remote, type Survey } from './survey.ts';
+import { writeFunctions } from './write-functions.ts';
 
 export interface FileChange {
   place: Place;
@@ -33,7 +36,7 @@ export interface FileChange {
 
 /** What became of a change that reached the files. One that did not is thrown as a refusal. */
 export type Applied =
-  | { state: 'applied'; guard?: string }
+  | { state: 'applied'; guard?: string; unseen?: string | undefined }
   | { state: 'put_back'; result: Outcome | Refusal }
   | { state: 'unknown'; why: string };
 
@@ -41,18 +44,27 @@ type Phase = 'stage' | 'backup' | 'conflict' | 'apply';
 
 const A_CENTURY_IN_DAYS = 36_500;
 
+/** Backing up more than this takes long enough to be worth a round trip in which a stop is heard. */
+const QUICK_BACKUP_BYTES = 8 * 1024 * 1024;
+
 const unknown = (why: string): Applied => ({ state: 'unknown', why });
 
 class Keeper {
   readonly stage: string;
   readonly backup: string;
+  /** The text of the backup's restore.sh, and a command that runs it only if it is whole. */
+  readonly restore: { script: Buffer; command: string };
+  /** Whether a command that changes the files has been sent. */
+  touched = false;
+  /** What the commands have printed. */
+  printed = '';
   readonly #shell: Shell;
   readonly #remote: Remote;
   readonly #path: string;
   #opening: string;
-  #queued: string[] = [];
+  #queued: { phase: Phase; command: string }[] = [];
 
-  constructor(shell: Shell, remote: Remote, { place, source }: FileChange) {
+  constructor(shell: Shell, remote: Remote, { place, source, steps }: FileChange) {
     const unique = randomBytes(6).toString('hex');
     const name = `${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}-${unique}`;
     this.#shell = shell;
@@ -60,9 +72,14 @@ class Keeper {
     this.#path = place.path;
     this.backup = `${place.privateFolder}/backups/${name}`;
     this.stage = `${place.baseWritable ? place.base.replace(/\/$/, '') : this.backup}/.gatehouse-${unique}`;
-    this.#opening = `${shellFunctions(remote.facts)}export LC_ALL=C
+    const functions = writeFunctions(remote.facts);
+    const script = Buffer.from(`${functions}backup=${quote(this.backup)}\n${restoreScript(steps)}`);
+    const file = quote(`${this.backup}/restore.sh`);
+    const command = `if holds ${file} ${sha256(script)}; then sh ${file}; else echo 'The backup is gone or damaged.' >&2; false; fi`;
+    this.restore = { script, command };
+    this.#opening = `${functions}export LC_ALL=C
 stage=${quote(this.stage)} backup=${quote(this.backup)} touched= unsettled=
-restore() { unsettled=; sh "$backup/restore.sh"; }
+restore() { unsettled=; ${command}; }
 tidy() {
   [ -z "$unsettled" ] || restore
   [ -n "$touched" ] || rm -rf "$backup"
@@ -71,25 +88,47 @@ tidy() {
 trap tidy EXIT; trap '' HUP PIPE; trap 'exit 1' INT TERM
 `;
     // An undo must not clear out the very backup that it reads.
-    const days = source.readsBackups ? A_CENTURY_IN_DAYS : limits.backupDays;
+    const days = source.backups ? A_CENTURY_IN_DAYS : limits.backupDays;
     this.queue('backup', [`make_private backups ${name} ${days}`]);
-    this.queue('stage', ['(umask 077; mkdir "$stage")']);
+    // A default ACL overrides the umask, while BusyBox's `mkdir -m` drops the setgid bit that new files need.
+    this.queue('stage', [
+      'mkdir -m 700 "$stage"',
+      '{ [ ! -g "${stage%/*}/" ] || [ -g "$stage" ] || { rmdir "$stage" && new_folders 700 "$stage"; }; }',
+    ]);
   }
 
   queue(phase: Phase, commands: string[]): void {
-    this.#queued.push(`gh_note=${phase}`, inGroups(commands.map((command) => `${command} || return`)));
+    for (const command of commands) this.#queued.push({ phase, command });
   }
 
-  /** Runs what is queued. Returns the complaint if it failed while applying; earlier failures are thrown. */
-  async flush(signal?: AbortSignal): Promise<string | undefined> {
-    const text = `${this.#opening}work() {\n${this.#queued.join('\n')}\n}\nwork`;
-    [this.#opening, this.#queued] = ['', []];
-    const { code, note, stderr } = await capture(this.#shell, {
-      text,
-      inPlace: true,
-      ...(signal && { signal }),
-    });
-    if (code === 0) return undefined;
+  /**
+   * Runs what is queued, until `stop` aborts. Returns the complaint if it failed while applying; earlier
+   * failures are thrown.
+   */
+  async flush(stop: AbortSignal): Promise<string | undefined> {
+    for (const batch of batches(this.#queued.splice(0))) {
+      if (stop.aborted) break;
+      const lines = batch.map(
+        ({ phase, command }, at) =>
+          `${phase === batch[at - 1]?.phase ? '' : `gh_note=${phase}\n`}${command} || return`,
+      );
+      const text = `${this.#opening}work() {\n${lines.join('\n')}\n}\nwork`;
+      this.#opening = '';
+      this.touched ||= batch.some(({ phase }) => phase === 'apply');
+      // Once files are touched, the shell must stay open to report what became of them.
+      const exit = await capture(this.#shell, {
+        text,
+        inPlace: true,
+        ...(!this.touched && { signal: stop }),
+      });
+      this.printed += exit.stdout.toString();
+      if (exit.code !== 0) return this.#complaintOf(exit);
+    }
+    if (!this.touched) stop.throwIfAborted();
+    return undefined;
+  }
+
+  #complaintOf({ note, stderr }: Captured): string {
     if (note === 'apply') return stderr;
     if (note === 'conflict') {
       throw new Refusal(
@@ -102,11 +141,11 @@ trap tidy EXIT; trap '' HUP PIPE; trap 'exit 1' INT TERM
     throw fileTrouble(`Nothing was changed. ${what}`, stderr, this.#remote.access.sudo);
   }
 
-  /** A keeper that was ended is as good as a lost one: nobody knows what it did last. */
-  async succeeds(text: string): Promise<boolean> {
+  /** Returns the complaint if it fails. A keeper that was ended is as good as a lost one: nobody knows what it did last. */
+  async attempt(text: string): Promise<string | undefined> {
     const exit = await capture(this.#shell, { text, inPlace: true }).catch(() => undefined);
     if (typeof exit?.code !== 'number') throw new ConnectionLost('The shell on the server was ended.');
-    return exit.code === 0;
+    return exit.code === 0 ? undefined : exit.stderr.split('\n').slice(0, 5).join(' ');
   }
 
   /** Tidies up before the result is given, so that nobody sees the stage afterwards. */
@@ -122,10 +161,25 @@ trap tidy EXIT; trap '' HUP PIPE; trap 'exit 1' INT TERM
 }
 
 function reversal(remote: Remote, keeper: Keeper, { check, checkEnv }: FileChange): string {
-  const restore = `sh ${quote(`${keeper.backup}/restore.sh`)}`;
+  const restore = `( ${shellFunctions(remote.facts)}${keeper.restore.command} )`;
   if (check === undefined) return restore;
   // The check is what reloads the service, so it has to run again for the old files to count.
   return `${defineCommand({ script: check, env: checkEnv, sudo: false }, remote.facts, newToken())}${restore}; back=$?; gh_command; exit $back`;
+}
+
+const notAllBack = (cause: string, complaint: string, keeper: Keeper) =>
+  unknown(
+    `${cause} The old content could not all be put back. ${complaint} The backups are in ${keeper.backup}.`,
+  );
+
+async function putBackAfterStop(job: Job, keeper: Keeper): Promise<Applied> {
+  const stopped = messageOf(job.signal.reason);
+  job.note(`${stopped} The files are being put back.`);
+  const complaint = await keeper.attempt('restore');
+  if (complaint !== undefined) return notAllBack(stopped, complaint, keeper);
+  const forOwner = 'It was stopped partway, and every file is back as it was before.';
+  const note = `${stopped} It had begun, so the old content is back: every file is as it was before this call.`;
+  return { state: 'put_back', result: { status: 'cancelled', headers: { note }, forOwner } };
 }
 
 async function runCheck(job: Job, remote: Remote, keeper: Keeper, check: Command): Promise<Applied> {
@@ -140,18 +194,12 @@ async function runCheck(job: Job, remote: Remote, keeper: Keeper, check: Command
     headers: { note: messageOf(error) },
   }));
   if (checked.exitCode === 0) {
-    await keeper.succeeds('unsettled=');
+    await keeper.attempt('unsettled=');
     return { state: 'applied' };
   }
-  if (!(await keeper.succeeds('restore'))) {
-    return unknown(
-      `The check failed, and the old content could not all be put back. It is in ${keeper.backup}.`,
-    );
-  }
-  if (job.signal.aborted) {
-    const note = `${messageOf(job.signal.reason)} The check had not passed, so the old content is back.`;
-    return { state: 'put_back', result: { status: 'cancelled', headers: { note } } };
-  }
+  if (job.signal.aborted) return putBackAfterStop(job, keeper);
+  const complaint = await keeper.attempt('restore');
+  if (complaint !== undefined) return notAllBack('The check failed.', complaint, keeper);
   const how =
     typeof checked.exitCode === 'number'
       ? 'failed'
@@ -171,15 +219,17 @@ async function commit(
   guard: Guard,
 ): Promise<Applied> {
   const { steps, place, source, check } = change;
-  keeper.queue('conflict', ['as_planned']);
+  const isAllNew = !source.backups && steps.every(({ before }) => before.kind === 'missing');
+  keeper.queue('conflict', [...(isAllNew ? [] : [PRINT_MOUNTED]), 'as_planned']);
   keeper.queue('apply', [
     'touched=1 unsettled=1',
     ...forwardCommands(steps, place.path, source),
     ...(check === undefined ? ['unsettled='] : []),
   ]);
   try {
-    const complaint = await keeper.flush();
+    const complaint = await keeper.flush(job.signal);
     guard.changeIsMade();
+    if (complaint === undefined && job.signal.aborted) return await putBackAfterStop(job, keeper);
     if (complaint === undefined) {
       return check === undefined
         ? { state: 'applied' }
@@ -189,18 +239,17 @@ async function commit(
             sudo: remote.access.sudo,
           });
     }
-    if (await keeper.succeeds('restore && touched=')) {
+    const notBack = await keeper.attempt('restore && touched=');
+    if (notBack === undefined) {
       throw fileTrouble(
         `Nothing was changed. ${place.path} could not be written`,
         complaint,
         remote.access.sudo,
       );
     }
-    return unknown(
-      `It failed halfway (${complaint}) and could not all be put back. The old content is in ${keeper.backup}.`,
-    );
+    return notAllBack(`It failed halfway (${complaint}).`, notBack, keeper);
   } catch (error) {
-    if (!(error instanceof ConnectionLost)) throw error;
+    if (!(error instanceof ConnectionLost) || !keeper.touched) throw error;
     const unchecked =
       check === undefined ? '' : ' The server puts back a change whose check was not seen to pass.';
     return unknown(
@@ -229,9 +278,11 @@ export async function applyChange(
   let applied: Applied | undefined;
   let armed = false;
   try {
-    const open = () => keeper.flush(job.signal);
+    const open = (commands: string[] = []) => {
+      keeper.queue('stage', commands);
+      return keeper.flush(job.signal);
+    };
     keeper.queue('stage', await change.source.deliver({ job, remote, stage: keeper.stage, open }));
-    const restore = `${shellFunctions(remote.facts)}backup=${quote(keeper.backup)}\n${restoreScript(steps)}`;
     // A file that has changed or gone is a conflict, whatever its copy makes of it.
     const copies = backupCommands(steps).map(
       (copy) => `{ ${copy} || { as_planned || gh_note=conflict; false; }; }`,
@@ -239,10 +290,12 @@ export async function applyChange(
     keeper.queue('backup', [
       `as_planned() { ${change.survey.unchanged}; }; :`,
       ...copies,
-      writeBytes(Buffer.from(restore), '"$backup/restore.sh"'),
+      writeBytes(keeper.restore.script, '"$backup/restore.sh"'),
+      ...(copies.length > 0 || guardSeconds !== undefined ? [flushCommand(copies.length)] : []),
     ]);
+    const isSlow = copies.length > 1 || (place.entry?.size ?? 0) > QUICK_BACKUP_BYTES;
+    if (isSlow || guardSeconds !== undefined) await open();
     if (guardSeconds !== undefined) {
-      await open();
       await guard.arm(guardSeconds, reversal(remote, keeper, change));
       armed = true;
     }
@@ -260,5 +313,7 @@ export async function applyChange(
     if (applied?.state === 'applied') keeper.release();
     else await keeper.close();
   }
+  if (applied.state === 'applied')
+    applied = { ...applied, unseen: unseenByContainers(steps, keeper.printed) };
   return armed ? afterGuard(applied, await guard.settle(job)) : applied;
 }

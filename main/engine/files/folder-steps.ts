@@ -5,7 +5,9 @@ import { Refusal } from '../../contract/refusal.ts';
 import { oneLine } from '../../contract/result.ts';
 import { query } from '../hosts/capture.ts';
 import { quote } from '../hosts/quote.ts';
-import type { PathState, Step } from '../store/changes.ts';
+import type { Owner, PathState, Step } from '../store/changes.ts';
+import { inodesOf, withOtherNames, type Inode } from './hard-links.ts';
+import { inheritancesOf, type Inheritance, type NewEntries } from './inheritance.ts';
 import { listWhole, parentsFirst } from './listing.ts';
 import type { Place } from './locate.ts';
 import { fileTrouble, inBatches } from './shell-functions.ts';
@@ -13,10 +15,8 @@ import type { StagedItem } from './staging.ts';
 import { foldersAbove } from './steps.ts';
 import { matches, survey, type Remote, type Seen, type Survey } from './survey.ts';
 
-export interface Modes {
-  file?: number | undefined;
-  folder?: number | undefined;
-}
+/** An entry that travels, with the mode and owner that it will have. `isNew` is false if one of its kind is there. */
+export type UploadItem = StagedItem & { isNew: boolean; owner: Owner | null };
 
 export function usable(seen: Seen, remote: Remote): PathState {
   if (seen.kind !== 'unusable') return seen;
@@ -24,9 +24,9 @@ export function usable(seen: Seen, remote: Remote): PathState {
 }
 
 /** The folders between the nearest one that exists and the place. */
-export function missingParents(place: Place, mode: number | undefined): Step[] {
+export function missingParents(place: Place, entries: NewEntries): Step[] {
   const steps: Step[] = [];
-  const after: PathState = { kind: 'folder', mode: (mode ?? 0o777 & ~place.umask) | 0o700, owner: null };
+  const after: PathState = { kind: 'folder', ...entries.folder(0o777, place.inheritance) };
   for (let path = posix.dirname(place.path); path.length > place.base.length; path = posix.dirname(path)) {
     steps.unshift({ path, before: { kind: 'missing' }, after });
   }
@@ -34,17 +34,15 @@ export function missingParents(place: Place, mode: number | undefined): Step[] {
 }
 
 /** A file that is there keeps its owner and mode, except that it becomes executable when its source is. */
-function stateAfter(item: StagedItem, before: PathState, modes: Modes, umask: number): PathState {
-  if (item.kind === 'link') return { kind: 'link', target: item.target, owner: null };
-  if (item.kind === 'folder') {
-    return before.kind === 'folder'
-      ? before
-      : { kind: 'folder', mode: (modes.folder ?? item.mode & ~umask) | 0o700, owner: null };
-  }
-  if (before.kind !== 'file')
-    return { kind: 'file', sha256: item.sha256, mode: modes.file ?? item.mode & ~umask, owner: null };
+function stateAfter(item: StagedItem, before: PathState, entries: NewEntries, from: Inheritance): PathState {
+  const { wanted } = entries;
+  if (item.kind === 'link') return { kind: 'link', target: item.target, owner: entries.owner(from) };
+  if (item.kind === 'folder')
+    return before.kind === 'folder' ? before : { kind: 'folder', ...entries.folder(item.mode, from) };
+  if (before.kind !== 'file') return { kind: 'file', sha256: item.sha256, ...entries.file(item.mode, from) };
   const executable = item.mode & 0o100 && !(before.mode & 0o100) ? (before.mode & 0o444) >> 2 : 0;
-  return { ...before, sha256: item.sha256, mode: modes.file ?? before.mode | executable };
+  const mode = wanted.mode ?? before.mode | executable;
+  return { kind: 'file', sha256: item.sha256, mode, owner: wanted.owner ?? before.owner };
 }
 
 /** Git's data never comes with an upload, and Gatehouse's own folders hold the way back. */
@@ -79,8 +77,10 @@ export async function sparingOccupied(
 export interface FolderSteps {
   steps: Step[];
   survey: Survey;
-  /** What has to travel, with its final modes. */
-  items: StagedItem[];
+  /** What has to travel, with the folders above it. */
+  items: UploadItem[];
+  /** Of the files that are replaced or removed. */
+  inodes: Map<string, Inode>;
   unchanged: number;
 }
 
@@ -89,7 +89,7 @@ export async function folderSteps(
   remote: Remote,
   place: Place,
   items: StagedItem[],
-  options: { modes: Modes; replace: boolean; exclude: string[]; leftOut: string[] },
+  options: { entries: NewEntries; replace: boolean; exclude: string[]; leftOut: string[] },
 ): Promise<FolderSteps> {
   const pathOf = (name: string) => posix.join(place.path, name);
   const named = new Set(items.map((item) => item.name));
@@ -115,17 +115,29 @@ export async function folderSteps(
       after: { kind: 'missing' },
     };
   });
-  const travelling: StagedItem[] = [];
   const newFolders = new Set<string>();
-  let unchanged = 0;
-  for (const item of items) {
+  const compared = items.map((item) => {
     const path = pathOf(item.name);
     // Below a link that becomes a folder, the survey has seen some other place.
     const before = usable(
       newFolders.has(posix.dirname(path)) ? { kind: 'missing' } : surveyed.stateOf(path),
       remote,
     );
-    const after = stateAfter(item, before, options.modes, place.umask);
+    if (item.kind === 'folder' && before.kind !== 'folder') newFolders.add(path);
+    return { item, path, before };
+  });
+  const receiving = compared
+    .filter(({ item, before }) => item.name !== '.' && (item.kind === 'link' || item.kind !== before.kind))
+    .map(({ path }) => posix.dirname(path))
+    .filter((folder) => folder !== place.base && !newFolders.has(folder));
+  const inheritances = await inheritancesOf(remote, [...new Set(receiving)]);
+
+  const travelling: UploadItem[] = [];
+  let unchanged = 0;
+  for (const { item, path, before } of compared) {
+    const from = inheritances.get(posix.dirname(path)) ?? place.inheritance;
+    if (newFolders.has(path)) inheritances.set(path, from);
+    const after = stateAfter(item, before, options.entries, from);
     if (
       !options.replace &&
       before.kind !== 'missing' &&
@@ -138,22 +150,29 @@ export async function folderSteps(
     }
     const same = matches(before, after);
     if (!same) steps.push({ path, before, after });
-    if (!same && after.kind === 'folder') newFolders.add(path);
     if (same && after.kind !== 'folder') unchanged++;
-    else
-      travelling.push({
-        ...item,
-        mode: 'mode' in after ? after.mode | (after.kind === 'folder' ? 0o700 : 0) : 0o777,
-      });
+    else if (after.kind !== 'missing') {
+      const mode = after.kind === 'link' ? 0o777 : after.mode;
+      travelling.push({ ...item, mode, owner: after.owner, isNew: before.kind !== after.kind });
+    }
   }
-  const possible = await sparingOccupied(
-    remote,
-    parentsFirst(steps, (step) => step.path),
-  );
+  const isChanged = ({ kind, isNew }: UploadItem) => isNew || kind !== 'folder';
+  const needed = new Set(['.', ...travelling.filter(isChanged).flatMap(({ name }) => withParents(name))]);
+  const [possible, inodes] = await Promise.all([
+    sparingOccupied(
+      remote,
+      parentsFirst(steps, (step) => step.path),
+    ),
+    inodesOf(remote, steps),
+  ]);
   return {
-    steps: [...missingParents(place, options.modes.folder), ...possible.steps],
+    steps: [
+      ...missingParents(place, options.entries),
+      ...(await withOtherNames(remote, place.path, possible.steps, inodes)),
+    ],
     survey: surveyed,
-    items: travelling,
+    items: travelling.filter(({ name }) => needed.has(name)),
+    inodes,
     unchanged,
   };
 }

@@ -3,6 +3,7 @@ import type { FileEntry } from '../../contract/views.ts';
 import { query } from '../hosts/capture.ts';
 import { absolutePath } from '../hosts/host.ts';
 import { quote } from '../hosts/quote.ts';
+import { inheritanceCommand, readInheritances, type Inheritance } from './inheritance.ts';
 import { readDetails } from './listing.ts';
 import { detailsCommand, fileTrouble, shellFunctions } from './shell-functions.ts';
 import { readSurvey, type Remote, type Survey } from './survey.ts';
@@ -14,6 +15,8 @@ export interface Place {
   /** The path itself if it is a folder, else the nearest folder above it that exists. */
   base: string;
   baseWritable: boolean;
+  /** Of `base`, if a survey was asked for. */
+  inheritance: Inheritance;
   umask: number;
   privateFolder: string;
   entry: FileEntry | undefined;
@@ -26,6 +29,8 @@ export interface Place {
 }
 
 const [LOOP, NOT_A_FOLDER] = [90, 91];
+
+const NOTHING_INHERITED: Inheritance = { owner: { uid: 0, gid: 0 }, setgid: false, aclMode: undefined };
 
 const RESOLVE = `hops=0
 while [ -L "$path" ]; do
@@ -53,6 +58,7 @@ export async function locate(
 ${RESOLVE}
 printf '%s\\0' "$path" "$base" "$([ -w "$base" ] && echo yes)" "$(umask)" "$private"
 ${detailsCommand(remote.facts)} "$path" 2>/dev/null; printf '\\0'
+${want.survey ? inheritanceCommand(remote.facts, ['"$base"']) : ':'}; printf '\\0'
 ${want.survey ? 'look "$path"' : ''}
 printf '\\0//\\0'
 if [ -f "$path" ] && [ -r "$path" ]; then printf C; head -c ${want.bytes + 1} "$path"; fi`;
@@ -64,7 +70,8 @@ if [ -f "$path" ] && [ -r "$path" ]; then printf C; head -c ${want.bytes + 1} "$
 
   let at = 0;
   const field = () => stdout.toString('utf8', at, (at = stdout.indexOf(0, at) + 1) - 1);
-  const [path, base, writable, umask, privateFolder, details] = [
+  const [path, base, writable, umask, privateFolder, details, inherited] = [
+    field(),
     field(),
     field(),
     field(),
@@ -84,6 +91,7 @@ if [ -f "$path" ] && [ -r "$path" ]; then printf C; head -c ${want.bytes + 1} "$
     path,
     base,
     baseWritable: writable === 'yes',
+    inheritance: readInheritances(inherited)[0] ?? NOTHING_INHERITED,
     umask: parseInt(umask, 8),
     privateFolder,
     entry: readDetails(details)[0],

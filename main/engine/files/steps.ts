@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { withParents } from '../../contract/exclude.ts';
 import { quote } from '../hosts/quote.ts';
 import type { PathState, Step } from '../store/changes.ts';
-import { octal } from './shell-functions.ts';
+import { inGroups, octal } from './shell-functions.ts';
 import type { Source } from './sources.ts';
 
 const ownerOf = (state: Exclude<PathState, { kind: 'missing' }>) =>
@@ -34,16 +34,32 @@ function remove(path: string, state: PathState): string[] {
   return [state.kind === 'folder' ? `{ rmdir ${quote(path)} 2>/dev/null || :; }` : `rm -f ${quote(path)}`];
 }
 
+function relink(path: string, state: PathState): string[] {
+  if (state.kind !== 'file' || !state.otherName) return [];
+  return [`relink ${quote(state.otherName)} ${quote(path)} ${state.sha256}`];
+}
+
 export function backupCommands(steps: Step[]): string[] {
   return steps.flatMap(({ path, before }, index) =>
-    before.kind === 'file' ? `cp -p ${quote(path)} ${copyOf(index)}` : [],
+    before.kind === 'file' ? `cp -a ${quote(path)} ${copyOf(index)}` : [],
   );
 }
 
+/** Above this many files, flushing their whole disk is quicker than flushing each. */
+const FLUSHED_BY_NAME = 32;
+
+/** Flushes the backup to disk. An older `sync` knows neither names nor `-f`, and flushes every disk. */
+export const flushCommand = (copies: number) =>
+  copies <= FLUSHED_BY_NAME
+    ? '(cd "$backup" && sync ./* . .. ../..)'
+    : '{ sync -f "$backup" 2>/dev/null || sync; }';
+
 export function forwardCommands(steps: Step[], root: string, source: Source): string[] {
-  const removals = steps
-    .toReversed()
-    .flatMap((step) => (isRewrite(step) ? [] : remove(step.path, step.before)));
+  const childrenFirst = [...steps.entries()].toReversed();
+  const removeOld = ([index, step]: [number, Step]) => {
+    if (step.before.kind === 'folder') return `remove_folder ${quote(step.path)} ${copyOf(index)}`;
+    return isRewrite(step) ? [] : remove(step.path, step.before);
+  };
   const brought = new Set<string>();
   const additions = steps.flatMap((step, index) => {
     const { before, after } = step;
@@ -53,24 +69,29 @@ export function forwardCommands(steps: Step[], root: string, source: Source): st
     if (comesWhole) brought.add(step.path);
     if (brought.has(posix.dirname(step.path))) return [];
     if (after.kind === 'link') return `make_link ${quote(after.target)} ${path} ${ownerOf(after)}`;
-    if (after.kind === 'folder' && !comesWhole) return `make_folder ${path} ${attributes(after)}`;
+    if (after.kind === 'folder' && !comesWhole)
+      return `make_folder ${path} ${attributes(after)} ${quote(source.backups?.get(step.path) ?? '')}`;
     if (before.kind !== 'file' || after.kind !== 'file') return `place ${staged} ${path}`;
-    return `put ${staged} ${path} ${attributes(after)} ${octal(before.mode)} ${copyOf(index)}`;
+    return `put ${staged} ${path} ${attributes(after)} ${octal(before.mode)} ${copyOf(index)} ${before.sha256}`;
   });
   // The stage may lie in the very folder that goes.
-  const outermost = steps
-    .toReversed()
-    .filter(
-      ({ path, before, after }) =>
-        before.kind === 'folder' && after.kind === 'missing' && isWithin(root, path),
-    )
-    .flatMap((step) => remove(step.path, step.before));
-  return [...removals, ...additions, '{ rm -rf "$stage" || :; }', ...outermost];
+  const outermost = childrenFirst.filter(
+    ([, { path, before, after }]) =>
+      before.kind === 'folder' && after.kind === 'missing' && isWithin(root, path),
+  );
+  return [
+    ...childrenFirst.flatMap(removeOld),
+    ...additions,
+    ...steps.flatMap(({ path, after }) => relink(path, after)),
+    '{ rm -rf "$stage" || :; }',
+    ...outermost.flatMap(removeOld),
+  ];
 }
 
 /**
  * Puts back whatever part of the change was made, and touches nothing that is no longer as the change
- * left it. It can run at any time and twice. It exits with 0 only if all is as it was before.
+ * left it. It can run at any time and twice. It exits with 0 only if all is as it was before, and
+ * otherwise names what is not.
  */
 export function restoreScript(steps: Step[]): string {
   const links = new Set(
@@ -97,14 +118,19 @@ export function restoreScript(steps: Step[]): string {
   const additions = each(steps, (step, index) => {
     const { path, before, after } = step;
     if (before.kind === 'missing') return [];
-    if (before.kind === 'folder') return [`make_folder ${quote(path)} ${attributes(before)}`];
+    if (before.kind === 'folder')
+      return [`make_folder ${quote(path)} ${attributes(before)} ${copyOf(index)}`];
     if (before.kind === 'link')
       return [`make_link ${quote(before.target)} ${quote(path)} ${ownerOf(before)}`];
-    const ours = test(path, isRewrite(step) ? after : { kind: 'missing' });
-    return [`${ours} && back ${copyOf(index)} ${quote(path)} ${attributes(before)}`];
+    const hashes = `${before.sha256} ${after.kind === 'file' ? after.sha256 : 'none'}`;
+    return [`restore_file ${copyOf(index)} ${quote(path)} ${attributes(before)} ${hashes} || failed=1`];
   });
+  const relinks = each(steps, ({ path, before }) => relink(path, before));
   const proofs = each(steps, ({ path, before, after }) =>
-    before.kind === 'missing' && after.kind === 'folder' ? [] : [`${test(path, before)} || exit 1`],
+    before.kind === 'file' || (before.kind === 'missing' && after.kind === 'folder')
+      ? []
+      : [`${test(path, before)} || complain ${quote(`${path} is not as it was before.`)} || failed=1`],
   );
-  return [...removals, ...additions, ...proofs, 'exit 0\n'].join('\n');
+  // Inside braces, a script that was cut short runs nothing.
+  return `{ failed=0\n${inGroups([...removals, ...additions, ...relinks, ...proofs])}\nexit $failed; }\n`;
 }

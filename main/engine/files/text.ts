@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import { structuredPatch } from 'diff';
 import iconv from 'iconv-lite';
 import { Refusal } from '../../contract/refusal.ts';
 
@@ -43,25 +42,6 @@ export function encodeFile({ text, encoding }: FileText): Buffer {
     );
   }
   return bytes;
-}
-
-/** Unified hunks. Where the texts are too unlike to compare quickly, all of the one is replaced by the other. */
-export function diffOf(before: string, after: string): string {
-  const patch = structuredPatch('', '', before, after, '', '', { context: 3, timeout: 500 });
-  const signed = (sign: string, text: string) =>
-    text
-      ? text
-          .replace(/\n$/, '')
-          .split('\n')
-          .map((line) => sign + line)
-      : [];
-  if (!patch) return [...signed('-', before), ...signed('+', after)].join('\n');
-  return patch.hunks
-    .flatMap((hunk) => [
-      `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,
-      ...hunk.lines,
-    ])
-    .join('\n');
 }
 
 export function sizeInWords(bytes: number): string {

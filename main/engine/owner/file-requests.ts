@@ -5,7 +5,8 @@ import { list } from '../files/listing.ts';
 import { locate, requireEntry } from '../files/locate.ts';
 import { decodeFile, decodeStart } from '../files/text.ts';
 import { BROWSING_MS } from '../gate/runner.ts';
-import { canUndo } from '../store/changes.ts';
+import { lockedOut } from '../store/calls.ts';
+import { statusOf } from '../store/changes.ts';
 import { reportOf, runAsOwner } from './as-owner.ts';
 import type { Handlers, Parts } from './parts.ts';
 
@@ -49,8 +50,10 @@ export const fileRequests = (parts: Parts) =>
     },
     listChanges: ({ serverId, before, limit }) =>
       parts.changes.list(serverId, before, limit).map((change) => {
-        const { id, client, title, reason, at, state, sections } = change;
-        return { id, serverId, client, title, reason, at, state, sections, canUndo: canUndo(change) };
+        const { id, client, title, reason, at, sections } = change;
+        const call = change.state === 'put_back' ? parts.jobs.recordOf(change.job) : undefined;
+        const status = { ...statusOf(change), lockedOut: call ? lockedOut(call) : false };
+        return { id, serverId, client, title, reason, at, sections, ...status };
       }),
     async undoChange({ change }) {
       const found = parts.changes.find(change);

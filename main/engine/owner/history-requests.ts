@@ -45,7 +45,8 @@ export function historyRequests(parts: Parts) {
       const back = changes.isCommand(change) ? changes.wayBack(change) : undefined;
       const undoCommand = back?.kind === 'command' ? jobs.mask(back.command) : null;
       const isListed = servers.find(found.serverId) !== undefined;
-      return { state: found.state, canUndo: isListed && statusOf(found).canUndo, undoCommand };
+      const { state, canUndo } = statusOf(found);
+      return { state, canUndo: isListed && canUndo, undoCommand };
     },
     listLockOuts: () => calls.withLockOutNotices().map((call) => viewOf(call)),
     dismissLockOut({ job }) {

@@ -1,7 +1,7 @@
 import { isUnfinished } from '../../contract/tasks.ts';
 import { counted, taskDetail, taskView } from '../history/receipt.ts';
 import { viewOf } from '../jobs/job.ts';
-import { canUndo } from '../store/changes.ts';
+import { statusOf } from '../store/changes.ts';
 import type { Task } from '../store/tasks.ts';
 import { changesToReverse, describeRollBack } from '../tools/roll-back.ts';
 import { OWNER, reportOf, runAsOwner } from './as-owner.ts';
@@ -26,7 +26,7 @@ export const taskRequests = (parts: Parts) =>
         return {
           call: open?.view ?? viewOf(stored),
           sections: (open ?? parts.calls.texts(stored.id)).sections,
-          change: change ? { id: change.id, state: change.state, canUndo: canUndo(change) } : null,
+          change: change ? { id: change.id, ...statusOf(change) } : null,
         };
       });
     },

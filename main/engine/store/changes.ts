@@ -5,8 +5,11 @@ import { backlogOf } from './backlog.ts';
 import { sections } from './calls.ts';
 import { rowOf } from './database.ts';
 
+const knownOwner = z.object({ uid: z.int(), gid: z.int() });
+export type Owner = z.infer<typeof knownOwner>;
+
 /** An owner of null is whoever made the entry. */
-const owner = z.object({ uid: z.int(), gid: z.int() }).nullable();
+const owner = knownOwner.nullable();
 
 const pathState = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('missing') }),

@@ -7,7 +7,7 @@ import type { Outcome } from '../jobs/job.ts';
 import { pathMayLockOut, pathWarnings } from '../policy/index.ts';
 import type { Step } from '../store/changes.ts';
 import { guardWords } from './guard-card.ts';
-import { judge, refusePlaceholder, secretPathWarnings, type Judging } from './judging.ts';
+import { judge, refusePlaceholder, secretPathWarnings, type Judging, type RunAs } from './judging.ts';
 import { refersToSecret } from './named-secrets.ts';
 import { ChangeEntry } from './recording.ts';
 import { noteChanged } from './seen.ts';
@@ -56,7 +56,7 @@ async function carryOut(planning: Planning, request: FileRequest): Promise<Outco
       applyChange(job, remote, request, (back) => entry.begin(back)),
     )
     .catch((error: unknown) => {
-      if (error instanceof Refusal) entry.drop();
+      if (error instanceof Refusal || error === job.signal.reason) entry.drop();
       throw error;
     });
   entry.settle(applied.state, applied.state === 'applied');
@@ -67,13 +67,18 @@ async function carryOut(planning: Planning, request: FileRequest): Promise<Outco
     return applied.result;
   }
   noteChanged(planning, request.place.path, request.steps, request.localPath);
+  const late = job.signal.aborted
+    ? 'The stop came too late: the change was complete, and can be undone.'
+    : '';
   const headers = {
     path: request.place.path,
     ...request.done.headers,
+    note: [request.done.headers.note, applied.unseen, late].filter(Boolean).join(' ') || undefined,
     check: request.check === undefined ? undefined : 'passed',
     guard: applied.guard,
   };
-  return { status: 'done', headers, text: request.done.text };
+  const forOwner = [applied.unseen, late].filter(Boolean).join(' ');
+  return { status: 'done', headers, text: request.done.text, ...(forOwner && { forOwner }) };
 }
 
 export const pathsOf = (asked: string, steps: Step[]) => [
@@ -87,10 +92,10 @@ export const pathsOf = (asked: string, steps: Step[]) => [
 export function fileCautions(
   judging: Judging,
   paths: string[],
-  { check, checkEnv, guardSeconds }: Pick<FileChange, 'check' | 'checkEnv' | 'guardSeconds'>,
+  { check, checkEnv, guardSeconds, sudo }: Pick<FileChange, 'check' | 'checkEnv' | 'guardSeconds'> & RunAs,
 ): Pick<Card, 'sections' | 'effects' | 'warnings'> & { mustAsk: boolean } {
   refusePlaceholder('check', check);
-  const checkJudged = check === undefined ? undefined : judge(judging, check);
+  const checkJudged = check === undefined ? undefined : judge(judging, check, { sudo, env: checkEnv });
   const secret = Object.entries(checkEnv ?? {}).find(
     ([name, value]) => check?.includes(name) && refersToSecret(value),
   );
@@ -118,13 +123,14 @@ export function fileCautions(
 
 export function planFileChange(planning: Planning, request: FileRequest): Plan {
   const { place, steps, warnings = [] } = request;
-  const cautions = fileCautions(planning, pathsOf(place.asked, steps), request);
+  const { sudo } = planning.remote.access;
+  const cautions = fileCautions(planning, pathsOf(place.asked, steps), { ...request, sudo });
   return {
     changes: true,
     mustAsk: cautions.mustAsk || warnings.length > 0,
     card: {
       title: `${request.verb[0]} ${place.path}`,
-      sudo: planning.remote.access.sudo,
+      sudo,
       reason: request.reason ?? null,
       sections: [...request.sections, ...cautions.sections],
       effects: [

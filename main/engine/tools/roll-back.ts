@@ -234,6 +234,9 @@ async function reverseAll(task: Task, changes: Change[], planning: Planning): Pr
       signal,
       headers,
       text,
+      ...(status === 'cancelled' && {
+        forOwner: `The roll-back was stopped with ${undone} of ${counted(changes.length, 'change')} undone. The rest is still in effect.`,
+      }),
     };
   }
   const newer = changesToReverse(task.id, planning).map(({ id }) => id);

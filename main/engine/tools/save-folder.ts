@@ -5,18 +5,19 @@ import { oneLine } from '../../contract/result.ts';
 import type { Arguments } from '../../contract/tools.ts';
 import type { Section } from '../../contract/views.ts';
 import { shouldCompress } from '../files/archive.ts';
+import { folderSource } from '../files/folder-source.ts';
 import { folderSteps } from '../files/folder-steps.ts';
 import type { Place } from '../files/locate.ts';
-import { folderSource } from '../files/sources.ts';
+import { octal } from '../files/shell-functions.ts';
+import { withUsualModes } from '../files/source-modes.ts';
 import { stageFolder, type StagedItem, type Staging } from '../files/staging.ts';
 import type { Step } from '../store/changes.ts';
+import { describeAttributes, newEntriesOf } from './attributes.ts';
 import { planFileChange, planNothing } from './file-plan.ts';
+import { folderDiffs } from './folder-diffs.ts';
 import { refusePlaceholder } from './judging.ts';
 import { copyOf, requireUnchanged } from './seen.ts';
 import { section, type Plan, type Planning } from './tool.ts';
-
-export const modeOf = (text: string | undefined) =>
-  text === undefined ? undefined : parseInt(text.replace('o', ''), 8);
 
 export async function stagingOf(planning: Planning, local: LocalEntry, exclude: string[]): Promise<Staging> {
   const source = { path: local.path, ownerFolders: planning.servers.localFolders, exclude };
@@ -34,13 +35,15 @@ export function leftOutText(lines: string[]): string {
   return lines.length > 0 ? ['', 'Left out:', ...lines.slice(0, 30).map(oneLine), ...more].join('\n') : '';
 }
 
-/** The steps as the card's three lists, with their counts. */
 const NAMED = 10;
 
+/** The steps as the card's three lists, with their counts. */
 export function listSteps(root: string, steps: Step[]) {
   const lineOf = ({ path, before, after }: Step) => {
     const state = after.kind === 'missing' ? before : after;
     const name = oneLine(path.startsWith(`${root}/`) ? posix.relative(root, path) : path);
+    if (before.kind === 'file' && after.kind === 'file' && before.mode !== after.mode)
+      return `${name} (mode ${octal(before.mode)} → ${octal(after.mode)})`;
     return state.kind === 'link'
       ? `${name} → ${oneLine(state.target)}`
       : state.kind === 'folder'
@@ -96,11 +99,11 @@ export async function planFolderSave(
     mtimeMs: local.mtimeMs,
     sha256: '',
   };
-  const all = [top, ...staged.items].map((item) =>
+  const all = withUsualModes([top, ...staged.items]).map((item) =>
     args.preserve_times === false ? { ...item, mtimeMs: Date.now() } : item,
   );
-  const { steps, survey, items, unchanged } = await folderSteps(remote, place, all, {
-    modes: { file: modeOf(args.mode), folder: modeOf(args.dir_mode) },
+  const { steps, survey, items, inodes, unchanged } = await folderSteps(remote, place, all, {
+    entries: await newEntriesOf(planning, args, place),
     replace,
     exclude,
     leftOut: staged.leftOut,
@@ -126,6 +129,10 @@ export async function planFolderSave(
   const compress =
     programs.has('tar') && programs.has('gzip') && shouldCompress(args.compression ?? 'auto', files);
   const bytes = files.reduce((sum, file) => sum + file.size, 0);
+  const [attributes, diffs] = await Promise.all([
+    describeAttributes(planning, args, place, steps),
+    folderDiffs(planning, place.path, steps, items, inodes),
+  ]);
   return planFileChange(planning, {
     verb: ['Upload a folder to', 'Uploaded a folder to'],
     reason: args.reason,
@@ -136,10 +143,18 @@ export async function planFolderSave(
     check: args.check,
     guardSeconds: args.guard_s,
     localPath: local.path,
-    sections,
-    effects: [`copies ${local.path} to ${place.path}: ${words}`],
+    sections: [...sections, ...diffs.sections],
+    recorded: [...sections, ...diffs.recorded],
+    effects: [`copies ${local.path} to ${place.path}: ${words}`, ...attributes.effects],
+    warnings: attributes.warnings,
     done: {
-      headers: { ...counts, unchanged, bytes, compression: compress ? 'gzip' : 'none' },
+      headers: {
+        ...counts,
+        unchanged,
+        bytes,
+        owner: attributes.owners,
+        compression: compress ? 'gzip' : 'none',
+      },
       text: `Uploaded: ${words}.${names}${leftOut}`,
     },
   });

@@ -12,18 +12,19 @@ import { bytesOf, payloadOf, stageFile } from '../files/staging.ts';
 import { matches } from '../files/survey.ts';
 import { sizeInWords } from '../files/text.ts';
 import type { PathState } from '../store/changes.ts';
+import { describeAttributes, newEntriesOf } from './attributes.ts';
 import { DIFF_BYTES, diffSections } from './diffs.ts';
 import { planFileChange, planNothing } from './file-plan.ts';
 import { refusePlaceholder } from './judging.ts';
-import { modeOf, planFolderSave, stagingOf } from './save-folder.ts';
+import { planFolderSave, stagingOf } from './save-folder.ts';
 import { noteChanged, requireUnchanged } from './seen.ts';
 import { requireWithin, tool, type Plan, type PlannedCall, type Planning } from './tool.ts';
 
 type Request = Arguments<'remote_save'> & { checkEnv?: Record<string, string> | undefined };
 
-/** Only text can be a step of a recipe. */
+/** Only text can be a step of a recipe, and a step cannot name an owner. */
 function stepOf(args: Request, bytes: Buffer | undefined, mode: string | undefined): RecipeStep | undefined {
-  if (!bytes || !isUtf8(bytes) || bytes.includes(0)) return undefined;
+  if (!bytes || !isUtf8(bytes) || bytes.includes(0) || args.owner !== undefined) return undefined;
   const { remote_path: path, check, guard_s, sudo } = args;
   return { path, content: bytes.toString(), mode, check, guard_s, sudo };
 }
@@ -47,8 +48,11 @@ async function planFileSave(
     : payloadOf(Buffer.from(args.content ?? ''));
   if (local) refusePlaceholder(local.path, payload.placeholder);
   const old = before.kind === 'file' ? before : undefined;
-  const mode = modeOf(args.mode) ?? old?.mode ?? (local?.mode ?? 0o666) & 0o777 & ~place.umask;
-  const after: PathState = { kind: 'file', sha256: payload.sha256, mode, owner: old?.owner ?? null };
+  const entries = await newEntriesOf(planning, args, place);
+  const { mode, owner } = old
+    ? { mode: entries.wanted.mode ?? old.mode, owner: entries.wanted.owner ?? old.owner }
+    : entries.file(local?.mode ?? 0o666, place.inheritance);
+  const after: PathState = { kind: 'file', sha256: payload.sha256, mode, owner };
   const step = { path, before, after };
   const headers = { bytes: payload.size, mode: octal(mode), sha256: payload.sha256 };
   const bytes = payload.size <= DIFF_BYTES ? await bytesOf(payload) : undefined;
@@ -65,14 +69,15 @@ async function planFileSave(
   }
   requireUnchanged(planning, path, before, { expected: args.expected_sha256, localPath: local?.path });
 
-  const parents = missingParents(place, modeOf(args.dir_mode));
+  const parents = missingParents(place, entries);
+  const attributes = await describeAttributes(planning, args, place, [...parents, step]);
   const plan = planFileChange(planning, {
     verb: old ? ['Replace', 'Replaced'] : ['Create', 'Created'],
     reason: args.reason,
     place,
     steps: [...parents, step],
     survey: place.survey,
-    source: fileSource(payload, mode, args.preserve_times ? local?.mtimeMs : undefined),
+    source: fileSource(payload, mode, args.preserve_times ? local?.mtimeMs : undefined, old ? null : owner),
     check: args.check,
     checkEnv: args.checkEnv,
     guardSeconds: args.guard_s,
@@ -85,9 +90,13 @@ async function planFileSave(
     effects: [
       ...parents.map((parent) => `creates the folder ${parent.path}`),
       `${old ? 'replaces' : 'creates'} ${path} (${sizeInWords(payload.size)}${local ? `, from ${local.path}` : ''})`,
-      ...(mode === old?.mode ? [] : [`sets its mode to ${octal(mode)}`]),
+      ...attributes.effects,
     ],
-    done: { headers, text: old ? 'Saved. The old version is kept for remote_undo.' : 'Created.' },
+    warnings: attributes.warnings,
+    done: {
+      headers: { ...headers, owner: attributes.owners },
+      text: old ? 'Saved. The old version is kept for remote_undo.' : 'Created.',
+    },
   });
   return { ...plan, step: again };
 }

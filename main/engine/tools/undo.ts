@@ -2,6 +2,7 @@ import { limits } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { oneLine } from '../../contract/result.ts';
 import { sparingOccupied, usable } from '../files/folder-steps.ts';
+import { inodesOf, withOtherNames } from '../files/hard-links.ts';
 import { locate } from '../files/locate.ts';
 import { octal } from '../files/shell-functions.ts';
 import { backupSource } from '../files/sources.ts';
@@ -34,7 +35,7 @@ async function planFilesBack(
   const { remote } = planning;
   const copies = new Map(
     back.steps.flatMap((step, index) =>
-      step.before.kind === 'file' ? [[step.path, `${back.backup}/${index}`]] : [],
+      ['file', 'folder'].includes(step.before.kind) ? [[step.path, `${back.backup}/${index}`]] : [],
     ),
   );
   const place = await locate(remote, back.root, { bytes: DIFF_BYTES });
@@ -51,7 +52,13 @@ async function planFilesBack(
   const reversed = back.steps.flatMap(({ path, before, after }): Step[] => {
     const current = usable(isDiverted(path) ? { kind: 'missing' } : now.stateOf(path), remote);
     if (matches(current, before)) return [];
-    if (!matches(current, after)) {
+    // A new file that was only handed to another account since holds nobody's work.
+    if (
+      !matches(
+        current,
+        before.kind === 'missing' && after.kind === 'file' ? { ...after, owner: null } : after,
+      )
+    ) {
       throw new Refusal(
         'conflict',
         `${path} was changed after ${change.id}, and undoing would lose that. Nothing was changed. Undo later changes first, or edit the file.`,
@@ -66,22 +73,28 @@ async function planFilesBack(
     }
     return [{ path, before: current, after: before }];
   });
-  const { steps, spared } = await sparingOccupied(remote, reversed);
-  if (steps.length === 0) throw alreadyBack(change);
+  const { steps: possible, spared } = await sparingOccupied(remote, reversed);
+  if (possible.length === 0) throw alreadyBack(change);
+  const removals = possible.filter(({ after }) => after.kind !== 'file');
+  const steps = await withOtherNames(remote, back.root, possible, await inodesOf(remote, removals));
 
   const listed = listSteps(back.root, steps);
   const single = steps.find(
     (step) => step.path === back.root && (step.before.kind === 'file' || step.after.kind === 'file'),
   );
-  const copy = copies.get(back.root);
+  const copy = single?.after.kind === 'file' ? copies.get(back.root) : undefined;
   const old = single && copy ? await locate(remote, copy, { bytes: DIFF_BYTES }) : undefined;
   const content = (of: typeof old) =>
     of?.entry
       ? { bytes: of.whole ? of.head : undefined, size: of.entry.size }
       : { bytes: Buffer.alloc(0), size: 0 };
-  const keeps = spared
-    .slice(0, 10)
-    .map((path) => `keeps the folder ${oneLine(path)}, which holds other files by now`);
+  const unlinked = steps.filter(({ after }) => after.kind === 'file' && after.otherName === null);
+  const keeps = [
+    ...spared.map((path) => `keeps the folder ${oneLine(path)}, which holds other files by now`),
+    ...unlinked.map(
+      ({ path }) => `brings ${oneLine(path)} back apart from its hard links elsewhere, which were not found`,
+    ),
+  ].slice(0, 10);
   return planFileChange(planning, {
     verb: [`Undo ${change.id} on`, `Undid ${change.id} on`],
     place,

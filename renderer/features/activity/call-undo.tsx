@@ -6,7 +6,7 @@ import { useAnswer } from '../../state/use-answer.ts';
 import { Confirm } from '../../ui/confirm.tsx';
 import { Outcome } from '../../ui/notice.tsx';
 import { asCode } from '../../ui/revealed.tsx';
-import { changeStates } from '../files/changes.tsx';
+import { changeStates } from '../files/change-states.ts';
 import { SteadyButton } from '../waiting/steady-button.tsx';
 
 /** Undo on a call's change: the button, what came of it, and the change's state. Null is a call without one. */

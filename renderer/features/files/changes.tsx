@@ -1,27 +1,21 @@
-import { History as HistoryIcon, Undo2 } from 'lucide-react';
+import { History as HistoryIcon } from 'lucide-react';
 import { useCallback } from 'react';
+import { LOCKED_OUT } from '../../../main/contract/call-words.ts';
 import type { ChangeView } from '../../../main/contract/views.ts';
 import { ask } from '../../state/engine.ts';
 import { PAGE_SIZE } from '../../state/paged-list.ts';
-import { useAction } from '../../state/use-action.ts';
 import { usePagedList } from '../../state/use-paged-list.ts';
-import { Button } from '../../ui/button.tsx';
 import { formatMoment } from '../../ui/format.ts';
 import { History } from '../../ui/history.tsx';
 import { Badge, Empty, type Tint } from '../../ui/layout.tsx';
 import { Sections } from '../../ui/long-text.tsx';
-import { Notice, Outcome } from '../../ui/notice.tsx';
+import { Notice } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
-
-export const changeStates: Record<ChangeView['state'], [Tint, string]> = {
-  applied: ['good', 'Applied'],
-  undone: ['neutral', 'Undone'],
-  put_back: ['warning', 'Put back'],
-  unknown: ['bad', 'Outcome unknown'],
-};
+import { useUndo } from '../activity/call-undo.tsx';
+import { changeStates } from './change-states.ts';
 
 function ChangeRow({ change }: { change: ChangeView }) {
-  const [tint, words] = changeStates[change.state];
+  const [tint, words]: [Tint, string] = change.lockedOut ? ['bad', LOCKED_OUT] : changeStates[change.state];
   return (
     <>
       <span className="two-lines">
@@ -38,7 +32,7 @@ function ChangeRow({ change }: { change: ChangeView }) {
 }
 
 function ChangeDetails({ change }: { change: ChangeView }) {
-  const undo = useAction();
+  const undo = useUndo(change.id);
   return (
     <section className="details stack" aria-label="Change">
       <header className="row">
@@ -52,23 +46,20 @@ function ChangeDetails({ change }: { change: ChangeView }) {
             </p>
           )}
         </div>
-        {change.canUndo && (
-          <Button
-            icon={Undo2}
-            isPending={undo.pending}
-            onPress={() => undo.runAndReport(() => ask('undoChange', { change: change.id }))}
-          >
-            Undo
-          </Button>
-        )}
+        {undo.button}
       </header>
-      <Outcome report={undo.report} />
+      {undo.outcome}
       {change.state === 'put_back' && (
-        <Notice tone="info">Its check or its guard reversed this change.</Notice>
+        <Notice tone={change.lockedOut ? 'warning' : 'info'}>
+          {change.lockedOut
+            ? 'This change locked you out of the server, so it was reversed.'
+            : 'This change was stopped or did not pass its check, so it was reversed.'}
+        </Notice>
       )}
       {change.state === 'unknown' && (
         <Notice tone="warning">
-          The connection was lost during this change. Look at the file to see if it was made.
+          Gatehouse could not confirm how this change ended. Activity says why. Look at the server to see if
+          it was made.
         </Notice>
       )}
       <Sections sections={change.sections} />

@@ -11,7 +11,7 @@ import { Failure } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 import { CallEntry } from '../activity/call-entry.tsx';
 import { statusWatch } from '../activity/call-words.ts';
-import { changeStates } from '../files/changes.tsx';
+import { changeStates } from '../files/change-states.ts';
 import { rowsOf } from './timeline-rows.ts';
 
 const deeds: Record<TaskStatus, string> = {
