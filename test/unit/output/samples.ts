@@ -1,4 +1,5 @@
 import { createHash, generateKeyPairSync } from 'node:crypto';
+import { lookalikes, places } from './secret-places.ts';
 
 /** Letters and digits that look random and are the same in every run. */
 export function noise(seed: string, length: number): string {
@@ -17,7 +18,7 @@ const value = noise('value', 14);
 const long = noise('long', 44);
 const base64 = (text: string) => Buffer.from(text).toString('base64');
 const around = (secret: string, templates: string[]) =>
-  templates.map((template) => ({ text: template.replace('§', () => secret), secret }));
+  templates.map((template) => ({ text: template.replaceAll('§', () => secret), secret }));
 
 /** Model-labelled: texts with the secret that each holds. */
 export const secrets = [
@@ -94,6 +95,9 @@ export const secrets = [
     'curl -H "X-Api-Key: §" localhost',
     '\x1b]0;mysql -p§\x07prompt$ ',
   ]),
+  ...around(value, places),
+  ...around(noise('magento', 32), ["        'key' => '§'", '{"key":"§"}']),
+  ...around('5d41402abc4b2a76b9719d911017c5ff', ["env.php:9:  'key' => '§'", '<key>§</key>']),
   ...around(long, [
     'root:$6$salt$§:19000:0:99999:7:::',
     'shop:$2y$10$§',
@@ -129,6 +133,7 @@ export const secrets = [
 
 /** Model-labelled: texts that hold no secret. */
 export const ordinary = [
+  ...lookalikes,
   `commit ${createHash('sha1').update('a').digest('hex')}`,
   `${createHash('sha256').update('a').digest('hex')}  backup.tar.gz`,
   'UUID=3f2b8c1e-9d4a-4b7e-8f10-2a6c5d9e0b11 / ext4 errors=remount-ro 0 1',

@@ -1,21 +1,20 @@
-import type { Alphabet } from '../alphabet.ts';
+import type { HasCue } from './cues.ts';
 import { type Findings, matchAt, matchFrom } from './findings.ts';
+import { lineBefore, lineFrom } from './line.ts';
 import { BLANK } from './placeholder.ts';
-import { isPlainValue, kindOfName } from './setting-words.ts';
+import { isPlainValue } from './plain-values.ts';
+import { kindOfName } from './setting-words.ts';
 
 /** A secret that an earlier line announced. */
 export type Block =
   | { type: 'key'; inBody: boolean; inDiff: boolean }
-  | { type: 'indented'; kind: string; indent: number }
   | { type: 'value'; kind: string };
 
 const KEY_BEGIN =
   /-{4} ?BEGIN (?:[A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?|OpenVPN Static key V1) ?-{4,5}|Private-Lines: \d{1,4}/;
-const YAML_BLOCK = /: [|>][+-]?(?=[\r\n])/;
 const NAMED_ENTRY = /name"?: "?[A-Z][A-Z\d_]{2,64}"?,?(?=[\r\n])/;
-const OPENER = new RegExp(`(${KEY_BEGIN.source})|(${YAML_BLOCK.source})|${NAMED_ENTRY.source}`, 'g');
-const OPENER_CUES = ['BEGIN ', 'Private-Lines', ': |', ': >', 'name: ', 'name": '];
-const LINE = /[^\r\n]*/y;
+const OPENER = new RegExp(`(${KEY_BEGIN.source})|${NAMED_ENTRY.source}`, 'g');
+export const BLOCK_CUES = ['BEGIN ', 'Private-Lines', 'name: ', 'name": '];
 const INLINE_KEY = /(?:[\w+/=\\ :,]|-(?!---))*/y;
 const KEY_HEADER = /(?:Proc-Type|DEK-Info|Version|Comment): /;
 const BASE64 = /[A-Za-z\d+/=]/;
@@ -50,14 +49,8 @@ function keyLine(
 }
 
 function nextLine(block: Block, line: string, at: number, findings: Findings): Block | undefined {
-  const indent = line.search(/\S/);
-  if (indent < 0) return block;
+  if (!/\S/.test(line)) return block;
   if (block.type === 'key') return keyLine(block, line, at, findings);
-  if (block.type === 'indented') {
-    if (indent <= block.indent) return undefined;
-    findings.secret(at + indent, at + line.trimEnd().length, block.kind);
-    return block;
-  }
   const lead = /\bvalue"?: ["']?/.exec(line);
   if (!lead) return undefined;
   const start = lead.index + lead[0].length;
@@ -67,33 +60,26 @@ function nextLine(block: Block, line: string, at: number, findings: Findings): B
 }
 
 function openedBy(opener: RegExpExecArray, text: string): Block | undefined {
-  const before = text.slice(Math.max(0, opener.index - 200), opener.index);
-  const prefix = before.slice(Math.max(before.lastIndexOf('\n'), before.lastIndexOf('\r')) + 1);
-  if (opener[1]) return { type: 'key', inBody: false, inDiff: /^\+-?$/.test(prefix) };
-  if (opener[2]) {
-    const [, indent = '', name = ''] = /^([ +-]*)(\w[\w.-]*)$/.exec(prefix) ?? [];
-    const kind = kindOfName(name);
-    return kind && { type: 'indented', kind, indent: indent.length };
-  }
+  if (opener[1]) return { type: 'key', inBody: false, inDiff: /^\+-?$/.test(lineBefore(text, opener.index)) };
   const kind = kindOfName(/[A-Z][A-Z\d_]+/.exec(opener[0])?.[0] ?? '');
   return kind && { type: 'value', kind };
 }
 
 /**
- * Finds secrets that span lines: private keys, YAML's `password: |`, and a `value:` below a `name:`.
+ * Finds secrets that span lines: private keys, and a `value:` below a `name:`.
  * Takes the block that the text before left open, and returns the one that this text leaves open.
  */
 export function findBlocks(
   text: string,
-  alphabet: Alphabet,
+  hasCue: HasCue,
   open: Block | undefined,
   findings: Findings,
 ): Block | undefined {
-  if (!open && !OPENER_CUES.some((cue) => alphabet.spells(cue) && text.includes(cue))) return undefined;
+  if (!open && !BLOCK_CUES.some(hasCue)) return undefined;
   let block = open;
   for (let at = 0; at < text.length;) {
     if (block) {
-      const line = matchAt(LINE, text, at);
+      const line = lineFrom(text, at);
       findings.undecided(at);
       block = nextLine(block, line, at, findings);
       if (block) at += line.length + 1;
@@ -109,7 +95,7 @@ export function findBlocks(
     const inline = matchAt(INLINE_KEY, text.slice(at, at + 32_768), 0);
     if (/[A-Za-z\d+/]{16}/.test(inline)) findings.secret(at, at + inline.length, 'private-key');
     at += inline.length;
-    const rest = matchAt(LINE, text.slice(at, at + LONGEST_SUFFIX), 0);
+    const rest = lineFrom(text.slice(at, at + LONGEST_SUFFIX), 0);
     if (rest.length === LONGEST_SUFFIX || rest.includes('----')) block = undefined;
     else at += rest.length;
   }

@@ -10,12 +10,6 @@ export class Findings {
   /** If the text's last line goes on, a secret may yet begin here, but no earlier. */
   undecidedFrom = Infinity;
 
-  /** A value that Gatehouse knows. */
-  exact(start: number, end: number, kind: string): void {
-    this.spans.push({ start, end, kind });
-  }
-
-  /** A value that a rule has found. */
   secret(start: number, end: number, kind: string): void {
     if (end > start) this.spans.push({ start, end, kind });
   }

@@ -100,7 +100,7 @@ export function findKnown(
     for (let at = text.indexOf(form.text); at >= 0;) {
       const inWord =
         length < SHORTEST_IN_WORD && ALPHANUMERIC.test(text.charAt(at - 1) + text.charAt(at + length));
-      if (!inWord) findings.exact(at, at + length, form.kind);
+      if (!inWord) findings.secret(at, at + length, form.kind);
       at = text.indexOf(form.text, at + (inWord ? 1 : length));
     }
   }

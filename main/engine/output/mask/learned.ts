@@ -3,6 +3,7 @@ import { findKnownBeginning, type Form, type KnownSecret, spell } from './known.
 import { covers, isAlsoName, type Reach, REACHES, reachOf } from './reach.ts';
 import { StringSet } from './string-set.ts';
 
+const LEAD = 32;
 const MOST_VALUES = 2000;
 /** From one file or output. A log can hold a new token on every line. */
 const MOST_FROM_ONE_SOURCE = 500;
@@ -77,9 +78,11 @@ export class LearnedValues {
     const source = ++this.#lastSource;
     let room = MOST_FROM_ONE_SOURCE;
     return ({ name, value }, nearby) => {
-      const reach = room > 0 && !this.#touch(value) ? reachOf(value) : undefined;
+      let reach = room > 0 && !this.#touch(value) ? reachOf(value) : undefined;
       if (reach === undefined || (reach === 'value' && isAlsoName(value, nearby))) return;
       room--;
+      // A line of a private key can also lie inside the public key.
+      if (name === 'private-key') reach = 'word';
       // A copy, since a slice keeps all of the text that it was cut from in memory.
       const copy = Buffer.from(value).toString();
       this.#add({ name, value: copy, reach, source, byAssistant: assistantText.includes(value) });
@@ -91,8 +94,8 @@ export class LearnedValues {
     this.#forms.find(text, ({ text: form, kind, learned }, start) => {
       const end = start + form.length;
       if (wanted?.(learned) === false) return;
-      if (covers(learned.reach, text.charAt(start - 1), form, text.charAt(end)))
-        findings.exact(start, end, kind);
+      if (covers(learned.reach, text.slice(Math.max(0, start - LEAD), start), form, text.charAt(end)))
+        findings.secret(start, end, kind);
     });
     if (unfinished) findKnownBeginning(text, this.#forms.items, findings);
   }

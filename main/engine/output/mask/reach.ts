@@ -8,7 +8,8 @@ import { kindOfName } from './setting-words.ts';
 export const REACHES = ['value', 'word', 'anywhere'] as const;
 export type Reach = (typeof REACHES)[number];
 
-const SHORTEST_LEARNED = 6;
+const SHORTEST_LEARNED = 4;
+const SHORTEST_TEXT = 6;
 const LONGEST_LEARNED = 1024;
 const SHORTEST_IN_WORD = 8;
 const SHORTEST_PHRASE = 16;
@@ -44,6 +45,7 @@ export function reachOf(value: string, isCertain = false): Reach | undefined {
   if (EVERYDAY.has(value.toLowerCase()) || PATH_OR_URL.test(value)) return undefined;
   if (!isCertain && namesSecret(value)) return undefined;
   if (!readsAsText(value)) return value.length < SHORTEST_IN_WORD ? 'word' : 'anywhere';
+  if (value.length < SHORTEST_TEXT) return undefined;
   const isPhrase = value.length >= SHORTEST_PHRASE && /^\p{L}[\p{L} -]+$/u.test(value);
   return isPhrase || isCertain ? 'word' : 'value';
 }
@@ -57,10 +59,11 @@ export const isAlsoName = (value: string, text: string) =>
 
 const LETTER_OR_DIGIT = /[\p{L}\p{N}]/u;
 
-/** Whether the reach covers a match, given the character on each side of it. These are empty at a text's ends. */
-export function covers(reach: Reach, before: string, match: string, after: string): boolean {
+/** Whether the reach covers a match, given some text before it and the character after it. */
+export function covers(reach: Reach, lead: string, match: string, after: string): boolean {
   if (reach === 'anywhere') return true;
-  if (reach === 'word') return !LETTER_OR_DIGIT.test(before + after);
+  if (reach === 'word') return !LETTER_OR_DIGIT.test(lead.slice(-1) + after);
+  const before = lead.replace(/(?<=^|[\r\n=])[ \t]+$/, '').slice(-1);
   if (/^[\r\n]*$/.test(before + after)) return true;
   if (before === '"' || before === "'") return after === before || after === '\\';
   if (before === '>') return after === '<';

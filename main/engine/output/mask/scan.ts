@@ -1,13 +1,17 @@
 import { Alphabet } from '../alphabet.ts';
 import { STYLES, UNSEEN, visibleRuns, withoutCodes } from '../escapes.ts';
 import { lastIndexWhere } from '../bisect.ts';
-import { type Block, findBlocks } from './blocks.ts';
+import { type Block, BLOCK_CUES, findBlocks } from './blocks.ts';
+import { type Continued, CONTINUED_CUES, findContinued } from './continued.ts';
+import { cueFinder } from './cues.ts';
+import { findFolded, type Folded } from './folded.ts';
+import { JSON_NUMBER, withinJsonString } from './json.ts';
 import { Findings, type Span } from './findings.ts';
 import { findKnown, findKnownBeginning, type Form } from './known.ts';
 import type { Recall } from './learned.ts';
 import { BLANK, blankPlaceholders, UNFINISHED_PLACEHOLDER } from './placeholder.ts';
 import { findSettings } from './settings.ts';
-import { findShapes } from './shapes.ts';
+import { findShapes, SHAPE_CUES } from './shapes.ts';
 
 /** The values that a scan looks for, besides what the rules find. */
 export interface Sought {
@@ -15,16 +19,24 @@ export interface Sought {
   recall?: Recall | undefined;
 }
 
+/** What earlier lines have announced. */
+export interface Open {
+  block?: Block | undefined;
+  folded?: Folded | undefined;
+  continued?: Continued | undefined;
+}
+
 export interface Scan {
   /** In order and without overlap. */
   spans: Span[];
   /** Of use only for a text that is one unfinished line. */
   undecidedFrom: number;
-  block: Block | undefined;
+  open: Open;
 }
 
 // eslint-disable-next-line no-control-regex -- these codes hide or erase text
 const HIDES_TEXT = /[\x07\x08\x0e\x0f]|\x1b[^[(]/;
+const cuesIn = cueFinder([...SHAPE_CUES, ...BLOCK_CUES, ...CONTINUED_CUES]);
 const NEARBY = 500;
 const HIDING_CUES = ['\x1b', '\x07', '\b', '\x0e', '\x0f'];
 
@@ -49,11 +61,17 @@ function teach(learn: NonNullable<Recall['learn']>, text: string, spans: Span[])
   }
 }
 
+function searchLine(line: string, findings: Findings): void {
+  const alphabet = new Alphabet(line);
+  findShapes(line, cuesIn(line, alphabet), findings, false);
+  findSettings(line, alphabet, findings);
+}
+
 function scanView(
   raw: string,
   codes: RegExp | undefined,
   { forms, recall }: Sought,
-  open: Block | undefined,
+  before: Open,
   unfinished: boolean,
 ): Scan {
   const visible = codes ? withoutCodes(raw, codes) : raw;
@@ -61,11 +79,17 @@ function scanView(
   const alphabet = new Alphabet(text);
   const findings = new Findings();
   findKnown(text, alphabet, forms, findings);
-  const firstByRule = findings.spans.length;
-  const block = findBlocks(text, alphabet, open, findings);
-  findShapes(text, alphabet, findings, unfinished);
-  findSettings(text, alphabet, findings);
-  if (recall?.learn && !unfinished) teach(recall.learn, text, findings.spans.slice(firstByRule));
+  const hasCue = cuesIn(text, alphabet);
+  const byRule = new Findings();
+  const block = findBlocks(text, hasCue, before.block, byRule);
+  findShapes(text, hasCue, byRule, unfinished);
+  const folded = findFolded(text, findSettings(text, alphabet, byRule), before.folded, byRule);
+  const continued = findContinued(text, hasCue, before.continued, byRule, searchLine);
+  const open = { block, folded, continued };
+  const secrets = byRule.spans.map((span) => withinJsonString(text, span));
+  for (const { start, end, kind } of secrets) findings.secret(start, end, kind);
+  findings.undecided(byRule.undecidedFrom);
+  if (recall?.learn && !unfinished) teach(recall.learn, text, secrets);
   recall?.find(text, findings, unfinished);
   if (unfinished) {
     findKnownBeginning(text, forms, findings);
@@ -78,12 +102,12 @@ function scanView(
       ? findings.spans
       : findings.spans.filter(({ start, end }) => !text.slice(start, end).includes(BLANK));
   if (!codes || (spans.length === 0 && !unfinished))
-    return { spans, undecidedFrom: findings.undecidedFrom, block };
+    return { spans, undecidedFrom: findings.undecidedFrom, open };
   const toRaw = rawIndexer(raw, codes);
   return {
     spans: spans.map(({ start, end, kind }) => ({ start: toRaw(start), end: toRaw(end - 1) + 1, kind })),
     undecidedFrom: toRaw(findings.undecidedFrom),
-    block,
+    open,
   };
 }
 
@@ -98,7 +122,7 @@ function merged(spans: Span[]): Span[] {
 }
 
 /** Finds every secret in `raw`, looking through its escape codes. */
-export function scan(raw: string, sought: Sought, open?: Block, unfinished = false): Scan {
+export function scan(raw: string, sought: Sought, open: Open = {}, unfinished = false): Scan {
   const hasCodes = HIDING_CUES.some((cue) => raw.includes(cue));
   const styled = scanView(raw, hasCodes ? STYLES : undefined, sought, open, unfinished);
   if (!hasCodes || !HIDES_TEXT.test(raw)) return { ...styled, spans: merged(styled.spans) };
@@ -107,7 +131,11 @@ export function scan(raw: string, sought: Sought, open?: Block, unfinished = fal
   return {
     spans: merged([...styled.spans, ...cleaned.spans]),
     undecidedFrom: Math.min(styled.undecidedFrom, cleaned.undecidedFrom),
-    block: styled.block ?? cleaned.block,
+    open: {
+      block: styled.open.block ?? cleaned.open.block,
+      folded: styled.open.folded ?? cleaned.open.folded,
+      continued: styled.open.continued ?? cleaned.open.continued,
+    },
   };
 }
 
@@ -123,7 +151,8 @@ export function replaceSpans(
   let at = from;
   for (const span of spans) {
     if (span.end <= from || span.start >= to) continue;
-    result += text.slice(at, Math.max(at, span.start)) + replace(span);
+    const quote = span.kind === JSON_NUMBER ? '"' : '';
+    result += text.slice(at, Math.max(at, span.start)) + quote + replace(span) + quote;
     at = span.end;
   }
   return result + text.slice(at, to);

@@ -1,8 +1,8 @@
-/** Which names of settings suggest a secret, and which values are plainly none. */
+/** Which names of settings suggest a secret. */
 
 export type SettingKind = 'password' | 'secret' | 'token' | 'key';
 
-function set(words: string): ReadonlySet<string> {
+export function set(words: string): ReadonlySet<string> {
   return new Set(words.trim().split(/\s+/));
 }
 
@@ -13,6 +13,9 @@ const DESCRIBES = set(`
   encryption algorithm algo method methods scheme enabled enable disabled required reset change changed check command
   cmd prompt field label hint history count attempts tries retries strength complexity query attribute attr filter
   store manager provider backend engine version validators hashers hasher encoder login stdin env mode class
+  maps map table at date time updated created last set status state error errors message msg hashing rounds cost rule
+  rules regex pattern placeholder title text description help link page form input button visible valid invalid
+  protected less limit warning grace lock lockout rotation source location header param column col
   txt php py js ts rb go sh c h rs java yml yaml json conf cfg ini xml html md log service socket so
 `);
 /** After "token" or "key", these leave it the secret itself. */
@@ -23,8 +26,10 @@ const SECRET_KEYS = set(`
 `);
 const PLAIN_KEYS = set(`
   public pub publishable primary foreign unique sort partition cache gpg host site routing index hash object s3 group
-  row lookup idempotency
+  row lookup idempotency meta
 `);
+/** A name that begins with one of these holds a yes or a no, or a label. */
+const ASKS = set('has is was needs uses forgot show hide');
 const PLAIN_PASSES = set('proxy fastcgi uwsgi scgi grpc memcached first second single multi render by');
 const PLAIN_TOKENS = set('next page continuation unexpected cancellation eos bos pad per');
 
@@ -34,7 +39,7 @@ function wordsOf(name: string): string[] {
 
 function kindByLastWord(name: string, word: string, before: string | undefined): SettingKind | undefined {
   if (
-    /^(?:(?:db|require|admin|user|root|smtp|ssh|store|key)?pass|(?:bind|root)?pw|(?:db)?pwd|psk|masterauth)$/.test(
+    /^(?:(?:db|require|admin|user|root|smtp|ssh|store|key|mail|ftp|mysql|pg|redis|auth)?pass|(?:bind|root)?pw|(?:db)?pwd|psk|masterauth)$/.test(
       word,
     )
   )
@@ -47,53 +52,24 @@ function kindByLastWord(name: string, word: string, before: string | undefined):
   return SECRET_KEYS.has(qualifier) || /^[A-Z\d_]+_KEY$/.test(name) ? 'key' : undefined;
 }
 
+const KINDS_KEPT = 1000;
+const kinds = new Map<string, SettingKind | undefined>();
+
+/** A log repeats a few names on every line, so the answers are kept. */
 export function kindOfName(name: string): SettingKind | undefined {
+  if (kinds.size >= KINDS_KEPT) kinds.clear();
+  // A copy, since a slice keeps all of the text that it was cut from in memory.
+  if (!kinds.has(name)) kinds.set(Buffer.from(name).toString(), kindByWords(name));
+  return kinds.get(name);
+}
+
+function kindByWords(name: string): SettingKind | undefined {
   if (/^(?:NOPASSWD|(?:ch|ht|g|smb)passwd)$/.test(name)) return undefined;
   const words = wordsOf(name);
+  if (words.length > 1 && ASKS.has(words[0] ?? '')) return undefined;
   const strong = words.findLastIndex((word) => /(?:password|passwd|passphrase|secret)$/.test(word));
   if (strong >= 0 && !words.slice(strong + 1).some((word) => DESCRIBES.has(word)))
     return words[strong]?.endsWith('secret') ? 'secret' : 'password';
   while (QUALIFIES.has(words.at(-1) ?? '')) words.pop();
   return kindByLastWord(name, words.at(-1) ?? '', words.at(-2));
-}
-
-const NO_SECRET = set(`
-  yes no true false on off none null nil undefined empty unset required optional enabled disabled auto ask prompt
-  string str text boolean bool number any files compat systemd changed updated unchanged expired incorrect invalid
-  missing failed ok prohibit-password without-password include same-origin omit x
-`);
-const VARIABLE = /^\$(?:[A-Z_][A-Z\d_]*|[a-z_][A-Za-z_]*|\d)$/;
-const TEMPLATE = /^(?:\$[{(]|\{\{|\{%|<%|<\?|%\(|%env\(|#\{|`|!(?:vault|secret|env|Ref)\b)/;
-const STAND_IN =
-  /^(?:\*+|x{3,}|\.{3}|…|%s|%\w+%|\{\w*\}|<[A-Za-z_ -]+>|[[(](?:redacted|hidden|filtered|none|null)[\])])$/i;
-const PATH = /^(?:(?:~|\.{1,2})\/|\/(?:etc|home|root|run|var|usr|opt|srv|tmp|mnt|dev)\/)[\w./@-]*$/;
-const KEY_FILE = /^[\w./-]+\.(?:pem|key|crt|p12|pfx|jks|json|txt|gpg|asc)$/;
-
-/** Whether the text opens something that stands for a secret held elsewhere, as `${VAR}` does. */
-export function opensTemplate(text: string): boolean {
-  return TEMPLATE.test(text);
-}
-
-export function isReference(value: string): boolean {
-  return opensTemplate(value) || VARIABLE.test(value) || STAND_IN.test(value);
-}
-
-export function isPlainValue(value: string): boolean {
-  if (value.length > 512) return false;
-  return NO_SECRET.has(value.toLowerCase()) || isReference(value) || PATH.test(value) || KEY_FILE.test(value);
-}
-
-const CALLEE = String.raw`^(?:await |new )?[$A-Za-z_][\w$.:>-]{0,80}`;
-const CALL_OPENING = new RegExp(String.raw`${CALLEE}[([]["':$]`);
-const CALL = new RegExp(String.raw`${CALLEE}\((?:[\w., ]{0,80}\))?$`);
-
-/** Whether the text opens source code that fetches a secret, as `getenv("X")` and `env['X']` do. */
-export function opensCall(text: string): boolean {
-  return CALL_OPENING.test(text);
-}
-
-/** Source code rather than a secret: `readToken()`, `process.env.DB_PASSWORD`. */
-export function isExpression(value: string): boolean {
-  if (CALL.test(value)) return true;
-  return /^\$?[a-z_]{1,40}(?:(?:\.|->)[A-Za-z_]{1,60}){1,6}$/.test(value) && kindOfName(value) !== undefined;
 }

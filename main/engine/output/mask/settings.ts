@@ -1,21 +1,18 @@
 /* eslint-disable no-control-regex -- a NUL, a bell or an escape ends a value */
 import type { Alphabet } from '../alphabet.ts';
 import { type Findings, matchAt, matchFrom } from './findings.ts';
-import {
-  isExpression,
-  isPlainValue,
-  kindOfName,
-  opensCall,
-  opensTemplate,
-  type SettingKind,
-} from './setting-words.ts';
+import { JSON_NUMBER } from './json.ts';
+import { lineBefore, locationOf, PREFIX_REACH } from './line.ts';
+import { isExpression, isPlainValue, isSecretValue, looksRandom, opensCall, opensTemplate } from './plain-values.ts';
+import { readsAsText } from './reach.ts';
+import { kindOfName, type SettingKind } from './setting-words.ts';
 
 const TELLING_WORDS = ['pass', 'pw', 'secret', 'token', 'key', 'auth', 'salt', 'psk', 'credential'];
 /** A telling word, the rest of its name, and a character that can follow a setting's name. */
-const NAME_END = new RegExp(String.raw`(?:${TELLING_WORDS.join('|')})[\w.-]{0,48}(?=[ \t=:>"'\\\]])`, 'gi');
+const NAME_END = new RegExp(String.raw`(?:${TELLING_WORDS.join('|')})[\w.-]{0,48}(?=[ \t=:>"'\\\]%&])`, 'gi');
 const NAME_CHARACTER = /[\w.-]/;
 const ASSIGNMENT = /(?:\\?["'])?\]?[ \t]{0,64}(?:=>|[:?]=|=(?![=~]=? )|:(?!:))[ \t]{0,64}/y;
-const NEXT_ARGUMENT = /["'][ \t]{0,64},[ \t]{0,64}(?=["'])/y;
+const NEXT_ARGUMENT = /["'][ \t]{0,64},[ \t]{0,64}(?:default(?:=|: ))?(?=["'])/y;
 const VALUE_ATTRIBUTE = /["'][ \t]{1,8}value=(?=["'])|"[ \t]?,[ \t]?"[Vv]alue":[ \t]?(?=")/y;
 const TAG_END = /["']?>(?:<!\[CDATA\[)?/y;
 const SPACES = /[ \t]{1,64}/y;
@@ -24,12 +21,23 @@ const WORD = /[^\s\0\x07\x1b]+/y;
 const REST_OF_LINE = /[^\r\n\0\x07\x1b]+/y;
 const ELEMENT_TEXT = /[^<\r\n]+/y;
 const WORD_END =
-  /[\s\0\x07\x1b]|[&;,](?=[\w.-]{1,40}[=:]|[A-Z][a-z]{1,12} \w{1,12}=)|\\?["'](?![^\s,;)}\]>])|\\n|$/g;
+  /[\s\0\x07\x1b]|[&;,](?=[\w.-]{1,40}[=:]|[A-Z][a-z]{1,12} \w{1,12}=)|\\?["'](?![^\s,;)}\]>])|\\[nr]|\\u0026|&amp;|$/g;
 const DIRECTIVE =
-  /^(?:requirepass|masterauth|bindpw|rootpw|auth_pass|[A-Z\d_]+_(?:PASSWORD|SECRET|TOKEN|KEY))$/;
-const PREFIX_REACH = 300;
+  /^(?:requirepass|masterauth|bindpw|rootpw|auth_pass|(?:dest|src)?(?:store|key)pass|insecure-password|PSK|[A-Z\d_]+_(?:PASS|PASSWORD|SECRET|TOKEN|KEY))$/;
+const BARE_KEY = /^key$/i;
+const COLON = /["']?:/y;
+/** `=` or `":"` inside a URL's parameter, and `":"` in HTML. */
+const ESCAPED_ASSIGNMENT = /%(?:25)?3D|%22%3A(?:%20|\+)?%22|&quot;: ?&quot;/iy;
+const ESCAPED_VALUE = /(?:(?!%(?:25)?26|%2[02])[^\s\0&"'<>\\,;])+/y;
+/** What stands between the name of a variable and the value that is used without it. */
+const FALLBACK = /(?:["'][)\]])? ?(?:\|\||\?\?|\?:| or) ?(?=["'])/y;
+/** A name, and the punctuation or operator that follows it in source code. */
+const OPERAND = /^([A-Za-z_.]+(?:\d+Array)?)(?:[<[][\w.]+[>\]])?([,;)]+[:;]?(?:[\s"]|$)| (?:\}|[|+?]+ |or ))/;
+const LITERAL = /[^\s,;)}\]\\]+/y;
+/** A prompt that does not echo, so that a program's next words land behind it. */
+const PROMPT = /(?:\b(?:enter|new|old|current|retype|repeat|confirm|verify|unix|ldap)|'s|\)|password:) $/i;
 
-interface Setting {
+export interface Setting {
   text: string;
   name: string;
   kind: SettingKind;
@@ -43,12 +51,10 @@ interface Value {
   next: number;
   /** Empty when the value is no secret. */
   secret: string;
+  kind?: string;
 }
 
-function linePrefix({ text, nameStart }: Setting): string {
-  const before = text.slice(Math.max(0, nameStart - PREFIX_REACH), nameStart);
-  return before.slice(Math.max(before.lastIndexOf('\n'), before.lastIndexOf('\r')) + 1);
-}
+const linePrefix = ({ text, nameStart }: Setting) => lineBefore(text, nameStart);
 
 /** Whether only indentation, a comment or diff mark, a line number or grep's `file:12:` precedes the name. */
 function beginsLine(setting: Setting): boolean {
@@ -89,11 +95,11 @@ function word(text: string, start: number): Value {
   return { start, next: end, secret: isExpression(value) ? '' : value };
 }
 
-function restOfLine(text: string, start: number): Value {
+function restOfLine(text: string, start: number, ending = /$/): Value {
   const rest = matchAt(REST_OF_LINE, text, start);
   const comment = rest.search(/(?:^|[ \t])(?:#|\/\/) |[ \t]#/);
-  const value = trimEnding(comment < 0 ? rest : rest.slice(0, comment));
-  if (isExpression(value) || /^[|>][+-]?$/.test(value)) return plain(start);
+  const value = trimEnding(rest.slice(0, Math.min(comment < 0 ? Infinity : comment, rest.search(ending))));
+  if (isExpression(value) || /^(?:[&!]!?[\w-]+ )?[|>][+\d-]{0,2}$/.test(value)) return plain(start);
   return { start, next: start + value.length, secret: value };
 }
 
@@ -106,8 +112,49 @@ function afterColon(setting: Setting, start: number): Value {
   if (start === nameEnd + 1)
     return /password$/i.test(name) && !/^\d+[:-]/.test(ahead) ? word(text, start) : plain(start);
   if (name === 'passwd' && /^[\w']+[ \t]+[\w'[]/.test(ahead)) return plain(start);
-  if (beginsLine(setting)) return restOfLine(text, start);
+  // Another program's message, another prompt, or a shell's prompt.
+  if (/^(?:[\w./-]+: |ERROR \d|(?:[A-Z][a-z]+ )?(?:[a-z]+ )?[Pp]assword:|\S+@\S+[$#](?: |$))/.test(ahead)) return plain(start);
+  if (PROMPT.test(linePrefix(setting))) {
+    const value = restOfLine(text, start);
+    return /\s|^[+-]+$/.test(value.secret) || readsAsText(value.secret) ? plain(start) : value;
+  }
+  // A YAML value without quotes cannot hold `name: `, so that is the next field of a report.
+  if (beginsLine(setting)) return restOfLine(text, start, /[,;|]?[ \t]+(?:\| )?[\w-]+: |$/);
   return isProse ? plain(start) : word(text, start);
+}
+
+/** `${NAME:-default}`. After `:?` comes a message, and after `:+` or a number no default either. */
+function variableDefault(text: string, from: number): Value {
+  const start = text[from] === '-' ? from + 1 : from;
+  const secret = matchAt(/(?![?+]|\d+[:}])[^}\r\n"']+/y, text, start);
+  return { start, next: start, secret };
+}
+
+/** What stands without quotes after a name in quotes: in JSON, a number, `null`, `true` or a container. */
+function literal(text: string, start: number, sign: string): Value {
+  const secret = matchAt(LITERAL, text, start);
+  const next = start + secret.length;
+  if (/^\d{4,}$/.test(secret)) return { start, next, secret, ...(sign.startsWith('"') && { kind: JSON_NUMBER }) };
+  return /^[[{]|^-?\d[\d.e+-]*$|[.(]/.test(secret) || readsAsText(secret) ? plain(start) : { start, next, secret };
+}
+
+/** Source code has quotes around its text, so what stands there without them is a name. */
+function isSourceCode(setting: Setting, sign: string): boolean {
+  const { text, name, nameEnd } = setting;
+  const ahead = text.slice(nameEnd + sign.length, nameEnd + sign.length + 80);
+  const isVariable = /^(?:this|self)\./.test(name) || /(?:\b(?:const|let|var) |\$|->)$/.test(linePrefix(setting));
+  if (isVariable) return !/^\d/.test(ahead);
+  if (/^(?:async )?\([\w:, ]*\) =>|^\w+ => /.test(ahead)) return true;
+  const [, identifier = '', next = ''] = OPERAND.exec(ahead) ?? [];
+  if (isPlainValue(identifier) || kindOfName(identifier)) return !next.startsWith(';') || sign !== '=';
+  return sign !== '=' && /\w\.\w|[a-z][A-Z]|Array$/.test(identifier) && readsAsText(identifier.replace(/\d+Array$/, ''));
+}
+
+/** As in `print("token=" + token)`. */
+function endsString(setting: Setting, quoteAt: number): boolean {
+  const { text, nameEnd } = setting;
+  if (!/^["'](?: [+.%] |\.\$|\+\w+[+)]|, |\);?(?:\s|$))/.test(text.slice(quoteAt, quoteAt + 40))) return false;
+  return (linePrefix(setting) + text.slice(nameEnd, quoteAt)).split(text.charAt(quoteAt)).length % 2 === 0;
 }
 
 function assigned(setting: Setting, sign: string): Value {
@@ -118,8 +165,12 @@ function assigned(setting: Setting, sign: string): Value {
   // "NAME=value" as docker inspect prints it, or a prompt in a script: "Password: ".
   if (isInQuotes && (sign === '=' || text[start] === before))
     return text[start] === before ? plain(start) : quoted(text, start, before);
+  if (before === '{' && text[nameStart - 2] === '$' && /^:=?$/.test(sign))
+    return setting.name === 'secret' ? plain(start) : variableDefault(text, start);
   const quote = matchAt(QUOTE, text, start);
-  if (quote) return quoted(text, start + quote.length, quote);
+  if (quote) return endsString(setting, start) ? plain(start) : quoted(text, start + quote.length, quote);
+  if (/["']/.test(sign) && sign.includes(':')) return literal(text, start, sign);
+  if (isSourceCode(setting, sign)) return plain(start);
   const ahead = text.slice(start, start + 100);
   if (opensTemplate(ahead) || opensCall(ahead) || /^[{[](?:[\s"'{}\]]|\w+:|$)/.test(ahead))
     return plain(start);
@@ -131,12 +182,14 @@ function assigned(setting: Setting, sign: string): Value {
     : word(text, start);
 }
 
+const takesValue = (name: string) => /^--(?!(?:no|ask|skip|with|show)-)/.test(name);
+
 /** `--password x`, `requirepass x`, .netrc's `password x` and SQL's `PASSWORD 'x'`. */
 function afterSpace(setting: Setting, start: number): Value | undefined {
   const { text, name } = setting;
   const quote = matchAt(QUOTE, text, start);
-  const isOption = name.startsWith('--') && !/^--(?:no|ask|skip|with|show)-/.test(name);
-  const isBare = /^(?:\w+_)?password$/i.test(name);
+  const isOption = takesValue(name);
+  const isBare = /^(?:\w+_)?password$/i.test(name) || (name === 'secret' && quote !== '');
   if (!isOption && !isBare && !DIRECTIVE.test(name)) return undefined;
   if (quote)
     return /["']/.test(linePrefix(setting).slice(-40)) && !/PASSWORD/.test(name) && !isOption
@@ -144,7 +197,7 @@ function afterSpace(setting: Setting, start: number): Value | undefined {
       : quoted(text, start + quote.length, quote);
   const isLeading = beginsLine(setting);
   if (isOption && !isLeading) return /[-<[|&;>]/.test(text.charAt(start)) ? plain(start) : word(text, start);
-  const isNamed = /(?:\blogin \S{1,128}|\bENV) $/.test(linePrefix(setting));
+  const isNamed = /(?:\blogin \S{1,128}|\b(?:ENV|SetEnv|\w+_param|config set|CONFIG SET)|keytool .*) -?$/.test(linePrefix(setting));
   if (isNamed) return word(text, start);
   if (!isLeading || name === 'Password') return undefined;
   const value = matchAt(WORD, text, start);
@@ -154,12 +207,22 @@ function afterSpace(setting: Setting, start: number): Value | undefined {
 
 function valueOf(setting: Setting): Value | undefined {
   const { text, nameStart, nameEnd } = setting;
+  const escaped = matchAt(ESCAPED_ASSIGNMENT, text, nameEnd);
+  if (escaped) {
+    const start = nameEnd + escaped.length;
+    const secret = matchAt(ESCAPED_VALUE, text, start);
+    return { start, next: start + secret.length, secret };
+  }
   const sign = matchAt(ASSIGNMENT, text, nameEnd);
   if (sign) return assigned(setting, sign);
   const before = text.slice(Math.max(0, nameStart - 16), nameStart);
-  const isDefined = /(?:define|env|set\w{0,8}|put) ?\( {0,4}["']$/i.test(before);
+  const isDefined = /(?:define|env|[gs]et\w{0,8}|put|fetch|config) ?\( {0,4}["']$/i.test(before);
+  const isListed = takesValue(setting.name) && !/\( ?["']$|-\w["'], ?["']$/.test(before);
   const link =
-    matchAt(VALUE_ATTRIBUTE, text, nameEnd) || (isDefined ? matchAt(NEXT_ARGUMENT, text, nameEnd) : '');
+    matchAt(VALUE_ATTRIBUTE, text, nameEnd) ||
+    matchAt(FALLBACK, text, nameEnd) ||
+    (isDefined || isListed ? matchAt(NEXT_ARGUMENT, text, nameEnd) : '');
+  if (isListed && text[nameEnd + link.length + 1] === '-') return undefined;
   if (link) return quoted(text, nameEnd + link.length + 1, text.charAt(nameEnd + link.length));
   const tagEnd = /<(?:\w+:)?$|(?:name|key)=["']$/.test(before) ? matchAt(TAG_END, text, nameEnd) : '';
   if (tagEnd) {
@@ -174,32 +237,58 @@ function valueOf(setting: Setting): Value | undefined {
   return spaces ? afterSpace(setting, nameEnd + spaces.length) : undefined;
 }
 
-function isSecret({ name, kind }: Setting, value: string): boolean {
-  if (isPlainValue(value) || (name === 'PWD' && value.startsWith('/'))) return false;
-  const isVague = /^(?:token|auth|salt|credentials?)$/i.test(name);
-  if (isVague) return value.length >= 8 && !/^[a-z]+ [a-z]+ /i.test(value);
-  const mayCount = kind === 'token' || kind === 'key' || /^pass$/i.test(name);
-  return !(mayCount && /^\d{1,5}$/.test(value));
+/** `key` alone names a secret only by its place or by the look of its value. */
+function isSecretKey({ text, nameStart, nameEnd }: Setting, value: string): boolean {
+  const prefix = lineBefore(text, nameStart);
+  if (/crypt\W{1,16}$/.test(prefix)) return true;
+  if (/(?:[?&]|&amp;|%3F|%26|\\u0026)$/i.test(prefix))
+    return value.length >= 6 && !readsAsText(value) && !/\.[a-z\d]{2,4}$|^[a-z_-]+\d{1,4}$/.test(value);
+  // In JSON and in logs, a key of hex digits is most often a cache's.
+  return looksRandom(value, /^\s*$/.test(prefix) || /^(?:["']\s*=>|>)/.test(text.slice(nameEnd, nameEnd + 16)));
 }
 
-/** Finds the values of settings whose names suggest a secret, in the usual syntaxes. */
-export function findSettings(text: string, alphabet: Alphabet, findings: Findings): void {
-  if (!TELLING_WORDS.some((telling) => alphabet.spellsInAnyCase(telling))) return;
+function settingAt(text: string, found: RegExpExecArray): Setting | undefined {
+  const nameEnd = found.index + found[0].length;
+  let nameStart = found.index;
+  while (found.index - nameStart < 64 && NAME_CHARACTER.test(text.charAt(nameStart - 1))) nameStart--;
+  const lead = text.slice(nameStart, found.index);
+  const escape = text[nameStart - 1] === '%' ? /^(?:25)?[23][\dA-F]/i : /^u00[\da-f]{2}|^n/;
+  if (/[%\\]/.test(text.charAt(nameStart - 1))) nameStart += escape.exec(lead)?.[0].length ?? 0;
+  else if (lead.includes('-')) {
+    // grep puts `13-` or `file-` before a line of context.
+    const line = lineBefore(text, found.index);
+    const location = locationOf(line);
+    if (/^\d+-|-\d+-|\/|\.(?:c[on]{0,2}f|ya?ml|env|ini)-/.test(location))
+      nameStart = Math.max(nameStart, found.index - line.length + location.length);
+  }
+  // A single dash is a diff's mark or a Java option, and no part of the name.
+  if (text[nameStart] === '-' && text[nameStart + 1] !== '-') nameStart++;
+  const name = text.slice(nameStart, nameEnd);
+  const kind = BARE_KEY.test(name) ? 'key' : kindOfName(name);
+  return kind && { text, name, kind, nameStart, nameEnd };
+}
+
+/**
+ * Finds the values of settings whose names suggest a secret, in the usual syntaxes.
+ * Returns those with a colon after the name, since YAML may go on with them below.
+ */
+export function findSettings(text: string, alphabet: Alphabet, findings: Findings) {
+  const heads: { setting: Setting; isSecret: boolean }[] = [];
+  if (!TELLING_WORDS.some((telling) => alphabet.spellsInAnyCase(telling))) return heads;
   for (let found = matchFrom(NAME_END, text, 0); found;) {
-    const nameEnd = found.index + found[0].length;
-    let nameStart = found.index;
-    while (found.index - nameStart < 64 && NAME_CHARACTER.test(text.charAt(nameStart - 1))) nameStart--;
-    // A single dash is a diff's mark or a Java option, and no part of the name.
-    if (text[nameStart] === '-' && text[nameStart + 1] !== '-') nameStart++;
-    const name = text.slice(nameStart, nameEnd);
-    const kind = kindOfName(name);
-    const setting = kind && { text, name, kind, nameStart, nameEnd };
+    const setting = settingAt(text, found);
     const value = setting && valueOf(setting);
     if (setting && value) {
-      findings.undecided(value.start);
-      if (isSecret(setting, value.secret))
-        findings.secret(value.start, value.start + value.secret.length, setting.kind);
+      const { start, secret, kind = setting.kind } = value;
+      const isBare = BARE_KEY.test(setting.name);
+      const isSecret = isSecretValue(setting, secret) && (!isBare || isSecretKey(setting, secret));
+      findings.undecided(start);
+      if (isSecret) findings.secret(start, start + secret.length, kind);
+      if (!isBare && matchAt(COLON, text, setting.nameEnd)) heads.push({ setting, isSecret });
+      // The value of a plain `key` may itself hold a setting.
+      if (isBare && !isSecret) value.next = start;
     }
-    found = matchFrom(NAME_END, text, value?.next ?? nameEnd);
+    found = matchFrom(NAME_END, text, value?.next ?? found.index + found[0].length);
   }
+  return heads;
 }

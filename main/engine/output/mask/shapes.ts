@@ -1,12 +1,13 @@
-import type { Alphabet } from '../alphabet.ts';
+import { ARGUMENT_SHAPES } from './arguments.ts';
+import type { HasCue } from './cues.ts';
 import { type Findings, matchAt, matchFrom } from './findings.ts';
-import { isReference } from './setting-words.ts';
+import { isReference } from './plain-values.ts';
 
 /**
  * A secret that is known by what stands before it. The lead stays readable, so an unfinished line can
  * be shown up to its end. Every repeat is bounded or consumes what it matched, which keeps time linear.
  */
-interface Shape {
+export interface Shape {
   kind: string;
   /** One of these is in every lead. Looking for them is much quicker than running the lead. */
   cues: string[];
@@ -14,25 +15,30 @@ interface Shape {
   value: RegExp;
   /** The value, or what decides about it, may reach past a space. */
   spaced?: true;
+  accepts?: (lead: string, value: string) => boolean;
 }
 
-const ARGUMENT = /(?<=')[^'\r\n]+|(?<=")[^"\r\n]+|[^\s\0'"`]+/y;
+const UNQUOTED = /(?:(?!\\n)[^\s\0"])+/y;
 
 function token(cues: string[], lead: RegExp, value: RegExp): Shape {
   return { kind: 'token', cues, lead, value };
 }
 
-function argument(cues: string[], lead: RegExp, value = ARGUMENT): Shape {
-  return { kind: 'password', cues, lead, value, spaced: true };
+function password(cues: string[], lead: RegExp, value: RegExp): Shape {
+  return { kind: 'password', cues, lead, value };
 }
 
+/** A password may hold `@` and `/`, and a path may hold `@`, so it ends at the first `@` that a clear host follows. */
+const URL_PASSWORD = new RegExp(
+  String.raw`(?!\d{1,5}[/?,\\])(?:${[
+    String.raw`(?:(?!://|',)[^\s\0"<>]){1,256}?(?=@(?:[\w-]+(?:\.[\w-]+)*(?:\.[a-z]{2,}|(?:\.\d+){3}|:\d+)|localhost|[\w-]+(?=\/[\w-]*\?))(?![\w.:!$%*+=~^-]*@))`,
+    String.raw`(?:(?!://|'\W)[^\s\0"<>]){1,256}(?=@)`,
+  ].join('|')})`,
+  'y',
+);
+
 const SHAPES: Shape[] = [
-  {
-    kind: 'password',
-    cues: ['://'],
-    lead: /:\/\/[^\s/:@"'<>[]{0,128}:/g,
-    value: /(?!\d{1,5}[/?#,])[^\s\0"'<>@]{1,256}(?:@[^\s\0"'<>@/,]{1,64}){0,4}(?=@)/y,
-  },
+  password(['://', ':\\/'], /:(?:\/\/|\\\/\\\/)(?!git@)[^\s/:"'<>[,]{0,128}:/g, URL_PASSWORD),
   token(['://'], /:\/\//g, /[\w-]{32,256}(?=@)/y),
   {
     kind: 'authorization',
@@ -44,7 +50,7 @@ const SHAPES: Shape[] = [
     kind: 'authorization',
     cues: ['uthorization', 'UTHORIZATION', 'earer '],
     lead: /authorization["']? {0,8}[:=] {0,8}["']?|\bbearer /gi,
-    value: /(?=[a-z_.-]{0,40}[A-Z\d])(?!AWS4-)[\w.~+/=|-]{16,}/y,
+    value: /(?=[a-z_.-]{0,40}[A-Z\d])(?!AWS4-|[\w.]{1,80}\()[\w.~+/=|-]{16,}/y,
   },
   {
     kind: 'cookie',
@@ -67,27 +73,29 @@ const SHAPES: Shape[] = [
     value: /[\w+/=]{20,}/y,
   },
   { kind: 'password-hash', cues: ['*'], lead: /(?<![\w*])\*/g, value: /[0-9A-F]{40}\b/y },
-  argument(['mysql', 'mariadb'], /\b(?:mysql|mariadb)[a-z-]{0,12}(?: [^\r\n|;&]{0,200}?)? -p["']?/g),
-  argument(['sshpass'], /\bsshpass(?: -[ve])? -p ?["']?/g),
-  argument(['redis-cli'], /\bredis-cli(?: [^\r\n|;&]{0,200}?)? -a ["']?/g),
-  argument(
-    [' login', 'mongo'],
-    /\b(?:(?:docker|podman) login|mongo(?:sh|dump|restore)?)(?: [^\r\n|;&]{0,200}?)? -p ["']?/g,
-  ),
-  argument(
-    ['curl '],
-    /\bcurl(?: [^\r\n|;&]{0,200}?)? (?:-[a-zA-Z]{0,4}u ?|--user[ =])["']?[^\s:"']{0,128}:/g,
-  ),
-  argument([' pass:'], /-pass(?:in|out|word)? pass:["']?/g),
-  argument(['echo '], /\becho ["']?[\w.-]{1,32}:/g, /[^\r\n"'|]{1,128}?(?=["']? ?\| ?(?:sudo )?chpasswd)/y),
-  argument(['IDENTIFIED', 'identified'], /\bidentified (?:with \w{1,40} )?by ["']/gi),
-  argument(['temporary password'], /temporary password is generated for \S{1,80}: /g),
+  ...ARGUMENT_SHAPES,
+  password(['temporary password'], /temporary password is generated for \S{1,80}: /g, /\S+/y),
+  password(['DSN', 'dsn', '_URL', '"mysql"'], /(?:DSN|dsn|_URL|"mysql)["=:, ]{1,5}[\w.-]{1,64}:(?!\/\/)/g, /[^\s"':]{1,128}(?=@(?:tcp|unix)\()/y),
+  password(['%3A%2F%2F'], /%3A%2F%2F[\w.-]{0,64}%3A/g, /(?:[\w.~!*-]|%(?!2F|26)){1,256}?(?=%40)/y),
+  password(['static:', 'stats auth '], /(?:password_maps ?= ?static:|stats auth )[^\s:]{1,128}:/g, UNQUOTED),
+  // A line of Postfix's sasl_passwd. Its transport table looks alike, with a transport in the user's place.
+  {
+    ...password(
+      [':'],
+      /^[ \t]{0,8}(?:\d{1,9}\t|# )?(?=(\S{4,250}))\1(?=[ \t]{1,64}[\w.@+-]{1,128}:)(?<=\.[a-z\d]{1,24}\]?(?::(?:\d{2,5}|submissions?|smtps?))?)[ \t]+[\w.@+-]+:/gm,
+      /(?![/[])(?:[a-z]{4}(?: [a-z]{4}){3}|\S+)(?=[ \t]*(?:[\r\n]|$))/y,
+    ),
+    accepts: (lead) =>
+      !/\s(?:[sl]mtps?|relay|error|local|virtual|discard|uucp|retry|[\d.]+):$/.test(lead) &&
+      /(?:smtp|mail|relay)[\w.-]*\.\w+\]?(?::\w+)?\s|\]:\w+\s|:(?:25|465|587|2525)\s|@\S+\s+\S+@/.test(lead),
+    spaced: true,
+  },
   // A line of ~/.pgpass.
   {
     kind: 'password',
     cues: [':543', ':*:'],
     lead: /[\w*]:(?:543\d|\*):[\w*-]{1,63}:[\w*.@-]{1,63}:/g,
-    value: /[^\s\0]+/y,
+    value: UNQUOTED,
   },
   token(
     ['_'],
@@ -106,21 +114,24 @@ const SHAPES: Shape[] = [
   token(['eyJ'], /(?<![\w-])eyJ/g, /[\w-]{8,4096}\.[\w-]{2,}\.[\w-]*/y),
 ];
 
+export const SHAPE_CUES = SHAPES.flatMap(({ cues }) => cues);
+
 function lastWordStart(text: string): number {
   let start = text.length;
   while (start > 0 && text.charCodeAt(start - 1) > 32) start--;
   return start;
 }
 
-export function findShapes(text: string, alphabet: Alphabet, findings: Findings, unfinished: boolean): void {
+export function findShapes(text: string, hasCue: HasCue, findings: Findings, unfinished: boolean): void {
   const openFrom = unfinished ? lastWordStart(text) : Infinity;
   for (const shape of SHAPES) {
-    if (!shape.cues.some((cue) => alphabet.spells(cue) && text.includes(cue))) continue;
+    if (!shape.cues.some(hasCue)) continue;
     for (let lead = matchFrom(shape.lead, text, 0); lead;) {
       const start = lead.index + lead[0].length;
       const value = matchAt(shape.value, text, start);
       if (shape.spaced || start >= openFrom) findings.undecided(start);
-      if (shape.kind !== 'password' || !isReference(value))
+      const isPlain = shape.kind === 'password' && isReference(value);
+      if (value && !isPlain && shape.accepts?.(lead[0], value) !== false)
         findings.secret(start, start + value.length, shape.kind);
       lead = matchFrom(shape.lead, text, start + value.length);
     }

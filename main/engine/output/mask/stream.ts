@@ -1,10 +1,9 @@
 import { lengthBeforeUnfinishedEscape } from '../escapes.ts';
-import type { Block } from './blocks.ts';
 import type { Span } from './findings.ts';
 import type { Form } from './known.ts';
 import { exceptEndOf, type Recall } from './learned.ts';
 import { placeholder } from './placeholder.ts';
-import { replaceSpans, scan, type Sought } from './scan.ts';
+import { type Open, replaceSpans, scan, type Sought } from './scan.ts';
 
 /** A line that grows past this is passed on in parts. */
 const LONG_LINE = 256 * 1024;
@@ -27,7 +26,7 @@ export class StreamMasker {
   /** The unfinished line, unmasked, and how much of it was already returned. */
   #line = '';
   #sent = 0;
-  #block: Block | undefined;
+  #open: Open = {};
 
   constructor(forms: readonly Form[], recall?: Recall) {
     this.#sought = { forms, recall };
@@ -45,7 +44,7 @@ export class StreamMasker {
   release(): string {
     if (this.#sent === this.#line.length) return '';
     const line = this.#line.slice(0, lengthBeforeUnfinishedEscape(this.#line));
-    const { spans, undecidedFrom } = scan(line, this.#sought, this.#block, true);
+    const { spans, undecidedFrom } = scan(line, this.#sought, this.#open, true);
     return this.#send(spans, Math.min(undecidedFrom, line.length));
   }
 
@@ -66,14 +65,14 @@ export class StreamMasker {
   /** The unfinished line, as if it ended here. */
   #scanLine() {
     const { forms, recall } = this.#sought;
-    return scan(this.#line, { forms, recall: recall && exceptEndOf(this.#line, recall) }, this.#block);
+    return scan(this.#line, { forms, recall: recall && exceptEndOf(this.#line, recall) }, this.#open);
   }
 
   #finish(ending: string): string {
     const text = this.#line + ending;
-    const { spans, block } = scan(text, this.#sought, this.#block);
+    const { spans, open } = scan(text, this.#sought, this.#open);
     const result = replaceSpans(text, spans, masked, this.#sent);
-    this.#block = block;
+    this.#open = open;
     this.#line = '';
     this.#sent = 0;
     return result;

@@ -1,9 +1,12 @@
 import { createHmac } from 'node:crypto';
 import { Refusal } from '../../../contract/refusal.ts';
+import { JSON_NUMBER } from './json.ts';
 import { formsOf, type KnownSecret } from './known.ts';
 import type { Recall } from './learned.ts';
 import { placeholder, PLACEHOLDERS } from './placeholder.ts';
 import { replaceSpans, scan, type Sought } from './scan.ts';
+
+const QUOTED_NUMBERS = new RegExp(String.raw`"(\[masked:${JSON_NUMBER}:\w{8}\])"`, 'g');
 
 /** Masks a text that is complete: a command, a reason, a diff, an error. */
 export function maskText(text: string, known: readonly KnownSecret[], recall?: Recall): string {
@@ -53,7 +56,9 @@ export function maskFile(
     );
   }
 
-  const restore = (edited: string): string => edited.replace(PLACEHOLDERS, valueOf);
+  const unquoted = (edited: string) =>
+    edited.replace(QUOTED_NUMBERS, (quoted, name: string) => (values.get(name) === name ? quoted : name));
+  const restore = (edited: string): string => unquoted(edited).replace(PLACEHOLDERS, valueOf);
 
   /** How many of the placeholders stand for a secret that a scan of the restored text misses. */
   function missed(edited: string, sought: Sought): number {
@@ -61,7 +66,7 @@ export function maskFile(
     let count = 0;
     let shift = 0;
     let index = 0;
-    for (const { 0: name, index: at } of edited.matchAll(PLACEHOLDERS)) {
+    for (const { 0: name, index: at } of unquoted(edited).matchAll(PLACEHOLDERS)) {
       const value = valueOf(name);
       const start = at + shift;
       shift += value.length - name.length;
