@@ -3,7 +3,7 @@ import type { Alphabet } from '../alphabet.ts';
 import { type Findings, matchAt, matchFrom } from './findings.ts';
 import { JSON_NUMBER } from './json.ts';
 import { lineBefore, locationOf, PREFIX_REACH } from './line.ts';
-import { isExpression, isPlainValue, isSecretValue, looksRandom, opensCall, opensTemplate } from './plain-values.ts';
+import { isExpression, isMessage, isPlainValue, isSecretValue, looksRandom, opensCall, opensTemplate } from './plain-values.ts';
 import { readsAsText } from './reach.ts';
 import { kindOfName, type SettingKind } from './setting-words.ts';
 
@@ -107,7 +107,7 @@ function restOfLine(text: string, start: number, ending = /$/): Value {
 function afterColon(setting: Setting, start: number): Value {
   const { text, name, nameStart, nameEnd } = setting;
   const ahead = text.slice(start, start + 80);
-  const isProse = /^[A-Za-z][a-z']*,? [a-z(]/.test(ahead);
+  const isProse = /^[A-Za-z][a-z']*,? [a-z(]/.test(ahead) || isMessage(matchAt(/[^"\\\r\n]*/y, ahead, 0));
   if (name === 'PASS' || text[nameStart - 1] === '/') return plain(start);
   if (start === nameEnd + 1)
     return /password$/i.test(name) && !/^\d+[:-]/.test(ahead) ? word(text, start) : plain(start);
