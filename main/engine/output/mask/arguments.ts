@@ -8,6 +8,8 @@ const OTHERS = String.raw`(?:(?=[ "'\\])[^\r\n|;&]{0,200}?)?`;
 const OPEN = String.raw`(?:\\?["'])?`;
 const WORD = String.raw`[^\s"'\\-][^\s"'\\]{0,127}`;
 const ARGUMENT = /(?<=')[^'\r\n]+|(?<=\\")[^"\r\n]+(?=\\")|(?<=")(?:\\.|[^"\r\n\\])+|(?:(?!\\n)[^\s\0'"`])+/y;
+/** `find /var/lib/mysql -print` and `docker run --name mysql -p3306:3306` only name the program. */
+const OTHER_OPTION = /^(?:rint[0f]?|erm|ath|rune|[\d.:]+:\d+)$/;
 const NO_OPTION = new RegExp(`(?!-)(?:${ARGUMENT.source})`, 'y');
 
 /** Programs by how their names begin, and what comes right before the password. A space stands for a gap. */
@@ -36,7 +38,8 @@ const PLACES: [callees: string, before: number][] = [
   ['auth setPassword set_password password_hash PASSWORD', 0],
   ['login HTTPBasicAuth HTTPDigestAuth NetworkCredential PasswordAuthentication oci_connect wpdb', 1],
   ['PDO mysqli mysqli_connect mysql_connect mysql_pconnect odbc_connect ftp_login ldap_bind imap_open', 2],
-  ['ssh2_auth_password getConnection Sequelize DBI->connect pymysql.connect MySQLdb.connect PlainAuth', 2],
+  ['ssh2_auth_password getConnection Sequelize DBI->connect pymysql.connect MySQLdb.connect PlainAuth FTP', 2],
+  ['mysqli_real_connect', 3],
 ];
 
 const namesIn = (table: [string, unknown][]) => table.flatMap(([names]) => names.split(' '));
@@ -53,7 +56,7 @@ function option([programs, lead]: [string, string]): Shape {
   const pattern = new RegExp(String.raw`\b(?:${names.join('|')})[a-z-]{0,12}${OTHERS}${rest}`, 'g');
   // After `mysql -p` and a space comes the database, and in a list the closing quote.
   const value = lead.endsWith(' ') ? NO_OPTION : new RegExp(`(?!(?<=["']), ?["']|[\\]])(?:${ARGUMENT.source})`, 'y');
-  return argument(names, pattern, value);
+  return { ...argument(names, pattern, value), accepts: (_, found) => !OTHER_OPTION.test(found) };
 }
 
 function place([callees, before]: [string, number]): Shape {
@@ -63,7 +66,7 @@ function place([callees, before]: [string, number]): Shape {
   const cues = names.map((name) => `${name}(`);
   // Laravel's `auth('api')` names a guard, and `login('/a', '/b')` a route.
   const accepts = (found: string, value: string) =>
-    !isMessage(value) && !(found.startsWith('auth') && /^[a-z_-]+$/.test(value));
+    !isMessage(value) && !/^\/[a-z/-]*$/.test(value) && !(found.startsWith('auth') && /^[a-z_-]+$/.test(value));
   return { ...argument(cues, lead), accepts };
 }
 
@@ -84,9 +87,10 @@ export const ARGUMENT_SHAPES: Shape[] = [
     /[^\r\n"'|]{1,128}?(?=["']? ?\| ?(?:sudo -k?S|(?:sudo )?passwd --stdin|[^\r\n|]{1,200} --password-stdin))/y,
   ),
   argument(['IDENTIFIED', 'identified'], /\bidentified (?:with \w{1,40} )?by \\?["']/gi),
+  argument(['SET PASSWORD'], /SET PASSWORD FOR \S{1,128} = '/g),
   // Redis's access lists, in which a user may have several passwords.
   argument(
     [' >', '">', "'>"],
-    /[ "']>(?<=(?:\buser["', ]{1,4}\S{1,64} (?:\S{1,64} ){0,8}["']?(?:on|off)\b|setuser)[^\r\n|;]{0,200}>)(?![/&>=])/gi,
+    /[ "']>(?<=(?:\buser["', ]{1,4}\S{1,64} (?:\S{1,64} ){0,8}["']?(?:on|off)\b|setuser)[^\r\n|;]{0,200}>|^(?:\d+[:-])?user \S{1,64} >)(?![/&>=])/gim,
   ),
 ];

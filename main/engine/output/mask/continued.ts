@@ -11,6 +11,7 @@ export interface Continued {
 }
 
 const LONGEST = 400;
+const LONGEST_ITEM = 60;
 export const CONTINUED_CUES = [...PROGRAMS, ...CALLEES.map((name) => `${name}(`), "'crypt'", '"--', "'--", '- --'];
 const GOES_ON = /[,([\\]\s*$/;
 const LIST_ITEM = /^[+-]?\s*- (?![\w.-]+:(?: |$))/;
@@ -45,8 +46,9 @@ export function findContinued(
       if (!opener) break;
       const [before, rest] = [lineBefore(text, opener.index), lineFrom(text, opener.index)];
       at = opener.index + rest.length + 1;
-      if (rest.length > LONGEST || !(GOES_ON.test(rest.slice(-8)) || (before + rest).includes('- ')))
-        continue;
+      // A program's name in the middle of a long row is data.
+      const isShort = rest.length <= (opener[0].endsWith('(') || rest.endsWith('\\') ? LONGEST : LONGEST_ITEM);
+      if (!isShort || !(GOES_ON.test(rest.slice(-8)) || (before + rest).includes('- '))) continue;
       const isLocated = locationOf(before) !== '';
       const { part, goesOn } = partOf(before + rest, isLocated);
       if (goesOn) continued = { joined: part, isLocated };

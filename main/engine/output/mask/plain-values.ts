@@ -15,7 +15,7 @@ const PATH = /^(?:(?:~|\.{1,2})\/|\/(?:etc|home|root|run|var|usr|opt|srv|tmp|mnt
 /** A table of Postfix, or a file by its address. */
 const LOOKUP = /^(?:proxy:)?[a-z]{2,12}:(?:\/\/)?\/[\w./@-]+$/;
 const VERSION = /^(?:(?:[~^]|[<>]=?|=) ?v?\d+(?:\.[\dx*]+){0,3}|v?\d+\.\d+\.[\dx*]+|\d+\.[x*]|dev-m\w+|(?:workspace|npm|github):\S+)(?:[-+@][a-z]+[\w.]*)?(?:[ ,|]+[~^<>=!]*[\d.x*]+)*$/;
-const VALIDATION = /^(?:required\w*|nullable|sometimes|string|confirmed|bail|current_password|(?:min|max):\d+)[|:]|^(?:min|max):\d+$/;
+const VALIDATION = /^(?:required\w*|nullable|sometimes|string|confirmed|bail|current_password|(?:min|max):\d+)[|:]|^(?:(?:min|max):\d+|same:\w+)$/;
 /** Also the padding of base64 that happens to end in `pw`. */
 const OPERATOR = /^(?:[^\p{L}\p{N}]{1,4}|[=-]+)$/u;
 const WORDS_ONLY = /^[\p{L}(][\p{L}\d ,.:;'()!?-]*$/u;
@@ -40,7 +40,7 @@ export function isPlainValue(value: string): boolean {
 
 /** A label or a sentence about a password, as in a translation or an error. */
 export function isMessage(value: string): boolean {
-  if (/^(?:Password|Passphrase|Token|Secret|API [Kk]ey):?$/.test(value)) return true;
+  if (/^(?:Passwor[dt]|Passphrase|Token|Secret|API [Kk]ey):?$/.test(value)) return true;
   const hasOnlyWords = value.includes(' ') && WORDS_ONLY.test(value) && !/\p{L}\d|\d\p{L}/u.test(value);
   return hasOnlyWords && MESSAGE_WORD.test(value);
 }
@@ -50,7 +50,7 @@ export function isSecretValue({ name, kind }: { name: string; kind: SettingKind 
   const isVague = /^(?:token|auth|salt|credentials?)$/i.test(name);
   if (isVague) return value.length >= 8 && !/^[a-z]+ [a-z]+ /i.test(value);
   const mayCount = kind === 'token' || kind === 'key' || /(?:^|(?:tests?|total|num|checks?)_?)pass$/i.test(name);
-  return !(mayCount && /^\d{1,5}(?:\.\d+|\/\d+)?%?(?: \(.*)?$/.test(value));
+  return !(mayCount && /^\d{1,5}(?:[.,]\d+|\/\d+)?%?(?: \(.*)?$/.test(value));
 }
 
 /** Whether a value looks generated. It is all that tells for a name such as `key`. */

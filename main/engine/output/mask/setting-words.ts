@@ -39,17 +39,17 @@ function wordsOf(name: string): string[] {
 
 function kindByLastWord(name: string, word: string, before: string | undefined): SettingKind | undefined {
   if (
-    /^(?:(?:db|require|admin|user|root|smtp|ssh|store|key|mail|ftp|mysql|pg|redis|auth)?pass|(?:bind|root)?pw|(?:db)?pwd|psk|masterauth)$/.test(
+    /^(?:(?:db|require|admin|user|root|smtp|ssh|store|key|mail|ftp|mysql|pg|redis|auth|control)?pass|(?:bind|root)?pw|(?:db)?pwd|psk|masterauth)$/.test(
       word,
     )
   )
     return PLAIN_PASSES.has(before ?? '') ? undefined : 'password';
   if (word.endsWith('token')) return PLAIN_TOKENS.has(before ?? '') ? undefined : 'token';
-  if (/^(?:auth|credentials?|salt)$/.test(word)) return 'token';
+  if (/^(?:auth|authtok|credentials?|(?:password)?salt)$/.test(word)) return 'token';
   if (!word.endsWith('key')) return undefined;
   const qualifier = word.slice(0, -3) || before;
   if (qualifier === undefined || PLAIN_KEYS.has(qualifier)) return undefined;
-  return SECRET_KEYS.has(qualifier) || /^[A-Z\d_]+_KEY$/.test(name) ? 'key' : undefined;
+  return SECRET_KEYS.has(qualifier) || /^[A-Z\d_]+_KEY_?$/.test(name) ? 'key' : undefined;
 }
 
 const KINDS_KEPT = 1000;

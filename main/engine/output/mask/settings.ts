@@ -9,7 +9,7 @@ import { kindOfName, type SettingKind } from './setting-words.ts';
 
 const TELLING_WORDS = ['pass', 'pw', 'secret', 'token', 'key', 'auth', 'salt', 'psk', 'credential'];
 /** A telling word, the rest of its name, and a character that can follow a setting's name. */
-const NAME_END = new RegExp(String.raw`(?:${TELLING_WORDS.join('|')})[\w.-]{0,48}(?=[ \t=:>"'\\\]%&])`, 'gi');
+const NAME_END = new RegExp(String.raw`(?:${TELLING_WORDS.join('|')})[\w.-]{0,48}(?=[ \t=:>"'\\\]%&,])`, 'gi');
 const NAME_CHARACTER = /[\w.-]/;
 const ASSIGNMENT = /(?:\\?["'])?\]?[ \t]{0,64}(?:=>|[:?]=|=(?![=~]=? )|:(?!:))[ \t]{0,64}/y;
 const NEXT_ARGUMENT = /["'][ \t]{0,64},[ \t]{0,64}(?:default(?:=|: ))?(?=["'])/y;
@@ -163,11 +163,13 @@ function assigned(setting: Setting, sign: string): Value {
   const before = text.charAt(nameStart - 1);
   const isInQuotes = /["']/.test(before) && !/["']/.test(sign);
   // "NAME=value" as docker inspect prints it, or a prompt in a script: "Password: ".
-  if (isInQuotes && (sign === '=' || text[start] === before))
+  const isReport = /^[a-z]+$/.test(setting.name) && /^\S* \w+=/.test(text.slice(start, start + 80));
+  if (isInQuotes && ((sign === '=' && !isReport) || text[start] === before))
     return text[start] === before ? plain(start) : quoted(text, start, before);
   if (before === '{' && text[nameStart - 2] === '$' && /^:=?$/.test(sign))
     return setting.name === 'secret' ? plain(start) : variableDefault(text, start);
-  const quote = matchAt(QUOTE, text, start);
+  const isTemplateString = sign.endsWith('= ') && /^`[^\s`$]+`/.test(text.slice(start, start + 200));
+  const quote = isTemplateString ? '`' : matchAt(QUOTE, text, start);
   if (quote) return endsString(setting, start) ? plain(start) : quoted(text, start + quote.length, quote);
   if (/["']/.test(sign) && sign.includes(':')) return literal(text, start, sign);
   if (isSourceCode(setting, sign)) return plain(start);
@@ -192,7 +194,7 @@ function afterSpace(setting: Setting, start: number): Value | undefined {
   const isBare = /^(?:\w+_)?password$/i.test(name) || (name === 'secret' && quote !== '');
   if (!isOption && !isBare && !DIRECTIVE.test(name)) return undefined;
   if (quote)
-    return /["']/.test(linePrefix(setting).slice(-40)) && !/PASSWORD/.test(name) && !isOption
+    return /["']/.test(linePrefix(setting).replace(/\buser "[^"]*"/, '').slice(-40)) && !/PASSWORD/.test(name) && !isOption
       ? plain(start)
       : quoted(text, start + quote.length, quote);
   const isLeading = beginsLine(setting);
@@ -215,8 +217,8 @@ function valueOf(setting: Setting): Value | undefined {
   }
   const sign = matchAt(ASSIGNMENT, text, nameEnd);
   if (sign) return assigned(setting, sign);
-  const before = text.slice(Math.max(0, nameStart - 16), nameStart);
-  const isDefined = /(?:define|env|[gs]et\w{0,8}|put|fetch|config) ?\( {0,4}["']$/i.test(before);
+  const before = text.slice(Math.max(0, nameStart - 20), nameStart);
+  const isDefined = /(?:define|env|[gs]et\w{0,10}|put|fetch|config) ?\( {0,4}["']$/i.test(before);
   const isListed = takesValue(setting.name) && !/\( ?["']$|-\w["'], ?["']$/.test(before);
   const link =
     matchAt(VALUE_ATTRIBUTE, text, nameEnd) ||
@@ -224,6 +226,8 @@ function valueOf(setting: Setting): Value | undefined {
     (isDefined || isListed ? matchAt(NEXT_ARGUMENT, text, nameEnd) : '');
   if (isListed && text[nameEnd + link.length + 1] === '-') return undefined;
   if (link) return quoted(text, nameEnd + link.length + 1, text.charAt(nameEnd + link.length));
+  if (isListed && /\[[^\]]*$/.test(linePrefix(setting)) && /^, [^\s-]/.test(text.slice(nameEnd, nameEnd + 3)))
+    return word(text, nameEnd + 2);
   const tagEnd = /<(?:\w+:)?$|(?:name|key)=["']$/.test(before) ? matchAt(TAG_END, text, nameEnd) : '';
   if (tagEnd) {
     const start = nameEnd + tagEnd.length;
@@ -243,8 +247,10 @@ function isSecretKey({ text, nameStart, nameEnd }: Setting, value: string): bool
   if (/crypt\W{1,16}$/.test(prefix)) return true;
   if (/(?:[?&]|&amp;|%3F|%26|\\u0026)$/i.test(prefix))
     return value.length >= 6 && !readsAsText(value) && !/\.[a-z\d]{2,4}$|^[a-z_-]+\d{1,4}$/.test(value);
+  const isArrow = /^(?:["']\s*=>|>)/.test(text.slice(nameEnd, nameEnd + 16));
+  if (isArrow && /^(?=.*[A-Z])(?=.*[a-z])(?=.*\d)[^\s./]{8,}$/.test(value)) return true;
   // In JSON and in logs, a key of hex digits is most often a cache's.
-  return looksRandom(value, /^\s*$/.test(prefix) || /^(?:["']\s*=>|>)/.test(text.slice(nameEnd, nameEnd + 16)));
+  return looksRandom(value, isArrow || /^\s*$/.test(prefix));
 }
 
 function settingAt(text: string, found: RegExpExecArray): Setting | undefined {
@@ -275,20 +281,24 @@ function settingAt(text: string, found: RegExpExecArray): Setting | undefined {
 export function findSettings(text: string, alphabet: Alphabet, findings: Findings) {
   const heads: { setting: Setting; isSecret: boolean }[] = [];
   if (!TELLING_WORDS.some((telling) => alphabet.spellsInAnyCase(telling))) return heads;
+  let longValueEnd = 0;
   for (let found = matchFrom(NAME_END, text, 0); found;) {
     const setting = settingAt(text, found);
-    const value = setting && valueOf(setting);
+    const isBare = BARE_KEY.test(setting?.name ?? '');
+    const value = setting && !(isBare && found.index < longValueEnd) && valueOf(setting);
     if (setting && value) {
       const { start, secret, kind = setting.kind } = value;
-      const isBare = BARE_KEY.test(setting.name);
       const isSecret = isSecretValue(setting, secret) && (!isBare || isSecretKey(setting, secret));
       findings.undecided(start);
       if (isSecret) findings.secret(start, start + secret.length, kind);
       if (!isBare && matchAt(COLON, text, setting.nameEnd)) heads.push({ setting, isSecret });
-      // The value of a plain `key` may itself hold a setting.
-      if (isBare && !isSecret) value.next = start;
+      // The value of a plain `key` may itself hold a setting. A long one is gone through only once more.
+      if (isBare && !isSecret) {
+        if (value.next - start > PREFIX_REACH) longValueEnd = value.next;
+        value.next = start;
+      }
     }
-    found = matchFrom(NAME_END, text, value?.next ?? found.index + found[0].length);
+    found = matchFrom(NAME_END, text, value ? value.next : found.index + found[0].length);
   }
   return heads;
 }
