@@ -57,7 +57,9 @@ describe('masking removes the secret and nothing else', () => {
 describe('a value that was masked once', () => {
   test('is masked in output, files, terminals and the history, and an edit keeps it', async () => {
     const { put } = remoteFolder(server);
-    await app.approving(app.call('remote_read', { path: put('.env', 'DB_PASSWORD=Tulip-77\nPIN_PW=q7#Z\n') }));
+    await app.approving(
+      app.call('remote_read', { path: put('.env', 'DB_PASSWORD=Tulip-77\nPIN_PW=q7#Z\n') }),
+    );
     const code = "open_shop('localhost', 'Tulip-77', 'q7#Z'); // v1";
     const path = put('db.php', `${code}\n`);
     const shown = "open_shop('localhost', '§', '§'); // v1";

@@ -8,9 +8,12 @@ const runs = { seed: 11, numRuns: Number(process.env.PROPERTY_RUNS ?? 400) };
 const marked = (text: string) => maskText(text, []).replace(/\[masked:[\w-]+\]/g, '§');
 
 describe('masking removes only the secret', () => {
-  it.each(['Tulip-77', 'k9Xw2mQp7Lz4Rt8v', 's3cret!pw'])('%s goes from every place, and nothing else', (secret) => {
-    expect(places.map((place) => marked(place.replaceAll('§', secret)))).toEqual(places);
-  });
+  it.each(['Tulip-77', 'k9Xw2mQp7Lz4Rt8v', 's3cret!pw'])(
+    '%s goes from every place, and nothing else',
+    (secret) => {
+      expect(places.map((place) => marked(place.replaceAll('§', secret)))).toEqual(places);
+    },
+  );
 
   it.each(['p@ss', '@start', 'end@', 'a@@b', 'p@ss/w0rd', 'p@ss,w@rd', '123#a@b', "it's@9", 'me@x.org@1'])(
     "an address's password %s goes whole",
@@ -45,7 +48,9 @@ describe('masking removes only the secret', () => {
   );
   const field = fc.oneof(
     fc.tuple(plainName, harmless).map(([name, value]) => ({ name, value, isSecret: false })),
-    fc.tuple(secretName, fc.constantFrom(null, true, false, '', [], [1], { id: 1 })).map(([name, value]) => ({ name, value, isSecret: false })),
+    fc
+      .tuple(secretName, fc.constantFrom(null, true, false, '', [], [1], { id: 1 }))
+      .map(([name, value]) => ({ name, value, isSecret: false })),
     fc.tuple(secretName, secretValue).map(([name, value]) => ({ name, value, isSecret: true })),
   );
 
@@ -54,7 +59,9 @@ describe('masking removes only the secret', () => {
     await fc.assert(
       fc.property(objects, indents, (rows, indent) => {
         const build = (hidden?: unknown) =>
-          rows.map((row) => Object.fromEntries(row.map((one) => [one.name, (one.isSecret && hidden) || one.value])));
+          rows.map((row) =>
+            Object.fromEntries(row.map((one) => [one.name, (one.isSecret && hidden) || one.value])),
+          );
         const text = JSON.stringify(build(), null, indent);
         expect(JSON.parse(marked(text))).toEqual(build('§'));
         const file = maskFile(text, [], Buffer.from('key'));

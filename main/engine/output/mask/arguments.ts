@@ -22,7 +22,10 @@ const OPTIONS: [programs: string, lead: string][] = [
   ['docker podman', `login${OTHERS} -p `],
   ['curl', String.raw`(?:-[a-zA-Z]{0,4}[uU] ?|--(?:proxy-)?user(?:=| ))${OPEN}[^\s:"']{0,128}:`],
   ['lftp', String.raw`(?:-u|--user)(?: |=)?${OPEN}[^\s,"']{1,128},${OPEN}`],
-  ['smb rpcclient samba-tool winexe', String.raw`(?:-U|--user(?:name)?)(?: |=)?${OPEN}[^\s%"']{1,128}%${OPEN}`],
+  [
+    'smb rpcclient samba-tool winexe',
+    String.raw`(?:-U|--user(?:name)?)(?: |=)?${OPEN}[^\s%"']{1,128}%${OPEN}`,
+  ],
   ['ldap', '-[xLZ]{0,4}w '],
   ['sqlcmd ipmitool mosquitto_ unzip zip', '-[rq]{0,2}P '],
   ['7z unrar', `-p${OPEN}`],
@@ -38,7 +41,10 @@ const PLACES: [callees: string, before: number][] = [
   ['auth setPassword set_password password_hash PASSWORD', 0],
   ['login HTTPBasicAuth HTTPDigestAuth NetworkCredential PasswordAuthentication oci_connect wpdb', 1],
   ['PDO mysqli mysqli_connect mysql_connect mysql_pconnect odbc_connect ftp_login ldap_bind imap_open', 2],
-  ['ssh2_auth_password getConnection Sequelize DBI->connect pymysql.connect MySQLdb.connect PlainAuth FTP', 2],
+  [
+    'ssh2_auth_password getConnection Sequelize DBI->connect pymysql.connect MySQLdb.connect PlainAuth FTP',
+    2,
+  ],
   ['mysqli_real_connect', 3],
 ];
 
@@ -55,7 +61,9 @@ function option([programs, lead]: [string, string]): Shape {
   const rest = ` ${lead}`.replace(/ \??(?![^[]*\])/g, (gap) => (gap === ' ' ? `(?:${GAP})` : `(?:${GAP})?`));
   const pattern = new RegExp(String.raw`\b(?:${names.join('|')})[a-z-]{0,12}${OTHERS}${rest}`, 'g');
   // After `mysql -p` and a space comes the database, and in a list the closing quote.
-  const value = lead.endsWith(' ') ? NO_OPTION : new RegExp(`(?!(?<=["']), ?["']|[\\]])(?:${ARGUMENT.source})`, 'y');
+  const value = lead.endsWith(' ')
+    ? NO_OPTION
+    : new RegExp(`(?!(?<=["']), ?["']|[\\]])(?:${ARGUMENT.source})`, 'y');
   return { ...argument(names, pattern, value), accepts: (_, found) => !OTHER_OPTION.test(found) };
 }
 
@@ -66,7 +74,9 @@ function place([callees, before]: [string, number]): Shape {
   const cues = names.map((name) => `${name}(`);
   // Laravel's `auth('api')` names a guard, and `login('/a', '/b')` a route.
   const accepts = (found: string, value: string) =>
-    !isMessage(value) && !/^\/[a-z/-]*$/.test(value) && !(found.startsWith('auth') && /^[a-z_-]+$/.test(value));
+    !isMessage(value) &&
+    !/^\/[a-z/-]*$/.test(value) &&
+    !(found.startsWith('auth') && /^[a-z_-]+$/.test(value));
   return { ...argument(cues, lead), accepts };
 }
 

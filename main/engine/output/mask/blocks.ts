@@ -6,9 +6,7 @@ import { isPlainValue } from './plain-values.ts';
 import { kindOfName } from './setting-words.ts';
 
 /** A secret that an earlier line announced. */
-export type Block =
-  | { type: 'key'; inBody: boolean; inDiff: boolean }
-  | { type: 'value'; kind: string };
+export type Block = { type: 'key'; inBody: boolean; inDiff: boolean } | { type: 'value'; kind: string };
 
 const KEY_BEGIN =
   /-{4} ?BEGIN (?:[A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?|OpenVPN Static key V1) ?-{4,5}|Private-Lines: \d{1,4}/;

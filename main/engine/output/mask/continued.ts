@@ -12,7 +12,14 @@ export interface Continued {
 
 const LONGEST = 400;
 const LONGEST_ITEM = 60;
-export const CONTINUED_CUES = [...PROGRAMS, ...CALLEES.map((name) => `${name}(`), "'crypt'", '"--', "'--", '- --'];
+export const CONTINUED_CUES = [
+  ...PROGRAMS,
+  ...CALLEES.map((name) => `${name}(`),
+  "'crypt'",
+  '"--',
+  "'--",
+  '- --',
+];
 const GOES_ON = /[,([\\]\s*$/;
 const LIST_ITEM = /^[+-]?\s*- (?![\w.-]+:(?: |$))/;
 
@@ -47,7 +54,8 @@ export function findContinued(
       const [before, rest] = [lineBefore(text, opener.index), lineFrom(text, opener.index)];
       at = opener.index + rest.length + 1;
       // A program's name in the middle of a long row is data.
-      const isShort = rest.length <= (opener[0].endsWith('(') || rest.endsWith('\\') ? LONGEST : LONGEST_ITEM);
+      const isShort =
+        rest.length <= (opener[0].endsWith('(') || rest.endsWith('\\') ? LONGEST : LONGEST_ITEM);
       if (!isShort || !(GOES_ON.test(rest.slice(-8)) || (before + rest).includes('- '))) continue;
       const isLocated = locationOf(before) !== '';
       const { part, goesOn } = partOf(before + rest, isLocated);
@@ -64,7 +72,8 @@ export function findContinued(
       search(joined, found);
       const from = joined.length - part.length;
       for (const span of found.spans)
-        if (span.start >= from) findings.secret(at + start + span.start - from, at + start + span.end - from, span.kind);
+        if (span.start >= from)
+          findings.secret(at + start + span.start - from, at + start + span.end - from, span.kind);
       const isLong = joined.length > LONGEST;
       continued = goesOn && !isLong ? { ...continued, joined } : undefined;
       // This line may open a statement of its own.

@@ -43,7 +43,8 @@ function maskLine(folded: Folded, line: string, at: number, findings: Findings):
       findings.secret(at + start, at + start + content.length, setting.kind);
     return true;
   }
-  const scalar = style === 'below' ? /^(["']?)([^\s#[{]\S*?|(?<=["']).+?)\1$/ : /^()((?!- |#|at )[^:]+?)["']?$/;
+  const scalar =
+    style === 'below' ? /^(["']?)([^\s#[{]\S*?|(?<=["']).+?)\1$/ : /^()((?!- |#|at )[^:]+?)["']?$/;
   const [, quote = '', value] = scalar.exec(content) ?? [];
   if (value === undefined || /(?::|^-)$/.test(value)) return false;
   if (style === 'below' && !isSecretValue(setting, value)) return false;

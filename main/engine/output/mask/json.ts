@@ -34,14 +34,17 @@ export function withinJsonString(text: string, span: Span): Span {
   if (quote < 0) return span;
   // As in `{"error":"bad password: ","code":1}`, where the rule took the closing quote for an opening one.
   const followsString =
-    quote === line.length - 1 && opensString(line, lastQuote(line, quote)) && closesString(text, span.start - 1);
+    quote === line.length - 1 &&
+    opensString(line, lastQuote(line, quote)) &&
+    closesString(text, span.start - 1);
   if (followsString) return { ...span, end: span.start };
   if (!opensString(line, quote)) return span;
   const isKey = quote === line.length - 1 && text.startsWith('":', span.end) && closesString(text, span.end);
   if (isKey) return { ...span, end: span.start };
   const inside = text.slice(span.start, span.end);
   for (let at = inside.indexOf('"'); at >= 0; at = inside.indexOf('"', at + 1))
-    if (!isEscaped(inside, at) && closesString(text, span.start + at)) return { ...span, end: span.start + at };
+    if (!isEscaped(inside, at) && closesString(text, span.start + at))
+      return { ...span, end: span.start + at };
   const splitsEscape = /["\\/nrtu]/.test(text.charAt(span.end)) && isEscaped(text, span.end);
   return splitsEscape ? { ...span, end: span.end - 1 } : span;
 }

@@ -4,7 +4,8 @@ import { matchAt } from './findings.ts';
 export const PREFIX_REACH = 300;
 const LINE = /[^\r\n]*/y;
 /** `12:`, `file-13-`, `conf/file:`, or a number and a tab. */
-const LOCATION = /^(?:(?:\S{1,200}?[:-])??\d{1,9}[:-]|\S{0,200}?[./][\w./-]{1,200}?[:-](?![\w-]*[./]\S*?[:-])| {0,6}\d{1,9}\t)/;
+const LOCATION =
+  /^(?:(?:\S{1,200}?[:-])??\d{1,9}[:-]|\S{0,200}?[./][\w./-]{1,200}?[:-](?![\w-]*[./]\S*?[:-])| {0,6}\d{1,9}\t)/;
 
 export const lineFrom = (text: string, at: number) => matchAt(LINE, text, at);
 

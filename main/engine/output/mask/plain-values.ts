@@ -14,8 +14,10 @@ const STAND_IN =
 const PATH = /^(?:(?:~|\.{1,2})\/|\/(?:etc|home|root|run|var|usr|opt|srv|tmp|mnt|dev)\/)[\w./@-]*$/;
 /** A table of Postfix, or a file by its address. */
 const LOOKUP = /^(?:proxy:)?[a-z]{2,12}:(?:\/\/)?\/[\w./@-]+$/;
-const VERSION = /^(?:(?:[~^]|[<>]=?|=) ?v?\d+(?:\.[\dx*]+){0,3}|v?\d+\.\d+\.[\dx*]+|\d+\.[x*]|dev-m\w+|(?:workspace|npm|github):\S+)(?:[-+@][a-z]+[\w.]*)?(?:[ ,|]+[~^<>=!]*[\d.x*]+)*$/;
-const VALIDATION = /^(?:required\w*|nullable|sometimes|string|confirmed|bail|current_password|(?:min|max):\d+)[|:]|^(?:(?:min|max):\d+|same:\w+)$/;
+const VERSION =
+  /^(?:(?:[~^]|[<>]=?|=) ?v?\d+(?:\.[\dx*]+){0,3}|v?\d+\.\d+\.[\dx*]+|\d+\.[x*]|dev-m\w+|(?:workspace|npm|github):\S+)(?:[-+@][a-z]+[\w.]*)?(?:[ ,|]+[~^<>=!]*[\d.x*]+)*$/;
+const VALIDATION =
+  /^(?:required\w*|nullable|sometimes|string|confirmed|bail|current_password|(?:min|max):\d+)[|:]|^(?:(?:min|max):\d+|same:\w+)$/;
 /** Also the padding of base64 that happens to end in `pw`. */
 const OPERATOR = /^(?:[^\p{L}\p{N}]{1,4}|[=-]+)$/u;
 const WORDS_ONLY = /^[\p{L}(][\p{L}\d ,.:;'()!?-]*$/u;
@@ -49,7 +51,8 @@ export function isSecretValue({ name, kind }: { name: string; kind: SettingKind 
   if (value === '' || isPlainValue(value) || (name === 'PWD' && value.startsWith('/'))) return false;
   const isVague = /^(?:token|auth|salt|credentials?)$/i.test(name);
   if (isVague) return value.length >= 8 && !/^[a-z]+ [a-z]+ /i.test(value);
-  const mayCount = kind === 'token' || kind === 'key' || /(?:^|(?:tests?|total|num|checks?)_?)pass$/i.test(name);
+  const mayCount =
+    kind === 'token' || kind === 'key' || /(?:^|(?:tests?|total|num|checks?)_?)pass$/i.test(name);
   return !(mayCount && /^\d{1,5}(?:[.,]\d+|\/\d+)?%?(?: \(.*)?$/.test(value));
 }
 
@@ -65,7 +68,8 @@ const CALLEE = String.raw`^(?:await |new )?[$A-Za-z_][\w$.:>-]{0,80}`;
 const CALL_OPENING = new RegExp(String.raw`${CALLEE}[([]["':$]`);
 const CALL = new RegExp(String.raw`${CALLEE}\((?:(?!\d+\)$)[\w., ]{0,80}\))?$`);
 /** A method, such as `jwt.sign(` or `Str::random(`, or a type such as `Optional[str]`. */
-const METHOD_OPENING = /^(?:await |new )|^\$?[A-Za-z_]{1,40}(?:(?:\.|::|->)[A-Za-z_]{2,40}\d{0,3}){1,6}[([]|^(?:Optional|Mapped|Annotated)\[/;
+const METHOD_OPENING =
+  /^(?:await |new )|^\$?[A-Za-z_]{1,40}(?:(?:\.|::|->)[A-Za-z_]{2,40}\d{0,3}){1,6}[([]|^(?:Optional|Mapped|Annotated)\[/;
 
 /** Whether the text opens source code that fetches a secret, as `getenv("X")` and `env['X']` do. */
 export function opensCall(text: string): boolean {

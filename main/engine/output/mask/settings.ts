@@ -3,13 +3,24 @@ import type { Alphabet } from '../alphabet.ts';
 import { type Findings, matchAt, matchFrom } from './findings.ts';
 import { JSON_NUMBER } from './json.ts';
 import { lineBefore, locationOf, PREFIX_REACH } from './line.ts';
-import { isExpression, isMessage, isPlainValue, isSecretValue, looksRandom, opensCall, opensTemplate } from './plain-values.ts';
+import {
+  isExpression,
+  isMessage,
+  isPlainValue,
+  isSecretValue,
+  looksRandom,
+  opensCall,
+  opensTemplate,
+} from './plain-values.ts';
 import { readsAsText } from './reach.ts';
 import { kindOfName, type SettingKind } from './setting-words.ts';
 
 const TELLING_WORDS = ['pass', 'pw', 'secret', 'token', 'key', 'auth', 'salt', 'psk', 'credential'];
 /** A telling word, the rest of its name, and a character that can follow a setting's name. */
-const NAME_END = new RegExp(String.raw`(?:${TELLING_WORDS.join('|')})[\w.-]{0,48}(?=[ \t=:>"'\\\]%&,])`, 'gi');
+const NAME_END = new RegExp(
+  String.raw`(?:${TELLING_WORDS.join('|')})[\w.-]{0,48}(?=[ \t=:>"'\\\]%&,])`,
+  'gi',
+);
 const NAME_CHARACTER = /[\w.-]/;
 const ASSIGNMENT = /(?:\\?["'])?\]?[ \t]{0,64}(?:=>|[:?]=|=(?![=~]=? )|:(?!:))[ \t]{0,64}/y;
 const NEXT_ARGUMENT = /["'][ \t]{0,64},[ \t]{0,64}(?:default(?:=|: ))?(?=["'])/y;
@@ -113,7 +124,8 @@ function afterColon(setting: Setting, start: number): Value {
     return /password$/i.test(name) && !/^\d+[:-]/.test(ahead) ? word(text, start) : plain(start);
   if (name === 'passwd' && /^[\w']+[ \t]+[\w'[]/.test(ahead)) return plain(start);
   // Another program's message, another prompt, or a shell's prompt.
-  if (/^(?:[\w./-]+: |ERROR \d|(?:[A-Z][a-z]+ )?(?:[a-z]+ )?[Pp]assword:|\S+@\S+[$#](?: |$))/.test(ahead)) return plain(start);
+  if (/^(?:[\w./-]+: |ERROR \d|(?:[A-Z][a-z]+ )?(?:[a-z]+ )?[Pp]assword:|\S+@\S+[$#](?: |$))/.test(ahead))
+    return plain(start);
   if (PROMPT.test(linePrefix(setting))) {
     const value = restOfLine(text, start);
     return /\s|^[+-]+$/.test(value.secret) || readsAsText(value.secret) ? plain(start) : value;
@@ -134,26 +146,35 @@ function variableDefault(text: string, from: number): Value {
 function literal(text: string, start: number, sign: string): Value {
   const secret = matchAt(LITERAL, text, start);
   const next = start + secret.length;
-  if (/^\d{4,}$/.test(secret)) return { start, next, secret, ...(sign.startsWith('"') && { kind: JSON_NUMBER }) };
-  return /^[[{]|^-?\d[\d.e+-]*$|[.(]/.test(secret) || readsAsText(secret) ? plain(start) : { start, next, secret };
+  if (/^\d{4,}$/.test(secret))
+    return { start, next, secret, ...(sign.startsWith('"') && { kind: JSON_NUMBER }) };
+  return /^[[{]|^-?\d[\d.e+-]*$|[.(]/.test(secret) || readsAsText(secret)
+    ? plain(start)
+    : { start, next, secret };
 }
 
 /** Source code has quotes around its text, so what stands there without them is a name. */
 function isSourceCode(setting: Setting, sign: string): boolean {
   const { text, name, nameEnd } = setting;
   const ahead = text.slice(nameEnd + sign.length, nameEnd + sign.length + 80);
-  const isVariable = /^(?:this|self)\./.test(name) || /(?:\b(?:const|let|var) |\$|->)$/.test(linePrefix(setting));
+  const isVariable =
+    /^(?:this|self)\./.test(name) || /(?:\b(?:const|let|var) |\$|->)$/.test(linePrefix(setting));
   if (isVariable) return !/^\d/.test(ahead);
   if (/^(?:async )?\([\w:, ]*\) =>|^\w+ => /.test(ahead)) return true;
   const [, identifier = '', next = ''] = OPERAND.exec(ahead) ?? [];
   if (isPlainValue(identifier) || kindOfName(identifier)) return !next.startsWith(';') || sign !== '=';
-  return sign !== '=' && /\w\.\w|[a-z][A-Z]|Array$/.test(identifier) && readsAsText(identifier.replace(/\d+Array$/, ''));
+  return (
+    sign !== '=' &&
+    /\w\.\w|[a-z][A-Z]|Array$/.test(identifier) &&
+    readsAsText(identifier.replace(/\d+Array$/, ''))
+  );
 }
 
 /** As in `print("token=" + token)`. */
 function endsString(setting: Setting, quoteAt: number): boolean {
   const { text, nameEnd } = setting;
-  if (!/^["'](?: [+.%] |\.\$|\+\w+[+)]|, |\);?(?:\s|$))/.test(text.slice(quoteAt, quoteAt + 40))) return false;
+  if (!/^["'](?: [+.%] |\.\$|\+\w+[+)]|, |\);?(?:\s|$))/.test(text.slice(quoteAt, quoteAt + 40)))
+    return false;
   return (linePrefix(setting) + text.slice(nameEnd, quoteAt)).split(text.charAt(quoteAt)).length % 2 === 0;
 }
 
@@ -194,12 +215,21 @@ function afterSpace(setting: Setting, start: number): Value | undefined {
   const isBare = /^(?:\w+_)?password$/i.test(name) || (name === 'secret' && quote !== '');
   if (!isOption && !isBare && !DIRECTIVE.test(name)) return undefined;
   if (quote)
-    return /["']/.test(linePrefix(setting).replace(/\buser "[^"]*"/, '').slice(-40)) && !/PASSWORD/.test(name) && !isOption
+    return /["']/.test(
+      linePrefix(setting)
+        .replace(/\buser "[^"]*"/, '')
+        .slice(-40),
+    ) &&
+      !/PASSWORD/.test(name) &&
+      !isOption
       ? plain(start)
       : quoted(text, start + quote.length, quote);
   const isLeading = beginsLine(setting);
   if (isOption && !isLeading) return /[-<[|&;>]/.test(text.charAt(start)) ? plain(start) : word(text, start);
-  const isNamed = /(?:\blogin \S{1,128}|\b(?:ENV|SetEnv|\w+_param|config set|CONFIG SET)|keytool .*) -?$/.test(linePrefix(setting));
+  const isNamed =
+    /(?:\blogin \S{1,128}|\b(?:ENV|SetEnv|\w+_param|config set|CONFIG SET)|keytool .*) -?$/.test(
+      linePrefix(setting),
+    );
   if (isNamed) return word(text, start);
   if (!isLeading || name === 'Password') return undefined;
   const value = matchAt(WORD, text, start);
@@ -235,7 +265,7 @@ function valueOf(setting: Setting): Value | undefined {
     const next = start + content.length;
     // Without a closing tag it is a usage text's `<password>`.
     const secret = content.replace(/\]\]>$/, '');
-    return { start, next, secret: text.startsWith('</', next) && secret.trim() ? secret : '' };
+    return text.startsWith('</', next) && secret.trim() ? { start, next, secret } : plain(start);
   }
   const spaces = matchAt(SPACES, text, nameEnd);
   return spaces ? afterSpace(setting, nameEnd + spaces.length) : undefined;

@@ -75,10 +75,17 @@ const SHAPES: Shape[] = [
   { kind: 'password-hash', cues: ['*'], lead: /(?<![\w*])\*/g, value: /[0-9A-F]{40}\b/y },
   ...ARGUMENT_SHAPES,
   password(['temporary password'], /temporary password is generated for \S{1,80}: /g, /\S+/y),
-  password(['DSN', 'dsn', '_URL', '"mysql"'], /(?:DSN|dsn|_URL|"mysql)["=:, ]{1,5}[\w.-]{1,64}:(?!\/\/)/g, /[^\s"':]{1,128}(?=@(?:tcp|unix)\()/y),
+  password(
+    ['DSN', 'dsn', '_URL', '"mysql"'],
+    /(?:DSN|dsn|_URL|"mysql)["=:, ]{1,5}[\w.-]{1,64}:(?!\/\/)/g,
+    /[^\s"':]{1,128}(?=@(?:tcp|unix)\()/y,
+  ),
   password(['%3A%2F%2F'], /%3A%2F%2F[\w.-]{0,64}%3A/g, /(?:[\w.~!*-]|%(?!2F|26)){1,256}?(?=%40)/y),
   password(['static:', 'stats auth '], /(?:password_maps ?= ?static:|stats auth )[^\s:]{1,128}:/g, UNQUOTED),
-  password(['password is'], /\b(?:[Yy]our|new|root|admin|generated) password is:? (?=\S{0,64}[\d!#%*@])/g, UNQUOTED),
+  password(
+    ['password is'],
+    /\b(?:[Yy]our|new|root|admin|generated) password is:? /g, /(?=[^\s"]{0,64}[\d!#%*@])(?:(?!\\n)[^\s\0"])+/y,
+  ),
   token(['sig=', 'ignature='], /[?&](?:sig|(?:X-Amz-|X-Goog-)?[Ss]ignature)=/g, /[\w%+/=-]{16,}/y),
   // A line of Postfix's sasl_passwd. Its transport table looks alike, with a transport in the user's place.
   {
