@@ -4,7 +4,7 @@ import type { Shape } from './shapes.ts';
 
 /** Between two arguments: a space in a shell, or quotes and a comma in a list. */
 const GAP = String.raw`(?:\\?["'], ?| )(?:\\?["'])?`;
-const OTHERS = String.raw`(?:(?=[ "'\\])[^\r\n|;&]{0,200}?)?`;
+const OTHERS = String.raw`(?:(?=[ "'\\])(?:(?!":)[^\r\n|;&]){0,200}?)?`;
 const OPEN = String.raw`(?:\\?["'])?`;
 const WORD = String.raw`[^\s"'\\-][^\s"'\\]{0,127}`;
 const ARGUMENT = /(?<=')[^'\r\n]+|(?<=\\")[^"\r\n]+(?=\\")|(?<=")(?:\\.|[^"\r\n\\])+|(?:(?!\\n)[^\s\0'"`])+/y;
@@ -63,7 +63,7 @@ function option([programs, lead]: [string, string]): Shape {
   // After `mysql -p` and a space comes the database, and in a list the closing quote.
   const value = lead.endsWith(' ')
     ? NO_OPTION
-    : new RegExp(`(?!(?<=["']), ?["']|[\\]])(?:${ARGUMENT.source})`, 'y');
+    : new RegExp(`(?!(?<=["']), ?["']|[\\]]|\\)(?![^\\s"';,]))(?:${ARGUMENT.source})`, 'y');
   return { ...argument(names, pattern, value), accepts: (_, found) => !OTHER_OPTION.test(found) };
 }
 
