@@ -96,6 +96,10 @@ export const secrets = [
     '\x1b]0;mysql -p§\x07prompt$ ',
   ]),
   ...around(value, places),
+  ...['P@ssw0rd#', 'topsecret', 'ab.cd(ef'].flatMap((secret) =>
+    around(secret, ['env var DB_PASSWORD=§, next']),
+  ),
+  ...around('P@ssw0rd#', ['password: §']),
   ...around(noise('magento', 32), ["        'key' => '§'", '{"key":"§"}']),
   ...around('5d41402abc4b2a76b9719d911017c5ff', ["env.php:9:  'key' => '§'", '<key>§</key>']),
   ...around(long, [

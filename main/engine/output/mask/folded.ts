@@ -2,7 +2,7 @@
 import type { Findings } from './findings.ts';
 import { lineBefore, lineFrom, locationOf } from './line.ts';
 import { isSecretValue } from './plain-values.ts';
-import type { Setting } from './settings.ts';
+import type { Setting } from './setting-values.ts';
 
 export interface Folded {
   setting: Pick<Setting, 'name' | 'kind'>;

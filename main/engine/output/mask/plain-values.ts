@@ -73,8 +73,10 @@ const METHOD_OPENING =
 
 /** Whether the text opens source code that fetches a secret, as `getenv("X")` and `env['X']` do. */
 export function opensCall(text: string): boolean {
-  return CALL_OPENING.test(text) || METHOD_OPENING.test(text);
+  return CALL_OPENING.test(text);
 }
+
+export const opensMethod = (text: string) => METHOD_OPENING.test(text);
 
 /** Source code rather than a secret: `readToken()`, `process.env.DB_PASSWORD`. */
 export function isExpression(value: string): boolean {

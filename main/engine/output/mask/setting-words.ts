@@ -13,9 +13,9 @@ const DESCRIBES = set(`
   encryption algorithm algo method methods scheme enabled enable disabled required reset change changed check command
   cmd prompt field label hint history count attempts tries retries strength complexity query attribute attr filter
   store manager provider backend engine version validators hashers hasher encoder login stdin env mode class
-  maps map table at date time updated created last set status state error errors message msg hashing rounds cost rule
-  rules regex pattern placeholder title text description help link page form input button visible valid invalid
-  protected less limit warning grace lock lockout rotation source location header param column col
+  maps map table at date time updated created set status state error errors message msg hashing rounds cost rule
+  rules regex pattern placeholder title description help link page form button visible valid invalid
+  protected less limit warning grace lock lockout rotation location header column col
   txt php py js ts rb go sh c h rs java yml yaml json conf cfg ini xml html md log service socket so
 `);
 /** After "token" or "key", these leave it the secret itself. */

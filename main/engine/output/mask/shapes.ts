@@ -84,7 +84,8 @@ const SHAPES: Shape[] = [
   password(['static:', 'stats auth '], /(?:password_maps ?= ?static:|stats auth )[^\s:]{1,128}:/g, UNQUOTED),
   password(
     ['password is'],
-    /\b(?:[Yy]our|new|root|admin|generated) password is:? /g, /(?=[^\s"]{0,64}[\d!#%*@])(?:(?!\\n)[^\s\0"])+/y,
+    /\b(?:[Yy]our|new|root|admin|generated) password is:? /g,
+    /(?=[^\s"]{0,64}[\d!#%*@])(?:(?!\\n)[^\s\0"])+/y,
   ),
   token(['sig=', 'ignature='], /[?&](?:sig|(?:X-Amz-|X-Goog-)?[Ss]ignature)=/g, /[\w%+/=-]{16,}/y),
   // A line of Postfix's sasl_passwd. Its transport table looks alike, with a transport in the user's place.
