@@ -70,6 +70,17 @@ describe("the owner's patterns see the call as it will run", () => {
     expect(results.map(({ headers }) => headers.refused)).toEqual(['denied', 'denied', 'denied', undefined]);
   });
 
+  test.each([
+    ['chmod 777 *', { mode: '0777' }],
+    ['chown nobody *', { owner: 'nobody', sudo: true }],
+    ['sudo test *', { check: 'test -e /', sudo: true }],
+  ])('never %j refuses a file that is saved with %j', async (pattern, more) => {
+    const made = `${remoteFolder(server).path}/made`;
+    await setPatterns([pattern]);
+    const { headers } = await app.call('remote_save', { remote_path: made, content: 'a\n', ...more });
+    expect([headers.refused, existsSync(made)]).toEqual(['denied', false]);
+  });
+
   test('an always-ask pattern brings one warning for the sudo argument', async () => {
     await setPatterns([], ['sudo *']);
     const { card, body } = await app.approving(app.exec('id -un', { sudo: true }));

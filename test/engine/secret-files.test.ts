@@ -90,6 +90,7 @@ describe.each(['bash', 'busybox'] as const)('at Look only, on a server with %s',
   test.each([
     ['cat links/settings', /settings leads to .*\.env, which holds secrets/],
     ['cut -c1-20 etc/plain.conf etc/redis.conf', /redis\.conf holds secrets/],
+    ['git blame etc/redis.conf | cut -c50-', /redis\.conf holds secrets/],
     ['diff -r app other', /\.env holds secrets/],
     ['grep -r UNMARKED.* app', /\.env holds secrets/],
   ])('%j is refused', async (command, why) => {

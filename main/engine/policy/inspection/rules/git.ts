@@ -1,5 +1,5 @@
 import { literal } from '../../shell/words.ts';
-import { NAMES, type Call, type Read, type Rule, type Selection, type Usage } from '../rule.ts';
+import { ALWAYS, NAMES, type Call, type Read, type Rule, type Selection, type Usage } from '../rule.ts';
 
 /** Without these, `status` and `diff` rewrite the index, often leaving it owned by root. */
 const READ_ONLY = `GIT_OPTIONAL_LOCKS=0 GIT_NO_LAZY_FETCH=1 GIT_CONFIG_PARAMETERS="'diff.autorefreshindex=false' 'core.fsmonitor='"`;
@@ -84,7 +84,13 @@ export const GIT_RULES: Rule[] = [
             .map((path) => ({ path, recursive: true })),
         ],
       },
-      blame: { options: '-ew -L= --date=', operands: 'files', reads: shown },
+      blame: {
+        options: '-ew -L= --date=',
+        operands: 'files',
+        keepsLines: ALWAYS,
+        // A word of its own, since Git cannot be given a masked copy in the operand's place.
+        reads: ({ operands }) => operands.map((path) => ({ path: { ...path } })),
+      },
       shortlog: { options: '-ens --all --since=', operands: 'names' },
       branch: refListing('-arv --all --remotes --verbose --show-current'),
       tag: refListing('-n?'),
