@@ -70,6 +70,7 @@ function describeFileStep({ step, variables }: ReadyStep, judging: Judging): Des
     check: step.check,
     checkEnv: variables,
     guardSeconds: step.guard_s,
+    sudo: step.sudo,
   });
   const { sudo, mode, check } = step;
   const checked = check === undefined ? undefined : judge(judging, check, { sudo, env: variables });
