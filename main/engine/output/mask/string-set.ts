@@ -1,6 +1,10 @@
+import { Alphabet } from '../alphabet.ts';
+
 export const SHORTEST_STRING = 4;
 /** A match of six characters has four of them at a multiple of three, so only those places need a look. */
 const STRIDE = 3;
+/** From this length on, it pays to ask first whether the text has the characters of any string. */
+const LONG_TEXT = 16 * 1024;
 const FILTER_BITS = 18;
 
 /** One byte for each character, since four bytes are read much faster than four characters. */
@@ -40,10 +44,15 @@ export class StringSet<Item extends { text: string }> {
     }
   }
 
+  #mayBeIn(alphabet: Alphabet): boolean {
+    for (const prefix of this.#lengths.keys()) if (alphabet.spells(prefix)) return true;
+    return false;
+  }
+
   find(text: string, found: (item: Item, start: number) => void): void {
     const filter = this.#filter;
     const stride = this.#stride;
-    if (!filter) return;
+    if (!filter || (text.length >= LONG_TEXT && !this.#mayBeIn(new Alphabet(text)))) return;
     const bytes = bytesOf(text);
     for (let at = 0, last = text.length - 4; at <= last; at += stride) {
       const offsets = filter[hashAt(bytes, at)];
