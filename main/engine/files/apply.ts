@@ -219,8 +219,7 @@ async function commit(
   guard: Guard,
 ): Promise<Applied> {
   const { steps, place, source, check } = change;
-  const isAllNew = !source.backups && steps.every(({ before }) => before.kind === 'missing');
-  keeper.queue('conflict', [...(isAllNew ? [] : [PRINT_MOUNTED]), 'as_planned']);
+  keeper.queue('conflict', [PRINT_MOUNTED, 'as_planned']);
   keeper.queue('apply', [
     'touched=1 unsettled=1',
     ...forwardCommands(steps, place.path, source),
