@@ -37,7 +37,7 @@ export default defineConfig({
     projects: [
       project('unit', 60_000),
       // Loading and warming up the engine takes seconds, so its files share their workers.
-      project('engine', 60_000, { globalSetup: BRIDGE, isolate: false }),
+      project('features', 60_000, { globalSetup: BRIDGE, isolate: false }),
       project('e2e', 120_000, { globalSetup: BRIDGE }),
     ],
   },

@@ -5,7 +5,13 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ZodError } from 'zod';
-import { LINK_FILE, linkFile, type Checkup, type ClientInfo, type Offer } from '../main/contract/link.ts';
+import {
+  LINK_FILE,
+  linkFile,
+  type Checkup,
+  type ClientInfo,
+  type BridgeConfig,
+} from '../main/contract/link.ts';
 import { codeOf, messageOf, Refusal } from '../main/contract/refusal.ts';
 import { formatRefusal, formatResult, oneLine, type ToolResult } from '../main/contract/result.ts';
 import { isToolName, needsConfirmation, tools, type ToolName } from '../main/contract/tools.ts';
@@ -23,7 +29,7 @@ interface Options {
   beatMs?: number;
 }
 
-const WITHOUT_APP: Offer = { confirmationFlag: true, prompts: [] };
+const WITHOUT_APP: BridgeConfig = { confirmationFlag: true, prompts: [] };
 /** How long a list waits for an app that is slow to greet. If it greets later, the client is told of the change. */
 const OFFER_MS = 2000;
 const REDIAL_MS = 2000;
@@ -97,7 +103,7 @@ export class AppClient {
     this.#options = options;
   }
 
-  get offer(): Offer {
+  get offer(): BridgeConfig {
     return this.#link?.offer ?? WITHOUT_APP;
   }
 

@@ -12,13 +12,13 @@ import { LINK_CODEC } from '../main/contract/link-bytes.ts';
 import {
   appMethods,
   LINK_VERSION,
-  offer,
+  bridgeConfig,
   progress,
   proofText,
   REFUSED,
   type Checkup,
   type ClientInfo,
-  type Offer,
+  type BridgeConfig,
 } from '../main/contract/link.ts';
 import { Refusal } from '../main/contract/refusal.ts';
 import type { ToolResult } from '../main/contract/result.ts';
@@ -84,7 +84,7 @@ function checkVersion(version: number): void {
 /** One connection to one launch of the app. A request that the link does not outlive throws a Refusal. */
 export class AppLink {
   /** The app's latest, while the link is open. */
-  offer: Offer | undefined;
+  offer: BridgeConfig | undefined;
   readonly #onOffer: () => void;
   readonly #socket: Socket;
   readonly #rpc: MessageConnection;
@@ -209,7 +209,7 @@ export class AppLink {
   #serve(): void {
     this.#rpc.onNotification('offer', (params: unknown) => {
       if (!this.isOpen) return;
-      this.offer = offer.safeParse(params).data;
+      this.offer = bridgeConfig.safeParse(params).data;
       this.#onOffer();
     });
     this.#rpc.onNotification('progress', (params: unknown) => {

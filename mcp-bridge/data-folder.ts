@@ -1,13 +1,13 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 
-interface Surroundings {
+interface Environment {
   env: NodeJS.ProcessEnv;
   platform: NodeJS.Platform;
   home: string;
 }
 
-const here = (): Surroundings => ({ env: process.env, platform: process.platform, home: homedir() });
+const here = (): Environment => ({ env: process.env, platform: process.platform, home: homedir() });
 
 /** Where desktop programs keep their settings: Electron's `appData`. */
 export function settingsFolders({ env, platform, home } = here()): string[] {

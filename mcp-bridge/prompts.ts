@@ -1,10 +1,10 @@
 /** Recipes as MCP prompts. A prompt runs nothing: it asks the model to use the tools, which pass the gate. */
 import { createHash } from 'node:crypto';
-import type { Offer } from '../main/contract/link.ts';
+import type { BridgeConfig } from '../main/contract/link.ts';
 import { Refusal } from '../main/contract/refusal.ts';
 import { oneLine } from '../main/contract/result.ts';
 
-type Offered = Offer['prompts'][number];
+type Offered = BridgeConfig['prompts'][number];
 
 const STEM_LENGTH = 48;
 const DESCRIPTION_LENGTH = 200;

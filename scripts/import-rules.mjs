@@ -3,56 +3,52 @@
 import { dirname, relative, resolve, sep } from 'node:path';
 import { ROOT } from './run.mjs';
 
-/** The engine's folders from the top down. `policy` stands beside them. */
-const LEVELS = [
-  ['link', 'owner'],
-  ['gate'],
-  ['tools'],
-  ['jobs', 'files', 'terminals', 'history', 'recipes', 'clients'],
-  ['hosts', 'output', 'store'],
-];
+/** The engine's layers from the top down. */
+const LAYERS = ['features', 'core', 'platform'];
 
-/** @param {string} folder */
-const levelOf = (folder) => LEVELS.findIndex((level) => level.includes(folder));
+/** The contract is bundled into the window and the bridge too. */
+const CONTRACT_PACKAGES = ['zod', 'pretty-bytes'];
 
 /** @type {(path: string, ...folders: string[]) => boolean} */
 const within = (path, ...folders) => folders.some((folder) => `${path}/`.startsWith(`${folder}/`));
 
 /**
- * The engine folder that holds a path, or '' for a file directly in main/engine.
+ * The layer that holds a path of the engine, and the folder in that layer. Each is '' where there is none.
  * @param {string} path
  */
-const engineFolder = (path) => /^main\/engine\/([^/.]+)(\/|$)/.exec(path)?.[1] ?? '';
+function placeOf(path) {
+  const [layer = '', folder = ''] = path.split('/').slice(2, -1);
+  return { layer, folder };
+}
 
-/** @type {(from: string, to: string) => string | undefined} */
-function engineBreach(from, to) {
-  if (from === '' || from === to) return undefined;
-  const unknown = [from, to].find((folder) => folder !== '' && folder !== 'policy' && levelOf(folder) < 0);
-  if (unknown) return `main/engine/${unknown} has no level. Give it one in scripts/import-rules.mjs.`;
-  if (from === 'policy') return 'policy is pure: it imports no other part of the engine.';
-  if (to === 'policy') {
-    return levelOf(from) > levelOf('tools') ? 'Only tools and the levels above it import policy.' : undefined;
-  }
-  if (levelOf(to) >= levelOf(from)) return undefined;
-  return `Imports point down: ${from} may not import ${to || 'a file at the top of the engine'}.`;
+/** @type {(file: string, target: string) => string | undefined} */
+function engineBreach(file, target) {
+  const [from, to] = [placeOf(file), placeOf(target)];
+  const unknown = [from, to].find(({ layer }) => layer !== '' && !LAYERS.includes(layer));
+  if (unknown) return `main/engine/${unknown.layer} is no layer. The layers are ${LAYERS.join(', ')}.`;
+  if (from.layer === 'platform' && LAYERS.indexOf(to.layer) < LAYERS.indexOf(from.layer))
+    return `Imports point down: ${from.layer} may not import ${to.layer || 'a file at the top of the engine'}.`;
+  if (within(file, 'main/engine/platform/policy') && !within(target, 'main/engine/platform/policy'))
+    return 'policy is pure: it imports no other part of the engine.';
+  return undefined;
 }
 
 /** @type {(file: string, target: string) => string | undefined} */
 function fileBreach(file, target) {
   if (within(target, 'main/contract')) return undefined;
-  if (within(file, 'main/contract')) return 'main/contract imports only zod and itself.';
+  if (within(file, 'main/contract')) return 'main/contract imports only zod, pretty-bytes and itself.';
   if (within(file, 'renderer', 'preload', 'mcp-bridge') && within(target, 'main')) {
     return 'From main, the renderer, the preload script and the bridge import only main/contract.';
   }
   if (!within(file, 'main/engine') || target === 'package.json') return undefined;
   if (!within(target, 'main/engine')) return 'The engine imports only itself and main/contract.';
-  return engineBreach(engineFolder(file), engineFolder(target));
+  return engineBreach(file, target);
 }
 
 /** @type {(file: string, name: string) => string | undefined} */
 function packageBreach(file, name) {
-  if (within(file, 'main/contract') && !within(name, 'zod'))
-    return 'main/contract imports only zod and itself.';
+  if (within(file, 'main/contract') && !within(name, ...CONTRACT_PACKAGES))
+    return 'main/contract imports only zod, pretty-bytes and itself.';
   if (within(name, 'electron', 'electron-store') && !within(file, 'main/electron', 'preload')) {
     return 'Only main/electron and preload import Electron.';
   }

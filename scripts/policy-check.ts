@@ -1,6 +1,6 @@
 // Judges one command a line from stdin and prints one JSON object a line. It runs none of them.
 import { once } from 'node:events';
-import { loadPolicy } from '../main/engine/policy/index.ts';
+import { loadPolicy } from '../main/engine/platform/policy/index.ts';
 
 /** Lines end at LF only: readline would also split at a lone CR and print two answers for one line. */
 async function* lines(input: AsyncIterable<Uint8Array>): AsyncGenerator<string> {

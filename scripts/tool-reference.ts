@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { format, resolveConfig } from 'prettier';
 import type { z } from 'zod';
-import { needsConfirmation, tools, type Effect, type ToolDeclaration } from '../main/contract/tools.ts';
+import { needsConfirmation, tools, type ToolEffect, type ToolDeclaration } from '../main/contract/tools.ts';
 import { argumentSchema } from '../mcp-bridge/tool-list.ts';
 
 type Schema = z.core.JSONSchema.JSONSchema;
@@ -12,7 +12,7 @@ export const REFERENCE_FILE = fileURLToPath(new URL('../docs/tools.md', import.m
 export const REGENERATE =
   'ELECTRON_RUN_AS_NODE=1 "$(node -p "require(\'electron\')")" scripts/tool-reference.ts';
 
-const effects: Record<Effect, string> = {
+const effects: Record<ToolEffect, string> = {
   reads: 'Reads',
   app_state: "Changes the app's state",
   writes_local: 'Writes on this computer',

@@ -68,7 +68,7 @@ export const listed = z.object({ flagged: z.boolean() });
  * The notification `offer`, app to bridge, ahead of the answer to `prove` and at each change: what the app
  * offers besides its tools. `prompts` are the recipes.
  */
-export const offer = z.object({
+export const bridgeConfig = z.object({
   confirmationFlag: z.boolean(),
   prompts: z.array(
     z.object({
@@ -78,7 +78,7 @@ export const offer = z.object({
     }),
   ),
 });
-export type Offer = z.infer<typeof offer>;
+export type BridgeConfig = z.infer<typeof bridgeConfig>;
 
 /** The notification `gaveUp`, bridge to app, ahead of a call's cancellation: the client has stopped waiting, but nobody asked to end the work. */
 export const gaveUp = z.object({ call: z.int() });

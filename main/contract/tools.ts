@@ -29,12 +29,12 @@ import {
 } from './tool-arguments.ts';
 import { terminalSize } from './terminals.ts';
 
-export type Effect = 'reads' | 'app_state' | 'writes_local' | 'changes_server';
+export type ToolEffect = 'reads' | 'app_state' | 'writes_local' | 'changes_server';
 
 export interface ToolDeclaration {
   title: string;
   description: string;
-  effect: Effect;
+  effect: ToolEffect;
   arguments: z.ZodObject;
 }
 
@@ -302,6 +302,6 @@ export function isToolName(name: string): name is ToolName {
 }
 
 /** Whether the tool carries the flag that makes Claude Code ask its user before every call. */
-export function needsConfirmation(effect: Effect): boolean {
+export function needsConfirmation(effect: ToolEffect): boolean {
   return effect === 'changes_server' || effect === 'writes_local';
 }

@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { app, dialog } from 'electron';
 import { FOLDER_VARIABLES } from '../contract/desktop.ts';
 import { messageOf } from '../contract/refusal.ts';
-import { watchAbsence } from './absence.ts';
+import { watchAbsence } from './auto-lock.ts';
 import { bridgeCommand, connectCommand } from './connect-command.ts';
 import { chosenDataFolder, openDataFolder } from './data-folder.ts';
 import { keychain } from './keychain.ts';

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import Store from 'electron-store';
 import type { Settings } from '../contract/settings.ts';
 import { codeOf } from '../contract/refusal.ts';
-import { parseSavedJson } from '../engine/store/saved-json.ts';
-import { decodeSavedText } from '../engine/store/saved-text.ts';
+import { parseSavedJson } from '../engine/platform/store/saved-json.ts';
+import { decodeSavedText } from '../engine/platform/store/saved-text.ts';
 
 /** What is not JSON is given as the text that it is, for the engine to judge. */
 function parse(bytes: Buffer): unknown {

@@ -2,44 +2,44 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Engine, EngineOptions } from '../contract/desktop.ts';
-import type { Offer } from '../contract/link.ts';
+import type { BridgeConfig } from '../contract/link.ts';
 import type { Server } from '../contract/settings.ts';
 import type { ApprovalView, AppState } from '../contract/views.ts';
-import { AssistantSetUp } from './clients/set-up.ts';
-import { Admission } from './gate/admission.ts';
-import { Approvals } from './gate/approvals.ts';
-import { Asking } from './gate/asking.ts';
-import { Gate } from './gate/gate.ts';
-import { Grants } from './gate/grants.ts';
-import type { Proposals } from './gate/proposals.ts';
-import { Rules } from './gate/rules.ts';
-import { Runner } from './gate/runner.ts';
-import { History } from './history/history.ts';
-import { Hosts } from './hosts/hosts.ts';
-import { Prompts } from './hosts/prompts.ts';
-import { Turns } from './hosts/waiting.ts';
-import type { Job } from './jobs/job.ts';
-import { Jobs } from './jobs/jobs.ts';
-import { Leftovers } from './jobs/leftovers.ts';
-import { Masker } from './jobs/masker.ts';
-import { startLink, type LinkServer } from './link/link-server.ts';
-import { OwnerEvents } from './owner/events.ts';
-import type { Parts } from './owner/parts.ts';
-import { ownerDesk } from './owner/requests.ts';
-import { stateOf } from './owner/state.ts';
-import { loadPolicy } from './policy/index.ts';
-import { Recipes } from './recipes/recipes.ts';
-import { Calls } from './store/calls.ts';
-import { Changes } from './store/changes.ts';
-import { requireOwnFolder, STAGING_FOLDER } from './store/data-files.ts';
-import { openStore } from './store/index.ts';
-import { Loads } from './store/loads.ts';
-import { RecipeStore } from './store/recipes.ts';
-import { Secrets } from './store/secrets.ts';
-import { ServerHistory } from './store/server-history.ts';
-import { Servers } from './store/servers.ts';
-import { Tasks } from './store/tasks.ts';
-import { Terminals } from './terminals/terminals.ts';
+import { Admission } from './core/access/admission.ts';
+import { Grants } from './core/access/grants.ts';
+import { Rules } from './core/access/rules.ts';
+import type { Job } from './core/jobs/job.ts';
+import { Jobs } from './core/jobs/jobs.ts';
+import { Masker } from './core/jobs/masker.ts';
+import { startLink, type LinkServer } from './core/link/link-server.ts';
+import { Approvals } from './core/pipeline/approvals.ts';
+import { Asking } from './core/pipeline/consent.ts';
+import { Gate } from './core/pipeline/pipeline.ts';
+import type { Proposals } from './core/pipeline/proposals.ts';
+import { Runner } from './core/pipeline/runner.ts';
+import { Leftovers } from './core/processes/leftovers.ts';
+import { OwnerEvents } from './core/window/events.ts';
+import type { Parts } from './core/window/handlers.ts';
+import { windowRouter } from './core/window/router.ts';
+import { AssistantSetUp } from './features/assistants/clients/set-up.ts';
+import { History } from './features/history/history.ts';
+import { Recipes } from './features/recipes/recipes.ts';
+import { stateOf } from './features/servers/view.ts';
+import { Terminals } from './features/terminals/live/terminals.ts';
+import { KeyedMutex } from './platform/async/keyed-mutex.ts';
+import { Hosts } from './platform/hosts/hosts.ts';
+import { Prompts } from './platform/hosts/prompts.ts';
+import { loadPolicy } from './platform/policy/index.ts';
+import { Calls } from './platform/store/calls.ts';
+import { Changes } from './platform/store/changes.ts';
+import { requireOwnFolder, STAGING_FOLDER } from './platform/store/data-files.ts';
+import { openStore } from './platform/store/index.ts';
+import { Loads } from './platform/store/loads.ts';
+import { RecipeStore } from './platform/store/recipes.ts';
+import { Secrets } from './platform/store/secrets.ts';
+import { ServerHistory } from './platform/store/server-history.ts';
+import { Servers } from './platform/store/servers.ts';
+import { Tasks } from './platform/store/tasks.ts';
 
 const TIDY_MS = 60_000;
 
@@ -137,7 +137,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     jobs,
     leftovers,
     terminals,
-    fileTurns: new Turns(),
+    fileTurns: new KeyedMutex(),
   };
   const approvals = new Approvals<ApprovalView>((raised) => {
     events.flush();
@@ -170,7 +170,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     windowIsOpen,
     emit: (event) => events.emit(event),
   };
-  const desk = ownerDesk(parts, state);
+  const desk = windowRouter(parts, state);
 
   void secrets.load(servers.all).then(changed);
   masker.load(servers.all.map(({ id }) => id));
@@ -183,7 +183,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   const tidyQuietly = () => void tidy().catch(() => undefined);
   const tidying = setInterval(tidyQuietly, TIDY_MS).unref();
   tidyQuietly();
-  const offer = (): Offer => ({
+  const offer = (): BridgeConfig => ({
     confirmationFlag: servers.preferences.confirmationFlag,
     prompts: recipes.prompts(servers.all.some(isLetIn)),
   });

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { codeOf, messageOf } from '../../main/contract/refusal.ts';
 import { oneLine } from '../../main/contract/result.ts';
-import { checkOrigin, tokenCheck, type Rejection } from './door.ts';
+import { checkOrigin, tokenCheck, type Rejection } from './request-guard.ts';
 import { Sessions } from './sessions.ts';
 import { loadToken } from './token.ts';
 

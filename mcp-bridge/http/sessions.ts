@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { mcpSession, MESSAGE_BYTES } from '../mcp-server.ts';
-import type { Rejection } from './door.ts';
+import type { Rejection } from './request-guard.ts';
 
 export const SESSIONS = 32;
 export const IDLE_MS = 30 * 60_000;

@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
-import type { CallRecord } from '../../main/engine/store/calls.ts';
+import type { CallRecord } from '../../main/engine/platform/store/calls.ts';
 import type { Sent } from './client.ts';
 import type { Ground } from './ground.ts';
 import type { Owner } from './owner.ts';

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { chmodSync, cpSync, mkdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { quote } from '../../main/engine/hosts/quote.ts';
+import { quote } from '../../main/engine/platform/shell/quote.ts';
 import { ROOT } from '../support/app.ts';
 import { firstLine } from '../support/child.ts';
 import { scratchFolder } from '../support/scratch.ts';

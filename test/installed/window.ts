@@ -4,7 +4,7 @@
  */
 import { join } from 'node:path';
 import { vi } from 'vitest';
-import { quote } from '../../main/engine/hosts/quote.ts';
+import { quote } from '../../main/engine/platform/shell/quote.ts';
 import type { Computer } from './computer.ts';
 
 interface Part {

@@ -1,9 +1,9 @@
 /** Fills a data folder with a made-up history, through the real schema and index. The app must be closed. */
 import { mkdirSync } from 'node:fs';
-import { CallIndex } from '../../main/engine/store/call-index.ts';
-import type { CallRecord, CallTexts, StoredCall } from '../../main/engine/store/calls.ts';
-import { inTransaction } from '../../main/engine/store/database.ts';
-import { openStore } from '../../main/engine/store/index.ts';
+import { CallIndex } from '../../main/engine/platform/store/call-index.ts';
+import type { CallRecord, CallTexts, StoredCall } from '../../main/engine/platform/store/calls.ts';
+import { inTransaction } from '../../main/engine/platform/store/database.ts';
+import { openStore } from '../../main/engine/platform/store/index.ts';
 
 const BATCH = 20_000;
 const CALLS_IN_TASK = 20;

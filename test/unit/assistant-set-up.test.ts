@@ -5,8 +5,8 @@ import { parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
 import { describe, expect, test } from 'vitest';
 import { assistantId, type AssistantId, type SetUpAction } from '../../main/contract/assistants.ts';
-import { clientsOf } from '../../main/engine/clients/catalogue.ts';
-import { AssistantSetUp } from '../../main/engine/clients/set-up.ts';
+import { clientsOf } from '../../main/engine/features/assistants/clients/catalogue.ts';
+import { AssistantSetUp } from '../../main/engine/features/assistants/clients/set-up.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 const bridge = { command: '/opt/Gate house/node', args: ['C:\\b "é".mjs'] };

@@ -3,15 +3,15 @@ import { mkdtempSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { pack, readThrough } from '../../main/engine/files/archive.ts';
-import { readDetails } from '../../main/engine/files/listing.ts';
-import { replaceText } from '../../main/engine/files/replace.ts';
-import { detailsCommand, shellFunctions } from '../../main/engine/files/shell-functions.ts';
-import { readSurvey, sha256 } from '../../main/engine/files/survey.ts';
-import { decodeFile, decodeStart, encodeFile } from '../../main/engine/files/text.ts';
-import type { Facts } from '../../main/engine/hosts/host.ts';
-import { quote } from '../../main/engine/hosts/quote.ts';
-import { maskFile, maskText, PlaceholderWatch } from '../../main/engine/output/index.ts';
+import { pack, readThrough } from '../../main/engine/features/files/server/archive.ts';
+import { readDetails } from '../../main/engine/features/files/server/listing.ts';
+import { replaceText } from '../../main/engine/features/files/server/replace.ts';
+import { detailsCommand, shellFunctions } from '../../main/engine/features/files/server/shell-functions.ts';
+import { readSnapshot, sha256 } from '../../main/engine/features/files/server/snapshot.ts';
+import { decodeFile, decodeStart, encodeFile } from '../../main/engine/features/files/server/text.ts';
+import type { Facts } from '../../main/engine/platform/hosts/host.ts';
+import { quote } from '../../main/engine/platform/shell/quote.ts';
+import { maskFile, maskText, PlaceholderWatch } from '../../main/engine/platform/output/index.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 const quick = { seed: 7, numRuns: 200 };
@@ -40,7 +40,7 @@ test('the survey and the listing read any name, as the real programs print it', 
       writeFileSync(file, target, { mode: 0o600 });
       symlinkSync(target, link);
       const run = (script: string) => execFileSync('sh', { input: script, env: { PATH: process.env.PATH } });
-      const survey = readSurvey(paths, run(`${shellFunctions(facts)}look ${paths.map(quote).join(' ')}`));
+      const survey = readSnapshot(paths, run(`${shellFunctions(facts)}look ${paths.map(quote).join(' ')}`));
       expect([file, link, absent].map((path) => survey.stateOf(path))).toMatchObject([
         { kind: 'file', mode: 0o600, sha256: sha256(Buffer.from(target)) },
         { kind: 'link', target },

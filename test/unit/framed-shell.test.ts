@@ -1,9 +1,9 @@
 import { EventEmitter, once } from 'node:events';
 import { PassThrough, Readable } from 'node:stream';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { capture } from '../../main/engine/hosts/capture.ts';
-import { FramedShell } from '../../main/engine/hosts/framed-shell.ts';
-import { ConnectionLost } from '../../main/engine/hosts/host.ts';
+import { capture } from '../../main/engine/platform/shell/capture.ts';
+import { FramedShell } from '../../main/engine/platform/shell/framed-shell.ts';
+import { ConnectionLost } from '../../main/engine/platform/hosts/host.ts';
 
 /** A script with input, whose shell exits five seconds before the rest of its output arrives. */
 async function overtakenBy(code: number) {

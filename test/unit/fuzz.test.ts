@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Refusal } from '../../main/contract/refusal.ts';
-import { Frame } from '../../main/engine/hosts/frame.ts';
-import { fields } from '../../main/engine/hosts/keys/wire.ts';
-import { hostKeyOf, readPins, writePin } from '../../main/engine/hosts/ssh/known-hosts.ts';
-import { LiveShell } from '../../main/engine/terminals/live-shell.ts';
-import { MARK } from '../../main/engine/terminals/shell-setup.ts';
-import { inputOf } from '../../main/engine/tools/terminal-input.ts';
+import { Frame } from '../../main/engine/platform/shell/frame.ts';
+import { fields } from '../../main/engine/platform/hosts/keys/wire.ts';
+import { hostKeyOf, readPins, writePin } from '../../main/engine/platform/hosts/ssh/known-hosts.ts';
+import { LiveShell } from '../../main/engine/features/terminals/live/live-shell.ts';
+import { MARK } from '../../main/engine/features/terminals/live/shell-setup.ts';
+import { inputOf } from '../../main/engine/features/terminals/input.ts';
 import { bytes, damaged, inPieces, pieceSizes, runs } from '../support/fuzzing.ts';
 import { scratchFolder } from '../support/scratch.ts';
 

@@ -14,7 +14,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { afterAll, beforeEach, expect, test } from 'vitest';
-import { fingerprint, hostKeyOf, readPins, writePin } from '../../main/engine/hosts/ssh/known-hosts.ts';
+import {
+  fingerprint,
+  hostKeyOf,
+  readPins,
+  writePin,
+} from '../../main/engine/platform/hosts/ssh/known-hosts.ts';
 
 const top = mkdtempSync(join(tmpdir(), 'gatehouse-pins-'));
 let folder, file;

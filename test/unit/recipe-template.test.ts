@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fill, fillStep, valuesFor } from '../../main/engine/recipes/template.ts';
+import { fill, fillStep, valuesFor } from '../../main/engine/features/recipes/template.ts';
 import { recipeContent } from '../../main/contract/recipes.ts';
 
 const RUNS = { seed: 7, numRuns: 500 };

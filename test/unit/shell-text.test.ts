@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { printBytes, quote } from '../../main/engine/hosts/quote.ts';
-import { Frame } from '../../main/engine/hosts/frame.ts';
+import { printBytes, quote } from '../../main/engine/platform/shell/quote.ts';
+import { Frame } from '../../main/engine/platform/shell/frame.ts';
 
 const seed = 20;
 const awkward = fc.string({

@@ -4,7 +4,7 @@ import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { readSshConfig } from '../../main/engine/hosts/config/index.ts';
+import { readSshConfig } from '../../main/engine/platform/hosts/config/index.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 const user = userInfo().username;

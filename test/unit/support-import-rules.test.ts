@@ -12,15 +12,11 @@ async function complaints(filePath, code, rule = 'gatehouse/imports') {
 
 describe('the linter', () => {
   it.each([
-    ['main/engine/gate/a.ts', '../link/b.ts', /point down/],
-    ['main/engine/tools/a.ts', '../gate/b.ts', /point down/],
-    ['main/engine/jobs/a.ts', '../tools/b.ts', /point down/],
-    ['main/engine/hosts/ssh/a.ts', '../../files/b.ts', /point down/],
-    ['main/engine/store/a.ts', '../output/../../engine/owner/b.ts', /point down/],
-    ['main/engine/link/a.ts', '../b.ts', /top of the engine/],
-    ['main/engine/jobs/a.ts', '../policy/b.ts', /Only tools/],
-    ['main/engine/policy/a.ts', '../store/b.ts', /pure/],
-    ['main/engine/gate/a.ts', '../extras/b.ts', /no level/],
+    ['main/engine/platform/hosts/ssh/a.ts', '../../../features/files/b.ts', /point down/],
+    ['main/engine/platform/store/a.ts', '../output/../../core/jobs/b.ts', /point down/],
+    ['main/engine/platform/store/a.ts', '../../b.ts', /top of the engine/],
+    ['main/engine/platform/policy/a.ts', '../store/b.ts', /pure/],
+    ['main/engine/core/a.ts', '../tools/b.ts', /no layer/],
     ['main/engine/a.ts', '../electron/b.ts', /only itself/],
     ['main/engine/a.ts', 'electron', /import Electron/],
     ['main/engine/store/a.ts', 'electron-store', /import Electron/],
@@ -36,11 +32,10 @@ describe('the linter', () => {
   });
 
   it.each([
-    ['main/engine/a.ts', './link/b.ts'],
-    ['main/engine/link/a.ts', '../store/b.ts'],
-    ['main/engine/jobs/a.ts', '../files/b.ts'],
-    ['main/engine/tools/a.ts', '../policy/b.ts'],
-    ['main/engine/policy/a.ts', '../../contract/b.ts'],
+    ['main/engine/a.ts', './core/link/b.ts'],
+    ['main/engine/core/link/a.ts', '../../platform/store/b.ts'],
+    ['main/engine/features/files/a.ts', '../../core/jobs/b.ts'],
+    ['main/engine/platform/policy/a.ts', '../../../contract/b.ts'],
     ['main/contract/a.ts', 'zod'],
     ['main/contract/a.ts', './b.ts'],
     ['main/electron/a.ts', '../engine/b.ts'],

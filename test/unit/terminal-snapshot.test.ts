@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Screen } from '../../main/engine/terminals/screen.ts';
+import { Screen } from '../../main/engine/features/terminals/live/screen.ts';
 
 async function showing(text: string) {
   const screen = new Screen({ cols: 20, rows: 5 });

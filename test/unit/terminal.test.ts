@@ -1,12 +1,12 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { limits } from '../../main/contract/limits.ts';
-import { Echo } from '../../main/engine/terminals/echo.ts';
-import { keyData, originOf } from '../../main/engine/terminals/keys.ts';
-import { maskPicture } from '../../main/engine/terminals/masking.ts';
-import { readsAsPassword } from '../../main/engine/terminals/password.ts';
-import { Screen } from '../../main/engine/terminals/screen.ts';
-import { overlap } from '../../main/engine/terminals/session.ts';
+import { Echo } from '../../main/engine/features/terminals/live/echo.ts';
+import { keyData, originOf } from '../../main/engine/features/terminals/live/keys.ts';
+import { maskPicture } from '../../main/engine/features/terminals/live/masking.ts';
+import { readsAsPassword } from '../../main/engine/features/terminals/live/password.ts';
+import { Screen } from '../../main/engine/features/terminals/live/screen.ts';
+import { overlap } from '../../main/engine/features/terminals/live/session.ts';
 
 const size = { cols: 20, rows: 5 };
 

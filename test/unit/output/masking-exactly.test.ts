@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { maskFile, maskText } from '../../../main/engine/output/index.ts';
+import { maskFile, maskText } from '../../../main/engine/platform/output/index.ts';
 import { ordinary, secrets } from './samples.ts';
 import { places } from './secret-places.ts';
 

@@ -1,8 +1,13 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { cleanText, holdsPlaceholder, maskFile, maskText } from '../../../main/engine/output/index.ts';
-import { formsOf } from '../../../main/engine/output/mask/known.ts';
-import { StreamMasker } from '../../../main/engine/output/mask/stream.ts';
+import {
+  cleanText,
+  holdsPlaceholder,
+  maskFile,
+  maskText,
+} from '../../../main/engine/platform/output/index.ts';
+import { formsOf } from '../../../main/engine/platform/output/mask/known.ts';
+import { StreamMasker } from '../../../main/engine/platform/output/mask/stream.ts';
 import { keyLines, known, noise, ordinary, privateKey, secrets, stored } from './samples.ts';
 
 const runs = { seed: 7, numRuns: Number(process.env.PROPERTY_RUNS ?? 400) };

@@ -2,7 +2,11 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { JobOutput, type JobOutputOptions, type ReadRequest } from '../../../main/engine/output/index.ts';
+import {
+  JobOutput,
+  type JobOutputOptions,
+  type ReadRequest,
+} from '../../../main/engine/platform/output/index.ts';
 
 export function scratchFolder(): string {
   const folder = mkdtempSync(join(tmpdir(), 'gatehouse-output-'));

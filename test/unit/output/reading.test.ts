@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { describe, expect, it } from 'vitest';
-import { checkPattern, isKnownEncoding, maskText } from '../../../main/engine/output/index.ts';
+import { checkPattern, isKnownEncoding, maskText } from '../../../main/engine/platform/output/index.ts';
 import { ended, numbered, running, suggestedCall } from './outputs.ts';
 import { known, stored } from './samples.ts';
 

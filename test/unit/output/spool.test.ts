@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { JobOutput, pruneSpools } from '../../../main/engine/output/index.ts';
+import { JobOutput, pruneSpools } from '../../../main/engine/platform/output/index.ts';
 import { numbered, running, scratchFolder } from './outputs.ts';
 import { known, stored } from './samples.ts';
 

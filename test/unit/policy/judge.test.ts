@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { loadPolicy, pathMayLockOut, pathWarnings } from '../../../main/engine/policy/index.ts';
+import { loadPolicy, pathMayLockOut, pathWarnings } from '../../../main/engine/platform/policy/index.ts';
 
 const { judge } = await loadPolicy();
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { TRIPWIRES } from '../../../main/engine/policy/hazards/tripwires.ts';
-import { loadPolicy } from '../../../main/engine/policy/index.ts';
-import { RULES } from '../../../main/engine/policy/inspection/rules/index.ts';
+import { TRIPWIRES } from '../../../main/engine/platform/policy/hazards/tripwires.ts';
+import { loadPolicy } from '../../../main/engine/platform/policy/index.ts';
+import { RULES } from '../../../main/engine/platform/policy/inspection/rules/index.ts';
 
 const policy = await loadPolicy();
 const isInspection = (command) => policy.judge(command).verdict === 'inspect';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { holdsSecrets, loadPolicy } from '../../../main/engine/policy/index.ts';
+import { holdsSecrets, loadPolicy } from '../../../main/engine/platform/policy/index.ts';
 
 const { judge } = await loadPolicy();
 

@@ -1,0 +1,217 @@
+import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import type { Socket } from 'node:net';
+import {
+  createMessageConnection,
+  ResponseError,
+  SocketMessageWriter,
+  StreamMessageReader,
+  type CancellationToken,
+  type MessageConnection,
+} from 'vscode-jsonrpc/node';
+import type { z } from 'zod';
+import { LINK_CODEC } from '../../../contract/link-bytes.ts';
+import {
+  appMethods,
+  bridgeMethods,
+  gaveUp,
+  LINK_VERSION,
+  listed,
+  proofText,
+  refused,
+  REFUSED,
+  type BridgeConfig,
+  type Checkup,
+} from '../../../contract/link.ts';
+import { messageOf, Refusal } from '../../../contract/refusal.ts';
+import type { ToolResult } from '../../../contract/result.ts';
+import type { ClientView } from '../../../contract/views.ts';
+import { sizeInWords } from '../../../contract/words.ts';
+import type { LocalFiles } from '../access/local-files.ts';
+import { GaveUp, Stopped, type Job } from '../jobs/job.ts';
+import type { Gate } from '../pipeline/pipeline.ts';
+import type { Caller } from '../pipeline/tool.ts';
+import { recognise } from './clients.ts';
+
+const HANDSHAKE_MS = 10_000;
+const HANDSHAKE_BYTES = 65_536;
+
+function progressOf({ id, record, progress }: Job): string {
+  if (record.status === 'awaiting_owner') return `${id} awaits the owner in Gatehouse's window`;
+  if (!progress) return `${id} has run for ${Math.round((Date.now() - record.startedAt) / 1000)} s`;
+  return `${id} has moved ${sizeInWords(progress.done)}${progress.total ? ` of ${sizeInWords(progress.total)}` : ''}`;
+}
+
+interface SessionDeps {
+  token: string;
+  gate: Gate;
+  /** Gives the same object for as long as nothing in it has changed. */
+  offer: () => BridgeConfig;
+  checkup: () => Checkup;
+  changed: () => void;
+}
+
+/** One bridge. It gets nothing but the handshake until it has proved that it knows the token. */
+export class Session {
+  readonly #socket: Socket;
+  readonly #rpc: MessageConnection;
+  readonly #gone = new AbortController();
+  readonly #offer: () => BridgeConfig;
+  /** The calls that await their answer, by the bridge's number. */
+  readonly #calls = new Map<number, AbortController>();
+  #caller: Caller | undefined;
+  #shown: Pick<ClientView, 'id' | 'folder'> | undefined;
+  #told: BridgeConfig | undefined;
+  #flagged = false;
+
+  constructor(id: number, socket: Socket, { token, gate, offer, checkup, changed }: SessionDeps) {
+    this.#offer = offer;
+    this.#socket = socket;
+    const reader = new StreamMessageReader(socket, LINK_CODEC);
+    reader.partialMessageTimeout = 0;
+    this.#rpc = createMessageConnection(reader, new SocketMessageWriter(socket, LINK_CODEC));
+    const proof = (prover: 'app' | 'bridge', nonce: string) =>
+      createHmac('sha256', token).update(proofText(prover, nonce)).digest('hex');
+    const nonce = randomBytes(16).toString('hex');
+    const deadline = setTimeout(() => this.close(), HANDSHAKE_MS).unref();
+    let greeted = false;
+
+    this.#rpc.onRequest('hello', (params: unknown) => {
+      const hello = appMethods.hello.params.parse(params);
+      greeted = hello.version === LINK_VERSION;
+      return { version: LINK_VERSION, proof: proof('app', hello.nonce), nonce };
+    });
+    this.#rpc.onRequest('prove', (params: unknown) => {
+      const proven = appMethods.prove.params.parse(params);
+      const [given, wanted] = [Buffer.from(proven.proof), Buffer.from(proof('bridge', nonce))];
+      if (!greeted || this.#caller || given.length !== wanted.length || !timingSafeEqual(given, wanted))
+        throw this.#turnAway();
+      clearTimeout(deadline);
+      const { name, honoursFlag } = recognise(proven.client);
+      const confirms = () => honoursFlag && this.#flagged && offer().confirmationFlag;
+      this.#caller = {
+        id: proven.id ?? randomBytes(16).toString('hex'),
+        name,
+        get confirms() {
+          return confirms();
+        },
+        local: this.#localFiles(),
+        readHashes: new Map(),
+        acceptedRules: new Set(),
+        gone: this.#gone.signal,
+      };
+      this.#shown = { id, folder: proven.folder };
+      this.review();
+      changed();
+      return {};
+    });
+    this.#rpc.onNotification('listed', (params: unknown) => {
+      if (!this.#caller) return;
+      this.#flagged = listed.safeParse(params).data?.flagged ?? false;
+      changed();
+    });
+    this.#rpc.onNotification('gaveUp', (params: unknown) => {
+      const call = gaveUp.safeParse(params).data?.call;
+      if (call !== undefined) this.#calls.get(call)?.abort(new GaveUp('The client stopped waiting.'));
+    });
+    this.#rpc.onRequest('ping', () => ({}));
+    this.#rpc.onRequest('checkup', () => {
+      if (!this.#caller) throw this.#turnAway();
+      return checkup();
+    });
+    this.#rpc.onRequest('call', (params: unknown, cancellation: CancellationToken) => {
+      if (!this.#caller) throw this.#turnAway();
+      return this.#call(gate, this.#caller, params, cancellation);
+    });
+    this.#rpc.onError(() => this.close());
+    socket.on('error', () => this.close());
+    socket.on('close', () => {
+      clearTimeout(deadline);
+      this.#gone.abort(new Stopped('The assistant disconnected.'));
+      this.#rpc.dispose();
+    });
+    this.#rpc.listen();
+    socket.on('data', () => {
+      if (!this.#caller && socket.bytesRead > HANDSHAKE_BYTES) this.close();
+    });
+  }
+
+  async #call(
+    gate: Gate,
+    caller: Caller,
+    params: unknown,
+    cancellation: CancellationToken,
+  ): Promise<ToolResult> {
+    const { call, tool, arguments: args } = appMethods.call.params.parse(params);
+    const cancelled = new AbortController();
+    this.#calls.set(call, cancelled);
+    const cancel = () => cancelled.abort(new Stopped('The client cancelled the call.'));
+    const listening = cancellation.onCancellationRequested(cancel);
+    if (cancellation.isCancellationRequested) cancel();
+    let awaited: Job | undefined;
+    const ticking = setInterval(() => {
+      if (!awaited || this.#gone.signal.aborted || this.#socket.destroyed) return;
+      this.#rpc.sendNotification('progress', { call, message: progressOf(awaited) }).catch(() => undefined);
+    }, 1000);
+    try {
+      return await gate.call({
+        caller,
+        tool,
+        args,
+        signal: cancelled.signal,
+        waitsFor: (job) => (awaited = job),
+      });
+    } finally {
+      this.#calls.delete(call);
+      clearInterval(ticking);
+      listening.dispose();
+    }
+  }
+
+  #localFiles(): LocalFiles {
+    const forward =
+      <Result extends z.ZodType>(method: keyof typeof bridgeMethods, { result }: { result: Result }) =>
+      async (params: object): Promise<z.infer<Result>> => {
+        try {
+          return result.parse(await this.#rpc.sendRequest(method, params));
+        } catch (error) {
+          const data: unknown =
+            error instanceof ResponseError && error.code === REFUSED ? error.data : undefined;
+          const code = refused.safeParse(data).data?.code;
+          if (code) throw new Refusal(code, messageOf(error));
+          throw new Refusal('file_failed', `The bridge could not reach the local file: ${messageOf(error)}`);
+        }
+      };
+    return {
+      'local/describe': forward('local/describe', bridgeMethods['local/describe']),
+      'local/startRead': forward('local/startRead', bridgeMethods['local/startRead']),
+      'local/read': forward('local/read', bridgeMethods['local/read']),
+      'local/startWrite': forward('local/startWrite', bridgeMethods['local/startWrite']),
+      'local/write': forward('local/write', bridgeMethods['local/write']),
+      'local/finish': forward('local/finish', bridgeMethods['local/finish']),
+      'local/abort': forward('local/abort', bridgeMethods['local/abort']),
+    };
+  }
+
+  #turnAway(): Error {
+    this.close();
+    return new Error('The bridge has not proved itself.');
+  }
+
+  get view(): ClientView | undefined {
+    if (!this.#caller || !this.#shown) return undefined;
+    return { ...this.#shown, name: this.#caller.name, confirms: this.#caller.confirms };
+  }
+
+  /** Sends the offer, unless the bridge has it. */
+  review(): void {
+    if (!this.#caller || this.#socket.destroyed) return;
+    const offer = this.#offer();
+    if (offer === this.#told) return;
+    this.#told = offer;
+    this.#rpc.sendNotification('offer', offer).catch(() => undefined);
+  }
+
+  close(): void {
+    this.#socket.destroy();
+  }
+}

@@ -1,0 +1,111 @@
+/** Asks a server which files an inspection would show, and what they start with. Nothing here writes. */
+import { posix } from 'node:path';
+import { limits } from '../../../contract/limits.ts';
+import { Refusal } from '../../../contract/refusal.ts';
+import { ConnectionLost } from '../../platform/hosts/host.ts';
+import { printBytes } from '../../platform/shell/quote.ts';
+import { newToken, runCommand } from '../../core/processes/command.ts';
+import type { Reader } from '../../platform/policy/index.ts';
+import type { Planning } from '../../core/pipeline/tool.ts';
+
+export const MOST_FILES = 100_000;
+export const FILE_BYTES = 256 * 1024;
+const TOTAL_BYTES = 16 * 1024 * 1024;
+/** The names are part of a script, which has to fit in the server's environment. */
+const NAMES_BYTES = 300_000;
+
+export interface ListedFile {
+  /** As the command names it. Like `location`, it need not be UTF-8. */
+  name: Buffer;
+  /** The name made absolute. */
+  asked: string;
+  /** Where its links lead. */
+  path: string;
+  location: Buffer;
+  isRegular: boolean;
+}
+
+export interface Listing {
+  reader: Reader;
+  folder: Buffer;
+  files: ListedFile[];
+  isComplete: boolean;
+}
+
+/** For each name of an existing file: its kind, the name and the real path. Only a link costs a process. */
+const DESCRIBE = `describe() {
+  here=$PWD count=0
+  while IFS= read -r name; do
+    [ $((count = count + 1)) -le ${MOST_FILES} ] || { printf '%s\\0' more '' ''; break; }
+    case $name in /*) path=$name ;; *) path=$here/$name ;; esac
+    if [ -f "$path" ]; then kind=file; elif [ -e "$path" ] && [ ! -d "$path" ]; then kind=other; else continue; fi
+    if [ -L "$path" ]; then path=$(readlink -f "$path" || printf %s "$path")
+    elif cd -P "\${path%/*}/"; then path=\${PWD%/}/\${path##*/}; fi
+    printf '%s\\0' "$kind" "$name" "$path"
+  done
+}
+as_named() { while IFS= read -r name; do printf '%s\\0' other "$name" "$PWD/$name"; done; }
+`;
+
+/** Runs as the inspection will: in its shell and folder, as its account, and within its time. */
+async function capture({ job, remote }: Planning, script: string, cwd?: string): Promise<string> {
+  const chunks: Buffer[] = [];
+  const write = (stream: string, chunk: Buffer) => {
+    if (stream === 'stdout') chunks.push(chunk);
+  };
+  const { access, host } = remote;
+  const { status, signal } = await runCommand(
+    host,
+    { script, cwd, sudo: access.sudo },
+    { job, access, output: { write }, timeoutSeconds: limits.inspectionSeconds },
+  );
+  job.signal.throwIfAborted();
+  if (status === 'timed_out') {
+    throw new Refusal(
+      'limit_exceeded',
+      `Finding the files that the command would read took over ${limits.inspectionSeconds} s, so it did not run. Name fewer files.`,
+    );
+  }
+  if (status !== 'done' || signal) throw new ConnectionLost();
+  return Buffer.concat(chunks).toString('latin1');
+}
+
+const bytesOf = (text = '') => Buffer.from(text, 'latin1');
+
+export async function listFiles(planning: Planning, readers: Reader[], cwd?: string): Promise<Listing[]> {
+  if (readers.length === 0) return [];
+  const end = newToken();
+  const parts = readers.map(
+    ({ enter, listing, inRepository }) => `( ${enter}; printf '%s\\0' "$PWD"
+{ ${listing}; } </dev/null | ${inRepository ? 'as_named' : 'describe'} ); printf ${end}`,
+  );
+  const answers = (await capture(planning, DESCRIBE + parts.join('\n'), cwd)).split(end);
+  if (answers.length <= readers.length)
+    throw new Refusal(
+      'unavailable',
+      'The server did not say which files the command would read, so it did not run.',
+    );
+  return readers.map((reader, index) => {
+    const [folder, ...fields] = (answers[index] ?? '').split('\0');
+    const files: ListedFile[] = [];
+    for (let at = 0; at + 3 < fields.length; at += 3) {
+      const [name, location] = [bytesOf(fields[at + 1]), bytesOf(fields[at + 2])];
+      const asked = posix.resolve('/', bytesOf(folder).toString(), name.toString());
+      files.push({ name, asked, path: location.toString(), location, isRegular: fields[at] === 'file' });
+    }
+    return { reader, folder: bytesOf(folder), files, isComplete: fields.at(-4) !== 'more' };
+  });
+}
+
+/** Up to one byte more than `FILE_BYTES` of each file, for as many of the first files as the limits allow. */
+export async function readStarts(planning: Planning, files: ListedFile[]): Promise<[ListedFile, Buffer][]> {
+  let room = NAMES_BYTES;
+  const asked = files.filter(({ location }) => (room -= location.length + 1) >= 0);
+  if (asked.length === 0) return [];
+  const end = newToken();
+  const names = printBytes(Buffer.concat(asked.flatMap(({ location }) => [location, Buffer.from('\n')])));
+  const script = `${names} | while IFS= read -r path; do
+head -c ${FILE_BYTES + 1} "$path"; printf ${end} || break; done | head -c ${TOTAL_BYTES}`;
+  const starts = (await capture(planning, script)).split(end).slice(0, -1);
+  return asked.slice(0, starts.length).map((file, index) => [file, bytesOf(starts[index])]);
+}

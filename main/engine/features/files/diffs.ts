@@ -1,0 +1,42 @@
+import { limits } from '../../../contract/limits.ts';
+import type { Section } from '../../../contract/views.ts';
+import { sizeInWords } from '../../../contract/words.ts';
+import { section, type Planning } from '../../core/pipeline/tool.ts';
+import type { MaskedFile } from '../../platform/output/index.ts';
+import { diffOf } from './server/diff.ts';
+import { decodeFile } from './server/text.ts';
+
+/** Larger files are described on the card by size. */
+export const DIFF_BYTES = limits.editBytes;
+const RECORDED_CHARACTERS = 200_000;
+
+export const maskOf = ({ masker, server }: Planning, text: string): MaskedFile =>
+  masker.maskFile(server.id, text);
+
+/** The history's section for a diff of masked texts. */
+export function recordedDiff(diff: string): Section[] {
+  const rest = diff.length - RECORDED_CHARACTERS;
+  const note = rest > 0 ? `\n[${rest.toLocaleString('en')} more characters of this diff were not kept.]` : '';
+  return section('Changes', 'diff', diff.slice(0, RECORDED_CHARACTERS) + note);
+}
+
+/** The owner is shown the true diff. The history gets the diff of the masked texts, where no hunk can split a key. */
+export function diffSections(
+  planning: Planning,
+  before: { bytes: Buffer | undefined; size: number },
+  after: { bytes: Buffer | undefined; size: number },
+): { sections: Section[]; recorded: Section[] } {
+  const [old, next] = [before, after].map(
+    ({ bytes }) => bytes && decodeFile(bytes, planning.server.encoding)?.text,
+  );
+  if (old === undefined || next === undefined) {
+    const text = `Binary or too large to show. ${sizeInWords(before.size)} before, ${sizeInWords(after.size)} after.`;
+    const sections = section('Content', 'text', text);
+    return { sections, recorded: sections };
+  }
+  planning.masker.learn(planning.server.id, old);
+  return {
+    sections: section('Changes', 'diff', diffOf(old, next)),
+    recorded: recordedDiff(diffOf(maskOf(planning, old).text, maskOf(planning, next).text)),
+  };
+}

@@ -1,0 +1,161 @@
+import { posix } from 'node:path';
+import type { LocalEntry } from '../../../contract/link.ts';
+import { Refusal } from '../../../contract/refusal.ts';
+import { oneLine } from '../../../contract/result.ts';
+import type { Arguments } from '../../../contract/tools.ts';
+import type { Section } from '../../../contract/views.ts';
+import { shouldCompress } from './server/archive.ts';
+import { folderSource } from './server/folder-source.ts';
+import { folderSteps } from './server/folder-steps.ts';
+import type { ResolvedPath } from './server/locate.ts';
+import { octal } from './server/shell-functions.ts';
+import { withUsualModes } from './server/source-modes.ts';
+import { stageFolder, type StagedItem, type Staging } from './server/staging.ts';
+import type { PathStep } from '../../platform/store/changes.ts';
+import { describeAttributes, newEntriesOf } from './attributes.ts';
+import { planFileChange, planNothing } from './operation.ts';
+import { folderDiffs } from './folder-diffs.ts';
+import { refusePlaceholder } from '../../core/plans/judge.ts';
+import { copyOf, requireUnchanged } from './read-hashes.ts';
+import { section, type Plan, type Planning } from '../../core/pipeline/tool.ts';
+
+export async function stagingOf(planning: Planning, local: LocalEntry, exclude: string[]): Promise<Staging> {
+  const source = { path: local.path, ownerFolders: planning.servers.localFolders, exclude };
+  return {
+    job: planning.job,
+    local: planning.caller.local,
+    source,
+    expectedBytes: local.size,
+    folder: await planning.scratch(),
+  };
+}
+
+export function leftOutText(lines: string[]): string {
+  const more = lines.length > 30 ? [`and ${lines.length - 30} more`] : [];
+  return lines.length > 0 ? ['', 'Left out:', ...lines.slice(0, 30).map(oneLine), ...more].join('\n') : '';
+}
+
+const NAMED = 10;
+
+/** The steps as the card's three lists, with their counts. */
+export function listSteps(root: string, steps: PathStep[]) {
+  const lineOf = ({ path, before, after }: PathStep) => {
+    const state = after.kind === 'missing' ? before : after;
+    const name = oneLine(path.startsWith(`${root}/`) ? posix.relative(root, path) : path);
+    if (before.kind === 'file' && after.kind === 'file' && before.mode !== after.mode)
+      return `${name} (mode ${octal(before.mode)} → ${octal(after.mode)})`;
+    return state.kind === 'link'
+      ? `${name} → ${oneLine(state.target)}`
+      : state.kind === 'folder'
+        ? `${name}/`
+        : name;
+  };
+  const removed = steps.filter((step) => step.after.kind === 'missing');
+  const replaced = steps.filter((step) => step.before.kind !== 'missing' && step.after.kind !== 'missing');
+  const created = steps.filter((step) => step.before.kind === 'missing');
+  const kinds = Object.entries({ Removed: removed, Replaced: replaced, New: created });
+  const sections: Section[] = kinds.flatMap(([label, some]) =>
+    section(`${label} (${some.length})`, 'list', some.map(lineOf).join('\n')),
+  );
+  const counts = { new: created.length, replaced: replaced.length, removed: removed.length };
+  const named = (some: PathStep[]) =>
+    [
+      ...some.slice(0, NAMED).map(lineOf),
+      ...(some.length > NAMED ? [`and ${some.length - NAMED} more`] : []),
+    ].join(', ');
+  return {
+    sections,
+    counts,
+    /** A line for each kind, with its first few names. */
+    names: kinds.flatMap(([label, some]) => (some.length > 0 ? `\n${label}: ${named(some)}` : [])).join(''),
+    words:
+      Object.entries(counts)
+        .flatMap(([what, count]) => (count > 0 ? `${count} ${what}` : []))
+        .join(', ') || 'no difference',
+  };
+}
+
+export async function planFolderSave(
+  planning: Planning,
+  args: Arguments<'remote_save'>,
+  place: ResolvedPath,
+  local: LocalEntry,
+): Promise<Plan> {
+  const { remote } = planning;
+  const replace = args.if_exists === 'replace';
+  const fault = [
+    place.path === '/' && 'A folder cannot be saved as /.',
+    place.entry && place.entry.kind !== 'folder' && `${place.path} is a file, and ${local.path} is a folder.`,
+    args.expected_sha256 !== undefined && 'expected_sha256 is for a single file.',
+  ].find((one) => typeof one === 'string');
+  if (fault) throw new Refusal('invalid_arguments', fault);
+
+  const exclude = args.exclude ?? [];
+  const staged = await stageFolder(await stagingOf(planning, local, exclude));
+  const top: StagedItem = {
+    name: '.',
+    kind: 'folder',
+    mode: local.mode & 0o777,
+    mtimeMs: local.mtimeMs,
+    sha256: '',
+  };
+  const all = withUsualModes([top, ...staged.items]).map((item) =>
+    args.preserve_times === false ? { ...item, mtimeMs: Date.now() } : item,
+  );
+  const { steps, snapshot, items, inodes, unchanged } = await folderSteps(remote, place, all, {
+    entries: await newEntriesOf(planning, args, place),
+    replace,
+    exclude,
+    leftOut: staged.leftOut,
+  });
+  const files = items.filter((item) => item.kind === 'file');
+  for (const file of files) refusePlaceholder(file.name, file.placeholder);
+  for (const { path, before } of steps) {
+    if (before.kind === 'file')
+      requireUnchanged(planning, path, before, { localPath: copyOf(place.path, local.path, path) });
+  }
+
+  const { sections, counts, words, names } = listSteps(place.path, steps);
+  const leftOut = leftOutText(staged.leftOut);
+  if (steps.length === 0 && args.check === undefined) {
+    return planNothing(
+      planning,
+      [],
+      { path: place.path, ...counts, unchanged },
+      `The folder has this content already.${leftOut}`,
+    );
+  }
+  const { programs } = remote.facts;
+  const compress =
+    programs.has('tar') && programs.has('gzip') && shouldCompress(args.compression ?? 'auto', files);
+  const bytes = files.reduce((sum, file) => sum + file.size, 0);
+  const [attributes, diffs] = await Promise.all([
+    describeAttributes(planning, args, place, steps),
+    folderDiffs(planning, place.path, steps, items, inodes),
+  ]);
+  return planFileChange(planning, {
+    verb: ['Upload a folder to', 'Uploaded a folder to'],
+    reason: args.reason,
+    place,
+    steps,
+    snapshot,
+    source: folderSource(place.path, items, compress),
+    check: args.check,
+    guardSeconds: args.guard_s,
+    localPath: local.path,
+    sections: [...sections, ...diffs.sections],
+    recorded: [...sections, ...diffs.recorded],
+    effects: [`copies ${local.path} to ${place.path}: ${words}`, ...attributes.effects],
+    warnings: attributes.warnings,
+    done: {
+      headers: {
+        ...counts,
+        unchanged,
+        bytes,
+        owner: attributes.owners,
+        compression: compress ? 'gzip' : 'none',
+      },
+      text: `Uploaded: ${words}.${names}${leftOut}`,
+    },
+  });
+}

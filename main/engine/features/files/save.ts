@@ -1,0 +1,157 @@
+import { isUtf8 } from 'node:buffer';
+import { limits } from '../../../contract/limits.ts';
+import type { LocalEntry } from '../../../contract/link.ts';
+import type { RecipeStep } from '../../../contract/recipes.ts';
+import { Refusal } from '../../../contract/refusal.ts';
+import { tools, type Arguments } from '../../../contract/tools.ts';
+import { sizeInWords } from '../../../contract/words.ts';
+import { requireWithin, tool, type Plan, type PlannedCall, type Planning } from '../../core/pipeline/tool.ts';
+import { refusePlaceholder } from '../../core/plans/judge.ts';
+import type { PathState } from '../../platform/store/changes.ts';
+import { describeAttributes, newEntriesOf } from './attributes.ts';
+import { DIFF_BYTES, diffSections } from './diffs.ts';
+import { planFileChange, planNothing } from './operation.ts';
+import { noteChanged, requireUnchanged } from './read-hashes.ts';
+import { planFolderSave, stagingOf } from './save-folder.ts';
+import { missingParents, usable } from './server/folder-steps.ts';
+import { locate, type ResolvedPath } from './server/locate.ts';
+import { octal } from './server/shell-functions.ts';
+import { matches } from './server/snapshot.ts';
+import { fileSource } from './server/sources.ts';
+import { bytesOf, payloadOf, stageFile } from './server/staging.ts';
+
+type Request = Arguments<'remote_save'> & { checkEnv?: Record<string, string> | undefined };
+
+/** Only text can be a step of a recipe, and a step cannot name an owner. */
+function stepOf(args: Request, bytes: Buffer | undefined, mode: string | undefined): RecipeStep | undefined {
+  if (!bytes || !isUtf8(bytes) || bytes.includes(0) || args.owner !== undefined) return undefined;
+  const { remote_path: path, check, guard_s, sudo } = args;
+  return { path, content: bytes.toString(), mode, check, guard_s, sudo };
+}
+
+async function planFileSave(
+  planning: Planning,
+  args: Request,
+  place: ResolvedPath,
+  local?: LocalEntry,
+): Promise<Plan> {
+  const { path } = place;
+  if (place.entry?.kind === 'folder' || args.remote_path.endsWith('/')) {
+    throw new Refusal(
+      'invalid_arguments',
+      `${args.remote_path} is a folder. Give remote_path with the file's name.`,
+    );
+  }
+  const before = usable(place.snapshot.stateOf(path), planning.remote);
+  const payload = local
+    ? await stageFile(await stagingOf(planning, local, []))
+    : payloadOf(Buffer.from(args.content ?? ''));
+  if (local) refusePlaceholder(local.path, payload.placeholder);
+  const old = before.kind === 'file' ? before : undefined;
+  const entries = await newEntriesOf(planning, args, place);
+  const { mode, owner } = old
+    ? { mode: entries.wanted.mode ?? old.mode, owner: entries.wanted.owner ?? old.owner }
+    : entries.file(local?.mode ?? 0o666, place.inheritance);
+  const after: PathState = { kind: 'file', sha256: payload.sha256, mode, owner };
+  const step = { path, before, after };
+  const headers = { bytes: payload.size, mode: octal(mode), sha256: payload.sha256 };
+  const bytes = payload.size <= DIFF_BYTES ? await bytesOf(payload) : undefined;
+  const again = stepOf(args, bytes, args.mode ?? (local && !old ? octal(mode) : undefined));
+  if (matches(before, after) && args.check === undefined) {
+    noteChanged(planning, path, [step], local?.path);
+    const nothing = planNothing(
+      planning,
+      [place.asked, path],
+      { path, ...headers },
+      'The file has this content already.',
+    );
+    return { ...nothing, step: again };
+  }
+  requireUnchanged(planning, path, before, { expected: args.expected_sha256, localPath: local?.path });
+
+  const parents = missingParents(place, entries);
+  const attributes = await describeAttributes(planning, args, place, [...parents, step]);
+  const plan = planFileChange(planning, {
+    verb: old ? ['Replace', 'Replaced'] : ['Create', 'Created'],
+    reason: args.reason,
+    place,
+    steps: [...parents, step],
+    snapshot: place.snapshot,
+    source: fileSource(payload, mode, args.preserve_times ? local?.mtimeMs : undefined, old ? null : owner),
+    check: args.check,
+    checkEnv: args.checkEnv,
+    guardSeconds: args.guard_s,
+    localPath: local?.path,
+    ...diffSections(
+      planning,
+      { bytes: old ? (place.whole ? place.head : undefined) : Buffer.alloc(0), size: place.entry?.size ?? 0 },
+      { bytes, size: payload.size },
+    ),
+    effects: [
+      ...parents.map((parent) => `creates the folder ${parent.path}`),
+      `${old ? 'replaces' : 'creates'} ${path} (${sizeInWords(payload.size)}${local ? `, from ${local.path}` : ''})`,
+      ...attributes.effects,
+    ],
+    warnings: attributes.warnings,
+    done: {
+      headers: { ...headers, owner: attributes.owners },
+      text: old ? 'Saved. The old version is kept for remote_undo.' : 'Created.',
+    },
+  });
+  return { ...plan, step: again };
+}
+
+export function saveCall(args: Arguments<'remote_save'>, checkEnv?: Request['checkEnv']): PlannedCall {
+  if ((args.content === undefined) === (args.local_path === undefined)) {
+    throw new Refusal('invalid_arguments', 'Give either content or local_path.');
+  }
+  requireWithin(
+    'content',
+    args.content,
+    limits.contentBytes,
+    'Write it to a local file and give local_path.',
+  );
+  requireWithin('check', args.check, limits.scriptBytes, 'Put it in a file.');
+  refusePlaceholder('content', args.content);
+  return {
+    summary: args.local_path ? `${args.local_path} → ${args.remote_path}` : args.remote_path,
+    reason: args.reason,
+    target: { name: args.server },
+    sudo: args.sudo ?? false,
+    alwaysChanges: true,
+    sends: args.local_path,
+    waitSeconds: args.wait_s,
+    async prepare(planning) {
+      const { caller, servers, remote } = planning;
+      const local =
+        args.local_path === undefined
+          ? undefined
+          : await caller.local['local/describe']({
+              path: args.local_path,
+              ownerFolders: servers.localFolders,
+            });
+      if (local?.kind === 'missing')
+        throw new Refusal('not_found', `${local.path} does not exist on this computer.`);
+      const place = await locate(remote, args.remote_path, { bytes: DIFF_BYTES, survey: true });
+      if (place.entry && args.if_exists === 'error') {
+        throw new Refusal(
+          'conflict',
+          `${place.path} exists already, and if_exists is "error". Nothing was written.`,
+        );
+      }
+      if (place.entry && args.if_exists === 'skip') {
+        return planNothing(
+          planning,
+          [],
+          { path: place.path, skipped: 'yes' },
+          'It exists already and was left alone.',
+        );
+      }
+      return local?.kind === 'folder'
+        ? planFolderSave(planning, args, place, local)
+        : planFileSave(planning, { ...args, checkEnv }, place, local);
+    },
+  };
+}
+
+export const remoteSave = tool(tools.remote_save, (args) => saveCall(args));

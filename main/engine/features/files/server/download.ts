@@ -1,0 +1,99 @@
+import { createWriteStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { createGunzip } from 'node:zlib';
+import type { FileEntry } from '../../../../contract/views.ts';
+import type { Remote } from '../../../platform/hosts/host.ts';
+import { query } from '../../../platform/shell/capture.ts';
+import { quote } from '../../../platform/shell/quote.ts';
+import { pack, through, type Item } from './archive.ts';
+import { findCommand, plainPatterns } from './listing.ts';
+import { fetchInParallel, openParallelShells } from './parallel-transfer.ts';
+import { printed } from './printed.ts';
+
+/** A stream to the end of the file, whatever its size was said to be: that only chooses the way. */
+export async function* fetchFile(remote: Remote, path: string, size = 0): AsyncGenerator<Buffer> {
+  remote.access.voided?.throwIfAborted();
+  const shells = await openParallelShells(remote, size);
+  try {
+    if (shells.length > 0 && (yield* fetchInParallel(remote, path, shells))) return;
+  } finally {
+    for (const shell of shells) shell.release();
+  }
+  yield* printed(remote, path, { text: `cat ${quote(path)}` });
+}
+
+/**
+ * Packs each file as its plain bytes. GNU tar takes further options from TAR_OPTIONS, and on macOS bsdtar adds a
+ * `._` file of attributes. bsdtar's own format also holds a sparse file as a map of its holes, under another name.
+ * Its gnutar format fills the holes, but the parser rejects its links with long names, so a second tar converts it back.
+ */
+const tarScript = (folder: string, compress: string, excludes: string) => `cd ${quote(folder)} || exit
+unset TAR_OPTIONS; export COPYFILE_DISABLE=1
+case $(tar --version 2>&1) in
+  *bsdtar*) exec 3>&1
+    code=$({ { tar -c --format=gnutar -f - ${excludes} .; echo $? >&4; } | tar -c ${compress} -f - @- >&3; } 4>&1) &&
+      exit "$code" ;;
+  *) tar -c ${compress} -f - ${excludes} . ;;
+esac`;
+
+export function fetchByTar(
+  remote: Remote,
+  folder: string,
+  exclude: string[],
+  compress: boolean,
+): AsyncIterable<Buffer> {
+  const excludes = plainPatterns(exclude).map((pattern) => quote(`--exclude=${pattern}`));
+  const text = tarScript(folder, compress ? '-z' : '', excludes.join(' '));
+  const archive = printed(remote, folder, { text, harmless: /file changed as we read it|socket ignored/ });
+  return compress ? through(archive, createGunzip({ chunkSize: 256 * 1024 })) : archive;
+}
+
+/** For a server with no tar: the files come one by one to a scratch folder, and are packed here. */
+export async function* fetchEach(
+  remote: Remote,
+  folder: string,
+  entries: FileEntry[],
+  scratch: string,
+  count: (bytes: number) => void,
+): AsyncGenerator<Buffer> {
+  const copyOf = (index: number) => join(scratch, String(index));
+  const files = entries.flatMap((entry, index) =>
+    entry.kind === 'file'
+      ? { local: copyOf(index), remote: posix.join(folder, entry.name), size: entry.size }
+      : [],
+  );
+  const sized = files.filter((file) => file.size > 0);
+  const copied = !remote.access.sudo && (await remote.host.copy('down', sized, count, remote.access.signal));
+  for (const file of files) {
+    if (copied && file.size > 0) continue;
+    await pipeline(fetchFile(remote, file.remote), createWriteStream(file.local));
+    count(file.size);
+  }
+  const items: Item[] = [];
+  for (const [index, { name, kind, mode, mtimeMs, target }] of entries.entries()) {
+    const common = { name, mode: parseInt(mode, 8), mtimeMs };
+    if (kind === 'folder') items.push({ ...common, kind });
+    if (kind === 'link') items.push({ ...common, kind, target: target ?? '' });
+    if (kind === 'file')
+      items.push({ ...common, kind, file: copyOf(index), offset: 0, size: (await stat(copyOf(index))).size });
+  }
+  yield* pack(items);
+}
+
+const SUSPECT_BYTES = 8_000_000;
+/** Words near a secret, a password in an address, or a long run that may be a token. The masker decides. */
+const SUSPECT = 'pass|pwd|secret|token|key|credential|auth|://[^/]*:.*@|[a-z0-9_-]{20}';
+
+/** For each of a folder's text files under 1 MiB, the lines that may hold a secret. Undefined if they are too many. */
+export async function suspectLines(remote: Remote, folder: string, exclude: string[]) {
+  const search = `-type f -size -2048 -exec grep -HIiE -m 200 ${quote(SUSPECT)} {} +`;
+  const script = `cd ${quote(folder)} && ${findCommand(plainPatterns(exclude))} ${search} 2>/dev/null | cut -c 1-1000 | head -c ${SUSPECT_BYTES}`;
+  const { code, stdout } = await query(remote.host, remote.access, script);
+  if (code !== 0 || stdout.length >= SUSPECT_BYTES) return undefined;
+  const byFile = new Map<string, string>();
+  for (const [, name = '', line = ''] of stdout.toString().matchAll(/^(?:\.\/)?([^:\n]*):([^\n]*)/gm))
+    byFile.set(name, `${byFile.get(name) ?? ''}${line}\n`);
+  return byFile;
+}

@@ -1,0 +1,162 @@
+/** How a folder's new content reaches the stage, with the group, ACL and owner that it would get in its place. */
+import { writeFile } from 'node:fs/promises';
+import { posix } from 'node:path';
+import { Readable } from 'node:stream';
+import { createGzip } from 'node:zlib';
+import { quote } from '../../../platform/shell/quote.ts';
+import { pack, piecesOf, through, type Content } from './archive.ts';
+import type { UploadItem } from './folder-steps.ts';
+import { SETGID } from './inheritance.ts';
+import { inBatches, inGroups, octal, shellFunctions, writeBytes } from './shell-functions.ts';
+import {
+  INLINE_BYTES,
+  runBeside,
+  stream,
+  touchCommand,
+  uploadFailed,
+  type Delivery,
+  type Source,
+} from './sources.ts';
+import { lookAt, readSnapshot, type ObservedState } from './snapshot.ts';
+
+const SETUID_OR_SETGID = 0o6000;
+
+/** Calls that each take the paths of the items with the same command. */
+function grouped(items: UploadItem[], top: string, commandOf: (item: UploadItem) => string): string[] {
+  return [...Map.groupBy(items, commandOf)].flatMap(([command, some]) =>
+    inBatches(
+      command,
+      some.map(({ name }) => quote(posix.join(top, name))),
+    ),
+  );
+}
+
+/** Parents come in an earlier list than their children. */
+const byDepth = (folders: UploadItem[]) =>
+  [...Map.groupBy(folders, ({ name }) => (name === '.' ? 0 : name.split('/').length))]
+    .sort(([one], [other]) => one - other)
+    .map(([, level]) => level);
+
+/** The stage's copies of folders that exist. One that gets new entries passes on the same group and ACL. */
+function standInCommands(root: string, top: string, existing: UploadItem[], items: UploadItem[]): string[] {
+  const receiving = new Set(items.filter(({ isNew }) => isNew).map(({ name }) => posix.dirname(name)));
+  return byDepth(existing).flatMap((level) => {
+    const isPlain = ({ name }: UploadItem) => name === '.' || !receiving.has(name);
+    const standIns = level
+      .filter((item) => !isPlain(item))
+      .map(({ name }) => `stand_in ${quote(posix.join(root, name))} ${quote(posix.join(top, name))}`);
+    return [...grouped(level.filter(isPlain), top, () => 'mkdir'), ...standIns];
+  });
+}
+
+const newFolderCommands = (top: string, folders: UploadItem[]) =>
+  byDepth(folders).flatMap((level) => grouped(level, top, ({ mode }) => `new_folders ${octal(mode)}`));
+
+/** For a server with no tar: pipelined SFTP, or where that is missing too, the shell alone. */
+async function sendEach(
+  delivery: Delivery,
+  top: string,
+  items: UploadItem[],
+  count: (bytes: number) => void,
+) {
+  const { job, remote } = delivery;
+  const pathOf = (item: UploadItem) => `${top}/${item.name}`;
+  const run = (lines: string[]) => runBeside(delivery, { text: inGroups(['set -e', ...lines]) });
+  const files = items.filter((item) => item.kind === 'file');
+
+  const copyOf = ({ file, offset, size }: Content) => `${file}-${offset}-${size}`;
+  for (const item of remote.access.sudo ? [] : files) await writeFile(copyOf(item), piecesOf(item));
+  const pairs = files.map((item) => ({ local: copyOf(item), remote: pathOf(item) }));
+  if (remote.access.sudo || !(await remote.host.copy('up', pairs, count, job.signal))) {
+    const small = files.filter((item) => item.size <= INLINE_BYTES);
+    for (let batch; (batch = small.splice(0, 64)).length > 0;) {
+      await run(batch.map((item) => writeBytes(Buffer.concat([...piecesOf(item)]), quote(pathOf(item)))));
+      count(batch.reduce((sum, item) => sum + item.size, 0));
+    }
+    for (const item of files) {
+      if (item.size > INLINE_BYTES)
+        await stream(delivery, pathOf(item), Readable.from(piecesOf(item)), count);
+    }
+  }
+  await run(
+    items.map((item) =>
+      item.kind === 'link'
+        ? `ln -s -- ${quote(item.target)} ${quote(pathOf(item))}`
+        : `${touchCommand(item.mtimeMs)} ${quote(pathOf(item))}`,
+    ),
+  );
+}
+
+/** Sets the owners of new entries, and the modes that did not arrive as planned. `put` sees to replaced files. */
+function attributeCommands(
+  top: string,
+  items: UploadItem[],
+  arrived: (item: UploadItem) => ObservedState,
+): string[] {
+  const made = items.filter(({ isNew }) => isNew);
+  const names = new Set(made.map(({ name }) => name));
+  const outermost = made.filter(
+    ({ name, owner }) => owner && (name === '.' || !names.has(posix.dirname(name))),
+  );
+  const needsMode = (item: UploadItem) => {
+    const state = arrived(item);
+    const lostToChown = item.owner !== null && item.kind === 'file' && (item.mode & SETUID_OR_SETGID) !== 0;
+    return 'mode' in state && (state.mode !== item.mode || lostToChown);
+  };
+  return [
+    ...grouped(outermost, top, ({ owner }) => `chown -hR ${owner?.uid ?? ''}:${owner?.gid ?? ''}`),
+    ...grouped(made.filter(needsMode), top, ({ mode }) => `chmod ${octal(mode)}`),
+  ];
+}
+
+/** `items` are what changes, with the folders above it, from `.` down. */
+export function folderSource(root: string, items: UploadItem[], compress: boolean): Source {
+  return {
+    wholeFolders: true,
+    nameOf: (step) => `new${step.path.slice(root.length)}`,
+    async deliver(delivery) {
+      const { job, remote } = delivery;
+      const top = `${delivery.stage}/new`;
+      const files = items.filter((item) => item.kind === 'file');
+      const count = job.countBytes(files.reduce((sum, item) => sum + item.size, 0));
+      const hasTar = remote.facts.programs.has('tar');
+      const folders = items.filter(({ kind }) => kind === 'folder');
+      const existing = folders.filter(({ isNew }) => !isNew);
+      // tar would chmod a folder, which can drop its setgid bit.
+      const madeAhead = folders.filter(({ isNew, mode }) => isNew && (!hasTar || mode & SETGID));
+      const notSent = new Set([...existing, ...madeAhead]);
+      const sent = items.filter((item) => !notSent.has(item));
+      await delivery.open([
+        ...standInCommands(root, top, existing, items),
+        ...newFolderCommands(top, madeAhead),
+      ]);
+
+      const paths = items.map((item) => `./${item.name}`);
+      const look = `${shellFunctions(remote.facts)}cd ${quote(top)} || exit\n${lookAt(paths)}`;
+      let looked: Buffer;
+      if (hasTar) {
+        const archive = pack(sent, count);
+        const extract = `${compress ? 'gzip -dc | ' : ''}tar -x -p -o -f -`;
+        looked = await runBeside(delivery, {
+          text: `mkdir -p ${quote(top)} && cd ${quote(top)} && ${sent.length > 0 ? extract : 'cat >/dev/null'} || exit\n${look}`,
+          input: compress ? through(archive, createGzip({ level: 1, chunkSize: 65_536 })) : archive,
+        });
+      } else {
+        await sendEach(delivery, top, sent, count);
+        looked = await runBeside(delivery, { text: look });
+      }
+      const survey = readSnapshot(paths, looked);
+      const arrived = (item: UploadItem) => survey.stateOf(`./${item.name}`);
+      const damaged = items.find((item) => {
+        const state = arrived(item);
+        if (state.kind === 'link' && item.kind === 'link') return state.target !== item.target;
+        return state.kind !== item.kind || (state.kind === 'file' && state.sha256 !== item.sha256);
+      });
+      if (damaged) throw uploadFailed(remote, `${damaged.name} did not arrive whole`);
+      return [
+        ...grouped(madeAhead, top, ({ mtimeMs }) => touchCommand(mtimeMs)),
+        ...attributeCommands(top, items, arrived),
+      ];
+    },
+  };
+}

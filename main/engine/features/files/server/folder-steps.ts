@@ -1,0 +1,181 @@
+/** Works out what an upload does to a folder on the server. */
+import { posix } from 'node:path';
+import { withParents } from '../../../../contract/exclude.ts';
+import { Refusal } from '../../../../contract/refusal.ts';
+import { oneLine } from '../../../../contract/result.ts';
+import type { Remote } from '../../../platform/hosts/host.ts';
+import { query } from '../../../platform/shell/capture.ts';
+import { quote } from '../../../platform/shell/quote.ts';
+import type { Owner, PathState, PathStep } from '../../../platform/store/changes.ts';
+import { inodesOf, withOtherNames, type Inode } from './hard-links.ts';
+import { inheritancesOf, type Inheritance, type NewEntries } from './inheritance.ts';
+import { listWhole, parentsFirst } from './listing.ts';
+import type { ResolvedPath } from './locate.ts';
+import { fileTrouble, inBatches } from './shell-functions.ts';
+import { matches, takeSnapshot, type ObservedState, type PathSnapshot } from './snapshot.ts';
+import type { StagedItem } from './staging.ts';
+import { foldersAbove } from './steps.ts';
+
+/** An entry that travels, with the mode and owner that it will have. `isNew` is false if one of its kind is there. */
+export type UploadItem = StagedItem & { isNew: boolean; owner: Owner | null };
+
+export function usable(seen: ObservedState, remote: Remote): PathState {
+  if (seen.kind !== 'unusable') return seen;
+  throw fileTrouble('Nothing was changed, since no backup can be made', seen.why, remote.access.sudo);
+}
+
+/** The folders between the nearest one that exists and the place. */
+export function missingParents(place: ResolvedPath, entries: NewEntries): PathStep[] {
+  const steps: PathStep[] = [];
+  const after: PathState = { kind: 'folder', ...entries.folder(0o777, place.inheritance) };
+  for (let path = posix.dirname(place.path); path.length > place.base.length; path = posix.dirname(path)) {
+    steps.unshift({ path, before: { kind: 'missing' }, after });
+  }
+  return steps;
+}
+
+/** A file that is there keeps its owner and mode, except that it becomes executable when its source is. */
+function stateAfter(item: StagedItem, before: PathState, entries: NewEntries, from: Inheritance): PathState {
+  const { wanted } = entries;
+  if (item.kind === 'link') return { kind: 'link', target: item.target, owner: entries.owner(from) };
+  if (item.kind === 'folder')
+    return before.kind === 'folder' ? before : { kind: 'folder', ...entries.folder(item.mode, from) };
+  if (before.kind !== 'file') return { kind: 'file', sha256: item.sha256, ...entries.file(item.mode, from) };
+  const executable = item.mode & 0o100 && !(before.mode & 0o100) ? (before.mode & 0o444) >> 2 : 0;
+  const mode = wanted.mode ?? before.mode | executable;
+  return { kind: 'file', sha256: item.sha256, mode, owner: wanted.owner ?? before.owner };
+}
+
+/** Git's data never comes with an upload, and Gatehouse's own folders hold the way back. */
+const NEVER_REMOVED = ['.git', '.gatehouse', '.gatehouse-*'];
+
+/** Takes out the removal of each folder that holds something which stays, and names those folders. */
+export async function sparingOccupied(
+  remote: Remote,
+  all: PathStep[],
+): Promise<{ steps: PathStep[]; spared: string[] }> {
+  const going = all.filter(({ before, after }) => before.kind === 'folder' && after.kind !== 'folder');
+  if (going.length === 0) return { steps: all, spared: [] };
+  const calls = inBatches(
+    'inside',
+    going.map(({ path }) => quote(path)),
+  );
+  const script = ['inside() { find "$@" -mindepth 1 -maxdepth 1 -print0; }', ...calls].join('\n');
+  const inside = (await query(remote.host, remote.access, script)).stdout.toString().split('\0');
+  const removed = new Set(all.map((step) => step.path));
+  const occupied = new Set(inside.filter((path) => !removed.has(path)).flatMap(foldersAbove));
+  const staying = new Set(going.filter((step) => occupied.has(step.path)));
+  for (const { path, after } of staying) {
+    if (after.kind === 'missing') continue;
+    throw new Refusal(
+      'conflict',
+      `${path} would become a ${after.kind}, but it is a folder with files that must stay. Nothing was changed.`,
+    );
+  }
+  return { steps: all.filter((step) => !staying.has(step)), spared: [...staying].map((step) => step.path) };
+}
+
+export interface FolderSteps {
+  steps: PathStep[];
+  snapshot: PathSnapshot;
+  /** What has to travel, with the folders above it. */
+  items: UploadItem[];
+  /** Of the files that are replaced or removed. */
+  inodes: Map<string, Inode>;
+  unchanged: number;
+}
+
+/** `items` start with the folder itself, named `.`. `replace` removes whatever else is there. */
+export async function folderSteps(
+  remote: Remote,
+  place: ResolvedPath,
+  items: StagedItem[],
+  options: { entries: NewEntries; replace: boolean; exclude: string[]; leftOut: string[] },
+): Promise<FolderSteps> {
+  const pathOf = (name: string) => posix.join(place.path, name);
+  const named = new Set(items.map((item) => item.name));
+  const spared = [...options.exclude, ...NEVER_REMOVED];
+  const there = options.replace && place.entry ? await listWhole(remote, place.path, spared) : [];
+  // What the bridge may not send, such as .git, is not missing from the source.
+  const withheld = (name: string) => options.leftOut.some((line) => line.startsWith(`${oneLine(name)}: `));
+  const extra = there
+    .map((entry) => entry.name)
+    .filter((name) => !named.has(name) && !withParents(name).some(withheld));
+  const garbled = extra.find((name) => name.includes('\ufffd'));
+  if (garbled)
+    throw new Refusal(
+      'file_failed',
+      `${pathOf(garbled)} has a name that is not UTF-8, so it cannot be removed with a way back.`,
+    );
+  const snapshot = place.entry
+    ? await takeSnapshot(remote, [...named, ...extra].map(pathOf))
+    : place.snapshot;
+
+  const steps = extra.map((name): PathStep => {
+    return {
+      path: pathOf(name),
+      before: usable(snapshot.stateOf(pathOf(name)), remote),
+      after: { kind: 'missing' },
+    };
+  });
+  const newFolders = new Set<string>();
+  const compared = items.map((item) => {
+    const path = pathOf(item.name);
+    // Below a link that becomes a folder, the snapshot has seen some other place.
+    const before = usable(
+      newFolders.has(posix.dirname(path)) ? { kind: 'missing' } : snapshot.stateOf(path),
+      remote,
+    );
+    if (item.kind === 'folder' && before.kind !== 'folder') newFolders.add(path);
+    return { item, path, before };
+  });
+  const receiving = compared
+    .filter(({ item, before }) => item.name !== '.' && (item.kind === 'link' || item.kind !== before.kind))
+    .map(({ path }) => posix.dirname(path))
+    .filter((folder) => folder !== place.base && !newFolders.has(folder));
+  const inheritances = await inheritancesOf(remote, [...new Set(receiving)]);
+
+  const travelling: UploadItem[] = [];
+  let unchanged = 0;
+  for (const { item, path, before } of compared) {
+    const from = inheritances.get(posix.dirname(path)) ?? place.inheritance;
+    if (newFolders.has(path)) inheritances.set(path, from);
+    const after = stateAfter(item, before, options.entries, from);
+    if (
+      !options.replace &&
+      before.kind !== 'missing' &&
+      (before.kind === 'folder') !== (after.kind === 'folder')
+    ) {
+      throw new Refusal(
+        'conflict',
+        `${path} is a ${before.kind} on the server and a ${after.kind} here. Exclude it, or use if_exists: "replace".`,
+      );
+    }
+    const same = matches(before, after);
+    if (!same) steps.push({ path, before, after });
+    if (same && after.kind !== 'folder') unchanged++;
+    else if (after.kind !== 'missing') {
+      const mode = after.kind === 'link' ? 0o777 : after.mode;
+      travelling.push({ ...item, mode, owner: after.owner, isNew: before.kind !== after.kind });
+    }
+  }
+  const isChanged = ({ kind, isNew }: UploadItem) => isNew || kind !== 'folder';
+  const needed = new Set(['.', ...travelling.filter(isChanged).flatMap(({ name }) => withParents(name))]);
+  const [possible, inodes] = await Promise.all([
+    sparingOccupied(
+      remote,
+      parentsFirst(steps, (step) => step.path),
+    ),
+    inodesOf(remote, steps),
+  ]);
+  return {
+    steps: [
+      ...missingParents(place, options.entries),
+      ...(await withOtherNames(remote, place.path, possible.steps, inodes)),
+    ],
+    snapshot,
+    items: travelling.filter(({ name }) => needed.has(name)),
+    inodes,
+    unchanged,
+  };
+}

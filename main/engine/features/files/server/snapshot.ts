@@ -1,0 +1,82 @@
+/** What paths on a server are, in a form that the server can compare again just before a change. */
+import { createHash } from 'node:crypto';
+import { ConnectionLost, type Remote } from '../../../platform/hosts/host.ts';
+import { query } from '../../../platform/shell/capture.ts';
+import { quote } from '../../../platform/shell/quote.ts';
+import type { PathState } from '../../../platform/store/changes.ts';
+import { inBatches, shellFunctions } from './shell-functions.ts';
+
+/** `unusable` is a device, a socket, a pipe or a file that cannot be read, and so cannot be backed up. */
+export type ObservedState = PathState | { kind: 'unusable'; why: string };
+
+export interface PathSnapshot {
+  stateOf(path: string): ObservedState;
+  /** A shell test that holds while every surveyed path is as it was. */
+  unchanged: string;
+}
+
+export const sha256 = (bytes: Uint8Array) => createHash('sha256').update(bytes).digest('hex');
+
+export function kindOf(rawMode: number): 'file' | 'folder' | 'link' | 'other' {
+  const type = rawMode & 0o170000;
+  return type === 0o100000 ? 'file' : type === 0o040000 ? 'folder' : type === 0o120000 ? 'link' : 'other';
+}
+
+export const lookAt = (paths: string[]) => [':', ...inBatches('look', paths.map(quote))].join('\n');
+
+/** Reads the output of `look` for exactly these paths. */
+export function readSnapshot(paths: string[], looked: Buffer): PathSnapshot {
+  const stats = new Map<string, { raw: number; owner: { uid: number; gid: number } }>();
+  const contents = new Map<string, string>();
+  const fields = looked.toString().split('\0').values();
+  const next = () => fields.next().value ?? '';
+  for (const tag of fields) {
+    if (tag === 'L') contents.set(next(), next().slice(0, -1));
+    else if (tag === 'F') contents.set(next(), next());
+    else if (tag === 'H') {
+      for (const [, hash = '', path = ''] of next().matchAll(/^([0-9a-f]{64}) [ *]?([^\n]*)/gm))
+        contents.set(path, hash);
+    } else if (tag === 'S') {
+      for (const [, raw = '', uid, gid, path = ''] of next().matchAll(
+        /([0-9a-fA-F]+)\/(\d+)\/(\d+)\/(.+?)\/\/\n/gs,
+      )) {
+        stats.set(path, { raw: parseInt(raw, 16), owner: { uid: Number(uid), gid: Number(gid) } });
+      }
+    }
+  }
+  return {
+    unchanged: `[ "$({ ${lookAt(paths)}\n} | sum)" = ${sha256(looked)} ]`,
+    stateOf(path) {
+      const stat = stats.get(path);
+      if (!stat) return { kind: 'missing' };
+      const [kind, mode, owner, content] = [
+        kindOf(stat.raw),
+        stat.raw & 0o7777,
+        stat.owner,
+        contents.get(path),
+      ];
+      if (kind === 'folder') return { kind, mode, owner };
+      if (kind === 'other') return { kind: 'unusable', why: `${path} is a device, a socket or a pipe` };
+      if (!content) return { kind: 'unusable', why: `${path}: Permission denied` };
+      if (content.includes('\ufffd'))
+        return { kind: 'unusable', why: `${path} is a link to a name that is not UTF-8` };
+      return kind === 'link' ? { kind, target: content, owner } : { kind, sha256: content, mode, owner };
+    },
+  };
+}
+
+export async function takeSnapshot({ host, facts, access }: Remote, paths: string[]): Promise<PathSnapshot> {
+  const { code, stdout } = await query(host, access, shellFunctions(facts) + lookAt(paths));
+  // Half a survey would take files that are there for missing.
+  if (code !== 0) throw new ConnectionLost('The shell on the server was ended.');
+  return readSnapshot(paths, stdout);
+}
+
+/** Whether `seen` is the state that was expected. An owner that is not known matches any. */
+export function matches(seen: ObservedState, expected: PathState): boolean {
+  if (seen.kind === 'link') return expected.kind === 'link' && seen.target === expected.target;
+  if (seen.kind !== 'file' || expected.kind !== 'file') return seen.kind === expected.kind;
+  const sameOwner =
+    !expected.owner || (seen.owner?.uid === expected.owner.uid && seen.owner.gid === expected.owner.gid);
+  return seen.sha256 === expected.sha256 && seen.mode === expected.mode && sameOwner;
+}

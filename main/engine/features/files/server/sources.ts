@@ -1,0 +1,151 @@
+/** The ways by which new content reaches the stage, a private folder on the server beside the target. */
+import { createReadStream } from 'node:fs';
+import { Readable } from 'node:stream';
+import type { Job } from '../../../core/jobs/job.ts';
+import type { Remote, Script } from '../../../platform/hosts/host.ts';
+import { captureOn, type Captured } from '../../../platform/shell/capture.ts';
+import { quote } from '../../../platform/shell/quote.ts';
+import type { Owner, PathStep } from '../../../platform/store/changes.ts';
+import { openParallelShells, sendInParallel } from './parallel-transfer.ts';
+import { fileTrouble, octal, writeBytes } from './shell-functions.ts';
+import { bytesOf, type Payload } from './staging.ts';
+
+export interface Delivery {
+  job: Job;
+  remote: Remote;
+  stage: string;
+  /** Makes the stage now, and runs these. Needed before anything but the returned commands writes to it. */
+  open(commands?: string[]): Promise<unknown>;
+}
+
+export interface Source {
+  /** Returns commands that complete and verify the stage. New entries have their final modes and owners afterwards. */
+  deliver(delivery: Delivery): Promise<string[]>;
+  /** Where a step's new content lies, below the stage. */
+  nameOf(step: PathStep, index: number): string;
+  /** Whether a new folder is staged whole, so that one rename brings all that it holds. */
+  wholeFolders: boolean;
+  /** For an undo: where a backup holds each file, and an empty copy of each folder, that comes back. */
+  backups?: Map<string, string>;
+}
+
+/** Up to here, content travels inside the script and costs no round trip of its own. */
+export const INLINE_BYTES = 64 * 1024;
+const SFTP_BYTES = 4 * 1024 * 1024;
+const DAMAGED = 'it arrived damaged';
+
+export const uploadFailed = (remote: Remote, said: string) =>
+  fileTrouble('Nothing was changed. The upload failed', said, remote.access.sudo);
+
+export const touchCommand = (mtimeMs: number) =>
+  `TZ=UTC0 touch -t ${new Date(Math.max(0, mtimeMs))
+    .toISOString()
+    .replace(/[-T]|:(?=\d\d:)|\.\d+Z/g, '')
+    .replace(':', '.')}`;
+
+export async function runBeside({ remote }: Delivery, script: Script): Promise<Buffer> {
+  const result = await captureOn(remote.host, { ...remote.access, reserve: true }, script);
+  if (result.code !== 0) throw uploadFailed(remote, result.stderr);
+  return result.stdout;
+}
+
+async function* counted(chunks: AsyncIterable<Buffer>, count: (bytes: number) => void) {
+  for await (const chunk of chunks) {
+    yield chunk;
+    count(chunk.length);
+  }
+}
+
+export function stream(
+  delivery: Delivery,
+  path: string,
+  chunks: AsyncIterable<Buffer>,
+  count: (bytes: number) => void,
+) {
+  return runBeside(delivery, { text: `cat >${quote(path)}`, input: counted(chunks, count) });
+}
+
+/** Verifies the hash too. False, with nothing sent, where there are no lanes. */
+async function sendLarge(delivery: Delivery, payload: Payload, path: string, count: (bytes: number) => void) {
+  const { job, remote } = delivery;
+  if (!('file' in payload)) return false;
+  const shells = await openParallelShells(remote, payload.size);
+  if (shells.length === 0) return false;
+  try {
+    const check = ({ code, stderr }: Captured) => {
+      if (code !== 0) throw uploadFailed(remote, stderr);
+    };
+    const arrived = await sendInParallel(remote, shells, {
+      ...payload,
+      path,
+      count,
+      check,
+      signal: job.signal,
+    });
+    if (arrived !== payload.sha256) throw uploadFailed(remote, DAMAGED);
+    return true;
+  } finally {
+    for (const shell of shells) shell.release();
+  }
+}
+
+export function fileSource(payload: Payload, mode: number, mtimeMs?: number, owner?: Owner | null): Source {
+  return {
+    wholeFolders: false,
+    nameOf: () => 'new',
+    async deliver(delivery) {
+      const { job, remote } = delivery;
+      const path = `${delivery.stage}/new`;
+      const attributes = [
+        ...(mtimeMs === undefined ? [] : [`${touchCommand(mtimeMs)} ${quote(path)}`]),
+        ...(owner ? [`chown ${owner.uid}:${owner.gid} ${quote(path)}`] : []),
+        `chmod ${octal(mode)} ${quote(path)}`,
+      ];
+      const finishing = [
+        `{ holds ${quote(path)} ${payload.sha256} || { echo '${DAMAGED}' >&2; false; }; }`,
+        ...attributes,
+      ];
+      if (payload.size <= INLINE_BYTES)
+        return [writeBytes(await bytesOf(payload), quote(path)), ...finishing];
+
+      await delivery.open();
+      const count = job.countBytes(payload.size);
+      if (await sendLarge(delivery, payload, path, count)) return attributes;
+      const bySftp = 'file' in payload && payload.size >= SFTP_BYTES && !remote.access.sudo;
+      if (
+        bySftp &&
+        (await remote.host.copy('up', [{ local: payload.file, remote: path }], count, job.signal))
+      ) {
+        return finishing;
+      }
+      await stream(
+        delivery,
+        path,
+        'file' in payload ? createReadStream(payload.file) : Readable.from([payload.bytes]),
+        count,
+      );
+      return finishing;
+    },
+  };
+}
+
+/** For an undo. */
+export function backupSource(steps: PathStep[], copies: Map<string, string>): Source {
+  return {
+    wholeFolders: false,
+    backups: copies,
+    nameOf: (_step, index) => String(index),
+    deliver: ({ stage }) =>
+      Promise.resolve(
+        steps.flatMap(({ path, after }, index) => {
+          const [copy, staged] = [copies.get(path), quote(`${stage}/${index}`)];
+          if (after.kind !== 'file' || copy === undefined) return [];
+          const damaged = quote(`The backup of ${path} is damaged`);
+          return [
+            `cp -a ${quote(copy)} ${staged}`,
+            `{ holds ${staged} ${after.sha256} || complain ${damaged}; }`,
+          ];
+        }),
+      ),
+  };
+}

@@ -1,0 +1,179 @@
+import { callFilter } from '../../../contract/history.ts';
+import { Refusal } from '../../../contract/refusal.ts';
+import { formatResult, oneLine } from '../../../contract/result.ts';
+import { isTag, THIS_COMPUTER, type Server } from '../../../contract/settings.ts';
+import { taskStatus } from '../../../contract/tasks.ts';
+import { tools, type Arguments } from '../../../contract/tools.ts';
+import { snippetOf } from './snippet.ts';
+import { bodyOf } from '../../platform/store/call-index.ts';
+import type { CallRecord, StoredCall } from '../../platform/store/calls.ts';
+import { termsOf, type Term } from '../../platform/store/query.ts';
+import type { Task } from '../../platform/store/tasks.ts';
+import { holdsWords } from '../../platform/store/words.ts';
+import { knowsOf, seesWhole, taskFor } from '../../core/access/task-access.ts';
+import { ANY_SERVER, tool, type Answering } from '../../core/pipeline/tool.ts';
+
+const DEFAULT_LIMIT = 20;
+const PAGE_CHARACTERS = 20_000;
+const NOTHING =
+  'Nothing matches on the servers that you are let into. All words must occur; end one with * to match its beginning.';
+
+interface Search {
+  args: Arguments<'history_search'>;
+  terms: Term[];
+  servers: Server[];
+  task: Task | undefined;
+  offset: number;
+  /** One more than a page holds, to learn whether another follows. */
+  limit: number;
+}
+
+const timeOf = (at: number) => `${new Date(at).toISOString().slice(0, 19)}Z`;
+const brief = (text: string, most: number) => {
+  const line = oneLine(text.slice(0, most + 1));
+  return line.length > most ? `${line.slice(0, most).toWellFormed()}…` : line;
+};
+
+function serversFor(name: string, { servers, standing }: Answering): Server[] {
+  const isOpen = (server: Server) => standing.accessTo(server)?.rulesAccepted;
+  if (name === '') return servers.all.filter(isOpen);
+  // The gate has admitted the caller to a single server, which it also knows as "local".
+  if (!isTag(name)) return [servers.named(name) ?? servers.get(THIS_COMPUTER)].filter(isOpen);
+  const tagged = servers.tagged(name.slice(4)).filter(isOpen);
+  if (tagged.length > 0) return tagged;
+  throw new Refusal('not_found', `No server that you are let into has the ${brief(name, 50)}.`);
+}
+
+function findTasks({ args, terms, servers, task, offset, limit }: Search, answering: Answering): Task[] {
+  if (task) return offset === 0 ? [task] : [];
+  const status = taskStatus.optional().safeParse(args.status);
+  if (!status.success) return [];
+  const query = terms.flatMap(({ words }) => words).join(' ');
+  const keep = (found: Task) =>
+    knowsOf(found, answering) &&
+    (!args.server?.trim() || servers.some(({ id }) => found.serverIds.includes(id))) &&
+    (holdsWords(found.goal, query) || seesWhole(found, answering));
+  const search = { query, statuses: status.data && [status.data], oldestFirst: args.reverse };
+  return answering.tasks.list(search, offset + limit, keep).slice(offset);
+}
+
+async function findCalls(search: Search, { history }: Answering): Promise<StoredCall[]> {
+  const { args, terms, servers, task, offset, limit } = search;
+  const status = callFilter.optional().safeParse(args.status);
+  if (!status.success) return [];
+  const read = await history.search({
+    terms,
+    serverIds: servers.map(({ id }) => id),
+    workOnly: true,
+    task: task?.id ?? null,
+    status: status.data ?? null,
+    changesOnly: false,
+  });
+  return read({ oldestFirst: args.reverse ?? false, past: null, offset, limit });
+}
+
+function describeTask(task: Task, { terms }: Search, answering: Answering): string {
+  const notes = () => answering.tasks.notes(task.id).map(({ text }) => text);
+  const match = seesWhole(task, answering) ? snippetOf(terms, task.goal, notes) : undefined;
+  const line = `${task.id} ${timeOf(task.startedAt)} ${task.status}, by ${brief(task.client, 60)}: ${brief(task.goal, 200)}`;
+  return match ? `${line}\n  note: ${brief(match, 250)}` : line;
+}
+
+function outcomeOf({ status, refusal, exitCode, signal }: CallRecord): string {
+  const detail = refusal ?? signal ?? (exitCode === null ? null : `exit ${exitCode}`);
+  return detail === null ? status : `${status} (${brief(detail, 40)})`;
+}
+
+/** Says which machine each server was: once, and again at an entry that ran on another. */
+class Machines {
+  readonly #first = new Map<string, string>();
+
+  /** Gives the words for an entry that differs from the first of its server. */
+  differing(server: string, { intent }: CallRecord): string | undefined {
+    if (!intent) return undefined;
+    const words = `host key ${brief(intent.hostKey, 120) || 'none'}, machine id ${brief(intent.machineId ?? '', 80) || 'unknown'}`;
+    if (!this.#first.has(server)) this.#first.set(server, words);
+    return this.#first.get(server) === words ? undefined : words;
+  }
+
+  get lines(): string[] {
+    return [...this.#first].map(([server, words]) => `${server}: ${words}`);
+  }
+}
+
+function describeCall(call: StoredCall, { terms }: Search, machines: Machines, answering: Answering): string {
+  const { record } = call;
+  const server = answering.servers.find(record.serverId)?.name ?? '';
+  const facts = [
+    `by ${brief(record.client, 60)}`,
+    record.verdict && `verdict ${record.verdict}`,
+    record.approvedBy && `approved by ${record.approvedBy}`,
+    record.task && `task ${record.task}`,
+    record.change && `change ${record.change}`,
+    record.parent && `step of ${record.parent}`,
+    machines.differing(server, record),
+  ];
+  const [summary, reason] = [brief(record.summary, 310), brief(record.reason ?? '', 200)];
+  const body = () => [...bodyOf(call, answering.history.textsOf(call)), record.reason ?? ''];
+  const match = snippetOf(terms, `${summary}\n${reason}`, body);
+  return [
+    `${call.id} ${timeOf(record.startedAt)} ${server} ${record.tool} ${outcomeOf(record)}: ${summary}`,
+    facts.filter(Boolean).join(', '),
+    ...(reason ? [`reason: ${reason}`] : []),
+    ...(match ? [`match: ${brief(match, 250)}`] : []),
+  ].join('\n  ');
+}
+
+const titled = (title: string, lines: string[]) => (lines.length > 0 ? [[title, ...lines].join('\n')] : []);
+
+/** Tasks and calls are paged side by side, so that one offset goes on with both. */
+function pageOf(tasks: Task[], calls: StoredCall[], search: Search, answering: Answering) {
+  const machines = new Machines();
+  const lines: Record<'tasks' | 'calls', string[]> = { tasks: [], calls: [] };
+  const blocks = () => [
+    ...titled('Tasks:', lines.tasks),
+    ...titled('Calls:', lines.calls),
+    ...titled('Servers, unless a call says otherwise:', machines.lines),
+  ];
+  const found = Math.max(tasks.length, calls.length);
+  let taken = 0;
+  for (; taken < Math.min(found, search.limit - 1) && blocks().join().length < PAGE_CHARACTERS; taken++) {
+    const [task, call] = [tasks[taken], calls[taken]];
+    if (task) lines.tasks.push(describeTask(task, search, answering));
+    if (call) lines.calls.push(describeCall(call, search, machines, answering));
+  }
+  const headers = {
+    status: 'done',
+    tasks: lines.tasks.length,
+    calls: lines.calls.length,
+    next_offset: found > taken ? search.offset + taken : undefined,
+  };
+  return formatResult(headers, blocks().join('\n\n') || (search.offset > 0 ? 'There are no more.' : NOTHING));
+}
+
+export const historySearch = tool(tools.history_search, (args) => {
+  const name = args.server?.trim() ?? '';
+  return {
+    summary: args.query ?? '',
+    target: name === '' || isTag(name) ? ANY_SERVER : { name },
+    task: null,
+    async answer(answering) {
+      const terms = termsOf(args.query ?? '');
+      if (terms.length === 0 && /[^\s*]/.test(args.query ?? ''))
+        throw new Refusal('invalid_arguments', 'query has no letter or digit, and only words are searched.');
+      const search = {
+        args,
+        terms,
+        servers: serversFor(name, answering),
+        task: args.task === undefined ? undefined : taskFor(args.task, answering),
+        offset: args.offset ?? 0,
+        limit: (args.limit ?? DEFAULT_LIMIT) + 1,
+      };
+      const calls = await findCalls(search, answering);
+      answering.signal.throwIfAborted();
+      if (search.servers.some((server) => !answering.standing.accessTo(server)))
+        throw new Refusal('not_let_in', 'A server was switched off during the search. Repeat it.');
+      return pageOf(findTasks(search, answering), calls, search, answering);
+    },
+  };
+});

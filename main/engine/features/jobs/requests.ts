@@ -1,0 +1,86 @@
+import type { Report } from '../../../contract/window.ts';
+import { FAN_OUT, Stopped, type Job } from '../../core/jobs/job.ts';
+import { waitForEnd } from '../../core/jobs/result.ts';
+import type { StoredCall } from '../../platform/store/calls.ts';
+import type { Handlers, Parts } from '../../core/window/handlers.ts';
+
+const STOP_SECONDS = 50;
+
+const named = (calls: StoredCall[]) =>
+  calls.map(({ record }) => `"${record.summary}" on ${record.serverName ?? ''}`).join('; ');
+
+/** Stops running jobs and what ended ones have left. Reports success only when the server has confirmed every end. */
+async function stop(
+  { leftovers }: Parts,
+  jobs: Job[],
+  ended: StoredCall[],
+  endBackground: boolean,
+): Promise<Report> {
+  const retry = (call: StoredCall) => leftovers.retry(call, { endBackground, byOwner: true });
+  const wereListed = leftovers.views.filter(({ job }) => ended.some(({ id }) => id === job)).length;
+  const stopJob = async (job: Job) => {
+    job.stop(new Stopped('The owner stopped it.'));
+    await waitForEnd(job, STOP_SECONDS, new AbortController().signal);
+    // Steps of a recipe or a roll-back keep their processes on records of their own.
+    const own = leftovers.calls.filter(({ id, record }) => id === job.id || record.parent === job.id);
+    const triedAgain = own.filter(({ record }) => record.leftover?.kind !== 'unseen');
+    await Promise.all(triedAgain.map(retry));
+    const confirmedLate = triedAgain.length > 0 && job.record.change === null;
+    return {
+      own,
+      doubtful: !job.ended.aborted || (job.record.status === 'outcome_unknown' && !confirmedLate),
+    };
+  };
+  const [stopped] = await Promise.all([Promise.all(jobs.map(stopJob)), Promise.all(ended.map(retry))]);
+
+  const left = [...ended, ...stopped.flatMap(({ own }) => own)].filter(({ record }) => record.leftover);
+  const background = left.filter(({ record }) => record.leftover?.kind === 'background');
+  const doubtful = [
+    ...jobs.filter(({ id }, index) => stopped[index]?.doubtful && !left.some((call) => call.id === id)),
+    ...left.filter((call) => !background.includes(call)),
+  ];
+  const troubles = [
+    doubtful.length > 0 &&
+      `The end of this could not be confirmed, and it may still run: ${named(doubtful)}.`,
+    background.length > 0 &&
+      `Programs in the background have not been stopped, because your site may need them. They come from ${named(background)}.`,
+  ].filter(Boolean);
+  if (troubles.length > 0) return { ok: false, message: troubles.join(' ') };
+  const count = jobs.length + wereListed;
+  if (count === 0) return { ok: true, message: 'Nothing was running.' };
+  const finished = jobs.filter(({ record }) => record.status === 'done' && record.effects !== null);
+  const late =
+    finished.length > 0 ? ` It was too late to stop this, which ran to its end: ${named(finished)}.` : '';
+  return { ok: true, message: (count === 1 ? 'The job has ended.' : `All ${count} jobs have ended.`) + late };
+}
+
+export const workUnderWay = ({ jobs }: Parts) =>
+  jobs.open.filter(
+    (job) =>
+      !job.passive &&
+      job.record.parent === null &&
+      job.record.serverId !== null &&
+      job.record.serverId !== FAN_OUT,
+  );
+
+export const activityRequests = (parts: Parts) =>
+  ({
+    approve: ({ job }) => parts.approvals.approve(job),
+    deny: ({ job, note }) => parts.approvals.deny(job, note),
+    answerPrompt({ id, value, remember }) {
+      if (value?.includes('\n')) throw new Error('A password has one line.');
+      parts.prompts.answer(id, value === null ? null : { value, remember });
+    },
+    stopJob({ job }) {
+      const isIt = ({ id }: StoredCall) => id === job;
+      return stop(parts, parts.jobs.open.filter(isIt), parts.leftovers.calls.filter(isIt), true);
+    },
+    stopEverything() {
+      const stopping = stop(parts, workUnderWay(parts), parts.leftovers.calls, false);
+      for (const server of parts.servers.all) parts.grants.close(server);
+      return stopping;
+    },
+    dismissLeftover: ({ job }) => parts.leftovers.dismiss(job),
+    listCalls: ({ serverId, before, limit }) => parts.jobs.list(serverId, before, limit),
+    readCall: ({ job }) => parts.jobs.detail(job),
+  }) satisfies Partial<Handlers>;

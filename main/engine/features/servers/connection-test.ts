@@ -1,0 +1,40 @@
+import { loginStep, type LoginStep, type TestReport } from '../../../contract/fleet.ts';
+import { ownerMessageOf, Refusal } from '../../../contract/refusal.ts';
+import { locate } from '../files/server/locate.ts';
+import type { Parts } from '../../core/window/handlers.ts';
+
+const WITHOUT_POSIX =
+  'It has no POSIX shell, so the assistant can run plain commands only, each counted as a change. Inspections, files, sudo, detached jobs and its terminals are not available.';
+
+function stepOf(error: unknown, reached: LoginStep): LoginStep {
+  if (!(error instanceof Refusal)) return reached;
+  return (
+    loginStep.safeParse(error.headers.step).data ?? (error.code.startsWith('host_key') ? 'host key' : reached)
+  );
+}
+
+export async function testConnection(parts: Parts, serverId: string): Promise<TestReport> {
+  const { servers, secrets, grants, hosts } = parts;
+  if (secrets.problem) await secrets.load(servers.all);
+  const server = servers.get(serverId);
+  grants.reconnect(server);
+  // It lingers only if it cost a code, which switching on should not cost again.
+  const borrowed = hosts.borrow(server, 1);
+  const { host } = borrowed;
+  const { signal } = new AbortController();
+  let found: TestReport['found'] = null;
+  try {
+    const facts = await host.facts(signal);
+    const { system, hostName, machineId, posix } = facts;
+    found = { system, hostName, machineId, posix };
+    if (posix) await locate({ host, facts, access: { sudo: false, signal } }, '/', { bytes: 0 });
+    const message = `Connected as ${server.user}. ${posix ? `The server runs ${system}.` : WITHOUT_POSIX}`;
+    return { ok: true, message, failed: null, failedAt: null, found };
+  } catch (error) {
+    const jump = error instanceof Refusal ? servers.named(String(error.headers.jump_host ?? '')) : undefined;
+    const failed = stepOf(error, found ? 'files' : 'shell');
+    return { ok: false, message: ownerMessageOf(error), failed, failedAt: jump?.id ?? null, found };
+  } finally {
+    borrowed.giveBack();
+  }
+}

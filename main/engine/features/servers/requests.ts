@@ -1,0 +1,151 @@
+import { randomUUID } from 'node:crypto';
+import { moveOf, secretsEndedBy } from '../../../contract/server-edits.ts';
+import { isThisComputer, type Server } from '../../../contract/settings.ts';
+import type { OwnerParams } from '../../../contract/window.ts';
+import { loadPrivateKey } from '../../platform/hosts/keys/index.ts';
+import { FAN_OUT } from '../../core/jobs/job.ts';
+import { isKnownEncoding } from '../../platform/output/index.ts';
+import { NEW_SERVER } from '../../platform/store/servers.ts';
+import { testConnection } from './connection-test.ts';
+import type { Handlers, Parts } from '../../core/window/handlers.ts';
+
+/** Changes a server's settings. Whatever was planned under the old ones does not run. */
+export async function editServer(
+  parts: Parts,
+  serverId: string,
+  change: (server: Server) => Partial<Server>,
+): Promise<Server> {
+  parts.grants.voidPlans(parts.servers.get(serverId));
+  await parts.servers.editServer(serverId, change);
+  const server = parts.servers.get(serverId);
+  parts.grants.voidPlans(server);
+  return server;
+}
+
+async function saveServer(parts: Parts, params: OwnerParams<'saveServer'>): Promise<{ serverId: string }> {
+  const { servers, secrets, grants, prompts } = parts;
+  const { password, passphrase, pastedKey, sudoPassword } = params;
+  const id = params.serverId ?? randomUUID();
+  const old = params.serverId === null ? undefined : servers.get(id);
+  const form = old && isThisComputer(old) ? { ...old, encoding: params.form.encoding } : params.form;
+  const requireFreeName = () => {
+    if ((servers.named(form.name)?.id ?? id) !== id)
+      throw new Error(`There is a server named "${form.name}" already.`);
+  };
+  if (!isKnownEncoding(form.encoding))
+    throw new Error(`"${form.encoding}" is no encoding. Try utf-8, latin1, cp1251 or gb18030.`);
+  requireFreeName();
+  if (/^[^:]*:[^:]*$/.test(form.address))
+    throw new Error('The address holds a port that is not a number from 1 to 65535.');
+  if (form.jump && form.proxyCommand) throw new Error('Choose either a jump host or a proxy command.');
+  servers.jumpsOf({ ...form, id });
+  const move = old ? moveOf(old, form) : 'none';
+  if (pastedKey)
+    await loadPrivateKey(
+      Buffer.from(pastedKey),
+      passphrase ?? (old && move === 'none' ? secrets.get(old, 'passphrase') : undefined),
+    );
+
+  // Access and secrets were given for one account on one machine.
+  const moved = move === 'none' ? undefined : old;
+  if (moved) grants.close(moved);
+  if (old) await editServer(parts, id, () => ({ ...form, ...(moved && { machineId: '' }) }));
+  else
+    await servers.edit(
+      (now) => (requireFreeName(), { servers: [...now.servers, { ...NEW_SERVER, ...form, id }] }),
+    );
+  const server = servers.get(id);
+  if (moved) {
+    grants.close(moved);
+    prompts.declineFor(id);
+    // A named secret is used only after a login, and each use asks, so it may follow to another port.
+    if (move === 'port') await secrets.copyNamed(moved, server);
+    await secrets.remove(moved);
+  } else if (old) {
+    await secrets.remove(old, secretsEndedBy(old, form));
+  }
+  if (password !== undefined) await secrets.set(server, 'password', password);
+  if (passphrase !== undefined) await secrets.set(server, 'passphrase', passphrase);
+  if (pastedKey !== undefined) await secrets.set(server, 'key', pastedKey);
+  if (sudoPassword !== undefined) await secrets.set(server, 'sudo', sudoPassword);
+  grants.reconnect(server);
+  return { serverId: id };
+}
+
+export function switchOn(parts: Parts, server: Server): void {
+  if (!parts.windowIsOpen()) throw new Error('The window is closed.');
+  parts.grants.open(server);
+}
+
+export const serverRequests = (parts: Parts) =>
+  ({
+    saveServer: (params) => saveServer(parts, params),
+    async removeServer({ serverId }) {
+      const server = parts.servers.get(serverId);
+      if (isThisComputer(server)) throw new Error('This computer is built in, and cannot be removed.');
+      const behind = parts.servers.all.find(({ jump }) => jump === serverId);
+      if (behind)
+        throw new Error(`${behind.name} is reached through this server. Give it another route first.`);
+      parts.grants.close(server);
+      if (
+        parts.jobs.open.some(
+          (job) => job.record.serverId === serverId && job.record.intent && !job.record.detached,
+        )
+      ) {
+        throw new Error('Something still runs on this server. Stop it, or wait for it, first.');
+      }
+      await parts.servers.edit((now) => ({ servers: now.servers.filter(({ id }) => id !== serverId) }));
+      parts.grants.close(server);
+      parts.prompts.declineFor(serverId);
+      parts.hosts.renew(serverId);
+      for (const job of parts.jobs.open)
+        if (job.record.serverId === serverId) job.stop(new Error('Its server was removed.'));
+      await parts.secrets.remove(server);
+      await parts.masker.forget(serverId);
+    },
+    countServerWork: ({ serverId }) => ({
+      undoable: parts.serverHistory.countUndoable(parts.servers.get(serverId)),
+      detached: parts.jobs.open.filter(({ record }) => record.serverId === serverId && record.detached)
+        .length,
+    }),
+    listRemovedServers: () =>
+      parts.serverHistory.servers().filter(({ id }) => id !== FAN_OUT && !parts.servers.find(id)),
+    retryKeychain: () => parts.secrets.load(parts.servers.all),
+    testConnection: ({ serverId }) => testConnection(parts, serverId),
+    async trustHostKey({ serverId, fingerprint }) {
+      const server = parts.servers.get(serverId);
+      parts.grants.voidPlans(server);
+      await parts.hosts.trust(server, fingerprint);
+      return testConnection(parts, serverId);
+    },
+    dismissHostKey: ({ serverId }) => parts.hosts.dismissQuestion(serverId),
+    setLetIn({ serverId, on }) {
+      if (!on) {
+        parts.grants.close(parts.servers.get(serverId));
+        return;
+      }
+      if (parts.secrets.problem) void parts.secrets.load(parts.servers.all);
+      switchOn(parts, parts.servers.get(serverId));
+    },
+    async setAccess({ serverId, level, timeLimitMinutes }) {
+      const old = parts.servers.get(serverId);
+      const server = await editServer(parts, serverId, () => ({ level, timeLimitMinutes }));
+      if (old.timeLimitMinutes !== timeLimitMinutes) parts.grants.limit(server);
+    },
+    async setNamedSecret({ serverId, name, value }) {
+      if (value?.includes('\0')) throw new Error('A secret cannot hold a NUL character.');
+      for (const job of parts.jobs.open) {
+        const { detached } = job.record;
+        if (job.record.serverId !== serverId || !detached?.secrets.includes(name)) continue;
+        if (parts.secrets.get(parts.servers.get(serverId), `named/${name}`) === value) continue;
+        job.commit({ detached: { ...detached, secretsChanged: true } });
+      }
+      const server = await editServer(parts, serverId, ({ secretNames }) => ({
+        secretNames: [
+          ...secretNames.filter((other) => other !== name),
+          ...(value === null ? [] : [name]),
+        ].sort(),
+      }));
+      await parts.secrets.set(server, `named/${name}`, value ?? '');
+    },
+  }) satisfies Partial<Handlers>;

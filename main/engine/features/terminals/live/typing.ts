@@ -1,0 +1,107 @@
+/** Types the assistant's input, a line at a time where a line must be seen before it is submitted. */
+import { pause } from '../../../platform/async/signals.ts';
+import type { Terminal } from './terminal.ts';
+import { submits, type Stroke } from './typed-line.ts';
+
+const ARRIVAL_MS = 3000;
+const REDRAW_MS = 250;
+/** Escape would join the next key, and an interrupt throws away the input that waits behind it. */
+const NEEDS_A_GAP = new Set(['\x1b', '\x03', '\x1a', '\x1c']);
+const GAP_MS = 60;
+
+export interface Typing {
+  strokes: Stroke[];
+  /** Text goes in as a paste, so that its line ends and tabs are not acted on. */
+  paste: boolean;
+  /** No echo is to be expected. */
+  hidden: boolean;
+  /** When the terminal was last typed in, by `performance.now`. */
+  lastInputAt: number;
+  mayGoOn: () => boolean;
+  /** Why a line, as the screen shows it, must not be submitted. */
+  objection: (line: string) => string | undefined;
+  signal: AbortSignal;
+}
+
+const ink = (text: string) => text.replace(/\s+/g, '');
+
+function screenText({ surface }: Terminal): string {
+  const { lines, top } = surface.picture();
+  return ink(lines.slice(top).join(''));
+}
+
+async function arrives(terminal: Terminal, text: string, before: string, signal: AbortSignal) {
+  // GNU screen gives back only Latin-1.
+  const ending = /[!-~]{0,40}$/.exec(ink(text).slice(-40))?.[0] ?? '';
+  const count = (screen: string) => screen.split(ending).length;
+  for (const began = performance.now(); performance.now() - began < ARRIVAL_MS;) {
+    await terminal.surface.look(signal);
+    const now = screenText(terminal);
+    const atCursor = ink(terminal.surface.picture().prompt).includes(ending);
+    if (now !== before && (atCursor || count(now) > count(before))) return true;
+    await pause(50, signal);
+  }
+  return false;
+}
+
+async function redrawn({ surface }: Terminal, typedAt: number, signal: AbortSignal): Promise<string> {
+  const began = performance.now();
+  for (let now = began; now - began < ARRIVAL_MS; now = performance.now()) {
+    await surface.look(signal);
+    const silence = now - Math.max(surface.changedAt, typedAt);
+    if (silence > (surface.changedAt > typedAt ? REDRAW_MS : 4 * REDRAW_MS)) break;
+    await pause(25, signal);
+    signal.throwIfAborted();
+  }
+  const { lines, cursor } = surface.picture();
+  return lines[cursor] ?? '';
+}
+
+/** Returns why it stopped short, if it did. */
+export async function typeStrokes(terminal: Terminal, typing: Typing): Promise<string | undefined> {
+  const { surface, line } = terminal;
+  const { strokes, signal } = typing;
+  const checksArrival = surface.kind === 'session' && !typing.hidden;
+  let unsent: Stroke[] = [];
+  let lineText = '';
+  let before = screenText(terminal);
+  let typedAt = typing.lastInputAt;
+
+  async function flush(): Promise<boolean> {
+    if (signal.aborted || !typing.mayGoOn()) {
+      // It has followed strokes that will never arrive.
+      line.forget();
+      return false;
+    }
+    const data = unsent.map(({ data, isKey }) =>
+      typing.paste && !isKey ? `\x1b[200~${data}\x1b[201~` : data,
+    );
+    unsent = [];
+    if (data.length === 0) return true;
+    await surface.type(data.join(''));
+    typedAt = performance.now();
+    return true;
+  }
+  const cut = 'The lease ended, or the call was cancelled, before all of it was typed.';
+
+  for (const [index, stroke] of strokes.entries()) {
+    if (submits(stroke)) {
+      const mustSee = !line.isKnown;
+      const mustArrive = checksArrival && ink(lineText) !== '';
+      if ((mustSee || mustArrive) && !(await flush())) return cut;
+      if (mustArrive && !(await arrives(terminal, lineText, before, signal)))
+        return 'The text did not appear in the window, so Enter was not pressed. Read the screen; if all is well, send the key enter.';
+      const objection = mustSee ? typing.objection(await redrawn(terminal, typedAt, signal)) : undefined;
+      if (objection !== undefined) return objection;
+      before = screenText(terminal);
+    }
+    lineText = stroke.isKey ? '' : lineText + stroke.data;
+    line.add(stroke);
+    unsent.push(stroke);
+    if (stroke.isKey && NEEDS_A_GAP.has(stroke.data) && index < strokes.length - 1) {
+      if (!(await flush())) return cut;
+      await pause(GAP_MS, signal);
+    }
+  }
+  return (await flush()) ? undefined : cut;
+}

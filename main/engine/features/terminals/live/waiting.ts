@@ -1,0 +1,133 @@
+/** Waits for what an input causes, and says what ended the wait. */
+import { pause } from '../../../platform/async/signals.ts';
+import { Pattern, SEARCH_OVERLAP } from '../../../platform/output/read/pattern.ts';
+import { pacer } from '../../../platform/output/read/reading.ts';
+import type { Picture, ShellState } from './surface.ts';
+import type { Terminal } from './terminal.ts';
+import type { Transcript } from './transcript.ts';
+
+/** Silence at what looks like a prompt, and silence with no sign of one. */
+const PROMPT_QUIET_MS = 400;
+const BLIND_QUIET_MS = 2500;
+/** After a command's end: for the prompt to be drawn, and for a line that was typed ahead to start. */
+const DRAWN_MS = 25;
+const TYPED_AHEAD_MS = 400;
+const SLOW_PROMPT_MS = 5000;
+/** A prompt that has not appeared by then may be an empty one. */
+const UNSEEN_PROMPT_MS = 2000;
+
+export type EndedBy = 'command_end' | 'until' | 'quiet' | 'password_prompt' | 'closed' | 'interrupted';
+
+export interface Wait {
+  until: string[];
+  quietMs: number | undefined;
+  /** The shell as it was before the input. */
+  before: ShellState | undefined;
+  /** How many lines were submitted. */
+  submitted: number;
+  /** The end of the command does not end the wait for a pattern. */
+  outlastsCommand: boolean;
+  /** A password prompt that already awaits the owner does not end the wait. */
+  awaitsOwner?: boolean;
+  /** Where in the answer matching starts. */
+  from?: number;
+  interrupted: () => boolean;
+}
+
+export interface Waited {
+  endedBy: EndedBy;
+  matched?: string;
+}
+
+async function firstMatch(patterns: Pattern[], text: string): Promise<string | undefined> {
+  const breathe = pacer();
+  for (const pattern of patterns) {
+    for (let at = 0; at < text.length;) {
+      const part = text.slice(at, at + pattern.chunkSize);
+      const whole = at + part.length === text.length ? part.length : part.lastIndexOf('\n') + 1;
+      if (pattern.matchesAnyLine(whole > 0 ? part.slice(0, whole) : part)) return pattern.source;
+      at += whole > 0 ? whole : part.length - SEARCH_OVERLAP;
+      await breathe();
+    }
+  }
+  return undefined;
+}
+
+function commandEnded({ surface }: Terminal, { before, submitted }: Wait): boolean {
+  const { shell } = surface;
+  if (!shell || !before || shell.running || shell.prompts === before.prompts) return false;
+  const now = performance.now();
+  const moreMayStart = submitted > (before.running ? 0 : shell.prompts - before.prompts);
+  const [waited, silence] = [now - shell.promptAt, now - surface.changedAt];
+  // A line that was typed ahead starts only once the prompt is drawn, which a slow one puts off.
+  if (moreMayStart)
+    return waited > SLOW_PROMPT_MS || (silence > TYPED_AHEAD_MS && surface.picture().prompt !== '');
+  if (waited < UNSEEN_PROMPT_MS && surface.picture().prompt === '') return false;
+  // Line editors turn bracketed paste on when they are ready to read.
+  return waited > TYPED_AHEAD_MS || (surface.modes.bracketedPaste && silence > DRAWN_MS);
+}
+
+/** How much silence means that the program waits for input. */
+function patience({ surface }: Terminal, wait: Wait, picture: Picture, answered: boolean): number {
+  const { shell } = surface;
+  if (wait.quietMs !== undefined) return wait.quietMs;
+  const started =
+    shell !== undefined &&
+    shell.starts + shell.prompts !== (wait.before?.starts ?? 0) + (wait.before?.prompts ?? 0);
+  // A shell that starts nothing for a submitted line wants the rest of it, so no pattern will come.
+  const incomplete = shell?.running === false && !started && wait.submitted > 0;
+  if (wait.until.length > 0) return incomplete ? BLIND_QUIET_MS : Infinity;
+  const asks = picture.fullScreen || picture.prompt.trim() !== '' || surface.modes.applicationKeys;
+  if (asks && answered)
+    return shell?.running === false && wait.submitted > 0 ? 2 * PROMPT_QUIET_MS : PROMPT_QUIET_MS;
+  return started && shell.running ? Infinity : BLIND_QUIET_MS;
+}
+
+/** Undefined when the signal aborts first. */
+export async function waitFor(
+  terminal: Terminal,
+  transcript: Transcript,
+  wait: Wait,
+  signal: AbortSignal,
+): Promise<Waited | undefined> {
+  const { surface } = terminal;
+  const patterns = wait.until.map((source) => new Pattern(source));
+  const began = performance.now();
+  let position = wait.from ?? 0;
+  let seen: { at: number; picture: Picture; answered: boolean } | undefined;
+  for (;;) {
+    const lookedAt = performance.now();
+    if (transcript.isOpen) await surface.look(AbortSignal.timeout(20_000));
+    const ended = commandEnded(terminal, wait);
+    const { changedAt, shell } = surface;
+    const isOpen = transcript.isOpen;
+    if (seen?.at !== changedAt || ended || !isOpen) {
+      const picture = surface.picture();
+      const { text, next } = transcript.answerFrom(position);
+      // At a shell's prompt, the lines that are not final are the command being typed.
+      const typing = shell?.running === false && wait.submitted > 0 && shell.prompts === wait.before?.prompts;
+      const open = isOpen ? transcript.openAnswer(picture, shell?.running !== false || ended || typing) : [];
+      seen = { at: changedAt, picture, answered: wait.submitted === 0 ? changedAt > began : open.length > 0 };
+      position = next;
+      const matched = await firstMatch(patterns, text + (typing ? '' : open.join('\n')));
+      if (matched !== undefined) return { endedBy: 'until', matched };
+    }
+    if (!isOpen) return { endedBy: 'closed' };
+    if (wait.interrupted()) return { endedBy: 'interrupted' };
+    if (ended && !wait.outlastsCommand) return { endedBy: 'command_end' };
+
+    const silence = lookedAt - Math.max(changedAt, began);
+    const quiet = silence >= patience(terminal, wait, seen.picture, seen.answered);
+    if (quiet || silence >= PROMPT_QUIET_MS) {
+      await terminal.reviewPassword();
+      const asked = terminal.holder && (await terminal.password.prompt()) !== undefined;
+      if (surface.changedAt === changedAt) {
+        if (asked && !wait.awaitsOwner) return { endedBy: 'password_prompt' };
+        if (quiet && !asked) return { endedBy: 'quiet' };
+      }
+    }
+    if (signal.aborted) return undefined;
+    const [least, most] = surface.kind === 'session' ? [100, 1000] : [5, 100];
+    await pause(Math.min(most, least + (performance.now() - began) / 20), signal);
+  }
+}

@@ -1,0 +1,103 @@
+import type { Server } from '../../../contract/settings.ts';
+import type { Sharing } from '../../../contract/terminals.ts';
+import { originOf } from './live/keys.ts';
+import { LiveShell } from './live/live-shell.ts';
+import type { Terminal } from './live/terminal.ts';
+import type { Handlers, Parts } from '../../core/window/handlers.ts';
+
+const patiently = () => AbortSignal.timeout(60_000);
+
+function requireShareable({ grants, servers }: Parts, { id }: Server, sharing: Sharing): void {
+  const server = servers.get(id);
+  if (!grants.of(server)) throw new Error('Turn on "Let the assistant in" first.');
+  if (sharing === 'type' && server.level === 'look_only')
+    throw new Error('At "Look only" the assistant cannot type. Share it to watch, or raise the level.');
+}
+
+async function share(parts: Parts, terminal: Terminal, sharing: Exclude<Sharing, 'private'>): Promise<void> {
+  requireShareable(parts, terminal.server, sharing);
+  // Keys that were pressed in a session before now must not end the lease.
+  if (sharing === 'type') await terminal.surface.look(patiently());
+  if (terminal.ended) throw new Error('That terminal has ended.');
+  requireShareable(parts, terminal.server, sharing);
+  terminal.share();
+  if (sharing === 'type') terminal.offerLease();
+  else terminal.takeBack('The owner took the terminal back.');
+}
+
+export function terminalRequests(parts: Parts) {
+  const { terminals, servers } = parts;
+  function get(id: number): Terminal {
+    const terminal = terminals.find(id);
+    if (!terminal) throw new Error('That terminal is closed.');
+    return terminal;
+  }
+  function shellOf(id: number): LiveShell {
+    const { surface } = get(id);
+    if (surface instanceof LiveShell) return surface;
+    throw new Error('That is a shared session. Open it in a terminal to see it.');
+  }
+  const sessionOf = (serverId: string, target: string | null) =>
+    terminals.all.find(
+      (one) =>
+        one.surface.kind === 'session' && !one.ended && one.server.id === serverId && one.target === target,
+    );
+
+  return {
+    async openTerminal({ serverId, size, target }) {
+      await parts.masker.loaded;
+      return {
+        terminalId: (await terminals.openForOwner(servers.get(serverId), size, target, patiently())).id,
+      };
+    },
+    closeTerminal({ terminalId }) {
+      const terminal = terminals.find(terminalId);
+      if (terminal) terminals.remove(terminal, 'The owner closed it.');
+    },
+    typeInTerminal({ terminalId, data, binary }) {
+      const [terminal, shell] = [get(terminalId), shellOf(terminalId)];
+      const origin = originOf(data);
+      if (origin === 'reply' || terminal.ended) return;
+      const send = () => void shell.type(binary ? Buffer.from(data, 'latin1') : data);
+      if (origin === 'report') {
+        send();
+        return;
+      }
+      terminal.ownerTyped();
+      sessionOf(terminal.server.id, terminal.target)?.ownerTyped();
+      terminal.ownerPassword.type(data, terminal.sharing !== 'private', send);
+    },
+    resizeTerminal: ({ terminalId, size }) => shellOf(terminalId).resize(size),
+    shareTerminal: ({ terminalId, sharing }) =>
+      sharing === 'private' ? terminals.unshare(get(terminalId)) : share(parts, get(terminalId), sharing),
+    revokeLease: ({ terminalId }) => get(terminalId).takeBack('The owner took the terminal back.'),
+    attachTerminal: ({ terminalId, viewer }) =>
+      shellOf(terminalId).attach(viewer, (shown) =>
+        parts.emit({ event: 'terminal', terminalId, viewer, ...shown }),
+      ),
+    // These two may cross with the closing of their terminal.
+    acknowledgeTerminal({ terminalId, viewer, characters }) {
+      if (terminals.find(terminalId)) shellOf(terminalId).acknowledge(viewer, characters);
+    },
+    detachTerminal({ terminalId, viewer }) {
+      if (terminals.find(terminalId)) shellOf(terminalId).detach(viewer);
+    },
+    async listSessions({ serverId }) {
+      await parts.masker.loaded;
+      return terminals.listSessions(servers.get(serverId), patiently());
+    },
+    async shareSession({ serverId, target, sharing }) {
+      const server = servers.get(serverId);
+      requireShareable(parts, server, sharing);
+      const terminal =
+        sessionOf(serverId, target) ?? (await terminals.openSession(server, target, patiently()));
+      try {
+        await share(parts, terminal, sharing);
+      } catch (error) {
+        if (terminal.sharing === 'private') terminals.remove(terminal, '');
+        throw error;
+      }
+      return { terminalId: terminal.id };
+    },
+  } satisfies Partial<Handlers>;
+}

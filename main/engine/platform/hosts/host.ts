@@ -1,0 +1,144 @@
+/** What the rest of the engine knows of a machine: it runs POSIX shell scripts, and may move files faster. */
+import { Refusal } from '../../../contract/refusal.ts';
+import type { Pty, PtyRequest } from './pty.ts';
+
+export interface Script {
+  /** Gatehouse's own shell text. Data goes in through `quote` and `printBytes` only. */
+  text: string;
+  /** Run in the shell itself rather than a subshell: variables and traps last, and `gh_note` is reported. */
+  inPlace?: boolean;
+  /**
+   * Streamed to the script, which is then the shell's last. Without it, standard input is at its end. A
+   * chunk's memory is free again when the next is asked for.
+   */
+  input?: AsyncIterable<Uint8Array>;
+  /** While a returned promise is pending, the server is held back. */
+  stdout?: (chunk: Buffer) => unknown;
+  stderr?: (chunk: Buffer) => void;
+  began?: (shellPid: number) => void;
+  /** Aborting closes the shell. It does not end the script's processes. */
+  signal?: AbortSignal;
+}
+
+/** The code is null when the shell itself was ended by a signal. */
+export interface Exit {
+  code: number | null;
+  signal: string | null;
+  note: string;
+}
+
+export interface Shell {
+  run(script: Script): Promise<Exit>;
+  /** Ends the use of the shell. One that holds no state and no privilege may serve again. */
+  release(): void;
+}
+
+/** Nobody can say how far the script got. */
+export class ConnectionLost extends Error {}
+
+/** The server turned the credential down. Trying it again could get this computer banned. */
+export class LoginRefused extends Refusal {}
+
+export interface Access {
+  sudo?: boolean;
+  /** With `sudo`, the account to act as in place of root. */
+  user?: string | undefined;
+  /** With `sudo`: where it would want a password, fail as `sudo_failed`. Nobody is asked, and no attempt counts. */
+  passwordless?: boolean;
+  /** Draws on connections that ordinary work cannot use up: for a second channel, and for ending jobs. */
+  reserve?: boolean;
+  signal: AbortSignal;
+  /** Once it aborts no new work starts, while work that has its shell goes on and can draw on the reserve. */
+  voided?: AbortSignal;
+  /** Told while the owner is being asked for a password. */
+  awaitingOwner?: (waiting: boolean) => void;
+}
+
+export const noPosixShell = () =>
+  new Refusal(
+    'unavailable',
+    'This server has no POSIX shell. Only remote_exec works on it, without cwd, env, sudo, detach, retry or guard_s; files, inspections and terminals do not.',
+  );
+
+/** A command for the login shell itself, whatever that is. */
+export interface PlainCommand {
+  text: string;
+  stdin: string | undefined;
+  stdout: (chunk: Buffer) => void;
+  stderr: (chunk: Buffer) => void;
+  signal: AbortSignal;
+  /** As in `Access`. */
+  voided: AbortSignal | undefined;
+}
+
+export interface Facts {
+  /** Without a POSIX shell only `runPlain` and `openPty` work, and the other facts say nothing. */
+  posix: boolean;
+  hostName: string;
+  /** Empty where the system has none. */
+  machineId: string;
+  uid: number;
+  /** The account's groups in the server's database. Unknown for root, to whom they make no difference. */
+  groups?: { account: string; ids: string };
+  home: string;
+  system: string;
+  /** Which of the programs in `PROBED` exist, and `dd` if it can read whole blocks from a pipe. */
+  programs: ReadonlySet<string>;
+  statStyle: 'gnu' | 'bsd';
+  /** Fingerprint of the key that the host showed. */
+  hostKey: string;
+}
+
+export interface FilePair {
+  local: string;
+  remote: string;
+}
+
+export interface Host {
+  readonly connected: boolean;
+  /** Connects if need be. */
+  facts(signal: AbortSignal): Promise<Facts>;
+  shell(access: Access): Promise<Shell>;
+  /** Up to so many more shells of the login account, for work that has begun. It never logs in or queues for them. */
+  shellsAtHand(most: number): Promise<Shell[]>;
+  runPlain(command: PlainCommand): Promise<Exit>;
+  openPty(request: PtyRequest, signal: AbortSignal): Promise<Pty>;
+  /** Copies files with many requests in flight. False, with nothing copied, where the host cannot. */
+  copy(
+    direction: 'up' | 'down',
+    files: FilePair[],
+    progress: (bytes: number) => void,
+    signal: AbortSignal,
+  ): Promise<boolean>;
+  /** The same machine by a new login, which the caller closes. */
+  afresh(): Host & { close(): void };
+}
+
+/** A server, as one account reaches it. */
+export interface Remote {
+  host: Host;
+  facts: Facts;
+  access: Access & { sudo: boolean };
+}
+
+/** Getting a shell can take minutes: a login, a queue, the owner's sudo password. Access may end meanwhile. */
+export async function whileAllowed<Opened extends Shell>(
+  access: Access,
+  open: (access: Access) => Promise<Opened>,
+): Promise<Opened> {
+  const signal =
+    access.voided && !access.reserve ? AbortSignal.any([access.signal, access.voided]) : access.signal;
+  signal.throwIfAborted();
+  const shell = await open({ ...access, signal });
+  if (signal.aborted) shell.release();
+  signal.throwIfAborted();
+  return shell;
+}
+
+/** `~` and relative paths start at the home of the account that logs in, also under sudo. */
+export function absolutePath(path: string, facts: Facts): string {
+  const rooted = path.startsWith('/') ? path : `${facts.home}/${path.replace(/^~(\/|$)/, '')}`;
+  // `..` is left to the server, where it may follow a link.
+  const parts = rooted.split('/').filter((part) => part !== '' && part !== '.');
+  return `/${parts.join('/')}`;
+}

@@ -1,0 +1,239 @@
+import { ownerMessageOf, Refusal } from '../../../contract/refusal.ts';
+import { isThisComputer, type Server } from '../../../contract/settings.ts';
+import type { ConnectionState, HostKeyQuestion } from '../../../contract/views.ts';
+import { accountOf, MOST_JUMPS } from '../store/servers.ts';
+import { logIn, type Dialler } from './dialler.ts';
+import { LoginRefused, type Facts, type Host } from './host.ts';
+import { LocalHost } from './local/local-host.ts';
+import type { Connection } from './ssh/connection.ts';
+import { fingerprint, type HostKey } from './ssh/known-hosts.ts';
+import { SshHost } from './ssh/ssh-host.ts';
+import { Trust, Untrusted } from './ssh/trust.ts';
+import { sudoPasswordOf } from './sudo-password.ts';
+
+export interface Borrowed {
+  host: Host;
+  /** Must be called once. */
+  giveBack(): void;
+}
+
+/** One server's connections, from one act of the owner to the next. */
+interface Entry {
+  server: Server;
+  host: SshHost | LocalHost;
+  borrowers: number;
+  dialling: boolean;
+  failure: Refusal | undefined;
+  linger?: NodeJS.Timeout;
+}
+
+interface HostsDeps extends Omit<Dialler, 'trust' | 'borrowJump'> {
+  dataFolder: string;
+  changed: () => void;
+  /** Called after each login. */
+  reached?: (server: Server, facts: Facts) => void;
+}
+
+/** How long a connection that cost the owner a code stays open for their next use of it. */
+const COSTLY_LINGER_MS = 600_000;
+
+const keyView = (key: HostKey) => ({ type: key.type, fingerprint: fingerprint(key) });
+const routeOf = (server: Server) =>
+  JSON.stringify([accountOf(server), server.login, server.keyFile, server.jump, server.proxyCommand]);
+const isCostly = ({ host }: Entry) => host instanceof SshHost && host.costly;
+
+/** Who is connected to which server. A connection lasts while somebody has borrowed it. */
+export class Hosts {
+  readonly #around: HostsDeps;
+  readonly #dialler: Dialler;
+  readonly #current = new Map<string, Entry>();
+  readonly #all = new Set<Entry>();
+  /** The last failure to connect. It outlives the connection, for the window to show. */
+  readonly #failures = new Map<string, Refusal>();
+  readonly #machineIds = new Map<string, string>();
+
+  constructor(around: HostsDeps) {
+    this.#around = around;
+    const trust = new Trust(around.dataFolder, around.account.home);
+    this.#dialler = { ...around, trust, borrowJump: (jump, signal) => this.#borrowJump(jump, signal) };
+  }
+
+  /** `lingerMs` keeps the connection a while after it is given back, for an owner who is at work in the window. */
+  borrow(server: Server, lingerMs = 0): Borrowed {
+    const entry = this.#current.get(server.id) ?? this.#create(server);
+    clearTimeout(entry.linger);
+    entry.borrowers++;
+    return {
+      host: entry.host,
+      giveBack: () => {
+        if (--entry.borrowers > 0) return;
+        if (lingerMs === 0 || this.#current.get(server.id) !== entry) this.#close(entry);
+        else
+          entry.linger = setTimeout(
+            () => this.#close(entry),
+            isCostly(entry) ? COSTLY_LINGER_MS : lingerMs,
+          ).unref();
+      },
+    };
+  }
+
+  /**
+   * The owner has acted: the next borrower logs in afresh, while running work keeps what it has. A login
+   * that needed a code, or is asking for one, is kept as long as it still leads to the same account.
+   */
+  renew(serverId: string, hops = 0): void {
+    const entry = this.#current.get(serverId);
+    const server = this.#around.servers.find(serverId);
+    const worthKeeping = entry && (isCostly(entry) || (entry.dialling && this.isAsking(entry.server)));
+    if (worthKeeping && server && routeOf(server) === routeOf(entry.server)) return;
+    this.#current.delete(serverId);
+    this.#failures.delete(serverId);
+    if (entry?.borrowers === 0) this.#close(entry);
+    // The owner's act also frees a jump host that had turned its credential down.
+    const jump = this.#current.get(server?.jump ?? '');
+    if (server?.jump && hops < MOST_JUMPS && !jump?.host.connected && !jump?.dialling)
+      this.renew(server.jump, hops + 1);
+    this.#around.changed();
+  }
+
+  /** Tells the listener `isAsking` now and whenever it may have changed. Returns the way to stop. */
+  watchAsking(server: Server, listener: (asking: boolean) => void): () => void {
+    const tell = () => listener(this.isAsking(server));
+    tell();
+    return this.#around.prompts.onChange(tell);
+  }
+
+  /** Whether a login on the way to this server waits for the owner's answer. */
+  isAsking(server: Server): boolean {
+    const asking = this.#around.prompts.views
+      .filter((prompt) => prompt.login)
+      .map((prompt) => prompt.serverId);
+    let hop: Server | undefined = server;
+    for (let hops = 0; hop && hops <= MOST_JUMPS; hops++, hop = this.#around.servers.find(hop.jump)) {
+      if (asking.includes(hop.id)) return true;
+    }
+    return false;
+  }
+
+  state(serverId: string): ConnectionState {
+    const entry = this.#current.get(serverId);
+    if (entry?.host.connected) return { state: 'connected' };
+    if (entry?.dialling) return { state: 'connecting' };
+    const failure = this.#failures.get(serverId);
+    return failure
+      ? { state: 'failed', code: failure.code, message: ownerMessageOf(failure) }
+      : { state: 'idle' };
+  }
+
+  /** The machine id that the server reports, if it is not the known one. */
+  newMachineId(server: Server): string | null {
+    const reported = this.#machineIds.get(server.id + accountOf(server));
+    return reported && server.machineId && reported !== server.machineId ? reported : null;
+  }
+
+  question(serverId: string): HostKeyQuestion | null {
+    const failure = this.#failures.get(serverId);
+    if (!(failure instanceof Untrusted)) return null;
+    return { presented: keyView(failure.presented), pinned: failure.pinned.map(keyView) };
+  }
+
+  dismissQuestion(serverId: string): void {
+    const failure = this.#failures.get(serverId);
+    if (!failure) return;
+    const wording = { owner: ownerMessageOf(failure), assistant: failure.message };
+    this.#failures.set(serverId, new Refusal(failure.code, wording));
+  }
+
+  /** Pins only the very key that the owner was shown. */
+  async trust(server: Server, shown: string): Promise<void> {
+    const failure = this.#failures.get(server.id);
+    if (!(failure instanceof Untrusted) || fingerprint(failure.presented) !== shown) {
+      throw new Error('The server no longer shows that key. Test the connection again.');
+    }
+    await this.#dialler.trust.pin(server, failure.presented);
+  }
+
+  closeAll(): void {
+    for (const entry of this.#all) this.#close(entry);
+  }
+
+  #create(server: Server): Entry {
+    const { secrets, prompts, account } = this.#around;
+    const sudoPassword = sudoPasswordOf(server, secrets, prompts);
+    const host = isThisComputer(server)
+      ? new LocalHost(account.home, sudoPassword)
+      : new SshHost({
+          dial: (trial, signal) => (trial ? logIn(this.#dialler, server, signal) : this.#dial(entry, signal)),
+          probed: (facts) => this.#noteMachine(server, facts),
+          sudoPassword,
+        });
+    const entry: Entry = { server, host, borrowers: 0, dialling: false, failure: undefined };
+    this.#current.set(server.id, entry);
+    this.#all.add(entry);
+    return entry;
+  }
+
+  #noteMachine(server: Server, facts: Facts): void {
+    this.#around.reached?.(server, facts);
+    const { machineId } = facts;
+    const { servers, changed } = this.#around;
+    this.#machineIds.set(server.id + accountOf(server), machineId);
+    const isFirst = (now: Server | undefined) =>
+      now?.machineId === '' && accountOf(now) === accountOf(server);
+    if (machineId && isFirst(servers.find(server.id))) {
+      servers
+        .editServer(server.id, (now) => (isFirst(now) ? { machineId } : {}))
+        .then(changed, () => undefined);
+    }
+    changed();
+  }
+
+  async #borrowJump(jump: Server, signal: AbortSignal) {
+    // It lingers, or each failed login behind it would cost the owner another code for it.
+    const borrowed = this.borrow(jump, 1);
+    try {
+      if (!(borrowed.host instanceof SshHost))
+        throw new Refusal('ssh_failed', 'This computer is no jump host.');
+      return { connection: await borrowed.host.connection(signal), giveBack: () => borrowed.giveBack() };
+    } catch (error) {
+      borrowed.giveBack();
+      throw error;
+    }
+  }
+
+  async #dial(entry: Entry, signal: AbortSignal): Promise<Connection> {
+    const { id } = entry.server;
+    const last = entry.failure ?? this.#failures.get(id);
+    if (last instanceof LoginRefused) throw last;
+    const question = this.#current.get(id) === entry && this.#failures.get(id);
+    entry.dialling = true;
+    entry.failure = undefined;
+    this.#around.changed();
+    try {
+      // OpenSSH penalises an address that keeps leaving before the login, so an open question is judged from here.
+      if (question instanceof Untrusted)
+        await (await this.#dialler.trust.verifier(entry.server)).verify(question.presented);
+      const connection = await logIn(this.#dialler, entry.server, signal);
+      void connection.closed.then(this.#around.changed);
+      return connection;
+    } catch (error) {
+      if (error instanceof Refusal) entry.failure = error;
+      throw error;
+    } finally {
+      entry.dialling = false;
+      if (this.#current.get(id) === entry) {
+        if (entry.failure) this.#failures.set(id, entry.failure);
+        else this.#failures.delete(id);
+      }
+      this.#around.changed();
+    }
+  }
+
+  #close(entry: Entry): void {
+    clearTimeout(entry.linger);
+    this.#all.delete(entry);
+    if (this.#current.get(entry.server.id) === entry) this.#current.delete(entry.server.id);
+    entry.host.close();
+    this.#around.changed();
+  }
+}

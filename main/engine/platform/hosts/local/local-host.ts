@@ -1,0 +1,122 @@
+import { spawn } from 'node:child_process';
+import { release, type } from 'node:os';
+import { Refusal } from '../../../../contract/refusal.ts';
+import { FactsCache, plainFacts, probeFacts } from '../facts.ts';
+import { FramedShell } from '../../shell/framed-shell.ts';
+import { noPosixShell, whileAllowed, type Access, type Facts, type Host, type Shell } from '../host.ts';
+import type { Pty, PtyRequest } from '../pty.ts';
+import { Sudo, type SudoPassword } from '../sudo.ts';
+import { unlessAborted } from '../../async/signals.ts';
+import { startLocalPty } from './local-pty.ts';
+
+const NO_HOST_KEY = 'none';
+const WINDOWS = process.platform === 'win32';
+
+/** Node gives a child sockets, on which `> /dev/stderr` fails. The two `cat`s put real pipes in between. */
+const PIPED_SHELL = '{ sh 2>&1 >&3 3>&- | cat >&2; } 3>&1 | cat';
+
+/** The app's own environment, without what would make a child think that it is part of the app. */
+function environment(home: string): Record<string, string> {
+  const inherited = Object.entries(process.env).flatMap(([name, value]) =>
+    value === undefined || /^(ELECTRON_|GATEHOUSE_|CHROME_DESKTOP$|TMUX$|TMUX_PANE$|STY$)/.test(name)
+      ? []
+      : [[name, value] as const],
+  );
+  return { ...Object.fromEntries(inherited), HOME: home };
+}
+
+/** This computer, as the account that runs Gatehouse. */
+export class LocalHost implements Host {
+  readonly #home: string;
+  readonly #sudoPassword: SudoPassword;
+  readonly #sudo: Sudo;
+  readonly #open = new Set<{ close(): void }>();
+  readonly #wire = { alive: true, expectAnswer: () => () => undefined };
+  readonly #facts = new FactsCache(() => this.#probe());
+
+  constructor(home: string, sudoPassword: SudoPassword) {
+    this.#home = home;
+    this.#sudoPassword = sudoPassword;
+    this.#sudo = new Sudo(sudoPassword, this, () => Promise.resolve(this.#plainShell()));
+  }
+
+  get connected(): boolean {
+    return this.#wire.alive;
+  }
+
+  facts(signal: AbortSignal): Promise<Facts> {
+    return unlessAborted(this.#facts.get(), signal);
+  }
+
+  async #probe(): Promise<Facts> {
+    if (WINDOWS) return plainFacts(NO_HOST_KEY, `${type()} ${release()}`);
+    const shell = this.#plainShell();
+    return probeFacts(shell, NO_HOST_KEY).finally(() => shell.release());
+  }
+
+  shell(access: Access): Promise<Shell> {
+    return whileAllowed(access, async (allowed) =>
+      this.#sudo.shellFor(allowed, await this.facts(allowed.signal)),
+    );
+  }
+
+  #plainShell(): FramedShell {
+    if (WINDOWS) throw noPosixShell();
+    if (!this.#wire.alive) throw new Refusal('not_let_in', 'Access to this computer has ended.');
+    // In a session of its own, so that ending a job, or a script's `kill 0`, cannot reach the app.
+    const child = spawn('/bin/sh', ['-c', PIPED_SHELL], {
+      cwd: this.#home,
+      env: environment(this.#home),
+      detached: true,
+    });
+    const { stdin, stdout, stderr } = child;
+    const close = () => {
+      for (const stream of [stdin, stdout, stderr]) stream.destroy();
+      child.unref();
+      this.#open.delete(shell);
+    };
+    // A shell that has exited says so by itself.
+    stdin.on('error', () => undefined);
+    const shell: FramedShell = new FramedShell(
+      this.#wire,
+      { stdin, stdout, stderr, events: child, close },
+      () => shell.close(),
+    );
+    this.#open.add(shell);
+    return shell;
+  }
+
+  async openPty(request: PtyRequest): Promise<Pty> {
+    const ended: PtyRequest['ended'] = (end) => {
+      this.#open.delete(pty);
+      request.ended(end);
+    };
+    const pty = await startLocalPty({ ...request, ended }, this.#home, environment(this.#home));
+    this.#open.add(pty);
+    if (!this.#wire.alive) pty.close();
+    return pty;
+  }
+
+  runPlain(): Promise<never> {
+    return Promise.reject(
+      new Refusal('unavailable', 'On Windows, only your own terminals work on this computer.'),
+    );
+  }
+
+  shellsAtHand(): Promise<Shell[]> {
+    return Promise.resolve([]);
+  }
+
+  copy(): Promise<boolean> {
+    return Promise.resolve(false);
+  }
+
+  afresh(): LocalHost {
+    return new LocalHost(this.#home, this.#sudoPassword);
+  }
+
+  close(): void {
+    for (const open of this.#open) open.close();
+    this.#wire.alive = false;
+  }
+}

@@ -1,0 +1,106 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { mkdir, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { codeOf, messageOf } from '../../../../contract/refusal.ts';
+import { hostName, matchesHosts, parseLine, typeOf, withoutHost, type HostKey } from './known-hosts-line.ts';
+
+export type { HostKey };
+
+/** A `@cert-authority` line is in neither list. */
+export interface Pins {
+  keys: HostKey[];
+  revoked: HostKey[];
+}
+
+/** From a public key in SSH's wire format. */
+export function hostKeyOf(blob: Buffer): HostKey {
+  const type = typeOf(blob);
+  if (type === undefined) throw new Error('The host key is damaged: it does not start with its type.');
+  return { type, blob };
+}
+
+export function fingerprint(key: HostKey): string {
+  return `SHA256:${createHash('sha256').update(key.blob).digest('base64').replace(/=+$/, '')}`;
+}
+
+/** An editor's byte order mark must not hide a pin, or a changed key would look like a first use. */
+function withoutByteOrderMark(bytes: Buffer): Buffer {
+  const start = bytes.toString('hex', 0, 3);
+  if (start === 'efbbbf') return bytes.subarray(3);
+  if (!/^(fffe|feff)/.test(start)) return bytes;
+  return Buffer.from(new TextDecoder(start.startsWith('ff') ? 'utf-16le' : 'utf-16be').decode(bytes));
+}
+
+/** Each line keeps its ending and, through Latin-1, its very bytes. */
+async function readLines(file: string): Promise<string[]> {
+  try {
+    const text = withoutByteOrderMark(await readFile(file)).toString('latin1');
+    return text.split(/(?<=\n|\r(?!\n))/);
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return [];
+    throw new Error(`Cannot read the host keys in ${file}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+const holds = (keys: HostKey[], key: HostKey) => keys.some(({ blob }) => blob.equals(key.blob));
+
+function pinsIn(lines: string[], name: string): Pins {
+  const pins: Pins = { keys: [], revoked: [] };
+  for (const line of lines.map(parseLine)) {
+    if (!line || !matchesHosts(line.hosts, name)) continue;
+    const list = line.marker === '@revoked' ? pins.revoked : line.marker ? undefined : pins.keys;
+    if (list && !holds(list, line.key)) list.push(line.key);
+  }
+  return pins;
+}
+
+/** A missing file holds no pins; one that cannot be read is an error. A key can be in both lists. */
+export async function readPins(file: string, address: string, port: number): Promise<Pins> {
+  return pinsIn(await readLines(file), hostName(address, port));
+}
+
+async function replaceFile(file: string, text: string): Promise<void> {
+  // If the file is a link, the link stays.
+  const target = await realpath(file).catch(() => file);
+  const temporary = `${target}.${randomUUID()}.tmp`;
+  try {
+    await mkdir(dirname(target), { recursive: true, mode: 0o700 });
+    await writeFile(temporary, text, { encoding: 'latin1', mode: 0o600, flag: 'wx', flush: true });
+    await rename(temporary, target);
+  } catch (error) {
+    await rm(temporary, { force: true }).catch(() => undefined);
+    throw new Error(`Cannot write the host keys in ${file}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+async function pin(file: string, address: string, port: number, key: HostKey): Promise<void> {
+  // Anything else would be a pattern, a marker or a second line, and so vouch for other hosts.
+  if (!/^[\p{L}\p{M}\p{N}._:%-]+$/u.test(address)) {
+    throw new Error(`Cannot pin a key for ${JSON.stringify(address)}: it is no host name or IP address.`);
+  }
+  const name = hostName(address, port);
+  const entry = `${name} ${key.type} ${key.blob.toString('base64')}`;
+  if (!parseLine(entry)?.key.blob.equals(key.blob)) {
+    throw new Error(`Cannot pin the key of ${address}: it is damaged or of an unknown type.`);
+  }
+  const lines = (await readLines(file)).map((text) => {
+    const line = parseLine(text);
+    const isRival = line && !line.marker && !holds([line.key], key) && matchesHosts(line.hosts, name);
+    return isRival ? withoutHost(line, name) : text;
+  });
+  const { keys, revoked } = pinsIn(lines, name);
+  if (holds(revoked, key)) throw new Error(`Cannot pin the key of ${address}: ${file} marks it as revoked.`);
+  const kept = lines.join('');
+  const ending = kept.includes('\r\n') ? '\r\n' : '\n';
+  const gap = kept === '' || kept.endsWith('\n') ? '' : ending;
+  await replaceFile(file, keys.length > 0 ? kept : kept + gap + entry + ending);
+}
+
+let lastWrite: Promise<unknown> = Promise.resolve();
+
+/** Makes this the only key that matches the address. Other hosts keep theirs, and other lines their bytes. */
+export function writePin(file: string, address: string, port: number, key: HostKey): Promise<void> {
+  const write = lastWrite.then(() => pin(file, address, port, key));
+  lastWrite = write.catch(() => undefined);
+  return write;
+}

@@ -1,0 +1,279 @@
+import type { ClientChannel } from 'ssh2';
+import { Refusal } from '../../../../contract/refusal.ts';
+import { FactsCache, plainFacts, probeFacts } from '../facts.ts';
+import { FramedShell } from '../../shell/framed-shell.ts';
+import {
+  ConnectionLost,
+  noPosixShell,
+  type Exit,
+  type PlainCommand,
+  whileAllowed,
+  type Access,
+  type Facts,
+  type FilePair,
+  type Host,
+  type Shell,
+} from '../host.ts';
+import { whenIdle } from '../../async/idle.ts';
+import { OtherShell, PasswordExpired, START_UP_ADVICE } from '../no-shell.ts';
+import type { Pty, PtyRequest } from '../pty.ts';
+import { unlessAborted } from '../../async/signals.ts';
+import type { Connection } from './connection.ts';
+import { withCurrentGroups } from './current-groups.ts';
+import { finishPlain, startPlain } from './plain.ts';
+import { closed, Pool } from './pool.ts';
+import { copyBySftp, NoSftp, startSftp } from './sftp.ts';
+import { ptyOver, startPty } from './ssh-pty.ts';
+import { Sudo, type SudoPassword } from '../sudo.ts';
+
+/** Opening a channel takes two round trips and a login shell's start-up, so shells are opened ahead. */
+const SPARE_SHELLS = 3;
+const FIRST_SHELL_MS = 30_000;
+
+type SshShell = FramedShell<Connection>;
+
+export interface Route {
+  /** A trial login leaves no mark on the server's state in the window when it fails. */
+  dial(trial: boolean, signal: AbortSignal): Promise<Connection>;
+  probed(facts: Facts): void;
+  sudoPassword: SudoPassword;
+}
+
+export class SshHost implements Host {
+  readonly #route: Route;
+  readonly #trial: boolean;
+  readonly #pool: Pool;
+  readonly #sudo: Sudo;
+  readonly #life = new AbortController();
+  #spares: SshShell[] = [];
+  #warming = 0;
+  readonly #facts = new FactsCache(() => this.#probe());
+  #probed: Connection | undefined;
+  #hasSftp = true;
+  #posix = false;
+
+  constructor(route: Route, trial = false) {
+    this.#route = route;
+    this.#trial = trial;
+    this.#pool = new Pool(() => route.dial(trial, this.#life.signal));
+    this.#sudo = new Sudo(route.sudoPassword, this, (access) => this.#plainShell(access));
+  }
+
+  get connected(): boolean {
+    return this.#pool.connected;
+  }
+
+  /** Whether logging in again would cost the owner another code. */
+  get costly(): boolean {
+    return this.#pool.costly;
+  }
+
+  /** For passing through, which needs no shell. */
+  connection(signal: AbortSignal): Promise<Connection> {
+    return this.#pool.connection(signal);
+  }
+
+  facts(signal: AbortSignal): Promise<Facts> {
+    if (this.#probed?.usable === false) {
+      this.#probed = undefined;
+      this.#facts.forget();
+    }
+    return unlessAborted(this.#facts.get(), signal);
+  }
+
+  async #probe(): Promise<Facts> {
+    const wasConnected = this.#pool.hasUsable;
+    const shell = await this.#plainShell({ signal: this.#life.signal, reserve: true });
+    const { connection } = shell;
+    try {
+      const facts = await unlessAborted(
+        probeFacts(shell, connection.hostKey),
+        AbortSignal.timeout(FIRST_SHELL_MS),
+      ).catch((error: unknown) => {
+        // A device may close the channel without an exit code.
+        const isOther = error instanceof OtherShell || (error instanceof ConnectionLost && connection.alive);
+        if (isOther) return plainFacts(connection.hostKey);
+        if (error instanceof Refusal) throw error;
+        throw new Refusal(
+          'ssh_failed',
+          `The login worked, but the server started no shell. Try again. ${START_UP_ADVICE}`,
+        );
+      });
+      this.#probed = connection;
+      this.#posix = facts.posix;
+      this.#hasSftp = true;
+      this.#route.probed(facts);
+      return facts;
+    } catch (error) {
+      this.#posix = false;
+      // The server decides at login that a password has expired, and holds to that while the login lasts.
+      if (!(error instanceof PasswordExpired)) throw error;
+      this.#retire(connection);
+      if (wasConnected) return await this.#probe();
+      throw error;
+    } finally {
+      shell.release();
+      this.#warm();
+    }
+  }
+
+  /** New work gets a new login, while running work keeps what it has. */
+  #retire(outdated: Connection): void {
+    if (outdated.retired) return;
+    this.#pool.retireAll();
+    for (const spare of this.#spares.splice(0)) spare.close();
+  }
+
+  async runPlain(command: PlainCommand): Promise<Exit> {
+    const signal = AbortSignal.any([command.signal, command.voided ?? command.signal]);
+    return finishPlain(
+      await this.#pool.take((connection) => startPlain(connection, command), { signal }),
+      command,
+    );
+  }
+
+  shell(access: Access): Promise<Shell> {
+    return whileAllowed(access, async (allowed) => {
+      const facts = await this.facts(allowed.signal);
+      if (!facts.posix) throw noPosixShell();
+      if (!facts.groups || allowed.reserve) return this.#sudo.shellFor(allowed, facts);
+      const first = await this.#plainShell(allowed);
+      const shell = withCurrentGroups(first, facts.groups, () =>
+        whileAllowed(access, async (still) => {
+          this.#retire(first.connection);
+          await this.facts(still.signal);
+          return this.#plainShell(still);
+        }),
+      );
+      if (!allowed.sudo && allowed.user === undefined) return shell;
+      // The right to use sudo may come with a new group.
+      await shell.run({ text: ':', signal: allowed.signal }).finally(() => shell.release());
+      return this.#sudo.shellFor(allowed, facts);
+    });
+  }
+
+  async shellsAtHand(most: number): Promise<Shell[]> {
+    // They would take all the room that other calls have on a connection which cannot be repeated.
+    if (this.costly || this.#pool.crowded) return [];
+    const spares = this.#spares.splice(0, most).filter((spare) => spare.open);
+    const opening = Array.from({ length: most - spares.length }, () => this.#shellIfRoom());
+    const opened = (await Promise.all(opening)).filter((shell) => shell !== undefined);
+    this.#warm();
+    return [...spares, ...opened];
+  }
+
+  async #shellIfRoom(): Promise<SshShell | undefined> {
+    const taken = await this.#pool.takeIfRoom((connection) => connection.startShell());
+    return taken && this.#shellOver(taken);
+  }
+
+  async #plainShell(access: Access): Promise<SshShell> {
+    try {
+      for (let spare = this.#spares.shift(); spare; spare = this.#spares.shift()) {
+        // A change that is sent into a dead link has an unknown outcome, so a doubt is settled first.
+        if (spare.open && spare.connection.doubtful) await this.#sound(spare, access.signal);
+        if (spare.open) return spare;
+      }
+      return await this.#newShell(access);
+    } finally {
+      // While enough are left, opening the next would only slow the work in hand, here or on other servers.
+      if (this.#spares.length < SPARE_SHELLS - 1) setImmediate(this.#warm);
+      else whenIdle(this.#warm);
+    }
+  }
+
+  async #sound(spare: SshShell, signal: AbortSignal): Promise<void> {
+    const sounding = spare.run({ text: ':' }).catch(() => undefined);
+    await unlessAborted(sounding, signal).catch((error: unknown) => {
+      void sounding.then(() => spare.release());
+      throw error;
+    });
+  }
+
+  async #newShell(access: Access): Promise<SshShell> {
+    const opening = this.#pool
+      .take((connection) => connection.startShell(), access)
+      .then((taken) => this.#shellOver(taken));
+    try {
+      return await unlessAborted(opening, access.signal);
+    } catch (error) {
+      opening.then(
+        (late) => late.release(),
+        () => undefined,
+      );
+      throw error;
+    }
+  }
+
+  #shellOver([connection, channel]: [Connection, ClientChannel]): SshShell {
+    const streams = { stdin: channel, stdout: channel, stderr: channel.stderr, events: channel };
+    const close = () => {
+      channel.close();
+      // One that has never served may be ending by itself, and so would each that replaced it.
+      if (!shell.reusable) whenIdle(this.#warm);
+    };
+    const shell: SshShell = new FramedShell(connection, { ...streams, close }, () => this.#keep(shell));
+    return shell;
+  }
+
+  #keep(shell: SshShell): void {
+    this.#spares = this.#spares.filter((spare) => spare.open);
+    if (this.#pool.crowded || shell.connection.retired || this.#spares.length > SPARE_SHELLS) shell.close();
+    else this.#spares.push(shell);
+  }
+
+  readonly #warm = (): void => {
+    while (
+      this.#posix &&
+      !this.#trial &&
+      this.#spares.length + this.#warming < SPARE_SHELLS &&
+      this.#pool.hasRoom
+    ) {
+      this.#warming++;
+      void this.#shellIfRoom().then((shell) => {
+        this.#warming--;
+        if (shell) this.#keep(shell);
+      });
+    }
+  };
+
+  async copy(
+    direction: 'up' | 'down',
+    files: FilePair[],
+    progress: (bytes: number) => void,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    if (!this.#hasSftp) return false;
+    try {
+      await copyBySftp(
+        await this.#pool.take(startSftp, { reserve: true, signal }),
+        direction,
+        files,
+        progress,
+        signal,
+      );
+      return true;
+    } catch (error) {
+      if (!(error instanceof NoSftp)) throw error;
+      this.#hasSftp = false;
+      return false;
+    }
+  }
+
+  async openPty(request: PtyRequest, signal: AbortSignal): Promise<Pty> {
+    const [, channel] = await this.#pool.take((connection) => startPty(connection, request), {
+      reserve: true,
+      signal,
+    });
+    return ptyOver(channel, request);
+  }
+
+  afresh(): SshHost {
+    return new SshHost(this.#route, true);
+  }
+
+  close(): void {
+    this.#life.abort(closed());
+    this.#pool.close();
+  }
+}

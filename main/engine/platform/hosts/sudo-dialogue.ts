@@ -1,0 +1,114 @@
+/** One attempt to turn a shell into another account's: the line that starts it, and the answers to sudo. */
+import { randomBytes } from 'node:crypto';
+import type { FramedShell } from '../shell/framed-shell.ts';
+import { ConnectionLost } from './host.ts';
+import { quote } from '../shell/quote.ts';
+import { onAbort, reasonOf } from '../async/signals.ts';
+
+const ANSWER_MS = 30_000;
+const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
+
+export interface Target {
+  name: string;
+  uid: number;
+}
+
+export type Verdict =
+  'entered' | 'wants_password' | 'wrong_password' | 'wants_terminal' | 'no_program' | 'refused' | 'silent';
+
+export class SudoDialogue {
+  /** Whether the password went out. */
+  sent = false;
+  readonly #mark = randomBytes(12).toString('hex');
+  readonly #target: Target;
+  #out = '';
+  #said = '';
+  #pid: string | undefined;
+
+  constructor(target: Target) {
+    this.#target = target;
+  }
+
+  /** The last that sudo and the login modules said. */
+  get words(): string {
+    const all = `${this.#out}\n${this.#said}`.replaceAll(new RegExp(`${this.#mark}(\\?|.*)`, 'g'), '');
+    return all.trim().split(/\n+/).slice(-3).join(' ').replace(/\.$/, '');
+  }
+
+  /** Root needs no sudo, and its own variables are not handed to a lesser account. */
+  line(from: { root: boolean }, passwordless: boolean): string {
+    const mark = this.#mark;
+    const name = quote(this.#target.name);
+    const shell = `-c ${quote(`unset LC_ALL; echo "${mark}!$(id -u)"; exec sh`)}`;
+    const as = `-u ${name}`;
+    const clean = `env -i PATH=${SYSTEM_PATH} \${LANG:+"LANG=$LANG"}`;
+    // -k ignores and leaves no cached login, so the assistant's own `sudo` gains nothing from this one.
+    const sudo = `env LC_ALL=C sudo -k -H ${passwordless ? '-n' : `-S -p '${mark}?'`} ${as} -- sh ${shell}`;
+    const ways = Object.entries({
+      ...(from.root && { runuser: `${clean} runuser ${as} -- sh ${shell}` }),
+      sudo,
+      ...(from.root && { su: `${clean} su -s /bin/sh ${name} ${shell}` }),
+    }).map(([program, start]) => `command -v ${program} >/dev/null && exec ${start}`);
+    return `{ echo "${mark}=$$"; ${ways.join('; ')}; echo ${mark}-; exit; }\n`;
+  }
+
+  /**
+   * Ends a sudo that waits at its prompt, from another shell. The end of its input, or any signal that it can
+   * catch, would count as a wrong password towards locking the account.
+   */
+  get killScript(): string | undefined {
+    const process = `/proc/${this.#pid ?? ''}/cmdline`;
+    return (
+      this.#pid && `[ ! -r ${process} ] || grep -q ${this.#mark} ${process} && kill -s KILL ${this.#pid}`
+    );
+  }
+
+  /** Sends the password once at most, and only when sudo asks. */
+  follow(shell: FramedShell, password: string | undefined, signal: AbortSignal): Promise<Verdict> {
+    const mark = this.#mark;
+    const { promise, resolve, reject } = Promise.withResolvers<Verdict>();
+    const timer = setTimeout(() => resolve('silent'), ANSWER_MS);
+    const answered = shell.connection.expectAnswer();
+    // Until its process id is known, sudo could not be ended without a failure being counted.
+    const stopListening = onAbort(signal, (reason) => this.#pid && reject(reason));
+
+    const heard = () => {
+      this.#pid ??= new RegExp(`${mark}=(\\d+)\n`).exec(this.#out)?.[1];
+      const uid = new RegExp(`${mark}!(.*)\n`).exec(this.#out)?.[1];
+      const prompts = this.#said.split(`${mark}?`).length - 1;
+      if (signal.aborted && this.#pid) reject(reasonOf(signal));
+      else if (uid !== undefined) resolve(uid === String(this.#target.uid) ? 'entered' : 'refused');
+      else if (this.#out.includes(`${mark}-\n`)) resolve('no_program');
+      else if (prompts === 0 || this.#pid === undefined) return;
+      else if (password === undefined) resolve('wants_password');
+      else if (prompts > 1) resolve('wrong_password');
+      else if (!this.sent) {
+        this.sent = true;
+        answered();
+        timer.refresh();
+        shell.write(`${password}\n`);
+      }
+    };
+    shell.listen({
+      stdout: (chunk) => {
+        this.#out = (this.#out + chunk.toString()).slice(-4000);
+        heard();
+      },
+      stderr: (chunk) => {
+        this.#said = (this.#said + chunk.toString()).slice(-4000);
+        heard();
+      },
+      gone: (exit) => {
+        if (!exit && !this.#said) reject(new ConnectionLost('The connection to the server was lost.'));
+        else if (/must have a tty/.test(this.#said)) resolve('wants_terminal');
+        else resolve(this.sent && /incorrect password/.test(this.#said) ? 'wrong_password' : 'refused');
+      },
+    });
+    return promise.finally(() => {
+      answered();
+      clearTimeout(timer);
+      stopListening();
+      shell.listen(undefined);
+    });
+  }
+}

@@ -1,0 +1,105 @@
+import type { OwnerPatterns } from './hazards/owner-patterns.ts';
+import { HazardScanner } from './hazards/scanner.ts';
+import { Inspection } from './inspection/inspection.ts';
+import { rebuild } from './inspection/rebuild.ts';
+import { loadParser, type Parse } from './shell/parser.ts';
+import { Variables } from './shell/variables.ts';
+import { excerpt } from './wording.ts';
+
+export { PatternWatch } from './hazards/owner-patterns.ts';
+export { isUnsafeToOpen, pathMayLockOut, pathWarnings } from './hazards/paths.ts';
+export { holdsSecrets, secretTest } from './hazards/secrets.ts';
+export type { Reader, Remedy } from './inspection/inspection.ts';
+export { listed } from './wording.ts';
+export type { Inspection, OwnerPatterns };
+
+export interface Judgement {
+  verdict: 'inspect' | 'ask' | 'tripwire';
+  /** One plain sentence that names the cause. */
+  why: string;
+  /** Present exactly for `inspect`: the command to run, rebuilt from the parse for bash, dash and ash. */
+  rebuilt?: string;
+  /** Present with `rebuilt`: which files it would show, and how to run it without some of them. */
+  inspection?: Inspection;
+  /** Plain words for the approval card, such as "restarts nginx". */
+  effects: string[];
+  /** Not empty when the owner must approve at every level. */
+  warnings: string[];
+  /** The owner's `never` pattern that matched. */
+  forbiddenBy?: string;
+  /** It touches sshd, the firewall, the network or the login configuration. */
+  mayLockOut: boolean;
+  /** The accounts that it switches to by itself, with `sudo`, `su` and the like. */
+  accounts: string[];
+}
+
+interface Context {
+  cwd?: string | undefined;
+  /** The account that the call runs it as through sudo. */
+  account?: string | undefined;
+  stdin?: string | undefined;
+  env?: Record<string, string> | undefined;
+  patterns?: OwnerPatterns;
+  /** False where nobody will look at its files before it runs. A search that could reach a secret then asks. */
+  lookAhead?: boolean;
+}
+
+export interface Policy {
+  judge(command: string, context?: Context): Judgement;
+}
+
+const MAX_LISTED = 50;
+
+function capped(lines: string[], rest: string): string[] {
+  if (lines.length <= MAX_LISTED) return lines;
+  return [...lines.slice(0, MAX_LISTED), rest.replace('%', String(lines.length - MAX_LISTED))];
+}
+
+function judge(command: string, context: Context, parse: Parse): Judgement {
+  const { cwd, patterns, account, stdin, env = {}, lookAhead = true } = context;
+  const rebuilt = rebuild(command, parse);
+  const survey = new HazardScanner(parse, new Variables(env, command), patterns);
+  const scope = { depth: 0, account, stdin };
+  const { exposure } = survey;
+  exposure.startIn(cwd);
+  if ('inspection' in rebuilt) {
+    exposure.looksAhead = lookAhead;
+    // These are the commands that will run, with loops unrolled and braces expanded.
+    survey.commands(rebuilt.commands, scope);
+    survey.patterns.seeSource(command, true, account);
+  } else survey.script(command, scope);
+  // A program may take its orders from a variable that the command never names.
+  for (const [name, value] of Object.entries(env)) survey.patterns.seeCommand(`${name}=${value}`);
+
+  const warnings = capped(
+    [...survey.tripwires, ...exposure.warnings, ...survey.patterns.warnings],
+    'There are % more warnings.',
+  );
+  const findings = {
+    effects: capped([...survey.effects], 'does % more things'),
+    warnings,
+    mayLockOut: survey.mayLockOut,
+    accounts: [...survey.accounts].slice(0, MAX_LISTED).map((name) => excerpt(name)),
+  };
+  const verdict = survey.tripwires.size > 0 ? 'tripwire' : 'ask';
+  const { forbiddenBy } = survey.patterns;
+  if (forbiddenBy !== undefined) {
+    return { verdict, why: `The owner never allows "${excerpt(forbiddenBy)}".`, forbiddenBy, ...findings };
+  }
+  if ('objection' in rebuilt) return { verdict, why: warnings[0] ?? rebuilt.objection, ...findings };
+  const why = warnings[0] ?? exposure.objection;
+  if (why !== undefined) return { verdict, why, ...findings };
+  return {
+    verdict: 'inspect',
+    why: 'Every part is a recognised inspection.',
+    rebuilt: rebuilt.inspection.source(),
+    inspection: rebuilt.inspection,
+    ...findings,
+    effects: [],
+  };
+}
+
+export async function loadPolicy(): Promise<Policy> {
+  const startParsing = await loadParser();
+  return { judge: (command, context = {}) => judge(command, context, startParsing()) };
+}

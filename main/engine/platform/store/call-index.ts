@@ -1,0 +1,219 @@
+import type { DatabaseSync } from 'node:sqlite';
+import { contextOf, outcomeOf, summaryOf, verbOf } from '../../../contract/call-words.ts';
+import type { CallFilter } from '../../../contract/history.ts';
+import { hasRun, lockedOut, parseCall, type CallRecord, type CallTexts, type StoredCall } from './calls.ts';
+import { inTransaction, rowOf, statementsOf } from './database.ts';
+import { MARK, partsOfWords, phraseOf, spaced, wordsOf, type Term } from './query.ts';
+
+export interface Filter {
+  terms: Term[];
+  /** Null is every server, and a null in the list is the calls that named none. */
+  serverIds: (string | null)[] | null;
+  /** Only what an assistant did on those servers, without the calls that just report on others. */
+  workOnly: boolean;
+  task: string | null;
+  status: CallFilter | null;
+  changesOnly: boolean;
+}
+
+export interface Page {
+  oldestFirst: boolean;
+  /** The last call of the page before. */
+  past: string | null;
+  offset: number;
+  limit: number;
+}
+
+const REPORTING = new Set([
+  'history_search',
+  'job_read',
+  'recipe_read',
+  'remote_status',
+  'session_rules_accept',
+  'task_update',
+  'terminal_read',
+]);
+
+/**
+ * Filters are words in the index too. It can then skip through all of them together, where a join would
+ * read a row for every call that holds a common word.
+ */
+const mark = (kind: string, value = '') => `${MARK}${kind}${Buffer.from(value).toString('hex')}`;
+const serverMark = (id: string | null, workOnly: boolean) => mark(workOnly ? 'w' : 's', id ?? '');
+const taskMark = (task: string) => mark('k', String(rowOf('k', task)));
+const statusMark = (status: CallFilter) => mark('o', status);
+const CHANGES = mark('x');
+/** An id or a code, such as c1 or remote_edit, which is only found whole. */
+const nameMark = (words: string[]) => mark('n', words.join('_').toLowerCase());
+/** Words that stand beside a call's own text, kept apart so that they do not count as its whole words. */
+const asLabel = (word: string) => `${MARK}l${word}`;
+/** Stands in row 0 of an index that has this version's words. Change it when calls get other words. */
+const VERSION = mark('v', '2');
+
+const hasFailed = ({ status, exitCode, signal, headers }: CallRecord) =>
+  status === 'done' && (Boolean(exitCode) || signal !== null || headers.succeeded === 'no');
+
+/** A call from before verdicts were recorded was a change if somebody had to agree. */
+function isChange(call: StoredCall): boolean {
+  const { effects, change, verdict, approvedBy, endedAt } = call.record;
+  const wasPlanned = effects !== null || (verdict === null && approvedBy !== null);
+  return change !== null || (wasPlanned && (endedAt === null || hasRun(call)));
+}
+
+/** What the call's row shows beside its summary, and the parts of the words in that and in its reason. */
+function labelsOf(record: CallRecord): string[] {
+  const ended = { ...record, fellShort: record.headers.succeeded === 'no', lockedOut: lockedOut(record) };
+  const summary = summaryOf(record);
+  return [
+    verbOf(record) ?? '',
+    summary === record.summary ? '' : summary,
+    contextOf(record),
+    outcomeOf(ended)[1],
+    record.status === 'refused' ? 'refused' : '',
+    hasFailed(record) ? 'failed' : '',
+    ...partsOfWords(`${summary} ${record.reason ?? ''}`),
+  ].flatMap((label) => wordsOf(label).map(asLabel));
+}
+
+function marksOf(call: StoredCall): string[] {
+  const { record } = call;
+  const names = [call.id, record.change, record.task, record.tool, record.refusal];
+  return [
+    ...names.flatMap((name) => (name === null ? [] : nameMark(wordsOf(name)))),
+    ...labelsOf(record),
+    serverMark(record.serverId, false),
+    ...(record.byOwner || REPORTING.has(record.tool) ? [] : [serverMark(record.serverId, true)]),
+    ...(record.task === null ? [] : [taskMark(record.task)]),
+    statusMark(record.status),
+    ...(hasFailed(record) ? [statusMark('failed')] : []),
+    ...(isChange(call) ? [CHANGES] : []),
+  ];
+}
+
+/** What a search looks through beside the call's summary and reason. */
+export function bodyOf({ record }: StoredCall, { sections, text, output }: CallTexts): string[] {
+  // A diff quotes the old file before anybody has agreed, and that file may be one that holds secrets.
+  const searched = sections.filter(({ kind }) => kind !== 'diff' || record.verdict === 'ask');
+  // The rules are no part of the call that they held up.
+  const answer = record.refusal === 'rules_not_accepted' ? '' : text;
+  const parts = [
+    ...searched.map((section) => section.text),
+    output,
+    answer,
+    String(record.headers.note ?? ''),
+  ];
+  return parts.filter((part) => part !== '' && part !== record.summary);
+}
+
+function alternativesOf(term: Term, withLabels: boolean): string {
+  const labels = withLabels ? [phraseOf({ ...term, words: term.words.map(asLabel) })] : [];
+  return `(${[phraseOf(term), nameMark(term.words), ...labels].join(' OR ')})`;
+}
+
+function expressionOf(filter: Filter, withLabels = true): string {
+  const { terms, serverIds, workOnly, task, status, changesOnly } = filter;
+  const required = [
+    ...new Set(terms.map((term) => alternativesOf(term, withLabels))),
+    ...(task === null ? [] : [taskMark(task)]),
+    ...(status === null ? [] : [statusMark(status)]),
+    ...(changesOnly ? [CHANGES] : []),
+  ].join(' AND ');
+  if (!serverIds) return required;
+  const servers = serverIds.map((id) => serverMark(id, workOnly)).join(' OR ');
+  // The NOT excludes nothing. It keeps the group together, so that the servers are looked at only for its matches.
+  return required ? `((${required}) NOT ${mark('none')}) AND (${servers})` : servers;
+}
+
+/** The full-text index of the calls. It holds words and their places, not the text. */
+export class CallIndex {
+  readonly #database: DatabaseSync;
+  readonly #sql;
+
+  constructor(database: DatabaseSync) {
+    this.#database = database;
+    this.#sql = statementsOf(database);
+  }
+
+  /** Calls that have ended and are not in the index yet, oldest first. */
+  waiting(limit: number): StoredCall[] {
+    return this.#sql('SELECT id, record FROM unindexed CROSS JOIN calls USING (id) ORDER BY id LIMIT ?')
+      .all(limit)
+      .map(parseCall);
+  }
+
+  put(entries: Iterable<[StoredCall, CallTexts]>): void {
+    inTransaction(this.#database, () => {
+      for (const [call, texts] of entries) {
+        const { summary, reason } = call.record;
+        // The mark between the parts keeps a phrase from running from one into the next.
+        const words = [summary, reason ?? '', ...bodyOf(call, texts)].map(spaced).join(` ${MARK} `);
+        const row = rowOf('j', call.id);
+        this.#sql('INSERT OR REPLACE INTO call_words (rowid, words) VALUES (?, ?)').run(
+          BigInt(row),
+          `${marksOf(call).join(' ')} ${words}`,
+        );
+        this.#sql('DELETE FROM unindexed WHERE id = ?').run(row);
+      }
+    });
+  }
+
+  find(filter: Filter, { oldestFirst, past, offset, limit }: Page): StoredCall[] {
+    if (filter.serverIds?.length === 0) return [];
+    const expression = expressionOf(filter);
+    const [beyond, order] = oldestFirst ? ['>', 'ASC'] : ['<', 'DESC'];
+    const start = oldestFirst ? 0 : Number.MAX_SAFE_INTEGER;
+    const source = expression ? 'call_words WHERE call_words MATCH ? AND' : 'calls WHERE';
+    return (
+      this.#sql(
+        `SELECT id, record FROM calls WHERE id IN
+           (SELECT rowid FROM ${source} rowid ${beyond} ? ORDER BY rowid ${order} LIMIT ? OFFSET ?)
+         ORDER BY id ${order}`,
+      )
+        // FTS5 seeks to a bound only if it is an integer, and a JavaScript number is bound as a real.
+        .all(
+          ...(expression ? [expression] : []),
+          BigInt(past === null ? start : rowOf('j', past)),
+          limit,
+          offset,
+        )
+        .map(parseCall)
+    );
+  }
+
+  /** Whether any call on the filter's servers holds all of `terms`, whatever its status or task. */
+  holds({ serverIds, workOnly }: Filter, terms: Term[], withLabels: boolean): boolean {
+    if (serverIds?.length === 0) return false;
+    const wide = { terms, serverIds, workOnly, task: null, status: null, changesOnly: false };
+    return this.#matches(expressionOf(wide, withLabels));
+  }
+
+  /** False for an index that an earlier version has filled. */
+  get isCurrent(): boolean {
+    return this.#matches(VERSION);
+  }
+
+  #matches(expression: string): boolean {
+    return (
+      this.#sql('SELECT 1 FROM call_words WHERE call_words MATCH ? LIMIT 1').get(expression) !== undefined
+    );
+  }
+
+  /** Does a little of the work that frees the room of forgotten calls, and says whether there was any. */
+  compact(): boolean {
+    const changes = () => Number(this.#sql('SELECT total_changes() AS count').get()?.count);
+    const before = changes();
+    this.#sql("INSERT INTO call_words (call_words, rank) VALUES ('merge', 16)").run();
+    return changes() - before > 1;
+  }
+
+  /** Forgets every word, and puts the calls that are left in line again. */
+  reset(): void {
+    inTransaction(this.#database, () =>
+      this.#database.exec(
+        `INSERT INTO call_words (call_words) VALUES ('delete-all');
+         INSERT INTO call_words (rowid, words) VALUES (0, '${VERSION}');
+         INSERT OR IGNORE INTO unindexed SELECT id FROM calls WHERE NOT open`,
+      ),
+    );
+  }
+}

@@ -1,0 +1,214 @@
+import type { DatabaseSync, SQLInputValue } from 'node:sqlite';
+import { z } from 'zod';
+import { limits } from '../../../contract/limits.ts';
+import { backlogOf } from './backlog.ts';
+import { sections } from './calls.ts';
+import { rowOf } from './database.ts';
+
+const knownOwner = z.object({ uid: z.int(), gid: z.int() });
+export type Owner = z.infer<typeof knownOwner>;
+
+/** An owner of null is whoever made the entry. */
+const owner = knownOwner.nullable();
+
+const pathState = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('missing') }),
+  z.object({
+    kind: z.literal('file'),
+    sha256: z.string(),
+    mode: z.int(),
+    owner,
+    /** Of a removed file with hard links: the name to link it to when it comes back, or null if none was found. */
+    otherName: z.string().nullable().optional(),
+  }),
+  z.object({ kind: z.literal('folder'), mode: z.int(), owner }),
+  z.object({ kind: z.literal('link'), target: z.string(), owner }),
+]);
+export type PathState = z.infer<typeof pathState>;
+
+const step = z.object({ path: z.string(), before: pathState, after: pathState });
+export type PathStep = z.infer<typeof step>;
+
+const wayBack = z.discriminatedUnion('kind', [
+  /** The old content of step N is the file N in `backup`. For a removed folder, N is an empty copy of it. */
+  z.object({ kind: z.literal('files'), root: z.string(), backup: z.string(), steps: z.array(step) }),
+  z.object({
+    kind: z.literal('command'),
+    command: z.string(),
+    /** The command that was reversed, for undoing the undo. */
+    redo: z.string().optional(),
+    cwd: z.string().optional(),
+    env: z.record(z.string(), z.string()).optional(),
+  }),
+]);
+export type UndoRecord = z.infer<typeof wayBack>;
+
+const state = z.enum(['applied', 'undone', 'put_back', 'unknown']);
+export type ChangeState = z.infer<typeof state>;
+
+const changeRecord = z.object({
+  job: z.string(),
+  client: z.string(),
+  /** `user@address:port` at the time. A change is only ever undone there. */
+  account: z.string(),
+  sudo: z.boolean(),
+  /** With `sudo`, the account that made it in place of root. Its undo runs as the same. */
+  user: z.string().optional(),
+  title: z.string(),
+  reason: z.string().nullable(),
+  sections,
+  undoes: z.string().nullable(),
+  task: z.string().nullable().default(null),
+  /** Its command ended in failure. Kept here, because a change outlives its call in the history. */
+  failed: z.boolean().optional(),
+});
+export type ChangeRecord = z.infer<typeof changeRecord>;
+
+export type UnderWay = 'in_progress' | 'undoing';
+
+export interface Change extends ChangeRecord {
+  id: string;
+  serverId: string;
+  at: number;
+  state: ChangeState;
+  /** Set while its state is `unknown` only because a job is still making or undoing it. */
+  underWay: UnderWay | null;
+}
+
+const BACKUP_MS = limits.backupDays * 86_400_000;
+
+export const mayBeInEffect = ({ state }: Change) => state === 'applied' || state === 'unknown';
+
+export const canUndo = (change: Change) => mayBeInEffect(change) && Date.now() - change.at < BACKUP_MS;
+
+/** What the owner and the assistant are told of a change. */
+export const statusOf = (change: Change) => ({
+  state: change.underWay ?? change.state,
+  canUndo: change.underWay === null && canUndo(change),
+});
+
+const changeRow = z.object({
+  id: z.number(),
+  server_id: z.string(),
+  at: z.number(),
+  state,
+  record: z.string(),
+});
+const COLUMNS = 'id, server_id, at, state, record';
+
+/** Changes to servers, each with its way back. */
+export class Changes {
+  readonly #database: DatabaseSync;
+  readonly #changed: (serverId: string) => void;
+  /** Ways back that hold a secret. They are stored masked, so they last only for this run. */
+  readonly #unstored = new Map<string, UndoRecord>();
+  readonly #underWay = new Set<{ id: string; work: UnderWay }>();
+
+  constructor(database: DatabaseSync, changed: (serverId: string) => void) {
+    this.#database = database;
+    this.#changed = changed;
+  }
+
+  /** Recorded as `unknown` before it is made, so that no crash leaves a change without its way back. */
+  begin(serverId: string, record: ChangeRecord, back: UndoRecord, storable: UndoRecord = back): string {
+    const added = this.#database
+      .prepare("INSERT INTO changes VALUES (NULL, ?, ?, 'unknown', ?, ?, ?)")
+      .run(
+        serverId,
+        Date.now(),
+        JSON.stringify(record),
+        JSON.stringify(storable),
+        record.task && rowOf('k', record.task),
+      );
+    const id = `c${added.lastInsertRowid}`;
+    if (storable !== back) this.#unstored.set(id, back);
+    this.#changed(serverId);
+    return id;
+  }
+
+  /** Kept in memory only: after a crash, the change is truly unknown. */
+  markUnderWay(serverId: string, id: string, work: UnderWay, ended: AbortSignal): void {
+    const entry = { id, work };
+    this.#underWay.add(entry);
+    ended.addEventListener('abort', () => {
+      this.#underWay.delete(entry);
+      this.#changed(serverId);
+    });
+    this.#changed(serverId);
+  }
+
+  readonly #parse = (found: unknown): Change => {
+    const { id: number, server_id: serverId, at, state, record } = changeRow.parse(found);
+    const id = `c${number}`;
+    const running = state === 'unknown' ? [...this.#underWay].find((one) => one.id === id) : undefined;
+    const underWay = running?.work ?? null;
+    return { ...changeRecord.parse(JSON.parse(record)), id, serverId, at, state, underWay };
+  };
+
+  mark(id: string, next: ChangeState): void {
+    const write = this.#writing('UPDATE changes SET state = ? WHERE id = ?', next, rowOf('c', id));
+    // `unknown` is written ahead of an undo, which must not start without it.
+    if (next === 'unknown') backlogOf(this.#database).now(write);
+    else backlogOf(this.#database).nowOrLater(write);
+  }
+
+  markFailed(id: string): void {
+    const update = "UPDATE changes SET record = json_set(record, '$.failed', json('true')) WHERE id = ?";
+    backlogOf(this.#database).nowOrLater(this.#writing(update, rowOf('c', id)));
+  }
+
+  /** For a change that is known not to have happened. */
+  drop(id: string): void {
+    backlogOf(this.#database).nowOrLater(this.#writing('DELETE FROM changes WHERE id = ?', rowOf('c', id)));
+  }
+
+  #writing(statement: string, ...values: SQLInputValue[]): () => void {
+    return () => {
+      // Unlike `get`, `all` runs the statement to its end, and so reports a commit that fails.
+      const rows = this.#database.prepare(`${statement} RETURNING server_id`).all(...values);
+      for (const row of rows) this.#changed(String(row.server_id));
+    };
+  }
+
+  find(id: string): Change | undefined {
+    const row = this.#database.prepare(`SELECT ${COLUMNS} FROM changes WHERE id = ?`).get(rowOf('c', id));
+    return row && this.#parse(row);
+  }
+
+  undoRecord(id: string): UndoRecord {
+    const unstored = this.#unstored.get(id);
+    if (unstored) return unstored;
+    const row = this.#database.prepare('SELECT way_back FROM changes WHERE id = ?').get(rowOf('c', id));
+    return wayBack.parse(JSON.parse(String(row?.way_back)));
+  }
+
+  /** Says so without parsing the way back, which for a folder may have 100,000 steps. */
+  isCommand(id: string): boolean {
+    const query = "SELECT 1 FROM changes WHERE id = ? AND way_back ->> 'kind' = 'command'";
+    return this.#database.prepare(query).get(rowOf('c', id)) !== undefined;
+  }
+
+  list(serverId: string, before: string | null, limit: number): Change[] {
+    return this.#database
+      .prepare(`SELECT ${COLUMNS} FROM changes WHERE server_id = ? AND id < ? ORDER BY id DESC LIMIT ?`)
+      .all(serverId, before === null ? Number.MAX_SAFE_INTEGER : rowOf('c', before), limit)
+      .map(this.#parse);
+  }
+
+  /** Newest first. */
+  ofTask(task: string): Change[] {
+    return this.#database
+      .prepare(`SELECT ${COLUMNS} FROM changes WHERE task_id = ? ORDER BY id DESC`)
+      .all(rowOf('k', task))
+      .map(this.#parse);
+  }
+
+  /** One that can still be undone stays. */
+  forgetBefore(time: number): void {
+    this.#database
+      .prepare(
+        "DELETE FROM changes WHERE at < ? AND (at < ? OR state IN ('undone', 'put_back') AND task_id IS NULL)",
+      )
+      .run(time, Date.now() - BACKUP_MS);
+  }
+}

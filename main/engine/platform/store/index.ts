@@ -1,0 +1,128 @@
+import { renameSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { DatabaseSync } from 'node:sqlite';
+import { messageOf } from '../../../contract/refusal.ts';
+import { backlogOf } from './backlog.ts';
+import { Calls } from './calls.ts';
+import { dropSuspicion, isDamage, requireReadable, setAside } from './damage.ts';
+import { HISTORY_FILE, lastKnownId, RECIPES_FILE, SPARE_FILE } from './data-files.ts';
+import { historyMigrations } from './database.ts';
+import { isDiskFull, whyUnwritten } from './disk-full.ts';
+import { inspect, openDatabase } from './open.ts';
+import { recipeMigrations, RecipeStore } from './recipes.ts';
+import { rescueHistory, rescueRecipes } from './rescue.ts';
+import { HistoryPruner } from './history-pruner.ts';
+import { keepSpare } from './spare.ts';
+
+interface Stored {
+  file: string;
+  migrations: readonly string[];
+  /** Does what the start depends on. */
+  start: (database: DatabaseSync) => unknown;
+  /** Fills a new database from the damaged file, and says what came through. */
+  rescue: (dataFolder: string, target: DatabaseSync) => string;
+}
+
+function open({ file, migrations, start }: Stored): DatabaseSync {
+  const database = openDatabase(file, migrations);
+  try {
+    requireReadable(() => start(database));
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+  dropSuspicion(file);
+  return database;
+}
+
+const unopened = ({ file }: Stored, cause: unknown) =>
+  new Error(`${file} cannot be opened, and was left as it is: ${whyUnwritten(cause)}.`, { cause });
+
+/** Gives the error if it means damage. Any other stops the start. */
+function attempt<Result>(stored: Stored, work: () => Result): Result | Error {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof Error && isDamage(error)) return error;
+    throw unopened(stored, error);
+  }
+}
+
+/** The damaged file stays in place until its successor is whole, so that a crash loses nothing. */
+function rebuild(dataFolder: string, stored: Stored): string {
+  const partial = `${stored.file}.rescued`;
+  const removePartial = () => {
+    for (const side of ['-wal', '-shm', '']) rmSync(partial + side, { force: true });
+  };
+  try {
+    removePartial();
+    const target = openDatabase(partial, stored.migrations);
+    let outcome;
+    try {
+      outcome = stored.rescue(dataFolder, target);
+      new HistoryPruner(target).emptyLog();
+    } finally {
+      target.close();
+    }
+    const name = setAside(stored.file);
+    renameSync(partial, stored.file);
+    return `It was set aside as ${name} in the data folder. ${outcome}`;
+  } catch (error) {
+    removePartial();
+    throw unopened(stored, error);
+  }
+}
+
+/** Opens both databases. `problems` are for the owner to read. */
+export function openStore(dataFolder: string) {
+  const problems: string[] = [];
+  const ofHistory: Stored = {
+    file: join(dataFolder, HISTORY_FILE),
+    migrations: historyMigrations,
+    start(database) {
+      new HistoryPruner(database).skipIdsTo(lastKnownId(dataFolder));
+      const calls = new Calls(database);
+      for (const { id } of calls.unfinished()) calls.texts(id);
+      calls.withLeftovers();
+      try {
+        keepSpare(database, join(dataFolder, SPARE_FILE));
+      } catch (error) {
+        // The owner needs the window most when the disk is full. The next start brings the spare up to date.
+        if (!isDiskFull(error)) throw error;
+      }
+    },
+    rescue: rescueHistory,
+  };
+  const ofRecipes: Stored = {
+    file: join(dataFolder, RECIPES_FILE),
+    migrations: recipeMigrations,
+    start: (database) => new RecipeStore(database).versions(''),
+    rescue: rescueRecipes,
+  };
+  // Both are looked at before either is touched, so that a folder from a newer version stays as it is.
+  const damage = new Map(
+    [ofHistory, ofRecipes].map((each) => [each, attempt(each, () => inspect(each.file, each.migrations))]),
+  );
+
+  function openOrRebuild(stored: Stored): DatabaseSync {
+    const found = damage.get(stored) ?? attempt(stored, () => open(stored));
+    if (!(found instanceof Error)) return found;
+    problems.push(
+      `${basename(stored.file)} is damaged (${messageOf(found)}). ${rebuild(dataFolder, stored)}`,
+    );
+    return open(stored);
+  }
+
+  const history = openOrRebuild(ofHistory);
+  try {
+    const recipes = openOrRebuild(ofRecipes);
+    const close = () => {
+      backlogOf(history).close();
+      for (const database of [history, recipes]) database.close();
+    };
+    return { history, recipes, problems, close };
+  } catch (error) {
+    history.close();
+    throw error;
+  }
+}

@@ -1,0 +1,134 @@
+import type { Desktop } from '../../../contract/desktop.ts';
+import { messageOf } from '../../../contract/refusal.ts';
+import type { Server } from '../../../contract/settings.ts';
+import { readItem, writeItem } from './keychain.ts';
+import { accountOf } from './servers.ts';
+
+export type Slot = 'password' | 'passphrase' | 'key' | 'sudo' | `named/${string}`;
+
+const slotsOf = (server: Server): Slot[] => [
+  'password',
+  'passphrase',
+  'key',
+  'sudo',
+  ...server.secretNames.map((name): Slot => `named/${name}`),
+];
+
+/** The account is part of the name, so a secret is never found for another address, port or user. */
+const itemOf = (server: Server, slot: Slot) => `${accountOf(server)}/${server.id}/${slot}`;
+
+/** Secrets: in the OS keychain where there is one, and in memory for this run. */
+export class Secrets {
+  problem: string | null = null;
+  /** Called when a keychain has appeared or gone. */
+  onChange: (() => void) | undefined;
+  /** Settles when the keychain has been read, which may have to wait for the owner to unlock it. */
+  loaded: Promise<void> = Promise.resolve();
+  readonly #values = new Map<string, string>();
+  /** By item, what the keychain has not taken yet. An empty value is a removal. */
+  readonly #unwritten = new Map<string, string>();
+  /** The servers whose secrets the keychain has not given yet. */
+  readonly #unread = new Map<string, Server>();
+  #syncing = Promise.resolve();
+  /** Every value seen in this run. One that was replaced may still be valid somewhere, so it stays masked. */
+  #known: readonly { name: string; value: string }[] = [];
+  readonly #desktop: Desktop;
+  readonly #learnt: (secret: { name: string; value: string }) => void;
+
+  constructor(desktop: Desktop, learnt: (secret: { name: string; value: string }) => void) {
+    this.#learnt = learnt;
+    this.#desktop = desktop;
+  }
+
+  get known(): readonly { name: string; value: string }[] {
+    return this.#known;
+  }
+
+  /** Stores what is waiting for a keychain, and reads what the keychain has for these servers. */
+  load(servers: readonly Server[]): Promise<void> {
+    for (const server of servers) this.#unread.set(server.id, server);
+    this.loaded = this.#sync();
+    return this.loaded;
+  }
+
+  get(server: Server, slot: Slot): string | undefined {
+    return this.#values.get(itemOf(server, slot));
+  }
+
+  /** Keeps a secret for this run only. */
+  hold(server: Server, slot: Slot, value: string): void {
+    this.#values.set(itemOf(server, slot), value);
+    // A key is masked by its form.
+    if (slot !== 'key') this.conceal(value, slot.startsWith('named/') ? slot.slice(6) : undefined);
+  }
+
+  /** Masks a value from now on, without keeping it for any use. */
+  conceal(value: string, name = 'password'): void {
+    if (!value || this.#known.some((secret) => secret.value === value)) return;
+    const secret = { name, value };
+    this.#known = [...this.#known, secret];
+    this.#learnt(secret);
+  }
+
+  /** An empty value removes the secret. */
+  set(server: Server, slot: Slot, value: string): Promise<void> {
+    return this.#setAll(server, [slot], value);
+  }
+
+  remove(server: Server, slots = slotsOf(server)): Promise<void> {
+    return this.#setAll(server, slots, '');
+  }
+
+  async copyNamed(from: Server, to: Server): Promise<void> {
+    await (this.problem ? this.#sync() : this.loaded);
+    for (const name of from.secretNames) {
+      const value = this.get(from, `named/${name}`);
+      if (value) await this.set(to, `named/${name}`, value);
+    }
+  }
+
+  async #setAll(server: Server, slots: Slot[], value: string): Promise<void> {
+    await this.loaded;
+    for (const slot of slots) {
+      const item = itemOf(server, slot);
+      if (value) this.hold(server, slot, value);
+      if (value || this.#values.delete(item) || this.problem) this.#unwritten.set(item, value);
+    }
+    if (this.#unwritten.size > 0) await this.#sync();
+  }
+
+  /** `problem` is cleared only when the keychain and the memory agree. */
+  #sync(): Promise<void> {
+    this.#syncing = this.#syncing.then(async () => {
+      const before = this.problem;
+      try {
+        await this.#desktop.getSecret('probe');
+        await this.#writeUnwritten();
+        await this.#readUnread();
+        this.problem = null;
+      } catch (error) {
+        this.problem = messageOf(error);
+      }
+      if (this.problem !== before) this.onChange?.();
+    });
+    return this.#syncing;
+  }
+
+  async #writeUnwritten(): Promise<void> {
+    for (const [item, value] of this.#unwritten) {
+      await writeItem(this.#desktop, item, value);
+      if (this.#unwritten.get(item) === value) this.#unwritten.delete(item);
+    }
+  }
+
+  async #readUnread(): Promise<void> {
+    for (const [id, server] of this.#unread) {
+      for (const slot of slotsOf(server)) {
+        const item = itemOf(server, slot);
+        const value = await readItem(this.#desktop, item);
+        if (value && !this.#values.has(item) && !this.#unwritten.has(item)) this.hold(server, slot, value);
+      }
+      this.#unread.delete(id);
+    }
+  }
+}
