@@ -35,6 +35,7 @@ export default defineConfig({
     ...NO_CACHES,
     globalSetup: ['test/support/global-setup.ts'],
     projects: [
+      project('core', 10_000, { isolate: false }),
       project('unit', 60_000),
       // Loading and warming up the engine takes seconds, so its files share their workers.
       project('features', 60_000, { globalSetup: BRIDGE, isolate: false }),

@@ -1,4 +1,5 @@
 // The npm scripts. Each sets up what it needs first, so this file and its imports use only Node itself.
+import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { hasDisplay, launch } from './launch.mjs';
 import { buildInstallers, packagingOptions } from './packaging/index.mjs';
@@ -9,6 +10,7 @@ import { installSystemPackages, PACKAGES } from './setup/system-packages.mjs';
 
 const NEEDS_SUDO = process.platform === 'linux' && !IS_ROOT;
 
+const VITEST = 'node_modules/vitest/vitest.mjs';
 const TOOLS = {
   'electron-vite': 'electron-vite/bin/electron-vite.js',
   vite: 'vite/bin/vite.js',
@@ -67,6 +69,25 @@ function namesOnlyUnitTests(args) {
   return filters.length > 0 && filters.every((filter) => /(^|[\\/])test[\\/]unit\b/.test(filter));
 }
 
+/** Sets up Electron to run scripts, with no addons and nothing that its window would need. */
+async function setUpRuntime() {
+  await installSystemPackages(PACKAGES.runtime);
+  await installDependencies();
+  return installRuntime();
+}
+
+/**
+ * The tests of the core need only a Node with `node:sqlite`. Electron's stands in for an older one.
+ * @param {'run' | 'watch'} mode
+ */
+function coreTests(mode) {
+  return async (/** @type {string[]} */ args) => {
+    await installDependencies();
+    const node = isBuiltin('node:sqlite') ? process.execPath : (await setUpRuntime()).path;
+    await runOnElectron('Vitest', [node, VITEST, mode, '--project', 'core', ...args], { servers: false });
+  };
+}
+
 /** @param {string[]} args */
 async function demo(args) {
   const runtime = await setUp('demo');
@@ -123,17 +144,12 @@ const TASKS = {
     const runtime = await setUp('tests');
     const unitOnly = namesOnlyUnitTests(args);
     if (!unitOnly) await build();
-    const command = [runtime.path, 'node_modules/vitest/vitest.mjs', 'run', ...args];
+    const command = [runtime.path, VITEST, 'run', ...args];
     await runOnElectron('Vitest', command, { servers: !unitOnly });
   },
-  'test:clients': againstServers(
-    'Vitest',
-    'tests',
-    'node_modules/vitest/vitest.mjs',
-    'run',
-    '-c',
-    'test/clients/vitest.config.ts',
-  ),
+  'test:core': coreTests('run'),
+  'test:watch': coreTests('watch'),
+  'test:clients': againstServers('Vitest', 'tests', VITEST, 'run', '-c', 'test/clients/vitest.config.ts'),
   async dist(args) {
     const options = packagingOptions(args);
     const runtime = await setUp('dist');
@@ -148,7 +164,7 @@ const TASKS = {
       await build();
       await buildInstallers(runtime, { fast: true, release: false });
     }
-    const vitest = ['node_modules/vitest/vitest.mjs', 'run', '-c', 'test/installed/vitest.config.ts'];
+    const vitest = [VITEST, 'run', '-c', 'test/installed/vitest.config.ts'];
     const rest = args.filter((arg) => arg !== '--built');
     await runOnElectron('Vitest', [runtime.path, ...vitest, ...rest], { servers: true });
   },
@@ -156,9 +172,7 @@ const TASKS = {
   endure: againstServers('The endurance run', 'tests', 'test/endurance/index.ts'),
   screenshots: againstServers('The screenshots', 'tests', 'scripts/screenshots.ts'),
   async 'policy:check'(args) {
-    await installSystemPackages(PACKAGES.runtime);
-    await installDependencies();
-    const runtime = await installRuntime();
+    const runtime = await setUpRuntime();
     await runOnElectron('The check', [runtime.path, 'scripts/policy-check.ts', ...args], { servers: false });
   },
   async lint() {
