@@ -1,4 +1,5 @@
 import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const BRIDGE = ['test/support/global-setup-bridge.ts'];
 
@@ -7,6 +8,18 @@ const NO_CACHES = { cache: false, fsModuleCache: false } as const;
 
 /** One more than the cores that the suite is sized for, since many tests wait. Projects do not inherit it. */
 const WORKERS = 3;
+
+/** The files of test/slow mostly wait. Spread among the others, they leave no core idle and hold up no end. */
+class SpreadSlowFiles extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const sorted = await super.sort(files);
+    const slow = sorted.filter((file) => file.project.name === 'slow');
+    const order = sorted.filter((file) => !slow.includes(file));
+    const gap = Math.floor(order.length / (slow.length + 1));
+    for (const [index, file] of slow.entries()) order.splice(index * gap, 0, file);
+    return order;
+  }
+}
 
 function project(
   name: string,
@@ -34,12 +47,15 @@ export default defineConfig({
     maxWorkers: WORKERS,
     ...NO_CACHES,
     globalSetup: ['test/support/global-setup.ts'],
+    sequence: { sequencer: SpreadSlowFiles },
     projects: [
       project('core', 10_000, { isolate: false }),
       project('unit', 60_000),
+      project('programs', 60_000),
       // Loading and warming up the engine takes seconds, so its files share their workers.
       project('features', 60_000, { globalSetup: BRIDGE, isolate: false }),
       project('e2e', 120_000, { globalSetup: BRIDGE }),
+      project('slow', 120_000, { globalSetup: BRIDGE }),
     ],
   },
 });

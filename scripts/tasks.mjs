@@ -7,6 +7,7 @@ import { Failure, IS_ROOT, main, ROOT, run, say } from './run.mjs';
 import { buildAddons, installDependencies } from './setup/dependencies.mjs';
 import { installRuntime } from './setup/runtime.mjs';
 import { installSystemPackages, PACKAGES } from './setup/system-packages.mjs';
+import { foldersLeftOut, foldersNamedBy, SERVER_FOLDERS, TEST_FOLDERS } from './test-folders.mjs';
 
 const NEEDS_SUDO = process.platform === 'linux' && !IS_ROOT;
 
@@ -61,14 +62,6 @@ function runOnElectron(name, command, needs) {
   return run(program, args, { name, env: { ...process.env, ...variables } });
 }
 
-/** @param {string[]} args */
-function namesOnlyUnitTests(args) {
-  const filters = args.filter(
-    (arg, index) => !arg.startsWith('-') && !/^-[^=]*$/.test(args[index - 1] ?? ''),
-  );
-  return filters.length > 0 && filters.every((filter) => /(^|[\\/])test[\\/]unit\b/.test(filter));
-}
-
 /** Sets up Electron to run scripts, with no addons and nothing that its window would need. */
 async function setUpRuntime() {
   await installSystemPackages(PACKAGES.runtime);
@@ -77,15 +70,50 @@ async function setUpRuntime() {
 }
 
 /**
- * The tests of the core need only a Node with `node:sqlite`. Electron's stands in for an older one.
- * @param {'run' | 'watch'} mode
+ * Does no more set-up than these folders of tests need, and gives the Node that runs them.
+ * @param {string[]} folders
  */
-function coreTests(mode) {
-  return async (/** @type {string[]} */ args) => {
-    await installDependencies();
-    const node = isBuiltin('node:sqlite') ? process.execPath : (await setUpRuntime()).path;
-    await runOnElectron('Vitest', [node, VITEST, mode, '--project', 'core', ...args], { servers: false });
-  };
+async function setUpTests(folders) {
+  if (folders.some((folder) => SERVER_FOLDERS.includes(folder))) {
+    const runtime = await setUp('tests');
+    await build();
+    return runtime.path;
+  }
+  if (folders.includes('programs')) await installSystemPackages(PACKAGES.tests);
+  await installDependencies();
+  // The core needs only a Node with SQLite. Electron's stands in for an older one.
+  const isCoreOnly = folders.every((folder) => folder === 'core');
+  return isCoreOnly && isBuiltin('node:sqlite') ? process.execPath : (await setUpRuntime()).path;
+}
+
+/**
+ * @param {'run' | 'watch'} mode
+ * @param {string[]} folders
+ * @param {string[]} args
+ */
+async function vitest(mode, folders, args) {
+  const others = TEST_FOLDERS.filter((folder) => !folders.includes(folder));
+  const excluded = others.map((folder) => `--exclude=test/${folder}/**`);
+  const servers = folders.some((folder) => SERVER_FOLDERS.includes(folder));
+  await runOnElectron('Vitest', [await setUpTests(folders), VITEST, mode, ...excluded, ...args], { servers });
+}
+
+/**
+ * Runs the tests that this computer can, and says last which it left out. `--all` fails instead.
+ * @param {string[]} args
+ */
+async function test(args) {
+  const rest = args.filter((arg) => arg !== '--all');
+  const wanted = foldersNamedBy(rest);
+  const { folders = [], reason = '' } = foldersLeftOut() ?? {};
+  const runnable = wanted.filter((folder) => !folders.includes(folder));
+  const leftOut = folders.filter((folder) => wanted.includes(folder)).map((folder) => `test/${folder}`);
+  if (leftOut.length === 0) return vitest('run', wanted, rest);
+
+  const names = new Intl.ListFormat('en-GB').format(leftOut);
+  if (args.includes('--all') || runnable.length === 0)
+    throw new Failure(`The tests in ${names} cannot run here. ${reason}`);
+  await vitest('run', runnable, rest).finally(() => say(`The tests in ${names} were NOT run. ${reason}`));
 }
 
 /** @param {string[]} args */
@@ -140,15 +168,9 @@ const TASKS = {
     await build();
     await launch(runtime.path, args);
   },
-  async test(args) {
-    const runtime = await setUp('tests');
-    const unitOnly = namesOnlyUnitTests(args);
-    if (!unitOnly) await build();
-    const command = [runtime.path, VITEST, 'run', ...args];
-    await runOnElectron('Vitest', command, { servers: !unitOnly });
-  },
-  'test:core': coreTests('run'),
-  'test:watch': coreTests('watch'),
+  test,
+  'test:core': (args) => vitest('run', ['core'], args),
+  'test:watch': (args) => vitest('watch', ['core'], args),
   'test:clients': againstServers('Vitest', 'tests', VITEST, 'run', '-c', 'test/clients/vitest.config.ts'),
   async dist(args) {
     const options = packagingOptions(args);

@@ -89,28 +89,43 @@ async function install(names) {
 }
 
 /**
+ * Where there is no dpkg, nothing counts as missing.
+ * @param {string[]} names
+ */
+function missingOf(names) {
+  const present = process.platform === 'linux' ? installedNames() : undefined;
+  const packages = present ? names.filter((name) => !present.has(name)) : [];
+  const services = packages.flatMap((name) => SERVICES.get(name) ?? []);
+  return { packages, newServices: services.filter((service) => !existsSync(`/etc/init.d/${service}`)) };
+}
+
+/**
+ * The command with which a user installs those that are missing, if any are.
+ * @param {string[]} names
+ */
+export function commandToInstall(names) {
+  const { packages, newServices } = missingOf(names);
+  if (packages.length === 0) return undefined;
+  return [
+    `sudo apt-get install --no-install-recommends ${packages.map(currentName).join(' ')}`,
+    ...(newServices.length > 0 ? [`sudo systemctl disable --now ${newServices.join(' ')}`] : []),
+  ].join(' && ');
+}
+
+/**
  * Installs what is missing when root on Debian. Anyone else gets the command to run.
  * @param {string[]} names
  */
 export async function installSystemPackages(names) {
-  const present = process.platform === 'linux' ? installedNames() : undefined;
-  if (!present) return;
-  const missing = names.filter((name) => !present.has(name));
-  if (missing.length === 0) return;
-
-  const services = missing.flatMap((name) => SERVICES.get(name) ?? []);
-  const newServices = services.filter((service) => !existsSync(`/etc/init.d/${service}`));
+  const { packages, newServices } = missingOf(names);
+  if (packages.length === 0) return;
   if (!IS_ROOT) {
-    const command = [
-      `sudo apt-get install --no-install-recommends ${missing.map(currentName).join(' ')}`,
-      ...(newServices.length > 0 ? [`sudo systemctl disable --now ${newServices.join(' ')}`] : []),
-    ];
     throw new Failure(
-      `Some system packages are missing. Run this, then try again:\n\n  ${command.join(' && ')}\n`,
+      `Some system packages are missing. Run this, then try again:\n\n  ${commandToInstall(names) ?? ''}\n`,
     );
   }
-  say(`Installing system packages: ${missing.join(' ')}`);
-  await install(missing);
+  say(`Installing system packages: ${packages.join(' ')}`);
+  await install(packages);
   // Otherwise they would start with the next boot.
   for (const service of newServices)
     await run('/usr/sbin/update-rc.d', [service, 'disable'], { stdio: ASIDE });

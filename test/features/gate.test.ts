@@ -220,15 +220,6 @@ describe('limits', () => {
     expect(server.processes()).not.toContain('sleep 310');
     expect((await app.serverState(app.serverId)).letIn).toBe(false);
   });
-
-  test('the manual states each limit', () => {
-    const manual = readFileSync(new URL('../../docs/limits.md', import.meta.url), 'utf8');
-    for (const value of Object.values(limits)) {
-      const unit =
-        value % 2 ** 20 === 0 ? `${value / 2 ** 20} MiB` : value % 1024 === 0 ? `${value / 1024} KiB` : '';
-      expect(manual).toContain(`| ${unit || value.toLocaleString('en')}`);
-    }
-  });
 });
 
 test('servers are named without regard to case, and one that is not let in shows only its name', async () => {

@@ -7,7 +7,7 @@ import type { TestProject } from 'vitest/node';
 
 declare module 'vitest' {
   export interface ProvidedContext {
-    /** The bundled bridge, built for this run. Only the engine and e2e projects have it. */
+    /** The bundled bridge, built for this run. Only the projects with servers have it. */
     bridgePath: string;
   }
 }

@@ -116,9 +116,7 @@ async function serve(folder: string, options: ServerOptions, undo: (() => Promis
 
 export async function startServer(options: ServerOptions = {}): Promise<TestServer> {
   if (process.platform !== 'linux' || process.getuid?.() !== 0) {
-    throw new Error(
-      'A test server needs root on Linux, for its namespaces. Run: sudo env "PATH=$PATH" npm test',
-    );
+    throw new Error('A test server needs root on Linux, for its namespaces. Run: sudo -v && npm test');
   }
   const folder = serverFolder();
   const undo = [() => rm(folder, { recursive: true, force: true })];

@@ -20,4 +20,4 @@ test("whatever wait_s says, a call answers within the client's default limit, an
   expect(read.headers.status).toBe('running');
   expect(sent.isError).toBe(false);
   expect(server.processes()).toEqual(expect.arrayContaining(['sleep 421', 'sleep 422', 'sleep 423']));
-}, 120_000);
+});

@@ -65,7 +65,7 @@ test('a password and then a slow code, behind a jump host, is asked once for all
   expect(readFileSync(`${path}/3`).equals(bytes)).toBe(true);
   expect(server.log().match(/Accepted keyboard-interactive/g)).toHaveLength(1);
   expect(app.desktop.notices).toHaveLength(1);
-}, 120_000);
+});
 
 test('a stored password is never sent as the code, and a wrong code is not asked for again', async ({
   during,

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
-import { loadPolicy } from '../../../main/engine/platform/policy/index.ts';
+import { loadPolicy } from '../../main/engine/platform/policy/index.ts';
 
 const { judge } = await loadPolicy();
 const SHELLS = ['bash', 'dash', 'busybox sh'];
