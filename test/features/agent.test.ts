@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { agentPlaces } from '../../main/engine/platform/hosts/keys/agent-places.ts';
+import { agentSockets } from '../../main/engine/platform/hosts/keys/agent-sockets.ts';
 import { agentAttempts, findAgent } from '../../main/engine/platform/hosts/keys/agent.ts';
 import { publicKeyOf } from '../../main/engine/platform/hosts/keys/index.ts';
 import { firstLine } from '../support/child.ts';
@@ -142,7 +142,7 @@ describe('finding the agent', () => {
   });
 
   test("looks at OpenSSH's pipe for Windows", async () => {
-    const places = await agentPlaces({ configured: '', env: {}, home: 'C:\\Users\\ann', platform: 'win32' });
+    const places = await agentSockets({ configured: '', env: {}, home: 'C:\\Users\\ann', platform: 'win32' });
     expect(places).toEqual(['\\\\.\\pipe\\openssh-ssh-agent']);
   });
 });

@@ -1,8 +1,9 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { during, formOf, letIn, passwordAttempts, startGatehouse } from '../support/engine.ts';
 import { startRelay } from '../support/relay.ts';
+import { scratchFolder } from '../support/scratch.ts';
 import { startServer, type TestServer } from '../support/sshd.ts';
 
 let [first, second, inner]: TestServer[] = [];
@@ -72,7 +73,13 @@ test('a jump host that does not forward says so', async () => {
 });
 
 test('a proxy command carries the connection, and its complaint is shown', async () => {
-  const app = await during(letIn(inner!, { proxyCommand: 'busybox nc "%h" %p' }));
+  // The program is on the PATH of the login shell alone.
+  const home = scratchFolder();
+  writeFileSync(join(home, 'tunnel'), '#!/bin/sh\nexec busybox nc "$@"\n', { mode: 0o755 });
+  for (const file of ['.profile', '.zshrc']) writeFileSync(join(home, file), 'export PATH="$PATH:$HOME"\n');
+  vi.stubEnv('HOME', home);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const app = await during(letIn(inner!, { proxyCommand: 'tunnel "%h" %p' }));
   expect((await app.exec('head -c 3000000 /dev/zero | wc -c')).body).toBe('3000000\n');
   const test = async (name: string, changes: object) =>
     (await app.trust(await app.addServer(inner!, { name, ...changes }))).message;

@@ -19,7 +19,7 @@ import {
   hostKeyOf,
   readPins,
   writePin,
-} from '../../main/engine/platform/hosts/ssh/known-hosts.ts';
+} from '../../main/engine/platform/transport/host-keys/known-hosts.ts';
 
 const top = mkdtempSync(join(tmpdir(), 'gatehouse-pins-'));
 let folder, file;

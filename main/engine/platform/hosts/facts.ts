@@ -18,15 +18,15 @@ for name in ${PROBED.join(' ')}; do command -v $name >/dev/null && printf '%s\\0
 
 /** A probe that was hindered throws, since whatever it missed would be taken for a lack of the server's. */
 export async function probeFacts(shell: Shell, hostKey: string): Promise<Facts> {
-  const heard = { began: false, said: '' };
+  const probe = { began: false, stderr: '' };
   const answer = await capture(shell, {
     text: PROBE,
-    began: () => (heard.began = true),
-    stderr: (chunk) => (heard.said = (heard.said + chunk.toString()).slice(-500)),
+    began: () => (probe.began = true),
+    stderr: (chunk) => (probe.stderr = (probe.stderr + chunk.toString()).slice(-500)),
   }).catch((error: unknown) => {
-    if (!heard.began || !(error instanceof ConnectionLost)) throw error;
+    if (!probe.began || !(error instanceof ConnectionLost)) throw error;
   });
-  const shortage = heard.said.split('\n').find((line) => OUT_OF_RESOURCES.test(line));
+  const shortage = probe.stderr.split('\n').find((line) => OUT_OF_RESOURCES.test(line));
   if (shortage) throw noShell(shortage);
   if (answer?.code !== 0) throw new NoShell('The login worked, but the shell ended at once. Try again.');
   const fields = answer.stdout.toString().split('\0');
@@ -52,7 +52,7 @@ export function plainFacts(hostKey: string, system = 'a system with no POSIX she
   return { ...unknown, posix: false, system, programs: new Set(), hostKey };
 }
 
-function keptForMs({ posix, programs }: Facts): number {
+function cacheMs({ posix, programs }: Facts): number {
   if (!posix) return 0;
   const lacks = !programs.has('tar') || !HASHERS.some((name) => programs.has(name));
   return lacks ? RECHECK_MS : Infinity;
@@ -62,23 +62,23 @@ function keptForMs({ posix, programs }: Facts): number {
 export class FactsCache {
   readonly #probe: () => Promise<Facts>;
   #probing: Promise<Facts> | undefined;
-  #kept: { facts: Facts; until: number } | undefined;
+  #cached: { facts: Facts; until: number } | undefined;
 
   constructor(probe: () => Promise<Facts>) {
     this.#probe = probe;
   }
 
   get(): Promise<Facts> {
-    if (this.#kept && performance.now() < this.#kept.until) return Promise.resolve(this.#kept.facts);
+    if (this.#cached && performance.now() < this.#cached.until) return Promise.resolve(this.#cached.facts);
     return (this.#probing ??= this.#probe()
       .then((facts) => {
-        this.#kept = { facts, until: performance.now() + keptForMs(facts) };
+        this.#cached = { facts, until: performance.now() + cacheMs(facts) };
         return facts;
       })
       .finally(() => (this.#probing = undefined)));
   }
 
   forget(): void {
-    this.#kept = undefined;
+    this.#cached = undefined;
   }
 }

@@ -1,6 +1,9 @@
 /** What the rest of the engine knows of a machine: it runs POSIX shell scripts, and may move files faster. */
-import { Refusal } from '../../../contract/refusal.ts';
+import { Refusal, withAdvice } from '../../../contract/refusal.ts';
+import type { FilePair } from '../transport/transport.ts';
 import type { Pty, PtyRequest } from './pty.ts';
+
+export { ConnectionLost, LoginRefused } from '../transport/transport.ts';
 
 export interface Script {
   /** Gatehouse's own shell text. Data goes in through `quote` and `printBytes` only. */
@@ -33,12 +36,6 @@ export interface Shell {
   release(): void;
 }
 
-/** Nobody can say how far the script got. */
-export class ConnectionLost extends Error {}
-
-/** The server turned the credential down. Trying it again could get this computer banned. */
-export class LoginRefused extends Refusal {}
-
 export interface Access {
   sudo?: boolean;
   /** With `sudo`, the account to act as in place of root. */
@@ -57,7 +54,10 @@ export interface Access {
 export const noPosixShell = () =>
   new Refusal(
     'unavailable',
-    'This server has no POSIX shell. Only remote_exec works on it, without cwd, env, sudo, detach, retry or guard_s; files, inspections and terminals do not.',
+    withAdvice(
+      'This server has no POSIX shell.',
+      'Only remote_exec works on it, without cwd, env, sudo, detach, retry or guard_s; files, inspections and terminals do not.',
+    ),
   );
 
 /** A command for the login shell itself, whatever that is. */
@@ -87,11 +87,6 @@ export interface Facts {
   statStyle: 'gnu' | 'bsd';
   /** Fingerprint of the key that the host showed. */
   hostKey: string;
-}
-
-export interface FilePair {
-  local: string;
-  remote: string;
 }
 
 export interface Host {

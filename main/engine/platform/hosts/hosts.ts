@@ -2,13 +2,13 @@ import { ownerMessageOf, Refusal } from '../../../contract/refusal.ts';
 import { isThisComputer, type Server } from '../../../contract/settings.ts';
 import type { ConnectionState, HostKeyQuestion } from '../../../contract/views.ts';
 import { accountOf, MOST_JUMPS } from '../store/servers.ts';
-import { logIn, type Dialler } from './dialler.ts';
-import { LoginRefused, type Facts, type Host } from './host.ts';
+import { fingerprint, type HostKey } from '../transport/host-keys/known-hosts.ts';
+import { HostKeyStore, UntrustedHostKey } from '../transport/host-keys/trust.ts';
+import { LoginRefused, type Transport } from '../transport/transport.ts';
+import type { Facts, Host } from './host.ts';
 import { LocalHost } from './local/local-host.ts';
-import type { Connection } from './ssh/connection.ts';
-import { fingerprint, type HostKey } from './ssh/known-hosts.ts';
+import { logIn, type LoginDeps } from './log-in.ts';
 import { SshHost } from './ssh/ssh-host.ts';
-import { Trust, Untrusted } from './ssh/trust.ts';
 import { sudoPasswordOf } from './sudo-password.ts';
 
 export interface Borrowed {
@@ -22,40 +22,40 @@ interface Entry {
   server: Server;
   host: SshHost | LocalHost;
   borrowers: number;
-  dialling: boolean;
+  connecting: boolean;
   failure: Refusal | undefined;
   linger?: NodeJS.Timeout;
 }
 
-interface HostsDeps extends Omit<Dialler, 'trust' | 'borrowJump'> {
+interface HostsDeps extends Omit<LoginDeps, 'hostKeys' | 'borrowJump'> {
   dataFolder: string;
   changed: () => void;
   /** Called after each login. */
   reached?: (server: Server, facts: Facts) => void;
 }
 
-/** How long a connection that cost the owner a code stays open for their next use of it. */
-const COSTLY_LINGER_MS = 600_000;
+/** How long a connection for which the owner typed a code stays open for their next use of it. */
+const INTERACTIVE_LINGER_MS = 600_000;
 
 const keyView = (key: HostKey) => ({ type: key.type, fingerprint: fingerprint(key) });
 const routeOf = (server: Server) =>
   JSON.stringify([accountOf(server), server.login, server.keyFile, server.jump, server.proxyCommand]);
-const isCostly = ({ host }: Entry) => host instanceof SshHost && host.costly;
+const hadInteractiveLogin = ({ host }: Entry) => host instanceof SshHost && host.interactiveLogin;
 
 /** Who is connected to which server. A connection lasts while somebody has borrowed it. */
 export class Hosts {
-  readonly #around: HostsDeps;
-  readonly #dialler: Dialler;
+  readonly #deps: HostsDeps;
+  readonly #loginDeps: LoginDeps;
   readonly #current = new Map<string, Entry>();
   readonly #all = new Set<Entry>();
   /** The last failure to connect. It outlives the connection, for the window to show. */
   readonly #failures = new Map<string, Refusal>();
   readonly #machineIds = new Map<string, string>();
 
-  constructor(around: HostsDeps) {
-    this.#around = around;
-    const trust = new Trust(around.dataFolder, around.account.home);
-    this.#dialler = { ...around, trust, borrowJump: (jump, signal) => this.#borrowJump(jump, signal) };
+  constructor(deps: HostsDeps) {
+    this.#deps = deps;
+    const hostKeys = new HostKeyStore(deps.dataFolder, deps.account.home);
+    this.#loginDeps = { ...deps, hostKeys, borrowJump: (jump, signal) => this.#borrowJump(jump, signal) };
   }
 
   /** `lingerMs` keeps the connection a while after it is given back, for an owner who is at work in the window. */
@@ -71,7 +71,7 @@ export class Hosts {
         else
           entry.linger = setTimeout(
             () => this.#close(entry),
-            isCostly(entry) ? COSTLY_LINGER_MS : lingerMs,
+            hadInteractiveLogin(entry) ? INTERACTIVE_LINGER_MS : lingerMs,
           ).unref();
       },
     };
@@ -83,33 +83,32 @@ export class Hosts {
    */
   renew(serverId: string, hops = 0): void {
     const entry = this.#current.get(serverId);
-    const server = this.#around.servers.find(serverId);
-    const worthKeeping = entry && (isCostly(entry) || (entry.dialling && this.isAsking(entry.server)));
+    const server = this.#deps.servers.find(serverId);
+    const worthKeeping =
+      entry && (hadInteractiveLogin(entry) || (entry.connecting && this.isAsking(entry.server)));
     if (worthKeeping && server && routeOf(server) === routeOf(entry.server)) return;
     this.#current.delete(serverId);
     this.#failures.delete(serverId);
     if (entry?.borrowers === 0) this.#close(entry);
     // The owner's act also frees a jump host that had turned its credential down.
     const jump = this.#current.get(server?.jump ?? '');
-    if (server?.jump && hops < MOST_JUMPS && !jump?.host.connected && !jump?.dialling)
+    if (server?.jump && hops < MOST_JUMPS && !jump?.host.connected && !jump?.connecting)
       this.renew(server.jump, hops + 1);
-    this.#around.changed();
+    this.#deps.changed();
   }
 
-  /** Tells the listener `isAsking` now and whenever it may have changed. Returns the way to stop. */
+  /** Tells the listener `isAsking` now and whenever it may have changed. Returns a function that unsubscribes. */
   watchAsking(server: Server, listener: (asking: boolean) => void): () => void {
-    const tell = () => listener(this.isAsking(server));
-    tell();
-    return this.#around.prompts.onChange(tell);
+    const notify = () => listener(this.isAsking(server));
+    notify();
+    return this.#deps.prompts.onChange(notify);
   }
 
-  /** Whether a login on the way to this server waits for the owner's answer. */
+  /** Whether a login to this server or its jump hosts waits for the owner's answer. */
   isAsking(server: Server): boolean {
-    const asking = this.#around.prompts.views
-      .filter((prompt) => prompt.login)
-      .map((prompt) => prompt.serverId);
+    const asking = this.#deps.prompts.views.filter((prompt) => prompt.login).map((prompt) => prompt.serverId);
     let hop: Server | undefined = server;
-    for (let hops = 0; hop && hops <= MOST_JUMPS; hops++, hop = this.#around.servers.find(hop.jump)) {
+    for (let hops = 0; hop && hops <= MOST_JUMPS; hops++, hop = this.#deps.servers.find(hop.jump)) {
       if (asking.includes(hop.id)) return true;
     }
     return false;
@@ -118,7 +117,7 @@ export class Hosts {
   state(serverId: string): ConnectionState {
     const entry = this.#current.get(serverId);
     if (entry?.host.connected) return { state: 'connected' };
-    if (entry?.dialling) return { state: 'connecting' };
+    if (entry?.connecting) return { state: 'connecting' };
     const failure = this.#failures.get(serverId);
     return failure
       ? { state: 'failed', code: failure.code, message: ownerMessageOf(failure) }
@@ -133,7 +132,7 @@ export class Hosts {
 
   question(serverId: string): HostKeyQuestion | null {
     const failure = this.#failures.get(serverId);
-    if (!(failure instanceof Untrusted)) return null;
+    if (!(failure instanceof UntrustedHostKey)) return null;
     return { presented: keyView(failure.presented), pinned: failure.pinned.map(keyView) };
   }
 
@@ -147,10 +146,10 @@ export class Hosts {
   /** Pins only the very key that the owner was shown. */
   async trust(server: Server, shown: string): Promise<void> {
     const failure = this.#failures.get(server.id);
-    if (!(failure instanceof Untrusted) || fingerprint(failure.presented) !== shown) {
+    if (!(failure instanceof UntrustedHostKey) || fingerprint(failure.presented) !== shown) {
       throw new Error('The server no longer shows that key. Test the connection again.');
     }
-    await this.#dialler.trust.pin(server, failure.presented);
+    await this.#loginDeps.hostKeys.pin(server, failure.presented);
   }
 
   closeAll(): void {
@@ -158,25 +157,26 @@ export class Hosts {
   }
 
   #create(server: Server): Entry {
-    const { secrets, prompts, account } = this.#around;
+    const { secrets, prompts, account } = this.#deps;
     const sudoPassword = sudoPasswordOf(server, secrets, prompts);
     const host = isThisComputer(server)
       ? new LocalHost(account.home, sudoPassword)
       : new SshHost({
-          dial: (trial, signal) => (trial ? logIn(this.#dialler, server, signal) : this.#dial(entry, signal)),
-          probed: (facts) => this.#noteMachine(server, facts),
+          connect: (trial, signal) =>
+            trial ? logIn(this.#loginDeps, server, signal) : this.#connect(entry, signal),
+          probed: (facts) => this.#recordMachineId(server, facts),
           sudoPassword,
         });
-    const entry: Entry = { server, host, borrowers: 0, dialling: false, failure: undefined };
+    const entry: Entry = { server, host, borrowers: 0, connecting: false, failure: undefined };
     this.#current.set(server.id, entry);
     this.#all.add(entry);
     return entry;
   }
 
-  #noteMachine(server: Server, facts: Facts): void {
-    this.#around.reached?.(server, facts);
+  #recordMachineId(server: Server, facts: Facts): void {
+    this.#deps.reached?.(server, facts);
     const { machineId } = facts;
-    const { servers, changed } = this.#around;
+    const { servers, changed } = this.#deps;
     this.#machineIds.set(server.id + accountOf(server), machineId);
     const isFirst = (now: Server | undefined) =>
       now?.machineId === '' && accountOf(now) === accountOf(server);
@@ -189,43 +189,43 @@ export class Hosts {
   }
 
   async #borrowJump(jump: Server, signal: AbortSignal) {
-    // It lingers, or each failed login behind it would cost the owner another code for it.
+    // It lingers, or each failed login behind it would ask the owner for its code again.
     const borrowed = this.borrow(jump, 1);
     try {
       if (!(borrowed.host instanceof SshHost))
         throw new Refusal('ssh_failed', 'This computer is no jump host.');
-      return { connection: await borrowed.host.connection(signal), giveBack: () => borrowed.giveBack() };
+      return { connection: await borrowed.host.connection(signal), release: () => borrowed.giveBack() };
     } catch (error) {
       borrowed.giveBack();
       throw error;
     }
   }
 
-  async #dial(entry: Entry, signal: AbortSignal): Promise<Connection> {
+  async #connect(entry: Entry, signal: AbortSignal): Promise<Transport> {
     const { id } = entry.server;
     const last = entry.failure ?? this.#failures.get(id);
     if (last instanceof LoginRefused) throw last;
     const question = this.#current.get(id) === entry && this.#failures.get(id);
-    entry.dialling = true;
+    entry.connecting = true;
     entry.failure = undefined;
-    this.#around.changed();
+    this.#deps.changed();
     try {
       // OpenSSH penalises an address that keeps leaving before the login, so an open question is judged from here.
-      if (question instanceof Untrusted)
-        await (await this.#dialler.trust.verifier(entry.server)).verify(question.presented);
-      const connection = await logIn(this.#dialler, entry.server, signal);
-      void connection.closed.then(this.#around.changed);
+      if (question instanceof UntrustedHostKey)
+        await (await this.#loginDeps.hostKeys.verifier(entry.server)).verify(question.presented);
+      const connection = await logIn(this.#loginDeps, entry.server, signal);
+      void connection.closed.then(this.#deps.changed);
       return connection;
     } catch (error) {
       if (error instanceof Refusal) entry.failure = error;
       throw error;
     } finally {
-      entry.dialling = false;
+      entry.connecting = false;
       if (this.#current.get(id) === entry) {
         if (entry.failure) this.#failures.set(id, entry.failure);
         else this.#failures.delete(id);
       }
-      this.#around.changed();
+      this.#deps.changed();
     }
   }
 
@@ -234,6 +234,6 @@ export class Hosts {
     this.#all.delete(entry);
     if (this.#current.get(entry.server.id) === entry) this.#current.delete(entry.server.id);
     entry.host.close();
-    this.#around.changed();
+    this.#deps.changed();
   }
 }

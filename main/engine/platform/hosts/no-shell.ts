@@ -19,7 +19,7 @@ export class StaleLogin extends NoShell {}
 export const OUT_OF_RESOURCES =
   /\bv?fork\b|temporarily unavailable|cannot allocate|out of memory|too many (open files|logins|processes)|no more processes/i;
 const EXPIRED = /password change required|password has expired|required to change your password/i;
-const SHUT_OUT = /^\s*$|currently not available|sftp connections only|please login as|not a terminal/i;
+const LOGIN_DISABLED = /^\s*$|currently not available|sftp connections only|please login as|not a terminal/i;
 
 export const START_UP_ADVICE =
   "The cause may be the account's shell, or a start-up file such as ~/.bashrc that starts another program.";
@@ -36,7 +36,7 @@ export function noShell(output: string): NoShell {
       `The server could not start a shell: the account is at its limit of processes or open files, or memory is short. That may pass, so try again.${said}`,
     );
   }
-  return new (SHUT_OUT.test(output) ? NoShell : OtherShell)(
+  return new (LOGIN_DISABLED.test(output) ? NoShell : OtherShell)(
     `The login worked, but the account got no POSIX shell (sh).${said} ${START_UP_ADVICE}`,
   );
 }

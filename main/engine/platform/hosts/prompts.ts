@@ -21,7 +21,7 @@ export class Prompts {
     };
   }
 
-  /** Returns the way to stop listening. */
+  /** Returns a function that unsubscribes. */
   onChange(listener: () => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);

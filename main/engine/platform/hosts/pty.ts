@@ -1,14 +1,11 @@
-export interface Size {
-  cols: number;
-  rows: number;
-}
+import type { Size } from '../transport/transport.ts';
 
 export interface PtyRequest {
   size: Size;
   /** A program and its arguments, none with a quote, backslash, `!` or line break. Default: the login shell. */
   run?: string[];
   output: (chunk: Buffer) => void;
-  /** Called once, after the last output. `lost` is for a connection that ended without a word. */
+  /** Called once, after the last output. `lost` is for a connection that ended without an exit status. */
   ended: (end: { code: number | null; signal: string | null; lost: boolean }) => void;
 }
 
@@ -16,7 +13,7 @@ export interface PtyRequest {
 export interface Pty {
   write(data: string | Buffer): void;
   resize(size: Size): void;
-  /** Holds the program back, once the buffers on the way are full. */
+  /** Holds the program back, once the buffers in between are full. */
   pause(): void;
   resume(): void;
   /** Hangs up. */

@@ -8,30 +8,30 @@ import { onAbort, reasonOf } from '../async/signals.ts';
 const ANSWER_MS = 30_000;
 const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
-export interface Target {
+export interface SudoTarget {
   name: string;
   uid: number;
 }
 
-export type Verdict =
+export type SudoResult =
   'entered' | 'wants_password' | 'wrong_password' | 'wants_terminal' | 'no_program' | 'refused' | 'silent';
 
 export class SudoDialogue {
   /** Whether the password went out. */
   sent = false;
   readonly #mark = randomBytes(12).toString('hex');
-  readonly #target: Target;
-  #out = '';
-  #said = '';
+  readonly #target: SudoTarget;
+  #stdout = '';
+  #stderr = '';
   #pid: string | undefined;
 
-  constructor(target: Target) {
+  constructor(target: SudoTarget) {
     this.#target = target;
   }
 
   /** The last that sudo and the login modules said. */
-  get words(): string {
-    const all = `${this.#out}\n${this.#said}`.replaceAll(new RegExp(`${this.#mark}(\\?|.*)`, 'g'), '');
+  get lastOutput(): string {
+    const all = `${this.#stdout}\n${this.#stderr}`.replaceAll(new RegExp(`${this.#mark}(\\?|.*)`, 'g'), '');
     return all.trim().split(/\n+/).slice(-3).join(' ').replace(/\.$/, '');
   }
 
@@ -44,12 +44,12 @@ export class SudoDialogue {
     const clean = `env -i PATH=${SYSTEM_PATH} \${LANG:+"LANG=$LANG"}`;
     // -k ignores and leaves no cached login, so the assistant's own `sudo` gains nothing from this one.
     const sudo = `env LC_ALL=C sudo -k -H ${passwordless ? '-n' : `-S -p '${mark}?'`} ${as} -- sh ${shell}`;
-    const ways = Object.entries({
+    const attempts = Object.entries({
       ...(from.root && { runuser: `${clean} runuser ${as} -- sh ${shell}` }),
       sudo,
       ...(from.root && { su: `${clean} su -s /bin/sh ${name} ${shell}` }),
     }).map(([program, start]) => `command -v ${program} >/dev/null && exec ${start}`);
-    return `{ echo "${mark}=$$"; ${ways.join('; ')}; echo ${mark}-; exit; }\n`;
+    return `{ echo "${mark}=$$"; ${attempts.join('; ')}; echo ${mark}-; exit; }\n`;
   }
 
   /**
@@ -64,21 +64,21 @@ export class SudoDialogue {
   }
 
   /** Sends the password once at most, and only when sudo asks. */
-  follow(shell: FramedShell, password: string | undefined, signal: AbortSignal): Promise<Verdict> {
+  follow(shell: FramedShell, password: string | undefined, signal: AbortSignal): Promise<SudoResult> {
     const mark = this.#mark;
-    const { promise, resolve, reject } = Promise.withResolvers<Verdict>();
+    const { promise, resolve, reject } = Promise.withResolvers<SudoResult>();
     const timer = setTimeout(() => resolve('silent'), ANSWER_MS);
     const answered = shell.connection.expectAnswer();
     // Until its process id is known, sudo could not be ended without a failure being counted.
     const stopListening = onAbort(signal, (reason) => this.#pid && reject(reason));
 
-    const heard = () => {
-      this.#pid ??= new RegExp(`${mark}=(\\d+)\n`).exec(this.#out)?.[1];
-      const uid = new RegExp(`${mark}!(.*)\n`).exec(this.#out)?.[1];
-      const prompts = this.#said.split(`${mark}?`).length - 1;
+    const onOutput = () => {
+      this.#pid ??= new RegExp(`${mark}=(\\d+)\n`).exec(this.#stdout)?.[1];
+      const uid = new RegExp(`${mark}!(.*)\n`).exec(this.#stdout)?.[1];
+      const prompts = this.#stderr.split(`${mark}?`).length - 1;
       if (signal.aborted && this.#pid) reject(reasonOf(signal));
       else if (uid !== undefined) resolve(uid === String(this.#target.uid) ? 'entered' : 'refused');
-      else if (this.#out.includes(`${mark}-\n`)) resolve('no_program');
+      else if (this.#stdout.includes(`${mark}-\n`)) resolve('no_program');
       else if (prompts === 0 || this.#pid === undefined) return;
       else if (password === undefined) resolve('wants_password');
       else if (prompts > 1) resolve('wrong_password');
@@ -91,17 +91,17 @@ export class SudoDialogue {
     };
     shell.listen({
       stdout: (chunk) => {
-        this.#out = (this.#out + chunk.toString()).slice(-4000);
-        heard();
+        this.#stdout = (this.#stdout + chunk.toString()).slice(-4000);
+        onOutput();
       },
       stderr: (chunk) => {
-        this.#said = (this.#said + chunk.toString()).slice(-4000);
-        heard();
+        this.#stderr = (this.#stderr + chunk.toString()).slice(-4000);
+        onOutput();
       },
-      gone: (exit) => {
-        if (!exit && !this.#said) reject(new ConnectionLost('The connection to the server was lost.'));
-        else if (/must have a tty/.test(this.#said)) resolve('wants_terminal');
-        else resolve(this.sent && /incorrect password/.test(this.#said) ? 'wrong_password' : 'refused');
+      closed: (exit) => {
+        if (!exit && !this.#stderr) reject(new ConnectionLost('The connection to the server was lost.'));
+        else if (/must have a tty/.test(this.#stderr)) resolve('wants_terminal');
+        else resolve(this.sent && /incorrect password/.test(this.#stderr) ? 'wrong_password' : 'refused');
       },
     });
     return promise.finally(() => {

@@ -6,10 +6,10 @@ import type { SudoPassword } from './sudo.ts';
 
 /** The sudo password that is stored, else the login password, else the owner's answer. None is tried twice. */
 export function sudoPasswordOf(server: Server, secrets: Secrets, prompts: Prompts): SudoPassword {
-  let turnedDown = false;
+  let rejected = false;
   let typed: { value: string; remember: boolean } | undefined;
   return {
-    held: () => (turnedDown ? undefined : (secrets.get(server, 'sudo') ?? secrets.get(server, 'password'))),
+    stored: () => (rejected ? undefined : (secrets.get(server, 'sudo') ?? secrets.get(server, 'password'))),
     async ask({ signal, awaitingOwner, user = 'root' }) {
       awaitingOwner?.(true);
       const answer = await prompts
@@ -17,7 +17,7 @@ export function sudoPasswordOf(server: Server, secrets: Secrets, prompts: Prompt
           {
             serverId: server.id,
             title: `${server.name} asks for the sudo password`,
-            text: `${turnedDown ? 'The last password was not accepted. ' : ''}Type the password of "${server.user}" so that this can run as ${user}. The assistant never sees it.`,
+            text: `${rejected ? 'The last password was not accepted. ' : ''}Type the password of "${server.user}" so that this can run as ${user}. The assistant never sees it.`,
           },
           signal,
         )
@@ -32,10 +32,10 @@ export function sudoPasswordOf(server: Server, secrets: Secrets, prompts: Prompt
       typed = answer;
       return answer.value;
     },
-    judged(password, right) {
-      turnedDown = !right;
+    report(password, accepted) {
+      rejected = !accepted;
       // Held only now, or a typo would be sent again after the next login.
-      if (right && password === typed?.value) {
+      if (accepted && password === typed?.value) {
         secrets.hold(server, 'sudo', password);
         if (typed.remember) void secrets.set(server, 'sudo', password);
       }

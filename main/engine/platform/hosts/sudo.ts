@@ -1,52 +1,55 @@
-import { factsOf, Refusal } from '../../../contract/refusal.ts';
+import { Refusal, withAdvice, type Wording } from '../../../contract/refusal.ts';
 import { KeyedMutex } from '../async/keyed-mutex.ts';
 import { onAbort } from '../async/signals.ts';
 import { capture } from '../shell/capture.ts';
 import type { FramedShell } from '../shell/framed-shell.ts';
 import { quote } from '../shell/quote.ts';
 import type { Access, Facts, Host } from './host.ts';
-import { SudoDialogue, type Target, type Verdict } from './sudo-dialogue.ts';
+import { SudoDialogue, type SudoTarget, type SudoResult } from './sudo-dialogue.ts';
 
 export interface SudoPassword {
   /** One that Gatehouse has, and that sudo has not turned down. */
-  held(): string | undefined;
+  stored(): string | undefined;
   /** Asks the owner, and throws if they give none. */
   ask(access: Access): Promise<string>;
-  judged(password: string, right: boolean): void;
+  report(password: string, accepted: boolean): void;
 }
 
 interface Request {
   access: Access;
-  target: Target;
+  target: SudoTarget;
   root: boolean;
 }
 
 const KILL_MS = 10_000;
 
-const failed = ({ user = 'root' }: Access, cause: string) =>
-  new Refusal('sudo_failed', {
-    owner: `${factsOf(cause)} Nothing ran as ${user}.`,
-    assistant: `${cause} Nothing ran as ${user}.`,
-  });
+function failed({ user = 'root' }: Access, cause: string | Wording): Refusal {
+  const { owner, assistant } = typeof cause === 'string' ? { owner: cause, assistant: cause } : cause;
+  const outcome = `Nothing ran as ${user}.`;
+  return new Refusal('sudo_failed', { owner: `${owner} ${outcome}`, assistant: `${assistant} ${outcome}` });
+}
 
-function causeOf(verdict: Verdict, words: string, { root }: Request): string {
-  switch (verdict) {
+function causeOf(result: SudoResult, output: string, { root }: Request): string | Wording {
+  switch (result) {
     case 'wrong_password':
-      return 'sudo did not accept the password, and Gatehouse tried it only once. It is wrong, or the account is locked for a while after earlier failures. The next call with sudo asks the owner for it in the window.';
+      return withAdvice(
+        'sudo did not accept the password, and Gatehouse tried it only once. It is wrong, or the account is locked for a while after earlier failures.',
+        'The next call with sudo asks the owner for it in the window.',
+      );
     case 'no_program':
       return root
         ? 'This server has none of runuser, sudo and su. One of them must be installed.'
         : 'This server has no sudo. It must be installed, or Gatehouse must log in as root.';
     case 'silent':
-      return `sudo did not answer. It said: ${words}.`;
+      return `sudo did not answer. It said: ${output}.`;
     default:
       return root
-        ? `The server refused: ${words}.`
-        : `sudo refused: ${words}. This account may lack the sudo rights for that.`;
+        ? `The server refused: ${output}.`
+        : `sudo refused: ${output}. This account may lack the sudo rights for that.`;
   }
 }
 
-async function lookUp(shell: FramedShell, name: string, signal: AbortSignal): Promise<Target> {
+async function lookUp(shell: FramedShell, name: string, signal: AbortSignal): Promise<SudoTarget> {
   const { stdout, code, stderr } = await capture(shell, { text: `id -u -- ${quote(name)}`, signal });
   const uid = stdout.toString().trim();
   if (name && code === 0 && /^\d+$/.test(uid)) return { name, uid: Number(uid) };
@@ -60,8 +63,8 @@ export class Sudo {
   readonly #password: SudoPassword;
   readonly #host: Host;
   readonly #openShell: (access: Access) => Promise<FramedShell>;
-  readonly #turns = new KeyedMutex();
-  /** The accounts for which sudo wanted no password the last time, so that calls need not take turns. */
+  readonly #mutex = new KeyedMutex();
+  /** The accounts for which sudo wanted no password the last time, so that calls need not queue. */
   readonly #passwordless = new Set<string>();
   #needsTerminal = false;
   #lastFailure: Refusal | undefined;
@@ -75,7 +78,7 @@ export class Sudo {
   /** A shell of the account that is asked for, and never of another. */
   async shellFor(access: Access, facts: Facts): Promise<FramedShell> {
     const earlier = this.#lastFailure;
-    // Outside the turn, or a call that waits for room would hold up the one that makes room.
+    // Outside the mutex, or a call that waits for a channel would hold up the one that frees a channel.
     const shell = await this.#openShell(access);
     if (!access.sudo && access.user === undefined) return shell;
     try {
@@ -85,21 +88,22 @@ export class Sudo {
           : await lookUp(shell, access.user, access.signal);
       if (target.uid === facts.uid) return shell;
       const request = { access, target, root: facts.uid === 0 };
-      const free = request.root || access.passwordless === true || this.#passwordless.has(target.name);
-      const entered = free ? await this.#attempt(shell, request, undefined) : undefined;
-      return entered ?? (await this.#withPassword(free ? undefined : shell, request, earlier));
+      const needsNoPassword =
+        request.root || access.passwordless === true || this.#passwordless.has(target.name);
+      const entered = needsNoPassword ? await this.#attempt(shell, request, undefined) : undefined;
+      return entered ?? (await this.#withPassword(needsNoPassword ? undefined : shell, request, earlier));
     } catch (error) {
       shell.release();
       throw error;
     }
   }
 
-  /** Calls take turns, and a password that is wrong or declined ends those in line: one attempt in all. */
+  /** Calls run one at a time, and a password that is wrong or declined ends those that wait: one attempt in all. */
   #withPassword(unused: FramedShell | undefined, request: Request, earlier: Refusal | undefined) {
     const { access } = request;
-    return this.#turns.run('', access.signal, async () => {
+    return this.#mutex.run('', access.signal, async () => {
       if (this.#lastFailure && this.#lastFailure !== earlier) throw this.#lastFailure;
-      let entered = await this.#attempt(unused, request, this.#password.held());
+      let entered = await this.#attempt(unused, request, this.#password.stored());
       while (!entered) {
         // No sudo runs meanwhile, so neither its time limit nor a lost connection counts as a failure.
         const password = await this.#password.ask(access).catch((error: unknown) => {
@@ -124,25 +128,25 @@ export class Sudo {
     const dialogue = new SudoDialogue(target);
     const line = dialogue.line(request, access.passwordless ?? false);
     const onTerminal = this.#needsTerminal;
-    let verdict: Verdict | undefined;
+    let result: SudoResult | undefined;
     try {
       if (onTerminal) await this.#startOnTerminal(shell, line, access);
       else shell.write(line);
-      verdict = await dialogue.follow(shell, password, access.signal);
+      result = await dialogue.follow(shell, password, access.signal);
     } finally {
-      if (verdict !== 'entered') await this.#abandon(shell, dialogue);
+      if (result !== 'entered') await this.#abandon(shell, dialogue);
     }
-    if (password !== undefined && dialogue.sent && (verdict === 'entered' || verdict === 'wrong_password'))
-      this.#password.judged(password, verdict === 'entered');
-    if (verdict === 'entered' && !dialogue.sent) this.#passwordless.add(target.name);
+    if (password !== undefined && dialogue.sent && (result === 'entered' || result === 'wrong_password'))
+      this.#password.report(password, result === 'entered');
+    if (result === 'entered' && !dialogue.sent) this.#passwordless.add(target.name);
     else this.#passwordless.delete(target.name);
 
-    if (verdict === 'entered') return shell;
-    if (verdict === 'wants_password') return undefined;
-    this.#needsTerminal = verdict === 'wants_terminal';
+    if (result === 'entered') return shell;
+    if (result === 'wants_password') return undefined;
+    this.#needsTerminal = result === 'wants_terminal';
     if (this.#needsTerminal && !onTerminal) return this.#attempt(undefined, request, password);
-    const failure = failed(access, causeOf(verdict, dialogue.words, request));
-    if (dialogue.sent && verdict !== 'refused') this.#lastFailure = failure;
+    const failure = failed(access, causeOf(result, dialogue.lastOutput, request));
+    if (dialogue.sent && result !== 'refused') this.#lastFailure = failure;
     throw failure;
   }
 

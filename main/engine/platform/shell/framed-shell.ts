@@ -1,35 +1,19 @@
 import { randomBytes } from 'node:crypto';
-import type { EventEmitter } from 'node:events';
-import type { Readable, Writable } from 'node:stream';
 import { errorOf } from '../../../contract/refusal.ts';
 import { ConnectionLost, type Exit, type Script, type Shell } from '../hosts/host.ts';
 import { onAbort, unlessAborted } from '../async/signals.ts';
+import type { Channel, Transport } from '../transport/transport.ts';
 import { Frame } from './frame.ts';
 import { noShell, StaleLogin } from '../hosts/no-shell.ts';
 
 /** What a shell's streams travel over. */
-export interface Wire {
-  readonly alive: boolean;
-  /** Gives the wire up if it stays wholly silent until the returned function is called. */
-  expectAnswer(): () => void;
-  /** Pending while so much waits to be sent that more would hold up the wire's other users. */
-  uncongested?(): Promise<unknown> | undefined;
-}
+type ShellConnection = Pick<Transport, 'alive' | 'expectAnswer'> & Partial<Pick<Transport, 'backpressure'>>;
 
-export interface ShellStreams {
-  stdin: Writable;
-  stdout: Readable;
-  stderr: Readable;
-  /** Emits `exit` with the code and the signal, `close` and `error`. */
-  events: EventEmitter;
-  close(): void;
-}
-
-export interface Listener {
+interface Listener {
   stdout(chunk: Buffer): void;
   stderr(chunk: Buffer): void;
   /** `exit` is undefined when the server never said how the shell ended. */
-  gone(exit: Exit | undefined): void;
+  closed(exit: Exit | undefined): void;
 }
 
 /** How long output may trail the shell's death when a child keeps the channel open. */
@@ -51,41 +35,42 @@ printf '\\036%s %s %s\\n' ${mark} "$?" "$gh_note"; printf '\\036%s\\n' ${mark} >
 }
 
 /** A `sh` at the far end of a channel, which takes scripts on its standard input, one at a time. */
-export class FramedShell<Carrier extends Wire = Wire> implements Shell {
-  readonly connection: Carrier;
+export class FramedShell<Connection extends ShellConnection = ShellConnection> implements Shell {
+  readonly connection: Connection;
   /** False once it holds state or privilege. */
   reusable = true;
-  readonly #streams: ShellStreams;
+  readonly #channel: Channel;
   readonly #recycle: () => void;
   readonly #ended = new AbortController();
   #listener: Listener | undefined;
   #exit: Exit | undefined;
-  #unheard = '';
-  #fed = false;
+  #strayOutput = '';
+  #inputSent = false;
 
-  constructor(connection: Carrier, streams: ShellStreams, recycle: () => void) {
+  constructor(connection: Connection, channel: Channel, recycle: () => void) {
     this.connection = connection;
-    this.#streams = streams;
+    this.#channel = channel;
     this.#recycle = recycle;
-    const unheard = (chunk: Buffer) => (this.#unheard = (this.#unheard + chunk.toString()).slice(-500));
-    streams.stdout.on('data', (chunk: Buffer) =>
-      this.#listener ? this.#listener.stdout(chunk) : unheard(chunk),
+    const strayOutput = (chunk: Buffer) =>
+      (this.#strayOutput = (this.#strayOutput + chunk.toString()).slice(-500));
+    channel.stdout.on('data', (chunk: Buffer) =>
+      this.#listener ? this.#listener.stdout(chunk) : strayOutput(chunk),
     );
-    streams.stderr.on('data', (chunk: Buffer) =>
-      this.#listener ? this.#listener.stderr(chunk) : unheard(chunk),
+    channel.stderr.on('data', (chunk: Buffer) =>
+      this.#listener ? this.#listener.stderr(chunk) : strayOutput(chunk),
     );
-    streams.events.on('exit', (code: number | null, signal?: string | null) => {
+    channel.events.on('exit', (code: number | null, signal?: string | null) => {
       this.#exit = { code, signal: signal ?? null, note: '' };
-      // It has printed all, as it does after input. On a slow line the news of its exit overtakes that.
-      if (this.#fed && code === 0) return;
+      // It has printed all, as it does after input. On a slow line its exit status overtakes that.
+      if (this.#inputSent && code === 0) return;
       setTimeout(() => {
         // Something still holds the output, and that may be the script itself.
         this.#exit = { code, signal: null, note: '' };
         this.close();
       }, DRAIN_MS).unref();
     });
-    streams.events.on('error', () => this.close());
-    streams.events.on('close', (code?: number | null) => {
+    channel.events.on('error', () => this.close());
+    channel.events.on('close', (code?: number | null) => {
       // A shell that ends at once may have done so before anybody listened.
       if (typeof code === 'number') this.#exit ??= { code, signal: null, note: '' };
       setImmediate(() => this.close());
@@ -102,11 +87,11 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
 
   listen(listener: Listener | undefined): void {
     this.#listener = listener;
-    if (this.ended.aborted) listener?.gone(this.#exit);
+    if (this.ended.aborted) listener?.closed(this.#exit);
   }
 
   write(text: string): void {
-    if (this.open) this.#streams.stdin.write(text);
+    if (this.open) this.#channel.stdin.write(text);
   }
 
   /** Unless the shell condition `loginIsCurrent` holds, nothing runs and `StaleLogin` is thrown. */
@@ -123,7 +108,7 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
         reject(errorOf(error));
         this.close();
       };
-      const finishIfWhole = () => {
+      const finishIfComplete = () => {
         if (out.closing === undefined || err.closing === undefined) return;
         const [code, note = ''] = out.closing.split(' ');
         this.#listener = undefined;
@@ -137,26 +122,26 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
             answered();
             script.began?.(Number(out.opening));
             // Sent only now: a shell reads ahead, and would take the input for more script.
-            if (script.input) this.#feed(script.input).catch(fail);
+            if (script.input) this.#sendInput(script.input).catch(fail);
           }
           const work = bytes.length > 0 ? script.stdout?.(bytes) : undefined;
           if (work instanceof Promise) {
-            this.#streams.stdout.pause();
-            consumed = work.then(() => this.#streams.stdout.resume(), fail);
+            this.#channel.stdout.pause();
+            consumed = work.then(() => this.#channel.stdout.resume(), fail);
           }
-          finishIfWhole();
+          finishIfComplete();
         },
         stderr: (chunk) => {
           const bytes = err.push(chunk);
           if (bytes.length > 0) script.stderr?.(bytes);
-          finishIfWhole();
+          finishIfComplete();
         },
-        gone: (exit) => {
+        closed: (exit) => {
           if (out.preamble.includes(`stale-${mark}`)) reject(new StaleLogin('The login is out of date.'));
           // A signal may also have swallowed the opening line of a script that ran.
           else if (exit?.signal) resolve(exit);
           else if (exit && out.opening === undefined)
-            reject(noShell(this.#unheard + out.preamble + err.preamble));
+            reject(noShell(this.#strayOutput + out.preamble + err.preamble));
           else reject(new ConnectionLost('The connection to the server was lost.'));
         },
       });
@@ -168,14 +153,14 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
     });
   }
 
-  async #feed(input: AsyncIterable<Uint8Array>): Promise<void> {
-    this.#fed = true;
+  async #sendInput(input: AsyncIterable<Uint8Array>): Promise<void> {
+    this.#inputSent = true;
     for await (const chunk of input) {
-      await this.connection.uncongested?.();
+      await this.connection.backpressure?.();
       if (!this.open) return;
-      await unlessAborted(new Promise((sent) => this.#streams.stdin.write(chunk, sent)), this.ended);
+      await unlessAborted(new Promise((sent) => this.#channel.stdin.write(chunk, sent)), this.ended);
     }
-    this.#streams.stdin.end();
+    this.#channel.stdin.end();
   }
 
   release(): void {
@@ -187,9 +172,9 @@ export class FramedShell<Carrier extends Wire = Wire> implements Shell {
     if (this.ended.aborted) return;
     const listener = this.#listener;
     this.#listener = undefined;
-    listener?.gone(this.#exit);
+    listener?.closed(this.#exit);
     this.#ended.abort(CLOSED);
-    this.#streams.stdout.resume();
-    if (this.connection.alive) this.#streams.close();
+    this.#channel.stdout.resume();
+    if (this.connection.alive) this.#channel.close();
   }
 }

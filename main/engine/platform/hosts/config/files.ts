@@ -48,9 +48,10 @@ class ConfigReader {
     let block: Block = { opening: undefined, entries: [] };
     const blocks = [block];
     for (const line of await this.#lines(file)) {
-      if (!isKnown(line.keyword)) this.notes.add(`The setting on ${line.place} is unknown and was left out.`);
+      if (!isKnown(line.keyword))
+        this.notes.add(`The setting on ${line.location} is unknown and was left out.`);
       else if (line.words.length === 0 && line.keyword !== 'proxycommand') {
-        this.notes.add(`The setting on ${line.place} has no value, or a quote that is not closed.`);
+        this.notes.add(`The setting on ${line.location} has no value, or a quote that is not closed.`);
       }
       if (line.keyword === 'host' || line.keyword === 'match') {
         this.openings.push(line);
@@ -81,7 +82,7 @@ class ConfigReader {
     return lines;
   }
 
-  async #include({ words, place }: Line, parents: string[]): Promise<Block[]> {
+  async #include({ words, location }: Line, parents: string[]): Promise<Block[]> {
     const files: Block[] = [];
     for (const pattern of words) {
       for (const path of await this.#matching(pattern)) {
@@ -89,7 +90,7 @@ class ConfigReader {
           files.push({ opening: undefined, entries: await this.read(path, parents) });
         } catch (error) {
           if (error instanceof TooLarge) throw error;
-          this.notes.add(`${path}, included on ${place}, was left out: ${causeOf(error)}.`);
+          this.notes.add(`${path}, included on ${location}, was left out: ${causeOf(error)}.`);
         }
       }
     }

@@ -1,4 +1,4 @@
-// One machine on the way, with its paths expanded and its values checked.
+// One machine of a route, with its paths expanded and its values checked.
 import { isIP } from 'node:net';
 import { hostname, userInfo } from 'node:os';
 import { resolve } from 'node:path';
@@ -34,7 +34,7 @@ function expand(text: string, tokens: Record<string, string>) {
   const token = /%.?|\$\{\w*\}/g;
   return {
     text: text.replace(token, (name) => tokens[name] ?? name),
-    whole: (text.match(token) ?? []).every((name) => name in tokens),
+    complete: (text.match(token) ?? []).every((name) => name in tokens),
   };
 }
 
@@ -43,7 +43,7 @@ function problemOf(settings: Settings, port: string): string | undefined {
     ({ keyword, words, rest }) =>
       isUsed(keyword) && (keyword === 'proxycommand' ? !rest : words.length !== 1 || !words[0]),
   );
-  if (broken) return `The setting on ${broken.place} needs exactly one value, in quotes if it has spaces.`;
+  if (broken) return `The setting on ${broken.location} needs exactly one value, in quotes if it has spaces.`;
   if (!/^\d+$/.test(port) || Number(port) < 1 || Number(port) > 65535) {
     return `The port "${port}" is not a number from 1 to 65535.`;
   }
@@ -76,13 +76,13 @@ export function resolveHop(config: Config, target: Target): ResolvedHop {
     '${USER}': me.user,
   };
   // As from OpenSSH 10, which fills in the User line but not a name that stands beside the host.
-  const { text: user, whole } =
-    target.user === undefined ? expand(settings.user, forUser) : { text: target.user, whole: true };
+  const { text: user, complete } =
+    target.user === undefined ? expand(settings.user, forUser) : { text: target.user, complete: true };
   const tokens = { ...forUser, '%r': user };
   const unused = [...settings.lines].flatMap((line) => unusedSentence(line) ?? []);
-  for (const { place } of settings.undecided) {
+  for (const { location } of settings.undecided) {
     unused.push(
-      `The Match block on ${place} is not used: it depends on a command or another condition that Gatehouse does not check.`,
+      `The Match block on ${location} is not used: it depends on a command or another condition that Gatehouse does not check.`,
     );
   }
 
@@ -91,7 +91,7 @@ export function resolveHop(config: Config, target: Target): ResolvedHop {
   function files(keyword: string): string[] {
     const paths = settings.values(keyword).flatMap((path) => {
       if (path.toLowerCase() === 'none') return [];
-      const { text, whole: filled } = expandPath(path);
+      const { text, complete: filled } = expandPath(path);
       // ssh starts a relative path in the terminal's folder, and a terminal opens in the home folder.
       if (filled && !text.startsWith('~')) return resolve(me.home, text);
       unused.push(`The file ${path} is not used: Gatehouse cannot fill in part of its name.`);
@@ -114,7 +114,7 @@ export function resolveHop(config: Config, target: Target): ResolvedHop {
     proxyCommand: route?.keyword === 'proxycommand' ? route.rest : undefined,
   };
   const proxyJump = route?.keyword === 'proxyjump' ? expand(route.words[0] ?? '', tokens).text : undefined;
-  const unfilled = whole
+  const unfilled = complete
     ? undefined
     : `Gatehouse cannot fill in part of the user name "${settings.user}". Use "Add server" and type the name.`;
   return { hop, named: settings.named, proxyJump, unused, problem: problemOf(settings, port) ?? unfilled };

@@ -54,9 +54,9 @@ export const isUsed = (keyword: string) => USED.includes(keyword);
 export const isOff = (value = 'no') => /^(no|false|off|none|any)$/i.test(value);
 
 /** What the owner should know about a setting that applies to a host. */
-export function unusedSentence({ keyword, words, place }: Line): string | undefined {
+export function unusedSentence({ keyword, words, location }: Line): string | undefined {
   if (!isKnown(keyword))
-    return `The setting on ${place} is not one that Gatehouse knows. Check its spelling.`;
+    return `The setting on ${location} is not one that Gatehouse knows. Check its spelling.`;
   if (keyword === 'stricthostkeychecking' && isOff(words[0])) {
     return "StrictHostKeyChecking is not used: Gatehouse always checks the server's key.";
   }

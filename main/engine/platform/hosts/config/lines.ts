@@ -8,7 +8,7 @@ export interface Line {
   /** All that follows the keyword, untouched: a ProxyCommand is for a shell to split. */
   rest: string;
   /** For messages: "line 3 of /home/ann/.ssh/config". */
-  place: string;
+  location: string;
 }
 
 function splitWords(text: string): string[] {
@@ -37,7 +37,7 @@ export function readLines(text: string, file: string): Line[] {
   return text.split('\n').flatMap((line, index) => {
     const [, keyword, rest = ''] = /^([^#\s][^\s=]*)\s*=?\s*(.*)$/s.exec(line.trim()) ?? [];
     if (!keyword) return [];
-    const place = `line ${index + 1} of ${file}`;
-    return { keyword: keyword.toLowerCase(), words: splitWords(rest), rest, place };
+    const location = `line ${index + 1} of ${file}`;
+    return { keyword: keyword.toLowerCase(), words: splitWords(rest), rest, location };
   });
 }

@@ -1,5 +1,5 @@
 // The criteria of a Match line.
-import { matchesList } from './patterns.ts';
+import { matchesPatternList } from '../../policy/wildcard.ts';
 
 export interface MatchFacts {
   host: string;
@@ -32,11 +32,11 @@ function holds(name: string, value: string | undefined, facts: MatchFacts): bool
       return facts.final;
     case 'host':
     case 'originalhost':
-      return matchesList(value.toLowerCase().split(','), facts[name].toLowerCase());
+      return matchesPatternList(value.toLowerCase().split(','), facts[name].toLowerCase());
     case 'user':
     case 'localuser':
     case 'tagged':
-      return matchesList(value.split(','), facts[name]);
+      return matchesPatternList(value.split(','), facts[name]);
     default:
       return undefined;
   }

@@ -4,7 +4,7 @@ import type { Block } from './files.ts';
 import { isOff } from './keywords.ts';
 import type { Line } from './lines.ts';
 import { matchHolds } from './match.ts';
-import { matchesList } from './patterns.ts';
+import { matchesPatternList } from '../../policy/wildcard.ts';
 
 export interface Config {
   blocks: Block[];
@@ -88,7 +88,7 @@ export class Settings {
   #applies(opening: Line, address: string | undefined): boolean {
     const { alias } = this.#target;
     if (opening.keyword === 'host') {
-      const applies = matchesList(opening.words, address ?? alias);
+      const applies = matchesPatternList(opening.words, address ?? alias);
       this.named ||= applies && opening.words.includes(alias);
       return applies;
     }

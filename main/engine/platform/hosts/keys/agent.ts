@@ -6,16 +6,16 @@ import ssh2, {
   type SignCallback,
   type SigningRequestOptions,
 } from 'ssh2';
-import { agentPlaces, type AgentSearch } from './agent-places.ts';
+import { agentSockets, type AgentSearch } from './agent-sockets.ts';
 import { requireUsableType } from './problem.ts';
 import { typeOfBlob } from './wire.ts';
 
 const ANSWER_WITHIN_MS = 2000;
 
 /** The agent's usable keys, or undefined if none answers there. ssh2 leaves out certificates and sk- keys. */
-function listKeys(path: string, patience: number): Promise<ParsedKey[] | undefined> {
+function listKeys(path: string, timeout: number): Promise<ParsedKey[] | undefined> {
   return new Promise((resolve) => {
-    const socket = connect({ path, timeout: patience });
+    const socket = connect({ path, timeout });
     const protocol = new ssh2.AgentProtocol(true);
     const finish = (keys?: ParsedKey[]) => {
       resolve(keys);
@@ -34,10 +34,10 @@ function listKeys(path: string, patience: number): Promise<ParsedKey[] | undefin
  */
 export async function findAgent(search: AgentSearch): Promise<string | undefined> {
   let empty: string | undefined;
-  for (const place of await agentPlaces(search)) {
-    const keys = await listKeys(place, ANSWER_WITHIN_MS);
-    if (keys?.length) return place;
-    if (keys) empty ??= place;
+  for (const socket of await agentSockets(search)) {
+    const keys = await listKeys(socket, ANSWER_WITHIN_MS);
+    if (keys?.length) return socket;
+    if (keys) empty ??= socket;
   }
   return empty;
 }
@@ -59,20 +59,20 @@ async function agentKeys(socket: string, preferred: Buffer | undefined, only: bo
   );
 }
 
-class OrderedAgent extends ssh2.BaseAgent<ParsedKey> {
+class SingleKeyAgent extends ssh2.BaseAgent<ParsedKey> {
   /** A signature is only asked for once the server has accepted the key. */
   accepted = false;
   readonly #agent: BaseAgent;
-  readonly #keys: () => Promise<ParsedKey[]>;
+  readonly #key: ParsedKey;
 
-  constructor(socket: string, keys: () => Promise<ParsedKey[]>) {
+  constructor(socket: string, key: ParsedKey) {
     super();
     this.#agent = new ssh2.OpenSSHAgent(socket);
-    this.#keys = keys;
+    this.#key = key;
   }
 
   getIdentities(done: IdentityCallback<ParsedKey>): void {
-    this.#keys().then((keys) => done(null, keys), done);
+    queueMicrotask(() => done(null, [this.#key]));
   }
 
   sign(
@@ -101,7 +101,7 @@ export async function agentAttempts(
   const keys = await agentKeys(socket, preferred, only);
   return (function* () {
     for (const key of keys) {
-      const agent = new OrderedAgent(socket, () => Promise.resolve([key]));
+      const agent = new SingleKeyAgent(socket, key);
       yield agent;
       if (agent.accepted) break;
     }

@@ -17,7 +17,7 @@ function publicFileBlob(text: string): Buffer | undefined {
   return base64 ? Buffer.from(base64, 'base64') : undefined;
 }
 
-function whatElseItIs(text: string): KeyProblem {
+function problemOfOtherFile(text: string): KeyProblem {
   const blob = publicFileBlob(text);
   if (blob) requireUsableType(typeOfBlob(blob));
   if (blob || /-----BEGIN (RSA )?PUBLIC KEY-----/.test(text)) return new KeyProblem('public_key');
@@ -41,7 +41,7 @@ export async function loadPrivateKey(bytes: Buffer, passphrase: string | undefin
   const text = keyText(bytes);
   if (isPutty(text)) return loadPutty(text, passphrase);
   const block = privateBlock(text);
-  if (!block) throw whatElseItIs(text);
+  if (!block) throw problemOfOtherFile(text);
   return block.label === OPENSSH_LABEL ? loadOpenSsh(block.body, passphrase) : loadPem(block, passphrase);
 }
 

@@ -1,6 +1,6 @@
 // OpenSSH's own key file. It is the one format in which ssh2 reads every type, so the others are turned into it.
 import ssh2, { type ParsedKey } from 'ssh2';
-import { damaged, KeyProblem, requireUsableType, unreadableLock } from './problem.ts';
+import { damaged, KeyProblem, requireUsableType, unsupportedEncryption } from './problem.ts';
 import { armour } from './text.ts';
 import { fields, typeOfBlob, uint32, WireReader } from './wire.ts';
 
@@ -26,7 +26,7 @@ export function readHeader(body: Buffer) {
 }
 
 /** The key, if its private half makes signatures that its public half accepts. */
-function proven(key: ParsedKey | Error): ParsedKey {
+function verified(key: ParsedKey | Error): ParsedKey {
   if (key instanceof Error) throw damaged();
   const hash = key.type === 'ssh-rsa' ? 'sha256' : undefined;
   // Whatever their types say, both methods return an Error when they fail.
@@ -49,16 +49,18 @@ export function loadOpenSsh(body: Buffer, passphrase: string | undefined): Parse
   const { locked, rounds, publicBlob } = readHeader(body);
   requireUsableType(typeOfBlob(publicBlob));
   if (rounds > MAX_ROUNDS) {
-    throw unreadableLock(`This key takes ${rounds} rounds to unlock, and Gatehouse stops at ${MAX_ROUNDS}.`);
+    throw unsupportedEncryption(
+      `This key takes ${rounds} rounds to unlock, and Gatehouse stops at ${MAX_ROUNDS}.`,
+    );
   }
   const key = parse(body, passphrase);
   if (locked && key instanceof Error) {
     if (/^Unsupported (cipher|kdf)/.test(key.message)) {
-      throw unreadableLock('This key is locked with a cipher that Gatehouse lacks, such as ChaCha20.');
+      throw unsupportedEncryption('This key is locked with a cipher that Gatehouse lacks, such as ChaCha20.');
     }
     throw new KeyProblem(passphrase ? 'wrong_passphrase' : 'needs_passphrase');
   }
-  return proven(key);
+  return verified(key);
 }
 
 /** A key from its numbers, in the order in which OpenSSH stores those of its type. */
@@ -67,5 +69,5 @@ export function keyFromParts(type: string, parts: (Buffer | string)[]): ParsedKe
   const padding = Buffer.from([1, 2, 3, 4, 5, 6, 7]).subarray(0, -secret.length & 7);
   // ssh2 takes the public key from the private section, and wants only the type in the public one.
   const sections = fields(fields(type), Buffer.concat([secret, padding]));
-  return proven(parse(Buffer.concat([MAGIC, fields('none', 'none', ''), uint32(1), sections])));
+  return verified(parse(Buffer.concat([MAGIC, fields('none', 'none', ''), uint32(1), sections])));
 }

@@ -3,7 +3,7 @@ import { createPrivateKey, type KeyObject } from 'node:crypto';
 import type { ParsedKey } from 'ssh2';
 import { messageOf } from '../../../../contract/refusal.ts';
 import { keyFromParts } from './openssh.ts';
-import { damaged, KeyProblem, requireUsableType, unreadableLock } from './problem.ts';
+import { damaged, KeyProblem, requireUsableType, unsupportedEncryption } from './problem.ts';
 import { armour, type PemBlock } from './text.ts';
 
 const CURVES = new Map([
@@ -29,7 +29,9 @@ function open({ label, lock, body }: PemBlock, passphrase: string | undefined): 
     }
     if (!locked) throw damaged();
     if (/UNSUPPORTED_|UNKNOWN_(ALGORITHM|CIPHER)/.test(cause)) {
-      throw unreadableLock('This key is locked in a way that Gatehouse lacks, such as scrypt or Camellia.');
+      throw unsupportedEncryption(
+        'This key is locked in a way that Gatehouse lacks, such as scrypt or Camellia.',
+      );
     }
     throw new KeyProblem('wrong_passphrase');
   }

@@ -33,7 +33,7 @@ export const damaged = () =>
     'This key is damaged or cut short. Copy it again from its first line to its last, or choose the original file.',
   );
 
-export const unreadableLock = (cause: string) =>
+export const unsupportedEncryption = (cause: string) =>
   new KeyProblem(
     'unsupported',
     `${cause} Save the key again with the usual settings, by "ssh-keygen -p -f FILE" or in PuTTYgen, or load it into an SSH agent and log in with that.`,

@@ -5,7 +5,7 @@ import { argon2d, argon2i, argon2id } from 'hash-wasm';
 import iconv from 'iconv-lite';
 import type { ParsedKey } from 'ssh2';
 import { keyFromParts } from './openssh.ts';
-import { damaged, KeyProblem, requireUsableType, unreadableLock } from './problem.ts';
+import { damaged, KeyProblem, requireUsableType, unsupportedEncryption } from './problem.ts';
 import { typeOfBlob, uint32, WireReader } from './wire.ts';
 
 // The runtime's own crypto.argon2 throws, because BoringSSL has none.
@@ -39,7 +39,7 @@ async function deriveSecret(text: string, password: Buffer): Promise<Uint8Array>
   const memorySize = Number(header(text, 'Argon2-Memory'));
   const iterations = Number(header(text, 'Argon2-Passes'));
   if (memorySize > MAX_MEMORY_KIB || memorySize * iterations > MAX_WORK_KIB) {
-    throw unreadableLock('This key takes more memory or time to unlock than Gatehouse allows.');
+    throw unsupportedEncryption('This key takes more memory or time to unlock than Gatehouse allows.');
   }
   return derive({
     password,
@@ -76,7 +76,9 @@ function assemble(publicBlob: Buffer, privateBlob: Buffer): ParsedKey {
  */
 export async function loadPutty(text: string, passphrase: string | undefined): Promise<ParsedKey> {
   if (!header(text, 'PuTTY-User-Key-File-[23]')) {
-    throw unreadableLock('Gatehouse reads versions 2 and 3 of the PuTTY key format, and this is another.');
+    throw unsupportedEncryption(
+      'Gatehouse reads versions 2 and 3 of the PuTTY key format, and this is another.',
+    );
   }
   const publicBlob = puttySection(text, 'Public');
   requireUsableType(typeOfBlob(publicBlob));

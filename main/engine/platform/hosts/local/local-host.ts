@@ -31,7 +31,7 @@ export class LocalHost implements Host {
   readonly #sudoPassword: SudoPassword;
   readonly #sudo: Sudo;
   readonly #open = new Set<{ close(): void }>();
-  readonly #wire = { alive: true, expectAnswer: () => () => undefined };
+  readonly #connection = { alive: true, expectAnswer: () => () => undefined };
   readonly #facts = new FactsCache(() => this.#probe());
 
   constructor(home: string, sudoPassword: SudoPassword) {
@@ -41,7 +41,7 @@ export class LocalHost implements Host {
   }
 
   get connected(): boolean {
-    return this.#wire.alive;
+    return this.#connection.alive;
   }
 
   facts(signal: AbortSignal): Promise<Facts> {
@@ -62,7 +62,7 @@ export class LocalHost implements Host {
 
   #plainShell(): FramedShell {
     if (WINDOWS) throw noPosixShell();
-    if (!this.#wire.alive) throw new Refusal('not_let_in', 'Access to this computer has ended.');
+    if (!this.#connection.alive) throw new Refusal('not_let_in', 'Access to this computer has ended.');
     // In a session of its own, so that ending a job, or a script's `kill 0`, cannot reach the app.
     const child = spawn('/bin/sh', ['-c', PIPED_SHELL], {
       cwd: this.#home,
@@ -78,7 +78,7 @@ export class LocalHost implements Host {
     // A shell that has exited says so by itself.
     stdin.on('error', () => undefined);
     const shell: FramedShell = new FramedShell(
-      this.#wire,
+      this.#connection,
       { stdin, stdout, stderr, events: child, close },
       () => shell.close(),
     );
@@ -93,7 +93,7 @@ export class LocalHost implements Host {
     };
     const pty = await startLocalPty({ ...request, ended }, this.#home, environment(this.#home));
     this.#open.add(pty);
-    if (!this.#wire.alive) pty.close();
+    if (!this.#connection.alive) pty.close();
     return pty;
   }
 
@@ -117,6 +117,6 @@ export class LocalHost implements Host {
 
   close(): void {
     for (const open of this.#open) open.close();
-    this.#wire.alive = false;
+    this.#connection.alive = false;
   }
 }

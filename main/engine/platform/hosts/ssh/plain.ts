@@ -1,24 +1,17 @@
-import type { ClientChannel } from 'ssh2';
-import { ConnectionLost, type Exit, type PlainCommand } from '../host.ts';
 import { onAbort } from '../../async/signals.ts';
-import type { Connection } from './connection.ts';
-
-/** Until the server has opened a channel, the command has not been sent. */
-const NOT_SENT = /Channel open failure|No response from server/;
+import { ExecUnconfirmed, type Channel, type Transport } from '../../transport/transport.ts';
+import { ConnectionLost, type Exit, type PlainCommand } from '../host.ts';
 
 /** A device may run the command and hang up before it confirms it, as for a reboot. */
-export const startPlain = (connection: Connection, { text }: PlainCommand) =>
-  new Promise<ClientChannel>((resolve, reject) => {
-    connection.client.exec(text, (error, channel) => {
-      if (!error) resolve(channel);
-      else if (NOT_SENT.test(error.message)) reject(error);
-      else reject(new ConnectionLost('The server did not confirm that it took the command.'));
-    });
+export const startPlain = (connection: Transport, { text }: PlainCommand) =>
+  connection.exec(text).catch((error: unknown) => {
+    if (!(error instanceof ExecUnconfirmed)) throw error;
+    throw new ConnectionLost('The server did not confirm that it took the command.');
   });
 
 /** Some devices close the channel without an exit code. The code is then null, never 0. */
 export function finishPlain(
-  [connection, channel]: [Connection, ClientChannel],
+  [connection, channel]: [Transport, Channel],
   command: PlainCommand,
 ): Promise<Exit> {
   return new Promise<Exit>((resolve, reject) => {
@@ -26,14 +19,15 @@ export function finishPlain(
       if (connection.alive) channel.close();
       reject(reason);
     });
-    channel.on('data', command.stdout).stderr.on('data', command.stderr);
+    channel.stdout.on('data', command.stdout);
+    channel.stderr.on('data', command.stderr);
     // The `exit` event of a quick command may have passed already; `close` repeats it.
-    channel.on('error', reject).on('close', (code?: number | null, signal?: string) => {
+    channel.events.on('error', reject).on('close', (code?: number | null, signal?: string) => {
       const exit: Exit = { code: code ?? null, signal: signal ?? null, note: '' };
       stopListening();
       if (connection.alive || exit.code !== null) setImmediate(() => resolve(exit));
       else reject(new ConnectionLost('The connection to the server was lost.'));
     });
-    channel.end(command.stdin);
+    channel.stdin.end(command.stdin);
   });
 }

@@ -1,170 +1,177 @@
-import type { EventEmitter } from 'node:events';
 import { messageOf, Refusal } from '../../../../contract/refusal.ts';
 import { ConnectionLost, type Access } from '../host.ts';
 import { pause, unlessAborted } from '../../async/signals.ts';
-import type { Connection } from './connection.ts';
+import type { Channel, Transport } from '../../transport/transport.ts';
 
 const ORDINARY_CONNECTIONS = 4;
-const ALL_CONNECTIONS = 12;
+const MAX_CONNECTIONS = 12;
 /** OpenSSH's default MaxSessions. A lower one is learnt from the first refusal. */
-const CHANNELS = 10;
+const MAX_SESSIONS = 10;
 
-interface Line {
-  connection: Connection;
+interface Entry {
+  connection: Transport;
   used: number;
   /** How many of the used channels are not from the reserve. */
   ordinary: number;
   reserved: boolean;
   /** Other servers are reached through it, on channels that are not counted here. */
-  lent?: boolean;
+  forwarding?: boolean;
 }
 
-export const closed = () => new Refusal('ssh_failed', 'Gatehouse has closed this connection.');
+export const poolClosed = () => new Refusal('ssh_failed', 'Gatehouse has closed this connection.');
 
 /** Any other failure to open a channel has sent nothing that must not be sent again. */
 const isFinal = (error: unknown) => error instanceof Refusal || error instanceof ConnectionLost;
 
-function endIfDone({ connection, used, lent }: Line): void {
-  if (connection.retired && connection.alive && used === 0 && !lent) connection.end();
-}
+type PooledChannel = Pick<Channel, 'events'>;
+type Opener<Opened> = (connection: Transport) => Promise<Opened>;
 
-export type Opener<Channel> = (connection: Connection) => Promise<Channel>;
-
-/** Finds room for channels: on an open connection, on a new one, or after a wait. */
+/** Opens channels: on an open connection, on a new one, or after a wait. */
 export class Pool {
-  readonly #dial: () => Promise<Connection>;
+  readonly #connect: () => Promise<Transport>;
   readonly #waiters = new Set<() => void>();
-  #lines: Line[] = [];
-  #dialling: Promise<void> | undefined;
-  #limit = CHANNELS;
+  readonly #retired = new WeakSet<Transport>();
+  #entries: Entry[] = [];
+  #connecting: Promise<void> | undefined;
+  #limit = MAX_SESSIONS;
   #closed = false;
 
-  constructor(dial: () => Promise<Connection>) {
-    this.#dial = dial;
+  constructor(connect: () => Promise<Transport>) {
+    this.#connect = connect;
   }
 
   get connected(): boolean {
-    return this.#lines.some((line) => line.connection.alive);
+    return this.#entries.some((entry) => entry.connection.alive);
   }
 
   get hasUsable(): boolean {
     return this.#usable.length > 0;
   }
 
-  get #usable(): Line[] {
-    return this.#lines.filter(({ connection }) => connection.usable);
+  get #usable(): Entry[] {
+    return this.#entries.filter(({ connection }) => this.isUsable(connection));
   }
 
-  get costly(): boolean {
-    return this.#usable.some(({ connection }) => connection.costly);
+  /** A retired connection serves the work that it has, and takes no more. */
+  isRetired(connection: Transport): boolean {
+    return this.#retired.has(connection);
+  }
+
+  isUsable(connection: Transport): boolean {
+    return connection.alive && !this.isRetired(connection);
+  }
+
+  get interactiveLogin(): boolean {
+    return this.#usable.some(({ connection }) => connection.interactiveLogin);
   }
 
   /** Any logged-in connection, for what takes no session. */
-  async connection(signal: AbortSignal): Promise<Connection> {
+  async connection(signal: AbortSignal): Promise<Transport> {
     for (;;) {
       signal.throwIfAborted();
-      if (this.#closed) throw closed();
-      const line = this.#lines.find(({ connection }) => connection.alive);
-      if (line) {
-        line.lent = true;
-        return line.connection;
+      if (this.#closed) throw poolClosed();
+      const entry = this.#entries.find(({ connection }) => connection.alive);
+      if (entry) {
+        entry.forwarding = true;
+        return entry.connection;
       }
-      this.#lines = [];
-      await this.#makeRoom(false, signal);
+      this.#entries = [];
+      await this.#waitForCapacity(false, signal);
     }
   }
 
-  get crowded(): boolean {
+  get hasWaiters(): boolean {
     return this.#waiters.size > 0;
   }
 
-  get hasRoom(): boolean {
-    return !this.crowded && this.#free(false) !== undefined;
+  get hasCapacity(): boolean {
+    return !this.hasWaiters && this.#withCapacity(false) !== undefined;
   }
 
-  async take<Channel extends EventEmitter>(
-    open: Opener<Channel>,
+  async take<Opened extends PooledChannel>(
+    open: Opener<Opened>,
     { reserve = false, signal }: Access,
-  ): Promise<[Connection, Channel]> {
+  ): Promise<[Transport, Opened]> {
     for (let failures = 0; ;) {
       signal.throwIfAborted();
-      if (this.#closed) throw closed();
-      const line = this.#free(reserve);
-      if (!line) {
-        await this.#makeRoom(reserve, signal);
+      if (this.#closed) throw poolClosed();
+      const entry = this.#withCapacity(reserve);
+      if (!entry) {
+        await this.#waitForCapacity(reserve, signal);
         continue;
       }
       try {
-        return [line.connection, await this.#open(line, open, reserve)];
+        return [entry.connection, await this.#open(entry, open, reserve)];
       } catch (error) {
         if (isFinal(error)) throw error;
-        if (line.connection.alive && line.used > 0) continue;
+        if (entry.connection.alive && entry.used > 0) continue;
         if (++failures > 3) {
           throw new Refusal('ssh_failed', `The server would not start a session: ${messageOf(error)}.`);
         }
         // The server may not have let go of the last session yet.
-        if (line.connection.alive) await pause(50 * failures, signal);
+        if (entry.connection.alive) await pause(50 * failures, signal);
       }
     }
   }
 
   /** Never logs in and never waits. */
-  async takeIfRoom<Channel extends EventEmitter>(
-    open: Opener<Channel>,
-  ): Promise<[Connection, Channel] | undefined> {
-    const line = this.#free(false);
-    const channel = line && (await this.#open(line, open, false).catch(() => undefined));
-    return line && channel && [line.connection, channel];
+  async tryTake<Opened extends PooledChannel>(
+    open: Opener<Opened>,
+  ): Promise<[Transport, Opened] | undefined> {
+    const entry = this.#withCapacity(false);
+    const channel = entry && (await this.#open(entry, open, false).catch(() => undefined));
+    return entry && channel && [entry.connection, channel];
   }
 
-  async #open<Channel extends EventEmitter>(
-    line: Line,
-    open: Opener<Channel>,
+  async #open<Opened extends PooledChannel>(
+    entry: Entry,
+    open: Opener<Opened>,
     reserve: boolean,
-  ): Promise<Channel> {
-    const giveBack = () => {
-      line.used--;
-      if (!reserve) line.ordinary--;
-      endIfDone(line);
+  ): Promise<Opened> {
+    const release = () => {
+      entry.used--;
+      if (!reserve) entry.ordinary--;
+      this.#closeIfDone(entry);
       this.#wake();
     };
-    const answered = line.connection.expectAnswer();
-    line.used++;
-    if (!reserve) line.ordinary++;
+    const answered = entry.connection.expectAnswer();
+    entry.used++;
+    if (!reserve) entry.ordinary++;
     try {
-      const channel = await open(line.connection);
-      channel.once('close', giveBack);
+      const channel = await open(entry.connection);
+      channel.events.once('close', release);
       return channel;
     } catch (error) {
-      giveBack();
-      const full = line.connection.alive && line.used > 0 && !isFinal(error);
-      if (full) this.#limit = Math.min(this.#limit, line.used);
+      release();
+      const full = entry.connection.alive && entry.used > 0 && !isFinal(error);
+      if (full) this.#limit = Math.min(this.#limit, entry.used);
       throw error;
     } finally {
       answered();
     }
   }
 
-  #free(reserve: boolean): Line | undefined {
-    this.#lines = this.#lines.filter((line) => line.connection.alive);
-    // Another connection would cost the owner another code, so half of this one is its reserve.
-    const isOrdinary = (line: Line) =>
-      !line.reserved && (!line.connection.costly || line.ordinary < Math.max(1, this.#limit / 2));
-    return this.#usable.find((line) => line.used < this.#limit && (reserve || isOrdinary(line)));
+  #withCapacity(reserve: boolean): Entry | undefined {
+    this.#entries = this.#entries.filter((entry) => entry.connection.alive);
+    // Another connection would ask the owner for another code, so half of this one is its reserve.
+    const isOrdinary = (entry: Entry) =>
+      !entry.reserved &&
+      (!entry.connection.interactiveLogin || entry.ordinary < Math.max(1, this.#limit / 2));
+    return this.#usable.find((entry) => entry.used < this.#limit && (reserve || isOrdinary(entry)));
   }
 
-  async #makeRoom(reserve: boolean, signal: AbortSignal): Promise<void> {
-    if (reserve && this.costly) {
+  async #waitForCapacity(reserve: boolean, signal: AbortSignal): Promise<void> {
+    if (reserve && this.interactiveLogin) {
       // A channel that has just ended may still count.
       await pause(1000, signal);
-      if (this.#free(reserve)) return;
+      if (this.#withCapacity(reserve)) return;
     }
-    const ordinary = this.#usable.filter((line) => !line.reserved).length;
-    const full = ordinary >= (this.costly ? 1 : ORDINARY_CONNECTIONS);
-    if (!full || (reserve && this.#usable.length < ALL_CONNECTIONS)) {
+    const ordinary = this.#usable.filter((entry) => !entry.reserved).length;
+    const full = ordinary >= (this.interactiveLogin ? 1 : ORDINARY_CONNECTIONS);
+    if (!full || (reserve && this.#usable.length < MAX_CONNECTIONS)) {
       // One login at a time, so that a wrong password is tried once however many calls wait.
-      this.#dialling ??= this.#addLine(full).finally(() => (this.#dialling = undefined));
-      return unlessAborted(this.#dialling, signal);
+      this.#connecting ??= this.#addConnection(full).finally(() => (this.#connecting = undefined));
+      return unlessAborted(this.#connecting, signal);
     }
     const { promise, resolve } = Promise.withResolvers<undefined>();
     const waiter = () => resolve(undefined);
@@ -172,17 +179,21 @@ export class Pool {
     await unlessAborted(promise, signal).finally(() => this.#waiters.delete(waiter));
   }
 
-  async #addLine(reserved: boolean): Promise<void> {
-    const connection = await this.#dial();
+  async #addConnection(reserved: boolean): Promise<void> {
+    const connection = await this.#connect();
     if (this.#closed) {
-      connection.end();
+      connection.close();
       return;
     }
     // What was taken for the server's limit may have been a passing shortage.
-    if (!this.hasUsable) this.#limit = CHANNELS;
-    this.#lines.push({ connection, used: 0, ordinary: 0, reserved });
+    if (!this.hasUsable) this.#limit = MAX_SESSIONS;
+    this.#entries.push({ connection, used: 0, ordinary: 0, reserved });
     void connection.closed.then(() => this.#wake());
     this.#wake();
+  }
+
+  #closeIfDone({ connection, used, forwarding }: Entry): void {
+    if (this.isRetired(connection) && connection.alive && used === 0 && !forwarding) connection.close();
   }
 
   #wake(): void {
@@ -191,16 +202,16 @@ export class Pool {
 
   /** Each connection ends once its last channel has closed. */
   retireAll(): void {
-    for (const line of this.#lines) {
-      line.connection.retired = true;
-      endIfDone(line);
+    for (const entry of this.#entries) {
+      this.#retired.add(entry.connection);
+      this.#closeIfDone(entry);
     }
     this.#wake();
   }
 
   close(): void {
     this.#closed = true;
-    for (const line of this.#lines) line.connection.end();
+    for (const entry of this.#entries) entry.connection.close();
     this.#wake();
   }
 }

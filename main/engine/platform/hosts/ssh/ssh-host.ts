@@ -1,4 +1,3 @@
-import type { ClientChannel } from 'ssh2';
 import { Refusal } from '../../../../contract/refusal.ts';
 import { FactsCache, plainFacts, probeFacts } from '../facts.ts';
 import { FramedShell } from '../../shell/framed-shell.ts';
@@ -10,7 +9,6 @@ import {
   whileAllowed,
   type Access,
   type Facts,
-  type FilePair,
   type Host,
   type Shell,
 } from '../host.ts';
@@ -18,11 +16,10 @@ import { whenIdle } from '../../async/idle.ts';
 import { OtherShell, PasswordExpired, START_UP_ADVICE } from '../no-shell.ts';
 import type { Pty, PtyRequest } from '../pty.ts';
 import { unlessAborted } from '../../async/signals.ts';
-import type { Connection } from './connection.ts';
+import { NoSftp, type Channel, type FilePair, type Transport } from '../../transport/transport.ts';
 import { withCurrentGroups } from './current-groups.ts';
 import { finishPlain, startPlain } from './plain.ts';
-import { closed, Pool } from './pool.ts';
-import { copyBySftp, NoSftp, startSftp } from './sftp.ts';
+import { Pool, poolClosed } from './pool.ts';
 import { ptyOver, startPty } from './ssh-pty.ts';
 import { Sudo, type SudoPassword } from '../sudo.ts';
 
@@ -30,51 +27,54 @@ import { Sudo, type SudoPassword } from '../sudo.ts';
 const SPARE_SHELLS = 3;
 const FIRST_SHELL_MS = 30_000;
 
-type SshShell = FramedShell<Connection>;
+type SshShell = FramedShell<Transport>;
 
-export interface Route {
+/** The login shell sees this one line, which means the same in every shell. Scripts travel as data. */
+const startShell = (connection: Transport) => connection.exec('exec sh');
+
+interface SshHostDeps {
   /** A trial login leaves no mark on the server's state in the window when it fails. */
-  dial(trial: boolean, signal: AbortSignal): Promise<Connection>;
+  connect(trial: boolean, signal: AbortSignal): Promise<Transport>;
   probed(facts: Facts): void;
   sudoPassword: SudoPassword;
 }
 
 export class SshHost implements Host {
-  readonly #route: Route;
+  readonly #deps: SshHostDeps;
   readonly #trial: boolean;
   readonly #pool: Pool;
   readonly #sudo: Sudo;
-  readonly #life = new AbortController();
+  readonly #lifetime = new AbortController();
   #spares: SshShell[] = [];
-  #warming = 0;
+  #openingSpares = 0;
   readonly #facts = new FactsCache(() => this.#probe());
-  #probed: Connection | undefined;
+  #probed: Transport | undefined;
   #hasSftp = true;
   #posix = false;
 
-  constructor(route: Route, trial = false) {
-    this.#route = route;
+  constructor(deps: SshHostDeps, trial = false) {
+    this.#deps = deps;
     this.#trial = trial;
-    this.#pool = new Pool(() => route.dial(trial, this.#life.signal));
-    this.#sudo = new Sudo(route.sudoPassword, this, (access) => this.#plainShell(access));
+    this.#pool = new Pool(() => deps.connect(trial, this.#lifetime.signal));
+    this.#sudo = new Sudo(deps.sudoPassword, this, (access) => this.#plainShell(access));
   }
 
   get connected(): boolean {
     return this.#pool.connected;
   }
 
-  /** Whether logging in again would cost the owner another code. */
-  get costly(): boolean {
-    return this.#pool.costly;
+  /** Whether logging in again would ask the owner for another code. */
+  get interactiveLogin(): boolean {
+    return this.#pool.interactiveLogin;
   }
 
-  /** For passing through, which needs no shell. */
-  connection(signal: AbortSignal): Promise<Connection> {
+  /** For forwarding, which needs no shell. */
+  connection(signal: AbortSignal): Promise<Transport> {
     return this.#pool.connection(signal);
   }
 
   facts(signal: AbortSignal): Promise<Facts> {
-    if (this.#probed?.usable === false) {
+    if (this.#probed && !this.#pool.isUsable(this.#probed)) {
       this.#probed = undefined;
       this.#facts.forget();
     }
@@ -83,7 +83,7 @@ export class SshHost implements Host {
 
   async #probe(): Promise<Facts> {
     const wasConnected = this.#pool.hasUsable;
-    const shell = await this.#plainShell({ signal: this.#life.signal, reserve: true });
+    const shell = await this.#plainShell({ signal: this.#lifetime.signal, reserve: true });
     const { connection } = shell;
     try {
       const facts = await unlessAborted(
@@ -102,7 +102,7 @@ export class SshHost implements Host {
       this.#probed = connection;
       this.#posix = facts.posix;
       this.#hasSftp = true;
-      this.#route.probed(facts);
+      this.#deps.probed(facts);
       return facts;
     } catch (error) {
       this.#posix = false;
@@ -113,13 +113,13 @@ export class SshHost implements Host {
       throw error;
     } finally {
       shell.release();
-      this.#warm();
+      this.#openSpares();
     }
   }
 
   /** New work gets a new login, while running work keeps what it has. */
-  #retire(outdated: Connection): void {
-    if (outdated.retired) return;
+  #retire(outdated: Transport): void {
+    if (this.#pool.isRetired(outdated)) return;
     this.#pool.retireAll();
     for (const spare of this.#spares.splice(0)) spare.close();
   }
@@ -153,47 +153,45 @@ export class SshHost implements Host {
   }
 
   async shellsAtHand(most: number): Promise<Shell[]> {
-    // They would take all the room that other calls have on a connection which cannot be repeated.
-    if (this.costly || this.#pool.crowded) return [];
+    // They would take all the channels that other calls have on a connection which cannot be repeated.
+    if (this.interactiveLogin || this.#pool.hasWaiters) return [];
     const spares = this.#spares.splice(0, most).filter((spare) => spare.open);
-    const opening = Array.from({ length: most - spares.length }, () => this.#shellIfRoom());
+    const opening = Array.from({ length: most - spares.length }, () => this.#tryOpenShell());
     const opened = (await Promise.all(opening)).filter((shell) => shell !== undefined);
-    this.#warm();
+    this.#openSpares();
     return [...spares, ...opened];
   }
 
-  async #shellIfRoom(): Promise<SshShell | undefined> {
-    const taken = await this.#pool.takeIfRoom((connection) => connection.startShell());
+  async #tryOpenShell(): Promise<SshShell | undefined> {
+    const taken = await this.#pool.tryTake(startShell);
     return taken && this.#shellOver(taken);
   }
 
   async #plainShell(access: Access): Promise<SshShell> {
     try {
       for (let spare = this.#spares.shift(); spare; spare = this.#spares.shift()) {
-        // A change that is sent into a dead link has an unknown outcome, so a doubt is settled first.
-        if (spare.open && spare.connection.doubtful) await this.#sound(spare, access.signal);
+        // A change that is sent into a dead link has an unknown outcome, so the link is tested first.
+        if (spare.open && spare.connection.unresponsive) await this.#ping(spare, access.signal);
         if (spare.open) return spare;
       }
       return await this.#newShell(access);
     } finally {
       // While enough are left, opening the next would only slow the work in hand, here or on other servers.
-      if (this.#spares.length < SPARE_SHELLS - 1) setImmediate(this.#warm);
-      else whenIdle(this.#warm);
+      if (this.#spares.length < SPARE_SHELLS - 1) setImmediate(this.#openSpares);
+      else whenIdle(this.#openSpares);
     }
   }
 
-  async #sound(spare: SshShell, signal: AbortSignal): Promise<void> {
-    const sounding = spare.run({ text: ':' }).catch(() => undefined);
-    await unlessAborted(sounding, signal).catch((error: unknown) => {
-      void sounding.then(() => spare.release());
+  async #ping(spare: SshShell, signal: AbortSignal): Promise<void> {
+    const ping = spare.run({ text: ':' }).catch(() => undefined);
+    await unlessAborted(ping, signal).catch((error: unknown) => {
+      void ping.then(() => spare.release());
       throw error;
     });
   }
 
   async #newShell(access: Access): Promise<SshShell> {
-    const opening = this.#pool
-      .take((connection) => connection.startShell(), access)
-      .then((taken) => this.#shellOver(taken));
+    const opening = this.#pool.take(startShell, access).then((taken) => this.#shellOver(taken));
     try {
       return await unlessAborted(opening, access.signal);
     } catch (error) {
@@ -205,34 +203,34 @@ export class SshHost implements Host {
     }
   }
 
-  #shellOver([connection, channel]: [Connection, ClientChannel]): SshShell {
-    const streams = { stdin: channel, stdout: channel, stderr: channel.stderr, events: channel };
+  #shellOver([connection, channel]: [Transport, Channel]): SshShell {
     const close = () => {
       channel.close();
       // One that has never served may be ending by itself, and so would each that replaced it.
-      if (!shell.reusable) whenIdle(this.#warm);
+      if (!shell.reusable) whenIdle(this.#openSpares);
     };
-    const shell: SshShell = new FramedShell(connection, { ...streams, close }, () => this.#keep(shell));
+    const shell: SshShell = new FramedShell(connection, { ...channel, close }, () => this.#recycle(shell));
     return shell;
   }
 
-  #keep(shell: SshShell): void {
+  #recycle(shell: SshShell): void {
     this.#spares = this.#spares.filter((spare) => spare.open);
-    if (this.#pool.crowded || shell.connection.retired || this.#spares.length > SPARE_SHELLS) shell.close();
+    if (this.#pool.hasWaiters || this.#pool.isRetired(shell.connection) || this.#spares.length > SPARE_SHELLS)
+      shell.close();
     else this.#spares.push(shell);
   }
 
-  readonly #warm = (): void => {
+  readonly #openSpares = (): void => {
     while (
       this.#posix &&
       !this.#trial &&
-      this.#spares.length + this.#warming < SPARE_SHELLS &&
-      this.#pool.hasRoom
+      this.#spares.length + this.#openingSpares < SPARE_SHELLS &&
+      this.#pool.hasCapacity
     ) {
-      this.#warming++;
-      void this.#shellIfRoom().then((shell) => {
-        this.#warming--;
-        if (shell) this.#keep(shell);
+      this.#openingSpares++;
+      void this.#tryOpenShell().then((shell) => {
+        this.#openingSpares--;
+        if (shell) this.#recycle(shell);
       });
     }
   };
@@ -245,13 +243,8 @@ export class SshHost implements Host {
   ): Promise<boolean> {
     if (!this.#hasSftp) return false;
     try {
-      await copyBySftp(
-        await this.#pool.take(startSftp, { reserve: true, signal }),
-        direction,
-        files,
-        progress,
-        signal,
-      );
+      const [, sftp] = await this.#pool.take((connection) => connection.sftp(), { reserve: true, signal });
+      await sftp.copy(direction, files, progress, signal);
       return true;
     } catch (error) {
       if (!(error instanceof NoSftp)) throw error;
@@ -269,11 +262,11 @@ export class SshHost implements Host {
   }
 
   afresh(): SshHost {
-    return new SshHost(this.#route, true);
+    return new SshHost(this.#deps, true);
   }
 
   close(): void {
-    this.#life.abort(closed());
+    this.#lifetime.abort(poolClosed());
     this.#pool.close();
   }
 }

@@ -1,4 +1,4 @@
-// Where an SSH agent may listen. Every place follows from the arguments.
+// Where an SSH agent may listen. Every path follows from the arguments.
 import { execFile } from 'node:child_process';
 import { posix, win32 } from 'node:path';
 
@@ -34,7 +34,7 @@ function askLaunchd(env: AgentSearch['env']): Promise<string> {
   });
 }
 
-function configuredPlace({ configured, env, home, platform }: AgentSearch): string | undefined {
+function configuredSocket({ configured, env, home, platform }: AgentSearch): string | undefined {
   const typed = configured.trim().replace(/^(["'])(.*)\1$/, '$2');
   if (typed === 'none') return '';
   if (/^(\$?SSH_AUTH_SOCK|\$\{SSH_AUTH_SOCK\})?$/.test(typed)) return undefined;
@@ -46,9 +46,9 @@ function configuredPlace({ configured, env, home, platform }: AgentSearch): stri
 }
 
 /** The likeliest first. An agent that the owner chose is never replaced by another. */
-export async function agentPlaces(search: AgentSearch): Promise<string[]> {
+export async function agentSockets(search: AgentSearch): Promise<string[]> {
   const { env, home, platform } = search;
-  const chosen = configuredPlace(search);
+  const chosen = configuredSocket(search);
   if (chosen !== undefined) return chosen ? [chosen] : [];
 
   const under = (folder: string | undefined, names: string[]) =>

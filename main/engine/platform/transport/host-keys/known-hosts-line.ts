@@ -1,5 +1,6 @@
 /** One line of a known_hosts file, as OpenSSH reads it. Text here is Latin-1: a character for each byte. */
 import { createHmac } from 'node:crypto';
+import { matchesPatternList } from '../../policy/wildcard.ts';
 
 export interface HostKey {
   type: string;
@@ -26,7 +27,7 @@ const fieldCounts = new Map([
   ['sk-ecdsa-sha2-nistp256@openssh.com', 4],
 ]);
 
-function isWhole({ type, blob }: HostKey): boolean {
+function isComplete({ type, blob }: HostKey): boolean {
   let [offset, fields] = [0, 0];
   for (; offset + 4 <= blob.length; fields++) offset += 4 + blob.readUInt32BE(offset);
   return offset === blob.length && fields === fieldCounts.get(type) && typeOf(blob) === type;
@@ -45,7 +46,7 @@ export function parseLine(text: string): Line | undefined {
   if (!hosts || !typeName || !base64) return undefined;
   const type = typeName.replace(/^rsa-sha2-(256|512)$/, 'ssh-rsa');
   const key = { type, blob: Buffer.from(base64, 'base64') };
-  if (key.blob.toString('base64') !== base64 || !isWhole(key)) return undefined;
+  if (key.blob.toString('base64') !== base64 || !isComplete(key)) return undefined;
   const withHosts = (others: string) => before + others + text.slice(before.length + hosts.length);
   return { marker, hosts, key, withHosts };
 }
@@ -58,18 +59,6 @@ export function hostName(address: string, port: number): string {
   return port === 22 ? host : `[${host}]:${port}`;
 }
 
-/** Only `*` and `?` are special. Unlike a regular expression, this cannot stall on many stars. */
-function matchesPattern(pattern: string, name: string): boolean {
-  let [at, star, resume] = [0, -1, 0];
-  for (let index = 0; index < name.length;) {
-    if (pattern[at] === '*') [star, resume] = [at++, index];
-    else if (pattern[at] === '?' || pattern[at] === name[index]) [at, index] = [at + 1, index + 1];
-    else if (star >= 0) [at, index] = [star + 1, ++resume];
-    else return false;
-  }
-  return /^\**$/.test(pattern.slice(at));
-}
-
 const isHashed = (hosts: string) => hosts.startsWith('|');
 const isNegated = (pattern: string) => pattern.startsWith('!');
 
@@ -79,10 +68,7 @@ export function matchesHosts(hosts: string, name: string): boolean {
     const hash = createHmac('sha1', salt).update(name, 'latin1').digest('base64');
     return salt.length === 20 && hosts === `|1|${salt.toString('base64')}|${hash}`;
   }
-  const hits = lowerCase(hosts)
-    .split(',')
-    .filter((pattern) => matchesPattern(pattern.replace(/^!/, ''), name));
-  return hits.length > 0 && !hits.some(isNegated);
+  return matchesPatternList(lowerCase(hosts).split(','), name);
 }
 
 /** A line that matches the name, changed to match all that it did but the name. Empty if that is nothing. */

@@ -1,10 +1,16 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises';
+import { createHash } from 'node:crypto';
+import { mkdir, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { Readable } from 'node:stream';
+import { writeFile } from 'atomically';
+import PQueue from 'p-queue';
 import { codeOf, messageOf } from '../../../../contract/refusal.ts';
 import { hostName, matchesHosts, parseLine, typeOf, withoutHost, type HostKey } from './known-hosts-line.ts';
 
 export type { HostKey };
+
+/** For a file that another program holds for a moment, as virus scanners do on Windows. */
+const RETRY_MS = 1000;
 
 /** A `@cert-authority` line is in neither list. */
 export interface Pins {
@@ -42,14 +48,14 @@ async function readLines(file: string): Promise<string[]> {
   }
 }
 
-const holds = (keys: HostKey[], key: HostKey) => keys.some(({ blob }) => blob.equals(key.blob));
+const hasKey = (keys: HostKey[], key: HostKey) => keys.some(({ blob }) => blob.equals(key.blob));
 
 function pinsIn(lines: string[], name: string): Pins {
   const pins: Pins = { keys: [], revoked: [] };
   for (const line of lines.map(parseLine)) {
     if (!line || !matchesHosts(line.hosts, name)) continue;
     const list = line.marker === '@revoked' ? pins.revoked : line.marker ? undefined : pins.keys;
-    if (list && !holds(list, line.key)) list.push(line.key);
+    if (list && !hasKey(list, line.key)) list.push(line.key);
   }
   return pins;
 }
@@ -60,15 +66,11 @@ export async function readPins(file: string, address: string, port: number): Pro
 }
 
 async function replaceFile(file: string, text: string): Promise<void> {
-  // If the file is a link, the link stays.
-  const target = await realpath(file).catch(() => file);
-  const temporary = `${target}.${randomUUID()}.tmp`;
   try {
-    await mkdir(dirname(target), { recursive: true, mode: 0o700 });
-    await writeFile(temporary, text, { encoding: 'latin1', mode: 0o600, flag: 'wx', flush: true });
-    await rename(temporary, target);
+    await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+    // As a stream: given a buffer, atomically takes the short write of a nearly full disk for a whole one.
+    await writeFile(file, Readable.from(Buffer.from(text, 'latin1')), { mode: 0o600, timeout: RETRY_MS });
   } catch (error) {
-    await rm(temporary, { force: true }).catch(() => undefined);
     throw new Error(`Cannot write the host keys in ${file}: ${messageOf(error)}`, { cause: error });
   }
 }
@@ -85,22 +87,20 @@ async function pin(file: string, address: string, port: number, key: HostKey): P
   }
   const lines = (await readLines(file)).map((text) => {
     const line = parseLine(text);
-    const isRival = line && !line.marker && !holds([line.key], key) && matchesHosts(line.hosts, name);
-    return isRival ? withoutHost(line, name) : text;
+    const conflicts = line && !line.marker && !hasKey([line.key], key) && matchesHosts(line.hosts, name);
+    return conflicts ? withoutHost(line, name) : text;
   });
   const { keys, revoked } = pinsIn(lines, name);
-  if (holds(revoked, key)) throw new Error(`Cannot pin the key of ${address}: ${file} marks it as revoked.`);
+  if (hasKey(revoked, key)) throw new Error(`Cannot pin the key of ${address}: ${file} marks it as revoked.`);
   const kept = lines.join('');
   const ending = kept.includes('\r\n') ? '\r\n' : '\n';
   const gap = kept === '' || kept.endsWith('\n') ? '' : ending;
   await replaceFile(file, keys.length > 0 ? kept : kept + gap + entry + ending);
 }
 
-let lastWrite: Promise<unknown> = Promise.resolve();
+const writes = new PQueue({ concurrency: 1 });
 
 /** Makes this the only key that matches the address. Other hosts keep theirs, and other lines their bytes. */
 export function writePin(file: string, address: string, port: number, key: HostKey): Promise<void> {
-  const write = lastWrite.then(() => pin(file, address, port, key));
-  lastWrite = write.catch(() => undefined);
-  return write;
+  return writes.add(() => pin(file, address, port, key));
 }

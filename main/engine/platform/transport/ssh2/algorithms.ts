@@ -1,6 +1,16 @@
 import { getCiphers, getDiffieHellman } from 'node:crypto';
 import type { Algorithms, CipherAlgorithm, KexAlgorithm, ServerHostKeyAlgorithm } from 'ssh2';
 
+const HOST_KEY_ALGORITHMS: ServerHostKeyAlgorithm[] = [
+  'ssh-ed25519',
+  'ecdsa-sha2-nistp256',
+  'ecdsa-sha2-nistp384',
+  'ecdsa-sha2-nistp521',
+  'rsa-sha2-512',
+  'rsa-sha2-256',
+  'ssh-rsa',
+];
+
 function hasGroup(name: string): boolean {
   try {
     getDiffieHellman(name);
@@ -26,7 +36,9 @@ const OLD_CIPHERS: [CipherAlgorithm, string][] = [
 const appending = <Name>(append: Name[]) => ({ append, prepend: [], remove: [] });
 
 /** The old ones come last, and only those that this runtime's cryptography has. */
-export function algorithmsFor(serverHostKey: ServerHostKeyAlgorithm[], old: boolean): Algorithms {
+export function algorithmsFor(pinnedKeyTypes: string[], old: boolean): Algorithms {
+  const isPinned = (name: string) => pinnedKeyTypes.includes(name.replace(/^rsa-sha2-.*/, 'ssh-rsa'));
+  const serverHostKey = HOST_KEY_ALGORITHMS.toSorted((a, b) => Number(isPinned(b)) - Number(isPinned(a)));
   // `ssh-rsa` signs with SHA-1.
   if (!old) return { serverHostKey: serverHostKey.filter((name) => name !== 'ssh-rsa') };
   return {
@@ -39,12 +51,12 @@ export function algorithmsFor(serverHostKey: ServerHostKeyAlgorithm[], old: bool
   };
 }
 
-/** Words for a failed negotiation, or undefined for any other error. */
-export function mismatchOf(message: string, old: boolean): string | undefined {
+/** The cause of a failed negotiation, or undefined for any other error. */
+export function negotiationFailure(message: string, old: boolean): string | undefined {
   const kind = /no matching (?:[CS]->[CS] )?(.+)/.exec(message)?.[1];
   if (!kind) return undefined;
-  const cure = old
+  const advice = old
     ? 'not even with old algorithms allowed'
     : 'it may be an old device, for which "Allow old algorithms" can be turned on';
-  return `it has no ${kind} in common with Gatehouse; ${cure}`;
+  return `it has no ${kind} in common with Gatehouse; ${advice}`;
 }

@@ -1,0 +1,67 @@
+import { ownerMessageOf, Refusal } from '../../../contract/refusal.ts';
+import type { Server } from '../../../contract/settings.ts';
+import type { Secrets } from '../store/secrets.ts';
+import type { Servers } from '../store/servers.ts';
+import type { HostKeyStore } from '../transport/host-keys/trust.ts';
+import { prepareLogin } from '../transport/index.ts';
+import { connectDirectly, connectViaCommand, connectViaJump } from '../transport/routes.ts';
+import type { ConnectOptions, Transport } from '../transport/transport.ts';
+import type { Prompts } from './prompts.ts';
+import type { Account } from './ssh/credential.ts';
+
+export interface LoginDeps {
+  account: Account;
+  servers: Servers;
+  secrets: Secrets;
+  prompts: Prompts;
+  hostKeys: HostKeyStore;
+  /** A logged-in connection to a jump host, shared by all that pass through it. */
+  borrowJump(jump: Server, signal: AbortSignal): Promise<{ connection: Transport; release(): void }>;
+}
+
+async function reachJump(deps: LoginDeps, server: Server, signal: AbortSignal) {
+  const jump = server.proxyCommand ? undefined : deps.servers.jumpsOf(server).at(-1);
+  if (!jump) return undefined;
+  try {
+    return { jump, ...(await deps.borrowJump(jump, signal)) };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    // A plain refusal: the key question and the lock after a refused login belong to the jump host's entry.
+    const prefix = error.headers.jump_host ? '' : `At the jump host ${jump.name}: `;
+    const message = { owner: prefix + ownerMessageOf(error), assistant: prefix + error.message };
+    throw new Refusal(error.code, message, { jump_host: jump.name, ...error.headers });
+  }
+}
+
+/** One login, by the server's own route, credential and pin. */
+export async function logIn(deps: LoginDeps, server: Server, signal: AbortSignal): Promise<Transport> {
+  const { account, secrets, prompts, hostKeys } = deps;
+  const connect = await prepareLogin(server, secrets, account);
+  const verifier = await hostKeys.verifier(server);
+  const via = await reachJump(deps, server, signal);
+  const openStream: ConnectOptions['openStream'] = async (opening) => {
+    if (via) return connectViaJump(server, via.jump, via.connection);
+    return server.proxyCommand
+      ? connectViaCommand(server, account.home, opening)
+      : connectDirectly(server, opening);
+  };
+  const askOwner: ConnectOptions['askOwner'] = async ({ label, instructions, visible }, waiting) => {
+    const text =
+      `To log in as "${server.user}". The assistant never sees your answer.\n${instructions.slice(0, 2000)}`.trim();
+    const question = { serverId: server.id, title: `${server.name} asks a question at login`, text };
+    const answer = await prompts.ask(
+      { ...question, login: { label: label.slice(0, 500), visible } },
+      waiting,
+    );
+    if (answer && !visible && /password/i.test(label)) secrets.conceal(answer.value);
+    return answer?.value ?? null;
+  };
+  try {
+    const connection = await connect({ verifier, openStream, askOwner, signal });
+    void connection.closed.then(() => via?.release());
+    return connection;
+  } catch (error) {
+    via?.release();
+    throw error;
+  }
+}

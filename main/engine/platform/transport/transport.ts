@@ -1,0 +1,106 @@
+/** What the engine needs of an SSH client. Nothing outside this folder knows which client that is. */
+import type { EventEmitter } from 'node:events';
+import type { Duplex, Readable, Writable } from 'node:stream';
+import { Refusal } from '../../../contract/refusal.ts';
+import type { HostKeyVerifier } from './host-keys/trust.ts';
+
+/** The streams of one running program, as a child process has them. */
+export interface Channel {
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  /** Emits `exit` with the code and the signal, `close` with both again, and `error`. */
+  events: EventEmitter;
+  close(): void;
+}
+
+export interface Size {
+  cols: number;
+  rows: number;
+}
+
+export interface PtyChannel extends Channel {
+  resize(size: Size): void;
+}
+
+export interface FilePair {
+  local: string;
+  remote: string;
+}
+
+export interface SftpChannel extends Pick<Channel, 'events'> {
+  /** Copies with many requests in flight, and then closes the channel. */
+  copy(
+    direction: 'up' | 'down',
+    files: FilePair[],
+    progress: (bytes: number) => void,
+    signal: AbortSignal,
+  ): Promise<void>;
+}
+
+/** One logged-in SSH connection. */
+export interface Transport {
+  /** Fingerprint of the key that the server showed. */
+  readonly hostKey: string;
+  /** The owner had to type something, such as a one-time code, and another login would ask again. */
+  readonly interactiveLogin: boolean;
+  readonly alive: boolean;
+  readonly closed: Promise<void>;
+  /** Keepalives have gone unanswered, or this computer has slept. */
+  readonly unresponsive: boolean;
+  /** Drops the connection if it stays wholly silent until the returned function is called. */
+  expectAnswer(): () => void;
+  /** Pending while so much waits to be sent that more would hold up the other channels. */
+  backpressure(): Promise<void> | undefined;
+
+  /** Runs a command in the login shell. After any error but `ExecUnconfirmed`, the command was not sent. */
+  exec(command: string): Promise<Channel>;
+  /** Runs a command, or else the login shell, on a pseudo-terminal. */
+  pty(command: string | undefined, terminal: Size & { term: string }): Promise<PtyChannel>;
+  /** Throws `NoSftp` where the server has none. */
+  sftp(): Promise<SftpChannel>;
+  /** A TCP connection that the server makes. Destroying the stream closes it. An error holds the bare cause. */
+  forward(address: string, port: number): Promise<Duplex>;
+  close(): void;
+}
+
+/** A byte stream to a server's SSH port. */
+export interface TransportStream {
+  stream: Duplex;
+  /** Why it may have closed early. */
+  closeReason?(): string;
+}
+
+export interface LoginQuestion {
+  label: string;
+  instructions: string;
+  visible: boolean;
+}
+
+export interface ConnectOptions {
+  /** No credential is sent until it has accepted the host key. */
+  verifier: HostKeyVerifier;
+  openStream: (signal: AbortSignal) => Promise<TransportStream>;
+  /** Asks the owner what the server asks. Null when the owner declines. */
+  askOwner: (question: LoginQuestion, signal: AbortSignal) => Promise<string | null>;
+  signal: AbortSignal;
+}
+
+/** Logs in once, with a credential that is loaded already. */
+export type Connect = (options: ConnectOptions) => Promise<Transport>;
+
+/** Nobody can say how far the work got. */
+export class ConnectionLost extends Error {}
+
+/** The command was sent and the server did not confirm it, so it may have run. */
+export class ExecUnconfirmed extends Error {}
+
+/** The server turned the credential down. Trying it again could get this computer banned. */
+export class LoginRefused extends Refusal {}
+
+/** The server has no SFTP, or a start-up file's greeting garbles it. */
+export class NoSftp extends Refusal {
+  constructor() {
+    super('ssh_failed', 'The server offers no SFTP.');
+  }
+}
