@@ -159,9 +159,9 @@ export class AppLink {
     const source = new CancellationTokenSource();
     const cancel = () => {
       if (!this.isOpen) return;
-      if (!isDeliberate(options.signal.reason))
-        this.#rpc.sendNotification('gaveUp', { call }).catch(() => undefined);
-      source.cancel();
+      // Never both: the app handles a cancellation ahead of its queue, and would end the work.
+      if (isDeliberate(options.signal.reason)) source.cancel();
+      else this.#rpc.sendNotification('gaveUp', { call }).catch(() => undefined);
     };
     options.signal.addEventListener('abort', cancel);
     this.#calls.set(call, options);

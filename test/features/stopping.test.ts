@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { during, letIn, remoteFolder, startGatehouse } from '../support/engine.ts';
@@ -152,6 +153,8 @@ describe("a client's time limit", () => {
     await expect.poll(() => existsSync(`${path}/runs`)).toBe(true);
     impatient.abort(new Error('MCP error -32001: Request timed out'));
     await expect(call).rejects.toThrow();
+    // A busy engine reads all that the bridge has sent in one go.
+    execFileSync('sleep', ['0.5']);
     expect((await app.call('remote_status')).body).toMatch(/open jobs:\n.*running/);
 
     await server.run(`touch ${path}/go`);
