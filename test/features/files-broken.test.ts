@@ -179,4 +179,5 @@ test('an engine that is killed at any step of a save leaves a whole file, and a 
   const [last] = await owner('listChanges', { serverId: app.serverId, before: null, limit: 1 });
   expect(await owner('undoChange', { change: last!.id })).toMatchObject({ ok: true });
   expect(treeOf(folder)).toEqual({ file: 'old' });
-});
+  // It starts six engines.
+}, 180_000);

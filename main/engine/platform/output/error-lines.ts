@@ -3,11 +3,11 @@ import { matchFrom } from './mask/findings.ts';
 import { lineEnd, lineStart } from './spool/piece.ts';
 
 /** Part of every match of the two patterns below, and much quicker to look for. */
-const CUES = (
+const KEYWORDS = (
   "err|fail|fatal|panic|exception|traceback|crit|emerg|segfault|segmentation|denied|refused|cannot|can't|unable|" +
   'could not|not found|no such|no space|out of memory|timed out|killed|abort|not ok|e: '
 ).split('|');
-const CUE = new RegExp(CUES.join('|'), 'gi');
+const KEYWORD = new RegExp(KEYWORDS.join('|'), 'gi');
 
 const SEVERE = new RegExp(
   [
@@ -17,10 +17,10 @@ const SEVERE = new RegExp(
   'i',
 );
 const SEVERE_BY_CASE = /\w(?:Error|Exception)(?:[: ]|$)|^E: |\b(?:ERR|FAIL|FAILED|CRIT)\b|^not ok /m;
-const TROUBLE =
+const MINOR =
   /(?<![\w/.-])(?<!\b(?:0|no) )(?:failed|failure|fails|errors|denied|refused|cannot|can't|unable to|could not|not found|no such|timed out|killed|aborted|aborting)(?![\w/=-]|\.\w|: ?0\b)/i;
 
-const SNIPPET_REACH = 200;
+const SNIPPET_MARGIN = 200;
 
 export interface ErrorLine {
   /** Where the line begins in the text, or for a long line where its snippet does. */
@@ -29,23 +29,24 @@ export interface ErrorLine {
   isSevere: boolean;
 }
 
-/** The lines of cleaned text that report an error. Of a long line, the part around the telling word. */
+/** The lines of cleaned text that report an error. Of a long line, the part around the keyword. */
 export function* errorLines(text: string): Generator<ErrorLine> {
   const alphabet = new Alphabet(text);
-  if (!CUES.some((cue) => alphabet.spellsInAnyCase(cue))) return;
+  if (!KEYWORDS.some((keyword) => alphabet.spellsInAnyCase(keyword))) return;
   let line = { start: 0, end: 0 };
   let previous = { text: '', isSevere: false, isError: false };
-  for (let cue = matchFrom(CUE, text, 0); cue;) {
-    if (cue.index >= line.end) line = { start: lineStart(text, cue.index), end: lineEnd(text, cue.index) };
-    const index = Math.max(line.start, cue.index - SNIPPET_REACH);
-    const end = Math.min(line.end, cue.index + 2 * SNIPPET_REACH);
+  for (let keyword = matchFrom(KEYWORD, text, 0); keyword;) {
+    if (keyword.index >= line.end)
+      line = { start: lineStart(text, keyword.index), end: lineEnd(text, keyword.index) };
+    const index = Math.max(line.start, keyword.index - SNIPPET_MARGIN);
+    const end = Math.min(line.end, keyword.index + 2 * SNIPPET_MARGIN);
     const snippet = text.slice(index, end);
     if (snippet !== previous.text) {
       const isSevere = SEVERE.test(snippet) || SEVERE_BY_CASE.test(snippet);
-      previous = { text: snippet, isSevere, isError: isSevere || TROUBLE.test(snippet) };
+      previous = { text: snippet, isSevere, isError: isSevere || MINOR.test(snippet) };
     }
     if (previous.isError) yield { index, text: snippet.trimEnd(), isSevere: previous.isSevere };
-    cue = matchFrom(CUE, text, previous.isError || end === line.end ? line.end : end - 32);
+    keyword = matchFrom(KEYWORD, text, previous.isError || end === line.end ? line.end : end - 32);
   }
 }
 

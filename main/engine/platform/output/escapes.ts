@@ -24,7 +24,7 @@ interface Run {
   end: number;
 }
 
-/** The stretches of `raw` that remain once `codes` are taken out and backspaces have erased. */
+/** The ranges of `raw` that remain once `codes` are taken out and backspaces have erased. */
 export function visibleRuns(raw: string, codes: RegExp): Run[] {
   const runs: Run[] = [];
   let start = 0;

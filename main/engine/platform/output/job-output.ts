@@ -10,10 +10,16 @@ import { compare } from './read/compare.ts';
 import { outline } from './read/outline.ts';
 import { readPage } from './read/page.ts';
 import { checkCursor, resolveRange } from './read/range.ts';
-import { AUTO_CHARACTERS, withNote, type Reading, type ReadRequest, type Stretch } from './read/reading.ts';
+import {
+  AUTO_CHARACTERS,
+  withNote,
+  type Reading,
+  type ReadRequest,
+  type OutputRange,
+} from './read/reading.ts';
 import { search } from './read/search.ts';
-import { Watch } from './read/watch.ts';
-import type { Closing } from './spool/file.ts';
+import { PatternWatcher } from './read/watch.ts';
+import type { Trailer } from './spool/file.ts';
 import { endOf, perStream, STREAMS, type Piece, type Stream } from './spool/piece.ts';
 import { Spool, type SpoolCaps } from './spool/spool.ts';
 
@@ -42,12 +48,12 @@ export class JobOutput {
   readonly #spool: Spool;
   readonly #excerpt = new Excerpt();
   readonly #live = new LiveText();
-  readonly #watches = new Set<Watch>();
-  #update: NodeJS.Timeout | undefined;
+  readonly #watchers = new Set<PatternWatcher>();
+  #updateTimer: NodeJS.Timeout | undefined;
   #writes = 0;
   #hasEnded = false;
   /** Unset for a spool that an earlier run of the app never closed. */
-  #closing: Closing | undefined;
+  #trailer: Trailer | undefined;
 
   constructor(options: JobOutputOptions) {
     this.#options = options;
@@ -57,7 +63,7 @@ export class JobOutput {
       masker: new StreamMasker(this.#forms, options.recall),
     }));
     this.#spool = new Spool(options.spoolPath, options.caps);
-    this.#spool.onDrop = (piece) => this.#watches.forEach((watch) => watch.testDropped(piece));
+    this.#spool.onDrop = (piece) => this.#watchers.forEach((watcher) => watcher.testDropped(piece));
   }
 
   /** An ended job's output after a restart; undefined when its spool is gone. */
@@ -66,7 +72,7 @@ export class JobOutput {
     output.#hasEnded = true;
     let reached = 0;
     try {
-      output.#closing = output.#spool.load((piece) => {
+      output.#trailer = output.#spool.load((piece) => {
         output.#excerpt.add(piece.stream, piece.text, piece.offset - reached);
         reached = endOf(piece);
       });
@@ -91,8 +97,8 @@ export class JobOutput {
     if (this.#hasEnded) return;
     const { decoder, masker } = this.#streams[stream];
     for (let at = 0; at < bytes.length; at += SLICE_BYTES)
-      this.#keep(stream, masker.push(decoder.write(bytes.subarray(at, at + SLICE_BYTES))));
-    this.#update ??= setTimeout(() => this.#publish(), UPDATE_MS).unref();
+      this.#append(stream, masker.push(decoder.write(bytes.subarray(at, at + SLICE_BYTES))));
+    this.#updateTimer ??= setTimeout(() => this.#publish(), UPDATE_MS).unref();
     this.#changed();
   }
 
@@ -101,10 +107,10 @@ export class JobOutput {
     this.#hasEnded = true;
     for (const stream of STREAMS) {
       const { decoder, masker } = this.#streams[stream];
-      this.#keep(stream, masker.push(decoder.end()) + masker.end());
+      this.#append(stream, masker.push(decoder.end()) + masker.end());
     }
-    this.#closing = this.#losses();
-    this.#spool.close(this.#closing);
+    this.#trailer = this.#newTrailer();
+    this.#spool.close(this.#trailer);
     this.#changed();
     this.#publish();
   }
@@ -114,7 +120,7 @@ export class JobOutput {
     const { from, to, lines } = resolveRange(request, this.#spool, this.#hasEnded);
     const total = this.#spool.lines;
     const isHolding = STREAMS.some((stream) => this.#streams[stream].masker.isHolding);
-    const reading = await this.#shape({ ...this.#whole(), from, to }, { ...request, lines });
+    const reading = await this.#format({ ...this.#fullRange(), from, to }, { ...request, lines });
     const { cursor, headers } = reading;
     const isPlain =
       request.mode === 'auto' && Object.keys(headers).length === 0 && request.lines === undefined;
@@ -122,7 +128,7 @@ export class JobOutput {
     if (lines !== undefined) headers.range = lines;
     if (isHolding)
       headers.held_back = 'the end of an unfinished line, until it is clear that it is no secret';
-    const { undecodable } = this.#closing ?? this.#losses();
+    const { undecodable } = this.#trailer ?? this.#newTrailer();
     if (undecodable > 0) headers.undecodable = undecodable;
     if (this.#spool.diskError !== undefined) headers.spool = 'not saved';
     const body = request.mode === 'minimal' ? '' : this.#notes(reading.body).reduce(withNote, reading.body);
@@ -132,34 +138,34 @@ export class JobOutput {
   /** The first of the patterns to match a line from `since` on. Undefined once the job ends or `signal` aborts. */
   async until(patterns: string[], since: number, signal: AbortSignal): Promise<string | undefined> {
     checkCursor(since, this.#spool);
-    const watch = new Watch(patterns, since);
-    this.#watches.add(watch);
+    const watcher = new PatternWatcher(patterns, since);
+    this.#watchers.add(watcher);
     try {
       while (!signal.aborted) {
         const writes = this.#writes;
-        await this.#look(watch, signal);
-        if (watch.matched !== undefined) break;
+        await this.#search(watcher, signal);
+        if (watcher.matched !== undefined) break;
         if (writes !== this.#writes) continue;
         if (this.#hasEnded) break;
-        await watch.sleep(signal);
+        await watcher.sleep(signal);
       }
-      return watch.matched;
+      return watcher.matched;
     } finally {
-      this.#watches.delete(watch);
+      this.#watchers.delete(watcher);
     }
   }
 
   /** Whether a line from `since` on matches, in the output so far. */
   async matches(pattern: string, since: number): Promise<boolean> {
     checkCursor(since, this.#spool);
-    const watch = new Watch([pattern], since);
-    await this.#look(watch);
-    return watch.matched !== undefined;
+    const watcher = new PatternWatcher([pattern], since);
+    await this.#search(watcher);
+    return watcher.matched !== undefined;
   }
 
   /** A unified diff from the other job's output to this one's. */
   compareTo(other: JobOutput): Promise<Reading> {
-    return compare(other.#whole(), this.#whole());
+    return compare(other.#fullRange(), this.#fullRange());
   }
 
   /** All that is kept, in order. */
@@ -172,23 +178,23 @@ export class JobOutput {
     return this.#excerpt.text();
   }
 
-  #whole(): Stretch {
+  #fullRange(): OutputRange {
     return { job: this.#options.job, spool: this.#spool, from: 0, to: this.cursor };
   }
 
-  #shape(stretch: Stretch, request: ReadRequest): Reading | Promise<Reading> {
+  #format(range: OutputRange, request: ReadRequest): Reading | Promise<Reading> {
     const { mode, pattern, lines } = request;
-    const size = stretch.to - stretch.from;
-    if (pattern !== undefined) return search(stretch, pattern, request);
+    const size = range.to - range.from;
+    if (pattern !== undefined) return search(range, pattern, request);
     if (mode === 'minimal')
-      return { body: '', cursor: stretch.to, headers: size > 0 ? { left_out: size } : {} };
-    if (mode === 'full' || mode === 'raw') return readPage(stretch, mode, lines);
+      return { body: '', cursor: range.to, headers: size > 0 ? { left_out: size } : {} };
+    if (mode === 'full' || mode === 'raw') return readPage(range, mode, lines);
     if (mode === 'auto' && (size <= AUTO_CHARACTERS || lines !== undefined))
-      return readPage(stretch, 'full', lines);
-    return outline(stretch, mode, this.#options.command);
+      return readPage(range, 'full', lines);
+    return outline(range, mode, this.#options.command);
   }
 
-  #losses(): Closing {
+  #newTrailer(): Trailer {
     const { stdout, stderr } = this.#streams;
     return {
       undecodable: stdout.decoder.undecodable + stderr.decoder.undecodable,
@@ -198,7 +204,7 @@ export class JobOutput {
 
   #notes(body: string): string[] {
     const notes: string[] = [];
-    const { undecodable, encoding } = this.#closing ?? this.#losses();
+    const { undecodable, encoding } = this.#trailer ?? this.#newTrailer();
     if (undecodable > 0 && body.includes('\ufffd'))
       notes.push(
         `${counted(undecodable, 'byte sequence')} not valid in ${encoding} became \ufffd. For exact bytes use base64 or remote_load; the owner can set the server's encoding`,
@@ -207,22 +213,22 @@ export class JobOutput {
       notes.push(
         `The output could not be saved on the owner's computer (${this.#spool.diskError}). Of long output only the ends and errors are kept, until the app quits`,
       );
-    if (this.#hasEnded && !this.#closing)
+    if (this.#hasEnded && !this.#trailer)
       notes.push('The recording stopped before the job ended, so the last output may be missing');
     return notes;
   }
 
-  async #look(watch: Watch, signal?: AbortSignal): Promise<void> {
+  async #search(watcher: PatternWatcher, signal?: AbortSignal): Promise<void> {
     this.#release();
     const writes = this.#writes;
-    await watch.catchUp(this.#spool, signal);
-    watch.testUnfinished((stream) => {
+    await watcher.catchUp(this.#spool, signal);
+    watcher.testUnfinished((stream) => {
       const held = writes === this.#writes ? this.#streams[stream].masker.peek() : '';
       return held.length <= PEEK_CHARACTERS ? held : '';
     });
   }
 
-  #keep(stream: Stream, text: string): void {
+  #append(stream: Stream, text: string): void {
     if (text === '') return;
     this.#spool.append(stream, text);
     this.#excerpt.add(stream, text);
@@ -230,17 +236,17 @@ export class JobOutput {
   }
 
   #release(): void {
-    for (const stream of STREAMS) this.#keep(stream, this.#streams[stream].masker.release());
+    for (const stream of STREAMS) this.#append(stream, this.#streams[stream].masker.release());
   }
 
   #changed(): void {
     this.#writes++;
-    for (const watch of this.#watches) watch.wake?.();
+    for (const watcher of this.#watchers) watcher.wake?.();
   }
 
   #publish(): void {
-    clearTimeout(this.#update);
-    this.#update = undefined;
+    clearTimeout(this.#updateTimer);
+    this.#updateTimer = undefined;
     this.#release();
     this.#spool.flush();
     const text = this.#live.take();

@@ -2,7 +2,7 @@ import { counted } from '../../../contract/words.ts';
 import { cleanText } from './escapes.ts';
 import { withNote } from './read/reading.ts';
 
-const ROOM = 16 * 1024;
+const MAX_CHARACTERS = 16 * 1024;
 
 /** Gathers text for the window between two updates. Of a flood it keeps the newest. */
 export class LiveText {
@@ -13,8 +13,8 @@ export class LiveText {
 
   add(text: string): void {
     this.#size += text.length;
-    this.#text = text.length >= ROOM ? text : this.#text + text;
-    if (this.#text.length > 2 * ROOM) this.#text = this.#text.slice(-ROOM);
+    this.#text = text.length >= MAX_CHARACTERS ? text : this.#text + text;
+    if (this.#text.length > 2 * MAX_CHARACTERS) this.#text = this.#text.slice(-MAX_CHARACTERS);
   }
 
   take(): string {

@@ -1,15 +1,16 @@
 import { statfsSync } from 'node:fs';
 import type { DatabaseSync } from 'node:sqlite';
 import { sqliteCodeOf } from './damage.ts';
+import { pragma } from './database.ts';
 import { isDiskFull } from './disk-full.ts';
 
 export const RETRY_MS = 1000;
 /** With less than this free, a small write may succeed and the next call still fail. */
-const ROOM_BYTES = 512 * 1024;
+const MIN_FREE_BYTES = 512 * 1024;
 /** SQLite's codes for busy, locked, read-only, an I/O error, full and cannot open. */
-const PASSING_CODES = [5, 6, 8, 10, 13, 14];
+const TRANSIENT_CODES = [5, 6, 8, 10, 13, 14];
 
-const mayPass = (error: unknown) => PASSING_CODES.includes(sqliteCodeOf(error) & 0xff);
+const isTransient = (error: unknown) => TRANSIENT_CODES.includes(sqliteCodeOf(error) & 0xff);
 
 /** Writes that record what has already happened, kept in order until the database takes them. */
 export class Backlog {
@@ -31,22 +32,22 @@ export class Backlog {
   /** For a record of something that is about to happen. Throws unless it, and all before it, is written. */
   now<Result>(write: () => Result): Result {
     try {
-      this.#catchUp();
+      this.#flush();
       const result = write();
-      this.#note(undefined);
+      this.#setFailure(undefined);
       return result;
     } catch (error) {
-      if (mayPass(error)) this.#note(error);
+      if (isTransient(error)) this.#setFailure(error);
       throw error;
     }
   }
 
-  /** For a record of something that has happened. On a full disk it is written once there is room. */
+  /** For a record of something that has happened. On a full disk it is written once there is space. */
   nowOrLater(write: () => unknown): void {
     try {
       this.now(write);
     } catch (error) {
-      if (!mayPass(error)) throw error;
+      if (!isTransient(error)) throw error;
       this.#waiting.push(write);
     }
   }
@@ -57,31 +58,31 @@ export class Backlog {
     clearInterval(this.#timer);
   }
 
-  #catchUp(): void {
+  #flush(): void {
     for (let write; (write = this.#waiting[0]); this.#waiting.shift()) {
       try {
         write();
       } catch (error) {
         // One that can never succeed must not hold up the rest.
-        if (mayPass(error)) throw error;
+        if (isTransient(error)) throw error;
       }
     }
   }
 
   #retry(): void {
     try {
-      this.#catchUp();
+      this.#flush();
       const { bavail, bsize } = statfsSync(this.#database.location() ?? '');
-      if (isDiskFull(this.failure) && bavail * bsize < ROOM_BYTES) return;
+      if (isDiskFull(this.failure) && bavail * bsize < MIN_FREE_BYTES) return;
       // A write that changes nothing shows whether the next one will be taken.
-      const version = Number(this.#database.prepare('PRAGMA user_version').get()?.user_version);
+      const version = pragma(this.#database, 'user_version');
       this.now(() => this.#database.exec(`PRAGMA user_version = ${version}`));
     } catch {
       // The timer tries again.
     }
   }
 
-  #note(failure: unknown): void {
+  #setFailure(failure: unknown): void {
     if (failure === this.failure) return;
     this.failure = failure;
     clearInterval(this.#timer);

@@ -1,4 +1,4 @@
-/** Tells a damaged database from one that is only out of reach, and sets it aside. */
+/** Tells a damaged database from one that is only inaccessible, and sets it aside. */
 import { existsSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
@@ -10,30 +10,30 @@ const SQLITE_NOTADB = 26;
 /** A larger file is read through only after it has shown damage, so that its size does not slow the start. */
 const ALWAYS_CHECKED_BYTES = 4 * 1024 * 1024;
 
-class Damage extends Error {}
+class DamageError extends Error {}
 
 const sqliteError = z.object({ errcode: z.number() });
 export const sqliteCodeOf = (error: unknown) => sqliteError.safeParse(error).data?.errcode ?? 0;
 
 /** A file that is locked, forbidden or on a full disk is not damaged. */
 export const isDamage = (error: unknown) =>
-  error instanceof Damage || [SQLITE_CORRUPT, SQLITE_NOTADB].includes(sqliteCodeOf(error) & 0xff);
+  error instanceof DamageError || [SQLITE_CORRUPT, SQLITE_NOTADB].includes(sqliteCodeOf(error) & 0xff);
 
-const flagOf = (file: string) => `${file}.suspect`;
+const markerOf = (file: string) => `${file}.suspect`;
 
 /** Has the whole file checked at the next start. */
 export function suspect(file: string): void {
-  writeFileSync(flagOf(file), '', { mode: 0o600 });
+  writeFileSync(markerOf(file), '', { mode: 0o600 });
 }
 
-export function dropSuspicion(file: string): void {
-  rmSync(flagOf(file), { force: true });
+export function clearCheckMarker(file: string): void {
+  rmSync(markerOf(file), { force: true });
 }
 
-export function requireSound(database: DatabaseSync, file: string): void {
-  if (statSync(file).size > ALWAYS_CHECKED_BYTES && !existsSync(flagOf(file))) return;
+export function checkIntegrity(database: DatabaseSync, file: string): void {
+  if (statSync(file).size > ALWAYS_CHECKED_BYTES && !existsSync(markerOf(file))) return;
   if (database.prepare('PRAGMA integrity_check(1)').get()?.integrity_check !== 'ok')
-    throw new Damage('it fails the check of its structure');
+    throw new DamageError('it fails the check of its structure');
 }
 
 /** For stored text that the check of the structure does not look into. */
@@ -42,7 +42,7 @@ export function requireReadable(read: () => unknown): void {
     read();
   } catch (error) {
     if (error instanceof SyntaxError || error instanceof z.ZodError)
-      throw new Damage('a record cannot be read');
+      throw new DamageError('a record cannot be read');
     throw error;
   }
 }

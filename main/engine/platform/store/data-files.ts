@@ -1,7 +1,8 @@
 /** The names of the stored files, and the small files beside the history. */
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { readdir, rm, stat } from 'node:fs/promises';
 import { join, parse } from 'node:path';
+import { writePrivateFile } from './atomic-write.ts';
 
 export const HISTORY_FILE = 'history.sqlite';
 export const SPARE_FILE = 'changes.spare.sqlite';
@@ -12,11 +13,11 @@ const LAST_ID_FILE = 'last-id';
 
 /** Gatehouse removes what it finds in these. */
 const EMPTIED_FOLDERS = [STAGING_FOLDER, SPOOL_FOLDER, 'run'];
-const SIGNS_OF_USE = [HISTORY_FILE, LAST_ID_FILE, join('rules', 'remote.md')];
+const GATEHOUSE_FILES = [HISTORY_FILE, LAST_ID_FILE, join('rules', 'remote.md')];
 
 /** GATEHOUSE_HOME may name a home or a project by mistake, with folders of these names in it. */
 export function requireOwnFolder(dataFolder: string): void {
-  if (SIGNS_OF_USE.some((name) => existsSync(join(dataFolder, name)))) return;
+  if (GATEHOUSE_FILES.some((name) => existsSync(join(dataFolder, name)))) return;
   const taken = EMPTIED_FOLDERS.map((name) => join(dataFolder, name)).find(
     (folder) => existsSync(folder) && readdirSync(folder).length > 0,
   );
@@ -47,11 +48,8 @@ export async function removeHistoryCopies(dataFolder: string, before: number): P
   }
 }
 
-export async function saveLastId(dataFolder: string, id: number): Promise<void> {
-  const path = join(dataFolder, LAST_ID_FILE);
-  await writeFile(`${path}.part`, `${id}\n`, { mode: 0o600 });
-  await rename(`${path}.part`, path);
-}
+export const saveLastId = (dataFolder: string, id: number) =>
+  writePrivateFile(join(dataFolder, LAST_ID_FILE), `${id}\n`);
 
 /** The highest id of a call that is known without the database, or 0. It may be a minute behind. */
 export function lastKnownId(dataFolder: string): number {

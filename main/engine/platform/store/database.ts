@@ -86,11 +86,15 @@ export function statementsOf(database: DatabaseSync): (sql: string) => Statement
   };
 }
 
-export function inTransaction(database: DatabaseSync, work: () => void): void {
+export const pragma = (database: DatabaseSync, name: string) =>
+  Number(database.prepare(`PRAGMA ${name}`).get()?.[name]);
+
+export function inTransaction<Result>(database: DatabaseSync, work: () => Result): Result {
   database.exec('BEGIN');
   try {
-    work();
+    const result = work();
     database.exec('COMMIT');
+    return result;
   } catch (error) {
     if (database.isTransaction) database.exec('ROLLBACK');
     throw error;

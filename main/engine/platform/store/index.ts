@@ -1,20 +1,20 @@
-import { renameSync, rmSync } from 'node:fs';
+import { renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
 import { messageOf } from '../../../contract/refusal.ts';
 import { backlogOf } from './backlog.ts';
 import { Calls } from './calls.ts';
-import { dropSuspicion, isDamage, requireReadable, setAside } from './damage.ts';
+import { clearCheckMarker, isDamage, requireReadable, setAside } from './damage.ts';
 import { HISTORY_FILE, lastKnownId, RECIPES_FILE, SPARE_FILE } from './data-files.ts';
 import { historyMigrations } from './database.ts';
 import { isDiskFull, whyUnwritten } from './disk-full.ts';
-import { inspect, openDatabase } from './open.ts';
+import { checkDatabase, openDatabase, removeDatabase } from './open.ts';
 import { recipeMigrations, RecipeStore } from './recipes.ts';
 import { rescueHistory, rescueRecipes } from './rescue.ts';
 import { HistoryPruner } from './history-pruner.ts';
-import { keepSpare } from './spare.ts';
+import { attachSpare } from './spare.ts';
 
-interface Stored {
+interface DatabaseFile {
   file: string;
   migrations: readonly string[];
   /** Does what the start depends on. */
@@ -23,7 +23,7 @@ interface Stored {
   rescue: (dataFolder: string, target: DatabaseSync) => string;
 }
 
-function open({ file, migrations, start }: Stored): DatabaseSync {
+function open({ file, migrations, start }: DatabaseFile): DatabaseSync {
   const database = openDatabase(file, migrations);
   try {
     requireReadable(() => start(database));
@@ -31,52 +31,49 @@ function open({ file, migrations, start }: Stored): DatabaseSync {
     database.close();
     throw error;
   }
-  dropSuspicion(file);
+  clearCheckMarker(file);
   return database;
 }
 
-const unopened = ({ file }: Stored, cause: unknown) =>
+const cannotOpen = ({ file }: DatabaseFile, cause: unknown) =>
   new Error(`${file} cannot be opened, and was left as it is: ${whyUnwritten(cause)}.`, { cause });
 
 /** Gives the error if it means damage. Any other stops the start. */
-function attempt<Result>(stored: Stored, work: () => Result): Result | Error {
+function resultOrDamage<Result>(spec: DatabaseFile, work: () => Result): Result | Error {
   try {
     return work();
   } catch (error) {
     if (error instanceof Error && isDamage(error)) return error;
-    throw unopened(stored, error);
+    throw cannotOpen(spec, error);
   }
 }
 
 /** The damaged file stays in place until its successor is whole, so that a crash loses nothing. */
-function rebuild(dataFolder: string, stored: Stored): string {
-  const partial = `${stored.file}.rescued`;
-  const removePartial = () => {
-    for (const side of ['-wal', '-shm', '']) rmSync(partial + side, { force: true });
-  };
+function rebuild(dataFolder: string, spec: DatabaseFile): string {
+  const partial = `${spec.file}.rescued`;
   try {
-    removePartial();
-    const target = openDatabase(partial, stored.migrations);
+    removeDatabase(partial);
+    const target = openDatabase(partial, spec.migrations);
     let outcome;
     try {
-      outcome = stored.rescue(dataFolder, target);
+      outcome = spec.rescue(dataFolder, target);
       new HistoryPruner(target).emptyLog();
     } finally {
       target.close();
     }
-    const name = setAside(stored.file);
-    renameSync(partial, stored.file);
+    const name = setAside(spec.file);
+    renameSync(partial, spec.file);
     return `It was set aside as ${name} in the data folder. ${outcome}`;
   } catch (error) {
-    removePartial();
-    throw unopened(stored, error);
+    removeDatabase(partial);
+    throw cannotOpen(spec, error);
   }
 }
 
 /** Opens both databases. `problems` are for the owner to read. */
 export function openStore(dataFolder: string) {
   const problems: string[] = [];
-  const ofHistory: Stored = {
+  const historySpec: DatabaseFile = {
     file: join(dataFolder, HISTORY_FILE),
     migrations: historyMigrations,
     start(database) {
@@ -85,7 +82,7 @@ export function openStore(dataFolder: string) {
       for (const { id } of calls.unfinished()) calls.texts(id);
       calls.withLeftovers();
       try {
-        keepSpare(database, join(dataFolder, SPARE_FILE));
+        attachSpare(database, join(dataFolder, SPARE_FILE));
       } catch (error) {
         // The owner needs the window most when the disk is full. The next start brings the spare up to date.
         if (!isDiskFull(error)) throw error;
@@ -93,7 +90,7 @@ export function openStore(dataFolder: string) {
     },
     rescue: rescueHistory,
   };
-  const ofRecipes: Stored = {
+  const recipesSpec: DatabaseFile = {
     file: join(dataFolder, RECIPES_FILE),
     migrations: recipeMigrations,
     start: (database) => new RecipeStore(database).versions(''),
@@ -101,21 +98,22 @@ export function openStore(dataFolder: string) {
   };
   // Both are looked at before either is touched, so that a folder from a newer version stays as it is.
   const damage = new Map(
-    [ofHistory, ofRecipes].map((each) => [each, attempt(each, () => inspect(each.file, each.migrations))]),
+    [historySpec, recipesSpec].map((each) => [
+      each,
+      resultOrDamage(each, () => checkDatabase(each.file, each.migrations)),
+    ]),
   );
 
-  function openOrRebuild(stored: Stored): DatabaseSync {
-    const found = damage.get(stored) ?? attempt(stored, () => open(stored));
+  function openOrRebuild(spec: DatabaseFile): DatabaseSync {
+    const found = damage.get(spec) ?? resultOrDamage(spec, () => open(spec));
     if (!(found instanceof Error)) return found;
-    problems.push(
-      `${basename(stored.file)} is damaged (${messageOf(found)}). ${rebuild(dataFolder, stored)}`,
-    );
-    return open(stored);
+    problems.push(`${basename(spec.file)} is damaged (${messageOf(found)}). ${rebuild(dataFolder, spec)}`);
+    return open(spec);
   }
 
-  const history = openOrRebuild(ofHistory);
+  const history = openOrRebuild(historySpec);
   try {
-    const recipes = openOrRebuild(ofRecipes);
+    const recipes = openOrRebuild(recipesSpec);
     const close = () => {
       backlogOf(history).close();
       for (const database of [history, recipes]) database.close();

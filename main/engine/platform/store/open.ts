@@ -1,28 +1,29 @@
 import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
-import { requireSound, sqliteCodeOf } from './damage.ts';
+import { checkIntegrity, sqliteCodeOf } from './damage.ts';
 import { datedName } from './data-files.ts';
-import { inTransaction } from './database.ts';
+import { inTransaction, pragma } from './database.ts';
 
 /** A journal awaits its roll-back, which takes a connection that may write. */
 const SQLITE_READONLY_ROLLBACK = 776;
 const INCREMENTAL = 2;
 
-const pragma = (database: DatabaseSync, name: string) =>
-  Number(database.prepare(`PRAGMA ${name}`).get()?.[name]);
+export function removeDatabase(file: string): void {
+  for (const side of ['-wal', '-shm', '']) rmSync(file + side, { force: true });
+}
 
 /** Throws if the file is damaged or too new. It only reads: closing a writer would fold the log into the file. */
-export function inspect(file: string, migrations: readonly string[], readOnly = true): void {
+export function checkDatabase(file: string, migrations: readonly string[], readOnly = true): void {
   if (!existsSync(file)) return;
   const database = new DatabaseSync(file, { readOnly });
   try {
     if (pragma(database, 'user_version') > migrations.length)
       throw new Error('it was written by a newer Gatehouse; update Gatehouse to open it');
-    requireSound(database, file);
+    checkIntegrity(database, file);
   } catch (error) {
     if (!readOnly || sqliteCodeOf(error) !== SQLITE_READONLY_ROLLBACK) throw error;
-    inspect(file, migrations, false);
+    checkDatabase(file, migrations, false);
   } finally {
     database.close();
   }
@@ -64,7 +65,7 @@ function migrate(database: DatabaseSync, file: string, migrations: readonly stri
   }
 }
 
-/** Opens a file that has passed `inspect`, at the newest version. */
+/** Opens a file that has passed `checkDatabase`, at the newest version. */
 export function openDatabase(file: string, migrations: readonly string[]): DatabaseSync {
   // SQLite gives its side files the mode of the main one.
   if (!existsSync(file)) closeSync(openSync(file, 'a', 0o600));

@@ -8,22 +8,22 @@ export interface Term {
 }
 
 /** A shorter beginning would stand for a large part of all words. */
-const SHORTEST_PREFIX = 2;
-const SHORTEST_PART = 3;
+const MIN_PREFIX_LENGTH = 2;
+const MIN_PART_LENGTH = 3;
 /** Scripts that put no space between words, or before a particle. Each character counts as a word. */
 const UNSPACED =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]\p{M}*/gu;
-/** SQLite would take a sign that is newer than its tables, such as an emoji, for a letter. */
-const SIGN = /[^\0-\x7f\p{L}\p{N}\p{M}]\p{M}*/gu;
+/** SQLite would take a symbol that is newer than its tables, such as an emoji, for a letter. */
+const SYMBOL = /[^\0-\x7f\p{L}\p{N}\p{M}]\p{M}*/gu;
 const WORD = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu;
 
-/** Begins the words by which the index filters. As a sign, it is taken out of all text, so none can pose as one. */
+/** Begins the words by which the index filters. As a symbol, it is taken out of all text, so none can pose as one. */
 export const MARK = '§';
 
 /** Text as the index takes it. */
 export function spaced(text: string): string {
   if (!/[^\0-\x7f]/.test(text)) return text;
-  return text.replace(SIGN, ' ').normalize('NFKC').replace(UNSPACED, ' $& ');
+  return text.replace(SYMBOL, ' ').normalize('NFKC').replace(UNSPACED, ' $& ');
 }
 
 export const wordsOf = (text: string): string[] => spaced(text).match(WORD) ?? [];
@@ -32,15 +32,15 @@ export const wordsOf = (text: string): string[] => spaced(text).match(WORD) ?? [
 export const partsOfWords = (text: string): string[] =>
   wordsOf(text).flatMap((word) => {
     const parts = word.split(/(?<=\p{L})(?=\p{N})|(?<=\p{N})(?=\p{L})|(?<=\p{Ll})(?=\p{Lu})/u);
-    return parts.length > 1 ? parts.filter((part) => part.length >= SHORTEST_PART) : [];
+    return parts.length > 1 ? parts.filter((part) => part.length >= MIN_PART_LENGTH) : [];
   });
 
 export const asPrefix = (term: Term): Term => ({
   ...term,
-  isPrefix: term.isPrefix || (term.words.at(-1)?.length ?? 0) >= SHORTEST_PREFIX,
+  isPrefix: term.isPrefix || (term.words.at(-1)?.length ?? 0) >= MIN_PREFIX_LENGTH,
 });
 
-/** Double quotes hold words together, and a `*` at the end lets a word go on. All other signs only separate. */
+/** Double quotes hold words together, and a `*` at the end lets a word go on. All other symbols only separate. */
 export function termsOf(query: string): Term[] {
   return (query.match(/["“„][^"“”]*["“”]\*?|\S+/g) ?? []).flatMap((text) => {
     const term = { words: wordsOf(text), isPrefix: false };

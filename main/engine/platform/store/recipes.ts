@@ -5,7 +5,7 @@ import { recipeContent, type RecipeContent, type RecipeDetail } from '../../../c
 import { nameKey } from '../../../contract/settings.ts';
 import { inTransaction } from './database.ts';
 
-/** Recipes have a file of their own, so that nothing that befalls the history touches them. */
+/** Recipes have a file of their own, so that damage to the history does not affect them. */
 export const recipeMigrations = [
   `CREATE TABLE steps (hash TEXT PRIMARY KEY, steps TEXT NOT NULL);
    CREATE TABLE recipes (key TEXT PRIMARY KEY, name TEXT NOT NULL, uses INTEGER NOT NULL);
@@ -110,7 +110,7 @@ export class RecipeStore {
     const text = JSON.stringify(steps);
     if (old) this.#run('UPDATE recipes SET key = ?, name = ? WHERE key = ?', key, name, nameKey(old.name));
     else this.#run('INSERT INTO recipes VALUES (?, ?, 0)', key, name);
-    // The client's prompt shows only the name, so the owner's yes holds for the name that it was given to.
+    // The client's prompt shows only the name, so the owner's approval holds for the name that it was given to.
     if (old && !author.isOwner && key !== nameKey(old.name))
       this.#run('UPDATE versions SET reviewed = 0 WHERE key = ?', key);
     if (JSON.stringify(old?.content) === JSON.stringify(content)) return;

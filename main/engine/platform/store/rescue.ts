@@ -18,7 +18,7 @@ export function rescueHistory(dataFolder: string, target: DatabaseSync): string 
   const known = lastKnownId(dataFolder);
   const lastId = known + UNSAVED_IDS;
   const changes: Table = { name: 'changes', lastId, check: (row) => [row.record, row.way_back].map(json) };
-  const whole = salvage(join(dataFolder, HISTORY_FILE), target, [
+  const complete = salvage(join(dataFolder, HISTORY_FILE), target, [
     { name: 'calls', lastId, check: parseCall },
     {
       name: 'call_texts',
@@ -30,21 +30,21 @@ export function rescueHistory(dataFolder: string, target: DatabaseSync): string 
     { name: 'tasks', lastId },
     ...['task_notes', 'task_servers', 'current_tasks', 'loads'].map((name) => ({ name })),
   ]);
-  if (!whole.includes('changes'))
-    whole.push(...salvage(join(dataFolder, SPARE_FILE), target, [{ ...changes, from: SPARE_TABLE }]));
+  if (!complete.includes('changes'))
+    complete.push(...salvage(join(dataFolder, SPARE_FILE), target, [{ ...changes, from: SPARE_TABLE }]));
   // The damage may have been met in the spare.
   suspect(join(dataFolder, SPARE_FILE));
   target.exec('INSERT INTO unindexed SELECT id FROM calls WHERE NOT open');
 
-  const room = new HistoryPruner(target);
-  const [hasCalls, hasChanges] = [whole.includes('calls'), whole.includes('changes')];
-  if (!hasCalls || !hasChanges) room.noteGapInEveryTask();
+  const pruner = new HistoryPruner(target);
+  const [hasCalls, hasChanges] = [complete.includes('calls'), complete.includes('changes')];
+  if (!hasCalls || !hasChanges) pruner.noteGapInEveryTask();
   // The newest rows may be among the lost ones.
-  room.skipIdsTo(Math.max(known, room.lastId + 1));
+  pruner.skipIdsTo(Math.max(known, pruner.lastId + 1));
   return [
     hasCalls
       ? 'Every call was copied to a new history, though some details may be missing.'
-      : `The calls that could still be read (${room.calls}) were copied to a new history. A detached job among the others is no longer followed.`,
+      : `The calls that could still be read (${pruner.calls}) were copied to a new history. A detached job among the others is no longer followed.`,
     hasChanges
       ? 'Changes can be undone as before.'
       : 'Changes that are no longer listed under Files cannot be undone from here.',
@@ -57,9 +57,9 @@ export function rescueRecipes(dataFolder: string, target: DatabaseSync): string 
     { name: 'recipes' },
     { name: 'versions', check: (row) => json(row.about) },
   ];
-  const whole = salvage(join(dataFolder, RECIPES_FILE), target, tables);
+  const complete = salvage(join(dataFolder, RECIPES_FILE), target, tables);
   target.exec('DELETE FROM recipes WHERE key NOT IN (SELECT key FROM versions)');
-  return whole.length === tables.length
+  return complete.length === tables.length
     ? 'Every recipe was copied to a new file.'
     : 'The recipes that could still be read were copied to a new file. Some of yours may be missing or at an earlier version. If you have exported them, import them again.';
 }

@@ -17,17 +17,17 @@ export interface Table {
 }
 
 /** A missing table or column, a constraint, and a value of the wrong type. */
-const UNFIT_CODES = [1, 19, 20];
-/** How many damaged stretches of a table are looked into. */
-const MOST_STRETCHES = 2000;
+const BAD_ROW_CODES = [1, 19, 20];
+/** How many damaged ranges of a table are looked into. */
+const MAX_RANGES = 2000;
 
 /** Says whether the work got past all damage. A full disk and the like are thrown. */
-function survives(work: () => void): boolean {
+function succeeds(work: () => void): boolean {
   try {
     requireReadable(work);
     return true;
   } catch (error) {
-    if (isDamage(error) || UNFIT_CODES.includes(sqliteCodeOf(error) & 0xff)) return false;
+    if (isDamage(error) || BAD_ROW_CODES.includes(sqliteCodeOf(error) & 0xff)) return false;
     throw error;
   }
 }
@@ -38,27 +38,27 @@ function copyTable(source: DatabaseSync, target: DatabaseSync, table: Table): bo
   let isWhole = true;
 
   function copy(rest: string, reached?: (id: number) => void): boolean {
-    return survives(() => {
+    return succeeds(() => {
       for (const row of source.prepare(`SELECT * FROM ${from} ${rest}`).iterate()) {
         reached?.(Number(row.id));
         const values = Object.values(row);
         const insert = `INSERT OR IGNORE INTO ${name} (${Object.keys(row).join()}) VALUES (${values.map(() => '?').join()})`;
-        if (!survives(() => (check?.(row), sql(insert).run(...values)))) isWhole = false;
+        if (!succeeds(() => (check?.(row), sql(insert).run(...values)))) isWhole = false;
       }
     });
   }
 
   if (copy('')) return isWhole;
-  // Each stretch is read from both ends up to the damage, and what lies between is halved.
-  const stretches = lastId === undefined ? [] : [{ low: 1, high: lastId }];
-  for (const stretch of stretches) {
-    const between = () => `WHERE id BETWEEN ${stretch.low} AND ${stretch.high} ORDER BY id`;
-    if (copy(between(), (id) => (stretch.low = Math.max(stretch.low, id + 1)))) continue;
-    copy(`${between()} DESC`, (id) => (stretch.high = Math.min(stretch.high, id - 1)));
-    const { low, high } = stretch;
+  // Each range is read from both ends up to the damage, and what lies between is halved.
+  const ranges = lastId === undefined ? [] : [{ low: 1, high: lastId }];
+  for (const range of ranges) {
+    const between = () => `WHERE id BETWEEN ${range.low} AND ${range.high} ORDER BY id`;
+    if (copy(between(), (id) => (range.low = Math.max(range.low, id + 1)))) continue;
+    copy(`${between()} DESC`, (id) => (range.high = Math.min(range.high, id - 1)));
+    const { low, high } = range;
     const middle = Math.floor((low + high) / 2);
-    if (low < high && stretches.length < MOST_STRETCHES)
-      stretches.push({ low, high: middle }, { low: middle + 1, high });
+    if (low < high && ranges.length < MAX_RANGES)
+      ranges.push({ low, high: middle }, { low: middle + 1, high });
   }
   return false;
 }
@@ -69,12 +69,9 @@ export function salvage(file: string, target: DatabaseSync, tables: Table[]): st
   const source = new DatabaseSync(file, { readOnly: true, defensive: false });
   try {
     // With this, SQLite also reads a file that is cut short.
-    survives(() => source.exec('PRAGMA writable_schema = ON'));
-    let whole: string[] = [];
-    inTransaction(target, () => {
-      whole = tables.filter((table) => copyTable(source, target, table)).map(({ name }) => name);
-    });
-    return whole;
+    succeeds(() => source.exec('PRAGMA writable_schema = ON'));
+    const complete = inTransaction(target, () => tables.filter((table) => copyTable(source, target, table)));
+    return complete.map(({ name }) => name);
   } finally {
     source.close();
   }

@@ -6,7 +6,7 @@ export function parseSavedJson(file: string, text: string): unknown {
   const json: unknown = parse(text, errors, { allowTrailingComma: true });
   const [first] = errors;
   if (!first) return json;
-  const fault = printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&');
+  const problem = printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&');
   const line = text.slice(0, first.offset).split('\n').length;
-  throw new Error(`${file} is not JSON, or is cut short: ${fault.toLowerCase()} at line ${line}.`);
+  throw new Error(`${file} is not JSON, or is cut short: ${problem.toLowerCase()} at line ${line}.`);
 }

@@ -1,3 +1,4 @@
+import PQueue from 'p-queue';
 import type { Desktop } from '../../../contract/desktop.ts';
 import { messageOf } from '../../../contract/refusal.ts';
 import type { Server } from '../../../contract/settings.ts';
@@ -29,14 +30,14 @@ export class Secrets {
   readonly #unwritten = new Map<string, string>();
   /** The servers whose secrets the keychain has not given yet. */
   readonly #unread = new Map<string, Server>();
-  #syncing = Promise.resolve();
+  readonly #syncs = new PQueue({ concurrency: 1 });
   /** Every value seen in this run. One that was replaced may still be valid somewhere, so it stays masked. */
   #known: readonly { name: string; value: string }[] = [];
   readonly #desktop: Desktop;
-  readonly #learnt: (secret: { name: string; value: string }) => void;
+  readonly #onNewSecret: (secret: { name: string; value: string }) => void;
 
-  constructor(desktop: Desktop, learnt: (secret: { name: string; value: string }) => void) {
-    this.#learnt = learnt;
+  constructor(desktop: Desktop, onNewSecret: (secret: { name: string; value: string }) => void) {
+    this.#onNewSecret = onNewSecret;
     this.#desktop = desktop;
   }
 
@@ -67,7 +68,7 @@ export class Secrets {
     if (!value || this.#known.some((secret) => secret.value === value)) return;
     const secret = { name, value };
     this.#known = [...this.#known, secret];
-    this.#learnt(secret);
+    this.#onNewSecret(secret);
   }
 
   /** An empty value removes the secret. */
@@ -99,7 +100,7 @@ export class Secrets {
 
   /** `problem` is cleared only when the keychain and the memory agree. */
   #sync(): Promise<void> {
-    this.#syncing = this.#syncing.then(async () => {
+    return this.#syncs.add(async () => {
       const before = this.problem;
       try {
         await this.#desktop.getSecret('probe');
@@ -111,7 +112,6 @@ export class Secrets {
       }
       if (this.problem !== before) this.onChange?.();
     });
-    return this.#syncing;
   }
 
   async #writeUnwritten(): Promise<void> {

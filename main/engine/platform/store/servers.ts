@@ -1,4 +1,5 @@
 import { userInfo } from 'node:os';
+import PQueue from 'p-queue';
 import type { Desktop } from '../../../contract/desktop.ts';
 import { messageOf, Refusal } from '../../../contract/refusal.ts';
 import {
@@ -66,7 +67,7 @@ export class Servers {
     localFolders: [],
     preferences: preferences.parse({}),
   });
-  #saving: Promise<unknown> = Promise.resolve();
+  readonly #edits = new PQueue({ concurrency: 1 });
   readonly #desktop: Desktop;
 
   constructor(desktop: Desktop) {
@@ -76,7 +77,7 @@ export class Servers {
   async load(): Promise<void> {
     try {
       const stored = await this.#desktop.loadSettings();
-      if (stored !== null) await this.#adopt(stored);
+      if (stored !== null) await this.#applyStored(stored);
     } catch (error) {
       this.#lock(
         `${messageOf(error)}. Make ${FILE} in the data folder readable or move it, then start Gatehouse again`,
@@ -84,7 +85,7 @@ export class Servers {
     }
   }
 
-  async #adopt(stored: unknown): Promise<void> {
+  async #applyStored(stored: unknown): Promise<void> {
     const kept = readSettings((await this.#desktop.loadSettings('spare').catch(() => null)) ?? '');
     const spare = kept.state === 'read' && kept.repairs.length === 0 ? kept.settings : undefined;
     const reading = readSettings(stored, spare);
@@ -179,29 +180,27 @@ export class Servers {
     return hops;
   }
 
-  /** Edits take turns, and take effect once they are stored. One that only narrows access takes effect even if it cannot be. */
+  /** Edits run one at a time, and take effect once they are stored. One that only narrows access takes effect even if it cannot be. */
   edit(change: (current: Settings) => Partial<Settings>): Promise<void> {
-    const saved = this.#saving.then(async () => {
+    return this.#edits.add(async () => {
       if (this.#isLocked) throw new Error(this.problem ?? '');
       const next = withThisComputer({ ...this.#settings, ...change(this.#settings) });
       try {
         if (this.#copyName !== undefined) await this.#desktop.keepSettingsAs(this.#copyName, 'copy');
         this.#copyName = undefined;
         await this.#desktop.saveSettings(next);
-        this.#noteUnsaved(null);
+        this.#setUnsaved(null);
       } catch (error) {
         if (!narrowsAccess(this.#settings, next)) throw error;
-        this.#noteUnsaved(
+        this.#setUnsaved(
           `Your latest settings apply now, but are not saved: ${whyUnwritten(error).replace(/\.$/, '')}. Gatehouse keeps trying. If it quits first, the earlier settings come back.`,
         );
       }
       this.#settings = next;
     });
-    this.#saving = saved.catch(() => undefined);
-    return saved;
   }
 
-  #noteUnsaved(notice: string | null): void {
+  #setUnsaved(notice: string | null): void {
     clearTimeout(this.#retry);
     if (notice !== null) this.#retry = setTimeout(() => void this.edit(() => ({})), RETRY_MS).unref();
     if (notice === this.unsaved) return;

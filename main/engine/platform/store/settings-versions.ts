@@ -11,7 +11,7 @@ const migrations: ((stored: Stored) => Stored)[] = [(stored) => ({ preferences: 
 
 const versioned = z.looseObject({ version: z.int().min(1), servers: z.array(z.unknown()) });
 
-export type Reading =
+export type ParsedSettings =
   /** `repairs` has a sentence for each value that could not be used. */
   | { state: 'read'; settings: Settings; version: number; repairs: string[] }
   | { state: 'newer' }
@@ -20,7 +20,7 @@ export type Reading =
 const NO_OBJECT = 'it does not hold a JSON object';
 
 /** The parser's own words name the line. */
-function faultIn(text: string): string {
+function syntaxErrorIn(text: string): string {
   try {
     parseSavedJson('it', text);
     return NO_OBJECT;
@@ -29,13 +29,13 @@ function faultIn(text: string): string {
   }
 }
 
-function damaged({ issues: [first] }: z.ZodError): Reading {
+function damaged({ issues: [first] }: z.ZodError): ParsedSettings {
   return { state: 'damaged', why: `${z.core.toDotPath(first?.path ?? [])}: ${first?.message ?? ''}` };
 }
 
-/** Brings what was stored, at whichever version, to the present one. `spare` stands in for values that are wrong. */
-export function readSettings(stored: unknown, spare?: Settings): Reading {
-  if (typeof stored === 'string') return { state: 'damaged', why: faultIn(stored) };
+/** Brings what was stored, at whichever version, to the present one. `spare` is the fallback for values that are wrong. */
+export function readSettings(stored: unknown, spare?: Settings): ParsedSettings {
+  if (typeof stored === 'string') return { state: 'damaged', why: syntaxErrorIn(stored) };
   if (typeof stored !== 'object' || Array.isArray(stored)) return { state: 'damaged', why: NO_OBJECT };
   if (z.object({ version: z.int().gt(SETTINGS_VERSION) }).safeParse(stored).success)
     return { state: 'newer' };

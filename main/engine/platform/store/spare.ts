@@ -1,8 +1,8 @@
-/** A second copy of the changes with their ways back, so that damage to the history ends no undo. */
-import { closeSync, openSync, rmSync } from 'node:fs';
+/** A second copy of the changes with their undo records, so that damage to the history ends no undo. */
+import { closeSync, openSync } from 'node:fs';
 import type { DatabaseSync } from 'node:sqlite';
-import { dropSuspicion, isDamage } from './damage.ts';
-import { inspect } from './open.ts';
+import { clearCheckMarker, isDamage } from './damage.ts';
+import { checkDatabase, removeDatabase } from './open.ts';
 
 export const SPARE_TABLE = 'spare_changes';
 const COLUMNS = 'id, server_id, at, state, record, way_back, task_id';
@@ -11,16 +11,16 @@ const COPY = `INSERT OR REPLACE INTO ${SPARE_TABLE} SELECT ${COLUMNS} FROM chang
 /** A damaged spare holds nothing that the history lacks, so it is simply made anew. */
 function removeIfDamaged(file: string): void {
   try {
-    inspect(file, []);
+    checkDatabase(file, []);
   } catch (error) {
     if (!isDamage(error)) throw error;
-    for (const side of ['-wal', '-shm', '']) rmSync(file + side, { force: true });
+    removeDatabase(file);
   }
-  dropSuspicion(file);
+  clearCheckMarker(file);
 }
 
 /** Brings the spare up to date, and has every later write of this connection reach it too. */
-export function keepSpare(history: DatabaseSync, file: string): void {
+export function attachSpare(history: DatabaseSync, file: string): void {
   removeIfDamaged(file);
   closeSync(openSync(file, 'a', 0o600));
   history.prepare('ATTACH ? AS spare').run(file);

@@ -59,7 +59,7 @@ export class Tasks {
     return id;
   }
 
-  /** A task that is not active is nobody's current one. */
+  /** A task that is not active is no bridge's current task. */
   update(
     id: string,
     by: string,

@@ -27,59 +27,60 @@ export interface Client {
 }
 
 /** A relative path would mean another folder to each program. */
-function named({ variables, home }: ClientEnvironment, variable: string): string | undefined {
+function pathFromVariable({ variables, home }: ClientEnvironment, variable: string): string | undefined {
   const path = variables[variable]?.replace(/^~(?=$|[\\/])/, () => home);
   return path && isAbsolute(path) ? path : undefined;
 }
 
 /** Where desktop programs keep their settings. */
-export function settingsFolder(around: ClientEnvironment): string {
-  const { home, platform } = around;
+export function settingsFolder(environment: ClientEnvironment): string {
+  const { home, platform } = environment;
   if (platform === 'darwin') return join(home, 'Library', 'Application Support');
-  if (platform === 'win32') return named(around, 'APPDATA') ?? join(home, 'AppData', 'Roaming');
-  return named(around, 'XDG_CONFIG_HOME') ?? join(home, '.config');
+  if (platform === 'win32')
+    return pathFromVariable(environment, 'APPDATA') ?? join(home, 'AppData', 'Roaming');
+  return pathFromVariable(environment, 'XDG_CONFIG_HOME') ?? join(home, '.config');
 }
 
-function claudeCodePlace(around: ClientEnvironment) {
-  const chosen = named(around, 'CLAUDE_CONFIG_DIR');
-  const folder = chosen ?? join(around.home, '.claude');
+function claudeCodePaths(environment: ClientEnvironment) {
+  const chosen = pathFromVariable(environment, 'CLAUDE_CONFIG_DIR');
+  const folder = chosen ?? join(environment.home, '.claude');
   // Claude Code still prefers the file of its early versions, where there is one.
   const early = join(folder, '.config.json');
-  return { folder, file: existsSync(early) ? early : join(chosen ?? around.home, '.claude.json') };
+  return { folder, file: existsSync(early) ? early : join(chosen ?? environment.home, '.claude.json') };
 }
 
-function claudeDesktopFolder(around: ClientEnvironment): string {
+function claudeDesktopFolder(environment: ClientEnvironment): string {
   // Installed as an MSIX package, it sees a private folder in place of APPDATA.
-  const cwd = named(around, 'LOCALAPPDATA') ?? join(around.home, 'AppData', 'Local');
+  const cwd = pathFromVariable(environment, 'LOCALAPPDATA') ?? join(environment.home, 'AppData', 'Local');
   const [packaged] =
-    around.platform === 'win32' ? globSync('Packages/Claude_*/LocalCache/Roaming/Claude', { cwd }) : [];
-  return packaged ? join(cwd, packaged) : join(settingsFolder(around), 'Claude');
+    environment.platform === 'win32' ? globSync('Packages/Claude_*/LocalCache/Roaming/Claude', { cwd }) : [];
+  return packaged ? join(cwd, packaged) : join(settingsFolder(environment), 'Claude');
 }
 
-export function clientsOf(around: ClientEnvironment): Record<AssistantId, Client> {
+export function clientsOf(environment: ClientEnvironment): Record<AssistantId, Client> {
   const at = (...path: string[]) => ({ file: join(...path), folder: dirname(join(...path)) });
-  const usual = { format: json, section: 'mcpServers', typed: true };
+  const defaults = { format: json, section: 'mcpServers', typed: true };
   return {
-    'claude-code': { ...usual, name: 'Claude Code', locks: true, ...claudeCodePlace(around) },
+    'claude-code': { ...defaults, name: 'Claude Code', locks: true, ...claudeCodePaths(environment) },
     'claude-desktop': {
-      ...usual,
+      ...defaults,
       name: 'Claude Desktop',
       typed: false,
-      ...at(claudeDesktopFolder(around), 'claude_desktop_config.json'),
+      ...at(claudeDesktopFolder(environment), 'claude_desktop_config.json'),
     },
-    cursor: { ...usual, name: 'Cursor', typed: false, ...at(around.home, '.cursor', 'mcp.json') },
+    cursor: { ...defaults, name: 'Cursor', typed: false, ...at(environment.home, '.cursor', 'mcp.json') },
     vscode: {
-      ...usual,
+      ...defaults,
       name: 'VS Code',
       section: 'servers',
-      ...at(settingsFolder(around), 'Code', 'User', 'mcp.json'),
+      ...at(settingsFolder(environment), 'Code', 'User', 'mcp.json'),
     },
     codex: {
       name: 'Codex',
       format: toml,
       section: 'mcp_servers',
       typed: false,
-      ...at(named(around, 'CODEX_HOME') ?? join(around.home, '.codex'), 'config.toml'),
+      ...at(pathFromVariable(environment, 'CODEX_HOME') ?? join(environment.home, '.codex'), 'config.toml'),
     },
   };
 }

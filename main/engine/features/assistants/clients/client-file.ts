@@ -4,7 +4,7 @@ import * as fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 
-const LARGEST_MB = 50;
+const MAX_MB = 50;
 const LOCK_WAIT_MS = 3000;
 /** Claude Code counts a lock of this age as left behind. */
 const STALE_LOCK_MS = 10_000;
@@ -19,19 +19,20 @@ export interface ClientFile {
 }
 
 /** A link is followed even to a file that does not exist yet. */
-function targetOf(path: string): string {
+function resolveLinks(path: string): string {
   if (fs.statSync(path, { throwIfNoEntry: false })) return fs.realpathSync(path);
   if (dirname(path) === path) return path;
-  if (!fs.lstatSync(path, { throwIfNoEntry: false })) return join(targetOf(dirname(path)), basename(path));
-  return targetOf(resolve(fs.realpathSync(dirname(path)), fs.readlinkSync(path)));
+  if (!fs.lstatSync(path, { throwIfNoEntry: false }))
+    return join(resolveLinks(dirname(path)), basename(path));
+  return resolveLinks(resolve(fs.realpathSync(dirname(path)), fs.readlinkSync(path)));
 }
 
 export function readClientFile(file: string): ClientFile {
-  const path = targetOf(file);
+  const path = resolveLinks(file);
   const stats = fs.statSync(path, { throwIfNoEntry: false });
   if (!stats) return { path, bytes: null, bom: '', text: '' };
   if (!stats.isFile()) throw new Error('it is not a plain file');
-  if (stats.size > LARGEST_MB * 1e6) throw new Error(`it is larger than ${LARGEST_MB} MB`);
+  if (stats.size > MAX_MB * 1e6) throw new Error(`it is larger than ${MAX_MB} MB`);
   const bytes = fs.readFileSync(path);
   const whole = bytes.toString();
   if (whole.includes('\0') || !bytes.equals(Buffer.from(whole))) throw new Error('it is not saved as UTF-8');
@@ -49,7 +50,10 @@ function requireUnchanged({ path, bytes }: ClientFile): void {
   if (now && bytes ? !now.equals(bytes) : now !== bytes) throw new Error('another program is writing it');
 }
 
-/** Null removes the file. A reader sees the old bytes or the new, never a part. */
+/**
+ * Null removes the file. A reader sees the old bytes or the new, never a part. `atomically` would not do:
+ * it cannot check the file again just before the rename, and it ignores a failed chown.
+ */
 export function replaceClientFile(file: ClientFile, bytes: Buffer | null): void {
   const { path } = file;
   requireWritable(file);

@@ -13,15 +13,15 @@ export interface Edit {
 }
 
 /** The parsers differ in the prototypes that they give, and a clone has the usual ones. */
-export const same = (one: unknown, other: unknown) =>
+export const isEqual = (one: unknown, other: unknown) =>
   isDeepStrictEqual(structuredClone(one), structuredClone(other));
 
-const WHOLE = { sorted: true, depth: null, maxArrayLength: null, maxStringLength: null };
+const UNABRIDGED = { sorted: true, depth: null, maxArrayLength: null, maxStringLength: null };
 
 /** Equal for equal values, whatever the order of their keys. */
 export const fingerprint = (value: unknown) =>
   createHash('sha256')
-    .update(inspect(structuredClone(value), WHOLE))
+    .update(inspect(structuredClone(value), UNABRIDGED))
     .digest('hex');
 
 export function entryIn({ format, section }: Client, text: string): unknown {
@@ -31,15 +31,15 @@ export function entryIn({ format, section }: Client, text: string): unknown {
 }
 
 function differences(path: string[], from: unknown, to: unknown): [string[], unknown][] {
-  if (same(from, to)) return [];
+  if (isEqual(from, to)) return [];
   if (!isTable(from) || !isTable(to)) return [[path, to]];
   return [...new Set([...Object.keys(from), ...Object.keys(to)])].flatMap((key) =>
     differences([...path, key], valueAt(from, [key]), valueAt(to, [key])),
   );
 }
 
-/** `undefined` removes the entry. With `tidy`, a table of servers that is left empty goes too. */
-export function editEntry(client: Client, before: string, entry: unknown, tidy = false): Edit {
+/** `undefined` removes the entry. With `removeEmptyTable`, a table of servers that is left empty goes too. */
+export function editEntry(client: Client, before: string, entry: unknown, removeEmptyTable = false): Edit {
   const { format, section } = client;
   const path = [section, ENTRY_NAME];
   const edit: Edit = { text: before, splices: [] };
@@ -49,12 +49,13 @@ export function editEntry(client: Client, before: string, entry: unknown, tidy =
     edit.text = spliced(edit.text, splices);
   };
   for (const [where, value] of differences(path, entryIn(client, before), entry)) assign(where, value);
-  if (tidy && same(valueAt(format.parse(edit.text), [section]), {})) assign([section], undefined);
+  if (removeEmptyTable && isEqual(valueAt(format.parse(edit.text), [section]), {}))
+    assign([section], undefined);
 
   // Whatever the layout was, the client must read the new entry and otherwise just what it read before.
   const rest = (text: string) => withValue(format.parse(text), path, undefined);
   try {
-    if (same(entryIn(client, edit.text), entry) && same(rest(edit.text), rest(before))) return edit;
+    if (isEqual(entryIn(client, edit.text), entry) && isEqual(rest(edit.text), rest(before))) return edit;
   } catch {
     // An edit that does not parse is one more that fails this check.
   }
@@ -62,7 +63,7 @@ export function editEntry(client: Client, before: string, entry: unknown, tidy =
 }
 
 /** The owner may have put secrets into Gatehouse's own entry too. */
-function hidden(entry: unknown, text: string): string {
+function withoutSecrets(entry: unknown, text: string): string {
   const values = ['env', 'headers', 'http_headers'].flatMap((key) => {
     const table = valueAt(entry, [key]);
     return isTable(table) ? Object.entries(table) : [];
@@ -75,7 +76,7 @@ function hidden(entry: unknown, text: string): string {
 
 export function diffOf({ splices }: Edit, oldEntry: unknown): string {
   const signed = (sign: string, text: string) =>
-    hidden(oldEntry, text)
+    withoutSecrets(oldEntry, text)
       .split(/\r\n|\n|\r/)
       .filter((line) => line.trim() !== '')
       .map((line) => sign + line);

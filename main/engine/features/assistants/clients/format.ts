@@ -9,9 +9,9 @@ export interface Splice {
 }
 
 export interface Format {
-  /** Throws with the line of a fault, but none of its text, which may be a secret. */
+  /** Throws with the line of a syntax error, but none of its text, which may be a secret. */
   parse(text: string): Table;
-  /** The splices that give `path` this value, or remove it for `undefined`. Later places come first. */
+  /** The splices that give `path` this value, or remove it for `undefined`. Later offsets come first. */
   assign(text: string, path: string[], value: unknown): Splice[];
 }
 

@@ -31,7 +31,7 @@ function read(text: string): unknown {
 
 const endOf = (node: Node) => node.offset + node.length;
 
-/** The space before a place that is the first on its line, and otherwise null. */
+/** The space before an offset that is the first on its line, and otherwise null. */
 function indentBefore(text: string, at: number): string | null {
   let from = at;
   while (/[ \t]/.test(text.charAt(from - 1))) from -= 1;
@@ -96,9 +96,9 @@ function remove(text: string, object: Node, member: Node): Splice[] {
     return [replacement(text, inside, closing)];
   }
   const previous = object.children?.findLast(({ offset }) => offset < member.offset);
-  const spareComma = previous && ownComma === null ? commaAfter(text, endOf(previous)) : null;
+  const danglingComma = previous && ownComma === null ? commaAfter(text, endOf(previous)) : null;
   const splice = replacement(text, from, to);
-  return spareComma === null ? [splice] : [splice, replacement(text, spareComma, spareComma + 1)];
+  return danglingComma === null ? [splice] : [splice, replacement(text, danglingComma, danglingComma + 1)];
 }
 
 export const json: Format = {

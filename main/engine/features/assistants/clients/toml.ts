@@ -24,7 +24,7 @@ interface Statement {
 
 const read = (text: string): Table => parse(text, { integersAsBigInt: 'asNeeded' });
 
-function attempt(text: string): Table | null {
+function tryParse(text: string): Table | null {
   try {
     return read(text);
   } catch {
@@ -37,10 +37,10 @@ function onlyPathOf(value: unknown): string[] {
   return member ? [member[0], ...onlyPathOf(member[1])] : [];
 }
 
-/** The text before the first `sign` that is not inside a string. */
-function before(sign: string, statement: string, completion = ''): string {
-  for (let at = statement.indexOf(sign); at >= 0; at = statement.indexOf(sign, at + 1)) {
-    if (attempt(statement.slice(0, at) + completion)) return statement.slice(0, at);
+/** The text before the first `character` that is not inside a string. */
+function before(character: string, statement: string, completion = ''): string {
+  for (let at = statement.indexOf(character); at >= 0; at = statement.indexOf(character, at + 1)) {
+    if (tryParse(statement.slice(0, at) + completion)) return statement.slice(0, at);
   }
   return statement;
 }
@@ -53,7 +53,7 @@ function statementsOf(text: string): Statement[] {
     const to = index + line.length;
     if (index > from && !/"""|'''|[\]}]/.test(line)) continue;
     const statement = text.slice(from, to);
-    const value = attempt(statement);
+    const value = tryParse(statement);
     if (!value) continue;
     if (statement.trimStart().startsWith('[')) {
       table = onlyPathOf(value);

@@ -1,5 +1,5 @@
 import { countNewlines, endOf, perStream, type Piece, type Stream, STREAMS } from '../spool/piece.ts';
-import { pacer, type Stretch } from './reading.ts';
+import { pacer, type OutputRange } from './reading.ts';
 
 /** Whole lines of one stream, or a part of a line that is too long for one chunk. */
 export interface Chunk extends Piece {
@@ -61,9 +61,9 @@ export class Chunker {
   }
 }
 
-/** The chunks of a stretch, with pauses for the event loop. */
+/** The chunks of a range, with pauses for the event loop. */
 export async function* chunksOf(
-  { spool, from, to }: Stretch,
+  { spool, from, to }: OutputRange,
   size?: number,
   overlap?: number,
 ): AsyncGenerator<Chunk> {

@@ -3,13 +3,13 @@ import { errorLines, shapeOf } from '../error-lines.ts';
 import { cleanText } from '../escapes.ts';
 import { countNewlines, perStream, type Stream } from '../spool/piece.ts';
 import { Chunker, linesOf, type Chunk } from './chunks.ts';
-import { callFor, type Stretch } from './reading.ts';
+import { jobReadCall, type OutputRange } from './reading.ts';
 
 const MAX_GROUPS = 5000;
 /** Up to this many similar errors are each shown; of more, the first and the last. */
-const FEW = 10;
+const MAX_SIMILAR_SHOWN = 10;
 const CONTEXT_WIDTH = 240;
-const CONTEXT_REACH = 32 * 1024;
+const CONTEXT_CHARACTERS = 32 * 1024;
 /** A search that finds about the same lines as `errorLines`. */
 const ERROR_PATTERN =
   '(?i)err|fail|fatal|panic|exception|crit|denied|refused|cannot|unable|not found|no such';
@@ -29,18 +29,18 @@ interface Group {
 
 interface Entry extends Occurrence {
   stream: Stream;
-  remark: string;
+  countNote: string;
 }
 
 type Shown = Record<Stream, Map<number, string>>;
 
 /** The lines around an error, from the same stream. Long neighbours end it early. */
-function contextOf({ spool, from, to }: Stretch, entry: Entry): Occurrence[] {
+function contextOf({ spool, from, to }: OutputRange, entry: Entry): Occurrence[] {
   const first = Math.max(1, entry.line - 2);
   const last = entry.line + (/traceback|exception|panic/i.test(entry.text) ? 8 : 3);
   const start = Math.max(from, spool.findLine(first).latest);
   const chunker = new Chunker(start);
-  const end = Math.min(to, start + CONTEXT_REACH, spool.findLine(last + 1).latest);
+  const end = Math.min(to, start + CONTEXT_CHARACTERS, spool.findLine(last + 1).latest);
   return [...[...spool.pieces(start, end)].flatMap((piece) => [...chunker.push(piece)]), ...chunker.end()]
     .filter((chunk) => chunk.stream === entry.stream)
     .flatMap((chunk) => [...linesOf(chunk)])
@@ -61,8 +61,8 @@ function format(lines: Map<number, string>, hasContext: boolean): string {
     .join('');
 }
 
-/** The error lines of a stretch, with similar ones counted together. */
-export class Errors {
+/** The error lines of a range, with similar ones counted together. */
+export class ErrorCollector {
   readonly #groups = new Map<string, Group>();
   readonly #lastLine = perStream(() => 0);
   #ungrouped = 0;
@@ -80,27 +80,27 @@ export class Errors {
       this.count++;
       if (text !== previous.text) previous = { text, key: chunk.stream + shapeOf(text) };
       const group = this.#groups.get(previous.key);
-      if (group) group.seen[Math.min(group.count++, FEW)] = { line, text };
+      if (group) group.seen[Math.min(group.count++, MAX_SIMILAR_SHOWN)] = { line, text };
       else if (this.#groups.size >= (isSevere ? MAX_GROUPS : MAX_GROUPS / 2)) this.#ungrouped++;
       else
         this.#groups.set(previous.key, { stream: chunk.stream, isSevere, count: 1, seen: [{ line, text }] });
     }
   }
 
-  /** Lists the errors that `isHidden` says the reader would miss, as grep does, within `room` characters. */
+  /** Lists the errors that `isHidden` says the reader would miss, as grep does, within `budget` characters. */
   list(
-    stretch: Stretch,
-    room: number,
+    range: OutputRange,
+    budget: number,
     isHidden: (stream: Stream, line: number) => boolean,
     withContext: boolean,
   ): { texts: Record<Stream, string>; characters: number; note?: string } {
     const shown: Shown = perStream(() => new Map());
     const entries = this.#entries(isHidden);
     const listed: Entry[] = [];
-    let left = room;
+    let left = budget;
     let characters = 0;
     for (const entry of entries) {
-      const text = `${entry.line}:${entry.text}${entry.remark}`;
+      const text = `${entry.line}:${entry.text}${entry.countNote}`;
       if (text.length + 4 > left) break;
       shown[entry.stream].set(entry.line, text);
       listed.push(entry);
@@ -110,7 +110,7 @@ export class Errors {
     let hasContext = false;
     for (const entry of withContext ? listed : []) {
       const lines = shown[entry.stream];
-      const context = contextOf(stretch, entry).filter(
+      const context = contextOf(range, entry).filter(
         ({ line }) => !lines.has(line) && isHidden(entry.stream, line),
       );
       left -= context.reduce((sum, { line, text }) => sum + `${line}-${text}\n`.length, 0);
@@ -123,7 +123,7 @@ export class Errors {
     }
     const texts = perStream((stream) => format(shown[stream], hasContext));
     if (listed.length === entries.length && this.#ungrouped === 0) return { texts, characters };
-    const call = callFor(stretch.job, { pattern: ERROR_PATTERN, since: stretch.from || undefined });
+    const call = jobReadCall(range.job, { pattern: ERROR_PATTERN, since: range.from || undefined });
     return {
       texts,
       characters,
@@ -131,7 +131,7 @@ export class Errors {
     };
   }
 
-  /** By weight: one of each kind before any repeat, severe before lesser, rare before common, outer before inner. */
+  /** By priority: one of each kind before any repeat, severe before minor, rare before common, outer before inner. */
   #entries(isHidden: (stream: Stream, line: number) => boolean): Entry[] {
     const groups = [...this.#groups.values()]
       .map((group, index, all) => ({ ...group, depth: Math.min(index, all.length - 1 - index) }))
@@ -146,10 +146,14 @@ export class Errors {
       leading.push({
         ...first,
         stream,
-        remark: count > 1 ? `  [${counted(count, 'line')} like this in ${span}]` : '',
+        countNote: count > 1 ? `  [${counted(count, 'line')} like this in ${span}]` : '',
       });
       repeats.push(
-        ...(count > FEW ? others.slice(-1) : others).map((other) => ({ ...other, stream, remark: '' })),
+        ...(count > MAX_SIMILAR_SHOWN ? others.slice(-1) : others).map((other) => ({
+          ...other,
+          stream,
+          countNote: '',
+        })),
       );
     }
     return [...leading, ...repeats];

@@ -2,16 +2,16 @@ import { counted } from '../../../../contract/words.ts';
 import { cleanText } from '../escapes.ts';
 import { perStream, STREAMS, type Stream } from '../spool/piece.ts';
 import { chunksOf } from './chunks.ts';
-import { clip, Ends, fold, type Row } from './ends.ts';
-import { Errors } from './errors.ts';
+import { clip, HeadAndTail, fold, type Row } from './head-and-tail.ts';
+import { ErrorCollector } from './errors.ts';
 import {
   AUTO_CHARACTERS,
-  callFor,
+  jobReadCall,
   droppedNote,
   joinStreams,
   withNote,
   type Reading,
-  type Stretch,
+  type OutputRange,
 } from './reading.ts';
 import { summaryFor } from './summaries.ts';
 
@@ -23,15 +23,15 @@ const LAYOUTS = {
   preview: { ends: 12_000, head: 10, tail: 10, body: 0 },
   summary: { ends: 1500, head: 0, tail: 5, body: 5000 },
 };
-/** Room kept free for the notes that say what was left out. */
-const NOTES = 900;
-const NARROWEST = 300;
+/** Characters kept free for the notes that say what was left out. */
+const NOTE_CHARACTERS = 900;
+const MIN_WIDTH = 300;
 
 interface Selection {
   head: Row[];
   tail: Row[];
   /** The first and the last line between the two. */
-  hole?: { first: number; last: number };
+  gap?: { first: number; last: number };
 }
 
 function lengthOf(rows: readonly Row[]): number {
@@ -40,11 +40,11 @@ function lengthOf(rows: readonly Row[]): number {
 
 function select(
   rows: readonly Row[],
-  room: number,
+  budget: number,
   limits: { head: number; tail: number },
   job: string,
 ): Selection {
-  const width = Math.max(NARROWEST, Math.floor(room / Math.min(rows.length, 20)) - 120);
+  const width = Math.max(MIN_WIDTH, Math.floor(budget / Math.min(rows.length, 20)) - 120);
   const head: Row[] = [];
   const tail: Row[] = [];
   let used = 0;
@@ -56,18 +56,18 @@ function select(
     return true;
   };
   // The end of an output says more than its start, so the last row is never the head's.
-  while (head.length < Math.min(limits.head, rows.length - 1) && !rows[head.length]?.followsHole)
-    if (!take(rows[head.length], head, room * 0.4)) break;
-  while (tail.length < Math.min(limits.tail, rows.length - head.length) && !tail.at(-1)?.followsHole)
-    if (!take(rows[rows.length - 1 - tail.length], tail, room)) break;
+  while (head.length < Math.min(limits.head, rows.length - 1) && !rows[head.length]?.followsGap)
+    if (!take(rows[head.length], head, budget * 0.4)) break;
+  while (tail.length < Math.min(limits.tail, rows.length - head.length) && !tail.at(-1)?.followsGap)
+    if (!take(rows[rows.length - 1 - tail.length], tail, budget)) break;
   const [tailStart] = tail.reverse();
-  if (!tailStart || (head.length + tail.length === rows.length && !tailStart.followsHole))
+  if (!tailStart || (head.length + tail.length === rows.length && !tailStart.followsGap))
     return { head, tail };
   const first = head.length > 0 ? (head.at(-1)?.last ?? 0) + 1 : (rows[0]?.first ?? 1);
   return {
     head,
     tail,
-    hole: { first: Math.min(first, tailStart.first), last: Math.max(first, tailStart.first - 1) },
+    gap: { first: Math.min(first, tailStart.first), last: Math.max(first, tailStart.first - 1) },
   };
 }
 
@@ -80,23 +80,23 @@ function selectBoth(
   const layout = LAYOUTS[mode];
   const needs = perStream((stream) => lengthOf(rows[stream]));
   const isComplete = STREAMS.every((stream) =>
-    rows[stream].every((row) => !row.followsHole && (row.missing === 0 || row.first < row.last)),
+    rows[stream].every((row) => !row.followsGap && (row.missing === 0 || row.first < row.last)),
   );
-  if (mode === 'auto' && isComplete && needs.stdout + needs.stderr <= layout.body - NOTES)
+  if (mode === 'auto' && isComplete && needs.stdout + needs.stderr <= layout.body - NOTE_CHARACTERS)
     return perStream((stream) => ({ head: [], tail: rows[stream] }));
-  const room = hasSummary && mode === 'auto' ? layout.ends / 2 : layout.ends;
+  const budget = hasSummary && mode === 'auto' ? layout.ends / 2 : layout.ends;
   return perStream((stream) => {
     const other = needs[stream === 'stdout' ? 'stderr' : 'stdout'];
-    return select(rows[stream], room - Math.min(other, room / 2), layout, job);
+    return select(rows[stream], budget - Math.min(other, budget / 2), layout, job);
   });
 }
 
-function render({ head, tail, hole }: Selection, errors: string, job: string): string {
+function render({ head, tail, gap }: Selection, errors: string, job: string): string {
   const textOf = (rows: Row[]): string => rows.map((row) => `${row.text}\n`).join('');
   let text = textOf(head);
-  if (hole) {
-    const lines = `${hole.first}-${hole.last}`;
-    text = withNote(text, `Lines ${lines} left out: ${callFor(job, { lines })}`);
+  if (gap) {
+    const lines = `${gap.first}-${gap.last}`;
+    text = withNote(text, `Lines ${lines} left out: ${jobReadCall(job, { lines })}`);
   }
   if (errors)
     text = withNote(
@@ -106,14 +106,14 @@ function render({ head, tail, hole }: Selection, errors: string, job: string): s
   return text + textOf(tail);
 }
 
-/** The parts of a long stretch that matter most: its two ends, its errors, and a summary if its command is known. */
-export async function outline(stretch: Stretch, mode: OutlineMode, command: string): Promise<Reading> {
-  const { job, from, to } = stretch;
-  const ends = perStream(() => new Ends());
-  const errors = new Errors();
+/** The parts of a long range that matter most: its two ends, its errors, and a summary if its command is known. */
+export async function outline(range: OutputRange, mode: OutlineMode, command: string): Promise<Reading> {
+  const { job, from, to } = range;
+  const ends = perStream(() => new HeadAndTail());
+  const errors = new ErrorCollector();
   const summary = mode === 'preview' ? undefined : summaryFor(command);
   let dropped = 0;
-  for await (const chunk of chunksOf(stretch)) {
+  for await (const chunk of chunksOf(range)) {
     dropped += chunk.skipped;
     ends[chunk.stream].add(chunk);
     if (mode === 'preview') continue;
@@ -133,17 +133,17 @@ export async function outline(stretch: Stretch, mode: OutlineMode, command: stri
         : line === row.first && row.missing === 0,
     );
   const all = [...visible.stdout, ...visible.stderr];
-  const room = LAYOUTS[mode].body - NOTES - summarised.length - lengthOf(all);
-  const listed = errors.list(stretch, room, isHidden, mode === 'auto');
+  const budget = LAYOUTS[mode].body - NOTE_CHARACTERS - summarised.length - lengthOf(all);
+  const listed = errors.list(range, budget, isHidden, mode === 'auto');
 
   const shown = all.reduce((sum, row) => sum + row.size - row.missing, listed.characters);
-  const isWhole = STREAMS.every((stream) => !chosen[stream].hole) && all.every((row) => row.missing === 0);
+  const isWhole = STREAMS.every((stream) => !chosen[stream].gap) && all.every((row) => row.missing === 0);
   const leftOut = isWhole ? 0 : Math.max(1, to - from - shown);
   let body =
     summarised + joinStreams(perStream((stream) => render(chosen[stream], listed.texts[stream], job)));
   if (listed.note) body = withNote(body, listed.note);
   if (leftOut > 0) {
-    const call = callFor(job, { output: 'full', since: from || undefined });
+    const call = jobReadCall(job, { output: 'full', since: from || undefined });
     body = withNote(
       body,
       `${leftOut.toLocaleString('en-US')} of ${counted(to - from, 'character')} left out. Read in pages with ${call}, or search with "pattern"`,

@@ -3,20 +3,20 @@ import { cleanText, lengthBeforeUnfinishedEscape } from '../escapes.ts';
 import { UNFINISHED_PLACEHOLDER } from '../mask/placeholder.ts';
 import { perStream } from '../spool/piece.ts';
 import {
-  callFor,
+  jobReadCall,
   droppedNote,
   joinStreams,
   PAGE_CHARACTERS,
   withNote,
   type Reading,
-  type Stretch,
+  type OutputRange,
 } from './reading.ts';
 
 const NOTE_CHARACTERS = 100;
 
 /** How much of `text` to take: whole lines, or of a long line no half of a character, code or placeholder. */
-function cutAt(text: string, room: number, mayTakeNothing: boolean): number {
-  const fitting = text.slice(0, room);
+function cutAt(text: string, budget: number, mayTakeNothing: boolean): number {
+  const fitting = text.slice(0, budget);
   if (fitting.includes('\n') || mayTakeNothing) return fitting.lastIndexOf('\n') + 1;
   const end =
     lengthBeforeUnfinishedEscape(fitting) -
@@ -24,27 +24,27 @@ function cutAt(text: string, room: number, mayTakeNothing: boolean): number {
   return (text.codePointAt(end - 1) ?? 0) > 0xffff ? end - 1 : end;
 }
 
-/** Up to `size` characters from the start of a stretch, and the offset that they reach. */
+/** Up to `size` characters from the start of a range, and the offset that they reach. */
 export function takeText(
-  { spool, from, to }: Stretch,
+  { spool, from, to }: OutputRange,
   size: number,
   isRaw: boolean,
 ): { body: string; reached: number; dropped: number } {
   const texts = perStream(() => '');
   let reached = from;
   let dropped = 0;
-  let room = size;
+  let budget = size;
   let isFull = false;
   for (const { stream, offset, text } of spool.pieces(from, to)) {
     if (offset > reached) {
       texts[stream] = withNote(texts[stream], droppedNote(offset - reached));
       dropped += offset - reached;
-      room = Math.max(0, room - NOTE_CHARACTERS);
+      budget = Math.max(0, budget - NOTE_CHARACTERS);
     }
-    const length = text.length <= room ? text.length : cutAt(text, room, room < size / 2);
+    const length = text.length <= budget ? text.length : cutAt(text, budget, budget < size / 2);
     texts[stream] += text.slice(0, length);
     reached = offset + length;
-    room -= length;
+    budget -= length;
     isFull = length < text.length;
     if (isFull) break;
   }
@@ -57,13 +57,13 @@ export function takeText(
   return { body, reached, dropped };
 }
 
-/** One page of a stretch. `lines` is the range that was asked for, to be repeated in the call for the next page. */
-export function readPage(stretch: Stretch, output: 'full' | 'raw', lines?: string): Reading {
-  const { body, reached, dropped } = takeText(stretch, PAGE_CHARACTERS, output === 'raw');
-  const rest = stretch.to - reached;
+/** One page of a range. `lines` is the range that was asked for, to be repeated in the call for the next page. */
+export function readPage(range: OutputRange, output: 'full' | 'raw', lines?: string): Reading {
+  const { body, reached, dropped } = takeText(range, PAGE_CHARACTERS, output === 'raw');
+  const rest = range.to - reached;
   const headers = rest + dropped > 0 ? { left_out: rest + dropped } : undefined;
   if (rest === 0) return { body, cursor: reached, headers: { ...headers } };
-  const next = callFor(stretch.job, { output, lines, since: reached });
+  const next = jobReadCall(range.job, { output, lines, since: reached });
   return {
     body: withNote(body, `${counted(rest, 'more character')}. Go on with ${next}`),
     cursor: reached,

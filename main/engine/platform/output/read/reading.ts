@@ -21,8 +21,8 @@ export interface Reading {
   headers: Record<string, string | number>;
 }
 
-/** The stretch of a job's output that a request is about. */
-export interface Stretch {
+/** The part of a job's output that a request is about. */
+export interface OutputRange {
   job: string;
   spool: Spool;
   from: number;
@@ -33,7 +33,7 @@ export const AUTO_CHARACTERS = 16_000;
 export const PAGE_CHARACTERS = 40_000;
 
 /** The call to make, with arguments that can be copied as they stand. */
-export function callFor(job: string, args: Record<string, string | number | undefined>): string {
+export function jobReadCall(job: string, args: Record<string, string | number | undefined>): string {
   return `job_read ${JSON.stringify({ job, ...args })}`;
 }
 

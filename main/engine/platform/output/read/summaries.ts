@@ -9,15 +9,15 @@ const LONGEST_LINE = 1000;
 type Count = (heading: string, name: string, weight?: number) => void;
 
 /** What is known about the output of one kind of command. */
-interface Reader {
+interface SummaryRule {
   title: string;
   command: RegExp;
   /** Returns the function that is given each line. It may remember earlier ones. */
   start(count: Count): (line: string) => void;
 }
 
-/** A reader for lines that each say by themselves what they count: a heading, and a pattern that captures the name. */
-function byLine(rules: [string, RegExp][]): Reader['start'] {
+/** A rule for lines that each say by themselves what they count: a heading, and a pattern that captures the name. */
+function byLine(rules: [string, RegExp][]): SummaryRule['start'] {
   return (count) => (line) => {
     for (const [heading, pattern] of rules) {
       const name = pattern.exec(line)?.[1];
@@ -52,7 +52,7 @@ function program(pattern: string): RegExp {
 
 const git = (rest: string): RegExp => program(String.raw`git (?:-C \S{1,200} |--no-pager )*${rest}`);
 
-const READERS: Reader[] = [
+const SUMMARY_RULES: SummaryRule[] = [
   {
     title: 'packages',
     command: program(
@@ -169,10 +169,10 @@ export interface Summary {
 
 export function summaryFor(command: string): Summary | undefined {
   const opening = command.trimStart().slice(0, 4000);
-  const reader = READERS.find((candidate) => candidate.command.test(opening));
-  if (!reader) return undefined;
+  const rule = SUMMARY_RULES.find((candidate) => candidate.command.test(opening));
+  if (!rule) return undefined;
   const tallies = new Map<string, Tally>();
-  const read = reader.start((heading, name, weight = 1) => {
+  const read = rule.start((heading, name, weight = 1) => {
     const tally = tallies.get(heading) ?? new Tally();
     tallies.set(heading, tally);
     tally.add(name, weight);
@@ -183,7 +183,7 @@ export function summaryFor(command: string): Summary | undefined {
     },
     text() {
       const lines = [...tallies].map(([heading, tally]) => tally.describe(heading));
-      return lines.length === 0 ? '' : `[Summary: ${reader.title}]\n${lines.join('')}[End of the summary]\n`;
+      return lines.length === 0 ? '' : `[Summary: ${rule.title}]\n${lines.join('')}[End of the summary]\n`;
     },
   };
 }

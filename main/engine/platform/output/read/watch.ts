@@ -9,7 +9,7 @@ import { pacer } from './reading.ts';
 const QUICK_CHUNK = 16 * 1024;
 
 /** Follows a job's output from a cursor, looking for the first of some patterns. */
-export class Watch {
+export class PatternWatcher {
   readonly #patterns: Pattern[];
   readonly #chunkSize: number;
   readonly #chunker: Chunker;

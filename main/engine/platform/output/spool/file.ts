@@ -1,32 +1,32 @@
 import { closeSync, mkdirSync, openSync, readFileSync, readSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import { codeOf, Refusal } from '../../../../contract/refusal.ts';
+import { codeOf, Refusal, withAdvice } from '../../../../contract/refusal.ts';
 import { lastIndexWhere } from '../bisect.ts';
-import { endOf, type Piece, type Place, STREAMS } from './piece.ts';
+import { endOf, type Piece, type Position, STREAMS } from './piece.ts';
 
 /** A record is a type (1 byte), a length (4), an offset (6) and a line number (6), then that much UTF-8. */
 const HEADER_BYTES = 17;
-const CLOSING_TYPE = 2;
+const TRAILER_TYPE = 2;
 const BLOCK_BYTES = 64 * 1024;
 
-const closing = z.object({ undecodable: z.number(), encoding: z.string() });
+const trailer = z.object({ undecodable: z.number(), encoding: z.string() });
 /** The last record of a job that ended. */
-export type Closing = z.infer<typeof closing>;
+export type Trailer = z.infer<typeof trailer>;
 
-function encode(type: number, place: Place, text: string): Buffer {
+function encode(type: number, position: Position, text: string): Buffer {
   const length = Buffer.byteLength(text);
   const record = Buffer.allocUnsafe(HEADER_BYTES + length);
   record.writeUInt8(type, 0);
   record.writeUInt32LE(length, 1);
-  record.writeUIntLE(place.offset, 5, 6);
-  record.writeUIntLE(place.line, 11, 6);
+  record.writeUIntLE(position.offset, 5, 6);
+  record.writeUIntLE(position.line, 11, 6);
   record.write(text, HEADER_BYTES);
   return record;
 }
 
 /** Stops at a record that a crash or a full disk cut short. */
-function* decode(bytes: Buffer): Generator<Place & { type: number; text: string; size: number }> {
+function* decode(bytes: Buffer): Generator<Position & { type: number; text: string; size: number }> {
   for (let at = 0; at + HEADER_BYTES <= bytes.length;) {
     const size = HEADER_BYTES + bytes.readUInt32LE(at + 1);
     if (at + size > bytes.length) return;
@@ -42,9 +42,9 @@ function* decode(bytes: Buffer): Generator<Place & { type: number; text: string;
   }
 }
 
-function parseClosing(text: string): Closing | undefined {
+function parseTrailer(text: string): Trailer | undefined {
   try {
-    return closing.parse(JSON.parse(text));
+    return trailer.parse(JSON.parse(text));
   } catch {
     return undefined;
   }
@@ -53,7 +53,7 @@ function parseClosing(text: string): Closing | undefined {
 /** The pieces of one job on disk, in order, with an index in memory. The file is open only during a call. */
 export class SpoolFile {
   readonly #path: string;
-  readonly #blocks: (Place & { position: number })[] = [];
+  readonly #blocks: (Position & { byteOffset: number })[] = [];
   bytes = 0;
   /** The offset just past the last piece. */
   end = 0;
@@ -63,10 +63,10 @@ export class SpoolFile {
   }
 
   /** Indexes a file that an earlier run wrote. Throws if it cannot be read. */
-  load(onPiece: (piece: Piece) => void): Closing | undefined {
+  load(onPiece: (piece: Piece) => void): Trailer | undefined {
     for (const { type, size, ...record } of decode(readFileSync(this.#path))) {
       const stream = STREAMS[type];
-      if (!stream) return parseClosing(record.text);
+      if (!stream) return parseTrailer(record.text);
       if (record.offset < this.end) break;
       this.#index({ stream, ...record }, size);
       onPiece({ stream, ...record });
@@ -75,13 +75,13 @@ export class SpoolFile {
   }
 
   /** Throws if the disk refuses. Nothing may be appended after that. */
-  append(pieces: readonly Piece[], last?: Closing): void {
+  append(pieces: readonly Piece[], last?: Trailer): void {
     const records = pieces.map((piece) => ({
       piece,
       bytes: encode(STREAMS.indexOf(piece.stream), piece, piece.text),
     }));
     const buffers = records.map(({ bytes }) => bytes);
-    if (last) buffers.push(encode(CLOSING_TYPE, { offset: 0, line: 0 }, JSON.stringify(last)));
+    if (last) buffers.push(encode(TRAILER_TYPE, { offset: 0, line: 0 }, JSON.stringify(last)));
     if (this.bytes === 0) mkdirSync(dirname(this.#path), { recursive: true, mode: 0o700 });
     writeFileSync(this.#path, Buffer.concat(buffers), { flag: this.bytes === 0 ? 'w' : 'a', mode: 0o600 });
     for (const { piece, bytes } of records) this.#index(piece, bytes.length);
@@ -103,15 +103,15 @@ export class SpoolFile {
   }
 
   #index(piece: Piece, size: number): void {
-    if (this.bytes - (this.#blocks.at(-1)?.position ?? -Infinity) >= BLOCK_BYTES)
-      this.#blocks.push({ position: this.bytes, offset: piece.offset, line: piece.line });
+    if (this.bytes - (this.#blocks.at(-1)?.byteOffset ?? -Infinity) >= BLOCK_BYTES)
+      this.#blocks.push({ byteOffset: this.bytes, offset: piece.offset, line: piece.line });
     this.bytes += size;
     this.end = endOf(piece);
   }
 
   #readBlock(index: number): Piece[] {
-    const start = this.#blocks[index]?.position ?? this.bytes;
-    const bytes = Buffer.allocUnsafe((this.#blocks[index + 1]?.position ?? this.bytes) - start);
+    const start = this.#blocks[index]?.byteOffset ?? this.bytes;
+    const bytes = Buffer.allocUnsafe((this.#blocks[index + 1]?.byteOffset ?? this.bytes) - start);
     let file: number | undefined;
     try {
       file = openSync(this.#path, 'r');
@@ -126,7 +126,7 @@ export class SpoolFile {
       if (codeOf(error) !== 'ENOENT') throw error;
       throw new Refusal(
         'not_found',
-        "This job's output is no longer kept. history_search has an excerpt of it.",
+        withAdvice("This job's output is no longer kept.", 'history_search has an excerpt of it.'),
       );
     } finally {
       if (file !== undefined) closeSync(file);

@@ -1,8 +1,8 @@
 export type Stream = 'stdout' | 'stderr';
 export const STREAMS: readonly Stream[] = ['stdout', 'stderr'];
 
-/** A place in a job's output. Both streams are counted together, in the order of arrival. */
-export interface Place {
+/** A position in a job's output. Both streams are counted together, in the order of arrival. */
+export interface Position {
   /** Characters before it. This is what a cursor holds. */
   offset: number;
   /** The number of its line, from 1. */
@@ -10,7 +10,7 @@ export interface Place {
 }
 
 /** Masked text of one stream, and where it begins. */
-export interface Piece extends Place {
+export interface Piece extends Position {
   stream: Stream;
   text: string;
 }

@@ -1,15 +1,15 @@
 import { codeOf, messageOf } from '../../../../contract/refusal.ts';
 import { lastIndexWhere } from '../bisect.ts';
-import { type Closing, SpoolFile } from './file.ts';
+import { type Trailer, SpoolFile } from './file.ts';
 import { countNewlines, endOf, lineEnd, perStream, type Piece, slicePiece, type Stream } from './piece.ts';
-import { Rescue } from './rescue.ts';
+import { OverflowSampler } from './overflow-sampler.ts';
 
 export interface SpoolCaps {
   headBytes: number;
   tailCharacters: number;
 }
 
-/** With what is rescued from the middle, and at three bytes a character, a spool stays under 64 MiB. */
+/** With what is sampled from the middle, and at three bytes a character, a spool stays under 64 MiB. */
 const CAPS: SpoolCaps = { headBytes: 54 * 1024 * 1024, tailCharacters: 2 * 1024 * 1024 };
 const FLUSH_CHARACTERS = 64 * 1024;
 const MERGE_CHARACTERS = 16 * 1024;
@@ -23,9 +23,9 @@ const PIECE_COST = 128;
 export class Spool {
   readonly #file: SpoolFile;
   readonly #caps: SpoolCaps;
-  readonly #rescue = new Rescue();
+  readonly #sampler = new OverflowSampler();
   readonly #streamEnds = perStream(() => 0);
-  #rescued: Piece[] = [];
+  #sampled: Piece[] = [];
   #recent: Piece[] = [];
   #recentCost = 0;
   #line = 1;
@@ -45,7 +45,7 @@ export class Spool {
     return this.#isLineOpen ? this.#line : this.#line - 1;
   }
 
-  load(onPiece: (piece: Piece) => void): Closing | undefined {
+  load(onPiece: (piece: Piece) => void): Trailer | undefined {
     return this.#file.load((piece) => {
       this.#advance(piece);
       onPiece(piece);
@@ -71,13 +71,13 @@ export class Spool {
     if (this.#recent.length > 0 && this.#file.bytes < this.#caps.headBytes) this.#write();
   }
 
-  close(closing: Closing): void {
-    this.#write(closing);
+  close(trailer: Trailer): void {
+    this.#write(trailer);
   }
 
   /** The kept text between two offsets. A piece that begins after the one before it ended follows a gap. */
   *pieces(from: number, to: number): Generator<Piece> {
-    // Each step looks its place up afresh: text may move to the file, or be dropped, while a reader pauses.
+    // Each step looks its position up afresh: text may move to the file, or be dropped, while a reader pauses.
     for (let at = from; at < to;) {
       const batch = at < this.#file.end ? this.#file.after(at) : this.#inMemoryAfter(at);
       if (batch.length === 0) return;
@@ -91,7 +91,7 @@ export class Spool {
 
   /** Where a line begins. For a line that was dropped, the two sides of its gap. */
   findLine(line: number): { earliest: number; latest: number } {
-    const inMemory = [...this.#rescued, ...this.#recent].findLast((piece) => piece.line < line);
+    const inMemory = [...this.#sampled, ...this.#recent].findLast((piece) => piece.line < line);
     let reached = inMemory?.offset ?? this.#file.offsetBefore(line);
     for (const piece of this.pieces(reached, this.end)) {
       if (piece.line > line) return { earliest: reached, latest: piece.offset };
@@ -110,11 +110,11 @@ export class Spool {
     this.#isLineOpen = !piece.text.endsWith('\n');
   }
 
-  #write(closing?: Closing): void {
+  #write(trailer?: Trailer): void {
     if (this.diskError !== undefined) return;
     try {
-      this.#file.append([...this.#rescued, ...this.#recent], closing);
-      this.#rescued = [];
+      this.#file.append([...this.#sampled, ...this.#recent], trailer);
+      this.#sampled = [];
       this.#recent = [];
       this.#recentCost = 0;
     } catch (error) {
@@ -129,13 +129,13 @@ export class Spool {
     if (!piece) return;
     this.#recentCost -= piece.text.length + PIECE_COST;
     // Without a file, the head has to stay in memory too.
-    if (piece.offset < FLUSH_CHARACTERS) this.#rescued.push(piece);
-    else this.#rescued.push(...this.#rescue.from(piece, this.#streamEnds[piece.stream] === endOf(piece)));
+    if (piece.offset < FLUSH_CHARACTERS) this.#sampled.push(piece);
+    else this.#sampled.push(...this.#sampler.sample(piece, this.#streamEnds[piece.stream] === endOf(piece)));
     this.onDrop?.(piece);
   }
 
   #inMemoryAfter(offset: number): Piece[] {
-    for (const pieces of [this.#rescued, this.#recent]) {
+    for (const pieces of [this.#sampled, this.#recent]) {
       const piece = pieces[lastIndexWhere(pieces, (candidate) => endOf(candidate) <= offset) + 1];
       if (piece) return [piece];
     }

@@ -2,12 +2,12 @@ import { counted } from '../../../../contract/words.ts';
 import { shapeOf } from '../error-lines.ts';
 import { cleanText } from '../escapes.ts';
 import { linesOf, type Chunk } from './chunks.ts';
-import { callFor } from './reading.ts';
+import { jobReadCall } from './reading.ts';
 
 /** How much of each end of a stream is looked at. Folding can make much of it fit. */
 const END_CHARACTERS = 256 * 1024;
 const PROGRESS = /\d ?%|[#=█▓━]{5}/;
-const SHORTEST_FOLD = 4;
+const MIN_FOLDED_LINES = 4;
 /** Cutting less than the note about the cut takes would make a line longer. */
 const NOTE_LENGTH = 100;
 
@@ -21,11 +21,11 @@ export interface Row {
   size: number;
   missing: number;
   /** Lines before it are not among the rows. */
-  followsHole: boolean;
+  followsGap: boolean;
 }
 
 /** Collects the two ends of one stream. */
-export class Ends {
+export class HeadAndTail {
   readonly #head: Chunk[] = [];
   readonly #tail: Chunk[] = [];
   #headSize = 0;
@@ -70,7 +70,7 @@ export class Ends {
             text,
             size: text.length + 1,
             missing: 0,
-            followsHole: skipped > 0,
+            followsGap: skipped > 0,
           });
         }
       }
@@ -93,14 +93,14 @@ export function fold(rows: readonly Row[]): Row[] {
   for (const row of rows) {
     const run = runs.at(-1);
     const key = row.text === previous?.text ? run?.key : foldKey(row);
-    if (run && key !== undefined && key === run.key && !row.followsHole) run.rows.push(row);
+    if (run && key !== undefined && key === run.key && !row.followsGap) run.rows.push(row);
     else runs.push({ key, rows: [row] });
     previous = row;
   }
   return runs.flatMap(({ rows: run }) => {
     const [first] = run;
     const last = run.at(-1);
-    if (!first || !last || run.length < SHORTEST_FOLD) return run;
+    if (!first || !last || run.length < MIN_FOLDED_LINES) return run;
     const size = run.reduce((sum, row) => sum + row.size, 0);
     const range = `lines ${first.first}-${last.last}`;
     const text = run.every((row) => row.text === first.text)
@@ -115,7 +115,7 @@ export function clip(row: Row, width: number, job: string): Row {
   if (row.first !== row.last || (row.text.length <= width + NOTE_LENGTH && row.missing === 0)) return row;
   const half = Math.floor(Math.min(width, row.text.length) / 2);
   const missing = row.missing + row.text.length - 2 * half;
-  const call = callFor(job, { lines: String(row.first) });
+  const call = jobReadCall(job, { lines: String(row.first) });
   const note = `[… ${counted(missing, 'character')} of this line left out: ${call} …]`;
   return {
     ...row,
