@@ -1,6 +1,7 @@
 /** Turns every switch off when the owner has left, if the settings ask for that. */
 import { powerMonitor } from 'electron';
 import type { Preferences } from '../contract/settings.ts';
+import { counted } from '../contract/words.ts';
 import type { Supervisor } from './supervisor.ts';
 
 const POLL_MS = 1000;
@@ -10,7 +11,7 @@ const LOCKED = 'the screen was locked';
 function causeNow({ offWhenLocked, offAfterIdleMinutes: minutes }: Preferences): string | null {
   if (offWhenLocked && powerMonitor.getSystemIdleState(1) === 'locked') return LOCKED;
   if (minutes === null || powerMonitor.getSystemIdleTime() < minutes * 60) return null;
-  return `the computer was left alone for ${minutes} ${minutes === 1 ? 'minute' : 'minutes'}`;
+  return `the computer was left alone for ${counted(minutes, 'minute')}`;
 }
 
 export function watchAbsence(supervisor: Supervisor): void {

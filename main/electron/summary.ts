@@ -1,6 +1,7 @@
 /** The little of the engine's state that main acts on, and its words for the owner. */
 import { isThisComputer, preferences, type Preferences } from '../contract/settings.ts';
 import type { AppState } from '../contract/views.ts';
+import { counted, plural } from '../contract/words.ts';
 
 export interface Summary {
   /** The names of the servers whose switch is on. */
@@ -33,7 +34,8 @@ export function summaryOf(state: AppState): Summary {
   };
 }
 
-const counted = (amount: number, noun: string) => `${amount} ${noun}${amount === 1 ? ' is' : 's are'}`;
+const countedWithVerb = (count: number, noun: string) =>
+  `${counted(count, noun)} ${plural(count, 'is', 'are')}`;
 
 export function accessInWords({ letIn }: Summary): string {
   if (letIn.length === 0) return 'No assistant is let in';
@@ -42,7 +44,8 @@ export function accessInWords({ letIn }: Summary): string {
 
 /** Each of these is empty when there is nothing to say. */
 export const waitingInWords = ({ waiting }: Summary) =>
-  waiting > 0 ? [`${counted(waiting, 'request')} waiting for you`] : [];
-export const jobsInWords = ({ jobs }: Summary) => (jobs > 0 ? [`${counted(jobs, 'job')} still running`] : []);
+  waiting > 0 ? [`${countedWithVerb(waiting, 'request')} waiting for you`] : [];
+export const jobsInWords = ({ jobs }: Summary) =>
+  jobs > 0 ? [`${countedWithVerb(jobs, 'job')} still running`] : [];
 export const terminalsInWords = ({ terminals }: Summary) =>
-  terminals > 0 ? [`${counted(terminals, 'terminal')} open`] : [];
+  terminals > 0 ? [`${countedWithVerb(terminals, 'terminal')} open`] : [];

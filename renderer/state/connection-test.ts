@@ -1,18 +1,25 @@
 /** The last test of each server's connection. The form, the tab and the host-key card all start one. */
+import { create } from 'zustand';
 import type { TestReport } from '../../main/contract/fleet.ts';
 import { messageOf } from '../../main/contract/refusal.ts';
-import { cells } from './cell.ts';
-import { appState, change } from './engine.ts';
-import { place, showServer } from './place.ts';
-import { hopsOf } from './route.ts';
+import { change, useEngine } from './engine.ts';
+import { hopsOf } from './jump-hosts.ts';
+import { currentRoute, showServer } from './navigation.ts';
 
-export const connectionTest = cells<TestReport | 'testing' | null>(null);
+type ConnectionTest = TestReport | 'testing' | null;
+
+const useTests = create<Record<string, ConnectionTest>>(() => ({}));
+
+export const useConnectionTest = (serverId: string) => useTests((tests) => tests[serverId] ?? null);
+
+export function setConnectionTest(serverId: string, test: ConnectionTest): void {
+  useTests.setState({ [serverId]: test });
+}
 
 let testedLast: string | null = null;
 
 async function follow(serverId: string, test: Promise<TestReport>): Promise<TestReport> {
-  const result = connectionTest(serverId);
-  result.set('testing');
+  setConnectionTest(serverId, 'testing');
   const report = await test.catch((error: unknown) => ({
     ok: false,
     message: messageOf(error),
@@ -20,7 +27,7 @@ async function follow(serverId: string, test: Promise<TestReport>): Promise<Test
     failedAt: null,
     found: null,
   }));
-  result.set(report);
+  setConnectionTest(serverId, report);
   return report;
 }
 
@@ -31,12 +38,12 @@ export function testConnection(serverId: string): Promise<TestReport> {
 
 /** The server that the owner is trying to reach through this jump host: the one in view, or the one tested last. */
 function serverBehind(hopId: string): string | undefined {
-  const servers = appState.get()?.servers ?? [];
-  const here = place.get();
+  const servers = useEngine.getState().state?.servers ?? [];
+  const here = currentRoute();
   const inView = servers.find(({ id }) => here?.page === 'server' && id === here.serverId);
   if (inView && hopsOf(inView, servers).some(({ id }) => id === hopId)) return inView.id;
   const last = servers.find(({ id }) => id === testedLast);
-  const report = last && connectionTest(last.id).get();
+  const report = last && useTests.getState()[last.id];
   return report !== 'testing' && report?.failedAt === hopId ? last?.id : undefined;
 }
 
@@ -44,10 +51,10 @@ function serverBehind(hopId: string): string | undefined {
 export async function trustHostKey(serverId: string, fingerprint: string): Promise<void> {
   const behind = serverBehind(serverId);
   showServer(behind ?? serverId);
-  if (behind !== undefined) connectionTest(behind).set('testing');
+  if (behind !== undefined) setConnectionTest(behind, 'testing');
   const report = await follow(serverId, change('trustHostKey', { serverId, fingerprint }));
   if (behind === undefined) return;
   // A jump host needs no shell. After a refused login, though, another try would count against the account.
   if (report.ok || report.failed === 'shell' || report.failed === 'files') await testConnection(behind);
-  else connectionTest(behind).set({ ...report, failedAt: report.failedAt ?? serverId });
+  else setConnectionTest(behind, { ...report, failedAt: report.failedAt ?? serverId });
 }

@@ -1,18 +1,23 @@
 /** The page's copy of the engine's state, and the way to ask the engine for things. */
+import { useEffect, useEffectEvent } from 'react';
+import { create } from 'zustand';
 import { messageOf } from '../../main/contract/refusal.ts';
 import type { AppState } from '../../main/contract/views.ts';
-import type { OwnerPort } from '../../main/contract/window.ts';
-import { cell } from './cell.ts';
+import type { OwnerEvent, OwnerPort } from '../../main/contract/window.ts';
 
-/** Null until the engine has answered, and while it is down. */
-export const appState = cell<AppState | null>(null);
-export const engineProblem = cell<string | null>(null);
-/** Whether an engine was lost since the owner last acknowledged it. */
-export const engineRestarted = cell(false);
+interface EngineState {
+  /** Null until the engine has answered, and while it is down. */
+  state: AppState | null;
+  problem: string | null;
+  /** Whether an engine was lost since the owner last acknowledged it. */
+  restarted: boolean;
+}
+
+export const useEngine = create<EngineState>(() => ({ state: null, problem: null, restarted: false }));
 
 export const ask: OwnerPort['request'] = (method, params) => window.gatehouse.request(method, params);
 
-/** Like `ask`, but `appState` shows the effect by the time that this resolves. */
+/** Like `ask`, but `useEngine` shows the effect by the time that this resolves. */
 export const change: OwnerPort['request'] = async (method, params) => {
   const answer = await ask(method, params);
   await refresh();
@@ -20,22 +25,29 @@ export const change: OwnerPort['request'] = async (method, params) => {
 };
 
 async function refresh(): Promise<void> {
-  appState.set(await ask('state', {}));
+  useEngine.setState({ state: await ask('state', {}) });
+}
+
+export function useEngineEvent(listener: (event: OwnerEvent) => void): void {
+  const onEvent = useEffectEvent(listener);
+  useEffect(() => window.gatehouse.subscribe((event) => onEvent(event)), []);
 }
 
 export function followEngine(): void {
   window.gatehouse.subscribe((event) => {
-    if (event.event === 'state') appState.set(event.state);
+    if (event.event === 'state') useEngine.setState({ state: event.state });
   });
   window.gatehouse.watchEngine((status) => {
     if (status.state === 'down') {
-      if (appState.get()) engineRestarted.set(true);
-      engineProblem.set(status.message);
-      appState.set(null);
+      useEngine.setState(({ state, restarted }) => ({
+        state: null,
+        problem: status.message,
+        restarted: restarted || state !== null,
+      }));
     } else if (status.state === 'ready') {
-      engineProblem.set(null);
+      useEngine.setState({ problem: null });
       refresh().catch((error: unknown) => {
-        engineProblem.set(messageOf(error));
+        useEngine.setState({ problem: messageOf(error) });
       });
     }
   });

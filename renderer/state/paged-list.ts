@@ -1,89 +1,96 @@
 /** A newest-first history that is read a page at a time while it keeps changing. */
+import {
+  infiniteQueryOptions,
+  keepPreviousData,
+  useInfiniteQuery,
+  type InfiniteData,
+  type QueryKey,
+} from '@tanstack/react-query';
+import { useMemo } from 'react';
 import { messageOf } from '../../main/contract/refusal.ts';
-import { cell, type Cell } from './cell.ts';
-import { oneAtATime } from './one-at-a-time.ts';
+import type { OwnerEvent } from '../../main/contract/window.ts';
+import { findQuery, queryClient, useRefetchOn } from './queries.ts';
 
 export const PAGE_SIZE = 100;
 
-export interface Listing<Item> {
-  /** Null until the first page has come. */
-  items: Item[] | null;
-  error: string | null;
+export interface ListSource<Item> {
+  queryKey: QueryKey;
+  readPage: (before: string | null) => Promise<Item[]>;
+  idOf: (item: Item) => string;
+}
+
+interface Page<Item> {
+  items: Item[];
+  /** Where the next page starts, or null after the last. `putItem` does not move it, or a gap would open. */
+  next: string | null;
+}
+
+type Pages<Item> = InfiniteData<Page<Item>>;
+
+/** Ids are a letter and a number that grows with time, such as j12. */
+const rank = (id: string | null) => Number(id?.slice(1) ?? 0);
+
+export function listOptions<Item>({ queryKey, readPage, idOf }: ListSource<Item>) {
+  return infiniteQueryOptions<Page<Item>, Error, Pages<Item>, QueryKey, string | null>({
+    queryKey,
+    initialPageParam: null,
+    getNextPageParam: ({ next }) => next,
+    placeholderData: keepPreviousData,
+    async queryFn({ pageParam }) {
+      // The first page grows by what is new, so that a refetch never pushes out the item that the owner is reading.
+      const previous = pageParam === null && queryClient.getQueryData<Pages<Item>>(queryKey)?.pages[0];
+      const items: Item[] = [];
+      let next = pageParam;
+      do {
+        const page = await readPage(next);
+        items.push(...page);
+        next = page.map(idOf)[PAGE_SIZE - 1] ?? null;
+      } while (previous && rank(next) > rank(previous.next));
+      return { items, next };
+    },
+  });
+}
+
+/** Adds or replaces an item without a refetch. It waits for a fetch that is under way, which would overwrite it. */
+export async function putItem<Item>({ queryKey, idOf }: ListSource<Item>, item: Item): Promise<void> {
+  await Promise.allSettled([findQuery(queryKey)?.promise]);
+  queryClient.setQueryData<Pages<Item>>(queryKey, (data) => {
+    const first = data?.pages[0];
+    if (!first) return undefined;
+    const items = [item, ...first.items.filter((other) => idOf(other) !== idOf(item))];
+    return { ...data, pages: data.pages.with(0, { ...first, items }) };
+  });
+}
+
+/** Newest first. An item that `putItem` wrote to the first page replaces its copy on a later one. */
+export function itemsOf<Item>({ pages }: Pages<Item>, idOf: (item: Item) => string): Item[] {
+  const byId = new Map(pages.toReversed().flatMap(({ items }) => items.map((item) => [idOf(item), item])));
+  return [...byId.values()].sort((a, b) => rank(idOf(b)) - rank(idOf(a)));
 }
 
 export interface PagedList<Item> {
-  listing: Cell<Listing<Item>>;
-  loadOlder: () => void;
-  /** Reads again all that was loaded, and whatever is newer. What is no longer there goes. */
+  /** Null until the first page has come. */
+  items: Item[] | null;
+  error: string | null;
   reload: () => void;
-  put: (item: Item) => void;
-  has: (id: string) => boolean;
+  /** Absent while nothing older can be asked for. */
+  loadOlder?: () => void;
 }
 
-/** Ids are a letter and a number that grows with time, such as j12. */
-const rank = (id: string) => Number(id.slice(1));
-
-export function pagedList<Item>(
-  readPage: (before: string | null) => Promise<Item[]>,
-  idOf: (item: Item) => string,
+export function usePagedList<Item>(
+  source: ListSource<Item>,
+  refetchOn: (event: OwnerEvent) => boolean,
 ): PagedList<Item> {
-  const listing = cell<Listing<Item>>({ items: null, error: null });
-  const known = new Map<string, Item>();
-  // The end of the pages read so far. A live update of an older item must not move it, or a gap would open.
-  let oldest: string | null = null;
-  let complete = false;
-  let loadingOlder = false;
-  /** What the reload that is under way has not come across yet. */
-  let unconfirmed = new Set<string>();
-
-  function keep(item: Item): void {
-    known.set(idOf(item), item);
-    unconfirmed.delete(idOf(item));
-  }
-
-  function publish(): void {
-    const items = [...known.values()].sort((a, b) => rank(idOf(b)) - rank(idOf(a)));
-    listing.set({ items, error: null });
-  }
-
-  /** Returns the last id of the page, or null if nothing older can follow. */
-  async function read(before: string | null): Promise<string | null> {
-    try {
-      const page = await readPage(before);
-      for (const item of page) keep(item);
-      const last = page.map(idOf).at(-1) ?? null;
-      if (last !== null && (oldest === null || rank(last) < rank(oldest))) oldest = last;
-      complete = page.length < PAGE_SIZE;
-      publish();
-      return complete ? null : last;
-    } catch (error) {
-      listing.set({ ...listing.get(), error: messageOf(error) });
-      return null;
-    }
-  }
-
-  async function reload(): Promise<void> {
-    const until = oldest;
-    unconfirmed = new Set(known.keys());
-    let last = await read(null);
-    while (last !== null && until !== null && rank(last) > rank(until)) last = await read(last);
-    if (unconfirmed.size === 0 || listing.get().error !== null) return;
-    for (const id of unconfirmed) known.delete(id);
-    publish();
-  }
-
+  const { queryKey, idOf } = source;
+  const { data, error, isFetching, hasNextPage, fetchNextPage, refetch } = useInfiniteQuery(
+    listOptions(source),
+  );
+  useRefetchOn(queryKey, (event) => event.event === 'history' || refetchOn(event));
   return {
-    listing,
-    reload: oneAtATime(reload),
-    has: (id) => known.has(id),
-    loadOlder() {
-      if (complete || loadingOlder || oldest === null) return;
-      loadingOlder = true;
-      void read(oldest).then(() => (loadingOlder = false));
-    },
-    put(item) {
-      keep(item);
-      if (listing.get().items) publish();
-    },
+    items: useMemo(() => (data ? itemsOf(data, idOf) : null), [data, idOf]),
+    error: error && messageOf(error),
+    reload: () => void refetch(),
+    loadOlder:
+      hasNextPage && !isFetching && !error ? () => void fetchNextPage({ cancelRefetch: false }) : undefined,
   };
 }

@@ -1,11 +1,15 @@
-import { useState } from 'react';
+/**
+ * Not React Query's `useMutation`: its cache would keep the arguments of a finished request, which may be a
+ * password, and it would drop the failure of a run as soon as a second run has started.
+ */
+import { useId } from 'react';
+import { create } from 'zustand';
 import { messageOf } from '../../main/contract/refusal.ts';
 import type { Report } from '../../main/contract/window.ts';
-import { cell, cells, useCell, type Cell } from './cell.ts';
 
 export interface Action {
   run: (work: () => Promise<unknown>) => void;
-  /** Like `run`, for work that answers with words for the owner. Null means that there is nothing to say. */
+  /** Like `run`, for work that answers with a message for the owner. Null means that there is nothing to say. */
   runAndReport: (work: () => Promise<Report | null>) => void;
   pending: boolean;
   /** How the last run ended, if it failed or had something to say. */
@@ -13,40 +17,34 @@ export interface Action {
   dismiss: () => void;
 }
 
-const IDLE: { underWay: number; report: Report | null } = { underWay: 0, report: null };
-const lasting = cells(IDLE);
+const IDLE: { running: number; report: Report | null } = { running: 0, report: null };
+const useActions = create<Partial<Record<string, typeof IDLE>>>(() => ({}));
 
-/** Something that the owner sets going, with its progress and its outcome. */
-export function useAction(): Action {
-  const [standing] = useState(() => cell(IDLE));
-  return useActionIn(standing);
-}
-
-/** An action whose progress and outcome are still there when the owner comes back from another page. */
-export const useLastingAction = (key: string) => useActionIn(lasting(key));
-
-function useActionIn(standing: Cell<typeof IDLE>): Action {
-  const { underWay, report } = useCell(standing);
+/**
+ * Something that the owner starts, with its progress and its outcome. With a `sharedKey`, both are still there
+ * when the owner comes back from another page.
+ */
+export function useAction(sharedKey?: string): Action {
+  const ownKey = useId();
+  const key = sharedKey ?? ownKey;
+  const { running, report } = useActions((actions) => actions[key] ?? IDLE);
+  const update = (next: (before: typeof IDLE) => typeof IDLE) =>
+    useActions.setState((actions) => ({ [key]: next(actions[key] ?? IDLE) }));
 
   function runAndReport(work: () => Promise<Report | null>): void {
-    standing.set({ underWay: standing.get().underWay + 1, report: null });
+    update((before) => ({ running: before.running + 1, report: null }));
     void work()
       .catch((error: unknown) => ({ ok: false, message: messageOf(error) }))
-      .then((outcome) => {
-        const before = standing.get();
-        standing.set({ underWay: before.underWay - 1, report: outcome ?? before.report });
-      });
+      .then((outcome) =>
+        update((before) => ({ running: before.running - 1, report: outcome ?? before.report })),
+      );
   }
 
   return {
-    run: (work) => {
-      runAndReport(() => work().then(() => null));
-    },
+    run: (work) => runAndReport(() => work().then(() => null)),
     runAndReport,
-    pending: underWay > 0,
+    pending: running > 0,
     report,
-    dismiss: () => {
-      standing.set({ ...standing.get(), report: null });
-    },
+    dismiss: () => update((before) => ({ ...before, report: null })),
   };
 }

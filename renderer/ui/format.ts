@@ -1,16 +1,5 @@
-/** Numbers and times in the owner's words. */
+/** Times and logins in the owner's words. */
 import { isThisComputer } from '../../main/contract/settings.ts';
-
-export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
-}
-
-export function formatBytes(bytes: number): string {
-  const units = ['B', 'KB', 'MB', 'GB', 'TB'];
-  const step = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), units.length - 1);
-  const amount = bytes / 1000 ** step;
-  return `${amount.toFixed(step > 0 && amount < 10 ? 1 : 0)} ${units[step] ?? ''}`;
-}
 
 export function formatDuration(ms: number): string {
   if (ms < 1000) return `${Math.max(0, Math.round(ms))} ms`;

@@ -1,5 +1,4 @@
 import { useState, type ReactNode } from 'react';
-import { useCell } from '../state/cell.ts';
 import type { PagedList } from '../state/paged-list.ts';
 import { Loading } from './layout.tsx';
 import { Failure } from './notice.tsx';
@@ -18,7 +17,7 @@ interface Props<Item> {
 
 /** A newest-first list beside the details of one of its items. */
 export function History<Item>({ label, list, idOf, preferred, row, details, empty }: Props<Item>) {
-  const { items, error } = useCell(list.listing);
+  const { items, error } = list;
   const [picked, setPicked] = useState<string | null>(null);
   const [aimedAt, setAimedAt] = useState<string | null>(null);
   const failure = error !== null && <Failure message={error} onRetry={list.reload} />;

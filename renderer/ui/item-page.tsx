@@ -1,12 +1,12 @@
 import { ArrowLeft } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { place, type Place } from '../state/place.ts';
+import { navigate, type Route } from '../state/navigation.ts';
 import { Button } from './button.tsx';
 import { takeLostFocus } from './focus.ts';
 import { Revealed } from './revealed.tsx';
 
 interface Props {
-  back: Place;
+  back: Route;
   actions?: ReactNode;
   footer?: ReactNode;
   children: ReactNode;
@@ -17,7 +17,7 @@ export function ItemPage({ back, actions, footer, children }: Props) {
   return (
     <div className="item-page">
       <div className="bar row wrap">
-        <Button ref={takeLostFocus} look="quiet" icon={ArrowLeft} onPress={() => place.set(back)}>
+        <Button ref={takeLostFocus} look="quiet" icon={ArrowLeft} onPress={() => navigate(back)}>
           Back
         </Button>
         <span className="grow" />

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { Link as AriaLink } from 'react-aria-components';
-import { place, type Place } from '../state/place.ts';
+import { navigate, type Route } from '../state/navigation.ts';
 
-export function Link({ to, children }: { to: Place; children: ReactNode }) {
+export function Link({ to, children }: { to: Route; children: ReactNode }) {
   return (
-    <AriaLink className="link" onPress={() => place.set(to)}>
+    <AriaLink className="link" onPress={() => navigate(to)}>
       {children}
     </AriaLink>
   );

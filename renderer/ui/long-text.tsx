@@ -1,7 +1,7 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { useMemo, useRef } from 'react';
 import type { Section } from '../../main/contract/views.ts';
-import { count, formatBytes } from './format.ts';
+import { counted, sizeInWords } from '../../main/contract/words.ts';
 import { More } from './layout.tsx';
 import { Revealed } from './revealed.tsx';
 import { Scroller } from './scroller.tsx';
@@ -39,8 +39,8 @@ export function LongText({ label, kind, text, followEnd }: Section & { followEnd
         </span>
         {(lines > 5 || text.length > 1000) && (
           <span>
-            {count(lines, 'line')}
-            {text.length > 1000 && ` · ${formatBytes(new Blob([text]).size)}`}
+            {counted(lines, 'line')}
+            {text.length > 1000 && ` · ${sizeInWords(new Blob([text]).size)}`}
           </span>
         )}
       </figcaption>

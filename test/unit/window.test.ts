@@ -1,9 +1,18 @@
 import * as fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { InfiniteQueryObserver } from '@tanstack/react-query';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { sizeInWords } from '../../main/contract/words.ts';
 import { childOf, localNameOf, nameOf, parentOf } from '../../renderer/features/files/remote-path.ts';
 import { checkDraft, draftOf } from '../../renderer/features/server-form/draft.ts';
-import { PAGE_SIZE, pagedList } from '../../renderer/state/paged-list.ts';
-import { formatBytes, formatDuration, formatLogin } from '../../renderer/ui/format.ts';
+import {
+  itemsOf,
+  listOptions,
+  PAGE_SIZE,
+  putItem,
+  type ListSource,
+} from '../../renderer/state/paged-list.ts';
+import { queryClient, refetchThrottled } from '../../renderer/state/queries.ts';
+import { formatDuration, formatLogin } from '../../renderer/ui/format.ts';
 import { hasInvisible, reveal } from '../../renderer/ui/invisible.ts';
 import { toBlocks } from '../../renderer/ui/text-blocks.ts';
 
@@ -83,21 +92,57 @@ describe('the server form', () => {
 describe('a paged history', () => {
   function history(length: number) {
     const stored = Array.from({ length }, (_, index) => ({ id: `j${length - index}`, state: 'old' }));
-    const list = pagedList(
-      async (before) => {
+    const source: ListSource<(typeof stored)[number]> = {
+      queryKey: [crypto.randomUUID()],
+      async readPage(before) {
         const from = stored.findIndex(({ id }) => id === before) + 1;
         return structuredClone(stored.slice(from, from + PAGE_SIZE));
       },
-      ({ id }) => id,
-    );
-    return { stored, list, items: () => list.listing.get().items ?? [] };
+      idOf: ({ id }) => id,
+    };
+    const observer = new InfiniteQueryObserver(queryClient, listOptions(source));
+    const close = observer.subscribe(() => undefined);
+    onTestFinished(close);
+    const list = {
+      reload: () => void refetchThrottled(source.queryKey),
+      loadOlder: () => void observer.fetchNextPage({ cancelRefetch: false }),
+      put: (item: (typeof stored)[number]) => putItem(source, item),
+    };
+    function items() {
+      const { data } = observer.getCurrentResult();
+      return data ? itemsOf(data, source.idOf) : [];
+    }
+    return { stored, list, items, close, cached: () => queryClient.getQueryData(source.queryKey) };
   }
+
+  test('shows a change that came during the first read', async () => {
+    const { stored, list, items } = history(1);
+    stored.unshift({ id: 'j2', state: 'new' });
+    list.reload();
+    await expect.poll(items).toEqual(stored);
+  });
+
+  test('leaves nothing in the cache once it is no longer shown', async () => {
+    const { items, close, cached } = history(1);
+    await expect.poll(items).toHaveLength(1);
+    close();
+    await expect.poll(cached).toBeUndefined();
+  });
+
+  test('keeps its oldest item when a reload brings newer ones', async () => {
+    const { stored, list, items } = history(150);
+    await expect.poll(items).toHaveLength(100);
+    stored.unshift({ id: 'j151', state: 'new' });
+    list.reload();
+    await expect.poll(() => items()[0]?.id).toBe('j151');
+    expect(items()).toContainEqual({ id: 'j51', state: 'old' });
+  });
 
   test('has no gap after news of an item that was not loaded yet', async () => {
     const { stored, list, items } = history(150);
     list.reload();
     await expect.poll(items).toHaveLength(100);
-    list.put({ id: 'j3', state: 'old' });
+    await list.put({ id: 'j3', state: 'old' });
     list.loadOlder();
     await expect.poll(items).toEqual(stored);
   });
@@ -111,7 +156,7 @@ describe('a paged history', () => {
 
     const fresh = history(1);
     fresh.list.reload();
-    fresh.list.put({ id: 'j2', state: 'new' });
+    await fresh.list.put({ id: 'j2', state: 'new' });
     await expect.poll(fresh.items).toHaveLength(2);
   });
 
@@ -140,7 +185,7 @@ test('paths on a server are joined and split with slashes only', () => {
 });
 
 test('sizes, durations and logins read plainly', () => {
-  expect([0, 999, 1500, 90e6].map(formatBytes)).toEqual(['0 B', '999 B', '1.5 KB', '90 MB']);
+  expect([0, 999, 1500, 90e6].map(sizeInWords)).toEqual(['0 bytes', '999 bytes', '1.5 kB', '90.0 MB']);
   expect([12, 1500, 61_000, 3_660_000].map(formatDuration)).toEqual([
     '12 ms',
     '1.5 s',

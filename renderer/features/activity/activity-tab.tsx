@@ -1,13 +1,12 @@
 import { Activity, SearchX } from 'lucide-react';
-import { useCallback, useMemo } from 'react';
+import { useMemo } from 'react';
+import { create } from 'zustand';
 import { contextOf } from '../../../main/contract/call-words.ts';
 import type { CallFilter, CallSelection } from '../../../main/contract/history.ts';
 import type { AppState, CallView, ServerView } from '../../../main/contract/views.ts';
-import { cells, useCell } from '../../state/cell.ts';
-import { ask } from '../../state/engine.ts';
-import { PAGE_SIZE } from '../../state/paged-list.ts';
+import { ask, useEngineEvent } from '../../state/engine.ts';
+import { PAGE_SIZE, putItem, usePagedList, type ListSource } from '../../state/paged-list.ts';
 import { useAction } from '../../state/use-action.ts';
-import { usePagedList } from '../../state/use-paged-list.ts';
 import { useSettled } from '../../state/use-settled.ts';
 import { Button } from '../../ui/button.tsx';
 import { Choice } from '../../ui/choice.tsx';
@@ -34,7 +33,7 @@ const outcomes: [CallFilter | null, string][] = [
 ];
 
 /** By server. A search outlasts a look at its task or another tab. */
-const searches = cells(EVERYTHING);
+const useSearches = create<Partial<Record<string, CallSelection>>>(() => ({}));
 
 const jobOf = (call: CallView) => call.job;
 
@@ -46,33 +45,35 @@ export function ActivityTab({
   state: AppState;
   server: Pick<ServerView, 'id'>;
 }) {
-  const search = searches(serverId);
-  const typed = useCell(search);
-  const narrow = (part: Partial<CallSelection>) => search.set({ ...typed, ...part });
+  const typed = useSearches((searches) => searches[serverId] ?? EVERYTHING);
+  const narrow = (part: Partial<CallSelection>) =>
+    useSearches.setState({ [serverId]: { ...typed, ...part } });
   const { status, changesOnly } = typed;
   const query = useSettled(typed.query.trim());
   const narrowed = query !== '' || status !== null || changesOnly;
   const exporting = useAction();
   const isNewStatus = useMemo(() => statusWatch(), []);
 
-  const calls = usePagedList(
-    useCallback(
-      (before) => {
-        const page = { serverId, before, limit: PAGE_SIZE };
-        return narrowed
-          ? ask('searchCalls', { ...page, task: null, query, status, changesOnly })
-          : ask('listCalls', page);
-      },
-      [serverId, narrowed, query, status, changesOnly],
-    ),
-    jobOf,
-    (news, list) => {
-      if (news.event !== 'call' || (news.call.serverId ?? serverId) !== serverId) return;
-      if (!narrowed || list.has(news.call.job)) list.put(news.call);
-      // Only the engine knows what matches.
-      if (narrowed && isNewStatus(news.call)) list.reload();
+  const source: ListSource<CallView> = {
+    queryKey: ['calls', serverId, query, status, changesOnly],
+    readPage(before) {
+      const page = { serverId, before, limit: PAGE_SIZE };
+      return narrowed
+        ? ask('searchCalls', { ...page, task: null, query, status, changesOnly })
+        : ask('listCalls', page);
     },
+    idOf: jobOf,
+  };
+  const belongsHere = (call: CallView) => (call.serverId ?? serverId) === serverId;
+  // Only the engine knows what matches a search.
+  const calls = usePagedList(
+    source,
+    (event) => narrowed && event.event === 'call' && belongsHere(event.call) && isNewStatus(event.call),
   );
+  useEngineEvent((event) => {
+    if (event.event !== 'call' || !belongsHere(event.call)) return;
+    if (!narrowed || calls.items?.some(({ job }) => job === event.call.job)) void putItem(source, event.call);
+  });
 
   return (
     <>
@@ -111,7 +112,7 @@ export function ActivityTab({
             <Empty
               icon={SearchX}
               title="No call matches"
-              action={<Button onPress={() => search.set(EVERYTHING)}>Show all calls</Button>}
+              action={<Button onPress={() => narrow(EVERYTHING)}>Show all calls</Button>}
             />
           ) : (
             <Empty icon={Activity} title="Nothing has happened yet">

@@ -1,9 +1,7 @@
-import { useCallback } from 'react';
 import { titleOf } from '../../../main/contract/call-words.ts';
 import type { CallView } from '../../../main/contract/views.ts';
-import { ask } from '../../state/engine.ts';
+import { useRequest } from '../../state/queries.ts';
 import { useAction } from '../../state/use-action.ts';
-import { useAnswer } from '../../state/use-answer.ts';
 import { formatDuration } from '../../ui/format.ts';
 import { Facts } from '../../ui/layout.tsx';
 import { Link } from '../../ui/link.tsx';
@@ -26,17 +24,17 @@ const verdicts: Record<NonNullable<CallView['verdict']>, string> = {
 };
 
 function TaskLink({ task }: { task: string }) {
-  const { value, error } = useAnswer(useCallback(() => ask('readTask', { task }), [task]));
+  const { data, error } = useRequest('readTask', { task });
   if (error !== null) return `${task}, no longer in the history`;
   return (
     <Link to={{ page: 'tasks', task }}>
-      <Revealed text={value?.task.goal ?? task} />
+      <Revealed text={data?.task.goal ?? task} />
     </Link>
   );
 }
 
 export function CallDetails({ call }: { call: CallView }) {
-  const { value: detail, error } = useCall(call.job);
+  const { data: detail, error } = useCall(call.job);
   const stop = useAction();
   const keeping = useKeeping({ job: call.job });
   const live = isLive(call);

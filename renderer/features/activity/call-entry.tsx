@@ -12,7 +12,7 @@ import { isLive } from './call-words.ts';
 import { useCall } from './use-call.ts';
 
 function Body({ call }: { call: CallView }) {
-  const { value, error } = useCall(call.job);
+  const { data: detail, error } = useCall(call.job);
   const stop = useAction();
   return (
     <div className="stack call-entry-body">
@@ -23,8 +23,8 @@ function Body({ call }: { call: CallView }) {
       )}
       <Explanation call={call} />
       {error !== null && <Failure message={error} />}
-      {value && <Sections sections={value.sections} />}
-      {value && <CallOutput detail={value} followEnd={isLive(call)} />}
+      {detail && <Sections sections={detail.sections} />}
+      {detail && <CallOutput detail={detail} followEnd={isLive(call)} />}
       {isLive(call) && <StopButton job={call.job} action={stop} />}
       <Outcome report={stop.report} />
     </div>

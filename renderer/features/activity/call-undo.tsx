@@ -1,8 +1,8 @@
 import { Undo2 } from 'lucide-react';
-import { useCallback, useState } from 'react';
+import { useState } from 'react';
 import { ask } from '../../state/engine.ts';
-import { useLastingAction } from '../../state/use-action.ts';
-import { useAnswer } from '../../state/use-answer.ts';
+import { useRequest } from '../../state/queries.ts';
+import { useAction } from '../../state/use-action.ts';
 import { Confirm } from '../../ui/confirm.tsx';
 import { Outcome } from '../../ui/notice.tsx';
 import { asCode } from '../../ui/revealed.tsx';
@@ -11,21 +11,22 @@ import { SteadyButton } from '../waiting/steady-button.tsx';
 
 /** Undo on a call's change: the button, what came of it, and the change's state. Null is a call without one. */
 export function useUndo(change: string | null) {
-  const action = useLastingAction(`undo ${change ?? ''}`);
+  const action = useAction(`undo ${change ?? ''}`);
   const [asking, setAsking] = useState(false);
-  const { value } = useAnswer(
-    useCallback(async () => (change === null ? null : ask('readChange', { change })), [change]),
-    (news) => news.event === 'changes',
+  const { data } = useRequest(
+    'readChange',
+    change === null ? null : { change },
+    ({ event }) => event === 'changes',
   );
-  if (change === null || !value) return { button: null, outcome: null, state: null };
+  if (change === null || !data) return { button: null, outcome: null, state: null };
   const undo = () => action.runAndReport(() => ask('undoChange', { change }));
   return {
-    state: changeStates[value.state][1],
-    button: value.canUndo && (
+    state: changeStates[data.state][1],
+    button: data.canUndo && (
       <SteadyButton
         icon={Undo2}
         isPending={action.pending}
-        onPress={() => (value.undoCommand === null ? undo() : setAsking(true))}
+        onPress={() => (data.undoCommand === null ? undo() : setAsking(true))}
       >
         Undo
       </SteadyButton>
@@ -40,7 +41,7 @@ export function useUndo(change: string | null) {
               if (yes) undo();
             }}
           >
-            Undo runs {asCode(value.undoCommand)} on the server. Gatehouse cannot tell whether that reverses
+            Undo runs {asCode(data.undoCommand)} on the server. Gatehouse cannot tell whether that reverses
             everything, or removes more.
           </Confirm>
         )}

@@ -1,4 +1,4 @@
-/** What kind of call it is, and where it stands. */
+/** What kind of call it is, and its status. */
 import type { CallView } from '../../../main/contract/views.ts';
 
 export const isOwners = (call: CallView) => call.client === 'You';
@@ -8,10 +8,7 @@ export const isLive = ({ status }: CallView) => status === 'running' || status =
 /** Durations leave out the wait for the owner. */
 export const runningSince = (call: CallView) => call.ranAt ?? call.startedAt;
 
-/** The record of a shared terminal. It lasts as long as the sharing does, and is no job. */
-export const isTerminalRecord = ({ tool }: CallView) => tool === 'terminal';
-
-/** Tells news of a call's status from the far more frequent news of its output. */
+/** Tells an event about a call's status from the far more frequent events about its output. */
 export function statusWatch(): (call: CallView) => boolean {
   const live = new Map<string, CallView['status']>();
   return (call) => {

@@ -1,8 +1,8 @@
 import { FileOutput } from 'lucide-react';
 import type { CallSelection, ExportFormat } from '../../../main/contract/history.ts';
+import { counted } from '../../../main/contract/words.ts';
 import { ask } from '../../state/engine.ts';
 import type { Action } from '../../state/use-action.ts';
-import { count } from '../../ui/format.ts';
 import { MenuButton } from '../../ui/menu.tsx';
 
 const formats: [ExportFormat, string][] = [
@@ -29,7 +29,7 @@ export function ExportMenu({ selection, action }: { selection: CallSelection; ac
     });
     if (file === null) return null;
     const written = await ask('exportHistory', { ...selection, format, file });
-    return { ok: true, message: `Wrote ${count(written.count, 'call')} to ${file}.` };
+    return { ok: true, message: `Wrote ${counted(written.count, 'call')} to ${file}.` };
   }
   return (
     <MenuButton

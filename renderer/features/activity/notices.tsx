@@ -1,35 +1,36 @@
+import { create } from 'zustand';
 import { summaryOf, verbOf } from '../../../main/contract/call-words.ts';
 import type { AppState, CallView, ServerView } from '../../../main/contract/views.ts';
-import { cell, useCell } from '../../state/cell.ts';
+import { counted } from '../../../main/contract/words.ts';
 import { ask } from '../../state/engine.ts';
+import { useRequest } from '../../state/queries.ts';
 import { useAction } from '../../state/use-action.ts';
-import { useAnswer } from '../../state/use-answer.ts';
-import { count, formatMoment } from '../../ui/format.ts';
+import { formatMoment } from '../../ui/format.ts';
 import { Notice, Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 
 const MOST_NAMES = 3;
 
-/** The end of the last time limit whose notice was dismissed. */
-const dismissedUpTo = cell(0);
+/** What was dismissed: the time limits that ended up to this time, and the lock-outs of these jobs. */
+const useDismissed = create<{ timeLimitsUpTo: number; lockOuts: string[] }>(() => ({
+  timeLimitsUpTo: 0,
+  lockOuts: [],
+}));
 
 function TimeLimitNotice({ servers }: { servers: ServerView[] }) {
-  const dismissed = useCell(dismissedUpTo);
+  const dismissed = useDismissed(({ timeLimitsUpTo }) => timeLimitsUpTo);
   const ended = servers.filter(({ timeRanOutAt }) => (timeRanOutAt ?? 0) > dismissed);
   if (ended.length === 0) return null;
   const last = Math.max(...ended.map(({ timeRanOutAt }) => timeRanOutAt ?? 0));
   const names =
-    ended.length > MOST_NAMES ? count(ended.length, 'server') : ended.map(({ name }) => name).join(', ');
+    ended.length > MOST_NAMES ? counted(ended.length, 'server') : ended.map(({ name }) => name).join(', ');
   return (
-    <Notice tone="info" onDismiss={() => dismissedUpTo.set(last)}>
+    <Notice tone="info" onDismiss={() => useDismissed.setState({ timeLimitsUpTo: last })}>
       <strong>The time limit ended for {names}</strong> ({formatMoment(last)}). The assistant is no longer let
       in there. To go on, turn on “Let the assistant in” again.
     </Notice>
   );
 }
-
-const listLockOuts = () => ask('listLockOuts', {});
-const dismissedLockOuts = cell<string[]>([]);
 
 function LockOut({ call }: { call: CallView }) {
   return (
@@ -44,13 +45,13 @@ function LockOut({ call }: { call: CallView }) {
 
 /** One notice for all, so that a change on many servers does not fill the window. */
 function LockOutNotice() {
-  const { value } = useAnswer(listLockOuts, (news) => news.event === 'call' && news.call.lockedOut);
-  const dismissed = useCell(dismissedLockOuts);
+  const { data } = useRequest('listLockOuts', {}, (event) => event.event === 'call' && event.call.lockedOut);
+  const dismissed = useDismissed(({ lockOuts }) => lockOuts);
   const action = useAction();
-  const calls = (value ?? []).filter(({ job }) => !dismissed.includes(job));
+  const calls = (data ?? []).filter(({ job }) => !dismissed.includes(job));
   if (calls.length === 0) return <Outcome report={action.report} onDismiss={action.dismiss} />;
   function dismiss(): void {
-    dismissedLockOuts.set([...dismissed, ...calls.map(({ job }) => job)]);
+    useDismissed.setState({ lockOuts: [...dismissed, ...calls.map(({ job }) => job)] });
     action.run(() => Promise.all(calls.map(({ job }) => ask('dismissLockOut', { job }))));
   }
   return (

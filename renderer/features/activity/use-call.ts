@@ -1,10 +1,5 @@
-import { useCallback } from 'react';
-import { ask } from '../../state/engine.ts';
-import { useAnswer } from '../../state/use-answer.ts';
+import { useRequest } from '../../state/queries.ts';
 
-/** A call with its output, read again at each piece of news about it. */
+/** A call with its output, read again at each event about it. */
 export const useCall = (job: string) =>
-  useAnswer(
-    useCallback(() => ask('readCall', { job }), [job]),
-    (news) => news.event === 'call' && news.call.job === job,
-  );
+  useRequest('readCall', { job }, (event) => event.event === 'call' && event.call.job === job);

@@ -1,12 +1,12 @@
 import { useId, useOptimistic, useTransition } from 'react';
 import { isThisComputer, level, levelNames, type Level } from '../../../main/contract/settings.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
-import { connectionTest } from '../../state/connection-test.ts';
+import { counted } from '../../../main/contract/words.ts';
+import { setConnectionTest } from '../../state/connection-test.ts';
 import { change } from '../../state/engine.ts';
-import type { ServerProps } from '../../state/place.ts';
+import type { ServerProps } from '../../state/navigation.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Choice } from '../../ui/choice.tsx';
-import { count } from '../../ui/format.ts';
 import { Outcome } from '../../ui/notice.tsx';
 
 const explanations: Record<Level, string> = {
@@ -18,7 +18,7 @@ const explanations: Record<Level, string> = {
 
 const LIMITS = [15, 30, 60, 120, 240, 480, 1440];
 const limitName = (minutes: number) =>
-  minutes % 60 === 0 ? count(minutes / 60, 'hour') : count(minutes, 'minute');
+  minutes % 60 === 0 ? counted(minutes / 60, 'hour') : counted(minutes, 'minute');
 
 /** The switch, the level and the time limit. Each moves at once, and moves back if the engine refuses. */
 export function Access({ state, server }: ServerProps) {
@@ -50,7 +50,7 @@ export function Access({ state, server }: ServerProps) {
         label="Let the assistant in"
         checked={shown.letIn}
         onChange={(on) => {
-          connectionTest(serverId).set(null);
+          setConnectionTest(serverId, null);
           set({ letIn: on }, change('setLetIn', { serverId, on }));
         }}
       >

@@ -1,6 +1,6 @@
 import { Plug } from 'lucide-react';
 import { isThisComputer } from '../../../main/contract/settings.ts';
-import { place, type ServerProps } from '../../state/place.ts';
+import { navigate, type ServerProps } from '../../state/navigation.ts';
 import { Button } from '../../ui/button.tsx';
 import { Page, Part } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/notice.tsx';
@@ -40,7 +40,7 @@ export function ConnectionTab({ state, server }: ServerProps) {
         {clients.length > 0 ? (
           <Assistants clients={clients} />
         ) : (
-          <Button icon={Plug} onPress={() => place.set({ page: 'guide' })}>
+          <Button icon={Plug} onPress={() => navigate({ page: 'guide' })}>
             Set one up
           </Button>
         )}

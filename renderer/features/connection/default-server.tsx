@@ -1,6 +1,6 @@
 import { Star, StarOff } from 'lucide-react';
 import { change } from '../../state/engine.ts';
-import type { ServerProps } from '../../state/place.ts';
+import type { ServerProps } from '../../state/navigation.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Outcome } from '../../ui/notice.tsx';

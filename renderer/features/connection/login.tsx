@@ -1,9 +1,8 @@
 import { Cable, Pencil } from 'lucide-react';
 import type { ConnectionState, ServerView } from '../../../main/contract/views.ts';
-import { useCell } from '../../state/cell.ts';
-import { connectionTest, testConnection } from '../../state/connection-test.ts';
-import { place, type ServerProps } from '../../state/place.ts';
-import { hopsOf } from '../../state/route.ts';
+import { testConnection, useConnectionTest } from '../../state/connection-test.ts';
+import { hopsOf } from '../../state/jump-hosts.ts';
+import { navigate, type ServerProps } from '../../state/navigation.ts';
 import { Button } from '../../ui/button.tsx';
 import { Badge, Dot, Facts, type Tint } from '../../ui/layout.tsx';
 import { Failure, Notice } from '../../ui/notice.tsx';
@@ -64,7 +63,7 @@ function Particulars({ state, server }: ServerProps) {
 /** The last test, for as long as the connection does not contradict it. */
 function LastOutcome({ state, server }: ServerProps) {
   const { id, connection } = server;
-  const test = useCell(connectionTest(id));
+  const test = useConnectionTest(id);
   if (test === 'testing') return null;
   if (connection.state === 'failed' && test?.ok !== false) return <Failure message={connection.message} />;
   // A test can fail at its last step over a connection that works.
@@ -78,7 +77,7 @@ function AfterRefusal({ server: { id, user, login, connection } }: { server: Ser
   return (
     <Notice
       tone="info"
-      action={<Button onPress={() => place.set({ page: 'form', serverId: id })}>Correct the login</Button>}
+      action={<Button onPress={() => navigate({ page: 'form', serverId: id })}>Correct the login</Button>}
     >
       <strong>Next:</strong> check that {user} is the right user, and{' '}
       {login === 'password'
@@ -89,7 +88,7 @@ function AfterRefusal({ server: { id, user, login, connection } }: { server: Ser
 }
 
 export function Login({ state, server }: ServerProps) {
-  const test = useCell(connectionTest(server.id));
+  const test = useConnectionTest(server.id);
   const [tint, words] = standingOf(server, test !== 'testing' && test?.ok === true);
   return (
     <section className="box">
@@ -103,7 +102,7 @@ export function Login({ state, server }: ServerProps) {
           <Button icon={Cable} isPending={test === 'testing'} onPress={() => void testConnection(server.id)}>
             Test connection
           </Button>
-          <Button icon={Pencil} onPress={() => place.set({ page: 'form', serverId: server.id })}>
+          <Button icon={Pencil} onPress={() => navigate({ page: 'form', serverId: server.id })}>
             Edit
           </Button>
         </div>

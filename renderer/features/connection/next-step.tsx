@@ -1,11 +1,8 @@
-import { useCallback } from 'react';
 import { isThisComputer } from '../../../main/contract/settings.ts';
-import { useCell } from '../../state/cell.ts';
-import { connectionTest } from '../../state/connection-test.ts';
-import { ask } from '../../state/engine.ts';
-import type { ServerProps } from '../../state/place.ts';
-import { hopsOf } from '../../state/route.ts';
-import { useAnswer } from '../../state/use-answer.ts';
+import { useConnectionTest } from '../../state/connection-test.ts';
+import { hopsOf } from '../../state/jump-hosts.ts';
+import type { ServerProps } from '../../state/navigation.ts';
+import { useRequest } from '../../state/queries.ts';
 import { nameInSentence } from '../../ui/format.ts';
 import { Notice } from '../../ui/notice.tsx';
 import { isOwners } from '../activity/call-words.ts';
@@ -32,10 +29,8 @@ function firstUseStep({ state, server }: ServerProps, reached: boolean): string 
 /** Names what the login lacks, and leads the way until an assistant has worked on this server. */
 export function NextStep({ state, server }: ServerProps) {
   const serverId = server.id;
-  const test = useCell(connectionTest(serverId));
-  const { value: calls } = useAnswer(
-    useCallback(() => ask('listCalls', { serverId, before: null, limit: 50 }), [serverId]),
-  );
+  const test = useConnectionTest(serverId);
+  const { data: calls } = useRequest('listCalls', { serverId, before: null, limit: 50 });
   const local = isThisComputer(server);
   const missing = local ? null : missingDetail(server);
   if (missing !== null) {

@@ -1,7 +1,7 @@
 import { Check, Minus, X } from 'lucide-react';
 import { loginStep, type LoginStep, type TestReport } from '../../../main/contract/fleet.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
-import { showServer, type ServerProps } from '../../state/place.ts';
+import { showServer, type ServerProps } from '../../state/navigation.ts';
 import { Button } from '../../ui/button.tsx';
 import { Facts } from '../../ui/layout.tsx';
 import { Notice, Outcome } from '../../ui/notice.tsx';

@@ -1,12 +1,12 @@
 import { ArrowUp, Download, RotateCw, Upload } from 'lucide-react';
-import { useCallback, useEffect, useState } from 'react';
+import { useState } from 'react';
+import { create } from 'zustand';
 import type { PathView } from '../../../main/contract/views.ts';
 import type { OwnerParams } from '../../../main/contract/window.ts';
-import { cells, useCell } from '../../state/cell.ts';
 import { ask } from '../../state/engine.ts';
-import type { ServerProps } from '../../state/place.ts';
+import type { ServerProps } from '../../state/navigation.ts';
+import { useRequest } from '../../state/queries.ts';
 import { useAction } from '../../state/use-action.ts';
-import { useAnswer } from '../../state/use-answer.ts';
 import { Button } from '../../ui/button.tsx';
 import { Choice } from '../../ui/choice.tsx';
 import { Confirm } from '../../ui/confirm.tsx';
@@ -18,8 +18,10 @@ import { PathContents } from './path-contents.tsx';
 import { childOf, localNameOf, nameOf, parentOf } from './remote-path.ts';
 import { Transfers } from './transfers.tsx';
 
-/** Where the owner is on each server. Setting a new object, even an equal one, reads the path again. */
-const positions = cells({ path: '~', sudo: false });
+const HOME = { path: '~', sudo: false };
+
+/** By server: the path that its file browser shows. */
+const useLocations = create<Partial<Record<string, typeof HOME>>>(() => ({}));
 
 interface PathProps {
   /** What was asked for. Typing goes on undisturbed when the server's answer turns `~` into a full path. */
@@ -52,25 +54,23 @@ function PathBox({ asked, path, onGo }: PathProps) {
 
 export function Browser({ state, server }: ServerProps) {
   const serverId = server.id;
-  const position = positions(serverId);
-  const here = useCell(position);
-  const { sudo } = here;
-  const answer = useAnswer(useCallback(() => ask('openPath', { serverId, ...here }), [serverId, here]));
-  const view = answer.loading ? null : answer.value;
-  const path = view?.path ?? here.path;
+  const location = useLocations((locations) => locations[serverId] ?? HOME);
+  const setLocation = (next: typeof HOME) => useLocations.setState({ [serverId]: next });
+  const { sudo } = location;
+  const { data, error, isFetching, refetch } = useRequest(
+    'openPath',
+    { serverId, ...location },
+    (event) => event.event === 'changes' && event.serverId === serverId,
+  );
+  const view = isFetching ? null : data;
+  const path = view?.path ?? location.path;
   const transfer = useAction();
   const [replacing, setReplacing] = useState<OwnerParams<'upload'> | null>(null);
 
   const go = (to: string) => {
-    position.set({ path: to, sudo });
+    if (to === location.path) void refetch();
+    else setLocation({ path: to, sudo });
   };
-  useEffect(
-    () =>
-      window.gatehouse.subscribe((news) => {
-        if (news.event === 'changes' && news.serverId === serverId) position.set({ ...position.get() });
-      }),
-    [position, serverId],
-  );
 
   async function upload(into: PathView & { kind: 'folder' }) {
     const localPath = await ask('pickPath', { kind: 'file' });
@@ -98,12 +98,12 @@ export function Browser({ state, server }: ServerProps) {
           isDisabled={path === '/'}
           onPress={() => go(parentOf(path))}
         />
-        <PathBox asked={here.path} path={path} onGo={go} />
+        <PathBox asked={location.path} path={path} onGo={go} />
         <Button
           look="quiet"
           icon={RotateCw}
           aria-label="Refresh"
-          isPending={answer.loading}
+          isPending={isFetching}
           onPress={() => go(path)}
         />
         {server.user !== 'root' && (
@@ -111,7 +111,7 @@ export function Browser({ state, server }: ServerProps) {
             kind="checkbox"
             label="As root"
             checked={sudo}
-            onChange={(on) => position.set({ path, sudo: on })}
+            onChange={(on) => setLocation({ path, sudo: on })}
           />
         )}
         <Button
@@ -130,7 +130,7 @@ export function Browser({ state, server }: ServerProps) {
             if (view) transfer.runAndReport(() => download(view));
           }}
         >
-          {answer.value?.kind === 'folder' ? 'Download folder' : 'Download'}
+          {data?.kind === 'folder' ? 'Download folder' : 'Download'}
         </Button>
       </div>
       <Transfers state={state} server={server} />
@@ -146,11 +146,9 @@ export function Browser({ state, server }: ServerProps) {
         </Confirm>
       )}
       <Outcome report={transfer.report} onDismiss={transfer.dismiss} />
-      {answer.value && <PathContents view={answer.value} onOpen={go} />}
-      {answer.loading && !answer.value && <Loading>Asking the server…</Loading>}
-      {!answer.loading && answer.error !== null && (
-        <Failure message={answer.error} onRetry={() => go(path)} />
-      )}
+      {data && <PathContents view={data} onOpen={go} />}
+      {isFetching && !data && <Loading>Asking the server…</Loading>}
+      {!isFetching && error !== null && <Failure message={error} onRetry={() => go(path)} />}
     </section>
   );
 }

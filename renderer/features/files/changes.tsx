@@ -1,10 +1,8 @@
 import { History as HistoryIcon } from 'lucide-react';
-import { useCallback } from 'react';
 import { LOCKED_OUT } from '../../../main/contract/call-words.ts';
 import type { ChangeView } from '../../../main/contract/views.ts';
 import { ask } from '../../state/engine.ts';
-import { PAGE_SIZE } from '../../state/paged-list.ts';
-import { usePagedList } from '../../state/use-paged-list.ts';
+import { PAGE_SIZE, usePagedList } from '../../state/paged-list.ts';
 import { formatMoment } from '../../ui/format.ts';
 import { History } from '../../ui/history.tsx';
 import { Badge, Empty, type Tint } from '../../ui/layout.tsx';
@@ -71,11 +69,12 @@ const idOf = (change: ChangeView) => change.id;
 
 export function Changes({ serverId }: { serverId: string }) {
   const changes = usePagedList(
-    useCallback((before) => ask('listChanges', { serverId, before, limit: PAGE_SIZE }), [serverId]),
-    idOf,
-    (news, list) => {
-      if (news.event === 'changes' && news.serverId === serverId) list.reload();
+    {
+      queryKey: ['changes', serverId],
+      readPage: (before) => ask('listChanges', { serverId, before, limit: PAGE_SIZE }),
+      idOf,
     },
+    (event) => event.event === 'changes' && event.serverId === serverId,
   );
 
   return (

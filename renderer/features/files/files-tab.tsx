@@ -1,4 +1,4 @@
-import type { ServerProps } from '../../state/place.ts';
+import type { ServerProps } from '../../state/navigation.ts';
 import { Browser } from './browser.tsx';
 import { Changes } from './changes.tsx';
 

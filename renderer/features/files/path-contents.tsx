@@ -1,7 +1,8 @@
 import { File, FileQuestion, Folder, FolderOpen, Link } from 'lucide-react';
 import { useMemo, useState } from 'react';
 import type { FileEntry, PathView } from '../../../main/contract/views.ts';
-import { formatBytes, formatMoment } from '../../ui/format.ts';
+import { sizeInWords } from '../../../main/contract/words.ts';
+import { formatMoment } from '../../ui/format.ts';
 import { Empty } from '../../ui/layout.tsx';
 import { LongText } from '../../ui/long-text.tsx';
 import { Notice } from '../../ui/notice.tsx';
@@ -22,7 +23,7 @@ function EntryRow({ entry }: { entry: FileEntry }) {
       <span className="grow one-line">
         <Revealed text={entry.target === null ? entry.name : `${entry.name} → ${entry.target}`} />
       </span>
-      <small className="entry-size">{entry.kind === 'file' && formatBytes(entry.size)}</small>
+      <small className="entry-size">{entry.kind === 'file' && sizeInWords(entry.size)}</small>
       <small className="entry-owner one-line">
         {entry.mode} <Revealed text={entry.owner} />
       </small>
@@ -79,7 +80,7 @@ export function PathContents({ view, onOpen }: { view: PathView; onOpen: (path: 
     );
   }
   const { size, mode, owner, mtimeMs } = view.entry;
-  const about = [formatBytes(size), `mode ${mode}`, owner, formatMoment(mtimeMs)].join(' · ');
+  const about = [sizeInWords(size), `mode ${mode}`, owner, formatMoment(mtimeMs)].join(' · ');
   if (view.text === null) {
     return (
       <Empty icon={File} title="This is not a text file. Download it to open it.">

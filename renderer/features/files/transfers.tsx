@@ -1,7 +1,7 @@
+import { useState } from 'react';
 import type { CallView } from '../../../main/contract/views.ts';
-import { useEffect, useState } from 'react';
-import { ask } from '../../state/engine.ts';
-import type { ServerProps } from '../../state/place.ts';
+import { ask, useEngineEvent } from '../../state/engine.ts';
+import type { ServerProps } from '../../state/navigation.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Outcome } from '../../ui/notice.tsx';
@@ -11,16 +11,12 @@ import { Revealed } from '../../ui/revealed.tsx';
 function Transfer({ call }: { call: CallView }) {
   const { job } = call;
   const cancel = useAction();
-  // News of a call comes more often than the app's whole state.
-  const [news, setNews] = useState(call.progress);
-  useEffect(
-    () =>
-      window.gatehouse.subscribe((event) => {
-        if (event.event === 'call' && event.call.job === job) setNews(event.call.progress);
-      }),
-    [job],
-  );
-  const progress = news ?? call.progress;
+  // A call's events come more often than the app's whole state.
+  const [latest, setLatest] = useState(call.progress);
+  useEngineEvent((event) => {
+    if (event.event === 'call' && event.call.job === job) setLatest(event.call.progress);
+  });
+  const progress = latest ?? call.progress;
   if (!progress) return null;
   return (
     <div className="bar row">

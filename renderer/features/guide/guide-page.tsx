@@ -2,7 +2,7 @@ import { Check, FileInput, Laptop, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isThisComputer, THIS_COMPUTER } from '../../../main/contract/settings.ts';
 import type { AppState } from '../../../main/contract/views.ts';
-import { place, showServer } from '../../state/place.ts';
+import { navigate, showServer } from '../../state/navigation.ts';
 import { Button } from '../../ui/button.tsx';
 import { nameInSentence } from '../../ui/format.ts';
 import { Page } from '../../ui/layout.tsx';
@@ -37,10 +37,10 @@ export function GuidePage({ state }: { state: AppState }) {
           <Step title="Tell Gatehouse about a server" done={server !== undefined}>
             <p className="hint">You enter how to log in. The assistant never sees it.</p>
             <div className="row wrap">
-              <Button look="primary" icon={Plus} onPress={() => place.set({ page: 'form', serverId: null })}>
+              <Button look="primary" icon={Plus} onPress={() => navigate({ page: 'form', serverId: null })}>
                 Add server
               </Button>
-              <Button icon={FileInput} onPress={() => place.set({ page: 'import' })}>
+              <Button icon={FileInput} onPress={() => navigate({ page: 'import' })}>
                 Import from SSH config
               </Button>
             </div>

@@ -1,12 +1,12 @@
 import { FileSearch } from 'lucide-react';
-import { useCallback, useState } from 'react';
+import { useState } from 'react';
 import type { ImportPreview } from '../../../main/contract/fleet.ts';
 import type { OwnerParams } from '../../../main/contract/window.ts';
+import { counted } from '../../../main/contract/words.ts';
 import { ask } from '../../state/engine.ts';
+import { useRequest } from '../../state/queries.ts';
 import { useAction } from '../../state/use-action.ts';
-import { useAnswer } from '../../state/use-answer.ts';
 import { Button } from '../../ui/button.tsx';
-import { count } from '../../ui/format.ts';
 import { Empty, Loading, Page } from '../../ui/layout.tsx';
 import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
@@ -19,7 +19,7 @@ function Preview({ preview, ownConfig }: { preview: ImportPreview; ownConfig: bo
   return (
     <div className="stack">
       <p>
-        <strong>{count(rows.length, 'host')}</strong> in{' '}
+        <strong>{counted(rows.length, 'host')}</strong> in{' '}
         <code>
           <Revealed text={file} />
         </code>
@@ -44,13 +44,15 @@ function Preview({ preview, ownConfig }: { preview: ImportPreview; ownConfig: bo
 
 export function ImportPage() {
   const [origin, setOrigin] = useState<Origin>({ source: 'ssh_config', file: null });
-  const { value, error, loading } = useAnswer(useCallback(() => ask('previewImport', origin), [origin]));
+  const { data, error, isFetching, refetch } = useRequest('previewImport', origin);
   const action = useAction();
 
   function choose(source: Origin['source']): void {
     action.run(async () => {
       const file = await ask('pickPath', { kind: 'file' });
-      if (file !== null) setOrigin({ source, file });
+      if (file === null) return;
+      if (source === origin.source && file === origin.file) void refetch();
+      else setOrigin({ source, file });
     });
   }
 
@@ -64,9 +66,9 @@ export function ImportPage() {
         <Button onPress={() => choose('list')}>Choose an exported list…</Button>
       </div>
       <Outcome report={action.report} />
-      {loading && <Loading>Reading the file…</Loading>}
-      {!loading && error !== null && <Failure message={error} onRetry={() => setOrigin({ ...origin })} />}
-      {!loading && value && <Preview key={value.id} preview={value} ownConfig={origin.file === null} />}
+      {isFetching && <Loading>Reading the file…</Loading>}
+      {!isFetching && error !== null && <Failure message={error} onRetry={() => void refetch()} />}
+      {!isFetching && data && <Preview key={data.id} preview={data} ownConfig={origin.file === null} />}
     </Page>
   );
 }

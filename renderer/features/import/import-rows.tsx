@@ -1,10 +1,11 @@
 import { useId, useMemo, useState } from 'react';
 import type { ImportPreview, ImportRow } from '../../../main/contract/fleet.ts';
-import { appState, change } from '../../state/engine.ts';
-import { showServer } from '../../state/place.ts';
+import { counted } from '../../../main/contract/words.ts';
+import { change, useEngine } from '../../state/engine.ts';
+import { showServer } from '../../state/navigation.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { count, formatLogin } from '../../ui/format.ts';
+import { formatLogin } from '../../ui/format.ts';
 import { Badge } from '../../ui/layout.tsx';
 import { Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
@@ -61,7 +62,7 @@ function Row({ row: { name, form, via, state, notes }, checked, needed, onChange
 
 async function importAndShow(preview: number, rows: ImportRow[]): Promise<void> {
   const { serverIds } = await change('importServers', { preview, names: rows.map(({ name }) => name) });
-  const jumpHosts = new Set(appState.get()?.servers.map(({ jump }) => jump));
+  const jumpHosts = new Set(useEngine.getState().state?.servers.map(({ jump }) => jump));
   const first = serverIds.find((id) => !jumpHosts.has(id));
   if (first === undefined) throw new Error('Nothing was added: the list has changed since this preview.');
   showServer(first);
@@ -104,7 +105,7 @@ export function ImportRows({ preview, ownConfig }: { preview: ImportPreview; own
               isPending={action.pending}
               onPress={() => action.run(() => importAndShow(id, [...chosen]))}
             >
-              Import {count(total, 'server')}
+              Import {counted(total, 'server')}
             </Button>
             <Button look="quiet" onPress={() => setChosen(new Set(total < hops.size ? hops.keys() : []))}>
               {total < hops.size ? 'Select all' : 'Select none'}

@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { keptCell } from '../../state/cell.ts';
+import { persistedStore } from '../../state/persisted-store.ts';
 import { recipeDraft, type Draft } from './draft.ts';
 
-/** The place whose editor holds the draft. */
+/** The route whose editor holds the draft. */
 const origin = z.object({ name: z.string().optional(), doing: z.enum(['edit', 'copy']) });
 export type Origin = z.infer<typeof origin>;
 
 /** Unsaved edits. They outlast another page, a reload and a closed window. */
-export const drafts = keptCell(
+export const useDrafts = persistedStore(
   'recipe drafts',
   z.record(z.string(), z.object({ origin, draft: recipeDraft })),
   {},
@@ -18,13 +18,15 @@ export const keyOf = ({ doing, name = '' }: Origin) => `${doing} ${name}`;
 
 /** Null forgets the draft. */
 export function keepDraft(from: Origin, draft: Draft | null): void {
-  const others = Object.fromEntries(Object.entries(drafts.get()).filter(([key]) => key !== keyOf(from)));
-  drafts.set(draft ? { ...others, [keyOf(from)]: { origin: from, draft } } : others);
+  const others = Object.fromEntries(
+    Object.entries(useDrafts.getState()).filter(([key]) => key !== keyOf(from)),
+  );
+  useDrafts.setState(draft ? { ...others, [keyOf(from)]: { origin: from, draft } } : others, true);
 }
 
 /** No draft outlasts the app, so main asks before it quits while there is one. */
 export function guardDrafts(): void {
-  const tell = () => window.gatehouse.setUnsaved(Object.keys(drafts.get()).length > 0);
+  const tell = () => window.gatehouse.setUnsaved(Object.keys(useDrafts.getState()).length > 0);
   tell();
-  drafts.subscribe(tell);
+  useDrafts.subscribe(tell);
 }

@@ -1,8 +1,7 @@
 import { useId, useState } from 'react';
 import type { RecipeDetail } from '../../../main/contract/recipes.ts';
-import { useCell } from '../../state/cell.ts';
 import { ask } from '../../state/engine.ts';
-import { place, type Place } from '../../state/place.ts';
+import { currentRoute, navigate, type Route } from '../../state/navigation.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Confirm } from '../../ui/confirm.tsx';
@@ -11,9 +10,9 @@ import { Form } from '../../ui/form.tsx';
 import { ItemHeading, ItemPage } from '../../ui/item-page.tsx';
 import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
 import { checkDraft, draftOf, type Draft } from './draft.ts';
-import { drafts, keepDraft, keyOf, type Origin } from './drafts.ts';
+import { keepDraft, keyOf, useDrafts, type Origin } from './drafts.ts';
 import { ParametersEditor } from './editor-lists.tsx';
-import { lastSaved } from './saving.ts';
+import { useLastSave } from './saving.ts';
 import { StepsEditor } from './steps-editor.tsx';
 import { useRecipe } from './use-recipe.ts';
 
@@ -47,7 +46,7 @@ function Overtaken({ editing, stored, onChange }: OvertakenProps) {
 
 function Editor({ origin, stored }: { origin: Origin; stored: RecipeDetail | null }) {
   const formId = useId();
-  const kept = useCell(drafts)[keyOf(origin)]?.draft;
+  const kept = useDrafts()[keyOf(origin)]?.draft;
   const [untouched, setUntouched] = useState(() => draftOf(stored, origin.doing === 'copy'));
   if (stored && untouched.editing && untouched.editing.version !== stored.recipe.version)
     setUntouched(draftOf(stored));
@@ -64,10 +63,10 @@ function Editor({ origin, stored }: { origin: Origin; stored: RecipeDetail | nul
     onChange: (text: string) => set({ [field]: text }),
   });
 
-  const back: Place = { page: 'recipes', name: stored?.recipe.name };
+  const back: Route = { page: 'recipes', name: stored?.recipe.name };
 
   function discard(): void {
-    place.set(back);
+    navigate(back);
     keepDraft(origin, null);
   }
 
@@ -75,16 +74,16 @@ function Editor({ origin, stored }: { origin: Origin; stored: RecipeDetail | nul
     setTried(true);
     const { request } = checkDraft(draft);
     if (!request) return;
-    const here = place.get();
+    const here = currentRoute();
     const saved = await ask('saveRecipe', request);
-    const newer = drafts.get()[keyOf(origin)]?.draft;
+    const newer = useDrafts.getState()[keyOf(origin)]?.draft;
     const { name, version } = saved;
     keepDraft(origin, null);
     // What was typed while the answer was on its way.
     if (newer && newer !== draft)
       keepDraft({ name, doing: 'edit' }, { ...newer, editing: { name, version } });
-    lastSaved.set(saved);
-    if (place.get() === here) place.set({ page: 'recipes', name });
+    useLastSave.setState({ saved });
+    if (currentRoute() === here) navigate({ page: 'recipes', name });
   }
 
   const footer = (
@@ -162,10 +161,10 @@ function Editor({ origin, stored }: { origin: Origin; stored: RecipeDetail | nul
 }
 
 export function EditorPage({ origin }: { origin: Origin }) {
-  const { value, error, loading } = useRecipe(origin.name);
-  const hasDraft = keyOf(origin) in useCell(drafts);
-  if (loading) return null;
-  if (error === null || hasDraft) return <Editor origin={origin} stored={value} />;
+  const { data, error, isLoading } = useRecipe(origin.name);
+  const hasDraft = keyOf(origin) in useDrafts();
+  if (isLoading) return null;
+  if (error === null || hasDraft) return <Editor origin={origin} stored={data} />;
   return (
     <ItemPage back={{ page: 'recipes' }}>
       <Failure message={error} />

@@ -1,6 +1,6 @@
 import type { Report } from '../../../main/contract/window.ts';
+import { counted } from '../../../main/contract/words.ts';
 import { ask } from '../../state/engine.ts';
-import { count } from '../../ui/format.ts';
 
 /** Without a name, all of the owner's own. */
 export async function exportRecipes(name?: string): Promise<Report | null> {
@@ -8,7 +8,7 @@ export async function exportRecipes(name?: string): Promise<Report | null> {
   const file = await ask('pickPath', { kind: 'save', suggestedName: `${stem}.json` });
   if (file === null) return null;
   const written = await ask('exportRecipes', { names: name === undefined ? null : [name], file });
-  return { ok: true, message: `Wrote ${count(written.count, 'recipe')} to ${file}.` };
+  return { ok: true, message: `Wrote ${counted(written.count, 'recipe')} to ${file}.` };
 }
 
 export async function importRecipes(): Promise<Report | null> {
@@ -18,6 +18,6 @@ export async function importRecipes(): Promise<Report | null> {
   const brought =
     names.length === 0
       ? 'The file holds nothing new.'
-      : `Imported ${count(names.length, 'recipe')}: ${names.join(', ')}.`;
+      : `Imported ${counted(names.length, 'recipe')}: ${names.join(', ')}.`;
   return { ok: true, message: [brought, ...notes].join('\n') };
 }

@@ -1,14 +1,13 @@
 import { FileInput, FileOutput, Plus, SearchX } from 'lucide-react';
-import { useCallback } from 'react';
+import { create } from 'zustand';
 import type { RecipeOrder, RecipeView } from '../../../main/contract/recipes.ts';
-import { cell, useCell } from '../../state/cell.ts';
+import { counted } from '../../../main/contract/words.ts';
 import { ask } from '../../state/engine.ts';
-import { place } from '../../state/place.ts';
+import { navigate } from '../../state/navigation.ts';
+import { useEngineQuery } from '../../state/queries.ts';
 import { useAction } from '../../state/use-action.ts';
-import { useAnswer } from '../../state/use-answer.ts';
 import { useSettled } from '../../state/use-settled.ts';
 import { Button } from '../../ui/button.tsx';
-import { count } from '../../ui/format.ts';
 import { Badge, Empty, Loading } from '../../ui/layout.tsx';
 import { Link } from '../../ui/link.tsx';
 import { MenuButton } from '../../ui/menu.tsx';
@@ -16,13 +15,15 @@ import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
 import { PickList } from '../../ui/pick-list.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 import { SearchBox } from '../../ui/search-box.tsx';
-import { drafts } from './drafts.ts';
+import { useDrafts } from './drafts.ts';
 import { exportRecipes, importRecipes } from './recipe-files.ts';
 
 // The list is as the owner left it when they come back from a recipe.
-const search = cell('');
-const order = cell<RecipeOrder>('name');
-const selection = cell<string | null>(null);
+const useListState = create<{ search: string; sort: RecipeOrder; selected: string | null }>(() => ({
+  search: '',
+  sort: 'name',
+  selected: null,
+}));
 
 const orders: [RecipeOrder, string][] = [
   ['name', 'By name'],
@@ -52,15 +53,15 @@ function Row({ recipe: { name, description, stepCount, uses, updatedAt } }: { re
       </span>
       {updatedAt === null && <Badge>Built in</Badge>}
       <small className="figures recipe-figures">
-        {count(stepCount, 'step')}
-        {uses > 0 && ` · ${count(uses, 'run')}`}
+        {counted(stepCount, 'step')}
+        {uses > 0 && ` · ${counted(uses, 'run')}`}
       </small>
     </>
   );
 }
 
 function Drafts() {
-  const all = Object.entries(useCell(drafts));
+  const all = Object.entries(useDrafts());
   if (all.length === 0) return null;
   return (
     <Notice tone="info">
@@ -76,14 +77,13 @@ function Drafts() {
 }
 
 export function RecipeList() {
-  const typed = useCell(search);
-  const sort = useCell(order);
-  const selected = useCell(selection);
-  const query = useSettled(typed.trim());
+  const { search, sort, selected } = useListState();
+  const query = useSettled(search.trim());
   const files = useAction();
-  const { value: recipes, error } = useAnswer(
-    useCallback(() => readAll(query, sort), [query, sort]),
-    (news) => news.event === 'recipes',
+  const { data: recipes, error } = useEngineQuery(
+    ['recipes', query, sort],
+    () => readAll(query, sort),
+    (event) => event.event === 'recipes',
   );
   return (
     <div className="list-page">
@@ -103,11 +103,16 @@ export function RecipeList() {
         <SearchBox
           label="Search recipes"
           placeholder="Search names, descriptions and steps"
-          value={typed}
-          onChange={search.set}
+          value={search}
+          onChange={(text) => useListState.setState({ search: text })}
         />
-        <MenuButton label="Order" options={orders} value={sort} onPick={order.set} />
-        <Button look="primary" icon={Plus} onPress={() => place.set({ page: 'recipes', doing: 'edit' })}>
+        <MenuButton
+          label="Order"
+          options={orders}
+          value={sort}
+          onPick={(order) => useListState.setState({ sort: order })}
+        />
+        <Button look="primary" icon={Plus} onPress={() => navigate({ page: 'recipes', doing: 'edit' })}>
           New recipe
         </Button>
       </div>
@@ -124,8 +129,8 @@ export function RecipeList() {
           rowHeight={54}
           autoFocus
           selected={selected}
-          onSelect={({ name }) => selection.set(name)}
-          onOpen={({ name }) => place.set({ page: 'recipes', name })}
+          onSelect={({ name }) => useListState.setState({ selected: name })}
+          onOpen={({ name }) => navigate({ page: 'recipes', name })}
         >
           {(recipe) => <Row recipe={recipe} />}
         </PickList>

@@ -1,13 +1,13 @@
 import { Copy, FileOutput, Pencil, Play, Trash2 } from 'lucide-react';
 import { useState } from 'react';
 import type { RecipeDetail } from '../../../main/contract/recipes.ts';
-import { useCell } from '../../state/cell.ts';
+import { counted } from '../../../main/contract/words.ts';
 import { ask } from '../../state/engine.ts';
-import { place } from '../../state/place.ts';
+import { navigate } from '../../state/navigation.ts';
 import { useAction, type Action } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Confirm } from '../../ui/confirm.tsx';
-import { count, formatMoment } from '../../ui/format.ts';
+import { formatMoment } from '../../ui/format.ts';
 import { ItemHeading, ItemPage } from '../../ui/item-page.tsx';
 import { Badge } from '../../ui/layout.tsx';
 import { Link } from '../../ui/link.tsx';
@@ -15,10 +15,10 @@ import { MenuButton } from '../../ui/menu.tsx';
 import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 import { Doubts } from './doubts.tsx';
-import { drafts, keyOf } from './drafts.ts';
+import { keyOf, useDrafts } from './drafts.ts';
 import { Prose, RecipeContents } from './recipe-contents.tsx';
 import { exportRecipes } from './recipe-files.ts';
-import { lastSaved } from './saving.ts';
+import { useLastSave } from './saving.ts';
 import { useRecipe } from './use-recipe.ts';
 
 interface VersionsProps {
@@ -45,18 +45,18 @@ function Standing({ latest: { recipe, versions }, version, onPick }: VersionsPro
           </span>
         )
       )}
-      <span>{recipe.uses === 0 ? 'Not run yet' : count(recipe.uses, 'run')}</span>
+      <span>{recipe.uses === 0 ? 'Not run yet' : counted(recipe.uses, 'run')}</span>
     </div>
   );
 }
 
 function Saved({ detail: { recipe, doubts } }: { detail: RecipeDetail }) {
   const { name, version } = recipe;
-  const saved = useCell(lastSaved);
+  const { saved } = useLastSave();
   if (saved?.name !== name || saved.version !== version) return null;
   const notes = saved.notes.filter((note) => !doubts.includes(note));
   const message = [`Saved. This is version ${version}.`, ...notes].join(' ');
-  return <Outcome report={{ ok: true, message }} onDismiss={() => lastSaved.set(null)} />;
+  return <Outcome report={{ ok: true, message }} onDismiss={() => useLastSave.setState({ saved: null })} />;
 }
 
 function Deletion({ name }: { name: string }) {
@@ -64,7 +64,7 @@ function Deletion({ name }: { name: string }) {
   const action = useAction();
   async function remove(): Promise<void> {
     await ask('deleteRecipe', { name });
-    place.set({ page: 'recipes' });
+    navigate({ page: 'recipes' });
   }
   return (
     <div className="stack">
@@ -89,7 +89,7 @@ function Deletion({ name }: { name: string }) {
 }
 
 function Actions({ name, own, action }: { name: string; own: boolean; action: Action }) {
-  const go = (doing: 'run' | 'edit' | 'copy') => () => place.set({ page: 'recipes', name, doing });
+  const go = (doing: 'run' | 'edit' | 'copy') => () => navigate({ page: 'recipes', name, doing });
   return (
     <>
       <Button look="quiet" icon={FileOutput} onPress={() => action.runAndReport(() => exportRecipes(name))}>
@@ -112,22 +112,21 @@ function Actions({ name, own, action }: { name: string; own: boolean; action: Ac
 
 export function RecipePage({ name }: { name: string }) {
   const [version, setVersion] = useState<number | null>(null);
-  const { value: latest, error } = useRecipe(name);
+  const { data: latest, error } = useRecipe(name);
   const earlier = useRecipe(version === null ? undefined : name, version);
   const action = useAction();
-  const hasDraft = keyOf({ name, doing: 'edit' }) in useCell(drafts);
-  const shown = earlier.value ?? latest;
+  const hasDraft = keyOf({ name, doing: 'edit' }) in useDrafts();
+  const shown = earlier.data ?? latest;
   const own = latest?.recipe.updatedAt !== null;
   const failure = error ?? earlier.error;
 
   async function restore({ content }: RecipeDetail, over: RecipeDetail) {
-    lastSaved.set(
-      await ask('saveRecipe', { editing: { name, version: over.recipe.version }, name, content }),
-    );
+    const saved = await ask('saveRecipe', { editing: { name, version: over.recipe.version }, name, content });
+    useLastSave.setState({ saved });
     setVersion(null);
   }
 
-  const old = earlier.value;
+  const old = earlier.data;
   return (
     <ItemPage
       back={{ page: 'recipes' }}

@@ -1,16 +1,16 @@
 import { useState } from 'react';
+import { create } from 'zustand';
 import type { RecipeDetail, RecipeRun } from '../../../main/contract/recipes.ts';
 import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { AppState, Card } from '../../../main/contract/views.ts';
 import type { OwnerParams } from '../../../main/contract/window.ts';
-import { cells, useCell } from '../../state/cell.ts';
+import { counted } from '../../../main/contract/words.ts';
 import { ask } from '../../state/engine.ts';
-import { useAction, useLastingAction } from '../../state/use-action.ts';
+import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Field } from '../../ui/field.tsx';
 import { takeLostFocus } from '../../ui/focus.ts';
 import { Form } from '../../ui/form.tsx';
-import { count } from '../../ui/format.ts';
 import { ItemHeading, ItemPage } from '../../ui/item-page.tsx';
 import { Part } from '../../ui/layout.tsx';
 import { Failure, Outcome } from '../../ui/notice.tsx';
@@ -25,12 +25,24 @@ import { useRecipe } from './use-recipe.ts';
 
 type Request = OwnerParams<'runRecipe'>;
 
+interface RunState {
+  /** Null until the owner changes a tick. */
+  serverIds: string[] | null;
+  typed: ReadonlyMap<string, string>;
+  results: RecipeRun[] | null;
+}
+
+const UNTOUCHED: RunState = { serverIds: null, typed: new Map(), results: null };
+
 // By recipe, and in memory only, as a value may be a secret.
-const choices = cells<{ serverIds: string[] | null; typed: ReadonlyMap<string, string> }>({
-  serverIds: null,
-  typed: new Map(),
-});
-const results = cells<RecipeRun[] | null>(null);
+const useRuns = create<{ byName: ReadonlyMap<string, RunState> }>(() => ({ byName: new Map() }));
+const useRun = (name: string) => useRuns(({ byName }) => byName.get(name) ?? UNTOUCHED);
+
+function updateRun(name: string, part: Partial<RunState>): void {
+  useRuns.setState(({ byName }) => ({
+    byName: new Map(byName).set(name, { ...(byName.get(name) ?? UNTOUCHED), ...part }),
+  }));
+}
 
 interface SetupProps {
   state: AppState;
@@ -40,8 +52,7 @@ interface SetupProps {
 
 function Setup({ state: { servers }, detail: { recipe, content }, onPreview }: SetupProps) {
   const { name, version } = recipe;
-  const choice = choices(name);
-  const { serverIds: ticked, typed } = useCell(choice);
+  const { serverIds: ticked, typed } = useRun(name);
   const [tried, setTried] = useState(false);
   const action = useAction();
   const remote = servers.filter((server) => !isThisComputer(server)).map(({ id }) => id);
@@ -72,7 +83,7 @@ function Setup({ state: { servers }, detail: { recipe, content }, onPreview }: S
         <ServerPicker
           servers={servers}
           chosen={serverIds}
-          onChange={(next) => choice.set({ serverIds: next, typed })}
+          onChange={(next) => updateRun(name, { serverIds: next })}
         />
       </Part>
       {parameters.length > 0 && (
@@ -93,9 +104,7 @@ function Setup({ state: { servers }, detail: { recipe, content }, onPreview }: S
                 action.run(review);
               }}
               value={one.value}
-              onChange={(value) =>
-                choice.set({ serverIds: ticked, typed: new Map(typed).set(one.name, value) })
-              }
+              onChange={(value) => updateRun(name, { typed: new Map(typed).set(one.name, value) })}
             />
           ))}
         </Part>
@@ -114,11 +123,10 @@ function Setup({ state: { servers }, detail: { recipe, content }, onPreview }: S
 }
 
 export function RunPage({ state, name }: { state: AppState; name: string }) {
-  const { value: detail, error } = useRecipe(name);
+  const { data: detail, error } = useRecipe(name);
   const [preview, setPreview] = useState<{ request: Request; card: Card } | null>(null);
-  const action = useLastingAction(`run ${name}`);
-  const result = results(name);
-  const runs = useCell(result);
+  const action = useAction(`run ${name}`);
+  const runs = useRun(name).results;
   const calls = state.running.filter(
     (call) => call.tool === 'recipe_run' && isOwners(call) && call.summary === name,
   );
@@ -130,9 +138,9 @@ export function RunPage({ state, name }: { state: AppState; name: string }) {
   function answer(request: Request, yes: boolean): void {
     setPreview(null);
     if (!yes) return;
-    result.set(null);
+    updateRun(name, { results: null });
     // The very request of the preview, so that what was shown is what runs.
-    action.run(async () => result.set(await ask('runRecipe', request)));
+    action.run(async () => updateRun(name, { results: await ask('runRecipe', request) }));
   }
 
   return (
@@ -150,7 +158,7 @@ export function RunPage({ state, name }: { state: AppState; name: string }) {
         <PreviewCard
           card={preview.card}
           serverNames={serverNames}
-          verb={`Run on ${count(serverNames.length, 'server')}`}
+          verb={`Run on ${counted(serverNames.length, 'server')}`}
           onAnswer={(yes) => answer(preview.request, yes)}
         />
       )}

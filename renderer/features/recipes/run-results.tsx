@@ -1,13 +1,13 @@
-import { useCallback, useState } from 'react';
+import { useState } from 'react';
 import { outcomeOf } from '../../../main/contract/call-words.ts';
 import type { RecipeRun } from '../../../main/contract/recipes.ts';
 import type { CallView } from '../../../main/contract/views.ts';
+import { counted } from '../../../main/contract/words.ts';
 import { ask } from '../../state/engine.ts';
 import { PAGE_SIZE } from '../../state/paged-list.ts';
+import { useEngineQuery } from '../../state/queries.ts';
 import { useAction } from '../../state/use-action.ts';
-import { useAnswer } from '../../state/use-answer.ts';
 import { Button, Spinner } from '../../ui/button.tsx';
-import { count } from '../../ui/format.ts';
 import { Badge, Part, type Tint } from '../../ui/layout.tsx';
 import { Link } from '../../ui/link.tsx';
 import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
@@ -62,7 +62,7 @@ async function readSteps(job: string): Promise<CallView[]> {
 const MOST_OPEN_STEPS = 6;
 
 function Steps({ run: { job, ok } }: { run: RecipeRun }) {
-  const { value: steps, error } = useAnswer(useCallback(() => readSteps(job), [job]));
+  const { data: steps, error } = useEngineQuery(['steps', job], () => readSteps(job));
   if (error !== null) return <Failure message={error} />;
   if (steps?.length === 0) return <p className="hint">No step was started.</p>;
   return (
@@ -85,7 +85,7 @@ function Steps({ run: { job, ok } }: { run: RecipeRun }) {
 
 /** A run that was cut off may well have done its work, so it is not called a failure. */
 function Shortfall({ job }: { job: string }) {
-  const call = useCall(job).value?.call;
+  const call = useCall(job).data?.call;
   if (!call) return null;
   const [tint, words]: [Tint, string] = call.status === 'done' ? ['bad', 'Failed'] : outcomeOf(call);
   return <Badge tint={tint}>{words}</Badge>;
@@ -113,7 +113,7 @@ function Result({ run, alone }: { run: RecipeRun; alone: boolean }) {
 }
 
 function ReceiptLink({ job }: { job: string }) {
-  const task = useCall(job).value?.call.task;
+  const task = useCall(job).data?.call.task;
   return task && <Link to={{ page: 'tasks', task }}>See the receipt, or roll it back</Link>;
 }
 
@@ -125,7 +125,7 @@ export function RunResults({ runs, criteria }: { runs: RecipeRun[]; criteria?: s
       title="Results"
       about={
         <span role="status">
-          Done on {done.length} of {count(runs.length, 'server')}.{' '}
+          Done on {done.length} of {counted(runs.length, 'server')}.{' '}
           {sample && <ReceiptLink job={sample.job} />}
         </span>
       }

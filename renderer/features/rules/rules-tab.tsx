@@ -1,13 +1,12 @@
-import { useCallback, useMemo, useState } from 'react';
+import { create } from 'zustand';
 import type { OwnerPatterns } from '../../../main/contract/settings.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
 import type { OwnerAnswer } from '../../../main/contract/window.ts';
-import { cell, cells, useCell } from '../../state/cell.ts';
-import { ask, change } from '../../state/engine.ts';
-import type { ServerProps } from '../../state/place.ts';
-import { setDraft, type Unsaved } from '../../state/unsaved.ts';
+import { change } from '../../state/engine.ts';
+import type { ServerProps } from '../../state/navigation.ts';
+import { useRequest } from '../../state/queries.ts';
+import { useUnsavedForms, type UnsavedForm } from '../../state/unsaved.ts';
 import { useAction } from '../../state/use-action.ts';
-import { useAnswer } from '../../state/use-answer.ts';
 import { Button } from '../../ui/button.tsx';
 import { Field } from '../../ui/field.tsx';
 import { Loading, Page, Part } from '../../ui/layout.tsx';
@@ -18,8 +17,8 @@ import { TryCommand } from './try-command.tsx';
 type Texts = Record<'rules' | keyof OwnerPatterns, string>;
 
 // Unsaved edits survive a look at another tab.
-const generalDraft = cell<string | null>(null);
-const serverDrafts = cells<Texts | null>(null);
+const useGeneralDraft = create<{ text: string | null }>(() => ({ text: null }));
+const useServerDrafts = create<Record<string, Texts | null>>(() => ({}));
 
 const toList = (text: string) => text.split('\n').flatMap((line) => line.trim() || []);
 
@@ -32,34 +31,42 @@ function textsOf({ rules, patterns: { alwaysAsk, never, secretPaths } }: ServerV
   };
 }
 
-function usePatterns({ alwaysAsk, never, secretPaths }: Texts): OwnerPatterns {
-  return useMemo(
-    () => ({ alwaysAsk: toList(alwaysAsk), never: toList(never), secretPaths: toList(secretPaths) }),
-    [alwaysAsk, never, secretPaths],
-  );
+function patternsOf({ alwaysAsk, never, secretPaths }: Texts): OwnerPatterns {
+  return { alwaysAsk: toList(alwaysAsk), never: toList(never), secretPaths: toList(secretPaths) };
 }
 
-const unsavedRules = (serverId: string, which: string): Unsaved => ({
-  at: { page: 'server', serverId, tab: 'rules' },
-  fact: `Your edits of ${which} are not saved, and do not apply yet`,
+const unsavedRules = (serverId: string, which: string): UnsavedForm => ({
+  route: { page: 'server', serverId, tab: 'rules' },
+  message: `Your edits of ${which} are not saved, and do not apply yet`,
 });
 
-function Editor({ server, general }: { server: ServerView; general: OwnerAnswer<'readRules'> }) {
+interface EditorProps {
+  server: ServerView;
+  general: OwnerAnswer<'readRules'>;
+  refetchGeneral: () => Promise<unknown>;
+}
+
+function Editor({ server, general, refetchGeneral }: EditorProps) {
   const serverId = server.id;
-  const serverDraft = serverDrafts(serverId);
-  const [savedText, setSavedText] = useState(general.text);
-  const editedText = useCell(generalDraft);
-  const edited = useCell(serverDraft);
+  const editedText = useGeneralDraft(({ text }) => text);
+  const edited = useServerDrafts((drafts) => drafts[serverId] ?? null);
   const action = useAction();
-  const text = editedText ?? savedText;
+  const text = editedText ?? general.text;
   const texts = edited ?? textsOf(server);
-  const patterns = usePatterns(texts);
+  const patterns = patternsOf(texts);
   const unsaved = editedText !== null || edited !== null;
 
-  const setGeneral = (next: string | null) =>
-    setDraft(generalDraft, next, unsavedRules(serverId, 'the general rules'));
-  const setOwn = (next: Texts | null) =>
-    setDraft(serverDrafts(serverId), next, unsavedRules(serverId, `the rules for ${server.name}`));
+  function setGeneral(next: string | null): void {
+    useGeneralDraft.setState({ text: next });
+    useUnsavedForms.setState({ rules: next === null ? null : unsavedRules(serverId, 'the general rules') });
+  }
+
+  function setOwn(next: Texts | null): void {
+    useServerDrafts.setState({ [serverId]: next });
+    useUnsavedForms.setState({
+      [`rules ${serverId}`]: next && unsavedRules(serverId, `the rules for ${server.name}`),
+    });
+  }
 
   const bind = (key: keyof Texts) => ({
     value: texts[key],
@@ -71,12 +78,12 @@ function Editor({ server, general }: { server: ServerView; general: OwnerAnswer<
   async function save() {
     if (edited) {
       await change('saveServerRules', { serverId, rules: edited.rules, patterns });
-      if (serverDraft.get() === edited) setOwn(null);
+      if (useServerDrafts.getState()[serverId] === edited) setOwn(null);
     }
     if (editedText !== null) {
       await change('saveGeneralRules', { text: editedText });
-      setSavedText((await ask('readRules', {})).text);
-      if (generalDraft.get() === editedText) setGeneral(null);
+      await refetchGeneral();
+      if (useGeneralDraft.getState().text === editedText) setGeneral(null);
     }
     return { ok: true, message: 'The rules are saved.' };
   }
@@ -151,7 +158,11 @@ function Editor({ server, general }: { server: ServerView; general: OwnerAnswer<
 }
 
 export function RulesTab({ server }: ServerProps) {
-  const { value, error } = useAnswer(useCallback(() => ask('readRules', {}), []));
+  const { data, error, refetch } = useRequest('readRules', {});
   if (error !== null) return <Failure message={error} />;
-  return value ? <Editor server={server} general={value} /> : <Loading>Loading…</Loading>;
+  return data ? (
+    <Editor server={server} general={data} refetchGeneral={refetch} />
+  ) : (
+    <Loading>Loading…</Loading>
+  );
 }

@@ -1,8 +1,7 @@
-import { useCallback, useState } from 'react';
+import { useState } from 'react';
 import type { ServerView } from '../../../main/contract/views.ts';
 import type { OwnerAnswer } from '../../../main/contract/window.ts';
-import { ask } from '../../state/engine.ts';
-import { useAnswer } from '../../state/use-answer.ts';
+import { useRequest } from '../../state/queries.ts';
 import { Field } from '../../ui/field.tsx';
 import { Badge, type Tint } from '../../ui/layout.tsx';
 import { Failure } from '../../ui/notice.tsx';
@@ -35,12 +34,7 @@ function Verdict({ verdict, why, effects, outcome }: OwnerAnswer<'tryCommand'>) 
 
 export function TryCommand({ serverId, patterns }: { serverId: string; patterns: ServerView['patterns'] }) {
   const [command, setCommand] = useState('');
-  const { value, error } = useAnswer(
-    useCallback(
-      () => (command.trim() ? ask('tryCommand', { serverId, command, patterns }) : Promise.resolve(null)),
-      [serverId, command, patterns],
-    ),
-  );
+  const { data, error } = useRequest('tryCommand', command.trim() ? { serverId, command, patterns } : null);
   return (
     <>
       <Field
@@ -52,7 +46,7 @@ export function TryCommand({ serverId, patterns }: { serverId: string; patterns:
         onChange={setCommand}
       />
       {error !== null && <Failure message={error} />}
-      {value && <Verdict {...value} />}
+      {data && <Verdict {...data} />}
     </>
   );
 }

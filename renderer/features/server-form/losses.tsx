@@ -1,9 +1,7 @@
-import { useCallback } from 'react';
 import { moveOf, secretsEndedBy, type LoginSecret } from '../../../main/contract/server-edits.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
-import { ask } from '../../state/engine.ts';
-import { useAnswer } from '../../state/use-answer.ts';
-import { count } from '../../ui/format.ts';
+import { counted } from '../../../main/contract/words.ts';
+import { useRequest } from '../../state/queries.ts';
 import { Notice } from '../../ui/notice.tsx';
 import { loginOf, type Draft } from './draft.ts';
 
@@ -25,8 +23,8 @@ export function keptSecrets(server: ServerView, draft: Draft): ServerView['held'
 
 /** What saving the draft would forget or end. */
 export function Losses({ server, draft }: { server: ServerView; draft: Draft }) {
-  const work = useAnswer(useCallback(() => ask('countServerWork', { serverId: server.id }), [server.id]));
-  const { undoable = 0, detached = 0 } = work.value ?? {};
+  const work = useRequest('countServerWork', { serverId: server.id });
+  const { undoable = 0, detached = 0 } = work.data ?? {};
   const move = moveOf(server, loginOf(draft));
   const kept = keptSecrets(server, draft);
   const forgotten = Object.values(secrets)
@@ -41,10 +39,10 @@ export function Losses({ server, draft }: { server: ServerView; draft: Draft }) 
       `The named secrets will be forgotten: ${named.join(', ')}. You can enter new values under Rules.`,
     move !== 'none' &&
       undoable > 0 &&
-      `${count(undoable, 'change')} cannot be undone ${move === 'port' ? 'until Gatehouse has recognised the same machine at the new port' : 'unless you go back to the old address and user'}.`,
+      `${counted(undoable, 'change')} cannot be undone ${move === 'port' ? 'until Gatehouse has recognised the same machine at the new port' : 'unless you go back to the old address and user'}.`,
     move !== 'none' &&
       detached > 0 &&
-      `Gatehouse loses track of ${count(detached, 'job')} running in the background there.`,
+      `Gatehouse loses track of ${counted(detached, 'job')} running in the background there.`,
     move !== 'none' && server.letIn && 'The assistant is no longer let in.',
   ].filter((loss) => loss !== false);
   if (losses.length === 0) return null;

@@ -1,6 +1,6 @@
 import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
-import { hopsOf } from '../../state/route.ts';
+import { hopsOf } from '../../state/jump-hosts.ts';
 import { Choice } from '../../ui/choice.tsx';
 import { Field } from '../../ui/field.tsx';
 import { formatLogin } from '../../ui/format.ts';

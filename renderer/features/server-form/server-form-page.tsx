@@ -1,12 +1,12 @@
 import { useState } from 'react';
+import { create } from 'zustand';
 import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { AppState, ServerView } from '../../../main/contract/views.ts';
-import { cells, useCell } from '../../state/cell.ts';
-import { connectionTest, testConnection } from '../../state/connection-test.ts';
+import { setConnectionTest, testConnection } from '../../state/connection-test.ts';
 import { change } from '../../state/engine.ts';
-import { place, showServer } from '../../state/place.ts';
+import { navigate, showServer } from '../../state/navigation.ts';
 import { acceptProposal } from '../../state/proposals.ts';
-import { setDraft } from '../../state/unsaved.ts';
+import { useUnsavedForms } from '../../state/unsaved.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Field } from '../../ui/field.tsx';
@@ -27,8 +27,8 @@ interface Props {
   proposalJob: string | undefined;
 }
 
-/** By suggestion or server. A half-filled form outlasts a look at another page. */
-const drafts = cells<Draft | null>(null);
+/** By suggestion or server. A half-filled form outlasts a look at another page. It may hold a password. */
+const useFormDrafts = create<Record<string, Draft | null>>(() => ({}));
 
 const USER_HINT = 'The account on the server, such as root or ubuntu.';
 const USER_WITH_AT_HINT =
@@ -37,8 +37,9 @@ const USER_WITH_AT_HINT =
 export function ServerFormPage({ state, server, proposalJob }: Props) {
   const proposal = state.proposals.find(({ job }) => job === proposalJob);
   const [untouched] = useState(() => draftOf(server, proposal));
-  const edited = drafts(proposalJob ?? server?.id ?? '');
-  const draft = useCell(edited) ?? untouched;
+  const draftKey = `server ${proposalJob ?? server?.id ?? ''}`;
+  const draft = useFormDrafts((drafts) => drafts[draftKey]) ?? untouched;
+  const latestDraft = () => useFormDrafts.getState()[draftKey];
   const hops = state.servers.filter((other) => other !== server && !isThisComputer(other));
   const [submitted, setSubmitted] = useState(false);
   const action = useAction();
@@ -48,13 +49,17 @@ export function ServerFormPage({ state, server, proposalJob }: Props) {
   const foldedError = errors?.jump ?? errors?.proxyCommand ?? errors?.encoding;
 
   function keep(next: Draft | null): void {
-    setDraft(edited, JSON.stringify(next) === JSON.stringify(untouched) ? null : next, {
-      fact: server ? `Your edits of ${server.name} are not saved` : 'The new server is not saved',
-      at: { page: 'form', serverId: server?.id ?? null, proposal: proposalJob },
+    const edited = JSON.stringify(next) === JSON.stringify(untouched) ? null : next;
+    useFormDrafts.setState({ [draftKey]: edited });
+    useUnsavedForms.setState({
+      [draftKey]: edited && {
+        message: server ? `Your edits of ${server.name} are not saved` : 'The new server is not saved',
+        route: { page: 'form', serverId: server?.id ?? null, proposal: proposalJob },
+      },
     });
   }
-  const edit = (change: (before: Draft) => Draft) => keep(change(edited.get() ?? untouched));
-  const spread = () => edited.get() && edit((before) => spreadAddress(before, hops));
+  const edit = (change: (before: Draft) => Draft) => keep(change(latestDraft() ?? untouched));
+  const spread = () => latestDraft() && edit((before) => spreadAddress(before, hops));
 
   const bind: Fields['bind'] = (key) => ({
     value: draft[key],
@@ -72,7 +77,7 @@ export function ServerFormPage({ state, server, proposalJob }: Props) {
     if (!request || action.pending) return;
     action.run(async () => {
       const { serverId } = await change('saveServer', request);
-      connectionTest(serverId).set(null);
+      setConnectionTest(serverId, null);
       showServer(serverId);
       keep(null);
       if (proposal) await acceptProposal(proposal.job);
@@ -155,7 +160,7 @@ export function ServerFormPage({ state, server, proposalJob }: Props) {
               onPress={() => {
                 keep(null);
                 if (server) showServer(server.id);
-                else place.set(null);
+                else navigate(null);
               }}
             >
               Cancel

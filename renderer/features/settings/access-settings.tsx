@@ -1,14 +1,14 @@
 import { levelNames } from '../../../main/contract/settings.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
+import { counted } from '../../../main/contract/words.ts';
 import { Choice } from '../../ui/choice.tsx';
-import { count } from '../../ui/format.ts';
 import { Part } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { AmountSetting, type PreferenceControls } from './setting.tsx';
 
 function idleInWords(minutes: number | null): string {
   if (minutes === null) return 'Never';
-  return `After ${minutes % 60 === 0 ? count(minutes / 60, 'hour') : count(minutes, 'minute')}`;
+  return `After ${minutes % 60 === 0 ? counted(minutes / 60, 'hour') : counted(minutes, 'minute')}`;
 }
 
 export function AbsenceSettings({ shown, set }: PreferenceControls) {
@@ -62,7 +62,7 @@ export function ConfirmationSetting({ shown, set, servers }: PreferenceControls 
               Every change now waits for you in Gatehouse: “{levelNames.client_confirms}” works like “
               {levelNames.ask_here}”.
               {relying.length > 0 &&
-                ` That affects ${relying.length > 3 ? count(relying.length, 'server') : relying.join(', ')}.`}
+                ` That affects ${relying.length > 3 ? counted(relying.length, 'server') : relying.join(', ')}.`}
             </Notice>
           )}
         </div>

@@ -1,34 +1,32 @@
-import { useCallback, useEffect, useState } from 'react';
+import { useState } from 'react';
 import type { Preferences } from '../../../main/contract/settings.ts';
+import { counted, sizeInWords } from '../../../main/contract/words.ts';
 import { ask } from '../../state/engine.ts';
+import { useRequest } from '../../state/queries.ts';
 import { useAction } from '../../state/use-action.ts';
-import { useAnswer } from '../../state/use-answer.ts';
 import { Button } from '../../ui/button.tsx';
 import { Confirm } from '../../ui/confirm.tsx';
-import { count, formatBytes } from '../../ui/format.ts';
 import { Part } from '../../ui/layout.tsx';
 import { Notice, Outcome } from '../../ui/notice.tsx';
 import { AmountSetting, Setting, type PreferenceControls } from './setting.tsx';
 
 type Limits = Pick<Preferences, 'historyDays' | 'historyMegabytes'>;
 
-const daysInWords = (days: number) => (days % 365 === 0 ? count(days / 365, 'year') : count(days, 'day'));
-const sizeInWords = (megabytes: number) =>
+const daysInWords = (days: number) => (days % 365 === 0 ? counted(days / 365, 'year') : counted(days, 'day'));
+const megabytesInWords = (megabytes: number) =>
   megabytes % 1000 === 0 ? `${megabytes / 1000} GB` : `${megabytes} MB`;
 
 function PresentSize() {
-  const [round, setRound] = useState({});
-  const { value, error } = useAnswer(useCallback(() => ask('historySize', round), [round]));
+  const { data, error, refetch } = useRequest('historySize', {}, ({ event }) => event === 'history');
   const [asking, setAsking] = useState(false);
   const clearing = useAction();
-  useEffect(() => window.gatehouse.subscribe(({ event }) => event === 'history' && setRound({})), []);
 
   async function clear() {
     await ask('clearHistory', {});
-    setRound({});
+    void refetch();
     return { ok: true, message: 'The history is cleared.' };
   }
-  const size = value && `${count(value.calls, 'record')}, using ${formatBytes(value.bytes)}`;
+  const size = data && `${counted(data.calls, 'record')}, using ${sizeInWords(data.bytes)}`;
   return (
     <div className="stack">
       <Setting title="In the history now" about={error ?? size ?? 'Counting…'}>
@@ -78,7 +76,7 @@ export function HistorySettings({ shown, set }: PreferenceControls) {
           label="Let it grow to"
           about="Past this size, the oldest goes first."
           values={[100, 500, 1000, 2000, 5000, 20_000]}
-          wordsFor={sizeInWords}
+          wordsFor={megabytesInWords}
           value={historyMegabytes}
           onChange={(megabytes) => choose({ historyMegabytes: megabytes })}
         />

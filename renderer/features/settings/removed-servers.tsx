@@ -1,15 +1,13 @@
-import { useCallback } from 'react';
 import type { AppState } from '../../../main/contract/views.ts';
-import { ask } from '../../state/engine.ts';
-import { place } from '../../state/place.ts';
-import { useAnswer } from '../../state/use-answer.ts';
+import { navigate } from '../../state/navigation.ts';
+import { useRequest } from '../../state/queries.ts';
 import { Button } from '../../ui/button.tsx';
 import { formatMoment } from '../../ui/format.ts';
 import { Part } from '../../ui/layout.tsx';
 import { ActivityTab } from '../activity/activity-tab.tsx';
 
 export function RemovedServers() {
-  const { value: servers } = useAnswer(useCallback(() => ask('listRemovedServers', {}), []));
+  const { data: servers } = useRequest('listRemovedServers', {});
   if (!servers?.length) return null;
   return (
     <Part title="Removed servers" about="What was done on them stays in the history, like any other call.">
@@ -22,7 +20,7 @@ export function RemovedServers() {
             </span>
             <Button
               aria-label={`See the history of ${name}`}
-              onPress={() => place.set({ page: 'removed', id, name })}
+              onPress={() => navigate({ page: 'removed', id, name })}
             >
               See the history
             </Button>

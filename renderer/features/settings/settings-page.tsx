@@ -1,9 +1,9 @@
 import { FileOutput, Folder, FolderOpen, FolderPlus } from 'lucide-react';
 import type { AppState } from '../../../main/contract/views.ts';
+import { counted } from '../../../main/contract/words.ts';
 import { ask, change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { count } from '../../ui/format.ts';
 import { Page, Part } from '../../ui/layout.tsx';
 import { Outcome } from '../../ui/notice.tsx';
 import { AbsenceSettings, ConfirmationSetting } from './access-settings.tsx';
@@ -56,7 +56,7 @@ async function exportServers() {
   const file = await ask('pickPath', { kind: 'save', suggestedName: 'gatehouse-servers.json' });
   if (file === null) return null;
   const written = await ask('exportServers', { file });
-  return { ok: true, message: `Wrote ${count(written.count, 'server')} to ${file}.` };
+  return { ok: true, message: `Wrote ${counted(written.count, 'server')} to ${file}.` };
 }
 
 function OwnFiles() {

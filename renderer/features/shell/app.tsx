@@ -1,8 +1,7 @@
 import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { AppState } from '../../../main/contract/views.ts';
-import { useCell } from '../../state/cell.ts';
-import { appState, engineProblem, engineRestarted } from '../../state/engine.ts';
-import { place, type Place } from '../../state/place.ts';
+import { useEngine } from '../../state/engine.ts';
+import { useRoute, type Route } from '../../state/navigation.ts';
 import { Loading } from '../../ui/layout.tsx';
 import { Logo } from '../../ui/logo.tsx';
 import { Failure, Notice } from '../../ui/notice.tsx';
@@ -22,14 +21,14 @@ import { Strip } from './strip.tsx';
 import { UnsavedNotices } from './unsaved-notices.tsx';
 
 /** Where the owner went last if that still exists, else the first server, else the guide. */
-function settle(wanted: Place | null, { servers }: AppState): Place {
+function settle(wanted: Route | null, { servers }: AppState): Route {
   const serverId = wanted && 'serverId' in wanted ? wanted.serverId : null;
   if (wanted && (serverId === null || servers.some(({ id }) => id === serverId))) return wanted;
   const first = servers.find((server) => !isThisComputer(server));
   return first ? { page: 'server', serverId: first.id, tab: 'connection' } : { page: 'guide' };
 }
 
-function Content({ state, here }: { state: AppState; here: Place }) {
+function Content({ state, here }: { state: AppState; here: Route }) {
   const server = state.servers.find(({ id }) => 'serverId' in here && id === here.serverId) ?? null;
   switch (here.page) {
     case 'guide':
@@ -58,14 +57,14 @@ function Content({ state, here }: { state: AppState; here: Place }) {
   }
 }
 
-function Problems({ state, here }: { state: AppState; here: Place }) {
-  const restarted = useCell(engineRestarted);
+function Problems({ state, here }: { state: AppState; here: Route }) {
+  const restarted = useEngine((engine) => engine.restarted);
   return (
     <div className="problems stack">
       <Notices state={state} />
       <UnsavedNotices state={state} here={here} />
       {restarted && (
-        <Notice tone="warning" onDismiss={() => engineRestarted.set(false)}>
+        <Notice tone="warning" onDismiss={() => useEngine.setState({ restarted: false })}>
           Gatehouse's engine stopped and was started again, so every switch was turned off. Look in Activity
           for work that was cut short.
         </Notice>
@@ -78,7 +77,7 @@ function Problems({ state, here }: { state: AppState; here: Place }) {
 }
 
 function NoEngine() {
-  const problem = useCell(engineProblem);
+  const problem = useEngine((engine) => engine.problem);
   return (
     <main className="no-engine">
       <Logo size={44} />
@@ -89,8 +88,8 @@ function NoEngine() {
 }
 
 export function App() {
-  const state = useCell(appState);
-  const wanted = useCell(place);
+  const state = useEngine((engine) => engine.state);
+  const wanted = useRoute();
   if (!state) return <NoEngine />;
   const here = settle(wanted, state);
   return (

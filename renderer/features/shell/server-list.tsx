@@ -3,8 +3,8 @@ import { Tags } from 'lucide-react';
 import { useCallback, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { z } from 'zod';
 import type { AppState, ServerView } from '../../../main/contract/views.ts';
-import { keptCell, useCell } from '../../state/cell.ts';
-import { showServer, type Place } from '../../state/place.ts';
+import { showServer, type Route } from '../../state/navigation.ts';
+import { persistedStore } from '../../state/persisted-store.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Outcome } from '../../ui/notice.tsx';
@@ -15,14 +15,14 @@ import { TagHeading } from './tag-heading.tsx';
 const ENTRY_HEIGHT = 49;
 const HEADING_HEIGHT = 32;
 
-const grouping = keptCell('grouping', z.object({ on: z.boolean(), folded: z.array(z.string()) }), {
+const useGrouping = persistedStore('grouping', z.object({ on: z.boolean(), folded: z.array(z.string()) }), {
   on: true,
   folded: [],
 });
 
 function toggleFold(key: string): void {
-  const { on, folded } = grouping.get();
-  grouping.set({ on, folded: folded.includes(key) ? folded.filter((k) => k !== key) : [...folded, key] });
+  const { folded } = useGrouping.getState();
+  useGrouping.setState({ folded: folded.includes(key) ? folded.filter((k) => k !== key) : [...folded, key] });
 }
 
 /** Only the rows in view are drawn, so that hundreds of servers cost no more than a dozen. */
@@ -33,10 +33,10 @@ export function ServerList({
 }: {
   state: AppState;
   servers: ServerView[];
-  here: Place;
+  here: Route;
 }) {
   const [search, setSearch] = useState('');
-  const { on, folded } = useCell(grouping);
+  const { on, folded } = useGrouping();
   const action = useAction();
   const tagged = servers.some(({ tags }) => tags.length > 0);
   const rows = rowsOf(servers, { search, grouped: tagged && on, folded });
@@ -72,7 +72,7 @@ export function ServerList({
             icon={Tags}
             aria-label="Group by tag"
             aria-pressed={on}
-            onPress={() => grouping.set({ on: !on, folded })}
+            onPress={() => useGrouping.setState({ on: !on })}
           />
         )}
       </div>

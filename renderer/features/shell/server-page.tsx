@@ -1,7 +1,7 @@
 import type { ComponentType } from 'react';
 import { Tab, TabList, TabPanel, Tabs } from 'react-aria-components';
 import { isThisComputer } from '../../../main/contract/settings.ts';
-import { showServer, type ServerProps, type ServerTab } from '../../state/place.ts';
+import { showServer, type ServerProps, type ServerTab } from '../../state/navigation.ts';
 import { formatLogin } from '../../ui/format.ts';
 import { ActivityTab } from '../activity/activity-tab.tsx';
 import { ConnectionTab } from '../connection/connection-tab.tsx';

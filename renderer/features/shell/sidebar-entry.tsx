@@ -2,11 +2,10 @@ import { Star } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Button } from 'react-aria-components';
 import type { AppState, ServerView } from '../../../main/contract/views.ts';
-import { place, type Place, type ServerProps } from '../../state/place.ts';
-import { count } from '../../ui/format.ts';
+import { counted } from '../../../main/contract/words.ts';
+import { navigate, type Route, type ServerProps } from '../../state/navigation.ts';
 import { Dot, type Tint } from '../../ui/layout.tsx';
-import { isTerminalRecord } from '../activity/call-words.ts';
-import { isShared } from '../terminal/terminal-words.ts';
+import { isShared, isTerminalRecord } from '../terminal/terminal-words.ts';
 
 function standingOf(server: ServerView, state: AppState): [Tint, string] {
   const here = ({ serverId }: { serverId: string | null }) => serverId === server.id;
@@ -18,25 +17,25 @@ function standingOf(server: ServerView, state: AppState): [Tint, string] {
     return ['bad', server.letIn ? 'Let in, no connection' : 'No connection'];
   if (server.connection.state === 'connecting') return ['accent', 'Connecting…'];
   const shared = state.terminals.filter(here).filter(isShared).length;
-  if (server.letIn && shared > 0) return ['good', `Let in, ${count(shared, 'terminal')}`];
+  if (server.letIn && shared > 0) return ['good', `Let in, ${counted(shared, 'terminal')}`];
   const running = state.running.filter((call) => here(call) && !isTerminalRecord(call)).length;
   if (server.letIn) return ['good', running > 0 ? `Let in, ${running} running` : 'Let in'];
   return running > 0 ? ['warning', `Closed, ${running} still running`] : ['neutral', 'Closed'];
 }
 
-export function Entry({ to, current, children }: { to: Place; current: boolean; children: ReactNode }) {
+export function Entry({ to, current, children }: { to: Route; current: boolean; children: ReactNode }) {
   return (
     <Button
       className="sidebar-entry"
       aria-current={current ? 'page' : undefined}
-      onPress={() => place.set(to)}
+      onPress={() => navigate(to)}
     >
       {children}
     </Button>
   );
 }
 
-export function ServerEntry({ state, server, here }: ServerProps & { here: Place }) {
+export function ServerEntry({ state, server, here }: ServerProps & { here: Route }) {
   const [tint, words] = standingOf(server, state);
   return (
     <Entry

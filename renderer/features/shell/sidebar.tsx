@@ -1,12 +1,12 @@
 import { BookOpen, FileInput, ListChecks, Plug, Plus, Settings } from 'lucide-react';
 import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { AppState } from '../../../main/contract/views.ts';
-import type { Place } from '../../state/place.ts';
+import type { Route } from '../../state/navigation.ts';
 import { Logo } from '../../ui/logo.tsx';
 import { ServerList } from './server-list.tsx';
 import { Entry, ServerEntry } from './sidebar-entry.tsx';
 
-export function Sidebar({ state, here }: { state: AppState; here: Place }) {
+export function Sidebar({ state, here }: { state: AppState; here: Route }) {
   const remote = state.servers.filter((server) => !isThisComputer(server));
   // The guide has these buttons itself until there is a server.
   const offerAdd = remote.length > 0 || here.page !== 'guide';

@@ -1,16 +1,17 @@
 import { ChevronDown, ChevronUp, DoorClosed, DoorOpen, OctagonX } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import type { AppState, CallView, LeftoverView, ServerView } from '../../../main/contract/views.ts';
+import { counted } from '../../../main/contract/words.ts';
 import { change } from '../../state/engine.ts';
-import { showServer } from '../../state/place.ts';
+import { showServer } from '../../state/navigation.ts';
 import { useAction, type Action } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { count } from '../../ui/format.ts';
 import { Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
 import { TimeLeft, TimeSince } from '../../ui/time.tsx';
-import { isTerminalRecord, runningSince } from '../activity/call-words.ts';
+import { runningSince } from '../activity/call-words.ts';
 import { TerminalChips } from '../terminal/terminal-chips.tsx';
+import { isTerminalRecord } from '../terminal/terminal-words.ts';
 import { SteadyButton } from '../waiting/steady-button.tsx';
 
 async function stopEverything() {
@@ -81,7 +82,7 @@ function OpenServers({ open }: { open: ServerView[] }) {
     <>
       {many && (
         <Button icon={all ? ChevronUp : ChevronDown} aria-expanded={all} onPress={() => setAll(!all)}>
-          {count(open.length, 'server')}
+          {counted(open.length, 'server')}
         </Button>
       )}
       {(all || !many) &&
@@ -129,7 +130,7 @@ export function Strip({ state }: { state: AppState }) {
           <OpenServers open={open} />
           <TerminalChips state={state} />
         </div>
-        {running.length > 0 && <span className="hint">{count(running.length, 'job')} running</span>}
+        {running.length > 0 && <span className="hint">{counted(running.length, 'job')} running</span>}
         <Button
           look={open.length + running.length > 0 ? 'danger' : 'plain'}
           icon={OctagonX}

@@ -2,9 +2,9 @@ import { ChevronDown, ChevronRight } from 'lucide-react';
 import { useOptimistic, useTransition } from 'react';
 import { Button } from 'react-aria-components';
 import type { ServerView } from '../../../main/contract/views.ts';
+import { counted } from '../../../main/contract/words.ts';
 import { change } from '../../state/engine.ts';
 import type { Action } from '../../state/use-action.ts';
-import { count } from '../../ui/format.ts';
 import type { Group } from './server-rows.ts';
 
 /** It is on while any of the servers is let in, so that one press always closes them all. */
@@ -25,7 +25,7 @@ function TagSwitch({ tag, members, action }: { tag: string; members: ServerView[
         type="checkbox"
         role="switch"
         aria-label={`Access to all tagged ${tag}`}
-        title={`The assistant is let in on ${open} of ${count(members.length, 'server')} tagged ${tag}`}
+        title={`The assistant is let in on ${open} of ${counted(members.length, 'server')} tagged ${tag}`}
         checked={open > 0}
         onChange={({ target }) => set(target.checked)}
       />

@@ -1,11 +1,9 @@
 import { ListChecks, SearchX } from 'lucide-react';
-import { useCallback } from 'react';
+import { create } from 'zustand';
 import type { TaskView } from '../../../main/contract/tasks.ts';
-import { cell, useCell } from '../../state/cell.ts';
 import { ask } from '../../state/engine.ts';
-import { PAGE_SIZE } from '../../state/paged-list.ts';
-import { place } from '../../state/place.ts';
-import { usePagedList } from '../../state/use-paged-list.ts';
+import { navigate } from '../../state/navigation.ts';
+import { PAGE_SIZE, usePagedList } from '../../state/paged-list.ts';
 import { useSettled } from '../../state/use-settled.ts';
 import { Empty, Loading } from '../../ui/layout.tsx';
 import { Failure } from '../../ui/notice.tsx';
@@ -15,8 +13,10 @@ import { SearchBox } from '../../ui/search-box.tsx';
 import { StatusBadge, whoWhereWhen } from './task-words.tsx';
 
 // The list is as the owner left it when they come back from a task.
-const search = cell('');
-const selection = cell<string | null>(null);
+const useListState = create<{ search: string; selected: string | null }>(() => ({
+  search: '',
+  selected: null,
+}));
 
 const idOf = ({ id }: TaskView) => id;
 
@@ -31,17 +31,17 @@ function NoTasks({ searching }: { searching: boolean }) {
 }
 
 export function TaskList() {
-  const typed = useCell(search);
-  const selected = useCell(selection);
-  const query = useSettled(typed.trim());
+  const { search, selected } = useListState();
+  const query = useSettled(search.trim());
   const tasks = usePagedList(
-    useCallback((before) => ask('listTasks', { query, before, limit: PAGE_SIZE }), [query]),
-    idOf,
-    (news, list) => {
-      if (news.event === 'task') list.reload();
+    {
+      queryKey: ['tasks', query],
+      readPage: (before) => ask('listTasks', { query, before, limit: PAGE_SIZE }),
+      idOf,
     },
+    ({ event }) => event === 'task',
   );
-  const { items, error } = useCell(tasks.listing);
+  const { items, error } = tasks;
   return (
     <div className="list-page">
       <header className="server-heading">
@@ -52,8 +52,8 @@ export function TaskList() {
         <SearchBox
           label="Search tasks"
           placeholder="Search goals and notes"
-          value={typed}
-          onChange={search.set}
+          value={search}
+          onChange={(text) => useListState.setState({ search: text })}
         />
       </div>
       {error !== null && <Failure message={error} onRetry={tasks.reload} />}
@@ -67,8 +67,8 @@ export function TaskList() {
           rowHeight={54}
           autoFocus
           selected={selected}
-          onSelect={({ id }) => selection.set(id)}
-          onOpen={({ id }) => place.set({ page: 'tasks', task: id })}
+          onSelect={({ id }) => useListState.setState({ selected: id })}
+          onOpen={({ id }) => navigate({ page: 'tasks', task: id })}
           onNearEnd={tasks.loadOlder}
         >
           {(task) => (

@@ -1,10 +1,10 @@
 import { Undo2 } from 'lucide-react';
-import { useCallback, useState } from 'react';
+import { useState } from 'react';
 import { isUnfinished, type TaskDetail } from '../../../main/contract/tasks.ts';
 import type { OwnerAnswer } from '../../../main/contract/window.ts';
 import { ask } from '../../state/engine.ts';
-import { useAction, useLastingAction } from '../../state/use-action.ts';
-import { useAnswer } from '../../state/use-answer.ts';
+import { useRequest } from '../../state/queries.ts';
+import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { takeLostFocus } from '../../ui/focus.ts';
 import { ItemHeading, ItemPage } from '../../ui/item-page.tsx';
@@ -40,7 +40,7 @@ function StillOpen({ task }: { task: string }) {
 
 /** The preview takes the receipt's place, so that there is one thing to read and one button that rolls back. */
 function ReceiptAndRollBack({ detail: { task, receipt } }: { detail: TaskDetail }) {
-  const action = useLastingAction(`roll back ${task.id}`);
+  const action = useAction(`roll back ${task.id}`);
   const [preview, setPreview] = useState<OwnerAnswer<'previewRollBack'> | null>(null);
   if (preview) {
     const reversible = [...receipt.undoable, ...receipt.doubtful];
@@ -76,10 +76,11 @@ function ReceiptAndRollBack({ detail: { task, receipt } }: { detail: TaskDetail 
 }
 
 export function TaskPage({ task }: { task: string }) {
-  const { value: detail, error } = useAnswer(
-    useCallback(() => ask('readTask', { task }), [task]),
+  const { data: detail, error } = useRequest(
+    'readTask',
+    { task },
     // The receipt also tells of jobs and terminals, whose start and end change the app's state.
-    (news) => ['task', 'changes', 'history', 'state'].includes(news.event),
+    (event) => ['task', 'changes', 'history', 'state'].includes(event.event),
   );
   const keeping = useKeeping({ task });
   const exporting = useAction();

@@ -1,5 +1,6 @@
 import type { TaskStatus, TaskView } from '../../../main/contract/tasks.ts';
-import { count, formatMoment } from '../../ui/format.ts';
+import { counted } from '../../../main/contract/words.ts';
+import { formatMoment } from '../../ui/format.ts';
 import { Badge, type Tint } from '../../ui/layout.tsx';
 
 const statuses: Record<TaskStatus, [Tint, string]> = {
@@ -16,6 +17,6 @@ export function StatusBadge({ status }: { status: TaskStatus }) {
 }
 
 export function whoWhereWhen({ client, serverNames, startedAt }: TaskView): string {
-  const where = serverNames.length > 3 ? count(serverNames.length, 'server') : serverNames.join(', ');
+  const where = serverNames.length > 3 ? counted(serverNames.length, 'server') : serverNames.join(', ');
   return [client, where, formatMoment(startedAt)].filter(Boolean).join(' · ');
 }

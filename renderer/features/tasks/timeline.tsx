@@ -1,9 +1,10 @@
+import { useInfiniteQuery } from '@tanstack/react-query';
 import { MessageSquare } from 'lucide-react';
-import { useCallback, useMemo, useState } from 'react';
+import { useMemo } from 'react';
 import type { TaskNote, TaskStatus, TimelineEntry } from '../../../main/contract/tasks.ts';
 import { ask } from '../../state/engine.ts';
 import { PAGE_SIZE } from '../../state/paged-list.ts';
-import { useAnswer } from '../../state/use-answer.ts';
+import { refetchThrottled, useRefetchOn } from '../../state/queries.ts';
 import { Button } from '../../ui/button.tsx';
 import { formatMoment } from '../../ui/format.ts';
 import { Part } from '../../ui/layout.tsx';
@@ -63,36 +64,31 @@ function Entry({ entry, steps = [] }: { entry: TimelineEntry; steps?: TimelineEn
   );
 }
 
-async function readPages(task: string, pages: number) {
-  const entries: TimelineEntry[] = [];
-  for (let page = 0; page < pages; page++) {
-    const read = await ask('listTimeline', {
-      task,
-      after: entries.at(-1)?.call.job ?? null,
-      limit: PAGE_SIZE,
-    });
-    entries.push(...read);
-    if (read.length < PAGE_SIZE) return { entries, complete: true };
-  }
-  return { entries, complete: false };
-}
-
 export function Timeline({ task, notes }: { task: string; notes: TaskNote[] }) {
-  const [pages, setPages] = useState(1);
+  const queryKey = ['timeline', task];
   const isNewStatus = useMemo(() => statusWatch(), []);
-  const { value, error, loading } = useAnswer(
-    useCallback(() => readPages(task, pages), [task, pages]),
-    (news) =>
-      news.event === 'call'
-        ? news.call.task === task && isNewStatus(news.call)
-        : news.event === 'changes' || news.event === 'history',
+  const { data, error, hasNextPage, isFetchingNextPage, fetchNextPage } = useInfiniteQuery({
+    queryKey,
+    queryFn: ({ pageParam }) => ask('listTimeline', { task, after: pageParam, limit: PAGE_SIZE }),
+    initialPageParam: null as string | null,
+    getNextPageParam: (page) => page[PAGE_SIZE - 1]?.call.job,
+  });
+  useRefetchOn(queryKey, (event) =>
+    event.event === 'call'
+      ? event.call.task === task && isNewStatus(event.call)
+      : event.event === 'changes' || event.event === 'history',
   );
+  async function showMore(): Promise<void> {
+    // This cancels a refetch that is under way, so one follows it.
+    await Promise.all([fetchNextPage(), refetchThrottled(queryKey)]);
+  }
+
   return (
     <Part title="Timeline">
-      {error !== null && <Failure message={error} />}
-      {value && (
+      {error && <Failure message={error.message} />}
+      {data && !error && (
         <ol className="timeline" aria-label="Timeline">
-          {rowsOf(value.entries, notes, value.complete).map((row) =>
+          {rowsOf(data.pages.flat(), notes, !hasNextPage).map((row) =>
             'note' in row ? (
               <Note key={row.key} note={row.note} />
             ) : (
@@ -101,8 +97,8 @@ export function Timeline({ task, notes }: { task: string; notes: TaskNote[] }) {
           )}
         </ol>
       )}
-      {value?.complete === false && (
-        <Button isPending={loading} onPress={() => setPages(pages + 1)}>
+      {hasNextPage && !error && (
+        <Button isPending={isFetchingNextPage} onPress={() => void showMore()}>
           Show what came next
         </Button>
       )}

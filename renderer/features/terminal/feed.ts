@@ -28,9 +28,9 @@ export function feed(xterm: Terminal, terminalId: number, onFailure: (error: unk
     });
   }
 
-  const unsubscribe = window.gatehouse.subscribe((news) => {
-    if (news.event === 'terminal' && news.viewer === viewer)
-      queued = queued.then(() => draw(news)).catch(onFailure);
+  const unsubscribe = window.gatehouse.subscribe((event) => {
+    if (event.event === 'terminal' && event.viewer === viewer)
+      queued = queued.then(() => draw(event)).catch(onFailure);
   });
   ask('attachTerminal', { terminalId, viewer }).catch(onFailure);
 

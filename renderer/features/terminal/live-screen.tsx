@@ -1,19 +1,19 @@
 import { Search } from 'lucide-react';
 import { useEffect, useEffectEvent, useImperativeHandle, useRef, useState, type Ref } from 'react';
+import { useStore } from 'zustand';
 import type { TerminalView } from '../../../main/contract/terminals.ts';
-import { useCell } from '../../state/cell.ts';
+import { counted } from '../../../main/contract/words.ts';
 import { Button } from '../../ui/button.tsx';
 import { takeFocus } from '../../ui/focus.ts';
-import { count } from '../../ui/format.ts';
 import { Notice, Outcome } from '../../ui/notice.tsx';
 import { FindBar } from './find-bar.tsx';
-import { look, useTheme } from './look.ts';
+import { useAppearance, useTheme } from './look.ts';
 import { IS_MAC, Screen } from './screen.ts';
 
 const keys = (letter: string) => (IS_MAC ? `⌘${letter}` : `Ctrl+Shift+${letter}`);
 
 function LinkTarget({ screen }: { screen: Screen }) {
-  const link = useCell(screen.link);
+  const link = useStore(screen.store, (state) => state.link);
   if (!link) return null;
   return (
     <p className="link-target" role="tooltip">
@@ -24,12 +24,15 @@ function LinkTarget({ screen }: { screen: Screen }) {
 }
 
 function Questions({ screen }: { screen: Screen }) {
-  const problem = useCell(screen.problem);
-  const paste = useCell(screen.heldPaste);
+  const problem = useStore(screen.store, (state) => state.problem);
+  const paste = useStore(screen.store, (state) => state.pendingPaste);
   return (
     <div className="terminal-notices stack">
       {problem !== null && (
-        <Outcome report={{ ok: false, message: problem }} onDismiss={() => screen.problem.set(null)} />
+        <Outcome
+          report={{ ok: false, message: problem }}
+          onDismiss={() => screen.store.setState({ problem: null })}
+        />
       )}
       {paste !== null && (
         <Notice
@@ -43,8 +46,8 @@ function Questions({ screen }: { screen: Screen }) {
             </>
           }
         >
-          <strong>Paste {count(paste.trimEnd().split(/\r\n?|\n/).length, 'line')}?</strong> This program takes
-          each line as if you had typed it and pressed Enter.
+          <strong>Paste {counted(paste.trimEnd().split(/\r\n?|\n/).length, 'line')}?</strong> This program
+          takes each line as if you had typed it and pressed Enter.
         </Notice>
       )}
     </div>
@@ -67,8 +70,8 @@ export function LiveScreen({ ref, terminal, keepWidth, onShortcut }: Props) {
   const frame = useRef<HTMLDivElement>(null);
   const findField = useRef<HTMLInputElement>(null);
   const theme = useTheme();
-  const { fontSize, screenReader } = useCell(look);
-  const room = useCell(screen.room);
+  const { fontSize, screenReader } = useAppearance();
+  const room = useStore(screen.store, (state) => state.fittingSize);
   const { size } = terminal;
   const ended = terminal.ended !== null;
 

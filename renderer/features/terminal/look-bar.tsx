@@ -1,8 +1,7 @@
-import { useCell } from '../../state/cell.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Choice } from '../../ui/choice.tsx';
 import { Outcome } from '../../ui/notice.tsx';
-import { changeLook, FONT_SIZES, look, themeName, type Look } from './look.ts';
+import { changeLook, FONT_SIZES, themeName, useAppearance, type Look } from './look.ts';
 
 const themeLabels: Record<Look['theme'], string> = {
   system: 'Follow the system',
@@ -13,7 +12,7 @@ const themeLabels: Record<Look['theme'], string> = {
 };
 
 export function LookBar() {
-  const { theme, fontSize, screenReader } = useCell(look);
+  const { theme, fontSize, screenReader } = useAppearance();
   const action = useAction();
   const set = (part: Partial<Look>) => action.run(() => changeLook(part));
   return (

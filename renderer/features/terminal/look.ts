@@ -1,7 +1,7 @@
 /** How terminals look. It is the same on every server, and is kept from one launch to the next. */
 import { useSyncExternalStore } from 'react';
 import { z } from 'zod';
-import { cell, useCell } from '../../state/cell.ts';
+import { create } from 'zustand';
 import { themes, type Theme } from './themes.ts';
 
 export const FONT_SIZES = [10, 11, 12, 13, 14, 16, 18, 20, 24];
@@ -15,15 +15,15 @@ const anyLook = z.object({
 });
 export type Look = z.infer<typeof anyLook>;
 
-export const look = cell(anyLook.parse({}));
+export const useAppearance = create<Look>(() => anyLook.parse({}));
 
 export async function loadLook(): Promise<void> {
-  look.set(anyLook.parse(await window.gatehouse.loadPreferences()));
+  useAppearance.setState(anyLook.parse(await window.gatehouse.loadPreferences()));
 }
 
 export function changeLook(part: Partial<Look>): Promise<void> {
-  look.set({ ...look.get(), ...part });
-  return window.gatehouse.savePreferences(look.get());
+  useAppearance.setState(part);
+  return window.gatehouse.savePreferences(useAppearance.getState());
 }
 
 const systemIsDark = matchMedia('(prefers-color-scheme: dark)');
@@ -34,7 +34,7 @@ function watchSystem(listener: () => void): () => void {
 }
 
 export function useTheme(): Theme {
-  const { theme } = useCell(look);
+  const { theme } = useAppearance();
   const system = useSyncExternalStore(watchSystem, () => (systemIsDark.matches ? 'dark' : 'light'));
   return themes[theme === 'system' ? system : theme];
 }

@@ -1,14 +1,14 @@
-/** One xterm.js on the page, joined to a terminal of the engine. It reports through cells. */
+/** One xterm.js on the page, joined to a terminal of the engine. It reports through its store. */
 import './adopted-style.ts';
 import { FitAddon } from '@xterm/addon-fit';
 import { SearchAddon } from '@xterm/addon-search';
 import { Unicode11Addon } from '@xterm/addon-unicode11';
 import { WebLinksAddon } from '@xterm/addon-web-links';
 import { Terminal, type ITerminalOptions } from '@xterm/xterm';
+import { createStore } from 'zustand';
 import { limits } from '../../../main/contract/limits.ts';
 import { messageOf } from '../../../main/contract/refusal.ts';
 import type { TerminalSize } from '../../../main/contract/terminals.ts';
-import { cell } from '../../state/cell.ts';
 import { ask } from '../../state/engine.ts';
 import { feed } from './feed.ts';
 import { pasteable, shortcutOf, type Shortcut } from './input.ts';
@@ -17,15 +17,24 @@ export const IS_MAC = navigator.userAgent.includes('Macintosh');
 export const MATCH_LIMIT = 1000;
 const FIT_AFTER_MS = 60;
 
+interface ScreenState {
+  problem: string | null;
+  /** Where the link under the pointer really leads, whatever its text says. */
+  link: URL | null;
+  /** A paste whose lines would each run at once, until the owner confirms it. */
+  pendingPaste: string | null;
+  /** The size that would fill the frame. */
+  fittingSize: TerminalSize | null;
+}
+
 export class Screen {
   readonly search = new SearchAddon({ highlightLimit: MATCH_LIMIT });
-  readonly problem = cell<string | null>(null);
-  /** Where the link under the pointer really leads, whatever its text says. */
-  readonly link = cell<URL | null>(null);
-  /** A paste whose lines would each run at once, until the owner confirms it. */
-  readonly heldPaste = cell<string | null>(null);
-  /** The size that would fill the frame. */
-  readonly room = cell<TerminalSize | null>(null);
+  readonly store = createStore<ScreenState>(() => ({
+    problem: null,
+    link: null,
+    pendingPaste: null,
+    fittingSize: null,
+  }));
 
   readonly #terminalId: number;
   readonly #xterm: Terminal;
@@ -40,8 +49,8 @@ export class Screen {
         if (event.button === 0 && (IS_MAC ? event.metaKey : event.ctrlKey))
           this.#follow(link).catch(this.#fail);
       },
-      hover: (_event: MouseEvent, link: string) => this.link.set(URL.parse(link)),
-      leave: () => this.link.set(null),
+      hover: (_event: MouseEvent, link: string) => this.store.setState({ link: URL.parse(link) }),
+      leave: () => this.store.setState({ link: null }),
     };
     this.#xterm = new Terminal({
       // For Unicode 11 and the marks of a search.
@@ -115,20 +124,20 @@ export class Screen {
       const room = { cols: Math.min(measured.cols, 1000), rows: Math.min(measured.rows, 500) };
       const size = this.#keptCols === null || evenIfKept ? room : { ...room, cols: this.#keptCols };
       ask('resizeTerminal', { terminalId: this.#terminalId, size }).then(
-        () => this.room.set(room),
+        () => this.store.setState({ fittingSize: room }),
         this.#fail,
       );
     }, FIT_AFTER_MS);
   }
 
   answerPaste(yes: boolean): void {
-    const text = this.heldPaste.get();
-    this.heldPaste.set(null);
+    const text = this.store.getState().pendingPaste;
+    this.store.setState({ pendingPaste: null });
     if (yes && text !== null) this.#xterm.paste(text);
     this.focus();
   }
 
-  readonly #fail = (error: unknown) => this.problem.set(messageOf(error));
+  readonly #fail = (error: unknown) => this.store.setState({ problem: messageOf(error) });
 
   #type(data: string, binary: boolean): void {
     ask('typeInTerminal', { terminalId: this.#terminalId, data, binary }).catch(this.#fail);
@@ -143,7 +152,8 @@ export class Screen {
     event.preventDefault();
     event.stopPropagation();
     const text = pasteable(event.clipboardData?.getData('text/plain') ?? '');
-    if (!this.#xterm.modes.bracketedPasteMode && /[\r\n]/.test(text.trimEnd())) this.heldPaste.set(text);
+    if (!this.#xterm.modes.bracketedPasteMode && /[\r\n]/.test(text.trimEnd()))
+      this.store.setState({ pendingPaste: text });
     else if (text !== '') this.#xterm.paste(text);
   }
 

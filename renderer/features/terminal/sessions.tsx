@@ -1,10 +1,9 @@
 import { Eye, Layers, RefreshCw, SquareTerminal } from 'lucide-react';
-import { useState } from 'react';
 import type { SessionWindow } from '../../../main/contract/terminals.ts';
-import { ask, change } from '../../state/engine.ts';
-import { chooseTerminal, type ServerProps } from '../../state/place.ts';
+import { change } from '../../state/engine.ts';
+import { chooseTerminal, type ServerProps } from '../../state/navigation.ts';
+import { useRequest } from '../../state/queries.ts';
 import { useAction } from '../../state/use-action.ts';
-import { useAnswer } from '../../state/use-answer.ts';
 import { Button } from '../../ui/button.tsx';
 import { Badge, Empty, Loading, Page, Part } from '../../ui/layout.tsx';
 import { Failure, Outcome } from '../../ui/notice.tsx';
@@ -60,9 +59,7 @@ function SessionRow({ state, server, onOpen, found }: Props & { found: SessionWi
 /** The tmux and screen windows of the account that Gatehouse logs in with. */
 export function Sessions(props: Props) {
   const { server } = props;
-  const newQuestion = () => () => ask('listSessions', { serverId: server.id });
-  const [question, setQuestion] = useState(newQuestion);
-  const { value: windows, error, loading } = useAnswer(question);
+  const { data: windows, error, isFetching, refetch } = useRequest('listSessions', { serverId: server.id });
   return (
     <Page>
       <Part
@@ -70,7 +67,7 @@ export function Sessions(props: Props) {
         about={`Open shows a window here, to you alone. Share lets the assistant read it, with its scrollback, without disturbing it. ${obstacleTo('watch', server) ?? ''}`}
       >
         {error !== null && <Failure message={error} />}
-        {loading && !windows && <Loading>Looking for sessions…</Loading>}
+        {isFetching && !windows && <Loading>Looking for sessions…</Loading>}
         {windows?.length === 0 && (
           <Empty icon={Layers} title="No session is running">
             Start one in a terminal with <code>tmux</code> or <code>screen</code>. It goes on after you
@@ -84,7 +81,7 @@ export function Sessions(props: Props) {
             ))}
           </ul>
         )}
-        <Button icon={RefreshCw} isPending={loading} onPress={() => setQuestion(newQuestion)}>
+        <Button icon={RefreshCw} isPending={isFetching} onPress={() => void refetch()}>
           Refresh
         </Button>
       </Part>

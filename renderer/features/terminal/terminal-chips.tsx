@@ -1,7 +1,7 @@
 import { Eye, Keyboard } from 'lucide-react';
 import { Button } from 'react-aria-components';
 import type { AppState } from '../../../main/contract/views.ts';
-import { showTerminal } from '../../state/place.ts';
+import { showTerminal } from '../../state/navigation.ts';
 import { nameInSentence } from '../../ui/format.ts';
 import { isShared, standingOf } from './terminal-words.ts';
 

@@ -1,9 +1,8 @@
 import { Layers, Palette, Plus, SquareTerminal, X } from 'lucide-react';
 import { useEffect, useRef, useState } from 'react';
 import type { TerminalView } from '../../../main/contract/terminals.ts';
-import { useCell } from '../../state/cell.ts';
 import { change } from '../../state/engine.ts';
-import { chooseTerminal, chosenTerminals, type ServerProps } from '../../state/place.ts';
+import { chooseTerminal, useChosenTerminals, type ServerProps } from '../../state/navigation.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Confirm } from '../../ui/confirm.tsx';
@@ -69,7 +68,7 @@ function EndedBar({ ended, onClose }: { ended: NonNullable<TerminalView['ended']
 export function TerminalTab({ state, server }: ServerProps) {
   const serverId = server.id;
   const terminals = state.terminals.filter((each) => each.serverId === serverId);
-  const chosen = useCell(chosenTerminals)[serverId];
+  const chosen = useChosenTerminals((choices) => choices[serverId]);
   const shown =
     chosen === 'sessions' ? undefined : (terminals.find(({ id }) => id === chosen) ?? terminals.at(-1));
   const shownId = shown?.id;

@@ -1,7 +1,10 @@
 /** A terminal in the owner's words. */
 import type { Sharing, TerminalView } from '../../../main/contract/terminals.ts';
-import type { ServerView } from '../../../main/contract/views.ts';
+import type { CallView, ServerView } from '../../../main/contract/views.ts';
 import type { Tint } from '../../ui/layout.tsx';
+
+/** The record of a shared terminal. It lasts as long as the sharing does, and is no job. */
+export const isTerminalRecord = ({ tool }: CallView) => tool === 'terminal';
 
 export const isShared = ({ sharing, ended }: TerminalView) => sharing !== 'private' && ended === null;
 

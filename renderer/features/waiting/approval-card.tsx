@@ -2,10 +2,11 @@ import { Clock } from 'lucide-react';
 import { useState } from 'react';
 import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { ApprovalView } from '../../../main/contract/views.ts';
+import { counted } from '../../../main/contract/words.ts';
 import { change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Form } from '../../ui/form.tsx';
-import { count, formatLogin } from '../../ui/format.ts';
+import { formatLogin } from '../../ui/format.ts';
 import { Badge } from '../../ui/layout.tsx';
 import { Outcome } from '../../ui/notice.tsx';
 import { Revealed } from '../../ui/revealed.tsx';
@@ -22,11 +23,11 @@ function whereAndWho(approval: ApprovalView) {
   const asRoot = users.includes('root');
   const account =
     users.length > 3
-      ? `${count(users.length, 'account')}${asRoot ? ', root among them' : ''}`
+      ? `${counted(users.length, 'account')}${asRoot ? ', root among them' : ''}`
       : users.join(', ');
   const runsAs = switchedAccounts(approval) ?? (asRoot ? <Badge tint="warning">{account}</Badge> : account);
   if (several.length > 0)
-    return { Where: <strong>{count(several.length, 'server')}</strong>, 'Runs as': runsAs };
+    return { Where: <strong>{counted(several.length, 'server')}</strong>, 'Runs as': runsAs };
   return {
     [local ? 'Where' : 'Server']: (
       <>

@@ -1,5 +1,5 @@
 import type { HostKeyQuestion, KeyView, ServerView } from '../../../main/contract/views.ts';
-import { connectionTest, trustHostKey } from '../../state/connection-test.ts';
+import { setConnectionTest, trustHostKey } from '../../state/connection-test.ts';
 import { change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
 import { formatLogin } from '../../ui/format.ts';
@@ -55,7 +55,7 @@ export function HostKeyCard({ server, question }: { server: ServerView; question
       <div className="row end">
         <SteadyButton
           onPress={() => {
-            connectionTest(server.id).set(null);
+            setConnectionTest(server.id, null);
             action.run(() => change('dismissHostKey', { serverId: server.id }));
           }}
         >

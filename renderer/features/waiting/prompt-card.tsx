@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import type { PromptView } from '../../../main/contract/views.ts';
 import { change } from '../../state/engine.ts';
-import { showTerminal } from '../../state/place.ts';
+import { showTerminal } from '../../state/navigation.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Choice } from '../../ui/choice.tsx';

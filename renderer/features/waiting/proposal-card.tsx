@@ -1,9 +1,8 @@
 import { useState } from 'react';
 import type { ProposalView } from '../../../main/contract/fleet.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
-import { useCell } from '../../state/cell.ts';
 import { change } from '../../state/engine.ts';
-import { place } from '../../state/place.ts';
+import { navigate, useRoute } from '../../state/navigation.ts';
 import { acceptProposal } from '../../state/proposals.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Form } from '../../ui/form.tsx';
@@ -37,14 +36,14 @@ export function ProposalCard({ proposal, server }: Props) {
   const { job, serverId } = proposal;
   const [note, setNote] = useState('');
   const action = useAction();
-  const here = useCell(place);
+  const here = useRoute();
   const inForm = here?.page === 'form' && here.proposal === job;
   const fills = proposal.action === 'add' || (proposal.action === 'update' && server !== null);
   const removes = proposal.action === 'remove';
 
   async function decline(): Promise<void> {
     await change('answerProposal', { job, accepted: false, note: note.trim() });
-    if (inForm) place.set(serverId === null ? null : { page: 'server', serverId, tab: 'connection' });
+    if (inForm) navigate(serverId === null ? null : { page: 'server', serverId, tab: 'connection' });
   }
   async function carryOut({ id }: ServerView): Promise<void> {
     await change(removes ? 'removeServer' : 'setDefaultServer', { serverId: id });
@@ -62,7 +61,7 @@ export function ProposalCard({ proposal, server }: Props) {
           {inForm && <span className="hint grow">To accept, save the form.</span>}
           <SteadyButton onPress={() => action.run(decline)}>Decline</SteadyButton>
           {fills && !inForm && (
-            <SteadyButton look="primary" onPress={() => place.set({ page: 'form', serverId, proposal: job })}>
+            <SteadyButton look="primary" onPress={() => navigate({ page: 'form', serverId, proposal: job })}>
               Open the form
             </SteadyButton>
           )}

@@ -1,11 +1,10 @@
 import { ChevronLeft, ChevronRight, Maximize2, Minimize2 } from 'lucide-react';
 import { useState } from 'react';
 import type { AppState, ServerView } from '../../../main/contract/views.ts';
-import { useCell } from '../../state/cell.ts';
-import { place } from '../../state/place.ts';
-import { hopsOf } from '../../state/route.ts';
+import { counted } from '../../../main/contract/words.ts';
+import { hopsOf } from '../../state/jump-hosts.ts';
+import { useRoute } from '../../state/navigation.ts';
 import { Button } from '../../ui/button.tsx';
-import { count } from '../../ui/format.ts';
 import { ApprovalCard } from './approval-card.tsx';
 import { HostKeyCard } from './host-key-card.tsx';
 import { PromptCard } from './prompt-card.tsx';
@@ -16,7 +15,7 @@ const MOST_KEY_CARDS = 2;
 
 /** Opening a whole tag can raise hundreds. Those on the way to the server in view lead, then changed keys. */
 function HostKeyCards({ servers }: { servers: ServerView[] }) {
-  const here = useCell(place);
+  const here = useRoute();
   const inView = servers.find(({ id }) => here?.page === 'server' && id === here.serverId);
   const route = inView ? [inView, ...hopsOf(inView, servers)] : [];
   const rank = (server: ServerView) =>
@@ -31,7 +30,7 @@ function HostKeyCards({ servers }: { servers: ServerView[] }) {
         const key = `${server.id} ${question?.presented.fingerprint ?? ''}`;
         return question && <HostKeyCard key={key} server={server} question={question} />;
       })}
-      {more > 0 && <p className="hint">After these: {count(more, 'more key')} to check.</p>}
+      {more > 0 && <p className="hint">After these: {counted(more, 'more key')} to check.</p>}
     </>
   );
 }

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import type { AppState, ServerView } from '../../main/contract/views.ts';
-import { keptCell } from './cell.ts';
+import { persistedStore } from './persisted-store.ts';
 
 const serverTab = z.enum(['connection', 'activity', 'terminal', 'files', 'rules']);
 export type ServerTab = z.infer<typeof serverTab>;
 
-const anyPlace = z.union([
+const routeSchema = z.union([
   z.object({ page: z.literal('server'), serverId: z.string(), tab: serverTab }),
   // A null id adds a server. `proposal` is the job of a suggestion that fills the form in.
   z.object({ page: z.literal('form'), serverId: z.string().nullable(), proposal: z.string().optional() }),
@@ -20,26 +20,33 @@ const anyPlace = z.union([
   }),
   z.object({ page: z.enum(['guide', 'import', 'settings']) }),
 ]);
-export type Place = z.infer<typeof anyPlace>;
+export type Route = z.infer<typeof routeSchema>;
+
+const useNavigation = persistedStore('route', z.object({ route: routeSchema.nullable() }), { route: null });
 
 /** Where the owner went last. Null until they go somewhere. */
-export const place = keptCell('place', anyPlace.nullable(), null);
+export const useRoute = () => useNavigation(({ route }) => route);
+export const currentRoute = () => useNavigation.getState().route;
+
+export function navigate(route: Route | null): void {
+  useNavigation.setState({ route });
+}
 
 export function followMenu(): void {
-  window.gatehouse.watchMenu((wanted) => place.set(anyPlace.parse(wanted)));
+  window.gatehouse.watchMenu((wanted) => navigate(routeSchema.parse(wanted)));
 }
 
 const terminalChoice = z.union([z.int(), z.literal('sessions')]);
 
 /** By server: the terminal that its Terminal tab shows, or its list of tmux and screen sessions. */
-export const chosenTerminals = keptCell('terminals', z.record(z.string(), terminalChoice), {});
+export const useChosenTerminals = persistedStore('terminals', z.record(z.string(), terminalChoice), {});
 
 export function chooseTerminal(serverId: string, choice: z.infer<typeof terminalChoice>): void {
-  chosenTerminals.set({ ...chosenTerminals.get(), [serverId]: choice });
+  useChosenTerminals.setState({ [serverId]: choice });
 }
 
 export function showServer(serverId: string, tab: ServerTab = 'connection'): void {
-  place.set({ page: 'server', serverId, tab });
+  navigate({ page: 'server', serverId, tab });
 }
 
 export function showTerminal(serverId: string, terminalId: number): void {
