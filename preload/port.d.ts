@@ -8,8 +8,8 @@ declare global {
     gatehouse: OwnerPort & {
       /** Calls back with the present status and with each later one. */
       watchEngine(listener: (status: EngineStatus) => void): void;
-      /** Calls back with each place that the owner chooses in the app's menu. */
-      watchMenu(listener: (place: unknown) => void): void;
+      /** Calls back with each route that the owner chooses in the app's menu. */
+      watchMenu(listener: (route: unknown) => void): void;
       /** While true, quitting asks first. */
       setUnsaved(unsaved: boolean): void;
       /** A sentence for each unsaved form. While there is one, closing the window asks first too. */
@@ -17,7 +17,7 @@ declare global {
       openLogFolder(): Promise<void>;
       /** Opens it in the system's browser. False when it is not a plain http or https address. */
       openLink(link: string): Promise<boolean>;
-      /** How the page likes to look. Main stores it without reading it. */
+      /** The page's appearance settings. Main stores it without reading it. */
       loadPreferences(): Promise<unknown>;
       savePreferences(preferences: Record<string, string | number | boolean>): Promise<void>;
     };

@@ -1,19 +1,19 @@
 import './state/no-eval.ts';
 import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
-import { guardDrafts } from './features/recipes/drafts.ts';
+import { reportUnsavedDrafts } from './features/recipes/drafts.ts';
 import { App } from './features/shell/app.tsx';
-import { followAreaKey } from './features/shell/areas.ts';
-import { loadLook } from './features/terminal/look.ts';
-import { followEngine } from './state/engine.ts';
-import { followMenu } from './state/navigation.ts';
+import { installRegionKey } from './features/shell/region-key.ts';
+import { loadAppearance } from './features/terminal/appearance.ts';
+import { watchEngine } from './state/engine.ts';
+import { watchMenu } from './state/navigation.ts';
 import { queryClient } from './state/queries.ts';
 
-followEngine();
-followMenu();
-followAreaKey();
-guardDrafts();
-void loadLook();
+watchEngine();
+watchMenu();
+installRegionKey();
+reportUnsavedDrafts();
+void loadAppearance();
 
 const root = document.getElementById('root');
 if (root) {

@@ -2,7 +2,7 @@
 import { NotificationType, RequestType, RequestType0, type MessageConnection } from 'vscode-jsonrpc/node';
 import type { Desktop, EngineOptions } from '../contract/desktop.ts';
 import type { Report } from '../contract/window.ts';
-import { plainly } from './port-rpc.ts';
+import { withOriginalMessage } from './port-rpc.ts';
 import type { Summary } from './summary.ts';
 
 export type EngineSetup = Omit<EngineOptions, 'desktop'>;
@@ -27,7 +27,7 @@ export function serveDesktop(connection: MessageConnection, desktop: Handlers): 
   connection.onRequest(
     'desktop',
     <Name extends keyof Desktop>({ name, args }: { name: Name; args: DesktopCalls[Name]['args'] }) =>
-      plainly(() => desktop[name](...args)),
+      withOriginalMessage(() => desktop[name](...args)),
   );
 }
 

@@ -8,7 +8,7 @@ import { startEngine } from '../engine/index.ts';
 import { engineCalls, remoteDesktop } from './engine-calls.ts';
 import { logEngine } from './engine-log.ts';
 import { logCrashes, openLog } from './log.ts';
-import { connectOver, plainly } from './port-rpc.ts';
+import { connectOver, withOriginalMessage } from './port-rpc.ts';
 import { summaryOf } from './summary.ts';
 
 const report = z.object({ ok: z.boolean(), message: z.string() });
@@ -17,15 +17,15 @@ let engine: Engine | undefined;
 let closing: Promise<void> | undefined;
 const close = () => (closing ??= engine?.close());
 
-function servePage(port: MessagePortMain, served: Engine): void {
+function servePage(port: MessagePortMain, running: Engine): void {
   const page = connectOver({
     send: (message) => {
       port.postMessage(message);
     },
     receive: (deliver) => port.on('message', ({ data }: { data: Message }) => deliver(data)),
   });
-  page.onRequest((method, params) => plainly(() => served.request(method, params)));
-  const unsubscribe = served.subscribe((event) => void page.sendNotification('event', event));
+  page.onRequest((method, params) => withOriginalMessage(() => running.request(method, params)));
+  const unsubscribe = running.subscribe((event) => void page.sendNotification('event', event));
   port.once('close', unsubscribe);
   page.listen();
   port.start();
@@ -45,34 +45,34 @@ const main = connectOver({
     ),
 });
 
-function keepMainInformed(served: Engine): void {
-  let told = '';
-  const tell = (state: AppState) => {
+function publishSummaries(running: Engine): void {
+  let lastSent = '';
+  const publish = (state: AppState) => {
     const summary = summaryOf(state);
-    if (JSON.stringify(summary) !== told) void main.sendNotification(engineCalls.summary, summary);
-    told = JSON.stringify(summary);
+    if (JSON.stringify(summary) !== lastSent) void main.sendNotification(engineCalls.summary, summary);
+    lastSent = JSON.stringify(summary);
   };
-  served.subscribe((event) => {
-    if (event.event === 'state') tell(event.state);
+  running.subscribe((event) => {
+    if (event.event === 'state') publish(event.state);
   });
-  tell(served.state());
+  publish(running.state());
 }
 
 main.onRequest(engineCalls.start, (setup) =>
-  plainly(async () => {
+  withOriginalMessage(async () => {
     const log = openLog(setup.dataFolder);
     logCrashes(log, 'engine');
     engine = await startEngine({ ...setup, desktop: remoteDesktop(main) });
     engine.subscribe(logEngine(log));
-    keepMainInformed(engine);
+    publishSummaries(engine);
   }),
 );
 main.onRequest(engineCalls.setWindowOpen, ({ open }) => engine?.setWindowOpen(open));
 main.onRequest(engineCalls.switchOff, ({ cause }) => engine?.switchOff(cause));
 main.onRequest(engineCalls.stopEverything, () =>
-  plainly(async () => report.parse(await engine?.request('stopEverything', {}))),
+  withOriginalMessage(async () => report.parse(await engine?.request('stopEverything', {}))),
 );
-main.onRequest(engineCalls.close, () => plainly(close));
+main.onRequest(engineCalls.close, () => withOriginalMessage(close));
 main.listen();
 
 // Ctrl-C in a terminal, or the end of a desktop session, signals this process along with main.

@@ -2,14 +2,14 @@ import { homedir } from 'node:os';
 import { app, dialog } from 'electron';
 import { FOLDER_VARIABLES } from '../contract/desktop.ts';
 import { messageOf } from '../contract/refusal.ts';
-import { watchAbsence } from './auto-lock.ts';
+import { installAutoLock } from './auto-lock.ts';
 import { bridgeCommand, connectCommand } from './connect-command.ts';
 import { chosenDataFolder, openDataFolder } from './data-folder.ts';
 import { keychain } from './keychain.ts';
-import { Leaving } from './leaving.ts';
+import { ExitGuard } from './exit-guard.ts';
 import { logCrashes, openLog } from './log.ts';
 import { installMenu, type Commands } from './menus.ts';
-import { OwnerWindow } from './owner-window.ts';
+import { MainWindow } from './main-window.ts';
 import { openLogFolder, servePageRequests } from './page-requests.ts';
 import { declarePageScheme, openPageSession } from './page-session.ts';
 import { refuseRemoteDebugging } from './remote-debugging.ts';
@@ -40,14 +40,14 @@ async function run(): Promise<void> {
   });
 
   servePageRequests(dataFolder);
-  const window: OwnerWindow = new OwnerWindow({
+  const window: MainWindow = new MainWindow({
     session: openPageSession(),
     dataFolder,
     log,
     onPage: (page) => {
       supervisor.setPage(page);
     },
-    mayClose: () => leaving.mayClose(),
+    mayClose: () => exitGuard.mayClose(),
   });
   const bridge = bridgeCommand();
   const supervisor = new Supervisor(
@@ -61,7 +61,7 @@ async function run(): Promise<void> {
     { ...settingsFile(dataFolder), ...keychain, ...systemDialogs(window) },
     log,
   );
-  const leaving = new Leaving(window, supervisor);
+  const exitGuard = new ExitGuard(window, supervisor);
 
   let quitting = false;
   const show = () => {
@@ -69,17 +69,17 @@ async function run(): Promise<void> {
   };
   const commands: Commands = {
     show,
-    go: (place) => {
-      if (!quitting) window.go(place);
+    navigate: (route) => {
+      if (!quitting) window.navigate(route);
     },
     switchOff: () => void supervisor.switchOff(null),
-    stopEverything: () => void leaving.stopEverything(),
+    stopEverything: () => void exitGuard.stopEverything(),
     openLogFolder: () =>
       void openLogFolder(dataFolder).catch((error: unknown) =>
         dialog.showMessageBox({ type: 'error', title: 'Gatehouse', message: messageOf(error) }),
       ),
     quit: () => {
-      leaving.quit();
+      exitGuard.quit();
     },
   };
   installMenu(commands);
@@ -87,7 +87,7 @@ async function run(): Promise<void> {
   supervisor.watch((summary) => {
     tray.show(summary);
   });
-  watchAbsence(supervisor);
+  installAutoLock(supervisor);
   app.on('second-instance', show);
   app.on('activate', show);
   app.on('window-all-closed', () => {

@@ -7,7 +7,7 @@ const OLDER_FILES = 2;
 
 export type Log = (
   event: string,
-  facts?: Record<string, string | number | boolean | null | undefined>,
+  fields?: Record<string, string | number | boolean | null | undefined>,
 ) => void;
 
 export const logFolder = (dataFolder: string) => join(dataFolder, 'logs');
@@ -24,8 +24,8 @@ export function openLog(dataFolder: string): Log {
     }
   }
 
-  return (event, facts = {}) => {
-    const given = Object.entries(facts).filter(([, value]) => value !== null && value !== undefined);
+  return (event, fields = {}) => {
+    const given = Object.entries(fields).filter(([, value]) => value !== null && value !== undefined);
     const pairs = given.map(([name, value]) => ` ${name}=${JSON.stringify(value)}`);
     try {
       const size = statSync(current, { throwIfNoEntry: false })?.size;
@@ -43,8 +43,8 @@ export function originOf(error: unknown): { error: string; at?: string } {
   if (!(error instanceof Error)) return { error: typeof error };
   // A message of several lines may have some that look like frames, so they are counted off.
   const lines = (error.stack ?? '').split('\n').slice(error.message.split('\n').length);
-  const places = lines.flatMap((line) => /^ +at .*?([\w.-]+:\d+:\d+)\)?$/.exec(line)?.[1] ?? []);
-  return { error: error.name, at: places.join(' ') };
+  const frames = lines.flatMap((line) => /^ +at .*?([\w.-]+:\d+:\d+)\)?$/.exec(line)?.[1] ?? []);
+  return { error: error.name, at: frames.join(' ') };
 }
 
 export function logCrashes(log: Log, part: string): void {

@@ -1,9 +1,9 @@
 import { app, Menu, type MenuItemConstructorOptions as Item } from 'electron';
 
-/** What the menus and the tray can set going. */
+/** What the menus and the tray can start. */
 export interface Commands {
   show: () => void;
-  go: (place: object) => void;
+  navigate: (route: object) => void;
   switchOff: () => void;
   stopEverything: () => void;
   openLogFolder: () => void;
@@ -12,13 +12,13 @@ export interface Commands {
 
 export const SEPARATOR: Item = { type: 'separator' };
 
-export function installMenu({ go, switchOff, stopEverything, openLogFolder, quit }: Commands): void {
+export function installMenu({ navigate, switchOff, stopEverything, openLogFolder, quit }: Commands): void {
   const mac = process.platform === 'darwin';
-  const to = (label: string, place: object, accelerator?: string): Item => ({
+  const to = (label: string, route: object, accelerator?: string): Item => ({
     label,
     accelerator,
     click: () => {
-      go(place);
+      navigate(route);
     },
   });
   const about: Item = { role: 'about', label: 'About Gatehouse' };

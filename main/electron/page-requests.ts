@@ -14,7 +14,7 @@ export async function openLogFolder(dataFolder: string): Promise<void> {
 }
 
 export function servePageRequests(dataFolder: string): void {
-  // Unlike the settings, these are not worth an alarm: a damaged file gives way to the defaults.
+  // Unlike the settings, these are not worth an alarm: a damaged file is replaced by the defaults.
   const open = () =>
     new Store({ cwd: dataFolder, name: 'window', clearInvalidConfig: true, configFileMode: 0o600 });
 

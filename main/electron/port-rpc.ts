@@ -11,21 +11,21 @@ import {
 } from 'vscode-jsonrpc/node';
 import { messageOf } from '../contract/refusal.ts';
 
-interface Wire {
+interface MessageChannel {
   send: (message: Message) => void;
   receive: (deliver: DataCallback) => void;
 }
 
-export function connectOver(wire: Wire): MessageConnection {
+export function connectOver(channel: MessageChannel): MessageConnection {
   class Reader extends AbstractMessageReader {
     listen(deliver: DataCallback) {
-      wire.receive(deliver);
+      channel.receive(deliver);
       return this;
     }
   }
   class Writer extends AbstractMessageWriter {
     write(message: Message) {
-      wire.send(message);
+      channel.send(message);
       return Promise.resolve();
     }
     end() {
@@ -36,7 +36,7 @@ export function connectOver(wire: Wire): MessageConnection {
 }
 
 /** Carries a failure's message across as it is. Left alone, the library would wrap it in its own words. */
-export async function plainly<Answer>(work: () => Answer | Promise<Answer>): Promise<Answer> {
+export async function withOriginalMessage<Answer>(work: () => Answer | Promise<Answer>): Promise<Answer> {
   try {
     return await work();
   } catch (error) {

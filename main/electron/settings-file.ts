@@ -54,7 +54,7 @@ export function settingsFile(dataFolder: string) {
 
   async function keepSettingsAs(name: string, how: 'copy' | 'move'): Promise<void> {
     const kept = join(dataFolder, name);
-    // A move needs no room on the disk.
+    // A move needs no free space on the disk.
     await (how === 'move' ? rename(path, kept) : copyFile(path, kept, constants.COPYFILE_EXCL));
     await chmod(kept, 0o600);
   }

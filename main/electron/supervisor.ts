@@ -15,7 +15,7 @@ const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 30_000;
 const CLOSE_DEADLINE_MS = 10_000;
 
-interface Run {
+interface EngineProcess {
   child: UtilityProcess;
   connection: MessageConnection;
 }
@@ -26,7 +26,7 @@ export class Supervisor {
   readonly #log: Log;
   readonly #watchers = new Set<(summary: Summary) => void>();
   #summary = NO_ENGINE;
-  #run: Run | null = null;
+  #run: EngineProcess | null = null;
   #status: EngineStatus = { state: 'starting' };
   #page: WebContents | null = null;
   #pauseMs = FIRST_PAUSE_MS;
@@ -42,7 +42,7 @@ export class Supervisor {
   /** The page that is now showing, or null once there is none. With none, every switch is off. */
   setPage(page: WebContents | null): void {
     this.#page = page;
-    this.#introduce();
+    this.#connectPage();
   }
 
   get summary(): Summary {
@@ -96,7 +96,7 @@ export class Supervisor {
     });
     serveDesktop(connection, this.#desktop);
     connection.onNotification(engineCalls.summary, (summary) => {
-      this.#tell(summary);
+      this.#publishSummary(summary);
     });
     connection.listen();
     this.#run = { child, connection };
@@ -122,13 +122,13 @@ export class Supervisor {
       if (this.#closed) return;
       console.error(message);
       this.#log(this.#status.state === 'ready' ? 'engine stopped' : 'engine cannot start', { code });
-      this.#tell(NO_ENGINE);
+      this.#publishSummary(NO_ENGINE);
       this.#report({ state: 'down', message });
-      this.#launchAgain(Date.now() - launchedAt);
+      this.#scheduleRestart(Date.now() - launchedAt);
     });
   }
 
-  #launchAgain(livedMs: number): void {
+  #scheduleRestart(livedMs: number): void {
     if (livedMs > LONGEST_PAUSE_MS) this.#pauseMs = FIRST_PAUSE_MS;
     setTimeout(() => {
       this.#launch();
@@ -136,18 +136,18 @@ export class Supervisor {
     this.#pauseMs = Math.min(this.#pauseMs * 2, LONGEST_PAUSE_MS);
   }
 
-  #tell(summary: Summary): void {
+  #publishSummary(summary: Summary): void {
     this.#summary = summary;
     for (const watcher of this.#watchers) watcher(summary);
   }
 
   #report(status: EngineStatus): void {
     this.#status = status;
-    this.#introduce();
+    this.#connectPage();
   }
 
   /** Tells the engine and the page about each other, and gives each its end of a new port. */
-  #introduce(): void {
+  #connectPage(): void {
     const [run, page, status] = [this.#run, this.#page, this.#status];
     if (!run || status.state !== 'ready') {
       page?.postMessage('engine', status);

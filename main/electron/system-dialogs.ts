@@ -3,12 +3,12 @@ import { basename, join } from 'node:path';
 import { app, dialog, Notification } from 'electron';
 import type { Desktop } from '../contract/desktop.ts';
 import { appIcon } from './icon.ts';
-import type { OwnerWindow } from './owner-window.ts';
+import type { MainWindow } from './main-window.ts';
 
 /** Linux notification services read markup, and this text may come from an assistant. */
 const withoutMarkup = (text: string) => text.replaceAll('<', '‹').replaceAll('>', '›');
 
-export function systemDialogs(window: OwnerWindow): Pick<Desktop, 'pickPath' | 'notify'> {
+export function systemDialogs(window: MainWindow): Pick<Desktop, 'pickPath' | 'notify'> {
   let shown: Notification | undefined;
   return {
     async pickPath({ kind, suggestedName }) {

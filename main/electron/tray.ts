@@ -12,23 +12,23 @@ const GREEN = [84, 168, 29, 255];
 const AMBER = [10, 160, 240, 255];
 const INK = [34, 28, 27, 255];
 
-type Look = 'closed' | 'open' | 'waiting';
+type TrayState = 'closed' | 'open' | 'waiting';
 
 /** The exclamation mark tells the two badges apart without their colour. */
-function badgeColour(look: Look, x: number, y: number): number[] | null {
+function badgeColour(state: TrayState, x: number, y: number): number[] | null {
   const distance = Math.hypot(x, y);
-  if (look === 'closed' || distance > BADGE.radius + BADGE.rim) return null;
+  if (state === 'closed' || distance > BADGE.radius + BADGE.rim) return null;
   if (distance > BADGE.radius) return WHITE;
-  if (look === 'open') return GREEN;
+  if (state === 'open') return GREEN;
   return Math.abs(x) < 3 && Math.abs(y) < 11 && (y < 3 || y > 6) ? INK : AMBER;
 }
 
-function trayIcon(look: Look): NativeImage {
+function trayIcon(state: TrayState): NativeImage {
   const square = { width: SIZE, height: SIZE };
   const pixels = appIcon().resize(square).toBitmap();
   for (let at = 0; at < SIZE * SIZE; at += 1) {
     const colour = badgeColour(
-      look,
+      state,
       (at % SIZE) + 0.5 - BADGE.centre,
       Math.floor(at / SIZE) + 0.5 - BADGE.centre,
     );
@@ -40,7 +40,7 @@ function trayIcon(look: Look): NativeImage {
   return nativeImage.createFromBuffer(icon.resize({ width: 36, height: 36 }).toPNG(), { scaleFactor: 2 });
 }
 
-/** Shows whether anyone is let in or waits, and is the way back to a closed window. */
+/** Shows whether anyone is let in or waits, and reopens a closed window. */
 export function installTray(commands: Commands): { show(summary: Summary): void; destroy(): void } {
   const tray = new Tray(trayIcon('closed'));
   if (process.platform !== 'darwin') tray.on('click', commands.show);

@@ -3,7 +3,7 @@ import { create } from 'zustand';
 import type { TestReport } from '../../main/contract/fleet.ts';
 import { messageOf } from '../../main/contract/refusal.ts';
 import { change, useEngine } from './engine.ts';
-import { hopsOf } from './jump-hosts.ts';
+import { jumpHostsOf } from './jump-hosts.ts';
 import { currentRoute, showServer } from './navigation.ts';
 
 type ConnectionTest = TestReport | 'testing' | null;
@@ -18,7 +18,7 @@ export function setConnectionTest(serverId: string, test: ConnectionTest): void 
 
 let testedLast: string | null = null;
 
-async function follow(serverId: string, test: Promise<TestReport>): Promise<TestReport> {
+async function recordTest(serverId: string, test: Promise<TestReport>): Promise<TestReport> {
   setConnectionTest(serverId, 'testing');
   const report = await test.catch((error: unknown) => ({
     ok: false,
@@ -33,15 +33,15 @@ async function follow(serverId: string, test: Promise<TestReport>): Promise<Test
 
 export function testConnection(serverId: string): Promise<TestReport> {
   testedLast = serverId;
-  return follow(serverId, change('testConnection', { serverId }));
+  return recordTest(serverId, change('testConnection', { serverId }));
 }
 
 /** The server that the owner is trying to reach through this jump host: the one in view, or the one tested last. */
-function serverBehind(hopId: string): string | undefined {
+function serverBehindJumpHost(hopId: string): string | undefined {
   const servers = useEngine.getState().state?.servers ?? [];
-  const here = currentRoute();
-  const inView = servers.find(({ id }) => here?.page === 'server' && id === here.serverId);
-  if (inView && hopsOf(inView, servers).some(({ id }) => id === hopId)) return inView.id;
+  const route = currentRoute();
+  const inView = servers.find(({ id }) => route?.page === 'server' && id === route.serverId);
+  if (inView && jumpHostsOf(inView, servers).some(({ id }) => id === hopId)) return inView.id;
   const last = servers.find(({ id }) => id === testedLast);
   const report = last && useTests.getState()[last.id];
   return report !== 'testing' && report?.failedAt === hopId ? last?.id : undefined;
@@ -49,10 +49,10 @@ function serverBehind(hopId: string): string | undefined {
 
 /** Shows the tab that tells how the login then went. Trusting a jump host leads on to the server behind it. */
 export async function trustHostKey(serverId: string, fingerprint: string): Promise<void> {
-  const behind = serverBehind(serverId);
+  const behind = serverBehindJumpHost(serverId);
   showServer(behind ?? serverId);
   if (behind !== undefined) setConnectionTest(behind, 'testing');
-  const report = await follow(serverId, change('trustHostKey', { serverId, fingerprint }));
+  const report = await recordTest(serverId, change('trustHostKey', { serverId, fingerprint }));
   if (behind === undefined) return;
   // A jump host needs no shell. After a refused login, though, another try would count against the account.
   if (report.ok || report.failed === 'shell' || report.failed === 'files') await testConnection(behind);

@@ -1,4 +1,4 @@
-/** The page's copy of the engine's state, and the way to ask the engine for things. */
+/** The page's copy of the engine's state, and its requests to the engine. */
 import { useEffect, useEffectEvent } from 'react';
 import { create } from 'zustand';
 import { messageOf } from '../../main/contract/refusal.ts';
@@ -33,7 +33,7 @@ export function useEngineEvent(listener: (event: OwnerEvent) => void): void {
   useEffect(() => window.gatehouse.subscribe((event) => onEvent(event)), []);
 }
 
-export function followEngine(): void {
+export function watchEngine(): void {
   window.gatehouse.subscribe((event) => {
     if (event.event === 'state') useEngine.setState({ state: event.state });
   });

@@ -32,7 +32,7 @@ export function navigate(route: Route | null): void {
   useNavigation.setState({ route });
 }
 
-export function followMenu(): void {
+export function watchMenu(): void {
   window.gatehouse.watchMenu((wanted) => navigate(routeSchema.parse(wanted)));
 }
 

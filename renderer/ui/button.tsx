@@ -3,7 +3,7 @@ import type { ReactNode, Ref } from 'react';
 import { Button as AriaButton, type ButtonProps } from 'react-aria-components';
 
 interface Props extends Omit<ButtonProps, 'children' | 'className'> {
-  look?: 'plain' | 'primary' | 'danger' | 'quiet';
+  variant?: 'plain' | 'primary' | 'danger' | 'quiet';
   icon?: LucideIcon;
   ref?: Ref<HTMLButtonElement>;
   children?: ReactNode;
@@ -13,12 +13,12 @@ interface Props extends Omit<ButtonProps, 'children' | 'className'> {
 const PENDING = { 'aria-disabled': true, type: 'button', onPress: undefined } as const;
 
 /** While it is pending it keeps the focus, and does nothing. */
-export function Button({ look = 'plain', icon: Icon, isPending, children, ...props }: Props) {
+export function Button({ variant = 'plain', icon: Icon, isPending, children, ...props }: Props) {
   return (
     <AriaButton
       {...props}
       {...(isPending && PENDING)}
-      className={`button ${look} ${children ? '' : 'icon-only'}`}
+      className={`button ${variant} ${children ? '' : 'icon-only'}`}
     >
       {Icon && (isPending ? <Spinner /> : <Icon />)}
       {children}

@@ -19,7 +19,7 @@ export function Confirm({ verb, onAnswer, children }: Props) {
           <Button ref={takeFocus} onPress={() => onAnswer(false)}>
             Keep it
           </Button>
-          <Button look="danger" onPress={() => onAnswer(true)}>
+          <Button variant="danger" onPress={() => onAnswer(true)}>
             {verb}
           </Button>
         </>

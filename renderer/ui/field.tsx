@@ -8,7 +8,7 @@ import {
   TextField,
   type TextFieldProps,
 } from 'react-aria-components';
-import { Revealed } from './revealed.tsx';
+import { SafeText } from './safe-text.tsx';
 
 interface Props extends Omit<TextFieldProps, 'children' | 'className'> {
   label: string;
@@ -27,7 +27,7 @@ export function Field({ label, hint, error, placeholder, mono = false, rows, chi
   return (
     <TextField {...props} className="field" isInvalid={error !== undefined} validationBehavior="aria">
       <Label>
-        <Revealed text={label} />
+        <SafeText text={label} />
       </Label>
       <div className="row">
         {rows ? (

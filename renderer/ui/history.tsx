@@ -19,10 +19,10 @@ interface Props<Item> {
 export function History<Item>({ label, list, idOf, preferred, row, details, empty }: Props<Item>) {
   const { items, error } = list;
   const [picked, setPicked] = useState<string | null>(null);
-  const [aimedAt, setAimedAt] = useState<string | null>(null);
+  const [hovered, setHovered] = useState<string | null>(null);
   const failure = error !== null && <Failure message={error} onRetry={list.reload} />;
   if (!items) return failure || <Loading>Loading…</Loading>;
-  const shown = items.find((item) => idOf(item) === (picked ?? aimedAt ?? preferred)) ?? items[0];
+  const shown = items.find((item) => idOf(item) === (picked ?? hovered ?? preferred)) ?? items[0];
   if (shown === undefined) return empty;
 
   return (
@@ -42,11 +42,14 @@ export function History<Item>({ label, list, idOf, preferred, row, details, empt
         </PickList>
         <div
           className="history-details"
+          role="group"
+          aria-label="Details"
+          tabIndex={0}
           // A newer item must not slip under a pointer that is about to press Stop or Undo.
           onPointerMove={({ target }) =>
-            setAimedAt(target instanceof Element && target.closest('button') ? idOf(shown) : null)
+            setHovered(target instanceof Element && target.closest('button') ? idOf(shown) : null)
           }
-          onPointerLeave={() => setAimedAt(null)}
+          onPointerLeave={() => setHovered(null)}
           onFocus={() => setPicked(idOf(shown))}
         >
           {details(shown)}

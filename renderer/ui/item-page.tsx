@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { navigate, type Route } from '../state/navigation.ts';
 import { Button } from './button.tsx';
 import { takeLostFocus } from './focus.ts';
-import { Revealed } from './revealed.tsx';
+import { SafeText } from './safe-text.tsx';
 
 interface Props {
   back: Route;
@@ -12,12 +12,12 @@ interface Props {
   children: ReactNode;
 }
 
-/** One item of a list on a page of its own, with the way back. */
+/** One item of a list on a page of its own, with a Back button. */
 export function ItemPage({ back, actions, footer, children }: Props) {
   return (
     <div className="item-page">
       <div className="bar row wrap">
-        <Button ref={takeLostFocus} look="quiet" icon={ArrowLeft} onPress={() => navigate(back)}>
+        <Button ref={takeLostFocus} variant="quiet" icon={ArrowLeft} onPress={() => navigate(back)}>
           Back
         </Button>
         <span className="grow" />
@@ -35,7 +35,7 @@ export function ItemHeading({ title, children }: { title: string; children?: Rea
   return (
     <header className="item-heading">
       <h1>
-        <Revealed text={title} />
+        <SafeText text={title} />
       </h1>
       {children}
     </header>

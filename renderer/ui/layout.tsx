@@ -22,7 +22,15 @@ export function Page({ title, lead, children }: { title?: string; lead?: string;
   );
 }
 
-export function Part({ title, about, children }: { title: string; about?: ReactNode; children: ReactNode }) {
+export function PageSection({
+  title,
+  about,
+  children,
+}: {
+  title: string;
+  about?: ReactNode;
+  children: ReactNode;
+}) {
   return (
     <section className="stack">
       <header>
@@ -45,7 +53,7 @@ interface MoreProps {
   children: ReactNode;
 }
 
-export function More({ label, about, open = false, mustOpen = false, children }: MoreProps) {
+export function Collapsible({ label, about, open = false, mustOpen = false, children }: MoreProps) {
   const [expanded, setExpanded] = useState(open);
   if (mustOpen && !expanded) setExpanded(true);
   return (

@@ -2,9 +2,9 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { useMemo, useRef } from 'react';
 import type { Section } from '../../main/contract/views.ts';
 import { counted, sizeInWords } from '../../main/contract/words.ts';
-import { More } from './layout.tsx';
-import { Revealed } from './revealed.tsx';
-import { Scroller } from './scroller.tsx';
+import { Collapsible } from './layout.tsx';
+import { SafeText } from './safe-text.tsx';
+import { ScrollArea } from './scroll-area.tsx';
 import { toBlocks, type Row } from './text-blocks.ts';
 
 const LINE_HEIGHT = 19;
@@ -35,7 +35,7 @@ export function LongText({ label, kind, text, followEnd }: Section & { followEnd
     <figure className={`long-text ${kind}`}>
       <figcaption>
         <span>
-          <Revealed text={label} />
+          <SafeText text={label} />
         </span>
         {(lines > 5 || text.length > 1000) && (
           <span>
@@ -44,7 +44,7 @@ export function LongText({ label, kind, text, followEnd }: Section & { followEnd
           </span>
         )}
       </figcaption>
-      <Scroller label={label} viewportRef={viewport} followEnd={followEnd}>
+      <ScrollArea label={label} viewportRef={viewport} followEnd={followEnd}>
         <div style={{ height: virtualizer.getTotalSize(), paddingTop: shown[0]?.start }}>
           {shown.map(({ key, index }) => (
             <div key={key} data-index={index} ref={virtualizer.measureElement}>
@@ -52,14 +52,14 @@ export function LongText({ label, kind, text, followEnd }: Section & { followEnd
                 <div key={at} className={`text-row ${row.tone}`}>
                   {gutter && <span className="line-number" data-line={row.line} style={{ width: gutter }} />}
                   <span className="text-row-content">
-                    <Revealed text={row.text} />
+                    <SafeText text={row.text} />
                   </span>
                 </div>
               ))}
             </div>
           ))}
         </div>
-      </Scroller>
+      </ScrollArea>
     </figure>
   );
 }
@@ -68,9 +68,9 @@ export function Sections({ sections }: { sections: Section[] }) {
   return sections.map((section, index) =>
     section.folded ? (
       <div key={index} className="folded-section">
-        <More label={<Revealed text={section.label} />}>
+        <Collapsible label={<SafeText text={section.label} />}>
           <LongText {...section} />
-        </More>
+        </Collapsible>
       </div>
     ) : (
       <LongText key={index} {...section} />

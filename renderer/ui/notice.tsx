@@ -2,7 +2,7 @@ import { CircleAlert, CircleCheck, Info, TriangleAlert, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Report } from '../../main/contract/window.ts';
 import { Button } from './button.tsx';
-import { Revealed } from './revealed.tsx';
+import { SafeText } from './safe-text.tsx';
 
 const icons = { info: Info, good: CircleCheck, warning: TriangleAlert, bad: CircleAlert };
 
@@ -20,17 +20,17 @@ export function Notice({ tone, action, onDismiss, children }: Props) {
       <Icon />
       <div className="notice-text">{children}</div>
       {action}
-      {onDismiss && <Button look="quiet" icon={X} aria-label="Dismiss" onPress={onDismiss} />}
+      {onDismiss && <Button variant="quiet" icon={X} aria-label="Dismiss" onPress={onDismiss} />}
     </div>
   );
 }
 
 /** How something ended, in the engine's words. */
-export function Outcome({ report, onDismiss }: { report: Report | null; onDismiss?: () => void }) {
+export function ReportNotice({ report, onDismiss }: { report: Report | null; onDismiss?: () => void }) {
   if (!report) return null;
   return (
     <Notice tone={report.ok ? 'good' : 'bad'} onDismiss={onDismiss}>
-      <Revealed text={report.message} />
+      <SafeText text={report.message} />
     </Notice>
   );
 }
@@ -38,7 +38,7 @@ export function Outcome({ report, onDismiss }: { report: Report | null; onDismis
 export function Failure({ message, onRetry }: { message: string; onRetry?: () => void }) {
   return (
     <Notice tone="bad" action={onRetry && <Button onPress={onRetry}>Try again</Button>}>
-      <Revealed text={message} />
+      <SafeText text={message} />
     </Notice>
   );
 }

@@ -7,17 +7,17 @@ import type { AppState, CallView, ServerView } from '../../../main/contract/view
 import { ask, useEngineEvent } from '../../state/engine.ts';
 import { PAGE_SIZE, putItem, usePagedList, type ListSource } from '../../state/paged-list.ts';
 import { useAction } from '../../state/use-action.ts';
-import { useSettled } from '../../state/use-settled.ts';
+import { useDebounced } from '../../state/use-debounced.ts';
 import { Button } from '../../ui/button.tsx';
 import { Choice } from '../../ui/choice.tsx';
 import { History } from '../../ui/history.tsx';
 import { Empty } from '../../ui/layout.tsx';
 import { MenuButton } from '../../ui/menu.tsx';
-import { Outcome } from '../../ui/notice.tsx';
+import { ReportNotice } from '../../ui/notice.tsx';
 import { SearchBox } from '../../ui/search-box.tsx';
 import { CallDetails } from './call-details.tsx';
 import { CallRow } from './call-row.tsx';
-import { statusWatch } from './call-words.ts';
+import { statusChangeDetector } from './call-status.ts';
 import { EVERYTHING, ExportMenu } from './export-menu.tsx';
 
 const outcomes: [CallFilter | null, string][] = [
@@ -49,10 +49,10 @@ export function ActivityTab({
   const narrow = (part: Partial<CallSelection>) =>
     useSearches.setState({ [serverId]: { ...typed, ...part } });
   const { status, changesOnly } = typed;
-  const query = useSettled(typed.query.trim());
+  const query = useDebounced(typed.query.trim());
   const narrowed = query !== '' || status !== null || changesOnly;
   const exporting = useAction();
-  const isNewStatus = useMemo(() => statusWatch(), []);
+  const isNewStatus = useMemo(() => statusChangeDetector(), []);
 
   const source: ListSource<CallView> = {
     queryKey: ['calls', serverId, query, status, changesOnly],
@@ -98,7 +98,7 @@ export function ActivityTab({
         />
         <ExportMenu selection={{ ...typed, serverId }} action={exporting} />
       </div>
-      <Outcome report={exporting.report} onDismiss={exporting.dismiss} />
+      <ReportNotice report={exporting.report} onDismiss={exporting.dismiss} />
       <History
         label="Calls"
         list={calls}

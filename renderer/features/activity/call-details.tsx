@@ -6,14 +6,14 @@ import { formatDuration } from '../../ui/format.ts';
 import { Facts } from '../../ui/layout.tsx';
 import { Link } from '../../ui/link.tsx';
 import { Sections } from '../../ui/long-text.tsx';
-import { Failure, Outcome } from '../../ui/notice.tsx';
+import { Failure, ReportNotice } from '../../ui/notice.tsx';
 import { Progress } from '../../ui/progress.tsx';
-import { asCode, Revealed } from '../../ui/revealed.tsx';
+import { asCode, SafeText } from '../../ui/safe-text.tsx';
 import { TimeSince } from '../../ui/time.tsx';
-import { useKeeping } from '../recipes/keeping.tsx';
+import { useKeepAsRecipe } from '../recipes/keep-as-recipe.tsx';
 import { CallOutput, Explanation, StopButton } from './call-output.tsx';
 import { useUndo } from './call-undo.tsx';
-import { isLive, runningSince } from './call-words.ts';
+import { isLive, runningSince } from './call-status.ts';
 import { useCall } from './use-call.ts';
 
 const approvers = { owner: 'You, here', client: 'Left to the assistant’s own prompt' };
@@ -28,7 +28,7 @@ function TaskLink({ task }: { task: string }) {
   if (error !== null) return `${task}, no longer in the history`;
   return (
     <Link to={{ page: 'tasks', task }}>
-      <Revealed text={data?.task.goal ?? task} />
+      <SafeText text={data?.task.goal ?? task} />
     </Link>
   );
 }
@@ -36,7 +36,7 @@ function TaskLink({ task }: { task: string }) {
 export function CallDetails({ call }: { call: CallView }) {
   const { data: detail, error } = useCall(call.job);
   const stop = useAction();
-  const keeping = useKeeping({ job: call.job });
+  const keepAsRecipe = useKeepAsRecipe({ job: call.job });
   const live = isLive(call);
   const undo = useUndo(live ? null : call.change);
   const took = call.endedAt === null ? null : formatDuration(call.endedAt - runningSince(call));
@@ -44,23 +44,23 @@ export function CallDetails({ call }: { call: CallView }) {
     <section className="details stack" aria-label="Call">
       <header className="row wrap">
         <h2 className="grow">
-          <Revealed text={titleOf(call)} /> <span className="hint">{call.job}</span>
+          <SafeText text={titleOf(call)} /> <span className="hint">{call.job}</span>
         </h2>
         {live ? (
           <StopButton job={call.job} action={stop} />
         ) : (
-          detail?.canKeep && !call.lockedOut && keeping.button
+          detail?.canKeep && !call.lockedOut && keepAsRecipe.button
         )}
         {undo.button}
       </header>
       {undo.outcome}
-      <Outcome report={stop.report} />
-      {keeping.outcome}
+      <ReportNotice report={stop.report} />
+      {keepAsRecipe.outcome}
       <Explanation call={call} />
       <Facts
         facts={{
-          'Asked by': <Revealed text={call.client} />,
-          'Its reason': call.reason && <Revealed text={call.reason} />,
+          'Asked by': <SafeText text={call.client} />,
+          'Its reason': call.reason && <SafeText text={call.reason} />,
           Task: call.task && <TaskLink task={call.task} />,
           Duration: live ? <TimeSince since={runningSince(call)} /> : took,
           'Exit code': call.exitCode,

@@ -4,11 +4,11 @@ import type { CallView } from '../../../main/contract/views.ts';
 import { useAction } from '../../state/use-action.ts';
 import type { Tint } from '../../ui/layout.tsx';
 import { Sections } from '../../ui/long-text.tsx';
-import { Failure, Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { Failure, ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 import { CallOutput, Explanation, StopButton } from './call-output.tsx';
 import { CallRow } from './call-row.tsx';
-import { isLive } from './call-words.ts';
+import { isLive } from './call-status.ts';
 import { useCall } from './use-call.ts';
 
 function Body({ call }: { call: CallView }) {
@@ -18,7 +18,7 @@ function Body({ call }: { call: CallView }) {
     <div className="stack call-entry-body">
       {call.reason && (
         <p>
-          <Revealed text={call.reason} />
+          <SafeText text={call.reason} />
         </p>
       )}
       <Explanation call={call} />
@@ -26,7 +26,7 @@ function Body({ call }: { call: CallView }) {
       {detail && <Sections sections={detail.sections} />}
       {detail && <CallOutput detail={detail} followEnd={isLive(call)} />}
       {isLive(call) && <StopButton job={call.job} action={stop} />}
-      <Outcome report={stop.report} />
+      <ReportNotice report={stop.report} />
     </div>
   );
 }

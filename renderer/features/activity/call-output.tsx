@@ -4,11 +4,11 @@ import type { CallDetail, CallView } from '../../../main/contract/views.ts';
 import { ask } from '../../state/engine.ts';
 import type { Action } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { More } from '../../ui/layout.tsx';
+import { Collapsible } from '../../ui/layout.tsx';
 import { LongText } from '../../ui/long-text.tsx';
 import { Notice } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
-import { isOwners } from './call-words.ts';
+import { SafeText } from '../../ui/safe-text.tsx';
+import { isOwnerCall } from './call-status.ts';
 
 export function Explanation({ call }: { call: CallView }) {
   const explanation = explanationOf(call);
@@ -16,7 +16,7 @@ export function Explanation({ call }: { call: CallView }) {
   if (explanation === null) return null;
   return (
     <Notice tone={tint === 'bad' || tint === 'warning' ? 'warning' : 'info'}>
-      <Revealed text={explanation} />
+      <SafeText text={explanation} />
     </Notice>
   );
 }
@@ -32,9 +32,9 @@ export function CallOutput({
     <>
       {output && <LongText label="Output" kind="text" text={output} followEnd={followEnd} />}
       {note && note !== call.forOwner && (
-        <More label={isOwners(call) ? 'Technical report' : 'What the assistant was told'}>
+        <Collapsible label={isOwnerCall(call) ? 'Technical report' : 'What the assistant was told'}>
           <LongText label="Result" kind="text" text={note} />
-        </More>
+        </Collapsible>
       )}
     </>
   );
@@ -43,7 +43,7 @@ export function CallOutput({
 export function StopButton({ job, action }: { job: string; action: Action }) {
   return (
     <Button
-      look="danger"
+      variant="danger"
       icon={Square}
       isPending={action.pending}
       onPress={() => action.runAndReport(() => ask('stopJob', { job }))}

@@ -2,8 +2,8 @@ import { outcomeOf, summaryOf, verbOf } from '../../../main/contract/call-words.
 import type { CallView } from '../../../main/contract/views.ts';
 import { formatDuration, formatMoment } from '../../ui/format.ts';
 import { Badge, type Tint } from '../../ui/layout.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
-import { runningSince } from './call-words.ts';
+import { SafeText } from '../../ui/safe-text.tsx';
+import { runningSince } from './call-status.ts';
 
 interface Props {
   call: CallView;
@@ -19,13 +19,13 @@ export function CallRow({ call, context, outcome: [tint, outcome] = outcomeOf(ca
     <>
       <span className="two-lines">
         <span>
-          {verb !== null && <Revealed text={`${verb} `} />}
+          {verb !== null && <SafeText text={`${verb} `} />}
           <code>
-            <Revealed text={summaryOf(call)} />
+            <SafeText text={summaryOf(call)} />
           </code>
         </span>
         <small>
-          <Revealed text={context} /> · {formatMoment(call.startedAt)}
+          <SafeText text={context} /> · {formatMoment(call.startedAt)}
           {took !== null && ` · ${formatDuration(took)}`}
         </small>
       </span>

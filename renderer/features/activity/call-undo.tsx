@@ -4,10 +4,10 @@ import { ask } from '../../state/engine.ts';
 import { useRequest } from '../../state/queries.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Confirm } from '../../ui/confirm.tsx';
-import { Outcome } from '../../ui/notice.tsx';
-import { asCode } from '../../ui/revealed.tsx';
+import { ReportNotice } from '../../ui/notice.tsx';
+import { asCode } from '../../ui/safe-text.tsx';
 import { changeStates } from '../files/change-states.ts';
-import { SteadyButton } from '../waiting/steady-button.tsx';
+import { ClickGuardButton } from '../../ui/click-guard-button.tsx';
 
 /** Undo on a call's change: the button, what came of it, and the change's state. Null is a call without one. */
 export function useUndo(change: string | null) {
@@ -23,13 +23,13 @@ export function useUndo(change: string | null) {
   return {
     state: changeStates[data.state][1],
     button: data.canUndo && (
-      <SteadyButton
+      <ClickGuardButton
         icon={Undo2}
         isPending={action.pending}
         onPress={() => (data.undoCommand === null ? undo() : setAsking(true))}
       >
         Undo
-      </SteadyButton>
+      </ClickGuardButton>
     ),
     outcome: (
       <>
@@ -45,7 +45,7 @@ export function useUndo(change: string | null) {
             everything, or removes more.
           </Confirm>
         )}
-        <Outcome report={action.report} onDismiss={action.dismiss} />
+        <ReportNotice report={action.report} onDismiss={action.dismiss} />
       </>
     ),
   };

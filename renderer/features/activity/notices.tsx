@@ -6,10 +6,10 @@ import { ask } from '../../state/engine.ts';
 import { useRequest } from '../../state/queries.ts';
 import { useAction } from '../../state/use-action.ts';
 import { formatMoment } from '../../ui/format.ts';
-import { Notice, Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { Notice, ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 
-const MOST_NAMES = 3;
+const MAX_NAMES = 3;
 
 /** What was dismissed: the time limits that ended up to this time, and the lock-outs of these jobs. */
 const useDismissed = create<{ timeLimitsUpTo: number; lockOuts: string[] }>(() => ({
@@ -23,7 +23,7 @@ function TimeLimitNotice({ servers }: { servers: ServerView[] }) {
   if (ended.length === 0) return null;
   const last = Math.max(...ended.map(({ timeRanOutAt }) => timeRanOutAt ?? 0));
   const names =
-    ended.length > MOST_NAMES ? counted(ended.length, 'server') : ended.map(({ name }) => name).join(', ');
+    ended.length > MAX_NAMES ? counted(ended.length, 'server') : ended.map(({ name }) => name).join(', ');
   return (
     <Notice tone="info" onDismiss={() => useDismissed.setState({ timeLimitsUpTo: last })}>
       <strong>The time limit ended for {names}</strong> ({formatMoment(last)}). The assistant is no longer let
@@ -37,7 +37,7 @@ function LockOut({ call }: { call: CallView }) {
     <small className="one-line">
       On {call.serverName}, {formatMoment(call.startedAt)}: {verbOf(call)}{' '}
       <code>
-        <Revealed text={summaryOf(call)} />
+        <SafeText text={summaryOf(call)} />
       </code>
     </small>
   );
@@ -49,7 +49,7 @@ function LockOutNotice() {
   const dismissed = useDismissed(({ lockOuts }) => lockOuts);
   const action = useAction();
   const calls = (data ?? []).filter(({ job }) => !dismissed.includes(job));
-  if (calls.length === 0) return <Outcome report={action.report} onDismiss={action.dismiss} />;
+  if (calls.length === 0) return <ReportNotice report={action.report} onDismiss={action.dismiss} />;
   function dismiss(): void {
     useDismissed.setState({ lockOuts: [...dismissed, ...calls.map(({ job }) => job)] });
     action.run(() => Promise.all(calls.map(({ job }) => ask('dismissLockOut', { job }))));
@@ -65,10 +65,10 @@ function LockOutNotice() {
           </strong>{' '}
           A fresh login failed afterwards, so the server went back by itself.
         </p>
-        {calls.slice(-MOST_NAMES).map((call) => (
+        {calls.slice(-MAX_NAMES).map((call) => (
           <LockOut key={call.job} call={call} />
         ))}
-        {calls.length > MOST_NAMES && <small>Activity has the others.</small>}
+        {calls.length > MAX_NAMES && <small>Activity has the others.</small>}
       </div>
     </Notice>
   );

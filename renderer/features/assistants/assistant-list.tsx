@@ -1,9 +1,9 @@
 import { useCallback, useEffect } from 'react';
 import type { AppState } from '../../../main/contract/views.ts';
 import { useRequest } from '../../state/queries.ts';
-import { More } from '../../ui/layout.tsx';
+import { Collapsible } from '../../ui/layout.tsx';
 import { Failure } from '../../ui/notice.tsx';
-import { ConnectLine } from '../guide/connect-line.tsx';
+import { CopyableCommand } from '../guide/copyable-command.tsx';
 import { AssistantRow } from './assistant-row.tsx';
 
 /** The known assistants, each with its set-up, and the ways to do it by hand. */
@@ -32,14 +32,14 @@ export function AssistantList({ state }: { state: AppState }) {
         </ul>
       )}
       <p className="hint">Or set Claude Code up from a terminal:</p>
-      <ConnectLine command={state.connectCommand} />
+      <CopyableCommand command={state.connectCommand} />
       {data && (
-        <More label="Another assistant">
+        <Collapsible label="Another assistant">
           <p className="hint">
             Any assistant that speaks MCP can use Gatehouse. Add this to its MCP settings:
           </p>
-          <ConnectLine command={data.snippet} label="Copy the snippet" />
-        </More>
+          <CopyableCommand command={data.snippet} label="Copy the snippet" />
+        </Collapsible>
       )}
     </>
   );

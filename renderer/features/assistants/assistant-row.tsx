@@ -6,11 +6,11 @@ import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Badge } from '../../ui/layout.tsx';
 import { LongText } from '../../ui/long-text.tsx';
-import { Outcome } from '../../ui/notice.tsx';
+import { ReportNotice } from '../../ui/notice.tsx';
 
 type Proposed = SetUpPreview & { action: SetUpAction };
 
-const WORDS: Record<AssistantView['state'], { status: string; verb: string; action: SetUpAction }> = {
+const LABELS: Record<AssistantView['state'], { status: string; verb: string; action: SetUpAction }> = {
   not_found: { status: 'Not found on this computer', verb: 'Set up', action: 'add' },
   not_set_up: { status: 'Found on this computer', verb: 'Set up', action: 'add' },
   differs: { status: 'Set up for another copy of Gatehouse', verb: 'Update', action: 'add' },
@@ -19,7 +19,7 @@ const WORDS: Record<AssistantView['state'], { status: string; verb: string; acti
 };
 
 /** Brings the whole row into view once the change has its height, with the keyboard on Cancel. */
-function present(cancel: HTMLButtonElement | null): void {
+function revealPreview(cancel: HTMLButtonElement | null): void {
   cancel?.focus({ preventScroll: true });
   requestAnimationFrame(() => cancel?.closest('li')?.scrollIntoView({ block: 'nearest' }));
 }
@@ -46,10 +46,10 @@ function Preview({
         {adding && `This approves nothing: ${name} gets in only where you turn the switch on.`}
       </p>
       <div className="row end">
-        <Button ref={present} onPress={() => onAnswer(false)}>
+        <Button ref={revealPreview} onPress={() => onAnswer(false)}>
           Cancel
         </Button>
-        <Button look={adding ? 'primary' : 'danger'} onPress={() => onAnswer(true)}>
+        <Button variant={adding ? 'primary' : 'danger'} onPress={() => onAnswer(true)}>
           Make this change
         </Button>
       </div>
@@ -65,7 +65,7 @@ interface Props {
 
 export function AssistantRow({ assistant, isConnected, onChanged }: Props) {
   const { id, name, state, problem, file, canUndo } = assistant;
-  const { status, verb, action } = WORDS[state];
+  const { status, verb, action } = LABELS[state];
   const work = useAction();
   const [proposed, setProposed] = useState<Proposed | null>(null);
   const opener = useRef<HTMLButtonElement>(null);
@@ -113,7 +113,7 @@ export function AssistantRow({ assistant, isConnected, onChanged }: Props) {
         </div>
         {canUndo && (
           <Button
-            look="quiet"
+            variant="quiet"
             icon={Undo2}
             aria-label={`Undo the change to ${name}`}
             onPress={() => {
@@ -126,7 +126,7 @@ export function AssistantRow({ assistant, isConnected, onChanged }: Props) {
         )}
         <Button
           ref={opener}
-          look={state === 'set_up' || state === 'not_found' ? 'quiet' : 'plain'}
+          variant={state === 'set_up' || state === 'not_found' ? 'quiet' : 'plain'}
           aria-label={`${verb} ${name}`}
           aria-expanded={proposed !== null}
           isPending={work.pending}
@@ -145,7 +145,7 @@ export function AssistantRow({ assistant, isConnected, onChanged }: Props) {
           }}
         />
       )}
-      <Outcome report={work.report} onDismiss={work.dismiss} />
+      <ReportNotice report={work.report} onDismiss={work.dismiss} />
     </li>
   );
 }

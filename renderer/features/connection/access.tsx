@@ -7,7 +7,7 @@ import { change } from '../../state/engine.ts';
 import type { ServerProps } from '../../state/navigation.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Choice } from '../../ui/choice.tsx';
-import { Outcome } from '../../ui/notice.tsx';
+import { ReportNotice } from '../../ui/notice.tsx';
 
 const explanations: Record<Level, string> = {
   look_only: 'It can read files and run commands that only look. Everything else is refused.',
@@ -24,7 +24,7 @@ const limitName = (minutes: number) =>
 export function Access({ state, server }: ServerProps) {
   const id = useId();
   const action = useAction();
-  const [shown, expect] = useOptimistic(server, (before, part: Partial<ServerView>) => ({
+  const [shown, setOptimistic] = useOptimistic(server, (before, part: Partial<ServerView>) => ({
     ...before,
     ...part,
   }));
@@ -34,7 +34,7 @@ export function Access({ state, server }: ServerProps) {
   function set(part: Partial<ServerView>, request: Promise<unknown>): void {
     action.run(() => request);
     startTransition(async () => {
-      expect(part);
+      setOptimistic(part);
       await Promise.allSettled([request]);
     });
   }
@@ -96,7 +96,7 @@ export function Access({ state, server }: ServerProps) {
       </div>
       {action.report && (
         <div>
-          <Outcome report={action.report} />
+          <ReportNotice report={action.report} />
         </div>
       )}
     </section>

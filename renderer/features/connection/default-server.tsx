@@ -3,7 +3,7 @@ import { change } from '../../state/engine.ts';
 import type { ServerProps } from '../../state/navigation.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { Outcome } from '../../ui/notice.tsx';
+import { ReportNotice } from '../../ui/notice.tsx';
 
 export function DefaultServer({ state, server }: ServerProps) {
   const action = useAction();
@@ -21,7 +21,7 @@ export function DefaultServer({ state, server }: ServerProps) {
             {isDefault ? 'Clear default' : 'Make default'}
           </Button>
         </div>
-        <Outcome report={action.report} />
+        <ReportNotice report={action.report} />
       </div>
     </section>
   );

@@ -1,12 +1,12 @@
 import { Cable, Pencil } from 'lucide-react';
 import type { ConnectionState, ServerView } from '../../../main/contract/views.ts';
 import { testConnection, useConnectionTest } from '../../state/connection-test.ts';
-import { hopsOf } from '../../state/jump-hosts.ts';
+import { jumpHostsOf } from '../../state/jump-hosts.ts';
 import { navigate, type ServerProps } from '../../state/navigation.ts';
 import { Button } from '../../ui/button.tsx';
 import { Badge, Dot, Facts, type Tint } from '../../ui/layout.tsx';
 import { Failure, Notice } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 import { TestResult } from './test-result.tsx';
 
 const states: Record<ConnectionState['state'], [Tint, string]> = {
@@ -16,31 +16,31 @@ const states: Record<ConnectionState['state'], [Tint, string]> = {
   failed: ['bad', 'Could not connect'],
 };
 
-function standingOf({ connection: { state }, hostKeyQuestion }: ServerView, tested: boolean): [Tint, string] {
+function statusOf({ connection: { state }, hostKeyQuestion }: ServerView, tested: boolean): [Tint, string] {
   if (hostKeyQuestion) return ['warning', 'Its key needs a check'];
   return state === 'idle' && tested ? ['good', 'The test succeeded'] : states[state];
 }
 
-function howItLogsIn({ login, keyFile, held }: ServerView, hasKeychain: boolean): string {
-  const holding = (secret: string) =>
+function describeLogin({ login, keyFile, held }: ServerView, hasKeychain: boolean): string {
+  const describeStorage = (secret: string) =>
     hasKeychain ? `Logs in with the stored ${secret}` : `Remembers the ${secret} until Gatehouse quits`;
   switch (login) {
     case 'password':
-      return held.password ? holding('password') : 'No password is stored';
+      return held.password ? describeStorage('password') : 'No password is stored';
     case 'key':
       return keyFile ? `Logs in with the key ${keyFile}` : 'No key file is chosen';
     case 'pasted_key':
-      return held.pastedKey ? holding('key') : 'No key is stored';
+      return held.pastedKey ? describeStorage('key') : 'No key is stored';
     case 'agent':
       return `Logs in with the SSH agent${keyFile && `, ${keyFile} first`}`;
   }
 }
 
-function Particulars({ state, server }: ServerProps) {
+function ServerDetails({ state, server }: ServerProps) {
   const { description, tags, proxyCommand, oldAlgorithms } = server;
-  const hops = hopsOf(server, state.servers).map(({ name }) => name);
+  const hops = jumpHostsOf(server, state.servers).map(({ name }) => name);
   const facts = {
-    Description: description ? <Revealed text={description} /> : null,
+    Description: description ? <SafeText text={description} /> : null,
     Tags:
       tags.length > 0 ? (
         <span className="row wrap">
@@ -52,7 +52,7 @@ function Particulars({ state, server }: ServerProps) {
     Through: hops.toReversed().join(', then ') || null,
     'Proxy command': proxyCommand ? (
       <code>
-        <Revealed text={proxyCommand} />
+        <SafeText text={proxyCommand} />
       </code>
     ) : null,
     Algorithms: oldAlgorithms ? 'Old ones are allowed' : null,
@@ -61,7 +61,7 @@ function Particulars({ state, server }: ServerProps) {
 }
 
 /** The last test, for as long as the connection does not contradict it. */
-function LastOutcome({ state, server }: ServerProps) {
+function LastTestResult({ state, server }: ServerProps) {
   const { id, connection } = server;
   const test = useConnectionTest(id);
   if (test === 'testing') return null;
@@ -71,7 +71,7 @@ function LastOutcome({ state, server }: ServerProps) {
   return test && !outdated && <TestResult report={test} state={state} server={server} />;
 }
 
-function AfterRefusal({ server: { id, user, login, connection } }: { server: ServerView }) {
+function LoginRefusedHint({ server: { id, user, login, connection } }: { server: ServerView }) {
   // A credential that is missing has a next step of its own.
   if (connection.state !== 'failed' || connection.code === 'credentials_missing') return null;
   return (
@@ -89,15 +89,15 @@ function AfterRefusal({ server: { id, user, login, connection } }: { server: Ser
 
 export function Login({ state, server }: ServerProps) {
   const test = useConnectionTest(server.id);
-  const [tint, words] = standingOf(server, test !== 'testing' && test?.ok === true);
+  const [tint, label] = statusOf(server, test !== 'testing' && test?.ok === true);
   return (
     <section className="box">
       <div className="stack">
         <div className="row wrap">
           <Dot tint={tint} />
           <span className="two-lines">
-            <strong>{words}</strong>
-            <small>{howItLogsIn(server, state.keychainProblem === null)}</small>
+            <strong>{label}</strong>
+            <small>{describeLogin(server, state.keychainProblem === null)}</small>
           </span>
           <Button icon={Cable} isPending={test === 'testing'} onPress={() => void testConnection(server.id)}>
             Test connection
@@ -106,12 +106,12 @@ export function Login({ state, server }: ServerProps) {
             Edit
           </Button>
         </div>
-        {!server.hostKeyQuestion && <LastOutcome state={state} server={server} />}
+        {!server.hostKeyQuestion && <LastTestResult state={state} server={server} />}
         {test !== 'testing' && test?.failed === 'login' && test.failedAt === null && (
-          <AfterRefusal server={server} />
+          <LoginRefusedHint server={server} />
         )}
       </div>
-      <Particulars state={state} server={server} />
+      <ServerDetails state={state} server={server} />
     </section>
   );
 }

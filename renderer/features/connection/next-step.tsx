@@ -1,11 +1,11 @@
 import { isThisComputer } from '../../../main/contract/settings.ts';
 import { useConnectionTest } from '../../state/connection-test.ts';
-import { hopsOf } from '../../state/jump-hosts.ts';
+import { jumpHostsOf } from '../../state/jump-hosts.ts';
 import type { ServerProps } from '../../state/navigation.ts';
 import { useRequest } from '../../state/queries.ts';
 import { nameInSentence } from '../../ui/format.ts';
 import { Notice } from '../../ui/notice.tsx';
-import { isOwners } from '../activity/call-words.ts';
+import { isOwnerCall } from '../activity/call-status.ts';
 
 function missingDetail({ address, user, login, keyFile, held }: ServerProps['server']): string | null {
   if (!address) return 'address';
@@ -17,7 +17,7 @@ function missingDetail({ address, user, login, keyFile, held }: ServerProps['ser
 
 function firstUseStep({ state, server }: ServerProps, reached: boolean): string {
   if (server.hostKeyQuestion) return "check the server's key, on the right.";
-  const hop = hopsOf(server, state.servers).find(({ hostKeyQuestion }) => hostKeyQuestion);
+  const hop = jumpHostsOf(server, state.servers).find(({ hostKeyQuestion }) => hostKeyQuestion);
   if (hop) return `check the key of ${hop.name}, on the right.`;
   if (server.connection.state === 'failed') return 'put right what is reported below, then test again.';
   if (!reached) return 'test the connection.';
@@ -26,7 +26,7 @@ function firstUseStep({ state, server }: ServerProps, reached: boolean): string 
   return `ask the assistant for something, such as “What is using the disk space on ${nameInSentence(server)}?”`;
 }
 
-/** Names what the login lacks, and leads the way until an assistant has worked on this server. */
+/** Names what the login lacks, and names the next step until an assistant has worked on this server. */
 export function NextStep({ state, server }: ServerProps) {
   const serverId = server.id;
   const test = useConnectionTest(serverId);
@@ -41,7 +41,7 @@ export function NextStep({ state, server }: ServerProps) {
     );
   }
   const used = calls?.some(
-    (call) => call.serverId === serverId && call.status !== 'refused' && !isOwners(call),
+    (call) => call.serverId === serverId && call.status !== 'refused' && !isOwnerCall(call),
   );
   // A refused login has its next step beside the test's result.
   const wasRefused = test !== 'testing' && test?.failed === 'login' && test.failedAt === null;

@@ -5,7 +5,7 @@ import { change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Confirm } from '../../ui/confirm.tsx';
-import { Outcome } from '../../ui/notice.tsx';
+import { ReportNotice } from '../../ui/notice.tsx';
 
 export function RemoveServer({ server }: { server: ServerView }) {
   const [asking, setAsking] = useState(false);
@@ -24,11 +24,11 @@ export function RemoveServer({ server }: { server: ServerView }) {
           changes can no longer be undone from here. Its history stays, under Settings.
         </Confirm>
       ) : (
-        <Button look="quiet" icon={Trash2} isPending={action.pending} onPress={() => setAsking(true)}>
+        <Button variant="quiet" icon={Trash2} isPending={action.pending} onPress={() => setAsking(true)}>
           Remove server
         </Button>
       )}
-      <Outcome report={action.report} />
+      <ReportNotice report={action.report} />
     </div>
   );
 }

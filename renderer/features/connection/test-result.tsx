@@ -4,8 +4,8 @@ import type { ServerView } from '../../../main/contract/views.ts';
 import { showServer, type ServerProps } from '../../state/navigation.ts';
 import { Button } from '../../ui/button.tsx';
 import { Facts } from '../../ui/layout.tsx';
-import { Notice, Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { Notice, ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 
 const stepNames: Record<LoginStep, string> = {
   name: 'Name',
@@ -46,7 +46,7 @@ function Steps({ report, dialled }: { report: TestReport; dialled: boolean }) {
   );
 }
 
-const reported = (text: string) => (text ? <Revealed text={text} /> : null);
+const reported = (text: string) => (text ? <SafeText text={text} /> : null);
 
 /** A missing password or key fails the login before anything is dialled, so no earlier step has passed. */
 const wasDialled = ({ connection }: ServerView) =>
@@ -70,10 +70,10 @@ export function TestResult({ report, state, server }: ServerProps & { report: Te
       )}
       {hop ? (
         <Notice tone="bad" action={<Button onPress={() => showServer(hop.id)}>Go there</Button>}>
-          <strong>It failed at the jump host {hop.name}.</strong> <Revealed text={message} />
+          <strong>It failed at the jump host {hop.name}.</strong> <SafeText text={message} />
         </Notice>
       ) : (
-        <Outcome report={report} />
+        <ReportNotice report={report} />
       )}
       {found && (
         <Facts

@@ -12,8 +12,8 @@ import { Choice } from '../../ui/choice.tsx';
 import { Confirm } from '../../ui/confirm.tsx';
 import { Form } from '../../ui/form.tsx';
 import { Loading } from '../../ui/layout.tsx';
-import { Failure, Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { Failure, ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 import { PathContents } from './path-contents.tsx';
 import { childOf, localNameOf, nameOf, parentOf } from './remote-path.ts';
 import { Transfers } from './transfers.tsx';
@@ -92,7 +92,7 @@ export function Browser({ state, server }: ServerProps) {
     <section className="browser" aria-label="Browser">
       <div className="bar row wrap">
         <Button
-          look="quiet"
+          variant="quiet"
           icon={ArrowUp}
           aria-label="Parent folder"
           isDisabled={path === '/'}
@@ -100,7 +100,7 @@ export function Browser({ state, server }: ServerProps) {
         />
         <PathBox asked={location.path} path={path} onGo={go} />
         <Button
-          look="quiet"
+          variant="quiet"
           icon={RotateCw}
           aria-label="Refresh"
           isPending={isFetching}
@@ -142,10 +142,10 @@ export function Browser({ state, server }: ServerProps) {
             if (yes) transfer.runAndReport(() => ask('upload', replacing));
           }}
         >
-          <Revealed text={replacing.path} /> already exists. Replace it? You can undo this.
+          <SafeText text={replacing.path} /> already exists. Replace it? You can undo this.
         </Confirm>
       )}
-      <Outcome report={transfer.report} onDismiss={transfer.dismiss} />
+      <ReportNotice report={transfer.report} onDismiss={transfer.dismiss} />
       {data && <PathContents view={data} onOpen={go} />}
       {isFetching && !data && <Loading>Asking the server…</Loading>}
       {!isFetching && error !== null && <Failure message={error} onRetry={() => go(path)} />}

@@ -8,7 +8,7 @@ import { History } from '../../ui/history.tsx';
 import { Badge, Empty, type Tint } from '../../ui/layout.tsx';
 import { Sections } from '../../ui/long-text.tsx';
 import { Notice } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 import { useUndo } from '../activity/call-undo.tsx';
 import { changeStates } from './change-states.ts';
 
@@ -18,10 +18,10 @@ function ChangeRow({ change }: { change: ChangeView }) {
     <>
       <span className="two-lines">
         <span>
-          <Revealed text={change.title} />
+          <SafeText text={change.title} />
         </span>
         <small>
-          <Revealed text={change.client} /> · {formatMoment(change.at)}
+          <SafeText text={change.client} /> · {formatMoment(change.at)}
         </small>
       </span>
       <Badge tint={tint}>{words}</Badge>
@@ -36,11 +36,11 @@ function ChangeDetails({ change }: { change: ChangeView }) {
       <header className="row">
         <div className="grow">
           <h2>
-            <Revealed text={change.title} />
+            <SafeText text={change.title} />
           </h2>
           {change.reason && (
             <p className="hint">
-              <Revealed text={change.reason} />
+              <SafeText text={change.reason} />
             </p>
           )}
         </div>

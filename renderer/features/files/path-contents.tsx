@@ -7,7 +7,7 @@ import { Empty } from '../../ui/layout.tsx';
 import { LongText } from '../../ui/long-text.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { PickList } from '../../ui/pick-list.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 import { childOf } from './remote-path.ts';
 
 const icons = { file: File, folder: Folder, link: Link, other: FileQuestion };
@@ -21,11 +21,11 @@ function EntryRow({ entry }: { entry: FileEntry }) {
     <>
       <Icon className={`entry-icon ${entry.kind}`} />
       <span className="grow one-line">
-        <Revealed text={entry.target === null ? entry.name : `${entry.name} → ${entry.target}`} />
+        <SafeText text={entry.target === null ? entry.name : `${entry.name} → ${entry.target}`} />
       </span>
       <small className="entry-size">{entry.kind === 'file' && sizeInWords(entry.size)}</small>
       <small className="entry-owner one-line">
-        {entry.mode} <Revealed text={entry.owner} />
+        {entry.mode} <SafeText text={entry.owner} />
       </small>
       <small className="entry-time">{formatMoment(entry.mtimeMs)}</small>
     </>
@@ -84,7 +84,7 @@ export function PathContents({ view, onOpen }: { view: PathView; onOpen: (path: 
   if (view.text === null) {
     return (
       <Empty icon={File} title="This is not a text file. Download it to open it.">
-        <Revealed text={about} />
+        <SafeText text={about} />
       </Empty>
     );
   }

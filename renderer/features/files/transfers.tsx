@@ -4,9 +4,9 @@ import { ask, useEngineEvent } from '../../state/engine.ts';
 import type { ServerProps } from '../../state/navigation.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { Outcome } from '../../ui/notice.tsx';
+import { ReportNotice } from '../../ui/notice.tsx';
 import { Progress } from '../../ui/progress.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 
 function Transfer({ call }: { call: CallView }) {
   const { job } = call;
@@ -21,9 +21,9 @@ function Transfer({ call }: { call: CallView }) {
   return (
     <div className="bar row">
       <code className="grow one-line">
-        <Revealed text={call.summary} />
+        <SafeText text={call.summary} />
       </code>
-      {cancel.report?.ok === false && <Outcome report={cancel.report} />}
+      {cancel.report?.ok === false && <ReportNotice report={cancel.report} />}
       <Progress {...progress} />
       <Button isPending={cancel.pending} onPress={() => cancel.runAndReport(() => ask('stopJob', { job }))}>
         Cancel

@@ -7,7 +7,7 @@ import { Button } from '../../ui/button.tsx';
 import { nameInSentence } from '../../ui/format.ts';
 import { Page } from '../../ui/layout.tsx';
 import { AssistantList } from '../assistants/assistant-list.tsx';
-import { Assistants } from './assistants.tsx';
+import { ConnectedAssistants } from './connected-assistants.tsx';
 
 function Step({ title, done, children }: { title: string; done: boolean; children: ReactNode }) {
   return (
@@ -37,7 +37,11 @@ export function GuidePage({ state }: { state: AppState }) {
           <Step title="Tell Gatehouse about a server" done={server !== undefined}>
             <p className="hint">You enter how to log in. The assistant never sees it.</p>
             <div className="row wrap">
-              <Button look="primary" icon={Plus} onPress={() => navigate({ page: 'form', serverId: null })}>
+              <Button
+                variant="primary"
+                icon={Plus}
+                onPress={() => navigate({ page: 'form', serverId: null })}
+              >
                 Add server
               </Button>
               <Button icon={FileInput} onPress={() => navigate({ page: 'import' })}>
@@ -54,7 +58,7 @@ export function GuidePage({ state }: { state: AppState }) {
         )}
         <Step title="Choose your assistant" done={clients.length > 0}>
           <p className="hint">Gatehouse adds itself to the assistant's settings. You see the change first.</p>
-          {clients.length > 0 && <Assistants clients={clients} />}
+          {clients.length > 0 && <ConnectedAssistants clients={clients} />}
           <AssistantList state={state} />
         </Step>
         <Step title="Open the door" done={open !== undefined}>

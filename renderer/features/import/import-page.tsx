@@ -8,8 +8,8 @@ import { useRequest } from '../../state/queries.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Empty, Loading, Page } from '../../ui/layout.tsx';
-import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { Failure, Notice, ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 import { ImportRows } from './import-rows.tsx';
 
 type Origin = OwnerParams<'previewImport'>;
@@ -21,14 +21,14 @@ function Preview({ preview, ownConfig }: { preview: ImportPreview; ownConfig: bo
       <p>
         <strong>{counted(rows.length, 'host')}</strong> in{' '}
         <code>
-          <Revealed text={file} />
+          <SafeText text={file} />
         </code>
       </p>
       {notes.length > 0 && (
         <Notice tone="warning">
           {notes.map((note, index) => (
             <p key={index}>
-              <Revealed text={note} />
+              <SafeText text={note} />
             </p>
           ))}
         </Notice>
@@ -65,7 +65,7 @@ export function ImportPage() {
         <Button onPress={() => choose('ssh_config')}>Choose another config…</Button>
         <Button onPress={() => choose('list')}>Choose an exported list…</Button>
       </div>
-      <Outcome report={action.report} />
+      <ReportNotice report={action.report} />
       {isFetching && <Loading>Reading the file…</Loading>}
       {!isFetching && error !== null && <Failure message={error} onRetry={() => void refetch()} />}
       {!isFetching && data && <Preview key={data.id} preview={data} ownConfig={origin.file === null} />}

@@ -7,9 +7,9 @@ import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { formatLogin } from '../../ui/format.ts';
 import { Badge } from '../../ui/layout.tsx';
-import { Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
-import { firstChoice, newHopsOf } from './selection.ts';
+import { ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
+import { firstChoice, newJumpHostsOf } from './selection.ts';
 
 interface RowProps {
   row: ImportRow;
@@ -21,7 +21,11 @@ interface RowProps {
 
 function Row({ row: { name, form, via, state, notes }, checked, needed, onChange }: RowProps) {
   const id = useId();
-  const way = [formatLogin(form), via !== null && `through ${via}`, form.keyFile && `key ${form.keyFile}`];
+  const details = [
+    formatLogin(form),
+    via !== null && `through ${via}`,
+    form.keyFile && `key ${form.keyFile}`,
+  ];
   return (
     <li className={`choice import-row ${state}`}>
       <input
@@ -33,22 +37,22 @@ function Row({ row: { name, form, via, state, notes }, checked, needed, onChange
       />
       <div className="grow">
         <label htmlFor={id}>
-          <Revealed text={name} />
+          <SafeText text={name} />
         </label>
         <p className="hint">
-          <Revealed text={way.filter(Boolean).join(' · ')} />
+          <SafeText text={details.filter(Boolean).join(' · ')} />
         </p>
         {form.proxyCommand && (
           <p className="import-command">
             <small>Runs on this computer at each connection</small>
             <code>
-              <Revealed text={form.proxyCommand} />
+              <SafeText text={form.proxyCommand} />
             </code>
           </p>
         )}
         {notes.map((note, index) => (
           <p key={index} className="import-note">
-            <Revealed text={note} />
+            <SafeText text={note} />
           </p>
         ))}
       </div>
@@ -70,7 +74,7 @@ async function importAndShow(preview: number, rows: ImportRow[]): Promise<void> 
 
 export function ImportRows({ preview, ownConfig }: { preview: ImportPreview; ownConfig: boolean }) {
   const { id, rows } = preview;
-  const hops = useMemo(() => newHopsOf(rows), [rows]);
+  const hops = useMemo(() => newJumpHostsOf(rows), [rows]);
   const [chosen, setChosen] = useState(() => firstChoice(rows, ownConfig));
   const action = useAction();
   const needed = new Set([...chosen].flatMap((row) => hops.get(row) ?? []));
@@ -93,21 +97,21 @@ export function ImportRows({ preview, ownConfig }: { preview: ImportPreview; own
           />
         ))}
       </ul>
-      <div className="page-foot stack">
-        <Outcome report={action.report} />
+      <div className="page-footer stack">
+        <ReportNotice report={action.report} />
         {hops.size === 0 ? (
           <p className="hint">There is nothing new to import.</p>
         ) : (
           <div className="row wrap">
             <Button
-              look="primary"
+              variant="primary"
               isDisabled={total === 0}
               isPending={action.pending}
               onPress={() => action.run(() => importAndShow(id, [...chosen]))}
             >
               Import {counted(total, 'server')}
             </Button>
-            <Button look="quiet" onPress={() => setChosen(new Set(total < hops.size ? hops.keys() : []))}>
+            <Button variant="quiet" onPress={() => setChosen(new Set(total < hops.size ? hops.keys() : []))}>
               {total < hops.size ? 'Select all' : 'Select none'}
             </Button>
             <span className="hint">No switch is turned on.</span>

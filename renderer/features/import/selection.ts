@@ -3,7 +3,7 @@ import type { ImportRow } from '../../../main/contract/fleet.ts';
 import { nameKey } from '../../../main/contract/settings.ts';
 
 /** For each new row, the new rows that it is reached through, which are imported along with it. */
-export function newHopsOf(rows: ImportRow[]): Map<ImportRow, ImportRow[]> {
+export function newJumpHostsOf(rows: ImportRow[]): Map<ImportRow, ImportRow[]> {
   const fresh = rows.filter(({ state }) => state === 'new');
   const byName = new Map(fresh.map((row) => [nameKey(row.name), row]));
   const before = ({ via }: ImportRow) => (via === null ? undefined : byName.get(nameKey(via)));
@@ -18,7 +18,7 @@ export function newHopsOf(rows: ImportRow[]): Map<ImportRow, ImportRow[]> {
 
 /** A file from elsewhere gets to run a command on this computer only by the owner's own tick. */
 export function firstChoice(rows: ImportRow[], ownConfig: boolean): Set<ImportRow> {
-  const chosen = [...newHopsOf(rows)].filter(
+  const chosen = [...newJumpHostsOf(rows)].filter(
     ([row, hops]) => !row.gitOnly && (ownConfig || [row, ...hops].every(({ form }) => !form.proxyCommand)),
   );
   return new Set(chosen.map(([row]) => row));

@@ -93,7 +93,7 @@ function parsed({ original, kind }: StepDraft, field: StepField, text: string): 
   return hadOnlyCrlf && !isShellText(field) ? text.replace(/\r?\n/g, '\r\n') : text;
 }
 
-const given = (fields: Record<string, unknown>) =>
+const withoutUndefined = (fields: Record<string, unknown>) =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 
 function stepOf(draft: StepDraft): Record<string, unknown> {
@@ -105,13 +105,13 @@ function stepOf(draft: StepDraft): Record<string, unknown> {
     if (field in typed || (main.includes(field) && valueOf(original, field) === undefined))
       (isRetryField(field) ? retry : step)[field] = parsed(draft, field, textOf(draft, field));
   }
-  step.retry = Object.keys(given(retry)).length > 0 ? given(retry) : undefined;
+  step.retry = Object.keys(withoutUndefined(retry)).length > 0 ? withoutUndefined(retry) : undefined;
   if (variables.length > 0) step.env = Object.fromEntries(variables.map(({ name, value }) => [name, value]));
   else if (Object.keys(original.env ?? {}).length > 0) step.env = undefined;
-  return given(step);
+  return withoutUndefined(step);
 }
 
-function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
+function issueMessage(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'invalid_type')
     return issue.expected === 'int' ? 'Enter a whole number.' : 'Enter a number.';
   if (issue.code === 'too_big')
@@ -135,12 +135,12 @@ export function checkDraft(draft: Draft): { request: OwnerParams<'saveRecipe'> |
   const { editing, name, parameters, steps, ...words } = draft;
   const content = {
     ...words,
-    parameters: parameters.map((one) => given({ ...one, key: undefined })),
+    parameters: parameters.map((one) => withoutUndefined({ ...one, key: undefined })),
     steps: steps.map(stepOf),
   };
   const { data, error } = recipeRequests.saveRecipe.safeParse(
     { editing, name, content },
-    { error: plainWords },
+    { error: issueMessage },
   );
   const errors = [
     ...(error?.issues ?? []).map(({ path, message }): [string, string] => [

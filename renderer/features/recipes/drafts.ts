@@ -17,7 +17,7 @@ export const useDrafts = persistedStore(
 export const keyOf = ({ doing, name = '' }: Origin) => `${doing} ${name}`;
 
 /** Null forgets the draft. */
-export function keepDraft(from: Origin, draft: Draft | null): void {
+export function storeDraft(from: Origin, draft: Draft | null): void {
   const others = Object.fromEntries(
     Object.entries(useDrafts.getState()).filter(([key]) => key !== keyOf(from)),
   );
@@ -25,7 +25,7 @@ export function keepDraft(from: Origin, draft: Draft | null): void {
 }
 
 /** No draft outlasts the app, so main asks before it quits while there is one. */
-export function guardDrafts(): void {
+export function reportUnsavedDrafts(): void {
   const tell = () => window.gatehouse.setUnsaved(Object.keys(useDrafts.getState()).length > 0);
   tell();
   useDrafts.subscribe(tell);

@@ -3,7 +3,7 @@ import { Plus, X } from 'lucide-react';
 import { Button } from '../../ui/button.tsx';
 import { Choice } from '../../ui/choice.tsx';
 import { Field } from '../../ui/field.tsx';
-import { Part } from '../../ui/layout.tsx';
+import { PageSection } from '../../ui/layout.tsx';
 import { newKey, type Errors, type ParameterDraft, type StepDraft } from './draft.ts';
 
 interface Props<Item> {
@@ -14,7 +14,7 @@ interface Props<Item> {
 
 export function ParametersEditor({ items, errors, onChange }: Props<ParameterDraft>) {
   return (
-    <Part
+    <PageSection
       title="Parameters"
       about={
         'Values that are asked for at each run. Write "$NAME" in a command, and {{NAME}} in a path or a file.'
@@ -43,7 +43,7 @@ export function ParametersEditor({ items, errors, onChange }: Props<ParameterDra
                     onChange={(text) => set({ description: text || undefined })}
                   >
                     <Button
-                      look="quiet"
+                      variant="quiet"
                       icon={X}
                       aria-label={`Remove parameter ${index + 1}`}
                       onPress={() => onChange(items.toSpliced(index, 1))}
@@ -74,7 +74,7 @@ export function ParametersEditor({ items, errors, onChange }: Props<ParameterDra
       <Button icon={Plus} onPress={() => onChange([...items, { key: newKey(), name: '' }])}>
         Add parameter
       </Button>
-    </Part>
+    </PageSection>
   );
 }
 
@@ -103,7 +103,7 @@ export function VariablesEditor({
             onChange={(value) => onChange(items.with(index, { ...item, value }))}
           >
             <Button
-              look="quiet"
+              variant="quiet"
               icon={X}
               aria-label={`Remove variable ${index + 1}`}
               onPress={() => onChange(items.toSpliced(index, 1))}

@@ -8,22 +8,22 @@ import { Confirm } from '../../ui/confirm.tsx';
 import { Field } from '../../ui/field.tsx';
 import { Form } from '../../ui/form.tsx';
 import { ItemHeading, ItemPage } from '../../ui/item-page.tsx';
-import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
+import { Failure, Notice, ReportNotice } from '../../ui/notice.tsx';
 import { checkDraft, draftOf, type Draft } from './draft.ts';
-import { keepDraft, keyOf, useDrafts, type Origin } from './drafts.ts';
+import { storeDraft, keyOf, useDrafts, type Origin } from './drafts.ts';
 import { ParametersEditor } from './editor-lists.tsx';
-import { useLastSave } from './saving.ts';
+import { useLastSave } from './last-save.ts';
 import { StepsEditor } from './steps-editor.tsx';
 import { useRecipe } from './use-recipe.ts';
 
-interface OvertakenProps {
+interface VersionConflictProps {
   editing: NonNullable<Draft['editing']>;
   stored: RecipeDetail | null;
   onChange: (editing: Draft['editing']) => void;
 }
 
 /** An assistant may change, rename or delete the recipe while the owner edits it. Neither side's work is lost. */
-function Overtaken({ editing, stored, onChange }: OvertakenProps) {
+function VersionConflict({ editing, stored, onChange }: VersionConflictProps) {
   if (!stored) {
     return (
       <Notice tone="warning" action={<Button onPress={() => onChange(null)}>Go on as a new recipe</Button>}>
@@ -46,17 +46,17 @@ function Overtaken({ editing, stored, onChange }: OvertakenProps) {
 
 function Editor({ origin, stored }: { origin: Origin; stored: RecipeDetail | null }) {
   const formId = useId();
-  const kept = useDrafts()[keyOf(origin)]?.draft;
-  const [untouched, setUntouched] = useState(() => draftOf(stored, origin.doing === 'copy'));
-  if (stored && untouched.editing && untouched.editing.version !== stored.recipe.version)
+  const edited = useDrafts()[keyOf(origin)]?.draft;
+  const [initial, setUntouched] = useState(() => draftOf(stored, origin.doing === 'copy'));
+  if (stored && initial.editing && initial.editing.version !== stored.recipe.version)
     setUntouched(draftOf(stored));
   const [tried, setTried] = useState(false);
   const [discarding, setDiscarding] = useState(false);
   const action = useAction();
-  const draft = kept ?? untouched;
+  const draft = edited ?? initial;
   const errors = tried ? checkDraft(draft).errors : {};
   const [firstError] = Object.values(errors);
-  const set = (part: Partial<Draft>) => keepDraft(origin, { ...draft, ...part });
+  const set = (part: Partial<Draft>) => storeDraft(origin, { ...draft, ...part });
   const bind = (field: 'name' | 'description' | 'prerequisites' | 'success_criteria') => ({
     value: draft[field],
     error: errors[field],
@@ -67,23 +67,23 @@ function Editor({ origin, stored }: { origin: Origin; stored: RecipeDetail | nul
 
   function discard(): void {
     navigate(back);
-    keepDraft(origin, null);
+    storeDraft(origin, null);
   }
 
   async function save(): Promise<void> {
     setTried(true);
     const { request } = checkDraft(draft);
     if (!request) return;
-    const here = currentRoute();
+    const route = currentRoute();
     const saved = await ask('saveRecipe', request);
     const newer = useDrafts.getState()[keyOf(origin)]?.draft;
     const { name, version } = saved;
-    keepDraft(origin, null);
+    storeDraft(origin, null);
     // What was typed while the answer was on its way.
     if (newer && newer !== draft)
-      keepDraft({ name, doing: 'edit' }, { ...newer, editing: { name, version } });
+      storeDraft({ name, doing: 'edit' }, { ...newer, editing: { name, version } });
     useLastSave.setState({ saved });
-    if (currentRoute() === here) navigate({ page: 'recipes', name });
+    if (currentRoute() === route) navigate({ page: 'recipes', name });
   }
 
   const footer = (
@@ -100,16 +100,16 @@ function Editor({ origin, stored }: { origin: Origin; stored: RecipeDetail | nul
             {firstError ? (
               <Failure message={`Not saved. ${firstError}`} />
             ) : (
-              <Outcome report={action.report} />
+              <ReportNotice report={action.report} />
             )}
-            {kept && !firstError && !action.report && (
+            {edited && !firstError && !action.report && (
               <span className="hint">Your draft is kept until you quit Gatehouse.</span>
             )}
           </div>
-          <Button look="quiet" isDisabled={!kept} onPress={() => setDiscarding(true)}>
+          <Button variant="quiet" isDisabled={!edited} onPress={() => setDiscarding(true)}>
             Discard
           </Button>
-          <Button look="primary" type="submit" form={formId} isPending={action.pending}>
+          <Button variant="primary" type="submit" form={formId} isPending={action.pending}>
             Save
           </Button>
         </>
@@ -120,7 +120,7 @@ function Editor({ origin, stored }: { origin: Origin; stored: RecipeDetail | nul
     <ItemPage back={back} footer={footer}>
       <ItemHeading title={draft.editing ? `Edit ${draft.editing.name}` : 'New recipe'}>
         {draft.editing && !action.pending && (
-          <Overtaken
+          <VersionConflict
             editing={draft.editing}
             stored={stored}
             onChange={(editing) => {

@@ -1,13 +1,13 @@
 import type { RecipeContent, RecipeParameter, RecipeStep } from '../../../main/contract/recipes.ts';
-import { Badge, Facts, Part } from '../../ui/layout.tsx';
+import { Badge, Facts, PageSection } from '../../ui/layout.tsx';
 import { LongText } from '../../ui/long-text.tsx';
-import { asCode, Revealed } from '../../ui/revealed.tsx';
-import { fieldsOf, fieldWords, kindNames, kindOf, valueOf } from './step-fields.ts';
+import { asCode, SafeText } from '../../ui/safe-text.tsx';
+import { fieldsOf, fieldLabels, kindNames, kindOf, valueOf } from './step-fields.ts';
 
 export function Prose({ text }: { text: string }) {
   return (
     <p className="prose">
-      <Revealed text={text} />
+      <SafeText text={text} />
     </p>
   );
 }
@@ -17,7 +17,7 @@ function Step({ step, number }: { step: RecipeStep; number: number }) {
   const { main, more } = fieldsOf[kind];
   const fields = [...main, ...more].flatMap((field) => {
     const value = valueOf(step, field);
-    return value === undefined ? [] : { ...fieldWords[field], text: String(value) };
+    return value === undefined ? [] : { ...fieldLabels[field], text: String(value) };
   });
   const short = fields.filter(({ rows }) => !rows);
   const variables = Object.entries(step.env ?? {}).map(([name, value]) => `${name}=${value}`);
@@ -47,7 +47,7 @@ function Parameter({ parameter: { name, description, default: usual } }: { param
     <li>
       <strong>{asCode(name)}</strong>
       <span className="hint grow">
-        <Revealed text={description ?? ''} />
+        <SafeText text={description ?? ''} />
       </span>
       <span className="hint">
         {usual === undefined ? 'Must be given' : <>Default: {usual === '' ? 'empty' : asCode(usual)}</>}
@@ -61,30 +61,30 @@ export function RecipeContents({ content }: { content: RecipeContent }) {
   return (
     <>
       {prerequisites && (
-        <Part title="Needs beforehand">
+        <PageSection title="Needs beforehand">
           <Prose text={prerequisites} />
-        </Part>
+        </PageSection>
       )}
       {parameters.length > 0 && (
-        <Part title="Parameters">
+        <PageSection title="Parameters">
           <ul className="box-list">
             {parameters.map((parameter) => (
               <Parameter key={parameter.name} parameter={parameter} />
             ))}
           </ul>
-        </Part>
+        </PageSection>
       )}
-      <Part title="Steps">
+      <PageSection title="Steps">
         <ol className="box" aria-label="Steps">
           {steps.map((step, index) => (
             <Step key={index} step={step} number={index + 1} />
           ))}
         </ol>
-      </Part>
+      </PageSection>
       {success_criteria && (
-        <Part title="How to tell that it worked">
+        <PageSection title="How to tell that it worked">
           <Prose text={success_criteria} />
-        </Part>
+        </PageSection>
       )}
     </>
   );

@@ -6,14 +6,14 @@ import { ask } from '../../state/engine.ts';
 import { navigate } from '../../state/navigation.ts';
 import { useEngineQuery } from '../../state/queries.ts';
 import { useAction } from '../../state/use-action.ts';
-import { useSettled } from '../../state/use-settled.ts';
+import { useDebounced } from '../../state/use-debounced.ts';
 import { Button } from '../../ui/button.tsx';
 import { Badge, Empty, Loading } from '../../ui/layout.tsx';
 import { Link } from '../../ui/link.tsx';
 import { MenuButton } from '../../ui/menu.tsx';
-import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
+import { Failure, Notice, ReportNotice } from '../../ui/notice.tsx';
 import { PickList } from '../../ui/pick-list.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 import { SearchBox } from '../../ui/search-box.tsx';
 import { useDrafts } from './drafts.ts';
 import { exportRecipes, importRecipes } from './recipe-files.ts';
@@ -45,10 +45,10 @@ function Row({ recipe: { name, description, stepCount, uses, updatedAt } }: { re
     <>
       <span className="two-lines">
         <strong>
-          <Revealed text={name} />
+          <SafeText text={name} />
         </strong>
         <small>
-          <Revealed text={description || 'No description'} />
+          <SafeText text={description || 'No description'} />
         </small>
       </span>
       {updatedAt === null && <Badge>Built in</Badge>}
@@ -78,7 +78,7 @@ function Drafts() {
 
 export function RecipeList() {
   const { search, sort, selected } = useListState();
-  const query = useSettled(search.trim());
+  const query = useDebounced(search.trim());
   const files = useAction();
   const { data: recipes, error } = useEngineQuery(
     ['recipes', query, sort],
@@ -91,10 +91,10 @@ export function RecipeList() {
         <h1>Recipes</h1>
         <span className="hint one-line">Work that you or an assistant can run again</span>
         <span className="row heading-actions">
-          <Button look="quiet" icon={FileInput} onPress={() => files.runAndReport(importRecipes)}>
+          <Button variant="quiet" icon={FileInput} onPress={() => files.runAndReport(importRecipes)}>
             Import
           </Button>
-          <Button look="quiet" icon={FileOutput} onPress={() => files.runAndReport(() => exportRecipes())}>
+          <Button variant="quiet" icon={FileOutput} onPress={() => files.runAndReport(() => exportRecipes())}>
             Export yours
           </Button>
         </span>
@@ -112,11 +112,11 @@ export function RecipeList() {
           value={sort}
           onPick={(order) => useListState.setState({ sort: order })}
         />
-        <Button look="primary" icon={Plus} onPress={() => navigate({ page: 'recipes', doing: 'edit' })}>
+        <Button variant="primary" icon={Plus} onPress={() => navigate({ page: 'recipes', doing: 'edit' })}>
           New recipe
         </Button>
       </div>
-      <Outcome report={files.report} onDismiss={files.dismiss} />
+      <ReportNotice report={files.report} onDismiss={files.dismiss} />
       <Drafts />
       {error !== null && <Failure message={error} />}
       {!recipes && error === null && <Loading>Loading…</Loading>}

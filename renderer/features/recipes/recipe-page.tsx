@@ -12,13 +12,13 @@ import { ItemHeading, ItemPage } from '../../ui/item-page.tsx';
 import { Badge } from '../../ui/layout.tsx';
 import { Link } from '../../ui/link.tsx';
 import { MenuButton } from '../../ui/menu.tsx';
-import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
-import { Doubts } from './doubts.tsx';
+import { Failure, Notice, ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
+import { RecipeWarnings } from './recipe-warnings.tsx';
 import { keyOf, useDrafts } from './drafts.ts';
 import { Prose, RecipeContents } from './recipe-contents.tsx';
 import { exportRecipes } from './recipe-files.ts';
-import { useLastSave } from './saving.ts';
+import { useLastSave } from './last-save.ts';
 import { useRecipe } from './use-recipe.ts';
 
 interface VersionsProps {
@@ -28,7 +28,7 @@ interface VersionsProps {
   onPick: (version: number | null) => void;
 }
 
-function Standing({ latest: { recipe, versions }, version, onPick }: VersionsProps) {
+function VersionAndUses({ latest: { recipe, versions }, version, onPick }: VersionsProps) {
   const options = versions.map(({ version: each, at, by }): [number | null, string] => [
     each === recipe.version ? null : each,
     `Version ${each} · ${by} · ${formatMoment(at)}`,
@@ -41,7 +41,7 @@ function Standing({ latest: { recipe, versions }, version, onPick }: VersionsPro
       ) : (
         options[0] && (
           <span>
-            <Revealed text={`${options[0][1]} ·`} />
+            <SafeText text={`${options[0][1]} ·`} />
           </span>
         )
       )}
@@ -50,16 +50,18 @@ function Standing({ latest: { recipe, versions }, version, onPick }: VersionsPro
   );
 }
 
-function Saved({ detail: { recipe, doubts } }: { detail: RecipeDetail }) {
+function SavedNotice({ detail: { recipe, doubts } }: { detail: RecipeDetail }) {
   const { name, version } = recipe;
   const { saved } = useLastSave();
   if (saved?.name !== name || saved.version !== version) return null;
   const notes = saved.notes.filter((note) => !doubts.includes(note));
   const message = [`Saved. This is version ${version}.`, ...notes].join(' ');
-  return <Outcome report={{ ok: true, message }} onDismiss={() => useLastSave.setState({ saved: null })} />;
+  return (
+    <ReportNotice report={{ ok: true, message }} onDismiss={() => useLastSave.setState({ saved: null })} />
+  );
 }
 
-function Deletion({ name }: { name: string }) {
+function DeleteRecipe({ name }: { name: string }) {
   const [asking, setAsking] = useState(false);
   const action = useAction();
   async function remove(): Promise<void> {
@@ -79,11 +81,11 @@ function Deletion({ name }: { name: string }) {
           <strong>Delete this recipe?</strong> Its earlier versions go with it, and it cannot be brought back.
         </Confirm>
       ) : (
-        <Button look="quiet" icon={Trash2} isPending={action.pending} onPress={() => setAsking(true)}>
+        <Button variant="quiet" icon={Trash2} isPending={action.pending} onPress={() => setAsking(true)}>
           Delete recipe
         </Button>
       )}
-      <Outcome report={action.report} />
+      <ReportNotice report={action.report} />
     </div>
   );
 }
@@ -92,10 +94,14 @@ function Actions({ name, own, action }: { name: string; own: boolean; action: Ac
   const go = (doing: 'run' | 'edit' | 'copy') => () => navigate({ page: 'recipes', name, doing });
   return (
     <>
-      <Button look="quiet" icon={FileOutput} onPress={() => action.runAndReport(() => exportRecipes(name))}>
+      <Button
+        variant="quiet"
+        icon={FileOutput}
+        onPress={() => action.runAndReport(() => exportRecipes(name))}
+      >
         Export
       </Button>
-      <Button look={own ? 'quiet' : 'plain'} icon={Copy} onPress={go('copy')}>
+      <Button variant={own ? 'quiet' : 'plain'} icon={Copy} onPress={go('copy')}>
         Make a copy
       </Button>
       {own && (
@@ -103,7 +109,7 @@ function Actions({ name, own, action }: { name: string; own: boolean; action: Ac
           Edit
         </Button>
       )}
-      <Button look="primary" icon={Play} onPress={go('run')}>
+      <Button variant="primary" icon={Play} onPress={go('run')}>
         Run…
       </Button>
     </>
@@ -138,10 +144,10 @@ export function RecipePage({ name }: { name: string }) {
         <>
           <ItemHeading title={latest.recipe.name}>
             {shown.content.description && <Prose text={shown.content.description} />}
-            <Standing latest={latest} version={version} onPick={setVersion} />
-            <Outcome report={action.report} onDismiss={action.dismiss} />
-            {!old && <Saved detail={latest} />}
-            <Doubts doubts={shown.doubts} />
+            <VersionAndUses latest={latest} version={version} onPick={setVersion} />
+            <ReportNotice report={action.report} onDismiss={action.dismiss} />
+            {!old && <SavedNotice detail={latest} />}
+            <RecipeWarnings doubts={shown.doubts} />
             {hasDraft && (
               <Notice tone="info">
                 You have <Link to={{ page: 'recipes', name, doing: 'edit' }}>changes that are not saved</Link>
@@ -162,7 +168,7 @@ export function RecipePage({ name }: { name: string }) {
             )}
           </ItemHeading>
           <RecipeContents content={shown.content} />
-          {own && !old && <Deletion name={name} />}
+          {own && !old && <DeleteRecipe name={name} />}
         </>
       )}
     </ItemPage>

@@ -12,14 +12,14 @@ import { Field } from '../../ui/field.tsx';
 import { takeLostFocus } from '../../ui/focus.ts';
 import { Form } from '../../ui/form.tsx';
 import { ItemHeading, ItemPage } from '../../ui/item-page.tsx';
-import { Part } from '../../ui/layout.tsx';
-import { Failure, Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
-import { isOwners } from '../activity/call-words.ts';
+import { PageSection } from '../../ui/layout.tsx';
+import { Failure, ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
+import { isOwnerCall } from '../activity/call-status.ts';
 import { PreviewCard } from '../waiting/preview-card.tsx';
-import { Doubts } from './doubts.tsx';
+import { RecipeWarnings } from './recipe-warnings.tsx';
 import { Prose } from './recipe-contents.tsx';
-import { RunResults, RunsUnderWay } from './run-results.tsx';
+import { RunResults, RunningRuns } from './run-results.tsx';
 import { ServerPicker } from './server-picker.tsx';
 import { useRecipe } from './use-recipe.ts';
 
@@ -79,20 +79,20 @@ function Setup({ state: { servers }, detail: { recipe, content }, onPreview }: S
 
   return (
     <Form className="page-column recipe-form" onSubmit={() => action.run(review)}>
-      <Part title="Where" about="You run it yourself, so the switch does not have to be on.">
+      <PageSection title="Where" about="You run it yourself, so the switch does not have to be on.">
         <ServerPicker
           servers={servers}
           chosen={serverIds}
           onChange={(next) => updateRun(name, { serverIds: next })}
         />
-      </Part>
+      </PageSection>
       {parameters.length > 0 && (
-        <Part title="Values">
+        <PageSection title="Values">
           {parameters.map((one) => (
             <Field
               key={one.name}
               label={one.name}
-              hint={one.description && <Revealed text={one.description} />}
+              hint={one.description && <SafeText text={one.description} />}
               error={tried && one.missing ? 'Enter a value.' : undefined}
               mono
               rows={1}
@@ -107,12 +107,12 @@ function Setup({ state: { servers }, detail: { recipe, content }, onPreview }: S
               onChange={(value) => updateRun(name, { typed: new Map(typed).set(one.name, value) })}
             />
           ))}
-        </Part>
+        </PageSection>
       )}
       <div className="stack">
-        <Outcome report={action.report} />
+        <ReportNotice report={action.report} />
         <div className="row wrap">
-          <Button ref={takeLostFocus} look="primary" type="submit" isPending={action.pending}>
+          <Button ref={takeLostFocus} variant="primary" type="submit" isPending={action.pending}>
             Review the steps
           </Button>
           <span className="hint">Nothing runs yet.</span>
@@ -128,7 +128,7 @@ export function RunPage({ state, name }: { state: AppState; name: string }) {
   const action = useAction(`run ${name}`);
   const runs = useRun(name).results;
   const calls = state.running.filter(
-    (call) => call.tool === 'recipe_run' && isOwners(call) && call.summary === name,
+    (call) => call.tool === 'recipe_run' && isOwnerCall(call) && call.summary === name,
   );
   const busy = action.pending || calls.length > 0;
   const serverNames = state.servers
@@ -147,11 +147,11 @@ export function RunPage({ state, name }: { state: AppState; name: string }) {
     <ItemPage back={{ page: 'recipes', name }}>
       <ItemHeading title={`Run ${name}`}>
         {detail?.content.description && <Prose text={detail.content.description} />}
-        {detail && <Doubts doubts={detail.doubts} />}
+        {detail && <RecipeWarnings doubts={detail.doubts} />}
         {error !== null && <Failure message={error} />}
-        <Outcome report={action.report} onDismiss={action.dismiss} />
+        <ReportNotice report={action.report} onDismiss={action.dismiss} />
       </ItemHeading>
-      {busy && <RunsUnderWay calls={calls} running={state.running} />}
+      {busy && <RunningRuns calls={calls} running={state.running} />}
       {!preview && runs && <RunResults runs={runs} criteria={detail?.content.success_criteria} />}
       {!preview && !busy && detail && <Setup state={state} detail={detail} onPreview={setPreview} />}
       {preview && (

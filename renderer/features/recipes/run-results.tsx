@@ -8,15 +8,15 @@ import { PAGE_SIZE } from '../../state/paged-list.ts';
 import { useEngineQuery } from '../../state/queries.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button, Spinner } from '../../ui/button.tsx';
-import { Badge, Part, type Tint } from '../../ui/layout.tsx';
+import { Badge, PageSection, type Tint } from '../../ui/layout.tsx';
 import { Link } from '../../ui/link.tsx';
-import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { Failure, Notice, ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 import { CallEntry } from '../activity/call-entry.tsx';
 import { StopButton } from '../activity/call-output.tsx';
 import { useCall } from '../activity/use-call.ts';
 
-function UnderWay({ call, step }: { call: CallView; step: CallView | undefined }) {
+function RunningRun({ call, step }: { call: CallView; step: CallView | undefined }) {
   const stop = useAction();
   return (
     <li className="stack">
@@ -24,26 +24,26 @@ function UnderWay({ call, step }: { call: CallView; step: CallView | undefined }
         <Spinner />
         <span className="two-lines">
           <strong>{call.serverName}</strong>
-          <small>{step ? <Revealed text={step.summary} /> : 'Working…'}</small>
+          <small>{step ? <SafeText text={step.summary} /> : 'Working…'}</small>
         </span>
         <StopButton job={call.job} action={stop} />
       </div>
-      <Outcome report={stop.report} />
+      <ReportNotice report={stop.report} />
     </li>
   );
 }
 
-export function RunsUnderWay({ calls, running }: { calls: CallView[]; running: CallView[] }) {
+export function RunningRuns({ calls, running }: { calls: CallView[]; running: CallView[] }) {
   return (
-    <Part title="Running" about="You can leave this page. The results wait here.">
+    <PageSection title="Running" about="You can leave this page. The results wait here.">
       {calls.length > 0 && (
         <ul className="box">
           {calls.map((call) => (
-            <UnderWay key={call.job} call={call} step={running.find(({ parent }) => parent === call.job)} />
+            <RunningRun key={call.job} call={call} step={running.find(({ parent }) => parent === call.job)} />
           ))}
         </ul>
       )}
-    </Part>
+    </PageSection>
   );
 }
 
@@ -59,7 +59,7 @@ async function readSteps(job: string): Promise<CallView[]> {
   return later.filter(({ parent }) => parent === job).reverse();
 }
 
-const MOST_OPEN_STEPS = 6;
+const MAX_OPEN_STEPS = 6;
 
 function Steps({ run: { job, ok } }: { run: RecipeRun }) {
   const { data: steps, error } = useEngineQuery(['steps', job], () => readSteps(job));
@@ -72,9 +72,9 @@ function Steps({ run: { job, ok } }: { run: RecipeRun }) {
           <CallEntry
             call={call}
             context={`Step ${index + 1}`}
-            // A look is run for its output, and after a failure the last step holds the cause.
+            // An inspection is run for its output, and after a failure the last step holds the cause.
             open={
-              ok ? call.verdict === 'inspect' && steps.length <= MOST_OPEN_STEPS : index === steps.length - 1
+              ok ? call.verdict === 'inspect' && steps.length <= MAX_OPEN_STEPS : index === steps.length - 1
             }
           />
         </li>
@@ -84,7 +84,7 @@ function Steps({ run: { job, ok } }: { run: RecipeRun }) {
 }
 
 /** A run that was cut off may well have done its work, so it is not called a failure. */
-function Shortfall({ job }: { job: string }) {
+function FailureBadge({ job }: { job: string }) {
   const call = useCall(job).data?.call;
   if (!call) return null;
   const [tint, words]: [Tint, string] = call.status === 'done' ? ['bad', 'Failed'] : outcomeOf(call);
@@ -98,12 +98,13 @@ function Result({ run, alone }: { run: RecipeRun; alone: boolean }) {
     <li className="stack">
       <div className="row">
         <div className="grow">
-          <strong>{serverName}</strong> {ok ? <Badge tint="good">Done</Badge> : <Shortfall job={run.job} />}
+          <strong>{serverName}</strong>{' '}
+          {ok ? <Badge tint="good">Done</Badge> : <FailureBadge job={run.job} />}
           <p className="hint">
-            <Revealed text={message} />
+            <SafeText text={message} />
           </p>
         </div>
-        <Button look="quiet" aria-expanded={open} onPress={() => setOpen(!open)}>
+        <Button variant="quiet" aria-expanded={open} onPress={() => setOpen(!open)}>
           {open ? 'Hide' : 'Show'} steps
         </Button>
       </div>
@@ -121,7 +122,7 @@ export function RunResults({ runs, criteria }: { runs: RecipeRun[]; criteria?: s
   const done = runs.filter(({ ok }) => ok);
   const sample = done[0] ?? runs[0];
   return (
-    <Part
+    <PageSection
       title="Results"
       about={
         <span role="status">
@@ -132,7 +133,7 @@ export function RunResults({ runs, criteria }: { runs: RecipeRun[]; criteria?: s
     >
       {criteria && done.length > 0 && (
         <Notice tone="info">
-          <strong>How to tell that it worked:</strong> <Revealed text={criteria} />
+          <strong>How to tell that it worked:</strong> <SafeText text={criteria} />
         </Notice>
       )}
       <ul className="box" aria-label="Results">
@@ -140,6 +141,6 @@ export function RunResults({ runs, criteria }: { runs: RecipeRun[]; criteria?: s
           <Result key={run.job} run={run} alone={runs.length === 1} />
         ))}
       </ul>
-    </Part>
+    </PageSection>
   );
 }

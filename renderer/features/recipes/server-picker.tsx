@@ -5,7 +5,7 @@ import { Button } from '../../ui/button.tsx';
 import { Choice } from '../../ui/choice.tsx';
 import { formatLogin } from '../../ui/format.ts';
 import { SearchBox } from '../../ui/search-box.tsx';
-import { rowsOf, SEARCH_FROM } from '../shell/server-rows.ts';
+import { rowsOf, MIN_SERVERS_FOR_SEARCH } from '../shell/server-rows.ts';
 
 interface Props {
   servers: ServerView[];
@@ -20,7 +20,7 @@ export function ServerPicker({ servers, chosen, onChange }: Props) {
   const remote = found.filter((server) => !isThisComputer(server));
   return (
     <>
-      {servers.length >= SEARCH_FROM && (
+      {servers.length >= MIN_SERVERS_FOR_SEARCH && (
         <div className="row wrap">
           <SearchBox
             label="Narrow the servers"

@@ -16,7 +16,7 @@ export function kindOf(step: RecipeStep): StepKind {
   return step.content === undefined ? 'edit' : 'save';
 }
 
-interface FieldWords {
+interface FieldLabel {
   label: string;
   hint?: string;
   /** For a text that may have several lines. */
@@ -43,10 +43,10 @@ const words = {
     label: 'Guard in seconds',
     hint: 'The server reverses the step after this long, unless a fresh login works.',
   },
-} satisfies Record<string, FieldWords>;
+} satisfies Record<string, FieldLabel>;
 
 export type StepField = keyof typeof words;
-export const fieldWords: Record<StepField, FieldWords> = words;
+export const fieldLabels: Record<StepField, FieldLabel> = words;
 
 export const fieldsOf: Record<StepKind, { main: StepField[]; more: StepField[] }> = {
   command: {

@@ -5,11 +5,11 @@ import { Button } from '../../ui/button.tsx';
 import { Choice } from '../../ui/choice.tsx';
 import { Field } from '../../ui/field.tsx';
 import { takeLostFocus } from '../../ui/focus.ts';
-import { More, Part } from '../../ui/layout.tsx';
+import { Collapsible, PageSection } from '../../ui/layout.tsx';
 import { Failure, Notice } from '../../ui/notice.tsx';
 import { newStep, textOf, type Errors, type StepDraft } from './draft.ts';
 import { VariablesEditor } from './editor-lists.tsx';
-import { fieldsOf, fieldWords, kindNames, stepKind, type StepField } from './step-fields.ts';
+import { fieldsOf, fieldLabels, kindNames, stepKind, type StepField } from './step-fields.ts';
 
 interface StepProps {
   step: StepDraft;
@@ -24,7 +24,7 @@ function StepFields({ step, path, errors, onChange }: StepProps) {
   const input = (field: StepField) => (
     <Field
       key={field}
-      {...fieldWords[field]}
+      {...fieldLabels[field]}
       mono
       error={errors[`${path}.${field}`]}
       value={textOf(step, field)}
@@ -39,7 +39,7 @@ function StepFields({ step, path, errors, onChange }: StepProps) {
       onChange={(on) => onChange({ ...step, ticked: { ...ticked, [field]: on } })}
     />
   );
-  const inUse = more.filter((field) => textOf(step, field) !== '').map((field) => fieldWords[field].label);
+  const inUse = more.filter((field) => textOf(step, field) !== '').map((field) => fieldLabels[field].label);
   if (variables.length > 0) inUse.push('Variables');
   const refused = [...more, 'variables'].some((field) =>
     Object.keys(errors).some((at) => at.startsWith(`${path}.${field}`)),
@@ -51,7 +51,7 @@ function StepFields({ step, path, errors, onChange }: StepProps) {
         {tick('sudo', 'As root')}
         {kind === 'edit' && tick('replace_all', 'Replace every match')}
       </div>
-      <More label="More options" about={inUse.join(', ')} mustOpen={refused}>
+      <Collapsible label="More options" about={inUse.join(', ')} mustOpen={refused}>
         {more.map(input)}
         {kind === 'command' && (
           <VariablesEditor
@@ -61,7 +61,7 @@ function StepFields({ step, path, errors, onChange }: StepProps) {
             onChange={(next) => onChange({ ...step, variables: next })}
           />
         )}
-      </More>
+      </Collapsible>
     </>
   );
 }
@@ -77,7 +77,7 @@ interface Props {
 export function StepsEditor({ steps, errors, onChange }: Props) {
   const [removed, setRemoved] = useState<{ step: StepDraft; index: number } | null>(null);
   return (
-    <Part title="Steps" about="They run in order, and stop at the first that fails.">
+    <PageSection title="Steps" about="They run in order, and stop at the first that fails.">
       {steps.length > 0 && (
         <div className="box">
           {steps.map((step, index) => {
@@ -93,15 +93,20 @@ export function StepsEditor({ steps, errors, onChange }: Props) {
                   <h3 className="row grow recipe-step-title">
                     <span className="recipe-step-number">{number}</span> {kindNames[step.kind]}
                   </h3>
-                  <Button look="quiet" icon={ArrowUp} aria-label={`Move step ${number} up`} {...move(-1)} />
                   <Button
-                    look="quiet"
+                    variant="quiet"
+                    icon={ArrowUp}
+                    aria-label={`Move step ${number} up`}
+                    {...move(-1)}
+                  />
+                  <Button
+                    variant="quiet"
                     icon={ArrowDown}
                     aria-label={`Move step ${number} down`}
                     {...move(1)}
                   />
                   <Button
-                    look="quiet"
+                    variant="quiet"
                     icon={Trash2}
                     aria-label={`Remove step ${number}`}
                     onPress={() => {
@@ -153,6 +158,6 @@ export function StepsEditor({ steps, errors, onChange }: Props) {
           </Button>
         ))}
       </div>
-    </Part>
+    </PageSection>
   );
 }

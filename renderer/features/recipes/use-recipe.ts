@@ -1,6 +1,6 @@
 import { useRequest } from '../../state/queries.ts';
 
-/** A recipe as it stands now, whoever changes it. Without a name there is none. */
+/** The present state of a recipe, whoever changes it. Without a name there is none. */
 export const useRecipe = (name: string | undefined, version: number | null = null) =>
   useRequest(
     'readRecipe',

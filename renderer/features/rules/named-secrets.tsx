@@ -8,8 +8,8 @@ import { Button } from '../../ui/button.tsx';
 import { Confirm } from '../../ui/confirm.tsx';
 import { Field } from '../../ui/field.tsx';
 import { Form } from '../../ui/form.tsx';
-import { Badge, Part } from '../../ui/layout.tsx';
-import { Outcome } from '../../ui/notice.tsx';
+import { Badge, PageSection } from '../../ui/layout.tsx';
+import { ReportNotice } from '../../ui/notice.tsx';
 import { SecretInput } from '../../ui/secret-input.tsx';
 
 export function NamedSecrets({ server: { id: serverId, secretNames, held } }: { server: ServerView }) {
@@ -26,7 +26,7 @@ export function NamedSecrets({ server: { id: serverId, secretNames, held } }: { 
   }
 
   return (
-    <Part
+    <PageSection
       title="Named secrets"
       about="The assistant can pass one to a command without seeing it. Each use waits for your yes."
     >
@@ -37,7 +37,7 @@ export function NamedSecrets({ server: { id: serverId, secretNames, held } }: { 
               <KeyRound />
               <code className="grow">{`\${secret:${each}}`}</code>
               {!held.named.includes(each) && <Badge tint="warning">Enter it again</Badge>}
-              <Button look="quiet" aria-label={`Forget ${each}`} onPress={() => setForgetting(each)}>
+              <Button variant="quiet" aria-label={`Forget ${each}`} onPress={() => setForgetting(each)}>
                 Forget
               </Button>
             </li>
@@ -70,7 +70,7 @@ export function NamedSecrets({ server: { id: serverId, secretNames, held } }: { 
           </Button>
         </SecretInput>
       </Form>
-      <Outcome report={action.report} />
-    </Part>
+      <ReportNotice report={action.report} />
+    </PageSection>
   );
 }

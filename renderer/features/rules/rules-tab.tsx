@@ -9,8 +9,8 @@ import { useUnsavedForms, type UnsavedForm } from '../../state/unsaved.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Field } from '../../ui/field.tsx';
-import { Loading, Page, Part } from '../../ui/layout.tsx';
-import { Failure, Outcome } from '../../ui/notice.tsx';
+import { Loading, Page, PageSection } from '../../ui/layout.tsx';
+import { Failure, ReportNotice } from '../../ui/notice.tsx';
 import { NamedSecrets } from './named-secrets.tsx';
 import { TryCommand } from './try-command.tsx';
 
@@ -91,7 +91,7 @@ function Editor({ server, general, refetchGeneral }: EditorProps) {
   return (
     <>
       <Page>
-        <Part
+        <PageSection
           title="Briefing"
           about="An assistant must accept these rules before it starts, and again when they change. They guide it but cannot force it: the access level and your approvals do that."
         >
@@ -105,8 +105,8 @@ function Editor({ server, general, refetchGeneral }: EditorProps) {
             placeholder="The shop is live from 8 to 22. Do not restart anything then."
             {...bind('rules')}
           />
-        </Part>
-        <Part
+        </PageSection>
+        <PageSection
           title="Patterns for this server"
           about="One a line, where * stands for anything. They catch accidents. For a hard limit, log in with a restricted account."
         >
@@ -122,7 +122,7 @@ function Editor({ server, general, refetchGeneral }: EditorProps) {
             />
           </div>
           <TryCommand serverId={serverId} patterns={patterns} />
-        </Part>
+        </PageSection>
         <NamedSecrets server={server} />
       </Page>
       <footer className="save-bar row">
@@ -130,11 +130,11 @@ function Editor({ server, general, refetchGeneral }: EditorProps) {
           {unsaved && action.report?.ok !== false ? (
             <span className="hint">Your changes apply once you save them.</span>
           ) : (
-            <Outcome report={action.report} />
+            <ReportNotice report={action.report} />
           )}
         </div>
         <Button
-          look="quiet"
+          variant="quiet"
           isDisabled={!unsaved}
           onPress={() => {
             setGeneral(null);
@@ -145,7 +145,7 @@ function Editor({ server, general, refetchGeneral }: EditorProps) {
           Discard
         </Button>
         <Button
-          look="primary"
+          variant="primary"
           isDisabled={!unsaved}
           isPending={action.pending}
           onPress={() => action.runAndReport(save)}

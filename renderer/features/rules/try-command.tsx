@@ -5,7 +5,7 @@ import { useRequest } from '../../state/queries.ts';
 import { Field } from '../../ui/field.tsx';
 import { Badge, type Tint } from '../../ui/layout.tsx';
 import { Failure } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 import { Effects } from '../waiting/plan.tsx';
 
 const verdicts: Record<OwnerAnswer<'tryCommand'>['verdict'], [Tint, string]> = {
@@ -24,7 +24,7 @@ function Verdict({ verdict, why, effects, outcome }: OwnerAnswer<'tryCommand'>) 
           <Badge tint={tint}>{words}</Badge> <strong>{outcome}</strong>
         </p>
         <p className="hint">
-          <Revealed text={why} />
+          <SafeText text={why} />
         </p>
         {effects.length > 0 && <Effects effects={effects} />}
       </div>

@@ -48,14 +48,14 @@ function findJumpHost(typed: string, servers: readonly Listed[]): string | null 
 }
 
 /** A user such as ann@corp.example exists, so the part after @ moves only if it cannot be part of the name. */
-function spreadUser(draft: Draft): Draft {
+function splitUser(draft: Draft): Draft {
   const { address, user } = parseAddress(draft.user);
   if (user === undefined) return draft;
   const isServer = ['', nameKey(address)].includes(nameKey(draft.address));
-  return isServer ? spreadLine({ ...draft, address: draft.user }, []) : draft;
+  return isServer ? splitSshLine({ ...draft, address: draft.user }, []) : draft;
 }
 
-function spreadLine(draft: Draft, servers: readonly Listed[]): Draft {
+function splitSshLine(draft: Draft, servers: readonly Listed[]): Draft {
   const typed = parseAddress(draft.address);
   const { address, user = draft.user, port = draft.port, keyFile, route = draft.route, jumpHost } = typed;
   return {
@@ -70,8 +70,8 @@ function spreadLine(draft: Draft, servers: readonly Listed[]): Draft {
 }
 
 /** Moves what else was typed as the address or the user, such as a port, to its own field. */
-export const spreadAddress = (draft: Draft, servers: readonly Listed[] = []): Draft =>
-  spreadUser(spreadLine(draft, servers));
+export const splitAddress = (draft: Draft, servers: readonly Listed[] = []): Draft =>
+  splitUser(splitSshLine(draft, servers));
 
 function portOf(text: string): number {
   if (text.trim() === '') return 22;
@@ -85,7 +85,7 @@ function tagsOf(text: string): string[] {
 
 /** The login that saving the draft would store. */
 export function loginOf(typed: Draft): Pick<ServerForm, 'address' | 'port' | 'user' | 'login'> {
-  const { address, port, user, login } = spreadAddress(typed);
+  const { address, port, user, login } = splitAddress(typed);
   return { address, port: portOf(port), user: user.trim(), login };
 }
 
@@ -105,7 +105,7 @@ function secretsOf({ login, password, passwordWithKey, passphrase, pastedKey, su
 }
 
 export function checkDraft(typed: Draft, serverId: string | null, servers: readonly Listed[] = []): Checked {
-  const draft = spreadAddress(typed, servers);
+  const draft = splitAddress(typed, servers);
   const parsed = serverForm.safeParse({
     ...draft,
     port: portOf(draft.port),

@@ -2,7 +2,7 @@ import { ask } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Field } from '../../ui/field.tsx';
-import { More } from '../../ui/layout.tsx';
+import { Collapsible } from '../../ui/layout.tsx';
 import { SecretInput } from '../../ui/secret-input.tsx';
 import { Select } from '../../ui/select.tsx';
 import type { Draft, Fields } from './draft.ts';
@@ -73,14 +73,14 @@ export function LoginFields({
   held,
   hasKeychain,
 }: Fields & { hasKeychain: boolean }) {
-  const keeping = `${hasKeychain ? "Kept in this computer's keychain. " : ''}The assistant never sees it.`;
+  const storageHint = `${hasKeychain ? "Kept in this computer's keychain. " : ''}The assistant never sees it.`;
   return (
     <>
       <Select label="Log in with" options={logins} {...bind('login')} />
       {login === 'password' && (
         <SecretField
           label="Password"
-          hint={keeping}
+          hint={storageHint}
           isStored={hasKeychain}
           held={held?.password}
           {...bind('password')}
@@ -90,7 +90,7 @@ export function LoginFields({
       {login === 'pasted_key' && (
         <SecretField
           label="Private key"
-          hint={`All of it, in OpenSSH, PEM or PuTTY format. ${keeping}`}
+          hint={`All of it, in OpenSSH, PEM or PuTTY format. ${storageHint}`}
           rows={4}
           isStored={hasKeychain}
           held={held?.pastedKey}
@@ -130,7 +130,7 @@ export function LoginFields({
 
 export function MoreOptions({ draft, bind, held }: Fields) {
   return (
-    <More label="More options">
+    <Collapsible label="More options">
       {draft.login !== 'password' && (
         <SecretField
           label="Password after the key"
@@ -151,6 +151,6 @@ export function MoreOptions({ draft, bind, held }: Fields) {
         placeholder="utf-8"
         {...bind('encoding')}
       />
-    </More>
+    </Collapsible>
   );
 }

@@ -2,7 +2,7 @@ import type { ProposalView } from '../../../main/contract/fleet.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
 import { Facts } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 
 const FIELDS = [
   ['address', 'Address'],
@@ -32,13 +32,13 @@ export function ProposedFields({
         {before !== null && (
           <>
             <del className="hint">
-              <Revealed text={before} />
+              <SafeText text={before} />
             </del>
             {' → '}
           </>
         )}
         <strong>
-          <Revealed text={after} />
+          <SafeText text={after} />
         </strong>
       </>
     );

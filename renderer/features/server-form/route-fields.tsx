@@ -1,10 +1,10 @@
 import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
-import { hopsOf } from '../../state/jump-hosts.ts';
+import { jumpHostsOf } from '../../state/jump-hosts.ts';
 import { Choice } from '../../ui/choice.tsx';
 import { Field } from '../../ui/field.tsx';
 import { formatLogin } from '../../ui/format.ts';
-import { More } from '../../ui/layout.tsx';
+import { Collapsible } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { Select } from '../../ui/select.tsx';
 import type { Draft, Fields } from './draft.ts';
@@ -22,7 +22,7 @@ interface Props extends Fields {
 
 function JumpHost({ bind, servers, serverId }: Props) {
   const makesCircle = (other: ServerView) =>
-    [other, ...hopsOf(other, servers)].some(({ id }) => id === serverId);
+    [other, ...jumpHostsOf(other, servers)].some(({ id }) => id === serverId);
   const others = servers
     .filter((other) => !isThisComputer(other) && !makesCircle(other))
     .map((other): [string, string] => [other.id, `${other.name} (${formatLogin(other)})`]);
@@ -41,7 +41,7 @@ export function RouteFields(props: Props) {
   const lacksJump = draft.route === 'jump' && draft.jump === null;
   const isIncomplete = lacksJump || (draft.route === 'proxy' && draft.proxyCommand === '');
   return (
-    <More
+    <Collapsible
       label="Route and algorithms"
       open={draft.route !== 'direct' || draft.oldAlgorithms}
       key={draft.jumpHost}
@@ -76,6 +76,6 @@ export function RouteFields(props: Props) {
       >
         For an old server or router that knows no others. They protect the connection less well.
       </Choice>
-    </More>
+    </Collapsible>
   );
 }

@@ -12,12 +12,12 @@ import { Button } from '../../ui/button.tsx';
 import { Field } from '../../ui/field.tsx';
 import { Form } from '../../ui/form.tsx';
 import { Page } from '../../ui/layout.tsx';
-import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { Failure, Notice, ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 import { KeychainNotice } from '../settings/keychain-notice.tsx';
-import { checkDraft, draftOf, spreadAddress, type Draft, type Fields } from './draft.ts';
+import { checkDraft, draftOf, splitAddress, type Draft, type Fields } from './draft.ts';
 import { LoginFields, MoreOptions } from './login-fields.tsx';
-import { keptSecrets, Losses } from './losses.tsx';
+import { keptSecrets, SaveWarnings } from './save-warnings.tsx';
 import { RouteFields } from './route-fields.tsx';
 
 interface Props {
@@ -36,9 +36,9 @@ const USER_WITH_AT_HINT =
 
 export function ServerFormPage({ state, server, proposalJob }: Props) {
   const proposal = state.proposals.find(({ job }) => job === proposalJob);
-  const [untouched] = useState(() => draftOf(server, proposal));
+  const [initial] = useState(() => draftOf(server, proposal));
   const draftKey = `server ${proposalJob ?? server?.id ?? ''}`;
-  const draft = useFormDrafts((drafts) => drafts[draftKey]) ?? untouched;
+  const draft = useFormDrafts((drafts) => drafts[draftKey]) ?? initial;
   const latestDraft = () => useFormDrafts.getState()[draftKey];
   const hops = state.servers.filter((other) => other !== server && !isThisComputer(other));
   const [submitted, setSubmitted] = useState(false);
@@ -48,8 +48,8 @@ export function ServerFormPage({ state, server, proposalJob }: Props) {
   // These fields may be folded away, along with their own marks.
   const foldedError = errors?.jump ?? errors?.proxyCommand ?? errors?.encoding;
 
-  function keep(next: Draft | null): void {
-    const edited = JSON.stringify(next) === JSON.stringify(untouched) ? null : next;
+  function storeDraft(next: Draft | null): void {
+    const edited = JSON.stringify(next) === JSON.stringify(initial) ? null : next;
     useFormDrafts.setState({ [draftKey]: edited });
     useUnsavedForms.setState({
       [draftKey]: edited && {
@@ -58,8 +58,8 @@ export function ServerFormPage({ state, server, proposalJob }: Props) {
       },
     });
   }
-  const edit = (change: (before: Draft) => Draft) => keep(change(latestDraft() ?? untouched));
-  const spread = () => latestDraft() && edit((before) => spreadAddress(before, hops));
+  const edit = (change: (before: Draft) => Draft) => storeDraft(change(latestDraft() ?? initial));
+  const split = () => latestDraft() && edit((before) => splitAddress(before, hops));
 
   const bind: Fields['bind'] = (key) => ({
     value: draft[key],
@@ -73,13 +73,13 @@ export function ServerFormPage({ state, server, proposalJob }: Props) {
   function save(thenTest: boolean): void {
     const { request } = checked;
     setSubmitted(true);
-    spread();
+    split();
     if (!request || action.pending) return;
     action.run(async () => {
       const { serverId } = await change('saveServer', request);
       setConnectionTest(serverId, null);
       showServer(serverId);
-      keep(null);
+      storeDraft(null);
       if (proposal) await acceptProposal(proposal.job);
       if (thenTest) await testConnection(serverId);
     });
@@ -98,7 +98,7 @@ export function ServerFormPage({ state, server, proposalJob }: Props) {
         {proposal && (
           <Notice tone="info">
             <strong>
-              <Revealed text={proposal.client} /> filled this in.
+              <SafeText text={proposal.client} /> filled this in.
             </strong>{' '}
             Check each field. Saving accepts the suggestion, and turns no switch on.
           </Notice>
@@ -120,7 +120,7 @@ export function ServerFormPage({ state, server, proposalJob }: Props) {
             label="Address"
             placeholder="shop.example.com"
             hint="Or paste a line such as ssh -p 2222 root@host."
-            onBlur={spread}
+            onBlur={split}
             {...bind('address')}
           />
           <Field label="Port" inputMode="numeric" placeholder="22" {...bind('port')} />
@@ -128,10 +128,10 @@ export function ServerFormPage({ state, server, proposalJob }: Props) {
         <Field
           label="User"
           hint={draft.user.includes('@') ? USER_WITH_AT_HINT : USER_HINT}
-          onBlur={spread}
+          onBlur={split}
           {...bind('user')}
         />
-        {server && <Losses server={server} draft={draft} />}
+        {server && <SaveWarnings server={server} draft={draft} />}
         <LoginFields {...fields} hasKeychain={state.keychainProblem === null} />
         <KeychainNotice problem={state.keychainProblem} />
         <div className="description-and-tags">
@@ -147,18 +147,18 @@ export function ServerFormPage({ state, server, proposalJob }: Props) {
           <RouteFields {...fields} servers={state.servers} serverId={server?.id} />
           <MoreOptions {...fields} />
         </div>
-        <div className="page-foot stack">
+        <div className="page-footer stack">
           {foldedError !== undefined && <Failure message={foldedError} />}
-          <Outcome report={action.report} />
+          <ReportNotice report={action.report} />
           <div className="row wrap">
-            <Button look="primary" type="submit" isPending={action.pending}>
+            <Button variant="primary" type="submit" isPending={action.pending}>
               Save
             </Button>
             <Button onPress={() => save(true)}>Test connection</Button>
             <Button
-              look="quiet"
+              variant="quiet"
               onPress={() => {
-                keep(null);
+                storeDraft(null);
                 if (server) showServer(server.id);
                 else navigate(null);
               }}

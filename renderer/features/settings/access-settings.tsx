@@ -2,7 +2,7 @@ import { levelNames } from '../../../main/contract/settings.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
 import { counted } from '../../../main/contract/words.ts';
 import { Choice } from '../../ui/choice.tsx';
-import { Part } from '../../ui/layout.tsx';
+import { PageSection } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { AmountSetting, type PreferenceControls } from './setting.tsx';
 
@@ -11,9 +11,9 @@ function idleInWords(minutes: number | null): string {
   return `After ${minutes % 60 === 0 ? counted(minutes / 60, 'hour') : counted(minutes, 'minute')}`;
 }
 
-export function AbsenceSettings({ shown, set }: PreferenceControls) {
+export function AutoLockSettings({ shown, set }: PreferenceControls) {
   return (
-    <Part
+    <PageSection
       title="When you step away"
       about="Like closing the window, these turn every switch off and leave running jobs to finish."
     >
@@ -32,19 +32,19 @@ export function AbsenceSettings({ shown, set }: PreferenceControls) {
           label="End access when you are idle"
           about="Counted from your last key or mouse move, in any app."
           values={[null, 5, 15, 30, 60, 120]}
-          wordsFor={idleInWords}
+          format={idleInWords}
           value={shown.offAfterIdleMinutes}
           onChange={(offAfterIdleMinutes) => set({ offAfterIdleMinutes })}
         />
       </div>
-    </Part>
+    </PageSection>
   );
 }
 
 export function ConfirmationSetting({ shown, set, servers }: PreferenceControls & { servers: ServerView[] }) {
   const relying = servers.filter(({ level }) => level === 'client_confirms').map(({ name }) => name);
   return (
-    <Part title="Approvals">
+    <PageSection title="Approvals">
       <div className="box settings-box">
         <div className="stack">
           <Choice
@@ -67,6 +67,6 @@ export function ConfirmationSetting({ shown, set, servers }: PreferenceControls 
           )}
         </div>
       </div>
-    </Part>
+    </PageSection>
   );
 }

@@ -6,8 +6,8 @@ import { useRequest } from '../../state/queries.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Confirm } from '../../ui/confirm.tsx';
-import { Part } from '../../ui/layout.tsx';
-import { Notice, Outcome } from '../../ui/notice.tsx';
+import { PageSection } from '../../ui/layout.tsx';
+import { Notice, ReportNotice } from '../../ui/notice.tsx';
 import { AmountSetting, Setting, type PreferenceControls } from './setting.tsx';
 
 type Limits = Pick<Preferences, 'historyDays' | 'historyMegabytes'>;
@@ -46,7 +46,7 @@ function PresentSize() {
           you can still undo, stay.
         </Confirm>
       )}
-      <Outcome report={clearing.report} onDismiss={clearing.dismiss} />
+      <ReportNotice report={clearing.report} onDismiss={clearing.dismiss} />
     </div>
   );
 }
@@ -62,13 +62,13 @@ export function HistorySettings({ shown, set }: PreferenceControls) {
     if (!deletes) set(next);
   }
   return (
-    <Part title="History" about="What was run and what it printed. It stays on this computer.">
+    <PageSection title="History" about="What was run and what it printed. It stays on this computer.">
       <div className="box settings-box">
         <AmountSetting
           label="Keep it for"
           about="Older calls are deleted, except changes that you can still undo."
           values={[7, 30, 90, 180, 365, 1095, 3650]}
-          wordsFor={daysInWords}
+          format={daysInWords}
           value={historyDays}
           onChange={(days) => choose({ historyDays: days })}
         />
@@ -76,7 +76,7 @@ export function HistorySettings({ shown, set }: PreferenceControls) {
           label="Let it grow to"
           about="Past this size, the oldest goes first."
           values={[100, 500, 1000, 2000, 5000, 20_000]}
-          wordsFor={megabytesInWords}
+          format={megabytesInWords}
           value={historyMegabytes}
           onChange={(megabytes) => choose({ historyMegabytes: megabytes })}
         />
@@ -88,7 +88,7 @@ export function HistorySettings({ shown, set }: PreferenceControls) {
                 <>
                   <Button onPress={() => setLower(null)}>Cancel</Button>
                   <Button
-                    look="danger"
+                    variant="danger"
                     onPress={() => {
                       setLower(null);
                       set(lower);
@@ -105,6 +105,6 @@ export function HistorySettings({ shown, set }: PreferenceControls) {
         )}
         <PresentSize />
       </div>
-    </Part>
+    </PageSection>
   );
 }

@@ -3,7 +3,7 @@ import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Notice } from '../../ui/notice.tsx';
 
-const REMEDY = navigator.userAgent.includes('Linux') ? (
+const INSTRUCTIONS = navigator.userAgent.includes('Linux') ? (
   <>
     If you have one, unlock it. Otherwise install GNOME Keyring, and then log out and in. On Debian or Ubuntu:{' '}
     <code>sudo apt install gnome-keyring libsecret-1-0</code>
@@ -23,7 +23,7 @@ export function KeychainNotice({ problem }: { problem: string | null }) {
           <strong>No keychain is available.</strong> Secrets are never written to a file, so they last only
           until Gatehouse quits. Once it finds a keychain, it stores them there.
         </p>
-        <p>{REMEDY}</p>
+        <p>{INSTRUCTIONS}</p>
         <div className="row wrap">
           <Button isPending={action.pending} onPress={check}>
             Check again

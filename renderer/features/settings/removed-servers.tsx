@@ -3,14 +3,17 @@ import { navigate } from '../../state/navigation.ts';
 import { useRequest } from '../../state/queries.ts';
 import { Button } from '../../ui/button.tsx';
 import { formatMoment } from '../../ui/format.ts';
-import { Part } from '../../ui/layout.tsx';
+import { PageSection } from '../../ui/layout.tsx';
 import { ActivityTab } from '../activity/activity-tab.tsx';
 
 export function RemovedServers() {
   const { data: servers } = useRequest('listRemovedServers', {});
   if (!servers?.length) return null;
   return (
-    <Part title="Removed servers" about="What was done on them stays in the history, like any other call.">
+    <PageSection
+      title="Removed servers"
+      about="What was done on them stays in the history, like any other call."
+    >
       <ul className="box-list">
         {servers.map(({ id, name, lastCallAt }) => (
           <li key={id}>
@@ -27,7 +30,7 @@ export function RemovedServers() {
           </li>
         ))}
       </ul>
-    </Part>
+    </PageSection>
   );
 }
 

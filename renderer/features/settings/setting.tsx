@@ -6,14 +6,14 @@ import { useAction } from '../../state/use-action.ts';
 /** A change shows at once, and moves back if the engine refuses. */
 export function usePreferences(saved: Preferences) {
   const action = useAction();
-  const [shown, expect] = useOptimistic(saved);
+  const [shown, setOptimistic] = useOptimistic(saved);
   const [, startTransition] = useTransition();
   function set(part: Partial<Preferences>): void {
     const next = { ...shown, ...part };
     const request = change('savePreferences', next);
     action.run(() => request);
     startTransition(async () => {
-      expect(next);
+      setOptimistic(next);
       await Promise.allSettled([request]);
     });
   }
@@ -46,13 +46,13 @@ interface Props<Value> {
   label: string;
   about: string;
   values: Value[];
-  wordsFor: (value: Value) => string;
+  format: (value: Value) => string;
   value: Value;
   onChange: (value: Value) => void;
 }
 
 export function AmountSetting<Value extends number | null>(props: Props<Value>) {
-  const { label, about, values, wordsFor, value, onChange } = props;
+  const { label, about, values, format, value, onChange } = props;
   const id = useId();
   // settings.json may hold an amount that is not on offer.
   const offered = [...new Set([...values, value])].sort((a, b) => (a ?? 0) - (b ?? 0));
@@ -76,7 +76,7 @@ export function AmountSetting<Value extends number | null>(props: Props<Value>) 
       >
         {offered.map((each, index) => (
           <option key={index} value={index}>
-            {wordsFor(each)}
+            {format(each)}
           </option>
         ))}
       </select>

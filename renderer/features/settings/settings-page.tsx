@@ -4,9 +4,9 @@ import { counted } from '../../../main/contract/words.ts';
 import { ask, change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { Page, Part } from '../../ui/layout.tsx';
-import { Outcome } from '../../ui/notice.tsx';
-import { AbsenceSettings, ConfirmationSetting } from './access-settings.tsx';
+import { Page, PageSection } from '../../ui/layout.tsx';
+import { ReportNotice } from '../../ui/notice.tsx';
+import { AutoLockSettings, ConfirmationSetting } from './access-settings.tsx';
 import { HistorySettings } from './history-settings.tsx';
 import { KeychainNotice } from './keychain-notice.tsx';
 import { RemovedServers } from './removed-servers.tsx';
@@ -19,7 +19,7 @@ function LocalFolders({ folders }: { folders: string[] }) {
     if (folder !== null) await change('setLocalFolders', { folders: [...new Set([...folders, folder])] });
   }
   return (
-    <Part
+    <PageSection
       title="Folders on this computer"
       about="An assistant can upload from and download to the folders that it works in, and any that you add here. Gatehouse's own data, ~/.ssh, .git and assistants' settings are always out of bounds."
     >
@@ -30,7 +30,7 @@ function LocalFolders({ folders }: { folders: string[] }) {
               <Folder />
               <code className="grow">{folder}</code>
               <Button
-                look="quiet"
+                variant="quiet"
                 aria-label={`Remove ${folder}`}
                 onPress={() => {
                   action.run(() =>
@@ -47,8 +47,8 @@ function LocalFolders({ folders }: { folders: string[] }) {
       <Button icon={FolderPlus} onPress={() => action.run(add)}>
         Add folder
       </Button>
-      <Outcome report={action.report} />
-    </Part>
+      <ReportNotice report={action.report} />
+    </PageSection>
   );
 }
 
@@ -62,7 +62,7 @@ async function exportServers() {
 function OwnFiles() {
   const action = useAction();
   return (
-    <Part title="Gatehouse's own files">
+    <PageSection title="Gatehouse's own files">
       <div className="box settings-box">
         <Setting
           title="The list of servers"
@@ -81,8 +81,8 @@ function OwnFiles() {
           </Button>
         </Setting>
       </div>
-      <Outcome report={action.report} />
-    </Part>
+      <ReportNotice report={action.report} />
+    </PageSection>
   );
 }
 
@@ -93,10 +93,10 @@ export function SettingsPage({ state }: { state: AppState }) {
       <KeychainNotice problem={state.keychainProblem} />
       {report && (
         <div className="settings-failure">
-          <Outcome report={report} />
+          <ReportNotice report={report} />
         </div>
       )}
-      <AbsenceSettings {...preferences} />
+      <AutoLockSettings {...preferences} />
       <ConfirmationSetting {...preferences} servers={state.servers} />
       <HistorySettings {...preferences} />
       <RemovedServers />

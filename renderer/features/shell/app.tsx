@@ -17,20 +17,20 @@ import { TaskPage } from '../tasks/task-page.tsx';
 import { WaitingPanel } from '../waiting/waiting-panel.tsx';
 import { ServerPage } from './server-page.tsx';
 import { Sidebar } from './sidebar.tsx';
-import { Strip } from './strip.tsx';
+import { AccessBar } from './access-bar.tsx';
 import { UnsavedNotices } from './unsaved-notices.tsx';
 
 /** Where the owner went last if that still exists, else the first server, else the guide. */
-function settle(wanted: Route | null, { servers }: AppState): Route {
+function resolveRoute(wanted: Route | null, { servers }: AppState): Route {
   const serverId = wanted && 'serverId' in wanted ? wanted.serverId : null;
   if (wanted && (serverId === null || servers.some(({ id }) => id === serverId))) return wanted;
   const first = servers.find((server) => !isThisComputer(server));
   return first ? { page: 'server', serverId: first.id, tab: 'connection' } : { page: 'guide' };
 }
 
-function Content({ state, here }: { state: AppState; here: Route }) {
-  const server = state.servers.find(({ id }) => 'serverId' in here && id === here.serverId) ?? null;
-  switch (here.page) {
+function Content({ state, route }: { state: AppState; route: Route }) {
+  const server = state.servers.find(({ id }) => 'serverId' in route && id === route.serverId) ?? null;
+  switch (route.page) {
     case 'guide':
       return <GuidePage state={state} />;
     case 'import':
@@ -38,31 +38,31 @@ function Content({ state, here }: { state: AppState; here: Route }) {
     case 'settings':
       return <SettingsPage state={state} />;
     case 'removed':
-      return <RemovedServerPage key={here.id} state={state} id={here.id} name={here.name} />;
+      return <RemovedServerPage key={route.id} state={state} id={route.id} name={route.name} />;
     case 'tasks':
-      return here.task === undefined ? <TaskList /> : <TaskPage key={here.task} task={here.task} />;
+      return route.task === undefined ? <TaskList /> : <TaskPage key={route.task} task={route.task} />;
     case 'recipes':
-      return <RecipesPage key={here.name} state={state} name={here.name} doing={here.doing} />;
+      return <RecipesPage key={route.name} state={state} name={route.name} doing={route.doing} />;
     case 'form':
       return (
         <ServerFormPage
-          key={here.proposal ?? server?.id}
+          key={route.proposal ?? server?.id}
           state={state}
           server={server}
-          proposalJob={here.proposal}
+          proposalJob={route.proposal}
         />
       );
     case 'server':
-      return server && <ServerPage key={server.id} state={state} server={server} tab={here.tab} />;
+      return server && <ServerPage key={server.id} state={state} server={server} tab={route.tab} />;
   }
 }
 
-function Problems({ state, here }: { state: AppState; here: Route }) {
+function Problems({ state, route }: { state: AppState; route: Route }) {
   const restarted = useEngine((engine) => engine.restarted);
   return (
     <div className="problems stack">
       <Notices state={state} />
-      <UnsavedNotices state={state} here={here} />
+      <UnsavedNotices state={state} route={route} />
       {restarted && (
         <Notice tone="warning" onDismiss={() => useEngine.setState({ restarted: false })}>
           Gatehouse's engine stopped and was started again, so every switch was turned off. Look in Activity
@@ -91,14 +91,14 @@ export function App() {
   const state = useEngine((engine) => engine.state);
   const wanted = useRoute();
   if (!state) return <NoEngine />;
-  const here = settle(wanted, state);
+  const route = resolveRoute(wanted, state);
   return (
     <div className="app">
-      <Sidebar state={state} here={here} />
-      <Strip state={state} />
+      <Sidebar state={state} route={route} />
+      <AccessBar state={state} />
       <main>
-        <Problems state={state} here={here} />
-        <Content state={state} here={here} />
+        <Problems state={state} route={route} />
+        <Content state={state} route={route} />
       </main>
       <WaitingPanel state={state} />
     </div>

@@ -7,8 +7,8 @@ import { showServer, type Route } from '../../state/navigation.ts';
 import { persistedStore } from '../../state/persisted-store.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { Outcome } from '../../ui/notice.tsx';
-import { rowsOf, SEARCH_FROM } from './server-rows.ts';
+import { ReportNotice } from '../../ui/notice.tsx';
+import { rowsOf, MIN_SERVERS_FOR_SEARCH } from './server-rows.ts';
 import { ServerEntry } from './sidebar-entry.tsx';
 import { TagHeading } from './tag-heading.tsx';
 
@@ -29,11 +29,11 @@ function toggleFold(key: string): void {
 export function ServerList({
   state,
   servers,
-  here,
+  route,
 }: {
   state: AppState;
   servers: ServerView[];
-  here: Route;
+  route: Route;
 }) {
   const [search, setSearch] = useState('');
   const { on, folded } = useGrouping();
@@ -53,7 +53,7 @@ export function ServerList({
   });
   const shown = virtualizer.getVirtualItems();
 
-  const selected = 'serverId' in here ? here.serverId : null;
+  const selected = 'serverId' in route ? route.serverId : null;
   const reveal = useEffectEvent((serverId: string | null) => {
     // A server with two tags is listed twice, and the owner may have pressed the second entry.
     if (viewport.current?.contains(document.activeElement)) return;
@@ -68,7 +68,7 @@ export function ServerList({
         <span className="grow">Servers</span>
         {tagged && (
           <Button
-            look="quiet"
+            variant="quiet"
             icon={Tags}
             aria-label="Group by tag"
             aria-pressed={on}
@@ -76,7 +76,7 @@ export function ServerList({
           />
         )}
       </div>
-      {(servers.length >= SEARCH_FROM || search !== '') && (
+      {(servers.length >= MIN_SERVERS_FOR_SEARCH || search !== '') && (
         <input
           type="search"
           className="input sidebar-search"
@@ -110,7 +110,7 @@ export function ServerList({
                     onFold={() => toggleFold(group.key)}
                   />
                 ) : (
-                  <ServerEntry state={state} server={row.server} here={here} />
+                  <ServerEntry state={state} server={row.server} route={route} />
                 )}
               </div>
             );
@@ -119,7 +119,7 @@ export function ServerList({
         {rows.length === 0 && search !== '' && <p className="hint">No server matches</p>}
         {servers.length === 0 && search === '' && <p className="hint">None yet</p>}
       </nav>
-      <Outcome report={action.report} onDismiss={action.dismiss} />
+      <ReportNotice report={action.report} onDismiss={action.dismiss} />
     </>
   );
 }

@@ -1,8 +1,8 @@
-/** The sidebar's list: which servers match a search, and under which tags they stand. */
+/** The sidebar's list: which servers match a search, and under which tags they are listed. */
 import { nameKey, type Server } from '../../../main/contract/settings.ts';
 
 /** From this many servers on, a list of them gets a search. */
-export const SEARCH_FROM = 6;
+export const MIN_SERVERS_FOR_SEARCH = 6;
 
 type Listed = Pick<Server, 'id' | 'name' | 'address' | 'user' | 'description' | 'tags'>;
 

@@ -5,20 +5,22 @@ import type { AppState, ServerView } from '../../../main/contract/views.ts';
 import { counted } from '../../../main/contract/words.ts';
 import { navigate, type Route, type ServerProps } from '../../state/navigation.ts';
 import { Dot, type Tint } from '../../ui/layout.tsx';
-import { isShared, isTerminalRecord } from '../terminal/terminal-words.ts';
+import { isShared, isTerminalRecord } from '../terminal/terminal-status.ts';
 
-function standingOf(server: ServerView, state: AppState): [Tint, string] {
-  const here = ({ serverId }: { serverId: string | null }) => serverId === server.id;
+function statusOf(server: ServerView, state: AppState): [Tint, string] {
+  const onServer = ({ serverId }: { serverId: string | null }) => serverId === server.id;
   if (server.hostKeyQuestion?.pinned.length) return ['bad', 'Its key has changed'];
-  const asked = state.approvals.some((each) => here(each) || each.several.some(({ id }) => id === server.id));
-  if (server.hostKeyQuestion || asked || state.prompts.some(here)) return ['warning', 'Waiting for you'];
+  const asked = state.approvals.some(
+    (each) => onServer(each) || each.several.some(({ id }) => id === server.id),
+  );
+  if (server.hostKeyQuestion || asked || state.prompts.some(onServer)) return ['warning', 'Waiting for you'];
   if (server.newMachineId !== null) return ['warning', server.letIn ? 'Let in, new machine' : 'New machine'];
   if (server.connection.state === 'failed')
     return ['bad', server.letIn ? 'Let in, no connection' : 'No connection'];
   if (server.connection.state === 'connecting') return ['accent', 'Connecting…'];
-  const shared = state.terminals.filter(here).filter(isShared).length;
+  const shared = state.terminals.filter(onServer).filter(isShared).length;
   if (server.letIn && shared > 0) return ['good', `Let in, ${counted(shared, 'terminal')}`];
-  const running = state.running.filter((call) => here(call) && !isTerminalRecord(call)).length;
+  const running = state.running.filter((call) => onServer(call) && !isTerminalRecord(call)).length;
   if (server.letIn) return ['good', running > 0 ? `Let in, ${running} running` : 'Let in'];
   return running > 0 ? ['warning', `Closed, ${running} still running`] : ['neutral', 'Closed'];
 }
@@ -35,12 +37,12 @@ export function Entry({ to, current, children }: { to: Route; current: boolean; 
   );
 }
 
-export function ServerEntry({ state, server, here }: ServerProps & { here: Route }) {
-  const [tint, words] = standingOf(server, state);
+export function ServerEntry({ state, server, route }: ServerProps & { route: Route }) {
+  const [tint, words] = statusOf(server, state);
   return (
     <Entry
-      to={{ page: 'server', serverId: server.id, tab: here.page === 'server' ? here.tab : 'connection' }}
-      current={'serverId' in here && here.serverId === server.id}
+      to={{ page: 'server', serverId: server.id, tab: route.page === 'server' ? route.tab : 'connection' }}
+      current={'serverId' in route && route.serverId === server.id}
     >
       <Dot tint={tint} />
       <span className="two-lines">

@@ -9,13 +9,13 @@ import type { Group } from './server-rows.ts';
 
 /** It is on while any of the servers is let in, so that one press always closes them all. */
 function TagSwitch({ tag, members, action }: { tag: string; members: ServerView[]; action: Action }) {
-  const [open, expect] = useOptimistic(members.filter(({ letIn }) => letIn).length);
+  const [open, setOptimistic] = useOptimistic(members.filter(({ letIn }) => letIn).length);
   const [, startTransition] = useTransition();
   function set(on: boolean): void {
     const request = change('setTagLetIn', { tag, on });
     action.run(() => request);
     startTransition(async () => {
-      expect(on ? members.length : 0);
+      setOptimistic(on ? members.length : 0);
       await Promise.allSettled([request]);
     });
   }

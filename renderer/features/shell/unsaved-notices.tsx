@@ -8,7 +8,7 @@ import { Notice } from '../../ui/notice.tsx';
 const keyOf = (route: Route) => JSON.stringify(route, ['page', 'serverId', 'tab', 'proposal']);
 
 /** Reminds the owner of edits that they have left on another page, and has main ask before the window closes. */
-export function UnsavedNotices({ state, here }: { state: AppState; here: Route }) {
+export function UnsavedNotices({ state, current }: { state: AppState; current: Route }) {
   const stillExists = (route: Route) =>
     !('serverId' in route) ||
     route.serverId === null ||
@@ -20,7 +20,7 @@ export function UnsavedNotices({ state, here }: { state: AppState; here: Route }
   useEffect(() => window.gatehouse.setUnsavedForms(messages ? messages.split('\n') : []), [messages]);
 
   return forms
-    .filter(({ route }) => keyOf(route) !== keyOf(here))
+    .filter(({ route }) => keyOf(route) !== keyOf(current))
     .map(({ message, route }) => (
       <Notice
         key={message + keyOf(route)}

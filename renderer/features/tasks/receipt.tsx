@@ -3,7 +3,7 @@ import { useState, type ReactNode } from 'react';
 import type { Receipt, ReceiptLine } from '../../../main/contract/tasks.ts';
 import { Button } from '../../ui/button.tsx';
 import type { Tint } from '../../ui/layout.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 
 const FIRST_LINES = 8;
 
@@ -48,15 +48,15 @@ function Lines({ group: { title, about, Icon, tint }, lines }: { group: Group; l
         <ul aria-label={title}>
           {(all ? lines : lines.slice(0, FIRST_LINES)).map(({ serverName, text, details }, index) => (
             <li key={index}>
-              <Revealed text={text} />
+              <SafeText text={text} />
               <small>
-                <Revealed text={[`On ${serverName}`, ...details].join(' · ')} />
+                <SafeText text={[`On ${serverName}`, ...details].join(' · ')} />
               </small>
             </li>
           ))}
         </ul>
         {lines.length > FIRST_LINES && (
-          <Button look="quiet" aria-expanded={all} onPress={() => setAll(!all)}>
+          <Button variant="quiet" aria-expanded={all} onPress={() => setAll(!all)}>
             {all ? 'Show fewer' : `Show all ${lines.length}`}
           </Button>
         )}

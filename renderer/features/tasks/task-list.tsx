@@ -4,13 +4,13 @@ import type { TaskView } from '../../../main/contract/tasks.ts';
 import { ask } from '../../state/engine.ts';
 import { navigate } from '../../state/navigation.ts';
 import { PAGE_SIZE, usePagedList } from '../../state/paged-list.ts';
-import { useSettled } from '../../state/use-settled.ts';
+import { useDebounced } from '../../state/use-debounced.ts';
 import { Empty, Loading } from '../../ui/layout.tsx';
 import { Failure } from '../../ui/notice.tsx';
 import { PickList } from '../../ui/pick-list.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 import { SearchBox } from '../../ui/search-box.tsx';
-import { StatusBadge, whoWhereWhen } from './task-words.tsx';
+import { StatusBadge, taskSubtitle } from './task-labels.tsx';
 
 // The list is as the owner left it when they come back from a task.
 const useListState = create<{ search: string; selected: string | null }>(() => ({
@@ -32,7 +32,7 @@ function NoTasks({ searching }: { searching: boolean }) {
 
 export function TaskList() {
   const { search, selected } = useListState();
-  const query = useSettled(search.trim());
+  const query = useDebounced(search.trim());
   const tasks = usePagedList(
     {
       queryKey: ['tasks', query],
@@ -75,10 +75,10 @@ export function TaskList() {
             <>
               <span className="two-lines">
                 <strong>
-                  <Revealed text={task.goal} />
+                  <SafeText text={task.goal} />
                 </strong>
                 <small>
-                  <Revealed text={whoWhereWhen(task)} />
+                  <SafeText text={taskSubtitle(task)} />
                 </small>
               </span>
               <StatusBadge status={task.status} />

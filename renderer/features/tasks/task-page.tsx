@@ -8,13 +8,13 @@ import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { takeLostFocus } from '../../ui/focus.ts';
 import { ItemHeading, ItemPage } from '../../ui/item-page.tsx';
-import { Failure, Notice, Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { Failure, Notice, ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 import { EVERYTHING, ExportMenu } from '../activity/export-menu.tsx';
-import { useKeeping } from '../recipes/keeping.tsx';
+import { useKeepAsRecipe } from '../recipes/keep-as-recipe.tsx';
 import { PreviewCard } from '../waiting/preview-card.tsx';
 import { ReceiptBox } from './receipt.tsx';
-import { StatusBadge, whoWhereWhen } from './task-words.tsx';
+import { StatusBadge, taskSubtitle } from './task-labels.tsx';
 import { Timeline } from './timeline.tsx';
 
 function StillOpen({ task }: { task: string }) {
@@ -33,7 +33,7 @@ function StillOpen({ task }: { task: string }) {
       >
         This task is still open. If its assistant has left, end it yourself.
       </Notice>
-      <Outcome report={action.report} />
+      <ReportNotice report={action.report} />
     </>
   );
 }
@@ -57,15 +57,15 @@ function ReceiptAndRollBack({ detail: { task, receipt } }: { detail: TaskDetail 
       />
     );
   }
-  const look = () => action.run(async () => setPreview(await ask('previewRollBack', { task: task.id })));
+  const variant = () => action.run(async () => setPreview(await ask('previewRollBack', { task: task.id })));
   return (
     <>
-      <Outcome report={action.report} onDismiss={action.dismiss} />
+      <ReportNotice report={action.report} onDismiss={action.dismiss} />
       <ReceiptBox
         receipt={receipt}
         action={
           (receipt.canRollBack || action.pending) && (
-            <Button ref={takeLostFocus} icon={Undo2} isPending={action.pending} onPress={look}>
+            <Button ref={takeLostFocus} icon={Undo2} isPending={action.pending} onPress={variant}>
               Roll back
             </Button>
           )
@@ -82,7 +82,7 @@ export function TaskPage({ task }: { task: string }) {
     // The receipt also tells of jobs and terminals, whose start and end change the app's state.
     (event) => ['task', 'changes', 'history', 'state'].includes(event.event),
   );
-  const keeping = useKeeping({ task });
+  const keepAsRecipe = useKeepAsRecipe({ task });
   const exporting = useAction();
   const open = detail !== null && isUnfinished(detail.task.status);
   return (
@@ -91,7 +91,7 @@ export function TaskPage({ task }: { task: string }) {
       actions={
         detail && (
           <>
-            {!open && keeping.button}
+            {!open && keepAsRecipe.button}
             <ExportMenu selection={{ ...EVERYTHING, task }} action={exporting} />
           </>
         )
@@ -104,13 +104,13 @@ export function TaskPage({ task }: { task: string }) {
             <p className="row hint">
               <StatusBadge status={detail.task.status} />
               <span>
-                <Revealed text={whoWhereWhen(detail.task)} /> · {task}
+                <SafeText text={taskSubtitle(detail.task)} /> · {task}
               </span>
             </p>
           </ItemHeading>
           <div className="stack">
-            {keeping.outcome}
-            <Outcome report={exporting.report} onDismiss={exporting.dismiss} />
+            {keepAsRecipe.outcome}
+            <ReportNotice report={exporting.report} onDismiss={exporting.dismiss} />
             {open && <StillOpen task={task} />}
             <ReceiptAndRollBack detail={detail} />
           </div>

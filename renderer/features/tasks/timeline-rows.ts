@@ -20,6 +20,6 @@ export function rowsOf(entries: TimelineEntry[], notes: TaskNote[], complete: bo
     else rows.push({ key: job, at: startedAt, entry, steps: own });
   }
   const until = complete ? Infinity : (entries.at(-1)?.call.startedAt ?? 0);
-  const told = notes.map((note, index) => ({ key: `note ${index}`, at: note.at, note }));
-  return [...told.filter(({ at }) => at <= until), ...rows].sort((a, b) => a.at - b.at);
+  const noteRows = notes.map((note, index) => ({ key: `note ${index}`, at: note.at, note }));
+  return [...noteRows.filter(({ at }) => at <= until), ...rows].sort((a, b) => a.at - b.at);
 }

@@ -7,15 +7,15 @@ import { PAGE_SIZE } from '../../state/paged-list.ts';
 import { refetchThrottled, useRefetchOn } from '../../state/queries.ts';
 import { Button } from '../../ui/button.tsx';
 import { formatMoment } from '../../ui/format.ts';
-import { Part } from '../../ui/layout.tsx';
+import { PageSection } from '../../ui/layout.tsx';
 import { Failure } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 import { CallEntry } from '../activity/call-entry.tsx';
-import { statusWatch } from '../activity/call-words.ts';
+import { statusChangeDetector } from '../activity/call-status.ts';
 import { changeStates } from '../files/change-states.ts';
 import { rowsOf } from './timeline-rows.ts';
 
-const deeds: Record<TaskStatus, string> = {
+const statusChanges: Record<TaskStatus, string> = {
   active: 'took up the task',
   paused: 'paused the task',
   success: 'ended the task as done',
@@ -29,11 +29,11 @@ function Note({ note: { at, by, status, text } }: { note: TaskNote }) {
       <MessageSquare />
       <div>
         <small>
-          <Revealed text={by} /> {status ? deeds[status] : 'wrote'} · {formatMoment(at)}
+          <SafeText text={by} /> {status ? statusChanges[status] : 'wrote'} · {formatMoment(at)}
         </small>
         {text && (
           <p className="prose">
-            <Revealed text={text} />
+            <SafeText text={text} />
           </p>
         )}
       </div>
@@ -66,7 +66,7 @@ function Entry({ entry, steps = [] }: { entry: TimelineEntry; steps?: TimelineEn
 
 export function Timeline({ task, notes }: { task: string; notes: TaskNote[] }) {
   const queryKey = ['timeline', task];
-  const isNewStatus = useMemo(() => statusWatch(), []);
+  const isNewStatus = useMemo(() => statusChangeDetector(), []);
   const { data, error, hasNextPage, isFetchingNextPage, fetchNextPage } = useInfiniteQuery({
     queryKey,
     queryFn: ({ pageParam }) => ask('listTimeline', { task, after: pageParam, limit: PAGE_SIZE }),
@@ -84,7 +84,7 @@ export function Timeline({ task, notes }: { task: string; notes: TaskNote[] }) {
   }
 
   return (
-    <Part title="Timeline">
+    <PageSection title="Timeline">
       {error && <Failure message={error.message} />}
       {data && !error && (
         <ol className="timeline" aria-label="Timeline">
@@ -102,6 +102,6 @@ export function Timeline({ task, notes }: { task: string; notes: TaskNote[] }) {
           Show what came next
         </Button>
       )}
-    </Part>
+    </PageSection>
   );
 }

@@ -2,12 +2,12 @@ import type { ISearchResultChangeEvent } from '@xterm/addon-search';
 import { ChevronDown, ChevronUp, X } from 'lucide-react';
 import { useEffect, useState, type KeyboardEvent, type Ref } from 'react';
 import { Button } from '../../ui/button.tsx';
-import { useTheme } from './look.ts';
+import { useTheme } from './appearance.ts';
 import { MATCH_LIMIT, type Screen } from './screen.ts';
 
 const ACTIVE = '#f0a00a';
 
-function tally({ resultIndex, resultCount }: ISearchResultChangeEvent): string {
+function matchCount({ resultIndex, resultCount }: ISearchResultChangeEvent): string {
   if (resultCount === 0) return 'No match';
   const total = `${resultCount}${resultCount >= MATCH_LIMIT ? '+' : ''}`;
   return resultIndex < 0 ? total : `${resultIndex + 1} of ${total}`;
@@ -29,14 +29,14 @@ export function FindBar({ screen: { search }, ref, onClose }: Props) {
     return () => listening.dispose();
   }, [search]);
 
-  function find(way: 'findPrevious' | 'findNext', wanted = text): void {
+  function find(direction: 'findPrevious' | 'findNext', wanted = text): void {
     const decorations = {
       matchBackground,
       matchOverviewRuler: matchBackground,
       activeMatchBorder: ACTIVE,
       activeMatchColorOverviewRuler: ACTIVE,
     };
-    search[way](wanted, { decorations });
+    search[direction](wanted, { decorations });
   }
   function close(): void {
     search.clearDecorations();
@@ -63,11 +63,16 @@ export function FindBar({ screen: { search }, ref, onClose }: Props) {
         }}
       />
       <span className="hint figures" role="status">
-        {text !== '' && results && tally(results)}
+        {text !== '' && results && matchCount(results)}
       </span>
-      <Button look="quiet" icon={ChevronUp} aria-label="Earlier match" onPress={() => find('findPrevious')} />
-      <Button look="quiet" icon={ChevronDown} aria-label="Later match" onPress={() => find('findNext')} />
-      <Button look="quiet" icon={X} aria-label="Close the search" onPress={close} />
+      <Button
+        variant="quiet"
+        icon={ChevronUp}
+        aria-label="Earlier match"
+        onPress={() => find('findPrevious')}
+      />
+      <Button variant="quiet" icon={ChevronDown} aria-label="Later match" onPress={() => find('findNext')} />
+      <Button variant="quiet" icon={X} aria-label="Close the search" onPress={close} />
     </div>
   );
 }

@@ -5,9 +5,9 @@ import type { TerminalView } from '../../../main/contract/terminals.ts';
 import { counted } from '../../../main/contract/words.ts';
 import { Button } from '../../ui/button.tsx';
 import { takeFocus } from '../../ui/focus.ts';
-import { Notice, Outcome } from '../../ui/notice.tsx';
+import { Notice, ReportNotice } from '../../ui/notice.tsx';
 import { FindBar } from './find-bar.tsx';
-import { useAppearance, useTheme } from './look.ts';
+import { useAppearance, useTheme } from './appearance.ts';
 import { IS_MAC, Screen } from './screen.ts';
 
 const keys = (letter: string) => (IS_MAC ? `⌘${letter}` : `Ctrl+Shift+${letter}`);
@@ -23,13 +23,13 @@ function LinkTarget({ screen }: { screen: Screen }) {
   );
 }
 
-function Questions({ screen }: { screen: Screen }) {
+function ScreenNotices({ screen }: { screen: Screen }) {
   const problem = useStore(screen.store, (state) => state.problem);
   const paste = useStore(screen.store, (state) => state.pendingPaste);
   return (
     <div className="terminal-notices stack">
       {problem !== null && (
-        <Outcome
+        <ReportNotice
           report={{ ok: false, message: problem }}
           onDismiss={() => screen.store.setState({ problem: null })}
         />
@@ -57,7 +57,7 @@ function Questions({ screen }: { screen: Screen }) {
 interface Props {
   ref: Ref<Pick<Screen, 'focus'>>;
   terminal: TerminalView;
-  /** While a card takes up room. A narrower terminal would cut off the very line or prompt that it asks about. */
+  /** While a card takes up space. A narrower terminal would cut off the very line or prompt that it asks about. */
   keepWidth: boolean;
   onShortcut: (shortcut: 'new' | 'leave') => void;
 }
@@ -71,7 +71,7 @@ export function LiveScreen({ ref, terminal, keepWidth, onShortcut }: Props) {
   const findField = useRef<HTMLInputElement>(null);
   const theme = useTheme();
   const { fontSize, screenReader } = useAppearance();
-  const room = useStore(screen.store, (state) => state.fittingSize);
+  const fittingSize = useStore(screen.store, (state) => state.fittingSize);
   const { size } = terminal;
   const ended = terminal.ended !== null;
 
@@ -101,8 +101,8 @@ export function LiveScreen({ ref, terminal, keepWidth, onShortcut }: Props) {
 
   return (
     <>
-      <Questions screen={screen} />
-      <div className={`terminal-stage ${ended ? 'ended' : ''}`} style={{ background: theme.background }}>
+      <ScreenNotices screen={screen} />
+      <div className={`terminal-area ${ended ? 'ended' : ''}`} style={{ background: theme.background }}>
         <div ref={frame} className="terminal-frame" />
         {finding && (
           <FindBar
@@ -116,19 +116,19 @@ export function LiveScreen({ ref, terminal, keepWidth, onShortcut }: Props) {
         )}
         <LinkTarget screen={screen} />
       </div>
-      <footer className="terminal-foot row">
+      <footer className="terminal-footer row">
         <small className="one-line grow">
           {keys('L')} leaves the terminal · {keys('C')} copies · {keys('V')} pastes
         </small>
-        {room && !ended && (room.cols !== size.cols || room.rows !== size.rows) && (
-          <Button look="quiet" onPress={() => screen.fit({ evenIfKept: true })}>
+        {fittingSize && !ended && (fittingSize.cols !== size.cols || fittingSize.rows !== size.rows) && (
+          <Button variant="quiet" onPress={() => screen.fit({ evenIfKept: true })}>
             Fit to the window
           </Button>
         )}
         <small className="figures">
           {size.cols} × {size.rows}
         </small>
-        <Button look="quiet" icon={Search} onPress={find}>
+        <Button variant="quiet" icon={Search} onPress={find}>
           Find
         </Button>
       </footer>

@@ -10,7 +10,7 @@ import { limits } from '../../../main/contract/limits.ts';
 import { messageOf } from '../../../main/contract/refusal.ts';
 import type { TerminalSize } from '../../../main/contract/terminals.ts';
 import { ask } from '../../state/engine.ts';
-import { feed } from './feed.ts';
+import { streamTerminal } from './stream.ts';
 import { pasteable, shortcutOf, type Shortcut } from './input.ts';
 
 export const IS_MAC = navigator.userAgent.includes('Macintosh');
@@ -71,7 +71,7 @@ export class Screen {
     this.#xterm.onBinary((data) => this.#type(data, true));
   }
 
-  /** Shows it in `frame`, once. Returns the way to end it. */
+  /** Shows it in `frame`, once. Returns a function that closes it. */
   open(frame: HTMLElement, onShortcut: (shortcut: 'find' | 'new' | 'leave') => void): () => void {
     const closed = new AbortController();
     const { signal } = closed;
@@ -82,19 +82,19 @@ export class Screen {
     frameSize.observe(frame, { box: 'border-box' });
 
     // A hidden page gets few timers, and its slow acknowledgements would hold the program back.
-    let stopFeed: (() => void) | null = null;
-    const feedWhileVisible = () => {
-      stopFeed?.();
-      stopFeed = document.hidden ? null : feed(this.#xterm, this.#terminalId, this.#fail);
+    let stopStream: (() => void) | null = null;
+    const streamWhileVisible = () => {
+      stopStream?.();
+      stopStream = document.hidden ? null : streamTerminal(this.#xterm, this.#terminalId, this.#fail);
     };
-    document.addEventListener('visibilitychange', feedWhileVisible, { signal });
-    feedWhileVisible();
+    document.addEventListener('visibilitychange', streamWhileVisible, { signal });
+    streamWhileVisible();
 
     return () => {
       closed.abort();
       frameSize.disconnect();
       clearTimeout(this.#fitTimer);
-      stopFeed?.();
+      stopStream?.();
       this.#xterm.dispose();
     };
   }
@@ -115,16 +115,17 @@ export class Screen {
     this.#keptCols = cols;
   }
 
-  /** Asks the engine for the size that fills the frame. xterm.js follows when that size comes back in the feed. */
+  /** Asks the engine for the size that fills the frame. xterm.js follows when that size comes back in the stream. */
   fit({ evenIfKept = false } = {}): void {
     clearTimeout(this.#fitTimer);
     this.#fitTimer = window.setTimeout(() => {
       const measured = this.#fit.proposeDimensions();
       if (!measured || !(measured.cols > 0 && measured.rows > 0) || this.#xterm.options.disableStdin) return;
-      const room = { cols: Math.min(measured.cols, 1000), rows: Math.min(measured.rows, 500) };
-      const size = this.#keptCols === null || evenIfKept ? room : { ...room, cols: this.#keptCols };
+      const fittingSize = { cols: Math.min(measured.cols, 1000), rows: Math.min(measured.rows, 500) };
+      const size =
+        this.#keptCols === null || evenIfKept ? fittingSize : { ...fittingSize, cols: this.#keptCols };
       ask('resizeTerminal', { terminalId: this.#terminalId, size }).then(
-        () => this.store.setState({ fittingSize: room }),
+        () => this.store.setState({ fittingSize: fittingSize }),
         this.#fail,
       );
     }, FIT_AFTER_MS);

@@ -5,10 +5,10 @@ import { chooseTerminal, type ServerProps } from '../../state/navigation.ts';
 import { useRequest } from '../../state/queries.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { Badge, Empty, Loading, Page, Part } from '../../ui/layout.tsx';
-import { Failure, Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
-import { obstacleTo } from './terminal-words.ts';
+import { Badge, Empty, Loading, Page, PageSection } from '../../ui/layout.tsx';
+import { Failure, ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
+import { whyCannotShare } from './terminal-status.ts';
 
 type Props = ServerProps & { onOpen: (target: string) => void };
 
@@ -30,7 +30,7 @@ function SessionRow({ state, server, onOpen, found }: Props & { found: SessionWi
     <li>
       <span className="two-lines">
         <strong>
-          <Revealed text={`${name} ${title}`} />
+          <SafeText text={`${name} ${title}`} />
         </strong>
         <small>
           {program} · {attached ? 'someone has it open' : 'in the background'}
@@ -51,7 +51,7 @@ function SessionRow({ state, server, onOpen, found }: Props & { found: SessionWi
           Share
         </Button>
       )}
-      <Outcome report={action.report} />
+      <ReportNotice report={action.report} />
     </li>
   );
 }
@@ -62,9 +62,9 @@ export function Sessions(props: Props) {
   const { data: windows, error, isFetching, refetch } = useRequest('listSessions', { serverId: server.id });
   return (
     <Page>
-      <Part
+      <PageSection
         title={`tmux and screen sessions of ${server.user}`}
-        about={`Open shows a window here, to you alone. Share lets the assistant read it, with its scrollback, without disturbing it. ${obstacleTo('watch', server) ?? ''}`}
+        about={`Open shows a window here, to you alone. Share lets the assistant read it, with its scrollback, without disturbing it. ${whyCannotShare('watch', server) ?? ''}`}
       >
         {error !== null && <Failure message={error} />}
         {isFetching && !windows && <Loading>Looking for sessions…</Loading>}
@@ -84,7 +84,7 @@ export function Sessions(props: Props) {
         <Button icon={RefreshCw} isPending={isFetching} onPress={() => void refetch()}>
           Refresh
         </Button>
-      </Part>
+      </PageSection>
     </Page>
   );
 }

@@ -8,25 +8,25 @@ import { Button } from '../../ui/button.tsx';
 import { takeFocus } from '../../ui/focus.ts';
 import { nameInSentence } from '../../ui/format.ts';
 import { Dot } from '../../ui/layout.tsx';
-import { Notice, Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
-import { SteadyButton } from '../waiting/steady-button.tsx';
-import { obstacleTo, standingOf } from './terminal-words.ts';
+import { Notice, ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
+import { ClickGuardButton } from '../../ui/click-guard-button.tsx';
+import { whyCannotShare, statusOf } from './terminal-status.ts';
 
-const ways = {
+const modes = {
   private: { icon: Lock, label: 'Private' },
   watch: { icon: Eye, label: 'Watch' },
   type: { icon: Keyboard, label: 'Type: full shell' },
 };
 
-function adviceOn(terminal: TerminalView, server: ServerView): string {
+function hintFor(terminal: TerminalView, server: ServerView): string {
   if (terminal.passwordPrompt !== null) return 'Answer on the right, and the assistant keeps the keyboard.';
   if (terminal.sharing === 'type')
     return terminal.kind === 'shell'
       ? 'Any key that you press here takes it back.'
       : 'Take it back before you work there.';
   return (
-    obstacleTo('type', server) ??
+    whyCannotShare('type', server) ??
     (terminal.sharing === 'watch'
       ? 'It must ask you before it types.'
       : 'Sharing shows the assistant this screen and what follows.')
@@ -46,11 +46,11 @@ export function SharingBar({ terminal, server, onTakeBack }: Props) {
   const [asking, setAsking] = useState(false);
   const action = useAction();
   const terminalId = terminal.id;
-  const [tint, words] = standingOf(terminal);
+  const [tint, words] = statusOf(terminal);
 
-  function share(way: Sharing): void {
+  function share(mode: Sharing): void {
     setAsking(false);
-    action.run(() => change('shareTerminal', { terminalId, sharing: way }));
+    action.run(() => change('shareTerminal', { terminalId, sharing: mode }));
   }
 
   function answer(yes: boolean): void {
@@ -65,13 +65,13 @@ export function SharingBar({ terminal, server, onTakeBack }: Props) {
         <Dot tint={tint} />
         <span className="two-lines">
           <strong role="status">
-            <Revealed text={terminal.kind === 'session' ? `${words}: ${terminal.target ?? ''}` : words} />
+            <SafeText text={terminal.kind === 'session' ? `${words}: ${terminal.target ?? ''}` : words} />
           </strong>
-          <small>{adviceOn(terminal, server)}</small>
+          <small>{hintFor(terminal, server)}</small>
         </span>
         {terminal.sharing === 'type' && (
           <Button
-            look="primary"
+            variant="primary"
             icon={Hand}
             onPress={() => {
               onTakeBack();
@@ -82,17 +82,17 @@ export function SharingBar({ terminal, server, onTakeBack }: Props) {
           </Button>
         )}
         <div className="segments" role="group" aria-label="What the assistant may do here">
-          {sharing.options.map((way) => (
+          {sharing.options.map((mode) => (
             <Button
-              key={way}
-              ref={way === 'type' ? typeButton : null}
-              look="quiet"
-              icon={ways[way].icon}
-              aria-pressed={terminal.sharing === way}
-              isDisabled={obstacleTo(way, server) !== null}
-              onPress={() => (way === 'type' ? setAsking(terminal.sharing !== 'type') : share(way))}
+              key={mode}
+              ref={mode === 'type' ? typeButton : null}
+              variant="quiet"
+              icon={modes[mode].icon}
+              aria-pressed={terminal.sharing === mode}
+              isDisabled={whyCannotShare(mode, server) !== null}
+              onPress={() => (mode === 'type' ? setAsking(terminal.sharing !== 'type') : share(mode))}
             >
-              {ways[way].label}
+              {modes[mode].label}
             </Button>
           ))}
         </div>
@@ -106,9 +106,9 @@ export function SharingBar({ terminal, server, onTakeBack }: Props) {
                 <Button ref={takeFocus} onPress={() => answer(false)}>
                   Cancel
                 </Button>
-                <SteadyButton look="danger" isPending={action.pending} onPress={() => answer(true)}>
+                <ClickGuardButton variant="danger" isPending={action.pending} onPress={() => answer(true)}>
                   Let it type
-                </SteadyButton>
+                </ClickGuardButton>
               </>
             }
           >
@@ -117,7 +117,7 @@ export function SharingBar({ terminal, server, onTakeBack }: Props) {
             be undone.
           </Notice>
         )}
-        <Outcome report={action.report} onDismiss={action.dismiss} />
+        <ReportNotice report={action.report} onDismiss={action.dismiss} />
       </div>
     </>
   );

@@ -8,14 +8,14 @@ import { Button } from '../../ui/button.tsx';
 import { Confirm } from '../../ui/confirm.tsx';
 import { formatMoment, nameInSentence } from '../../ui/format.ts';
 import { Dot, Empty, Loading } from '../../ui/layout.tsx';
-import { Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 import { countWaiting } from '../waiting/waiting-panel.tsx';
 import { LiveScreen } from './live-screen.tsx';
-import { LookBar } from './look-bar.tsx';
+import { AppearanceBar } from './appearance-bar.tsx';
 import { Sessions } from './sessions.tsx';
 import { SharingBar } from './sharing-bar.tsx';
-import { isShared, speakersFor, standingOf } from './terminal-words.ts';
+import { isShared, sharingSourcesOf, statusOf } from './terminal-status.ts';
 
 /** Until the screen has measured its frame. */
 const FIRST_SIZE = { cols: 100, rows: 30 };
@@ -23,7 +23,7 @@ const FIRST_SIZE = { cols: 100, rows: 30 };
 const revealCurrent = (element: HTMLElement | null) =>
   element?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
 
-function Handle({
+function TerminalButton({
   number,
   terminal,
   current,
@@ -37,15 +37,19 @@ function Handle({
 }) {
   const { id, serverId, name, title, openedBy } = terminal;
   return (
-    <li ref={current ? revealCurrent : null} className="terminal-handle">
-      <Button look="quiet" aria-current={current || undefined} onPress={() => chooseTerminal(serverId, id)}>
-        <Dot tint={standingOf(terminal)[0]} />
+    <li ref={current ? revealCurrent : null} className="terminal-item">
+      <Button
+        variant="quiet"
+        aria-current={current || undefined}
+        onPress={() => chooseTerminal(serverId, id)}
+      >
+        <Dot tint={statusOf(terminal)[0]} />
         <strong>{name ?? number}</strong>
         <span className="one-line">
-          <Revealed text={openedBy === null ? title : `${openedBy}: ${title}`} />
+          <SafeText text={openedBy === null ? title : `${openedBy}: ${title}`} />
         </span>
       </Button>
-      <Button look="quiet" icon={X} aria-label={`Close terminal ${name ?? number}`} onPress={onClose} />
+      <Button variant="quiet" icon={X} aria-label={`Close terminal ${name ?? number}`} onPress={onClose} />
     </li>
   );
 }
@@ -57,7 +61,7 @@ function EndedBar({ ended, onClose }: { ended: NonNullable<TerminalView['ended']
       <span className="two-lines" role="status">
         <strong>This terminal ended at {formatMoment(ended.at)}</strong>
         <small>
-          <Revealed text={ended.message} />
+          <SafeText text={ended.message} />
         </small>
       </span>
       <Button onPress={onClose}>Close</Button>
@@ -72,12 +76,12 @@ export function TerminalTab({ state, server }: ServerProps) {
   const shown =
     chosen === 'sessions' ? undefined : (terminals.find(({ id }) => id === chosen) ?? terminals.at(-1));
   const shownId = shown?.id;
-  const [styling, setStyling] = useState(false);
+  const [showAppearance, setShowAppearance] = useState(false);
   const [closingId, setClosingId] = useState<number | null>(null);
   const opening = useAction();
   const closing = useAction();
   const screen = useRef<{ focus: () => void }>(null);
-  const handles = useRef<HTMLUListElement>(null);
+  const terminalList = useRef<HTMLUListElement>(null);
 
   // A terminal that the assistant opens later must not replace the one that the owner is looking at.
   useEffect(() => {
@@ -99,14 +103,14 @@ export function TerminalTab({ state, server }: ServerProps) {
       setClosingId(id);
     }
   }
-  const leave = () => handles.current?.querySelector<HTMLElement>('[aria-current]')?.focus();
+  const leave = () => terminalList.current?.querySelector<HTMLElement>('[aria-current]')?.focus();
 
   return (
     <>
-      <div className="terminal-bar terminal-handles">
-        <ul ref={handles} aria-label="Terminals">
+      <div className="terminal-bar terminal-list">
+        <ul ref={terminalList} aria-label="Terminals">
           {terminals.map((each, index) => (
-            <Handle
+            <TerminalButton
               number={index + 1}
               key={each.id}
               terminal={each}
@@ -116,7 +120,7 @@ export function TerminalTab({ state, server }: ServerProps) {
           ))}
         </ul>
         <Button
-          look={terminals.length > 0 ? 'quiet' : 'primary'}
+          variant={terminals.length > 0 ? 'quiet' : 'primary'}
           icon={Plus}
           isPending={opening.pending}
           onPress={() => open()}
@@ -125,7 +129,7 @@ export function TerminalTab({ state, server }: ServerProps) {
         </Button>
         <span className="grow" />
         <Button
-          look="quiet"
+          variant="quiet"
           icon={Layers}
           aria-pressed={chosen === 'sessions'}
           onPress={() => chooseTerminal(serverId, 'sessions')}
@@ -133,17 +137,17 @@ export function TerminalTab({ state, server }: ServerProps) {
           tmux and screen
         </Button>
         <Button
-          look="quiet"
+          variant="quiet"
           icon={Palette}
           aria-label="Appearance"
-          aria-expanded={styling}
-          onPress={() => setStyling(!styling)}
+          aria-expanded={showAppearance}
+          onPress={() => setShowAppearance(!showAppearance)}
         />
       </div>
-      {styling && <LookBar />}
+      {showAppearance && <AppearanceBar />}
       <div className="terminal-notices stack">
-        <Outcome report={opening.report} onDismiss={opening.dismiss} />
-        <Outcome report={closing.report} onDismiss={closing.dismiss} />
+        <ReportNotice report={opening.report} onDismiss={opening.dismiss} />
+        <ReportNotice report={closing.report} onDismiss={closing.dismiss} />
         {closingId === shownId && (
           <Confirm
             verb="Close it"
@@ -162,7 +166,7 @@ export function TerminalTab({ state, server }: ServerProps) {
           {shown.ended ? (
             <EndedBar ended={shown.ended} onClose={() => close(shown.id)} />
           ) : (
-            speakersFor(shown, terminals).map((each) => (
+            sharingSourcesOf(shown, terminals).map((each) => (
               <SharingBar
                 key={each.id}
                 terminal={each}
@@ -175,7 +179,7 @@ export function TerminalTab({ state, server }: ServerProps) {
             <LiveScreen
               ref={screen}
               terminal={shown}
-              keepWidth={countWaiting(state) > 0 && speakersFor(shown, terminals).some(isShared)}
+              keepWidth={countWaiting(state) > 0 && sharingSourcesOf(shown, terminals).some(isShared)}
               onShortcut={(name) => (name === 'new' ? open() : leave())}
             />
           ) : (
@@ -209,7 +213,7 @@ function SharedWindow({
     <div className="empty shared-window">
       <Layers />
       <strong>
-        <Revealed text={target} /> is shared
+        <SafeText text={target} /> is shared
       </strong>
       <p className="hint">
         The assistant reads this window and its scrollback from outside, so nothing moves on your screen.

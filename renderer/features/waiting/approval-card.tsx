@@ -8,15 +8,15 @@ import { useAction } from '../../state/use-action.ts';
 import { Form } from '../../ui/form.tsx';
 import { formatLogin } from '../../ui/format.ts';
 import { Badge } from '../../ui/layout.tsx';
-import { Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
-import { Scroller } from '../../ui/scroller.tsx';
+import { ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
+import { ScrollArea } from '../../ui/scroll-area.tsx';
 import { TimeLeft } from '../../ui/time.tsx';
 import { NoteField } from './card-parts.tsx';
 import { Plan, switchedAccounts } from './plan.tsx';
-import { SteadyButton } from './steady-button.tsx';
+import { ClickGuardButton } from '../../ui/click-guard-button.tsx';
 
-function whereAndWho(approval: ApprovalView) {
+function targetFacts(approval: ApprovalView) {
   const { serverName, several } = approval;
   const local = isThisComputer({ id: approval.serverId });
   const users = [...new Set([approval, ...several].map(({ user }) => user))];
@@ -40,7 +40,7 @@ function whereAndWho(approval: ApprovalView) {
 }
 
 /** It follows the command, which a long list would otherwise push out of view. */
-function Several({ servers }: { servers: ApprovalView['several'] }) {
+function TargetServers({ servers }: { servers: ApprovalView['several'] }) {
   return (
     <div>
       <h4>On each of these</h4>
@@ -56,17 +56,17 @@ function Several({ servers }: { servers: ApprovalView['several'] }) {
   );
 }
 
-function Asked({ approval }: { approval: ApprovalView }) {
+function RequestDetails({ approval }: { approval: ApprovalView }) {
   const { client, reason, several } = approval;
   const facts = {
-    ...whereAndWho(approval),
-    'Asked by': <Revealed text={client} />,
+    ...targetFacts(approval),
+    'Asked by': <SafeText text={client} />,
     // Its line breaks are folded, so that a padded reason cannot push the command out of view.
-    'Its reason': reason ? <Revealed text={reason} /> : <span className="hint">None given</span>,
+    'Its reason': reason ? <SafeText text={reason} /> : <span className="hint">None given</span>,
   };
   return (
     <Plan card={approval} facts={facts}>
-      {several.length > 0 && <Several servers={several} />}
+      {several.length > 0 && <TargetServers servers={several} />}
     </Plan>
   );
 }
@@ -79,13 +79,13 @@ export function ApprovalCard({ approval }: { approval: ApprovalView }) {
   return (
     <article className="card approval" aria-label="Request">
       <h3>
-        <Revealed text={title} />
+        <SafeText text={title} />
       </h3>
-      <Scroller label="What is asked" className="approval-plan">
-        <Asked approval={approval} />
-      </Scroller>
-      <Form className="stack card-foot" onSubmit={deny}>
-        <Outcome report={action.report} />
+      <ScrollArea label="What is asked" className="approval-plan">
+        <RequestDetails approval={approval} />
+      </ScrollArea>
+      <Form className="stack card-footer" onSubmit={deny}>
+        <ReportNotice report={action.report} />
         <NoteField verb="deny" value={note} onChange={setNote} />
         <div className="row">
           <span className="hint row grow">
@@ -94,14 +94,14 @@ export function ApprovalCard({ approval }: { approval: ApprovalView }) {
               Expires in <TimeLeft until={expiresAt} />
             </span>
           </span>
-          <SteadyButton onPress={deny}>Deny</SteadyButton>
-          <SteadyButton
-            look={warnings.length > 0 ? 'danger' : 'primary'}
+          <ClickGuardButton onPress={deny}>Deny</ClickGuardButton>
+          <ClickGuardButton
+            variant={warnings.length > 0 ? 'danger' : 'primary'}
             isPending={action.pending}
             onPress={() => action.run(() => change('approve', { job }))}
           >
             Approve
-          </SteadyButton>
+          </ClickGuardButton>
         </div>
       </Form>
     </article>

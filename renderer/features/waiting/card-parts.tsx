@@ -1,6 +1,6 @@
 import type { ProposalView } from '../../../main/contract/fleet.ts';
 import { Field } from '../../ui/field.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 import { TimeLeft } from '../../ui/time.tsx';
 
 interface NoteProps {
@@ -32,10 +32,10 @@ export function ProposalHeading({ proposal }: { proposal: ProposalView }) {
   return (
     <header>
       <h3>
-        <Revealed text={titles[proposal.action](proposal.name)} />
+        <SafeText text={titles[proposal.action](proposal.name)} />
       </h3>
       <p className="hint">
-        Suggested by <Revealed text={proposal.client} />. Expires in <TimeLeft until={proposal.expiresAt} />.
+        Suggested by <SafeText text={proposal.client} />. Expires in <TimeLeft until={proposal.expiresAt} />.
       </p>
     </header>
   );

@@ -3,15 +3,15 @@ import { setConnectionTest, trustHostKey } from '../../state/connection-test.ts'
 import { change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
 import { formatLogin } from '../../ui/format.ts';
-import { Notice, Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
-import { SteadyButton } from './steady-button.tsx';
+import { Notice, ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
+import { ClickGuardButton } from '../../ui/click-guard-button.tsx';
 
 function Fingerprint({ label, hostKey }: { label: string; hostKey: KeyView }) {
   return (
     <div>
       <h4>
-        {label} (<Revealed text={hostKey.type} />)
+        {label} (<SafeText text={hostKey.type} />)
       </h4>
       <code className="fingerprint">{hostKey.fingerprint}</code>
     </div>
@@ -29,7 +29,7 @@ export function HostKeyCard({ server, question }: { server: ServerView; question
   const action = useAction();
   const where = formatLogin({ ...server, user: '' });
   return (
-    <article className={`card stack ${changed ? 'grave' : ''}`} aria-label="Host key">
+    <article className={`card stack ${changed ? 'critical' : ''}`} aria-label="Host key">
       <h3>{changed ? `The key of ${server.name} has changed` : `Is this really ${server.name}?`}</h3>
       {changed ? (
         <Notice tone="bad">
@@ -51,23 +51,23 @@ export function HostKeyCard({ server, question }: { server: ServerView; question
         <br />
         <code>ssh-keygen -lf {keyFileOf(presented)}</code>
       </p>
-      <Outcome report={action.report} />
+      <ReportNotice report={action.report} />
       <div className="row end">
-        <SteadyButton
+        <ClickGuardButton
           onPress={() => {
             setConnectionTest(server.id, null);
             action.run(() => change('dismissHostKey', { serverId: server.id }));
           }}
         >
           Not now
-        </SteadyButton>
-        <SteadyButton
-          look={changed ? 'danger' : 'primary'}
+        </ClickGuardButton>
+        <ClickGuardButton
+          variant={changed ? 'danger' : 'primary'}
           isPending={action.pending}
           onPress={() => action.run(() => trustHostKey(server.id, presented.fingerprint))}
         >
           Trust this key
-        </SteadyButton>
+        </ClickGuardButton>
       </div>
     </article>
   );

@@ -5,7 +5,7 @@ import { hasInvisible } from '../../ui/invisible.ts';
 import { Badge, Facts } from '../../ui/layout.tsx';
 import { Sections } from '../../ui/long-text.tsx';
 import { Notice } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 
 const INVISIBLE =
   'This holds invisible characters, shown here by their codes. They can disguise what it does.';
@@ -24,7 +24,7 @@ export function switchedAccounts({ sudo, otherUsers = [] }: Card): ReactNode {
     <span className="row wrap">
       {accounts.map((account) => (
         <Badge key={account} tint="warning">
-          <Revealed text={account} />
+          <SafeText text={account} />
         </Badge>
       ))}
     </span>
@@ -36,7 +36,7 @@ export function Effects({ effects }: { effects: string[] }) {
     <ul className="effects">
       {effects.map((effect, index) => (
         <li key={index}>
-          <Revealed text={effect} />
+          <SafeText text={effect} />
         </li>
       ))}
     </ul>
@@ -46,7 +46,7 @@ export function Effects({ effects }: { effects: string[] }) {
 const STEP = /^(Step \d+(?:, as \S+?)?): /;
 
 /** A recipe's sections are labelled "Step 2: Command". Those of one step stand together under its number. */
-function Parts({ sections }: { sections: Section[] }) {
+function StepSections({ sections }: { sections: Section[] }) {
   const runs: { step: string | undefined; sections: Section[] }[] = [];
   for (const section of sections) {
     const step = STEP.exec(section.label)?.[1];
@@ -72,14 +72,14 @@ interface Props {
   children?: ReactNode;
 }
 
-/** All that a yes would set going, whether an assistant asks for it or the owner does. */
+/** All that a yes would start, whether an assistant asks for it or the owner does. */
 export function Plan({ card, facts, children }: Props) {
   const { effects, sections, undo } = card;
   return (
     <div className="stack">
       {warningsOf(card).map((warning, index) => (
         <Notice key={index} tone="warning">
-          <Revealed text={warning} />
+          <SafeText text={warning} />
         </Notice>
       ))}
       <Facts facts={facts} />
@@ -89,13 +89,13 @@ export function Plan({ card, facts, children }: Props) {
           <Effects effects={effects} />
         </div>
       )}
-      <Parts sections={sections} />
+      <StepSections sections={sections} />
       {children}
       {undo && (
-        <p className={`way-back ${undo.possible ? 'possible' : ''}`}>
+        <p className={`undo-note ${undo.possible ? 'possible' : ''}`}>
           {undo.possible ? <Undo2 /> : <TriangleAlert />}
           <span>
-            <Revealed text={undo.text} />
+            <SafeText text={undo.text} />
           </span>
         </p>
       )}

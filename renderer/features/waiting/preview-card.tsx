@@ -1,8 +1,8 @@
 import type { Card } from '../../../main/contract/views.ts';
 import { Button } from '../../ui/button.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 import { Plan, switchedAccounts } from './plan.tsx';
-import { SteadyButton } from './steady-button.tsx';
+import { ClickGuardButton } from '../../ui/click-guard-button.tsx';
 
 interface Props {
   card: Card;
@@ -16,12 +16,12 @@ function bringIntoView(card: HTMLElement | null): void {
   card?.scrollIntoView({ block: 'nearest' });
 }
 
-/** The last look before something that the owner starts. Its buttons come after all that it shows. */
+/** The last review before something that the owner starts. Its buttons come after all that it shows. */
 export function PreviewCard({ card, serverNames, verb, onAnswer }: Props) {
   return (
     <article ref={bringIntoView} className="card preview stack" aria-label="Preview" tabIndex={-1}>
       <h2>
-        <Revealed text={card.title} />
+        <SafeText text={card.title} />
       </h2>
       <Plan
         card={card}
@@ -32,13 +32,13 @@ export function PreviewCard({ card, serverNames, verb, onAnswer }: Props) {
       />
       <div className="row end wrap">
         <Button onPress={() => onAnswer(false)}>Cancel</Button>
-        <SteadyButton
+        <ClickGuardButton
           scrolls
-          look={card.warnings.length > 0 ? 'danger' : 'primary'}
+          variant={card.warnings.length > 0 ? 'danger' : 'primary'}
           onPress={() => onAnswer(true)}
         >
           {verb}
-        </SteadyButton>
+        </ClickGuardButton>
       </div>
     </article>
   );

@@ -7,9 +7,9 @@ import { Button } from '../../ui/button.tsx';
 import { Choice } from '../../ui/choice.tsx';
 import { Field } from '../../ui/field.tsx';
 import { Form } from '../../ui/form.tsx';
-import { Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
-import { SteadyButton } from './steady-button.tsx';
+import { ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
+import { ClickGuardButton } from '../../ui/click-guard-button.tsx';
 
 /** It never takes the focus: keys that were meant for another field must not be sent to a server. */
 export function PromptCard({ prompt, hasKeychain }: { prompt: PromptView; hasKeychain: boolean }) {
@@ -28,10 +28,10 @@ export function PromptCard({ prompt, hasKeychain }: { prompt: PromptView; hasKey
     <article className="card" aria-label="Secret needed">
       <Form onSubmit={submit}>
         <h3>
-          <Revealed text={prompt.title} />
+          <SafeText text={prompt.title} />
         </h3>
         <p>
-          <Revealed text={prompt.text} />
+          <SafeText text={prompt.text} />
         </p>
         <Field
           label={login?.label.trim() || (login ? 'Answer' : 'Password')}
@@ -47,17 +47,22 @@ export function PromptCard({ prompt, hasKeychain }: { prompt: PromptView; hasKey
             onChange={setRemember}
           />
         )}
-        <Outcome report={action.report} />
+        <ReportNotice report={action.report} />
         <div className="row end">
           {terminalId !== undefined && (
-            <Button look="quiet" onPress={() => showTerminal(serverId, terminalId)}>
+            <Button variant="quiet" onPress={() => showTerminal(serverId, terminalId)}>
               Show the terminal
             </Button>
           )}
-          <SteadyButton onPress={() => answer(null)}>Decline</SteadyButton>
-          <SteadyButton look="primary" isDisabled={isEmpty} isPending={action.pending} onPress={submit}>
+          <ClickGuardButton onPress={() => answer(null)}>Decline</ClickGuardButton>
+          <ClickGuardButton
+            variant="primary"
+            isDisabled={isEmpty}
+            isPending={action.pending}
+            onPress={submit}
+          >
             Continue
-          </SteadyButton>
+          </ClickGuardButton>
         </div>
       </Form>
     </article>

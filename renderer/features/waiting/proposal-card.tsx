@@ -7,17 +7,17 @@ import { acceptProposal } from '../../state/proposals.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Form } from '../../ui/form.tsx';
 import { formatLogin } from '../../ui/format.ts';
-import { Notice, Outcome } from '../../ui/notice.tsx';
+import { Notice, ReportNotice } from '../../ui/notice.tsx';
 import { ProposedFields } from '../server-form/proposed-fields.tsx';
 import { NoteField, ProposalHeading } from './card-parts.tsx';
-import { SteadyButton } from './steady-button.tsx';
+import { ClickGuardButton } from '../../ui/click-guard-button.tsx';
 
 interface Props {
   proposal: ProposalView;
   server: ServerView | null;
 }
 
-function Meaning({ proposal: { action, serverId, fields }, server }: Props) {
+function ProposalDetails({ proposal: { action, serverId, fields }, server }: Props) {
   if (serverId !== null && !server)
     return <Notice tone="info">That server is no longer in your list.</Notice>;
   if (action === 'make_default')
@@ -36,8 +36,8 @@ export function ProposalCard({ proposal, server }: Props) {
   const { job, serverId } = proposal;
   const [note, setNote] = useState('');
   const action = useAction();
-  const here = useRoute();
-  const inForm = here?.page === 'form' && here.proposal === job;
+  const route = useRoute();
+  const inForm = route?.page === 'form' && route.proposal === job;
   const fills = proposal.action === 'add' || (proposal.action === 'update' && server !== null);
   const removes = proposal.action === 'remove';
 
@@ -45,7 +45,7 @@ export function ProposalCard({ proposal, server }: Props) {
     await change('answerProposal', { job, accepted: false, note: note.trim() });
     if (inForm) navigate(serverId === null ? null : { page: 'server', serverId, tab: 'connection' });
   }
-  async function carryOut({ id }: ServerView): Promise<void> {
+  async function apply({ id }: ServerView): Promise<void> {
     await change(removes ? 'removeServer' : 'setDefaultServer', { serverId: id });
     await acceptProposal(job);
   }
@@ -54,25 +54,28 @@ export function ProposalCard({ proposal, server }: Props) {
     <article className="card" aria-label="Suggestion">
       <Form onSubmit={() => action.run(decline)}>
         <ProposalHeading proposal={proposal} />
-        <Meaning proposal={proposal} server={server} />
+        <ProposalDetails proposal={proposal} server={server} />
         <NoteField verb="decline" value={note} onChange={setNote} />
-        <Outcome report={action.report} />
+        <ReportNotice report={action.report} />
         <div className="row end">
           {inForm && <span className="hint grow">To accept, save the form.</span>}
-          <SteadyButton onPress={() => action.run(decline)}>Decline</SteadyButton>
+          <ClickGuardButton onPress={() => action.run(decline)}>Decline</ClickGuardButton>
           {fills && !inForm && (
-            <SteadyButton look="primary" onPress={() => navigate({ page: 'form', serverId, proposal: job })}>
+            <ClickGuardButton
+              variant="primary"
+              onPress={() => navigate({ page: 'form', serverId, proposal: job })}
+            >
               Open the form
-            </SteadyButton>
+            </ClickGuardButton>
           )}
           {!fills && server && (
-            <SteadyButton
-              look={removes ? 'danger' : 'primary'}
+            <ClickGuardButton
+              variant={removes ? 'danger' : 'primary'}
               isPending={action.pending}
-              onPress={() => action.run(() => carryOut(server))}
+              onPress={() => action.run(() => apply(server))}
             >
               {removes ? 'Remove it' : 'Make it the default'}
-            </SteadyButton>
+            </ClickGuardButton>
           )}
         </div>
       </Form>

@@ -3,9 +3,9 @@ import { useState } from 'react';
 import { change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Form } from '../../ui/form.tsx';
-import { Notice, Outcome } from '../../ui/notice.tsx';
+import { Notice, ReportNotice } from '../../ui/notice.tsx';
 import { NoteField, ProposalHeading } from './card-parts.tsx';
-import { SteadyButton } from './steady-button.tsx';
+import { ClickGuardButton } from '../../ui/click-guard-button.tsx';
 
 /** Unlike a suggestion about a server, the engine carries this one out itself on a yes. */
 export function RecipeDeletionCard({ proposal }: { proposal: ProposalView }) {
@@ -21,12 +21,12 @@ export function RecipeDeletionCard({ proposal }: { proposal: ProposalView }) {
         <ProposalHeading proposal={proposal} />
         <Notice tone="warning">Its earlier versions go with it, and it cannot be brought back.</Notice>
         <NoteField verb="deny" value={note} onChange={setNote} />
-        <Outcome report={action.report} />
+        <ReportNotice report={action.report} />
         <div className="row end">
-          <SteadyButton onPress={() => answer(false)}>Deny</SteadyButton>
-          <SteadyButton look="danger" isPending={action.pending} onPress={() => answer(true)}>
+          <ClickGuardButton onPress={() => answer(false)}>Deny</ClickGuardButton>
+          <ClickGuardButton variant="danger" isPending={action.pending} onPress={() => answer(true)}>
             Approve
-          </SteadyButton>
+          </ClickGuardButton>
         </div>
       </Form>
     </article>

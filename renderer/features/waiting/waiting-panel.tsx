@@ -2,7 +2,7 @@ import { ChevronLeft, ChevronRight, Maximize2, Minimize2 } from 'lucide-react';
 import { useState } from 'react';
 import type { AppState, ServerView } from '../../../main/contract/views.ts';
 import { counted } from '../../../main/contract/words.ts';
-import { hopsOf } from '../../state/jump-hosts.ts';
+import { jumpHostsOf } from '../../state/jump-hosts.ts';
 import { useRoute } from '../../state/navigation.ts';
 import { Button } from '../../ui/button.tsx';
 import { ApprovalCard } from './approval-card.tsx';
@@ -11,20 +11,20 @@ import { PromptCard } from './prompt-card.tsx';
 import { ProposalCard } from './proposal-card.tsx';
 import { RecipeDeletionCard } from './recipe-deletion-card.tsx';
 
-const MOST_KEY_CARDS = 2;
+const MAX_KEY_CARDS = 2;
 
 /** Opening a whole tag can raise hundreds. Those on the way to the server in view lead, then changed keys. */
 function HostKeyCards({ servers }: { servers: ServerView[] }) {
-  const here = useRoute();
-  const inView = servers.find(({ id }) => here?.page === 'server' && id === here.serverId);
-  const route = inView ? [inView, ...hopsOf(inView, servers)] : [];
+  const route = useRoute();
+  const inView = servers.find(({ id }) => route?.page === 'server' && id === route.serverId);
+  const jumpChain = inView ? [inView, ...jumpHostsOf(inView, servers)] : [];
   const rank = (server: ServerView) =>
-    route.includes(server) ? 0 : server.hostKeyQuestion?.pinned.length ? 1 : 2;
+    jumpChain.includes(server) ? 0 : server.hostKeyQuestion?.pinned.length ? 1 : 2;
   const asking = servers.filter((server) => server.hostKeyQuestion).sort((a, b) => rank(a) - rank(b));
-  const more = asking.length - MOST_KEY_CARDS;
+  const more = asking.length - MAX_KEY_CARDS;
   return (
     <>
-      {asking.slice(0, MOST_KEY_CARDS).map((server) => {
+      {asking.slice(0, MAX_KEY_CARDS).map((server) => {
         const question = server.hostKeyQuestion;
         // Another key makes another card, whose button starts off disabled again.
         const key = `${server.id} ${question?.presented.fingerprint ?? ''}`;
@@ -72,15 +72,15 @@ export function WaitingPanel({ state }: { state: AppState }) {
         </h2>
         {approvals.length > 1 && (
           <>
-            <Button look="quiet" icon={ChevronLeft} aria-label="Previous request" {...turn(-1)} />
+            <Button variant="quiet" icon={ChevronLeft} aria-label="Previous request" {...turn(-1)} />
             <span className="figures">
               {at + 1} of {approvals.length}
             </span>
-            <Button look="quiet" icon={ChevronRight} aria-label="Next request" {...turn(1)} />
+            <Button variant="quiet" icon={ChevronRight} aria-label="Next request" {...turn(1)} />
           </>
         )}
         <Button
-          look="quiet"
+          variant="quiet"
           icon={wide ? Minimize2 : Maximize2}
           aria-label={wide ? 'Narrow this panel' : 'Widen this panel'}
           onPress={() => setWide(!wide)}

@@ -2,65 +2,72 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { app, dialog, ipcMain, type MessageBoxOptions } from 'electron';
 import { z } from 'zod';
-import type { OwnerWindow } from './owner-window.ts';
+import type { MainWindow } from './main-window.ts';
 import { jobsInWords, terminalsInWords, type Summary } from './summary.ts';
 import type { Supervisor } from './supervisor.ts';
 
-const [STAY, LEAVE, STOP] = [0, 1, 2];
+const [STAY, EXIT, STOP] = [0, 1, 2];
 const ENGINE_WAIT_MS = 3000;
 
-interface Question {
+interface Confirmation {
   facts: string[];
   consequences: string[];
   buttons: string[];
 }
 
-const only = (applies: boolean, words: string) => (applies ? [words] : []);
+const includeIf = (applies: boolean, words: string) => (applies ? [words] : []);
 const FORMS_ARE_LOST = 'What you typed there will be lost.';
 
-function beforeClosing(summary: Summary, forms: string[]): Question | null {
+function beforeClosing(summary: Summary, forms: string[]): Confirmation | null {
   const { jobs } = summary;
   if (jobs + forms.length === 0) return null;
   return {
     facts: [...jobsInWords(summary), ...forms],
     consequences: [
-      ...only(jobs > 0, 'Jobs go on after the window closes, for as long as Gatehouse runs.'),
-      ...only(forms.length > 0, FORMS_ARE_LOST),
+      ...includeIf(jobs > 0, 'Jobs go on after the window closes, for as long as Gatehouse runs.'),
+      ...includeIf(forms.length > 0, FORMS_ARE_LOST),
     ],
-    buttons: ['Keep the window open', 'Close the window', ...only(jobs > 0, 'Stop everything and close')],
+    buttons: [
+      'Keep the window open',
+      'Close the window',
+      ...includeIf(jobs > 0, 'Stop everything and close'),
+    ],
   };
 }
 
-function beforeQuitting(summary: Summary, hasDraft: boolean, forms: string[]): Question | null {
+function beforeQuitting(summary: Summary, hasDraft: boolean, forms: string[]): Confirmation | null {
   const { jobs, terminals } = summary;
   if (jobs + terminals + forms.length === 0 && !hasDraft) return null;
   return {
     facts: [
       ...jobsInWords(summary),
       ...terminalsInWords(summary),
-      ...only(hasDraft, 'A recipe is not saved'),
+      ...includeIf(hasDraft, 'A recipe is not saved'),
       ...forms,
     ],
     consequences: [
-      ...only(jobs > 0, 'Quitting cuts jobs off, and their outcome stays unknown. Only detached jobs go on.'),
-      ...only(terminals > 0, 'Terminals close when Gatehouse quits.'),
-      ...only(hasDraft, 'What you changed in the recipe will be lost.'),
-      ...only(forms.length > 0, FORMS_ARE_LOST),
+      ...includeIf(
+        jobs > 0,
+        'Quitting cuts jobs off, and their outcome stays unknown. Only detached jobs go on.',
+      ),
+      ...includeIf(terminals > 0, 'Terminals close when Gatehouse quits.'),
+      ...includeIf(hasDraft, 'What you changed in the recipe will be lost.'),
+      ...includeIf(forms.length > 0, FORMS_ARE_LOST),
     ],
-    buttons: ['Do not quit', 'Quit', ...only(jobs > 0, 'Stop everything and quit')],
+    buttons: ['Do not quit', 'Quit', ...includeIf(jobs > 0, 'Stop everything and quit')],
   };
 }
 
-export class Leaving {
-  readonly #window: OwnerWindow;
+export class ExitGuard {
+  readonly #window: MainWindow;
   readonly #supervisor: Supervisor;
   #asking = false;
   #hasDraft = false;
   #unsavedForms: string[] = [];
   /** Whether the window may close with no question. */
-  #settled = false;
+  #closeAllowed = false;
 
-  constructor(window: OwnerWindow, supervisor: Supervisor) {
+  constructor(window: MainWindow, supervisor: Supervisor) {
     this.#window = window;
     this.#supervisor = supervisor;
     ipcMain.on('unsaved', (_event, unsaved: unknown) => {
@@ -71,25 +78,25 @@ export class Leaving {
     });
     // By now the owner was asked, or it is the system that ends the app, and a question would hold that up.
     app.on('before-quit', () => {
-      this.#settled = true;
+      this.#closeAllowed = true;
     });
   }
 
   mayClose(): boolean {
     const questionFor = (summary: Summary) => beforeClosing(summary, this.#unsavedForms);
-    if (this.#settled || !questionFor(this.#supervisor.summary)) return true;
-    void this.#leave(questionFor, () => {
+    if (this.#closeAllowed || !questionFor(this.#supervisor.summary)) return true;
+    void this.#confirmExit(questionFor, () => {
       this.#unsavedForms = [];
       const window = this.#window.current;
       if (!window) return;
-      this.#settled = true;
-      window.once('closed', () => (this.#settled = false)).close();
+      this.#closeAllowed = true;
+      window.once('closed', () => (this.#closeAllowed = false)).close();
     });
     return false;
   }
 
   quit(): void {
-    void this.#leave(
+    void this.#confirmExit(
       (summary) => beforeQuitting(summary, this.#hasDraft, this.#unsavedForms),
       () => {
         app.quit();
@@ -104,15 +111,18 @@ export class Leaving {
     return ok;
   }
 
-  async #leave(questionFor: (summary: Summary) => Question | null, leave: () => void): Promise<void> {
+  async #confirmExit(
+    questionFor: (summary: Summary) => Confirmation | null,
+    exit: () => void,
+  ): Promise<void> {
     // The owner may walk away without seeing the question. This also brings the summary up to date.
     await Promise.race([this.#supervisor.switchOff(null), delay(ENGINE_WAIT_MS)]);
     const question = questionFor(this.#supervisor.summary);
-    const answer = question ? await this.#ask(question) : LEAVE;
-    if (answer === LEAVE || (answer === STOP && (await this.stopEverything()))) leave();
+    const answer = question ? await this.#ask(question) : EXIT;
+    if (answer === EXIT || (answer === STOP && (await this.stopEverything()))) exit();
   }
 
-  async #ask({ facts, consequences, buttons }: Question): Promise<number> {
+  async #ask({ facts, consequences, buttons }: Confirmation): Promise<number> {
     if (this.#asking) return STAY;
     this.#asking = true;
     const { response } = await this.#show({

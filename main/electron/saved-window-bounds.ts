@@ -3,7 +3,7 @@ import Store from 'electron-store';
 import { z } from 'zod';
 import { fitOnScreen, type Area } from './window-bounds.ts';
 
-const remembered = z.object({
+const boundsSchema = z.object({
   x: z.int(),
   y: z.int(),
   width: z.int(),
@@ -12,12 +12,12 @@ const remembered = z.object({
 });
 
 /** Where the window was when it last closed. A file that cannot be read or written costs only that. */
-export function windowMemory(dataFolder: string): { bounds: Area; follow(window: BrowserWindow): void } {
+export function savedWindowBounds(dataFolder: string): { bounds: Area; track(window: BrowserWindow): void } {
   const open = () =>
     new Store({ cwd: dataFolder, name: 'window-bounds', clearInvalidConfig: true, configFileMode: 0o600 });
   function load() {
     try {
-      return remembered.parse({ ...open().store });
+      return boundsSchema.parse({ ...open().store });
     } catch {
       return null;
     }
@@ -26,7 +26,7 @@ export function windowMemory(dataFolder: string): { bounds: Area; follow(window:
   const screens = screen.getAllDisplays().map(({ workArea }) => workArea);
   return {
     bounds: fitOnScreen(saved, screen.getPrimaryDisplay().workArea, screens),
-    follow(window) {
+    track(window) {
       if (saved?.maximized) window.maximize();
       window.on('close', () => {
         try {

@@ -1,8 +1,8 @@
 import type { ClientView } from '../../../main/contract/views.ts';
 import { Badge, Dot } from '../../ui/layout.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 
-export function Assistants({ clients }: { clients: ClientView[] }) {
+export function ConnectedAssistants({ clients }: { clients: ClientView[] }) {
   return (
     <ul className="box-list" aria-label="Connected assistants">
       {clients.map(({ id, name, folder, confirms }) => (
@@ -10,10 +10,10 @@ export function Assistants({ clients }: { clients: ClientView[] }) {
           <Dot tint="good" />
           <span className="two-lines">
             <strong>
-              <Revealed text={name} />
+              <SafeText text={name} />
             </strong>
             <small>
-              Works in <Revealed text={folder} />
+              Works in <SafeText text={folder} />
             </small>
           </span>
           {confirms && <Badge>Can ask you itself</Badge>}

@@ -6,78 +6,78 @@ import { change } from '../../state/engine.ts';
 import { showServer } from '../../state/navigation.ts';
 import { useAction, type Action } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 import { TimeLeft, TimeSince } from '../../ui/time.tsx';
-import { runningSince } from '../activity/call-words.ts';
+import { runningSince } from '../activity/call-status.ts';
 import { TerminalChips } from '../terminal/terminal-chips.tsx';
-import { isTerminalRecord } from '../terminal/terminal-words.ts';
-import { SteadyButton } from '../waiting/steady-button.tsx';
+import { isTerminalRecord } from '../terminal/terminal-status.ts';
+import { ClickGuardButton } from '../../ui/click-guard-button.tsx';
 
 async function stopEverything() {
   const { ok, message } = await change('stopEverything', {});
   return { ok, message: `Every switch is off. ${message}` };
 }
 
-type Act = Action['runAndReport'];
+type RunAction = Action['runAndReport'];
 
 /** A job on a server whose switch is off. */
-function StillRunning({ call, act }: { call: CallView; act: Act }) {
+function StillRunning({ call, runAction }: { call: CallView; runAction: RunAction }) {
   const { serverId } = call;
   return (
     <li className="row">
       <strong>Still running on {call.serverName}</strong>
       <code className="one-line">
-        <Revealed text={call.summary} />
+        <SafeText text={call.summary} />
       </code>
       <TimeSince since={runningSince(call)} />
       {serverId !== null && (
-        <Button look="quiet" onPress={() => showServer(serverId, 'activity')}>
+        <Button variant="quiet" onPress={() => showServer(serverId, 'activity')}>
           Show
         </Button>
       )}
-      <StopJob job={call.job} act={act} />
+      <StopJob job={call.job} runAction={runAction} />
     </li>
   );
 }
 
-function StopJob({ job, act }: { job: string; act: Act }) {
+function StopJob({ job, runAction }: { job: string; runAction: RunAction }) {
   const [pending, setPending] = useState(false);
   const stop = () => {
     setPending(true);
     return change('stopJob', { job }).finally(() => setPending(false));
   };
   return (
-    <Button isPending={pending} onPress={() => act(stop)}>
+    <Button isPending={pending} onPress={() => runAction(stop)}>
       Stop it
     </Button>
   );
 }
 
-function Leftover({ leftover, act }: { leftover: LeftoverView; act: Act }) {
+function Leftover({ leftover, runAction }: { leftover: LeftoverView; runAction: RunAction }) {
   const { job, serverName, summary, why } = leftover;
   return (
     <li className="leftover">
       <div className="row">
         <strong>Not stopped on {serverName}</strong>
         <code className="one-line">
-          <Revealed text={summary} />
+          <SafeText text={summary} />
         </code>
-        <SteadyButton look="quiet" onPress={() => act(() => change('dismissLeftover', { job }))}>
+        <ClickGuardButton variant="quiet" onPress={() => runAction(() => change('dismissLeftover', { job }))}>
           Leave it
-        </SteadyButton>
-        <StopJob job={job} act={act} />
+        </ClickGuardButton>
+        <StopJob job={job} runAction={runAction} />
       </div>
       <p>{why}</p>
     </li>
   );
 }
 
-const MOST_CHIPS = 3;
+const MAX_CHIPS = 3;
 
 function OpenServers({ open }: { open: ServerView[] }) {
   const [all, setAll] = useState(false);
-  const many = open.length > MOST_CHIPS;
+  const many = open.length > MAX_CHIPS;
   return (
     <>
       {many && (
@@ -102,29 +102,29 @@ function OpenServers({ open }: { open: ServerView[] }) {
   );
 }
 
-/** Always in view: who is let in, what runs, and the way to end it all. */
-export function Strip({ state }: { state: AppState }) {
+/** Always in view: who is let in, what runs, and the button that stops everything. */
+export function AccessBar({ state }: { state: AppState }) {
   const stop = useAction();
   const stopOne = useAction();
   const open = state.servers.filter(({ letIn }) => letIn);
   const running = state.running.filter((call) => call.status === 'running' && !isTerminalRecord(call));
   const unattended = running.filter((call) => !open.some(({ id }) => id === call.serverId));
   const assistants = [...new Set(state.clients.map(({ name }) => name))];
-  const act: Act = (work) => {
+  const runAction: RunAction = (work) => {
     stop.dismiss();
     stopOne.runAndReport(work);
   };
 
   return (
-    <section className={`strip ${open.length > 0 ? 'open' : ''}`} aria-label="Access">
-      <div className="strip-line">
+    <section className={`access-bar ${open.length > 0 ? 'open' : ''}`} aria-label="Access">
+      <div className="access-bar-line">
         {open.length > 0 ? <DoorOpen /> : <DoorClosed />}
-        <div className="strip-words">
+        <div className="access-bar-text">
           {open.length === 0 ? (
             <span>No assistant is let in{state.switchedOff && ` since ${state.switchedOff}`}</span>
           ) : (
             <strong className="one-line">
-              <Revealed text={assistants.join(', ') || 'The assistant'} /> may work on
+              <SafeText text={assistants.join(', ') || 'The assistant'} /> may work on
             </strong>
           )}
           <OpenServers open={open} />
@@ -132,7 +132,7 @@ export function Strip({ state }: { state: AppState }) {
         </div>
         {running.length > 0 && <span className="hint">{counted(running.length, 'job')} running</span>}
         <Button
-          look={open.length + running.length > 0 ? 'danger' : 'plain'}
+          variant={open.length + running.length > 0 ? 'danger' : 'plain'}
           icon={OctagonX}
           isPending={stop.pending}
           onPress={() => {
@@ -146,14 +146,14 @@ export function Strip({ state }: { state: AppState }) {
       {unattended.length + state.leftovers.length > 0 && (
         <ul className="leftovers" aria-label="May still be running">
           {unattended.map((call) => (
-            <StillRunning key={call.job} call={call} act={act} />
+            <StillRunning key={call.job} call={call} runAction={runAction} />
           ))}
           {state.leftovers.map((leftover) => (
-            <Leftover key={leftover.job} leftover={leftover} act={act} />
+            <Leftover key={leftover.job} leftover={leftover} runAction={runAction} />
           ))}
         </ul>
       )}
-      {stopOne.report && <Outcome report={stopOne.report} onDismiss={stopOne.dismiss} />}
+      {stopOne.report && <ReportNotice report={stopOne.report} onDismiss={stopOne.dismiss} />}
       {stop.report && <StopReport open={open.length > 0} stop={stop} />}
     </section>
   );
@@ -165,5 +165,5 @@ function StopReport({ open, stop: { report, dismiss } }: { open: boolean; stop: 
   useEffect(() => {
     if (outdated) dismiss();
   }, [outdated, dismiss]);
-  return <Outcome report={report} onDismiss={dismiss} />;
+  return <ReportNotice report={report} onDismiss={dismiss} />;
 }

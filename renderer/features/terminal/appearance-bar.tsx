@@ -1,9 +1,9 @@
 import { useAction } from '../../state/use-action.ts';
 import { Choice } from '../../ui/choice.tsx';
-import { Outcome } from '../../ui/notice.tsx';
-import { changeLook, FONT_SIZES, themeName, useAppearance, type Look } from './look.ts';
+import { ReportNotice } from '../../ui/notice.tsx';
+import { changeAppearance, FONT_SIZES, themeName, useAppearance, type Appearance } from './appearance.ts';
 
-const themeLabels: Record<Look['theme'], string> = {
+const themeLabels: Record<Appearance['theme'], string> = {
   system: 'Follow the system',
   light: 'Light',
   dark: 'Dark',
@@ -11,12 +11,12 @@ const themeLabels: Record<Look['theme'], string> = {
   midnight: 'Midnight',
 };
 
-export function LookBar() {
+export function AppearanceBar() {
   const { theme, fontSize, screenReader } = useAppearance();
   const action = useAction();
-  const set = (part: Partial<Look>) => action.run(() => changeLook(part));
+  const set = (part: Partial<Appearance>) => action.run(() => changeAppearance(part));
   return (
-    <div className="terminal-bar look-bar" role="group" aria-label="Appearance">
+    <div className="terminal-bar appearance-bar" role="group" aria-label="Appearance">
       <label className="row">
         Theme
         <select
@@ -49,7 +49,7 @@ export function LookBar() {
         checked={screenReader}
         onChange={(on) => set({ screenReader: on })}
       />
-      <Outcome report={action.report} />
+      <ReportNotice report={action.report} />
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { reveal } from './invisible.ts';
 
 /** Text from a server or an assistant, with each invisible character shown by its name. */
-export function Revealed({ text }: { text: string }) {
+export function SafeText({ text }: { text: string }) {
   return reveal(text).map((piece, index) =>
     piece.invisible ? (
       <mark key={index} className="invisible-character">
@@ -16,6 +16,6 @@ export function Revealed({ text }: { text: string }) {
 export const asCode = (text: string | null) =>
   text ? (
     <code>
-      <Revealed text={text} />
+      <SafeText text={text} />
     </code>
   ) : null;

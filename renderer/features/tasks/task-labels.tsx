@@ -16,7 +16,7 @@ export function StatusBadge({ status }: { status: TaskStatus }) {
   return <Badge tint={tint}>{words}</Badge>;
 }
 
-export function whoWhereWhen({ client, serverNames, startedAt }: TaskView): string {
+export function taskSubtitle({ client, serverNames, startedAt }: TaskView): string {
   const where = serverNames.length > 3 ? counted(serverNames.length, 'server') : serverNames.join(', ');
   return [client, where, formatMoment(startedAt)].filter(Boolean).join(' · ');
 }

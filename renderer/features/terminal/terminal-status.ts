@@ -12,9 +12,9 @@ const sessionOf = (target: string | null) => target?.replace(/:[^:]*$/, '');
 
 /**
  * The terminals whose sharing bears on what this one shows. A private terminal that is attached to tmux or screen
- * is not private while a window of that session is shared, so those windows speak in its place.
+ * is not private while a window of that session is shared, so their sharing is shown instead.
  */
-export function speakersFor(terminal: TerminalView, neighbours: TerminalView[]): TerminalView[] {
+export function sharingSourcesOf(terminal: TerminalView, neighbours: TerminalView[]): TerminalView[] {
   if (terminal.kind === 'session' || terminal.target === null) return [terminal];
   const windows = neighbours.filter(
     (each) =>
@@ -23,7 +23,7 @@ export function speakersFor(terminal: TerminalView, neighbours: TerminalView[]):
   return windows.length > 0 && terminal.sharing === 'private' ? windows : [terminal, ...windows];
 }
 
-export function standingOf({
+export function statusOf({
   ended,
   passwordPrompt,
   sharing,
@@ -48,7 +48,7 @@ export function standingOf({
 }
 
 /** Why the owner cannot share in this way now, or null. */
-export function obstacleTo(sharing: Sharing, { letIn, level }: ServerView): string | null {
+export function whyCannotShare(sharing: Sharing, { letIn, level }: ServerView): string | null {
   if (sharing === 'private') return null;
   if (!letIn) return 'To share, first turn on “Let the assistant in”.';
   return sharing === 'type' && level === 'look_only' ? 'At Look only, the assistant cannot type.' : null;

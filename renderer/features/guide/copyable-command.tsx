@@ -3,12 +3,12 @@ import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Failure } from '../../ui/notice.tsx';
 
-export function ConnectLine({ command, label }: { command: string; label?: string }) {
+export function CopyableCommand({ command, label }: { command: string; label?: string }) {
   const copy = useAction();
   const copied = copy.report?.ok === true;
   return (
     <>
-      <div className="connect-line">
+      <div className="copyable-command">
         <code>{command}</code>
         <Button
           icon={copied ? Check : Copy}

@@ -1,7 +1,7 @@
 /** What kind of call it is, and its status. */
 import type { CallView } from '../../../main/contract/views.ts';
 
-export const isOwners = (call: CallView) => call.client === 'You';
+export const isOwnerCall = (call: CallView) => call.client === 'You';
 
 export const isLive = ({ status }: CallView) => status === 'running' || status === 'awaiting_owner';
 
@@ -9,7 +9,7 @@ export const isLive = ({ status }: CallView) => status === 'running' || status =
 export const runningSince = (call: CallView) => call.ranAt ?? call.startedAt;
 
 /** Tells an event about a call's status from the far more frequent events about its output. */
-export function statusWatch(): (call: CallView) => boolean {
+export function statusChangeDetector(): (call: CallView) => boolean {
   const live = new Map<string, CallView['status']>();
   return (call) => {
     const isNew = live.get(call.job) !== call.status;

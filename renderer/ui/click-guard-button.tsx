@@ -1,9 +1,9 @@
 import type { LucideIcon } from 'lucide-react';
 import { useEffect, useRef, useState } from 'react';
-import { Button } from '../../ui/button.tsx';
+import { Button } from './button.tsx';
 
-const STEADY_MS = 500;
-const LOOK_EVERY_MS = 50;
+const STILL_MS = 500;
+const POLL_MS = 50;
 
 function positionOf(element: HTMLElement | null, scrolls: boolean): string | null {
   if (!element || document.hidden) return null;
@@ -13,7 +13,7 @@ function positionOf(element: HTMLElement | null, scrolls: boolean): string | nul
 }
 
 interface Props {
-  look?: 'primary' | 'danger' | 'quiet';
+  variant?: 'primary' | 'danger' | 'quiet';
   icon?: LucideIcon;
   isDisabled?: boolean;
   isPending?: boolean;
@@ -27,9 +27,9 @@ interface Props {
  * A button for an answer that matters, yes or no. It is off until it has stood still, so it cannot catch a click
  * that was meant for what stood there before.
  */
-export function SteadyButton({ scrolls = false, isDisabled = false, onPress, ...props }: Props) {
+export function ClickGuardButton({ scrolls = false, isDisabled = false, onPress, ...props }: Props) {
   const ref = useRef<HTMLButtonElement>(null);
-  const [steadyAt, setSteadyAt] = useState<string | null>(null);
+  const [stillAt, setStillAt] = useState<string | null>(null);
 
   // No observer reports a move, so the position is polled.
   useEffect(() => {
@@ -38,11 +38,11 @@ export function SteadyButton({ scrolls = false, isDisabled = false, onPress, ...
     const timer = setInterval(() => {
       const now = positionOf(ref.current, scrolls);
       if (now !== position) [position, since] = [now, performance.now()];
-      setSteadyAt(performance.now() - since >= STEADY_MS ? position : null);
-    }, LOOK_EVERY_MS);
+      setStillAt(performance.now() - since >= STILL_MS ? position : null);
+    }, POLL_MS);
     // A run of quick clicks is one gesture, however long it lasts.
     const prolong = () => {
-      if (performance.now() - since < STEADY_MS) since = performance.now();
+      if (performance.now() - since < STILL_MS) since = performance.now();
     };
     const button = ref.current;
     button?.addEventListener('pointerdown', prolong);
@@ -56,9 +56,9 @@ export function SteadyButton({ scrolls = false, isDisabled = false, onPress, ...
     <Button
       {...props}
       ref={ref}
-      isDisabled={isDisabled || steadyAt === null}
+      isDisabled={isDisabled || stillAt === null}
       onPress={() => {
-        if (positionOf(ref.current, scrolls) === steadyAt) onPress();
+        if (positionOf(ref.current, scrolls) === stillAt) onPress();
       }}
     />
   );

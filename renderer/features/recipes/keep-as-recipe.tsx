@@ -6,11 +6,11 @@ import { ask } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Link } from '../../ui/link.tsx';
-import { Notice, Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { Notice, ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 
-/** Keep as recipe: the button, and what came of it. A second press would only make a twin. */
-export function useKeeping(source: OwnerParams<'keepAsRecipe'>) {
+/** Keep as recipe: the button, and what came of it. A second press would only make a duplicate. */
+export function useKeepAsRecipe(source: OwnerParams<'keepAsRecipe'>) {
   const action = useAction();
   const [kept, setKept] = useState<RecipeSaved | null>(null);
   const keep = () => action.run(async () => setKept(await ask('keepAsRecipe', source)));
@@ -24,12 +24,12 @@ export function useKeeping(source: OwnerParams<'keepAsRecipe'>) {
       <Notice tone={kept.notes.length > 0 ? 'warning' : 'good'}>
         Kept as the recipe{' '}
         <Link to={{ page: 'recipes', name: kept.name }}>
-          <Revealed text={kept.name} />
+          <SafeText text={kept.name} />
         </Link>
-        .<Revealed text={['', ...kept.notes].join('\n')} />
+        .<SafeText text={['', ...kept.notes].join('\n')} />
       </Notice>
     ) : (
-      <Outcome report={action.report} onDismiss={action.dismiss} />
+      <ReportNotice report={action.report} onDismiss={action.dismiss} />
     ),
   };
 }

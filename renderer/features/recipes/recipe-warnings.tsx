@@ -1,7 +1,7 @@
 import { Notice } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 
-export function Doubts({ doubts }: { doubts: string[] }) {
+export function RecipeWarnings({ doubts }: { doubts: string[] }) {
   if (doubts.length === 0) return null;
   return (
     <Notice tone="warning">
@@ -9,7 +9,7 @@ export function Doubts({ doubts }: { doubts: string[] }) {
       <ul className="effects">
         {doubts.map((doubt) => (
           <li key={doubt}>
-            <Revealed text={doubt} />
+            <SafeText text={doubt} />
           </li>
         ))}
       </ul>

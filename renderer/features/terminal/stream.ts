@@ -2,16 +2,20 @@ import type { Terminal } from '@xterm/xterm';
 import type { TerminalEvent } from '../../../main/contract/terminals.ts';
 import { ask } from '../../state/engine.ts';
 
-/** Draws one of the engine's terminals into `xterm`, from a snapshot on. Returns the way to stop. */
-export function feed(xterm: Terminal, terminalId: number, onFailure: (error: unknown) => void): () => void {
+/** Draws one of the engine's terminals into `xterm`, from a snapshot on. Returns a function that stops it. */
+export function streamTerminal(
+  xterm: Terminal,
+  terminalId: number,
+  onFailure: (error: unknown) => void,
+): () => void {
   const viewer = crypto.randomUUID();
   let stopped = false;
   let queued = Promise.resolve();
-  // An earlier feed may have left something unparsed.
+  // An earlier stream may have left something unparsed.
   let parsed = new Promise<void>((resolve) => xterm.write('', resolve));
 
   // These fail only when the terminal or the engine is gone, which the state reports.
-  const quietly = (request: Promise<unknown>) => void request.catch(() => undefined);
+  const ignoreFailure = (request: Promise<unknown>) => void request.catch(() => undefined);
 
   async function draw({ snapshot, size, data }: TerminalEvent): Promise<void> {
     const resized = size.cols !== xterm.cols || size.rows !== xterm.rows;
@@ -22,7 +26,8 @@ export function feed(xterm: Terminal, terminalId: number, onFailure: (error: unk
     if (resized) xterm.resize(size.cols, size.rows);
     parsed = new Promise((resolve) => {
       xterm.write(data, () => {
-        if (!stopped) quietly(ask('acknowledgeTerminal', { terminalId, viewer, characters: data.length }));
+        if (!stopped)
+          ignoreFailure(ask('acknowledgeTerminal', { terminalId, viewer, characters: data.length }));
         resolve();
       });
     });
@@ -37,6 +42,6 @@ export function feed(xterm: Terminal, terminalId: number, onFailure: (error: unk
   return () => {
     stopped = true;
     unsubscribe();
-    quietly(ask('detachTerminal', { terminalId, viewer }));
+    ignoreFailure(ask('detachTerminal', { terminalId, viewer }));
   };
 }

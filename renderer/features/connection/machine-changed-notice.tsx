@@ -3,17 +3,17 @@ import { change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Facts } from '../../ui/layout.tsx';
-import { Notice, Outcome } from '../../ui/notice.tsx';
-import { Revealed } from '../../ui/revealed.tsx';
+import { Notice, ReportNotice } from '../../ui/notice.tsx';
+import { SafeText } from '../../ui/safe-text.tsx';
 
 const shown = (machineId: string) => (
   <code>
-    <Revealed text={machineId} />
+    <SafeText text={machineId} />
   </code>
 );
 
 /** A cloned or restored machine can keep its host key, so only its id gives it away. */
-export function OtherMachine({ server: { id, machineId, newMachineId } }: { server: ServerView }) {
+export function MachineChangedNotice({ server: { id, machineId, newMachineId } }: { server: ServerView }) {
   const action = useAction();
   if (newMachineId === null) return null;
   const accept = () => action.run(() => change('acceptMachine', { serverId: id }));
@@ -24,7 +24,7 @@ export function OtherMachine({ server: { id, machineId, newMachineId } }: { serv
         its address. Until you accept it, every change waits for your yes.
         <Facts facts={{ Before: shown(machineId), Now: shown(newMachineId) }} />
       </Notice>
-      <Outcome report={action.report} />
+      <ReportNotice report={action.report} />
     </>
   );
 }

@@ -13,7 +13,7 @@ interface Props {
 const distanceToEnd = (element: Element) => element.scrollHeight - element.scrollTop - element.clientHeight;
 
 /** A scrolling area that says so when there is more below. A scroll bar alone is easy to miss. */
-export function Scroller({ label, className = '', viewportRef, followEnd = false, children }: Props) {
+export function ScrollArea({ label, className = '', viewportRef, followEnd = false, children }: Props) {
   const ownRef = useRef<HTMLDivElement>(null);
   const ref = viewportRef ?? ownRef;
   const [more, setMore] = useState(false);

@@ -8,20 +8,20 @@ export const FONT_SIZES = [10, 11, 12, 13, 14, 16, 18, 20, 24];
 
 export const themeName = z.enum(['system', 'light', 'dark', 'paper', 'midnight']);
 
-const anyLook = z.object({
+const appearanceSchema = z.object({
   theme: themeName.catch('system'),
   fontSize: z.literal(FONT_SIZES).catch(13),
   screenReader: z.boolean().catch(false),
 });
-export type Look = z.infer<typeof anyLook>;
+export type Appearance = z.infer<typeof appearanceSchema>;
 
-export const useAppearance = create<Look>(() => anyLook.parse({}));
+export const useAppearance = create<Appearance>(() => appearanceSchema.parse({}));
 
-export async function loadLook(): Promise<void> {
-  useAppearance.setState(anyLook.parse(await window.gatehouse.loadPreferences()));
+export async function loadAppearance(): Promise<void> {
+  useAppearance.setState(appearanceSchema.parse(await window.gatehouse.loadPreferences()));
 }
 
-export function changeLook(part: Partial<Look>): Promise<void> {
+export function changeAppearance(part: Partial<Appearance>): Promise<void> {
   useAppearance.setState(part);
   return window.gatehouse.savePreferences(useAppearance.getState());
 }

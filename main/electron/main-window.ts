@@ -4,8 +4,8 @@ import { messageOf } from '../contract/refusal.ts';
 import { appIcon } from './icon.ts';
 import type { Log } from './log.ts';
 import { PAGE_URL } from './page-session.ts';
-import { SMALLEST } from './window-bounds.ts';
-import { windowMemory } from './window-memory.ts';
+import { MIN_SIZE } from './window-bounds.ts';
+import { savedWindowBounds } from './saved-window-bounds.ts';
 
 const CRASH_LOOP_MS = 10_000;
 
@@ -20,7 +20,7 @@ interface Options {
 }
 
 /** The app's one window, which may be closed and opened again. */
-export class OwnerWindow {
+export class MainWindow {
   readonly #options: Options;
   #window: BrowserWindow | null = null;
 
@@ -38,24 +38,24 @@ export class OwnerWindow {
     window.show();
   }
 
-  /** Shows the window at one of the page's places. */
-  go(place: object): void {
+  /** Shows the window at one of the page's routes. */
+  navigate(route: object): void {
     this.show();
     const page = this.#window?.webContents;
-    const send = () => page?.send('go', place);
+    const send = () => page?.send('go', route);
     if (page?.isLoading()) page.once('did-finish-load', send);
     else send();
   }
 
   #create(): BrowserWindow {
     const { session, dataFolder, log, onPage, mayClose } = this.#options;
-    const memory = windowMemory(dataFolder);
+    const saved = savedWindowBounds(dataFolder);
     const window = new BrowserWindow({
       title: 'Gatehouse',
       icon: appIcon(),
-      ...memory.bounds,
-      minWidth: SMALLEST.width,
-      minHeight: SMALLEST.height,
+      ...saved.bounds,
+      minWidth: MIN_SIZE.width,
+      minHeight: MIN_SIZE.height,
       backgroundColor: nativeTheme.shouldUseDarkColors ? '#17181c' : '#ffffff',
       webPreferences: {
         session,
@@ -67,7 +67,7 @@ export class OwnerWindow {
         devTools: !app.isPackaged,
       },
     });
-    memory.follow(window);
+    saved.track(window);
     const page = window.webContents;
     page.setWindowOpenHandler(() => ({ action: 'deny' }));
     page.on('will-frame-navigate', (event) => {

@@ -22,7 +22,7 @@ export function keptSecrets(server: ServerView, draft: Draft): ServerView['held'
 }
 
 /** What saving the draft would forget or end. */
-export function Losses({ server, draft }: { server: ServerView; draft: Draft }) {
+export function SaveWarnings({ server, draft }: { server: ServerView; draft: Draft }) {
   const work = useRequest('countServerWork', { serverId: server.id });
   const { undoable = 0, detached = 0 } = work.data ?? {};
   const move = moveOf(server, loginOf(draft));
@@ -49,7 +49,7 @@ export function Losses({ server, draft }: { server: ServerView; draft: Draft }) 
   return (
     <Notice tone="warning">
       <strong>If you save this:</strong>
-      <ul className="losses">
+      <ul className="save-warnings">
         {losses.map((loss) => (
           <li key={loss}>{loss}</li>
         ))}
