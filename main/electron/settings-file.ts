@@ -1,6 +1,6 @@
-import { constants } from 'node:fs';
+import { constants, existsSync, readFileSync, realpathSync, renameSync, rmSync } from 'node:fs';
 import { chmod, copyFile, readFile, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import Store from 'electron-store';
 import type { Settings } from '../contract/settings.ts';
 import { codeOf } from '../contract/refusal.ts';
@@ -18,6 +18,7 @@ function parse(bytes: Buffer): unknown {
 }
 
 const SPARE = 'settings.spare';
+const serialize = (value: unknown) => JSON.stringify(value, undefined, '\t');
 
 export function settingsFile(dataFolder: string) {
   const path = join(dataFolder, 'settings.json');
@@ -47,9 +48,20 @@ export function settingsFile(dataFolder: string) {
   }
 
   function write(name: string, settings: Settings): void {
+    const file = join(dataFolder, `${name}.json`);
+    const target = existsSync(file) ? realpathSync(file) : file;
     // The store only writes here. Its own reading would take any file for UTF-8.
-    const store = new Store({ cwd: dataFolder, name, configFileMode: 0o600, deserialize: () => ({}) });
-    store.store = settings;
+    const options = { configFileMode: 0o600, deserialize: () => ({}), serialize };
+    const staged = new Store({ cwd: dirname(target), name: `${name}.new`, ...options });
+    try {
+      staged.store = settings;
+      // On a nearly full disk the store writes what fits, and reports success.
+      if (readFileSync(staged.path, 'utf8') !== serialize(settings))
+        throw new Error(`ENOSPC: the disk took only a part of ${file}`);
+      renameSync(staged.path, target);
+    } finally {
+      rmSync(staged.path, { force: true });
+    }
   }
 
   async function keepSettingsAs(name: string, how: 'copy' | 'move'): Promise<void> {

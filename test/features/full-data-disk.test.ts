@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { settingsFile } from '../../main/electron/settings-file.ts';
@@ -64,4 +64,21 @@ test('calls that end on a full data disk are recorded later, and access can stil
     { state: 'applied' },
   ]);
   expect(existsSync(join(path, 'late'))).toBe(false);
+});
+
+test('settings that the disk has only part of the room for leave the stored ones whole', async () => {
+  const dataFolder = scratchFolder();
+  execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=64k,mode=700', 'data', dataFolder]);
+  onTestFinished(() => void execFileSync('umount', ['--lazy', dataFolder]));
+  const { saveSettings, loadSettings } = settingsFile(dataFolder);
+  const small = { version: 2, servers: [] };
+  await saveSettings(small);
+  await expect(saveSettings({ ...small, localFolders: ['x'.repeat(100_000)] })).rejects.toThrow('ENOSPC');
+  expect([await loadSettings(), await loadSettings('spare')]).toEqual([small, small]);
+
+  // There is room for this once, but not for its spare.
+  const larger = { ...small, localFolders: ['x'.repeat(40_000)] };
+  await saveSettings(larger);
+  expect([await loadSettings(), await loadSettings('spare')]).toEqual([larger, null]);
+  expect(readdirSync(dataFolder)).toEqual(['settings.json']);
 });
