@@ -135,7 +135,7 @@ test('a download shows its progress, and Cancel leaves no file behind', async ()
   await app.answerDialogsWith(join(local, 'disk.img'));
   await owner.button('Download', true).click();
   await browser()
-    .getByText(/[KM]B of 5.4 GB/)
+    .getByText(/[kM]B of 5.4 GB/)
     .waitFor();
   await owner.button('Cancel').click();
   await browser().getByRole('progressbar').waitFor({ state: 'detached' });

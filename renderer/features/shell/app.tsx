@@ -62,7 +62,7 @@ function Problems({ state, route }: { state: AppState; route: Route }) {
   return (
     <div className="problems stack">
       <Notices state={state} />
-      <UnsavedNotices state={state} route={route} />
+      <UnsavedNotices state={state} current={route} />
       {restarted && (
         <Notice tone="warning" onDismiss={() => useEngine.setState({ restarted: false })}>
           Gatehouse's engine stopped and was started again, so every switch was turned off. Look in Activity
