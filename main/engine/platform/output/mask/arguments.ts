@@ -4,7 +4,8 @@ import type { Shape } from './shapes.ts';
 
 /** Between two arguments: a space in a shell, or quotes and a comma in a list. */
 const GAP = String.raw`(?:\\?["'], ?| )(?:\\?["'])?`;
-const OTHERS = String.raw`(?:(?=[ "'\\])(?:(?!":)[^\r\n|;&]){0,200}?)?`;
+/** A program's other arguments, which end where a JSON key or `stop` does. */
+const others = (stop = '(?!)') => String.raw`(?:(?=[ "'\\])(?:(?!":|${stop})[^\r\n|;&]){0,200}?)?`;
 const OPEN = String.raw`(?:\\?["'])?`;
 const WORD = String.raw`[^\s"'\\-][^\s"'\\]{0,127}`;
 const ARGUMENT = /(?<=')[^'\r\n]+|(?<=\\")[^"\r\n]+(?=\\")|(?<=")(?:\\.|[^"\r\n\\])+|(?:(?!\\n)[^\s\0'"`])+/y;
@@ -18,8 +19,9 @@ const OPTIONS: [programs: string, lead: string][] = [
   ['mysqladmin', 'password '],
   ['sshpass', `-p(?: |${OPEN})`],
   ['redis-cli valkey-cli', '(?:-a|AUTH|auth) '],
-  ['mongo ncftp', '-p '],
-  ['docker podman', `login${OTHERS} -p `],
+  ['mongo ncftp useradd usermod', '-p '],
+  ['sentinel', `auth-pass ${WORD} `],
+  ['docker podman', `login${others()} -p `],
   ['curl', String.raw`(?:-[a-zA-Z]{0,4}[uU] ?|--(?:proxy-)?user(?:=| ))${OPEN}[^\s:"']{0,128}:`],
   ['lftp', String.raw`(?:-u|--user)(?: |=)?${OPEN}[^\s,"']{1,128},${OPEN}`],
   [
@@ -45,6 +47,8 @@ const PLACES: [callees: string, before: number][] = [
     'ssh2_auth_password getConnection Sequelize DBI->connect pymysql.connect MySQLdb.connect PlainAuth FTP',
     2,
   ],
+  // As PHP's stack traces show them.
+  ['PDO->__construct mysqli->__construct real_connect', 2],
   ['mysqli_real_connect', 3],
 ];
 
@@ -59,7 +63,9 @@ function argument(cues: string[], lead: RegExp, value = ARGUMENT): Shape {
 function option([programs, lead]: [string, string]): Shape {
   const names = programs.split(' ');
   const rest = ` ${lead}`.replace(/ \??(?![^[]*\])/g, (gap) => (gap === ' ' ? `(?:${GAP})` : `(?:${GAP})?`));
-  const pattern = new RegExp(String.raw`\b(?:${names.join('|')})[a-z-]{0,12}${OTHERS}${rest}`, 'g');
+  const program = String.raw`\b(?:${names.join('|')})[a-z-]{0,12}`;
+  // The search starts again where the name recurs, so stopping there keeps a list of such names quick.
+  const pattern = new RegExp(program + others(String.raw`${program}[ "'\\]`) + rest, 'g');
   // After `mysql -p` and a space comes the database, and in a list the closing quote.
   const value = lead.endsWith(' ')
     ? NO_OPTION

@@ -16,7 +16,7 @@ import { kindOfName, type SettingKind } from './setting-words.ts';
 
 const ASSIGNMENT = /(?:\\?["'])?\]?[ \t]{0,64}(?:=>|[:?]=|=(?![=~]=? )|:(?!:))[ \t]{0,64}/y;
 const NEXT_ARGUMENT = /["'][ \t]{0,64},[ \t]{0,64}(?:default(?:=|: ))?(?=["'])/y;
-const VALUE_ATTRIBUTE = /["'][ \t]{1,8}value=(?=["'])|"[ \t]?,[ \t]?"[Vv]alue":[ \t]?(?=")/y;
+const VALUE_ATTRIBUTE = /["'][ \t]{1,8}value=(?=["'])|"[ \t]?,[ \t]?"[Vv]alue":[ \t]?(?=")|";s:\d{1,4}:(?=")/y;
 const TAG_END = /["']?>(?:<!\[CDATA\[)?/y;
 const SPACES = /[ \t]{1,64}/y;
 const QUOTE = /\\?["']/y;
@@ -26,7 +26,7 @@ const ELEMENT_TEXT = /[^<\r\n]+/y;
 const WORD_END =
   /[\s\0\x07\x1b]|[&;,](?=[\w.-]{1,40}[=:]|[A-Z][a-z]{1,12} \w{1,12}=)|\\?["'](?![^\s,;)}\]>])|\\[nr]|\\u0026|&amp;|$/g;
 const DIRECTIVE =
-  /^(?:requirepass|masterauth|bindpw|rootpw|auth_pass|(?:dest|src)?(?:store|key)pass|insecure-password|PSK|[A-Z\d_]+_(?:PASS|PASSWORD|SECRET|TOKEN|KEY))$/;
+  /^(?:requirepass|masterauth|bindpw|rootpw|auth_pass|(?:dest|src)?(?:store|key)pass|insecure-password|\w+BindPassword|X-[\w-]+|PSK|[A-Z\d_]+_(?:PASS|PASSWORD|SECRET|TOKEN|KEY))$/;
 /** `=` or `":"` inside a URL's parameter, and `":"` in HTML. */
 const ESCAPED_ASSIGNMENT = /%(?:25)?3D|%22%3A(?:%20|\+)?%22|&quot;: ?&quot;/iy;
 const ESCAPED_VALUE = /(?:(?!%(?:25)?26|%2[02])[^\s\0&"'<>\\,;])+/y;
@@ -221,17 +221,17 @@ function afterSpace(setting: Setting, start: number): Value | undefined {
   const isBare = /^(?:\w+_)?password$/i.test(name) || (name === 'secret' && quote !== '');
   if (!isOption && !isBare && !DIRECTIVE.test(name)) return undefined;
   if (quote) {
-    const prefix = linePrefix(setting).replace(/\buser "[^"]*"/, '');
+    const prefix = linePrefix(setting).replace(/\b(?:user(?:name)?|key) "[^"]*"/, '');
     const mayEndString = /["']/.test(prefix.slice(-40)) && !/PASSWORD/.test(name) && !isOption;
     return mayEndString ? plain(start) : quoted(text, start + quote.length, quote);
   }
   const isLeading = beginsLine(setting);
   if (isOption && !isLeading) return /[-<[|&;>]/.test(text.charAt(start)) ? plain(start) : word(text, start);
   const isNamed =
-    /(?:\blogin \S{1,128}|\b(?:ENV|SetEnv|\w+_param|config set|CONFIG SET)|keytool .*) -?$/.test(
+    /(?:\blogin \S{1,128}|\b(?:ENV|SetEnv|\w+_param|\w+_header|config set|CONFIG SET)|keytool .*) -?$/.test(
       linePrefix(setting),
     );
-  if (isNamed) return word(text, start);
+  if (isNamed || name === 'insecure-password') return word(text, start);
   if (!isLeading || name === 'Password') return undefined;
   const value = matchAt(WORD, text, start);
   const isAlone = /^[ \t\\]*$/.test(matchAt(REST_OF_LINE, text, start + value.length));

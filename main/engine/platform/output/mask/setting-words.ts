@@ -23,6 +23,7 @@ const QUALIFIES = set('base b data value hex hash old new prod production stagin
 const SECRET_KEYS = set(`
   api secret private priv access app application auth encryption encrypt crypt cipher signing sign license licence
   master shared preshared client account session jwt hmac admin service webhook deploy unseal recovery subscription
+  des aes cf
 `);
 const PLAIN_KEYS = set(`
   public pub publishable primary foreign unique sort partition cache gpg host site routing index hash object s3 group
@@ -39,7 +40,7 @@ function wordsOf(name: string): string[] {
 
 function kindByLastWord(name: string, word: string, before: string | undefined): SettingKind | undefined {
   if (
-    /^(?:(?:db|require|admin|user|root|smtp|ssh|store|key|mail|ftp|mysql|pg|redis|auth|control)?pass|(?:bind|root)?pw|(?:db)?pwd|psk|masterauth)$/.test(
+    /^(?:(?:db|require|admin|user|root|smtp|ssh|store|key|mail|ftp|mysql|pg|redis|auth|control)?pass|(?:bind|root|db|admin)?ps?wd?|passwort|psk|masterauth)$/.test(
       word,
     )
   )

@@ -6,7 +6,7 @@ import { readsAsText } from './reach.ts';
 import { type Setting, valueOf } from './setting-values.ts';
 import { kindOfName } from './setting-words.ts';
 
-const TELLING_WORDS = ['pass', 'pw', 'secret', 'token', 'key', 'auth', 'salt', 'psk', 'credential'];
+const TELLING_WORDS = ['pass', 'pw', 'psw', 'secret', 'token', 'key', 'auth', 'salt', 'psk', 'credential'];
 /** A telling word, the rest of its name, and a character that can follow a setting's name. */
 const NAME_END = new RegExp(
   String.raw`(?:${TELLING_WORDS.join('|')})[\w.-]{0,48}(?=[ \t=:>"'\\\]%&,])`,

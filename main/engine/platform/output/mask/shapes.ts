@@ -82,6 +82,8 @@ const SHAPES: Shape[] = [
   ),
   password(['%3A%2F%2F'], /%3A%2F%2F[\w.-]{0,64}%3A/g, /(?:[\w.~!*-]|%(?!2F|26)){1,256}?(?=%40)/y),
   password(['static:', 'stats auth '], /(?:password_maps ?= ?static:|stats auth )[^\s:]{1,128}:/g, UNQUOTED),
+  password(['community'], /\br[ow]community6?[ \t]{1,8}(?!public\s|private\s)/g, UNQUOTED),
+  password(['"P:'], /"[UI]:[^"\s]{1,128}" "P:/g, /[^"\r\n]+/y),
   password(
     ['password is'],
     /\b(?:[Yy]our|new|root|admin|generated) password is:? /g,
