@@ -39,7 +39,7 @@ const OPTIONS: [programs: string, lead: string][] = [
 ];
 
 /** Functions, and how many arguments come before the password. */
-const PLACES: [callees: string, before: number][] = [
+const POSITIONS: [callees: string, before: number][] = [
   ['auth setPassword set_password password_hash PASSWORD', 0],
   ['login HTTPBasicAuth HTTPDigestAuth NetworkCredential PasswordAuthentication oci_connect wpdb', 1],
   ['PDO mysqli mysqli_connect mysql_connect mysql_pconnect odbc_connect ftp_login ldap_bind imap_open', 2],
@@ -54,7 +54,7 @@ const PLACES: [callees: string, before: number][] = [
 
 const namesIn = (table: [string, unknown][]) => table.flatMap(([names]) => names.split(' '));
 export const PROGRAMS = namesIn(OPTIONS);
-export const CALLEES = namesIn(PLACES);
+export const CALLEES = namesIn(POSITIONS);
 
 function argument(cues: string[], lead: RegExp, value = ARGUMENT): Shape {
   return { kind: 'password', cues, lead, value, spaced: true };
@@ -73,7 +73,7 @@ function option([programs, lead]: [string, string]): Shape {
   return { ...argument(names, pattern, value), accepts: (_, found) => !OTHER_OPTION.test(found) };
 }
 
-function place([callees, before]: [string, number]): Shape {
+function positional([callees, before]: [string, number]): Shape {
   const names = callees.split(' ');
   const other = String.raw`(?:'[^'\r\n]{0,200}'|"[^"\r\n]{0,200}"|\([^()\r\n]{0,100}\)|[^,'"()\\\r\n]){1,100}, {0,8}`;
   const lead = new RegExp(String.raw`\b(?:${names.join('|')})\( {0,8}(?:${other}){${before}}["']`, 'g');
@@ -88,7 +88,7 @@ function place([callees, before]: [string, number]): Shape {
 
 export const ARGUMENT_SHAPES: Shape[] = [
   ...OPTIONS.map(option),
-  ...PLACES.map(place),
+  ...POSITIONS.map(positional),
   // A list without its program, as `docker inspect` shows one. Options such as -print0 and -p80:80 stay.
   argument(
     ['"-p', "'-p"],

@@ -1,8 +1,9 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Desktop } from '../../../../contract/desktop.ts';
+import { writePrivateFile } from '../../store/atomic-write.ts';
 
 const FOLDER = 'learned';
 const CIPHER = 'aes-256-gcm';
@@ -61,15 +62,13 @@ export class LearnedFile {
       await this.#desktop.setSecret(this.#item, key.toString('base64'));
       this.#key = key;
     }
-    await mkdir(dirname(this.#path), { recursive: true, mode: 0o700 });
-    await writeFile(`${this.#path}.part`, encrypt(text, this.#key), { mode: 0o600, flush: true });
-    await rename(`${this.#path}.part`, this.#path);
+    await writePrivateFile(this.#path, encrypt(text, this.#key));
   }
 
   async remove(): Promise<void> {
     const hasKey = this.#key !== undefined || existsSync(this.#path);
     this.#key = undefined;
-    for (const path of [this.#path, `${this.#path}.part`]) await rm(path, { force: true });
+    await rm(this.#path, { force: true });
     if (hasKey) await this.#desktop.deleteSecret(this.#item);
   }
 }

@@ -76,11 +76,11 @@ export class LearnedValues {
   /** Learns from one file or output. `assistantText` is what the assistant wrote to get it. */
   learner(assistantText = ''): Learner {
     const source = ++this.#lastSource;
-    let room = MOST_FROM_ONE_SOURCE;
+    let remaining = MOST_FROM_ONE_SOURCE;
     return ({ name, value }, nearby) => {
-      let reach = room > 0 && !this.#touch(value) ? reachOf(value) : undefined;
+      let reach = remaining > 0 && !this.#touch(value) ? reachOf(value) : undefined;
       if (reach === undefined || (reach === 'value' && isAlsoName(value, nearby))) return;
-      room--;
+      remaining--;
       // A line of a private key can also lie inside the public key.
       if (name === 'private-key') reach = 'word';
       // A copy, since a slice keeps all of the text that it was cut from in memory.
@@ -109,7 +109,7 @@ export class LearnedValues {
   #add(learned: LearnedValue): void {
     const before = this.#values.get(learned.value);
     if (before && REACHES.indexOf(before.reach) >= REACHES.indexOf(learned.reach)) return;
-    if (this.#values.size >= MOST_VALUES) this.#makeRoom();
+    if (this.#values.size >= MOST_VALUES) this.#evict();
     this.#values.set(learned.value, learned);
     this.#index(learned);
   }
@@ -122,7 +122,7 @@ export class LearnedValues {
   }
 
   /** Drops a quarter, first from the sources that gave the most, so that logs cannot push out a site's passwords. */
-  #makeRoom(): void {
+  #evict(): void {
     const counts = new Map<number, number>();
     for (const { source } of this.#values.values()) counts.set(source, (counts.get(source) ?? 0) + 1);
     const countOf = ({ source }: LearnedValue) => counts.get(source) ?? 0;

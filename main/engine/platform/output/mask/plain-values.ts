@@ -1,4 +1,4 @@
-/** Which values of a setting with a telling name are plainly no secret. */
+/** Which values of a setting whose name suggests a secret are plainly no secret. */
 import { kindOfName, set, type SettingKind } from './setting-words.ts';
 
 const NO_SECRET = set(`
@@ -11,7 +11,8 @@ const VARIABLE = /^\$(?:[A-Z_][A-Z\d_]*|[a-z_][A-Za-z_]*|\d)$/;
 const TEMPLATE = /^(?:\$[{(]|\{\{|\{%|<%|<\?|%\(|%env\(|#\{|`|!(?:vault|secret|env|Ref)\b)/;
 const STAND_IN =
   /^(?:\*+|x{3,}|\.{3}|…|%s|%\w+%|\{\w*\}|\?|:[a-z_]+|<[A-Za-z_ -]+>|[[(](?:redacted|hidden|filtered|none|null)[\])])$/i;
-const PATH = /^(?:(?:~|\.{1,2})\/|\/(?:etc|home|root|run|var|usr|opt|srv|tmp|mnt|dev|app|data|certs|config)\/)[\w./@-]*$/;
+const PATH =
+  /^(?:(?:~|\.{1,2})\/|\/(?:etc|home|root|run|var|usr|opt|srv|tmp|mnt|dev|app|data|certs|config)\/)[\w./@-]*$/;
 /** A table of Postfix, or a file by its address. */
 const LOOKUP = /^(?:proxy:)?[a-z]{2,12}:(?:\/\/)?\/[\w./@-]+$/;
 const VERSION =
@@ -24,12 +25,14 @@ const WORDS_ONLY = /^[\p{L}(][\p{L}\d ,.:;'()!?-]*$/u;
 const MESSAGE_WORD =
   /\b(?:must|required|invalid|incorrect|expired|enter|confirm|forgot|reset|failed|failure|denied|cannot|missing|wrong|match|your|please|error|sorry|unchanged|too short|no such|not (?:set|found|valid|provided|configured))\b/i;
 /** A PHP class, a column's type, a closing tag or a key's size. */
-const SYNTAX = /^(?:(?:\\{0,2}[A-Z][A-Za-z]+\\{1,2}){2,}\w+(?:::class)?$|(?:var)?char\(\d+\)$|<\/\w+>|\(\d{3,4}(?: bit|$))/;
+const SYNTAX =
+  /^(?:(?:\\{0,2}[A-Z][A-Za-z]+\\{1,2}){2,}\w+(?:::class)?$|(?:var)?char\(\d+\)$|<\/\w+>|\(\d{3,4}(?: bit|$))/;
 /** After a name as vague as `auth`: a way to log in, an error's name, a call or an element of a list. */
 const VAGUE_TERM =
   /^(?:anonymous|internal|external|password|publickey|keycloak|scram-sha-\d+|[A-Za-z]+(?:Error|Exception)|[a-z_]+_(?:denied|failed|expired|required))$|^[a-z_-]+(?:\([a-z]|\[\w+\]$)/;
 /** Two or three short words, as in `next_one` and `basic_auth_v2`. A generated token has no such form. */
-const SHORT_IDENTIFIER = /^(?!.*(?:secret|pass|token|key))(?=.{0,16}$)[a-z]{2,8}(?:_[a-z]{2,8}){1,2}(?:_v\d)?$/;
+const SHORT_IDENTIFIER =
+  /^(?!.*(?:secret|pass|token|key))(?=.{0,16}$)[a-z]{2,8}(?:_[a-z]{2,8}){1,2}(?:_v\d)?$/;
 const KEY_FILE = /^[\w./-]+\.(?:pem|key|crt|p12|pfx|jks|json|txt|gpg|asc)$/;
 
 /** Whether the text opens something that stands for a secret held elsewhere, as `${VAR}` does. */
@@ -44,7 +47,9 @@ export function isReference(value: string): boolean {
 export function isPlainValue(value: string): boolean {
   if (value.length > 512) return false;
   if (NO_SECRET.has(value.toLowerCase()) || isReference(value) || isMessage(value)) return true;
-  return [OPERATOR, PATH, KEY_FILE, LOOKUP, VERSION, VALIDATION, SYNTAX].some((pattern) => pattern.test(value));
+  return [OPERATOR, PATH, KEY_FILE, LOOKUP, VERSION, VALIDATION, SYNTAX].some((pattern) =>
+    pattern.test(value),
+  );
 }
 
 /** A label or a sentence about a password, as in a translation or an error. */
@@ -58,7 +63,10 @@ export function isSecretValue({ name, kind }: { name: string; kind: SettingKind 
   if (value === '' || isPlainValue(value) || (name === 'PWD' && value.startsWith('/'))) return false;
   const isVague = /^(?:token|auth|salt|credentials?)$/i.test(name);
   if (isVague)
-    return value.length >= 8 && ![/^[a-z]+ [a-z]+ /i, VAGUE_TERM, SHORT_IDENTIFIER].some((form) => form.test(value));
+    return (
+      value.length >= 8 &&
+      ![/^[a-z]+ [a-z]+ /i, VAGUE_TERM, SHORT_IDENTIFIER].some((form) => form.test(value))
+    );
   const mayCount =
     kind === 'token' || kind === 'key' || /(?:^|(?:tests?|total|num|checks?)_?)pass$/i.test(name);
   return !(mayCount && /^\d{1,5}(?:[.,]\d+|\/\d+)?%?(?: \(.*)?$/.test(value));

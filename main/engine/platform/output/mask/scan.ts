@@ -14,7 +14,7 @@ import { findSettings } from './settings.ts';
 import { findShapes, SHAPE_CUES } from './shapes.ts';
 
 /** The values that a scan looks for, besides what the rules find. */
-export interface Sought {
+export interface ScanValues {
   forms: readonly Form[];
   recall?: Recall | undefined;
 }
@@ -70,7 +70,7 @@ function searchLine(line: string, findings: Findings): void {
 function scanView(
   raw: string,
   codes: RegExp | undefined,
-  { forms, recall }: Sought,
+  { forms, recall }: ScanValues,
   before: Open,
   unfinished: boolean,
 ): Scan {
@@ -122,12 +122,12 @@ function merged(spans: Span[]): Span[] {
 }
 
 /** Finds every secret in `raw`, looking through its escape codes. */
-export function scan(raw: string, sought: Sought, open: Open = {}, unfinished = false): Scan {
+export function scan(raw: string, values: ScanValues, open: Open = {}, unfinished = false): Scan {
   const hasCodes = HIDING_CUES.some((cue) => raw.includes(cue));
-  const styled = scanView(raw, hasCodes ? STYLES : undefined, sought, open, unfinished);
+  const styled = scanView(raw, hasCodes ? STYLES : undefined, values, open, unfinished);
   if (!hasCodes || !HIDES_TEXT.test(raw)) return { ...styled, spans: merged(styled.spans) };
   // Raw output shows a window title and erased text; cleaned output joins what stood around them.
-  const cleaned = scanView(raw, UNSEEN, sought, open, unfinished);
+  const cleaned = scanView(raw, UNSEEN, values, open, unfinished);
   return {
     spans: merged([...styled.spans, ...cleaned.spans]),
     undecidedFrom: Math.min(styled.undecidedFrom, cleaned.undecidedFrom),

@@ -16,7 +16,8 @@ import { kindOfName, type SettingKind } from './setting-words.ts';
 
 const ASSIGNMENT = /(?:\\?["'])?\]?[ \t]{0,64}(?:=>|[:?]=|=(?![=~]=? )|:(?!:))[ \t]{0,64}/y;
 const NEXT_ARGUMENT = /["'][ \t]{0,64},[ \t]{0,64}(?:default(?:=|: ))?(?=["'])/y;
-const VALUE_ATTRIBUTE = /["'][ \t]{1,8}value=(?=["'])|"[ \t]?,[ \t]?"[Vv]alue":[ \t]?(?=")|";s:\d{1,4}:(?=")/y;
+const VALUE_ATTRIBUTE =
+  /["'][ \t]{1,8}value=(?=["'])|"[ \t]?,[ \t]?"[Vv]alue":[ \t]?(?=")|";s:\d{1,4}:(?=")/y;
 const TAG_END = /["']?>(?:<!\[CDATA\[)?/y;
 const SPACES = /[ \t]{1,64}/y;
 const QUOTE = /\\?["']/y;

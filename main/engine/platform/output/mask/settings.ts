@@ -6,12 +6,9 @@ import { readsAsText } from './reach.ts';
 import { type Setting, valueOf } from './setting-values.ts';
 import { kindOfName } from './setting-words.ts';
 
-const TELLING_WORDS = ['pass', 'pw', 'psw', 'secret', 'token', 'key', 'auth', 'salt', 'psk', 'credential'];
-/** A telling word, the rest of its name, and a character that can follow a setting's name. */
-const NAME_END = new RegExp(
-  String.raw`(?:${TELLING_WORDS.join('|')})[\w.-]{0,48}(?=[ \t=:>"'\\\]%&,])`,
-  'gi',
-);
+const SECRET_WORDS = ['pass', 'pw', 'psw', 'secret', 'token', 'key', 'auth', 'salt', 'psk', 'credential'];
+/** A word that suggests a secret, the rest of its name, and a character that can follow a setting's name. */
+const NAME_END = new RegExp(String.raw`(?:${SECRET_WORDS.join('|')})[\w.-]{0,48}(?=[ \t=:>"'\\\]%&,])`, 'gi');
 const NAME_CHARACTER = /[\w.-]/;
 const BARE_KEY = /^key$/i;
 const COLON = /["']?:/y;
@@ -55,7 +52,7 @@ function settingAt(text: string, found: RegExpExecArray): Setting | undefined {
  */
 export function findSettings(text: string, alphabet: Alphabet, findings: Findings) {
   const heads: { setting: Setting; isSecret: boolean }[] = [];
-  if (!TELLING_WORDS.some((telling) => alphabet.spellsInAnyCase(telling))) return heads;
+  if (!SECRET_WORDS.some((word) => alphabet.spellsInAnyCase(word))) return heads;
   let longValueEnd = 0;
   for (let found = matchFrom(NAME_END, text, 0); found;) {
     const setting = settingAt(text, found);

@@ -3,7 +3,7 @@ import type { Span } from './findings.ts';
 import type { Form } from './known.ts';
 import { exceptEndOf, type Recall } from './learned.ts';
 import { placeholder } from './placeholder.ts';
-import { type Open, replaceSpans, scan, type Sought } from './scan.ts';
+import { type Open, replaceSpans, scan, type ScanValues } from './scan.ts';
 
 /** A line that grows past this is passed on in parts. */
 const LONG_LINE = 256 * 1024;
@@ -22,14 +22,14 @@ function lastLineEnd(text: string): number {
 
 /** Masks text that arrives in chunks. However it is cut, the parts returned add up to the same text. */
 export class StreamMasker {
-  readonly #sought: Sought;
+  readonly #values: ScanValues;
   /** The unfinished line, unmasked, and how much of it was already returned. */
   #line = '';
   #sent = 0;
   #open: Open = {};
 
   constructor(forms: readonly Form[], recall?: Recall) {
-    this.#sought = { forms, recall };
+    this.#values = { forms, recall };
   }
 
   /** Returns the lines that `text` completes. */
@@ -44,7 +44,7 @@ export class StreamMasker {
   release(): string {
     if (this.#sent === this.#line.length) return '';
     const line = this.#line.slice(0, lengthBeforeUnfinishedEscape(this.#line));
-    const { spans, undecidedFrom } = scan(line, this.#sought, this.#open, true);
+    const { spans, undecidedFrom } = scan(line, this.#values, this.#open, true);
     return this.#send(spans, Math.min(undecidedFrom, line.length));
   }
 
@@ -64,13 +64,13 @@ export class StreamMasker {
 
   /** The unfinished line, as if it ended here. */
   #scanLine() {
-    const { forms, recall } = this.#sought;
+    const { forms, recall } = this.#values;
     return scan(this.#line, { forms, recall: recall && exceptEndOf(this.#line, recall) }, this.#open);
   }
 
   #finish(ending: string): string {
     const text = this.#line + ending;
-    const { spans, open } = scan(text, this.#sought, this.#open);
+    const { spans, open } = scan(text, this.#values, this.#open);
     const result = replaceSpans(text, spans, masked, this.#sent);
     this.#open = open;
     this.#line = '';
@@ -87,7 +87,7 @@ export class StreamMasker {
   }
 
   #shorten(): string {
-    const ahead = this.#sought.forms.reduce((longest, form) => Math.max(longest, form.text.length), AHEAD);
+    const ahead = this.#values.forms.reduce((longest, form) => Math.max(longest, form.text.length), AHEAD);
     const limit = lengthBeforeUnfinishedEscape(this.#line.slice(0, -ahead));
     const { spans } = this.#scanLine();
     const splitsPair = (this.#line.codePointAt(limit - 1) ?? 0) > 0xffff;

@@ -4,7 +4,7 @@ import { JSON_NUMBER } from './json.ts';
 import { formsOf, type KnownSecret } from './known.ts';
 import type { Recall } from './learned.ts';
 import { placeholder, PLACEHOLDERS } from './placeholder.ts';
-import { replaceSpans, scan, type Sought } from './scan.ts';
+import { replaceSpans, scan, type ScanValues } from './scan.ts';
 
 const QUOTED_NUMBERS = new RegExp(String.raw`"(\[masked:${JSON_NUMBER}:\w{8}\])"`, 'g');
 
@@ -61,8 +61,8 @@ export function maskFile(
   const restore = (edited: string): string => unquoted(edited).replace(PLACEHOLDERS, valueOf);
 
   /** How many of the placeholders stand for a secret that a scan of the restored text misses. */
-  function missed(edited: string, sought: Sought): number {
-    const hidden = scan(restore(edited), sought).spans;
+  function missed(edited: string, scanned: ScanValues): number {
+    const hidden = scan(restore(edited), scanned).spans;
     let count = 0;
     let shift = 0;
     let index = 0;
