@@ -10,7 +10,10 @@ export const plural = (count: number, one: string, many = `${one}s`) =>
 export const counted = (count: number, noun: string) =>
   `${count.toLocaleString('en')} ${plural(count, noun)}`;
 
-export const sizeInWords = (bytes: number) =>
-  bytes < 1000
-    ? counted(bytes, 'byte')
-    : prettyBytes(bytes, { locale: 'en', minimumFractionDigits: 1, maximumFractionDigits: 1 });
+export function sizeInWords(bytes: number): string {
+  if (bytes < 1000) return counted(bytes, 'byte');
+  // pretty-bytes cuts digits off, and would call 1,999 bytes 1.9 kB.
+  const tenth = 1000 ** Math.floor(Math.log10(bytes) / 3) / 10;
+  const rounded = Math.round(bytes / tenth) * tenth;
+  return prettyBytes(rounded, { locale: 'en', minimumFractionDigits: 1, maximumFractionDigits: 1 });
+}

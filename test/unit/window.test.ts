@@ -186,6 +186,7 @@ test('paths on a server are joined and split with slashes only', () => {
 
 test('sizes, durations and logins read plainly', () => {
   expect([0, 999, 1500, 90e6].map(sizeInWords)).toEqual(['0 bytes', '999 bytes', '1.5 kB', '90.0 MB']);
+  expect([1999, 2.3e6, 999_999].map(sizeInWords)).toEqual(['2.0 kB', '2.3 MB', '1.0 MB']);
   expect([12, 1500, 61_000, 3_660_000].map(formatDuration)).toEqual([
     '12 ms',
     '1.5 s',
