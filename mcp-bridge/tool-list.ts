@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { needsConfirmation, tools, type ToolDeclaration } from '../main/contract/tools.ts';
+import type { ToolDeclaration } from '../main/contract/declarations.ts';
+import { needsConfirmation, tools } from '../main/contract/tools.ts';
 
 export const INSTRUCTIONS = [
   "Gatehouse gives you access to the owner's servers through their desktop app, which keeps the credentials.",

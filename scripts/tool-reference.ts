@@ -3,7 +3,8 @@ import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { format, resolveConfig } from 'prettier';
 import type { z } from 'zod';
-import { needsConfirmation, tools, type ToolEffect, type ToolDeclaration } from '../main/contract/tools.ts';
+import type { ToolDeclaration, ToolEffect } from '../main/contract/declarations.ts';
+import { needsConfirmation, tools } from '../main/contract/tools.ts';
 import { argumentSchema } from '../mcp-bridge/tool-list.ts';
 
 type Schema = z.core.JSONSchema.JSONSchema;

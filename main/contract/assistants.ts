@@ -1,5 +1,6 @@
-/** The window's requests about putting Gatehouse into an assistant's own settings. */
+/** An assistant's session, and putting Gatehouse into its own settings. */
 import { z } from 'zod';
+import type { ToolDeclarations } from './declarations.ts';
 
 export const assistantId = z.enum(['claude-code', 'claude-desktop', 'cursor', 'vscode', 'codex']);
 export type AssistantId = z.infer<typeof assistantId>;
@@ -46,3 +47,25 @@ export interface AssistantAnswers {
   /** `copy` is where the file as it was is kept; null when there was none. */
   applySetUp: { copy: string | null };
 }
+
+export const assistantTools = {
+  session_rules_accept: {
+    title: 'Accept the rules',
+    description:
+      "Accept the owner's rules for this session. remote_status shows them with their rules_id, and so does a refusal: read them, then call this.",
+    effect: 'app_state',
+    role: 'report',
+    verb: 'Accept the rules',
+    shownSummary: () => '',
+    arguments: z.strictObject({ rules_id: z.string().describe('As given with the rules.') }),
+  },
+  remote_status: {
+    title: 'Servers and jobs',
+    description:
+      "List the owner's servers, whether you are let in and at which level, named secrets, recent jobs and changes, and unfinished tasks. Start here.",
+    effect: 'reads',
+    role: 'report',
+    verb: 'List servers and jobs',
+    arguments: z.strictObject({}),
+  },
+} as const satisfies ToolDeclarations;

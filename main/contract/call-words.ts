@@ -1,7 +1,7 @@
 /** A call in the owner's words, written from its typed fields. The window shows them, and the search finds them. */
 import { limits } from './limits.ts';
 import type { RefusalCode } from './refusal.ts';
-import { isToolName, tools, type ToolName } from './tools.ts';
+import { declarationOf } from './tools.ts';
 import type { CallView } from './views.ts';
 
 type Named = Pick<CallView, 'tool' | 'summary'>;
@@ -9,44 +9,17 @@ type Ended = Pick<CallView, 'status' | 'refusal' | 'exitCode' | 'signal' | 'fell
 type Tint = 'neutral' | 'accent' | 'good' | 'warning' | 'bad';
 
 export function titleOf({ tool }: Named): string {
-  if (isToolName(tool)) return tools[tool].title;
-  return tool === 'terminal' ? 'Shared terminal' : 'Unknown request';
+  return declarationOf(tool)?.title ?? (tool === 'terminal' ? 'Shared terminal' : 'Unknown request');
 }
 
-const verbs: Record<ToolName, string | null> = {
-  remote_inspect: null,
-  remote_exec: null,
-  remote_read: 'Read',
-  remote_edit: 'Edit',
-  remote_save: 'Upload',
-  remote_load: 'Download',
-  remote_undo: 'Undo',
-  remote_status: 'List servers and jobs',
-  job_read: 'Read job',
-  job_cancel: 'Cancel job',
-  session_rules_accept: 'Accept the rules',
-  terminal_open: 'Open a terminal',
-  terminal_send: 'Type in',
-  terminal_read: 'Read terminal',
-  terminal_close: 'Close terminal',
-  server_propose: 'Suggest',
-  task_update: 'Task:',
-  history_search: 'Search the history',
-  recipe_read: 'Read recipes',
-  recipe_save: 'Store recipe',
-  recipe_run: 'Run recipe',
-};
-
-/** What goes before a call's summary. A command speaks for itself. */
-export const verbOf = (call: Named) =>
-  isToolName(call.tool) && call.summary !== '' ? verbs[call.tool] : titleOf(call);
-
-/** A few summaries hold the value of an argument, where the owner needs a word. */
-export function summaryOf({ tool, summary }: Named): string {
-  if (tool === 'session_rules_accept') return '';
-  if (tool === 'server_propose') return summary.replace(/^make_default /, 'as the default: ');
-  return tool === 'task_update' ? summary.replace(/^(k\d+ )?rolled_back\b/, '$1rolled back') : summary;
+/** What goes before a call's summary. */
+export function verbOf(call: Named): string | null {
+  const declared = declarationOf(call.tool);
+  return declared && call.summary !== '' ? declared.verb : titleOf(call);
 }
+
+export const summaryOf = ({ tool, summary }: Named) =>
+  declarationOf(tool)?.shownSummary?.(summary) ?? summary;
 
 export const contextOf = ({ parent, client }: Pick<CallView, 'parent' | 'client'>) =>
   parent ? `Step of ${parent}` : client;

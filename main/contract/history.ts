@@ -1,7 +1,11 @@
-/** The window's requests about the history: searching, exporting and clearing. */
+/** Searching, exporting and clearing the history. */
 import { z } from 'zod';
+import type { ToolDeclarations } from './declarations.ts';
 import { status } from './result.ts';
-import type { CallView, ChangeView } from './views.ts';
+import { preferences } from './settings.ts';
+import { taskStatus } from './tasks.ts';
+import { page, query, task } from './tool-arguments.ts';
+import type { CallView } from './views.ts';
 
 /** `failed` is a call that was done with an exit code other than 0, or ended by a signal. */
 export const callFilter = z.enum([...status.options, 'refused', 'failed']);
@@ -22,12 +26,11 @@ const exportFormat = z.enum(['markdown', 'jsonl', 'csv']);
 export type ExportFormat = z.infer<typeof exportFormat>;
 
 export const historyRequests = {
+  savePreferences: preferences,
   /** Newest first. `before` is the last job of the page before. */
   searchCalls: selection.extend({ before: z.string().nullable(), limit: z.int().min(1).max(500) }),
   /** Oldest first. With a task, Markdown starts with its goal, notes and receipt. */
   exportHistory: selection.extend({ format: exportFormat, file: z.string().min(1) }),
-  /** Null for one that is no longer in the history. */
-  readChange: z.object({ change: z.string() }),
   /** The changes that locked the owner out and were reversed, until each is dismissed. Oldest first. */
   listLockOuts: z.object({}),
   dismissLockOut: z.object({ job: z.string() }),
@@ -39,8 +42,25 @@ export const historyRequests = {
 export interface HistoryAnswers {
   searchCalls: CallView[];
   exportHistory: { count: number };
-  /** `undoCommand` is null for a change of files. */
-  readChange: (Pick<ChangeView, 'state' | 'canUndo'> & { undoCommand: string | null }) | null;
   listLockOuts: CallView[];
   historySize: { calls: number; bytes: number };
 }
+
+export const historyTools = {
+  history_search: {
+    title: 'Search the history',
+    description:
+      'Find earlier calls and tasks by words in commands, reasons and output, newest first. job_read gives an entry in full.',
+    effect: 'reads',
+    role: 'report',
+    verb: 'Search the history',
+    arguments: z.strictObject({
+      query,
+      server: z.string().optional(),
+      task,
+      status: z.enum([...new Set([...callFilter.options, ...taskStatus.options])]).optional(),
+      ...page,
+      reverse: z.boolean().optional(),
+    }),
+  },
+} as const satisfies ToolDeclarations;

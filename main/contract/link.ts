@@ -80,7 +80,7 @@ export const bridgeConfig = z.object({
 });
 export type BridgeConfig = z.infer<typeof bridgeConfig>;
 
-/** The notification `gaveUp`, bridge to app, ahead of a call's cancellation: the client has stopped waiting, but nobody asked to end the work. */
+/** The notification `gaveUp`, bridge to app, in place of a call's cancellation: the client has stopped waiting, but nobody asked to end the work. */
 export const gaveUp = z.object({ call: z.int() });
 
 /** The notification `progress`, app to bridge, about once a second while a call waits. */

@@ -1,17 +1,25 @@
 /** Recipes: saved scripts and lists of steps. A script is a recipe of one step. */
 import { z } from 'zod';
+import type { ToolDeclarations } from './declarations.ts';
 import { limits } from './limits.ts';
 import {
   filled,
   guardSeconds,
   octal,
+  output,
+  page,
   path,
+  query,
   retrying,
+  servers,
+  task,
   text,
   timeoutSeconds,
   user,
   variables,
+  wait_s,
 } from './tool-arguments.ts';
+import type { Card } from './views.ts';
 
 export const recipeName = z
   .string()
@@ -139,6 +147,7 @@ export interface RecipeRun {
 }
 
 export interface RecipeAnswers {
+  previewRecipeRun: Card;
   listRecipes: { total: number; recipes: RecipeView[] };
   readRecipe: RecipeDetail;
   saveRecipe: RecipeSaved;
@@ -147,3 +156,56 @@ export interface RecipeAnswers {
   exportRecipes: { count: number };
   importRecipes: { names: string[]; notes: string[] };
 }
+
+export const recipeTools = {
+  recipe_read: {
+    title: 'List or read recipes',
+    description: 'List or search recipes (saved scripts and steps, health checks too), or read one by name.',
+    effect: 'reads',
+    role: 'report',
+    verb: 'Read recipes',
+    arguments: z.strictObject({
+      name: z.string().max(200).optional(),
+      version: z.int().min(1).optional(),
+      query,
+      sort: recipeOrder.optional(),
+      ...page,
+    }),
+  },
+  recipe_save: {
+    title: 'Save a recipe',
+    description:
+      'Make or update a recipe from script, steps or from_task (a finished task). A step is a command, a path with content, or a path with old_text and new_text. Parameters are variables in commands ("$NAME") and {{NAME}} elsewhere. delete asks the owner.',
+    effect: 'app_state',
+    role: 'proposal',
+    verb: 'Store recipe',
+    arguments: z.strictObject({
+      name: recipeName,
+      description: recipeWords.optional(),
+      script: filled.optional(),
+      steps: recipeSteps.optional(),
+      from_task: task,
+      parameters: recipeParameters.optional(),
+      prerequisites: recipeWords.optional(),
+      success_criteria: recipeWords.optional(),
+      rename: recipeName.optional(),
+      delete: z.boolean().optional(),
+      task,
+    }),
+  },
+  recipe_run: {
+    title: 'Run a recipe',
+    description: 'Run its steps in order under one approval. It stops at the first failure: see succeeded.',
+    effect: 'changes_server',
+    role: 'job',
+    verb: 'Run recipe',
+    arguments: z.strictObject({
+      name: z.string().max(200),
+      server: servers,
+      values: z.record(z.string(), z.union([text, z.number(), z.boolean()])).optional(),
+      wait_s,
+      output,
+      task,
+    }),
+  },
+} as const satisfies ToolDeclarations;

@@ -138,3 +138,6 @@ export const settings = z.object({
   preferences: preferences.prefault({}),
 });
 export type Settings = z.infer<typeof settings>;
+
+/** The owner's name in the history. */
+export const OWNER = 'You';

@@ -1,5 +1,7 @@
 /** Tasks as the window shows them. */
 import { z } from 'zod';
+import type { ToolDeclarations } from './declarations.ts';
+import { task } from './tool-arguments.ts';
 import type { CallView, ChangeView, Section } from './views.ts';
 
 export const taskStatus = z.enum(['active', 'paused', 'success', 'failed', 'rolled_back']);
@@ -77,8 +79,28 @@ export const taskRequests = {
   listTimeline: ofTask.extend({ after: z.string().nullable(), limit: z.int().min(1).max(200) }),
   /** For a task that its assistant left open. */
   endTask: ofTask.extend({ status: z.enum(['success', 'failed']) }),
-  /** What `rollBackTask` would do. It touches no server. */
-  previewRollBack: ofTask,
-  /** Refused unless the task's changes are still those of the preview. Answers when it has ended. */
-  rollBackTask: ofTask.extend({ changes: z.array(z.string()) }),
 };
+
+export interface TaskAnswers {
+  listTasks: TaskView[];
+  readTask: TaskDetail;
+  listTimeline: TimelineEntry[];
+}
+
+export const taskTools = {
+  task_update: {
+    title: 'Start or end a task',
+    description:
+      'Group work under a goal, which gives the owner a receipt and a roll-back. A goal alone starts a task, and your later calls join it (or the one in their task argument). status active resumes one. Without task, it is your current one.',
+    effect: 'app_state',
+    role: 'report',
+    verb: 'Task:',
+    shownSummary: (summary: string) => summary.replace(/^(k\d+ )?rolled_back\b/, '$1rolled back'),
+    arguments: z.strictObject({
+      task,
+      goal: z.string().trim().min(1).max(500).optional(),
+      status: taskStatus.optional(),
+      notes: z.string().max(4000).optional(),
+    }),
+  },
+} as const satisfies ToolDeclarations;

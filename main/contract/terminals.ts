@@ -1,6 +1,23 @@
 /** Terminals, as the window sees and drives them. Titles and prompts come from a server: render them as text. */
 import { z } from 'zod';
+import type { ToolDeclarations } from './declarations.ts';
 import { limits } from './limits.ts';
+import {
+  cwd,
+  env,
+  filled,
+  path,
+  quiet_ms,
+  reason,
+  seconds,
+  selection,
+  server,
+  task,
+  terminal,
+  text,
+  until,
+  wait_s,
+} from './tool-arguments.ts';
 
 export const terminalSize = z.strictObject({ cols: z.int().min(2).max(1000), rows: z.int().min(1).max(500) });
 export type TerminalSize = z.infer<typeof terminalSize>;
@@ -125,3 +142,87 @@ export interface TerminalEvent {
   size: TerminalSize;
   data: string;
 }
+
+export const terminalTools = {
+  terminal_open: {
+    title: 'Open a terminal',
+    description:
+      'Open a live terminal that the owner can watch and take over, for prompts, REPLs, debuggers, full-screen programs and state that must last. The owner approves it as a full shell, so prefer remote_exec for plain commands. With attach, read a tmux or screen window that the owner shared.',
+    effect: 'changes_server',
+    role: 'job',
+    verb: 'Open a terminal',
+    arguments: z.strictObject({
+      server,
+      shell: path.optional().describe("Such as bash, zsh or fish. Default: the account's own."),
+      cwd,
+      env,
+      attach: filled
+        .max(500)
+        .optional()
+        .describe('A shared window from remote_status, such as tmux:work:1.0.'),
+      reason,
+      task,
+    }),
+  },
+  terminal_send: {
+    title: 'Type in a terminal',
+    description:
+      'Type text, then keys, and get what they caused. It waits until the command ends (with exit_code and cwd in bash, zsh and fish), until a pattern appears, or until the program goes quiet at a prompt; ended_by says which. A password prompt goes to the owner.',
+    effect: 'changes_server',
+    role: 'job',
+    verb: 'Type in',
+    arguments: z.strictObject({
+      terminal,
+      text: text
+        .optional()
+        .describe(
+          'May hold ${secret:NAME}, and ${file:path} or ${file:path:10-20} for a local file. $${…} is literal.',
+        ),
+      enter: z.boolean().optional().describe('Press Enter last. Default: yes for text without keys.'),
+      keys: z
+        .array(z.string().max(40))
+        .max(200)
+        .optional()
+        .describe('Such as ctrl+c, tab, escape, enter, up, pagedown, f5, alt+b, or one character.'),
+      size: terminalSize.optional(),
+      until,
+      quiet_ms,
+      wait_s,
+      task,
+    }),
+  },
+  terminal_read: {
+    title: 'Read a terminal',
+    description:
+      'Read or search a terminal without typing, also after it has closed. Patterns are RE2 regular expressions.',
+    effect: 'reads',
+    role: 'report',
+    verb: 'Read terminal',
+    arguments: z.strictObject({
+      terminal,
+      view: z
+        .enum(['screen', 'new', 'tail', 'history'])
+        .optional()
+        .describe(
+          'screen (default); new: since the last input or a cursor; tail: the last lines; history: all, in pages.',
+        ),
+      ...selection,
+      until,
+      quiet_ms,
+      wait_s: seconds.describe('Seconds to wait for the running command (0; 30 with until or quiet_ms).'),
+    }),
+  },
+  terminal_close: {
+    title: 'Close a terminal',
+    description:
+      "Hang up on your terminal and get its last lines. One that is the owner's is only handed back.",
+    effect: 'changes_server',
+    role: 'work',
+    verb: 'Close terminal',
+    arguments: z.strictObject({
+      terminal,
+      transcript_path: path.optional().describe('A new local file to write the whole history to.'),
+      task,
+    }),
+  },
+} as const satisfies ToolDeclarations;

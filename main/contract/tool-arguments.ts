@@ -95,3 +95,6 @@ export const transfer = {
   sudo,
   wait_s,
 };
+
+export const query = z.string().max(1000).optional();
+export const page = { limit: z.int().min(1).max(100).optional(), offset: z.int().min(0).optional() };

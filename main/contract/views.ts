@@ -1,5 +1,5 @@
 /** What the window shows. Any string here may come from a server or an assistant: render it as text. */
-import type { ProposalView } from './fleet.ts';
+import type { ProposalView } from './servers.ts';
 import type { RefusalCode } from './refusal.ts';
 import type { Status } from './result.ts';
 import type { Preferences, Server } from './settings.ts';

@@ -1,6 +1,6 @@
 /** The last test of each server's connection. The form, the tab and the host-key card all start one. */
 import { create } from 'zustand';
-import type { TestReport } from '../../main/contract/fleet.ts';
+import type { TestReport } from '../../main/contract/servers.ts';
 import { messageOf } from '../../main/contract/refusal.ts';
 import { change, useEngine } from './engine.ts';
 import { jumpHostsOf } from './jump-hosts.ts';

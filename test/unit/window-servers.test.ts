@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import type { ImportRow } from '../../main/contract/fleet.ts';
+import type { ImportRow } from '../../main/contract/servers.ts';
 import { serverForm } from '../../main/contract/settings.ts';
 import { firstChoice } from '../../renderer/features/import/selection.ts';
 import { checkDraft, draftOf, type Draft } from '../../renderer/features/server-form/draft.ts';

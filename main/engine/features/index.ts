@@ -1,43 +1,138 @@
-import type { ToolName } from '../../contract/tools.ts';
-import { remoteExec, remoteInspect } from './commands/tools.ts';
-import { remoteEdit } from './files/edit.ts';
-import { historySearch } from './history/search-tool.ts';
-import { jobCancel, jobRead } from './jobs/tools.ts';
-import { remoteLoad } from './files/load.ts';
-import { serverPropose } from './servers/propose.ts';
-import { remoteRead } from './files/read.ts';
-import { recipeRun } from './recipes/run-tool.ts';
-import { recipeRead, recipeSave } from './recipes/tools.ts';
-import { remoteUndo } from './undo/roll-back.ts';
-import { remoteSave } from './files/save.ts';
-import { remoteStatus, sessionRulesAccept } from './assistants/status-tool.ts';
-import { taskUpdate } from './tasks/update-tool.ts';
-import { terminalClose } from './terminals/close-tool.ts';
-import { terminalOpen } from './terminals/open-tool.ts';
-import { terminalRead } from './terminals/read-tool.ts';
-import { terminalSend } from './terminals/send-tool.ts';
-import type { Tool } from '../core/pipeline/tool.ts';
+/** Gives each feature the dependencies that it names, and joins what they bring. */
+import type { Registry } from '../core/feature.ts';
+import type { Core } from '../core/index.ts';
+import type { Handlers } from '../core/window/handlers.ts';
+import { RecipeStore } from '../platform/store/recipes.ts';
+import { assistantsFeature } from './assistants/index.ts';
+import { commandsFeature } from './commands/index.ts';
+import { filesFeature } from './files/index.ts';
+import { historyFeature } from './history/index.ts';
+import { jobsFeature } from './jobs/index.ts';
+import { recipesFeature } from './recipes/index.ts';
+import { serversFeature } from './servers/index.ts';
+import { tasksFeature } from './tasks/index.ts';
+import { terminalsFeature } from './terminals/index.ts';
+import { undoFeature } from './undo/index.ts';
 
-export const implementations: Record<ToolName, Tool> = {
-  session_rules_accept: sessionRulesAccept,
-  remote_status: remoteStatus,
-  remote_inspect: remoteInspect,
-  remote_exec: remoteExec,
-  job_read: jobRead,
-  job_cancel: jobCancel,
-  remote_read: remoteRead,
-  remote_load: remoteLoad,
-  remote_save: remoteSave,
-  remote_edit: remoteEdit,
-  remote_undo: remoteUndo,
-  server_propose: serverPropose,
-  terminal_open: terminalOpen,
-  terminal_send: terminalSend,
-  terminal_read: terminalRead,
-  terminal_close: terminalClose,
-  task_update: taskUpdate,
-  history_search: historySearch,
-  recipe_read: recipeRead,
-  recipe_save: recipeSave,
-  recipe_run: recipeRun,
-};
+export function createFeatures(core: Core) {
+  const { options, servers, secrets, hosts, prompts, calls, changes, tasks, loads, jobs, masker, grants } =
+    core;
+  const { undo, judgeOn, pipeline, runner, proposals, emit, changed } = core;
+
+  const commands = commandsFeature({ servers, secrets, masker, hosts, grants, changes });
+  const files = filesFeature({ servers, masker, loads, hosts, pipeline, desktop: options.desktop });
+  const terminals = terminalsFeature({
+    servers,
+    secrets,
+    masker,
+    hosts,
+    prompts,
+    jobs,
+    grants,
+    isLetIn: core.isLetIn,
+    emit,
+    changed,
+  });
+  const taskList = tasksFeature({
+    servers,
+    masker,
+    calls,
+    changes,
+    tasks,
+    jobs,
+    undo,
+    resources: terminals.api,
+  });
+  const taskReader = taskList.api;
+  const undoing = undoFeature({ servers, changes, tasks, jobs, undo, taskReader, judgeOn, pipeline, runner });
+  const recipes = recipesFeature({
+    ...{
+      servers,
+      secrets,
+      masker,
+      calls,
+      changes,
+      tasks,
+      jobs,
+      taskReader,
+      judgeOn,
+      pipeline,
+      runner,
+      proposals,
+    },
+    store: new RecipeStore(core.store.recipes),
+    stepKinds: { command: commands.api.recipeStep, file: files.api.recipeStep },
+    changed() {
+      emit({ event: 'recipes' });
+      changed();
+    },
+  });
+  const history = historyFeature({
+    ...{ servers, calls, changes, loads, tasks, jobs, taskReader },
+    dataFolder: options.dataFolder,
+    database: core.store.history,
+    shrunk: () => emit({ event: 'history' }),
+  });
+  const { approvals, leftovers, rules, admission, account, serverHistory } = core;
+  const jobList = jobsFeature({ servers, prompts, jobs, grants, approvals, leftovers });
+  const serverList = serversFeature({
+    servers,
+    secrets,
+    masker,
+    hosts,
+    prompts,
+    jobs,
+    grants,
+    rules,
+    admission,
+    account,
+    serverHistory,
+    proposals,
+    judgeOn,
+  });
+  const assistants = assistantsFeature({ servers, changes, tasks, jobs, options, terminals: terminals.api });
+
+  const registry: Registry = {
+    tools: {
+      ...assistants.tools,
+      ...commands.tools,
+      ...files.tools,
+      ...history.tools,
+      ...jobList.tools,
+      ...recipes.tools,
+      ...serverList.tools,
+      ...taskList.tools,
+      ...terminals.tools,
+      ...undoing.tools,
+    },
+    operations: {
+      ...commands.operations,
+      ...files.operations,
+      ...recipes.operations,
+      ...terminals.operations,
+      ...undoing.operations,
+    },
+    undoKinds: { ...commands.undoKinds, ...files.undoKinds },
+  };
+  const requests: Omit<Handlers, 'state'> = {
+    ...assistants.requests,
+    ...files.requests,
+    ...history.requests,
+    ...jobList.requests,
+    ...recipes.requests,
+    ...serverList.requests,
+    ...taskList.requests,
+    ...terminals.requests,
+    ...undoing.requests,
+  };
+  const state = () => ({ ...serverList.state(), ...jobList.state(), ...terminals.state() });
+  return {
+    registry,
+    requests,
+    state,
+    commands: commands.api,
+    history: history.api,
+    recipes: recipes.api,
+    terminals: terminals.api,
+  };
+}

@@ -1,5 +1,5 @@
 import { Check, Minus, X } from 'lucide-react';
-import { loginStep, type LoginStep, type TestReport } from '../../../main/contract/fleet.ts';
+import { loginStep, type LoginStep, type TestReport } from '../../../main/contract/servers.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
 import { showServer, type ServerProps } from '../../state/navigation.ts';
 import { Button } from '../../ui/button.tsx';

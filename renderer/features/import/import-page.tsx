@@ -1,6 +1,6 @@
 import { FileSearch } from 'lucide-react';
 import { useState } from 'react';
-import type { ImportPreview } from '../../../main/contract/fleet.ts';
+import type { ImportPreview } from '../../../main/contract/servers.ts';
 import type { OwnerParams } from '../../../main/contract/window.ts';
 import { counted } from '../../../main/contract/words.ts';
 import { ask } from '../../state/engine.ts';

@@ -1,5 +1,5 @@
 import { useId, useMemo, useState } from 'react';
-import type { ImportPreview, ImportRow } from '../../../main/contract/fleet.ts';
+import type { ImportPreview, ImportRow } from '../../../main/contract/servers.ts';
 import { counted } from '../../../main/contract/words.ts';
 import { change, useEngine } from '../../state/engine.ts';
 import { showServer } from '../../state/navigation.ts';

@@ -1,5 +1,5 @@
 /** Which rows of a preview are imported. */
-import type { ImportRow } from '../../../main/contract/fleet.ts';
+import type { ImportRow } from '../../../main/contract/servers.ts';
 import { nameKey } from '../../../main/contract/settings.ts';
 
 /** For each new row, the new rows that it is reached through, which are imported along with it. */

@@ -1,6 +1,6 @@
 /** The server form as typed, and how it becomes a request. */
 import { parseAddress } from '../../../main/contract/address.ts';
-import type { ProposalView } from '../../../main/contract/fleet.ts';
+import type { ProposalView } from '../../../main/contract/servers.ts';
 import { BLANK_FORM, nameKey, serverForm, type ServerForm } from '../../../main/contract/settings.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
 import type { OwnerParams } from '../../../main/contract/window.ts';

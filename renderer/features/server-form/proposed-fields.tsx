@@ -1,4 +1,4 @@
-import type { ProposalView } from '../../../main/contract/fleet.ts';
+import type { ProposalView } from '../../../main/contract/servers.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
 import { Facts } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/notice.tsx';

@@ -1,4 +1,4 @@
-import type { ProposalView } from '../../../main/contract/fleet.ts';
+import type { ProposalView } from '../../../main/contract/servers.ts';
 import { Field } from '../../ui/field.tsx';
 import { SafeText } from '../../ui/safe-text.tsx';
 import { TimeLeft } from '../../ui/time.tsx';

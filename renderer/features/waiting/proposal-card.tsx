@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import type { ProposalView } from '../../../main/contract/fleet.ts';
+import type { ProposalView } from '../../../main/contract/servers.ts';
 import type { ServerView } from '../../../main/contract/views.ts';
 import { change } from '../../state/engine.ts';
 import { navigate, useRoute } from '../../state/navigation.ts';

@@ -1,4 +1,4 @@
-import type { ProposalView } from '../../../main/contract/fleet.ts';
+import type { ProposalView } from '../../../main/contract/servers.ts';
 import { useState } from 'react';
 import { change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';

@@ -2,11 +2,14 @@
 import { limits } from '../../../contract/limits.ts';
 import { Refusal } from '../../../contract/refusal.ts';
 import { isTag, THIS_COMPUTER, type Server } from '../../../contract/settings.ts';
-import { requireCredential } from '../../platform/hosts/ssh/credential.ts';
 import { unlessAborted } from '../../platform/async/signals.ts';
-import { ANY_SERVER, type Caller, type Services, type CallerAccess, type Target } from '../pipeline/tool.ts';
-import { notLetIn, type Grant, type Grants } from './grants.ts';
+import { requireCredential } from '../../platform/hosts/ssh/credential.ts';
+import type { Secrets } from '../../platform/store/secrets.ts';
+import type { Servers } from '../../platform/store/servers.ts';
+import type { Masker } from '../jobs/masker.ts';
 import { levelFor } from '../plans/decide.ts';
+import { ANY_SERVER, type Caller, type CallerAccess, type Target } from './caller.ts';
+import { notLetIn, type Grant, type Grants } from './grants.ts';
 import type { Rules } from './rules.ts';
 
 const KEYCHAIN_MS = 15_000;
@@ -14,15 +17,21 @@ const KEYCHAIN_MS = 15_000;
 const names = (servers: readonly Server[]) =>
   [...servers.slice(0, 30).map((server) => server.name), ...(servers.length > 30 ? ['…'] : [])].join(', ');
 
+interface AdmissionDeps {
+  servers: Servers;
+  secrets: Secrets;
+  masker: Pick<Masker, 'loaded'>;
+}
+
 export class Admission {
   windowOpen = false;
-  readonly #services: Services;
+  readonly #deps: AdmissionDeps;
   readonly #grants: Grants;
   readonly #rules: Rules;
   readonly #recent = new WeakMap<Caller, { times: number[]; refusedAt: number }>();
 
-  constructor(services: Services, grants: Grants, rules: Rules) {
-    this.#services = services;
+  constructor(deps: AdmissionDeps, grants: Grants, rules: Rules) {
+    this.#deps = deps;
     this.#grants = grants;
     this.#rules = rules;
   }
@@ -50,7 +59,7 @@ export class Admission {
   }
 
   resolve(target: Target): Server {
-    const { servers } = this.#services;
+    const { servers } = this.#deps;
     if ('id' in target) {
       const server = servers.find(target.id);
       if (server) return server;
@@ -109,7 +118,7 @@ export class Admission {
         if (name.trim()) return this.resolve({ name });
         throw new Refusal('invalid_arguments', 'A name in the list of servers is empty.');
       }
-      const tagged = this.#services.servers.tagged(name.trim().slice(4));
+      const tagged = this.#deps.servers.tagged(name.trim().slice(4));
       if (tagged.length > 0) return tagged;
       throw new Refusal('not_found', `No server has the ${name.slice(0, 50)}. remote_status shows the tags.`);
     });
@@ -138,13 +147,13 @@ export class Admission {
   async admit(caller: Caller, server: Server): Promise<Grant> {
     const grant = this.#grants.of(server);
     if (!grant) throw notLetIn(server.name);
-    await unlessAborted(this.#services.masker.loaded, AbortSignal.timeout(KEYCHAIN_MS)).catch(() => {
+    await unlessAborted(this.#deps.masker.loaded, AbortSignal.timeout(KEYCHAIN_MS)).catch(() => {
       throw new Refusal('credentials_missing', {
         owner: 'The keychain has not answered. Unlock it, and ask the assistant to try again.',
         assistant: 'The keychain has not answered. The owner can unlock it; then repeat the call.',
       });
     });
-    requireCredential(server, this.#services.secrets);
+    requireCredential(server, this.#deps.secrets);
     this.requireRules(caller, server);
     return grant;
   }
@@ -153,7 +162,7 @@ export class Admission {
     if (!caller.acceptedRules.has(this.#rules.of(server).id)) throw this.#rules.refusalFor(server);
   }
 
-  standingOf(caller: Caller): CallerAccess {
+  accessOf(caller: Caller): CallerAccess {
     const pending = () =>
       this.#letIn().find((server) => !caller.acceptedRules.has(this.#rules.of(server).id));
     return {
@@ -161,8 +170,9 @@ export class Admission {
         const server = pending();
         return server && this.#rules.of(server);
       },
-      accessTo: (server) => {
-        const grant = this.#grants.of(server);
+      to: (serverId) => {
+        const server = this.#deps.servers.find(serverId);
+        const grant = server && this.#grants.of(server);
         if (!grant) return undefined;
         const rulesAccepted = caller.acceptedRules.has(this.#rules.of(server).id);
         return { level: levelFor(server.level, caller.confirms), until: grant.until, rulesAccepted };
@@ -179,6 +189,6 @@ export class Admission {
   }
 
   #letIn(): Server[] {
-    return this.#services.servers.all.filter((server) => this.#grants.of(server));
+    return this.#deps.servers.all.filter((server) => this.#grants.of(server));
   }
 }

@@ -1,6 +1,6 @@
 /** Files on this computer. The engine reaches them only through whoever called, who decides what is allowed. */
 import type { BridgeMethod, BridgeParams, BridgeResult, TransferReport } from '../../../contract/link.ts';
-import { Batches, observed } from '../../features/files/server/batches.ts';
+import { Batches, observed } from '../../platform/async/batches.ts';
 
 export type LocalFiles = {
   [Method in BridgeMethod]: (params: BridgeParams<Method>) => Promise<BridgeResult<Method>>;
@@ -48,3 +48,16 @@ export async function writeLocal(
   };
   return complete(local, transfer, send());
 }
+
+const noLocalFile = () => Promise.reject(new Error('No file on this computer was chosen'));
+
+/** For what the owner does in the window without choosing a file. */
+export const NO_LOCAL_FILES: LocalFiles = {
+  'local/describe': noLocalFile,
+  'local/startRead': noLocalFile,
+  'local/read': noLocalFile,
+  'local/startWrite': noLocalFile,
+  'local/write': noLocalFile,
+  'local/finish': noLocalFile,
+  'local/abort': noLocalFile,
+};

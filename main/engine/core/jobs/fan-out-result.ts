@@ -1,16 +1,13 @@
 import { createHash } from 'node:crypto';
-import { formatResult, type ToolResult } from '../../../contract/result.ts';
 import type { Headers } from '../../../contract/refusal.ts';
+import { formatResult, type ToolResult } from '../../../contract/result.ts';
 import type { JobOutput, ReadRequest } from '../../platform/output/index.ts';
-import type { Job } from './job.ts';
+import { hasSucceeded, type Job } from './job.ts';
 
 const BODY_CHARACTERS = 36_000;
 const NAMES_WITH_JOBS = 30;
 /** Longer outputs are not compared, and so never grouped. */
 const COMPARED_CHARACTERS = 1_000_000;
-
-export const hasSucceeded = ({ record }: Job) =>
-  record.status === 'done' && record.exitCode === 0 && record.headers.succeeded !== 'no';
 
 export function outcomeLine({ record }: Job): string {
   if (record.refusal) return `refused: ${record.refusal}`;

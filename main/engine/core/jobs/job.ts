@@ -41,6 +41,9 @@ export interface JobOwner {
 export const endedWell = ({ record }: StoredCall) =>
   record.status === 'done' && !record.exitCode && !record.signal && record.headers.succeeded !== 'no';
 
+export const hasSucceeded = ({ record }: StoredCall) =>
+  record.status === 'done' && record.exitCode === 0 && record.headers.succeeded !== 'no';
+
 export function viewOf({ id, record }: StoredCall, progress: CallView['progress'] = null): CallView {
   const { serverId, serverName, client, tool, summary, reason, status, refusal } = record;
   const { exitCode, signal, approvedBy, change, startedAt, endedAt } = record;
@@ -100,14 +103,15 @@ export class Job implements StoredCall {
   abandoned = false;
   /** The identical earlier call that this one has joined. */
   duplicateOf: Job | undefined;
-  readonly #keeper: JobOwner;
+  readonly #owner: JobOwner;
   readonly #stop = new AbortController();
+  readonly #listeners = new Set<() => void>();
   readonly #end = new AbortController();
 
-  constructor({ id, record }: StoredCall, keeper: JobOwner) {
+  constructor({ id, record }: StoredCall, owner: JobOwner) {
     this.id = id;
     this.record = record;
-    this.#keeper = keeper;
+    this.#owner = owner;
     if (record.endedAt !== null) this.#end.abort();
   }
 
@@ -137,25 +141,38 @@ export class Job implements StoredCall {
   }
 
   openOutput(command: string): JobOutput {
-    return (this.output ??= this.#keeper.openOutput(this, command));
+    this.output ??= this.#owner.openOutput(this, command);
+    this.#changed();
+    return this.output;
+  }
+
+  /** Called when the record changes, the output opens or the job ends. Returns the way to stop listening. */
+  onChange(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  #changed(): void {
+    for (const listener of this.#listeners) listener();
+    this.#owner.changed(this);
   }
 
   /** Changes what the window and job_read see. The history follows at the next `commit` or at the end. */
   update(patch: Partial<CallRecord>): void {
     if (this.ended.aborted) return;
     Object.assign(this.record, patch);
-    this.#keeper.changed(this);
+    this.#changed();
   }
 
   /** Throws when it cannot be recorded. */
   commit(patch: Partial<CallRecord>): void {
     this.update(patch);
-    this.#keeper.save(this);
+    this.#owner.save(this);
   }
 
   /** A line for whoever reads the job while it runs. */
   note(note: string | undefined): void {
-    this.update({ headers: { note: note && this.#keeper.mask(note) } });
+    this.update({ headers: { note: note && this.#owner.mask(note) } });
   }
 
   /** Starts a transfer's progress, and returns the way to count bytes. */
@@ -163,7 +180,7 @@ export class Job implements StoredCall {
     const progress = (this.progress = { done: 0, total });
     return (bytes) => {
       progress.done += bytes;
-      this.#keeper.changed(this);
+      this.#owner.changed(this);
     };
   }
 
@@ -171,11 +188,11 @@ export class Job implements StoredCall {
     if (this.ended.aborted) return;
     const masked = Object.entries(result.headers ?? {}).map(([key, value]): [string, Headers[string]] => [
       key,
-      key === 'note' && typeof value === 'string' ? this.#keeper.mask(value) : value,
+      key === 'note' && typeof value === 'string' ? this.#owner.mask(value) : value,
     ]);
     this.output?.end();
     this.progress = null;
-    this.text = result instanceof Refusal ? this.#keeper.mask(result.message) : (result.text ?? '');
+    this.text = result instanceof Refusal ? this.#owner.mask(result.message) : (result.text ?? '');
     Object.assign(
       this.record,
       { endedAt: Date.now(), headers: Object.fromEntries(masked) },
@@ -184,15 +201,15 @@ export class Job implements StoredCall {
         : { status: result.status, exitCode: result.exitCode ?? null, signal: result.signal ?? null },
     );
     const forOwner = ownerTextOf(result, this.record);
-    if (forOwner) this.record.forOwner = this.#keeper.mask(forOwner);
-    // A recipe only passes on what its step met, and the step has a notice of its own.
-    if (lockedOut(this.record) && this.record.tool !== 'recipe_run') this.record.lockOutNotice = true;
+    if (forOwner) this.record.forOwner = this.#owner.mask(forOwner);
+    // A sequence only passes on what its step met, and the step has a notice of its own.
+    if (lockedOut(this.record) && !this.record.hasSteps) this.record.lockOutNotice = true;
     try {
-      this.#keeper.save(this);
+      this.#owner.save(this);
     } catch {
-      // The keeper has told the owner. What happened on the server must still reach the assistant.
+      // The window has been told. What happened on the server must still reach the assistant.
     }
     this.#end.abort();
-    this.#keeper.changed(this);
+    this.#changed();
   }
 }

@@ -181,10 +181,6 @@ export class Jobs implements JobOwner {
     return this.#deps.masker.mask(text);
   }
 
-  summarise(text: string): string {
-    return this.#deps.masker.summarise(text);
-  }
-
   openOutput(job: Job, command: string): JobOutput {
     return this.#deps.masker.openOutput(job.record.serverId, {
       job: job.id,

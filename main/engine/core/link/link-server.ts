@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { LINK_FILE, type BridgeConfig } from '../../../contract/link.ts';
 import type { AppState, ClientView } from '../../../contract/views.ts';
-import type { Gate } from '../pipeline/pipeline.ts';
+import type { Pipeline } from '../pipeline/pipeline.ts';
 import { checkupOf } from './checkup.ts';
 import { Session } from './session.ts';
 
@@ -43,7 +43,7 @@ function steady(offer: () => BridgeConfig): () => BridgeConfig {
 
 interface LinkServerDeps {
   dataFolder: string;
-  gate: Gate;
+  pipeline: Pipeline;
   offer: () => BridgeConfig;
   state: () => AppState;
   windowIsOpen: () => boolean;
@@ -52,13 +52,13 @@ interface LinkServerDeps {
 
 /** Listens for bridges, and tells them where through a file that only the owner's account can read. */
 export async function startLink(surroundings: LinkServerDeps): Promise<LinkServer> {
-  const { dataFolder, gate, offer, state, windowIsOpen, changed } = surroundings;
+  const { dataFolder, pipeline, offer, state, windowIsOpen, changed } = surroundings;
   const token = randomBytes(32).toString('hex');
   const folder = process.platform === 'win32' ? undefined : privateFolder(dataFolder);
   const socket = folder ? join(folder, 'link') : `\\\\.\\pipe\\gatehouse-${randomBytes(16).toString('hex')}`;
   const sessions = new Set<Session>();
   const checkup = () => checkupOf(state(), windowIsOpen());
-  const shared = { token, gate, offer: steady(offer), checkup, changed };
+  const shared = { token, pipeline, offer: steady(offer), checkup, changed };
   let lastId = 0;
   const server = createServer((stream) => {
     const session = new Session(++lastId, stream, shared);

@@ -26,10 +26,10 @@ import { messageOf, Refusal } from '../../../contract/refusal.ts';
 import type { ToolResult } from '../../../contract/result.ts';
 import type { ClientView } from '../../../contract/views.ts';
 import { sizeInWords } from '../../../contract/words.ts';
+import type { Caller } from '../access/caller.ts';
 import type { LocalFiles } from '../access/local-files.ts';
 import { GaveUp, Stopped, type Job } from '../jobs/job.ts';
-import type { Gate } from '../pipeline/pipeline.ts';
-import type { Caller } from '../pipeline/tool.ts';
+import type { Pipeline } from '../pipeline/pipeline.ts';
 import { recognise } from './clients.ts';
 
 const HANDSHAKE_MS = 10_000;
@@ -43,7 +43,7 @@ function progressOf({ id, record, progress }: Job): string {
 
 interface SessionDeps {
   token: string;
-  gate: Gate;
+  pipeline: Pipeline;
   /** Gives the same object for as long as nothing in it has changed. */
   offer: () => BridgeConfig;
   checkup: () => Checkup;
@@ -63,7 +63,7 @@ export class Session {
   #told: BridgeConfig | undefined;
   #flagged = false;
 
-  constructor(id: number, socket: Socket, { token, gate, offer, checkup, changed }: SessionDeps) {
+  constructor(id: number, socket: Socket, { token, pipeline, offer, checkup, changed }: SessionDeps) {
     this.#offer = offer;
     this.#socket = socket;
     const reader = new StreamMessageReader(socket, LINK_CODEC);
@@ -120,7 +120,7 @@ export class Session {
     });
     this.#rpc.onRequest('call', (params: unknown, cancellation: CancellationToken) => {
       if (!this.#caller) throw this.#turnAway();
-      return this.#call(gate, this.#caller, params, cancellation);
+      return this.#call(pipeline, this.#caller, params, cancellation);
     });
     this.#rpc.onError(() => this.close());
     socket.on('error', () => this.close());
@@ -136,7 +136,7 @@ export class Session {
   }
 
   async #call(
-    gate: Gate,
+    pipeline: Pipeline,
     caller: Caller,
     params: unknown,
     cancellation: CancellationToken,
@@ -153,7 +153,7 @@ export class Session {
       this.#rpc.sendNotification('progress', { call, message: progressOf(awaited) }).catch(() => undefined);
     }, 1000);
     try {
-      return await gate.call({
+      return await pipeline.call({
         caller,
         tool,
         args,

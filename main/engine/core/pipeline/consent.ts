@@ -1,55 +1,192 @@
+/** Gets the yes that a plan needs. Every call that works on a server comes through here. */
+import { Refusal } from '../../../contract/refusal.ts';
 import type { Server } from '../../../contract/settings.ts';
 import type { ApprovalView, Card } from '../../../contract/views.ts';
-import { Stopped, type Job } from '../jobs/job.ts';
-import type { Caller } from './tool.ts';
+import { onAbort, pause, unlessAborted, whenAborted } from '../../platform/async/signals.ts';
+import type { Servers } from '../../platform/store/servers.ts';
 import type { Admission } from '../access/admission.ts';
+import { Stopped, type Job } from '../jobs/job.ts';
+import { decide, levelFor, uncoveredHazard, type Allowance, type Decision } from '../plans/decide.ts';
+import { scopeOf, type Plan } from '../plans/plan.ts';
 import type { Approvals } from './approvals.ts';
-import { Retries } from './retries.ts';
+import { cardForSeveral } from './card.ts';
+import type { Request, Retries } from './retries.ts';
 
-export interface Asker {
+/** How long the owner's card, and a server's place in the order, wait for a server that is slow to answer. */
+const GRACE_MS = 2000;
+
+export type ApprovedBy = 'owner' | 'client' | null;
+
+export interface Planned {
   job: Job;
-  caller: Caller;
-  /** Equal for calls that ask the same. */
-  identity: string;
+  server: Server;
+  plan: Plan;
+  card: Card;
 }
 
-/** Takes a card to the owner, once for all identical calls. */
-export class Asking {
-  readonly #retries = new Retries();
-  readonly #approvals: Approvals<ApprovalView>;
-  readonly #admission: Admission;
+/** Throws unless the plan may run, and otherwise says who agreed. */
+export interface Consent {
+  obtain(planned: Planned): Promise<ApprovedBy>;
+}
 
-  constructor(approvals: Approvals<ApprovalView>, admission: Admission) {
-    this.#approvals = approvals;
-    this.#admission = admission;
+export function lookOnly(server: Server, warning?: string): Refusal {
+  return new Refusal(
+    'look_only',
+    `${server.name} is at "Look only", where only recognised inspections, reads and loads run. ${warning ?? 'This is none of those.'} Only the owner can raise the level, on the Connection tab.`,
+  );
+}
+
+/** An approval is all that counts here: the level that would let a client confirm does not widen it. */
+const isWithin = (allowance: Allowance, plan: Plan) =>
+  decide(scopeOf(plan), 'ask_here', [allowance]) === 'run';
+
+/** For what the owner does in the window, and for the steps of a plan that was approved as a whole. */
+export function consentWithin(allowance: Allowance, approvedBy: ApprovedBy): Consent {
+  return {
+    obtain({ plan }) {
+      if (allowance === 'anything' || isWithin(allowance, plan)) return Promise.resolve(approvedBy);
+      const unseen = uncoveredHazard(scopeOf(plan), allowance)?.warning;
+      throw new Refusal(
+        'conflict',
+        `This step did not run, because the owner has not seen all that it would do. ${unseen ?? 'It turned out to need an approval.'} Make it as a call of its own.`,
+      );
+    },
+  };
+}
+
+export interface ConsentDeps {
+  servers: Servers;
+  admission: Admission;
+  approvals: Approvals<ApprovalView>;
+  retries: Retries;
+}
+
+/** An assistant's call, with a job on each of its servers. Their plans share one card. */
+export class CallConsent implements Consent {
+  readonly #deps: ConsentDeps;
+  readonly #request: Request;
+  readonly #members: Pick<Planned, 'job' | 'server'>[];
+  readonly #oneAtATime: boolean;
+  readonly #planned = new Map<Job, Planned>();
+  /** Those that went ahead with no card. A later card cannot stop them, so it does not name them. */
+  readonly #unasked = new Set<Job>();
+  readonly #allPlanned = new AbortController();
+  #graceOver: Promise<void> | undefined;
+  #approval: Promise<Allowance> | undefined;
+
+  constructor(
+    deps: ConsentDeps,
+    request: Request,
+    members: Pick<Planned, 'job' | 'server'>[],
+    oneAtATime = false,
+  ) {
+    this.#deps = deps;
+    this.#request = request;
+    this.#members = members;
+    this.#oneAtATime = oneAtATime;
+    for (const { job } of members) onAbort(job.ended, () => this.#review());
   }
 
-  /** Makes the job join an identical earlier call, if there is one. */
-  join({ job, caller, identity }: Asker): Job | undefined {
-    return (job.duplicateOf = this.#retries.find(caller, identity));
+  hasPlanned(job: Job): boolean {
+    return this.#planned.has(job);
   }
 
-  remember({ job, caller, identity }: Asker): void {
-    this.#retries.remember(caller, identity, job);
+  /** Resolves when every server has its plan, or the slow ones have had their time. */
+  grace(): Promise<void> {
+    return (this.#graceOver ??= pause(GRACE_MS, this.#allPlanned.signal));
   }
 
-  /** Resolves only on the owner's yes. */
-  async ask(asker: Asker, card: Card, servers: Server[], signal: AbortSignal): Promise<void> {
-    const { job, caller } = asker;
-    // The two may have been prepared side by side.
-    const twin = this.join(asker);
-    if (twin) throw new Stopped(`This call has joined ${twin.id}, which is the same: read that job.`);
-    const [first] = servers;
+  async obtain(planned: Planned): Promise<ApprovedBy> {
+    const { job, plan } = planned;
+    const decision = this.#decide(planned);
+    const onlyLooks = decide(scopeOf(plan), 'ask_here') === 'run';
+    this.#planned.set(job, planned);
+    this.#review();
+    // A change waits for the card even where it needs none, so that a no leaves every server alone.
+    if (!onlyLooks) await unlessAborted(this.grace(), job.signal);
+    if (onlyLooks || (decision === 'run' && !this.#approval && !this.#anyAsks())) {
+      this.#unasked.add(job);
+      return onlyLooks ? null : 'client';
+    }
+    if (job !== this.#request.job) job.commit({ status: 'awaiting_owner' });
+    const approved = await unlessAborted((this.#approval ??= this.#ask()), job.signal);
+    if (!isWithin(approved, plan)) {
+      throw new Refusal(
+        'conflict',
+        'It answered late, with a warning or a folder that the owner has not seen. Call it by itself.',
+      );
+    }
+    job.update({ status: 'running' });
+    return 'owner';
+  }
+
+  #serversOf({ server, plan }: Planned): Server[] {
+    const others = new Set(plan.operations.map(({ serverId }) => serverId).filter((id) => id !== server.id));
+    return [server, ...[...others].map((id) => this.#deps.servers.get(id))];
+  }
+
+  #levelOn(server: Server) {
+    return levelFor(server.level, this.#request.caller.confirms);
+  }
+
+  /** The strictest of the plan's servers decides. */
+  #decide(planned: Planned): Exclude<Decision, 'refuse'> {
+    const scope = scopeOf(planned.plan);
+    const decisions = this.#serversOf(planned).map((server) => {
+      const decision = decide(scope, this.#levelOn(server));
+      if (decision === 'refuse') throw lookOnly(server, planned.card.warnings[0]);
+      return decision;
+    });
+    return decisions.includes('ask') ? 'ask' : 'run';
+  }
+
+  #review(): void {
+    if (this.#members.every(({ job }) => this.#planned.has(job) || job.ended.aborted))
+      this.#allPlanned.abort();
+  }
+
+  /** A server that is still connecting counts by its level. */
+  #anyAsks(): boolean {
+    return this.#members.some(({ job, server }) => {
+      const planned = this.#planned.get(job);
+      return planned
+        ? this.#decide(planned) === 'ask'
+        : !job.ended.aborted && this.#levelOn(server) === 'ask_here';
+    });
+  }
+
+  /** Resolves only on the owner's yes. The card names every server that the call may still run on. */
+  async #ask(): Promise<Allowance> {
+    const { approvals, admission, retries } = this.#deps;
+    const { job, caller } = this.#request;
+    // The two may have been planned side by side.
+    const duplicateOf = retries.join(this.#request);
+    if (duplicateOf)
+      throw new Stopped(`This call has joined ${duplicateOf.id}, which is the same: read that job.`);
+    const open = this.#members.filter(
+      (member) => !member.job.ended.aborted && !this.#unasked.has(member.job),
+    );
+    const planned = open.flatMap((member) => this.#planned.get(member.job) ?? []);
+    const [first] = planned;
     if (!first) throw new Stopped('No server is left to run it on.');
+    const fansOut = first.job !== job;
+    const servers = fansOut ? open.map(({ server }) => server) : this.#serversOf(first);
+    const card = fansOut ? cardForSeveral(first.card, planned, open.length, this.#oneAtATime) : first.card;
 
-    this.remember(asker);
+    retries.remember(this.#request);
     job.commit({ status: 'awaiting_owner' });
-    const where = { serverId: first.id, serverName: first.name, address: first.address, user: first.user };
-    const all = servers.map(({ id, name, address, user }) => ({ id, name, address, user }));
-    const several = job.record.members.length > 0 || servers.length > 1 ? all : [];
-    await this.#approvals.ask({ ...card, ...where, several, job: job.id, client: caller.name }, signal);
+    const listed = servers.map(({ id, name, address, user }) => ({ id, name, address, user }));
+    const { id: serverId, name: serverName, address, user } = servers[0] ?? first.server;
+    const several = fansOut || servers.length > 1 ? listed : [];
+    const nobodyLeft = new AbortController();
+    void Promise.all(open.map((member) => whenAborted(member.job.ended))).then(() => nobodyLeft.abort());
+    await approvals.ask(
+      { ...card, serverId, serverName, address, user, several, job: job.id, client: caller.name },
+      AbortSignal.any([job.signal, nobodyLeft.signal]),
+    );
     // The rules are a file, which may have been edited by hand meanwhile.
-    for (const server of servers) this.#admission.requireRules(caller, server);
+    for (const server of servers) admission.requireRules(caller, server);
     job.update({ status: 'running', approvedBy: 'owner' });
+    return scopeOf(...planned.map(({ plan }) => plan));
   }
 }

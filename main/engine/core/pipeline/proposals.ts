@@ -1,31 +1,26 @@
-import type { ProposalView } from '../../../contract/fleet.ts';
-import type { Job } from '../jobs/job.ts';
-import type { Caller, Proposal, ProposingCall } from './tool.ts';
-import type { Approvals } from './approvals.ts';
-import { resultOfError } from './runner.ts';
+import type { ToolResult } from '../../../contract/result.ts';
+import type { ProposalView } from '../../../contract/servers.ts';
+import { Approvals } from './approvals.ts';
+import type { QueryContext } from './tool.ts';
 
-export type Proposals = Approvals<ProposalView>;
+export type Proposal = Omit<ProposalView, 'job' | 'client' | 'expiresAt'>;
 
-/** Never rejects. Without `carryOut`, the proposal does nothing by itself: the owner acts in the window, and then answers it. */
-export async function awaitProposal(
-  proposals: Proposals,
-  job: Job,
-  caller: Caller,
-  proposal: Proposal,
-  carryOut: ProposingCall['carryOut'],
-): Promise<void> {
-  try {
-    job.commit({ status: 'awaiting_owner' });
-    await proposals.ask(
-      { ...proposal, job: job.id, client: caller.name },
-      AbortSignal.any([job.signal, caller.gone]),
-    );
-    job.update({ approvedBy: 'owner' });
-    const text =
-      carryOut?.() ??
-      'The owner has accepted it, perhaps with changes. No switch was turned on: see remote_status.';
-    job.finish({ status: 'done', text });
-  } catch (error) {
-    job.finish(resultOfError(error, job));
+/** The assistant's suggestions, which wait in the window like approvals. */
+export class Proposals extends Approvals<ProposalView> {
+  /** `accepted` runs on the owner's yes, and says what came of it. */
+  propose(
+    { job, caller, continueAsJob }: QueryContext,
+    proposal: Proposal,
+    accepted: () => string,
+  ): Promise<ToolResult> {
+    return continueAsJob(async () => {
+      job.commit({ status: 'awaiting_owner' });
+      await this.ask(
+        { ...proposal, job: job.id, client: caller.name },
+        AbortSignal.any([job.signal, caller.gone]),
+      );
+      job.update({ approvedBy: 'owner' });
+      return { status: 'done', text: accepted() };
+    });
   }
 }

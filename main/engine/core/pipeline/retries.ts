@@ -1,14 +1,21 @@
 import { createHash } from 'node:crypto';
 import { limits } from '../../../contract/limits.ts';
+import type { Caller } from '../access/caller.ts';
 import type { Job } from '../jobs/job.ts';
-import type { Caller } from './tool.ts';
 
 /** How the answer is awaited and shown makes no other call of it. */
 const IGNORED = new Set(['wait_s', 'output', 'server']);
 
+/** A call that may be one of several identical ones. */
+export interface Request {
+  job: Job;
+  caller: Caller;
+  /** Equal for calls that ask the same. */
+  identity: string;
+}
+
 export function identityOf(parts: unknown[], args: unknown): string {
   const given = Object.entries(args ?? {}).filter(([name]) => !IGNORED.has(name));
-  given.sort(([one], [other]) => (one < other ? -1 : 1));
   return createHash('sha256')
     .update(JSON.stringify([parts, given]))
     .digest('hex');
@@ -21,15 +28,16 @@ export function identityOf(parts: unknown[], args: unknown): string {
 export class Retries {
   readonly #asked = new WeakMap<Caller, Map<string, Job>>();
 
-  remember(caller: Caller, identity: string, job: Job): void {
+  remember({ job, caller, identity }: Request): void {
     const asked = this.#asked.get(caller) ?? new Map<string, Job>();
     for (const [key, earlier] of asked) if (!isJoinable(earlier)) asked.delete(key);
     this.#asked.set(caller, asked.set(identity, job));
   }
 
-  find(caller: Caller, identity: string): Job | undefined {
-    const job = this.#asked.get(caller)?.get(identity);
-    return job && isJoinable(job) ? job : undefined;
+  /** Makes the job join an identical earlier call, if there is one. */
+  join({ job, caller, identity }: Request): Job | undefined {
+    const earlier = this.#asked.get(caller)?.get(identity);
+    return (job.duplicateOf = earlier !== job && earlier && isJoinable(earlier) ? earlier : undefined);
   }
 }
 

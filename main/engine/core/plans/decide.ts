@@ -1,29 +1,45 @@
-import { Refusal } from '../../../contract/refusal.ts';
-import type { Level, Server } from '../../../contract/settings.ts';
-import type { Caller, Plan } from '../pipeline/tool.ts';
+/** Whether a plan runs, waits for the owner or is refused. Nothing else decides that. */
+import { isChange } from '../../../contract/effects.ts';
+import { alwaysAsks, keyOfHazard, type Hazard } from '../../../contract/hazards.ts';
+import type { Level } from '../../../contract/settings.ts';
+import type { Scope } from './plan.ts';
 
-export type Decision = 'run' | 'client_confirmed' | 'ask' | 'refuse';
+export type Decision = 'run' | 'ask' | 'refuse';
 
-/** The level that holds for a client: one that may not ask its user is asked for here. */
+/** What the owner has agreed to already: the scope of a plan, or whatever they do themselves in the window. */
+export type Allowance = Scope | 'anything';
+
+/** The level that holds for a client: one that may not ask its own user is asked for in the window. */
 export const levelFor = (level: Level, clientConfirms: boolean): Level =>
   level === 'client_confirms' && !clientConfirms ? 'ask_here' : level;
 
-export function decide(level: Level, plan: { changes: boolean; mustAsk: boolean }): Decision {
-  if (!plan.changes && !plan.mustAsk) return 'run';
-  if (level === 'look_only') return 'refuse';
-  return level === 'client_confirms' && !plan.mustAsk ? 'client_confirmed' : 'ask';
-}
+/** Typing needs no yes of its own, because the lease on the terminal was the owner's yes. */
+export const needsConsent = ({ effects }: Scope) =>
+  effects.some((effect) => isChange(effect) && effect.kind !== 'typing');
 
-export function lookOnly(server: Server, warning?: string): Refusal {
-  return new Refusal(
-    'look_only',
-    `${server.name} is at "Look only", where only recognised inspections, reads and loads run. ${warning ?? 'This is none of those.'} Only the owner can raise the level, on the Connection tab.`,
+export function uncoveredHazard(scope: Scope, allowed: Scope): Hazard | undefined {
+  return scope.hazards.find(
+    (one) => alwaysAsks(one) && !allowed.hazards.some((other) => keyOfHazard(one) === keyOfHazard(other)),
   );
 }
 
-/** How the plan gets its consent on this server, or the refusal. */
-export function requireAllowed(server: Server, caller: Caller, plan: Plan): Exclude<Decision, 'refuse'> {
-  const decision = decide(levelFor(server.level, caller.confirms), plan);
-  if (decision === 'refuse') throw lookOnly(server, plan.card.warnings[0]);
-  return decision;
+function covers(allowed: Allowance, scope: Scope): boolean {
+  if (allowed === 'anything') return true;
+  return (
+    (needsConsent(allowed) || !needsConsent(scope)) &&
+    uncoveredHazard(scope, allowed) === undefined &&
+    (scope.paths ?? []).every((path) => allowed.paths?.includes(path))
+  );
 }
+
+export function decide(scope: Scope, level: Level, allowances: readonly Allowance[] = []): Decision {
+  const needsOwner = scope.hazards.some(alwaysAsks);
+  if (!needsOwner && !needsConsent(scope)) return 'run';
+  if (allowances.some((allowed) => covers(allowed, scope))) return 'run';
+  if (level === 'look_only') return 'refuse';
+  return level === 'client_confirms' && !needsOwner ? 'run' : 'ask';
+}
+
+/** Whether no change at all can run, whatever the plan turns out to be. */
+export const refusesChanges = (level: Level) =>
+  decide({ effects: [{ kind: 'unknown' }], hazards: [] }, level) === 'refuse';

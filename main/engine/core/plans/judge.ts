@@ -1,17 +1,17 @@
+/** Applies the policy and the owner's patterns for one server. */
 import { realpathSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { hazard, type Hazard } from '../../../contract/hazards.ts';
 import { Refusal } from '../../../contract/refusal.ts';
-import { isThisComputer, type OwnerPatterns, type Server } from '../../../contract/settings.ts';
-import type { Card } from '../../../contract/views.ts';
-import type { Facts } from '../../platform/hosts/host.ts';
+import { isThisComputer, type Server } from '../../../contract/settings.ts';
+import { absolutePath, type Facts } from '../../platform/hosts/host.ts';
 import { holdsPlaceholder } from '../../platform/output/index.ts';
-import { holdsSecrets, PatternWatch, type Judgement } from '../../platform/policy/index.ts';
-import type { Planning, Services } from '../pipeline/tool.ts';
-
-/** Enough to judge by. The facts are missing in a preview, which touches no server. */
-export type Judging = Pick<Planning, 'policy' | 'server' | 'secrets' | 'stagingFolder'> & {
-  facts?: Facts | undefined;
-};
+import {
+  holdsSecrets,
+  PatternWatch,
+  type Judgement,
+  type OwnerPatterns,
+  type Policy,
+} from '../../platform/policy/index.ts';
 
 /** What steers Gatehouse or an assistant. On this computer, touching it always asks the owner. */
 const OWN_CONFIGURATION = [
@@ -26,20 +26,6 @@ const OWN_CONFIGURATION = [
   'Keychains',
 ];
 
-export function patternsOf(
-  server: Server,
-  { stagingFolder }: Pick<Services, 'stagingFolder'>,
-): OwnerPatterns {
-  if (!isThisComputer(server)) return server.patterns;
-  const { alwaysAsk, never, secretPaths } = server.patterns;
-  const dataFolder = dirname(stagingFolder);
-  return {
-    alwaysAsk: [...alwaysAsk, 'secret-tool', 'security', 'kwallet-query'],
-    never,
-    secretPaths: [...secretPaths, dataFolder, realpathSync(dataFolder), ...OWN_CONFIGURATION],
-  };
-}
-
 /** A call's `sudo` and `user` arguments. */
 export interface RunAs {
   sudo?: boolean | undefined;
@@ -47,7 +33,7 @@ export interface RunAs {
 }
 
 /** All that a command is given besides its text. */
-export interface RunContext extends RunAs {
+interface RunContext extends RunAs {
   cwd?: string | undefined;
   stdin?: string | undefined;
   env?: Record<string, string> | undefined;
@@ -55,7 +41,7 @@ export interface RunContext extends RunAs {
   lookAhead?: boolean;
 }
 
-const accountOf = ({ sudo, user }: RunAs) => user ?? (sudo ? 'root' : undefined);
+const accountFor = ({ sudo, user }: RunAs) => user ?? (sudo ? 'root' : undefined);
 
 function refuseForbidden(server: Server, pattern: string | undefined): void {
   if (pattern === undefined) return;
@@ -65,34 +51,6 @@ function refuseForbidden(server: Server, pattern: string | undefined): void {
   });
 }
 
-/** Judges a command that a plan would run, and refuses one that the owner never allows. A text is the folder. */
-export function judge(judging: Judging, command: string, given?: string | RunContext): Judgement {
-  const { policy, server, facts } = judging;
-  const context = typeof given === 'string' ? { cwd: given } : (given ?? {});
-  const judgement = policy.judge(command, {
-    cwd: context.cwd ?? facts?.home,
-    account: accountOf(context),
-    stdin: context.stdin,
-    env: context.env,
-    lookAhead: context.lookAhead ?? false,
-    patterns: patternsOf(server, judging),
-  });
-  refuseForbidden(server, judgement.forbiddenBy);
-  return judgement;
-}
-
-/** Tries the owner's patterns on the commands that would do what a call does. */
-function patternWarnings({ server }: Pick<Judging, 'server'>, commands: string[], runAs: RunAs): string[] {
-  const watch = new PatternWatch(server.patterns);
-  for (const command of commands) watch.seeCommand(command, accountOf(runAs));
-  refuseForbidden(server, watch.forbiddenBy);
-  return watch.warnings;
-}
-
-/** A pattern such as `sudo *` holds for every call that goes through sudo, whatever its tool. */
-export const sudoWarnings = (judging: Pick<Judging, 'server'>, runAs: RunAs): string[] =>
-  patternWarnings(judging, accountOf(runAs) === undefined ? [] : [''], runAs);
-
 interface Attributes extends RunAs {
   path: string;
   /** In octal. */
@@ -101,35 +59,93 @@ interface Attributes extends RunAs {
   folder?: boolean;
 }
 
-/** Setting a file's mode or owner counts as the `chmod` or `chown` that would do it. */
-export function attributeWarnings(judging: Judging, attributes: Attributes): string[] {
-  const { path, mode, owner, folder } = attributes;
-  const digits = mode?.replace(/^0+(?=\d{3})/, '');
-  const commands = (folder ? ['', '-R'] : ['']).flatMap((flag) => [
-    ...(digits === undefined ? [] : [digits, `0${digits}`].map((one) => `chmod ${flag} ${one} ${path}`)),
-    ...(owner === undefined ? [] : [`chown ${flag} ${owner} ${path}`]),
-  ]);
-  return patternWarnings(judging, commands, attributes);
+/** The account that a call acts as through sudo, if it does. */
+export const accountsOf = (runAs: RunAs): string[] => [accountFor(runAs) ?? []].flat();
+
+/** Judging a call refuses what the owner never allows. */
+export class Judge {
+  readonly server: Server;
+  /** Missing in a preview, which touches no server. */
+  readonly facts: Facts | undefined;
+  readonly #policy: Policy;
+  readonly #dataFolder: string;
+
+  constructor(policy: Policy, dataFolder: string, server: Server, facts?: Facts) {
+    this.#policy = policy;
+    this.#dataFolder = dataFolder;
+    this.server = server;
+    this.facts = facts;
+  }
+
+  get patterns(): OwnerPatterns {
+    if (!isThisComputer(this.server)) return this.server.patterns;
+    const { alwaysAsk, never, secretPaths } = this.server.patterns;
+    return {
+      alwaysAsk: [...alwaysAsk, 'secret-tool', 'security', 'kwallet-query'],
+      never,
+      secretPaths: [...secretPaths, this.#dataFolder, realpathSync(this.#dataFolder), ...OWN_CONFIGURATION],
+    };
+  }
+
+  /** As given, where the server's home folder is not known. */
+  absolutePath(path: string): string {
+    return this.facts ? absolutePath(path, this.facts) : path;
+  }
+
+  command(command: string, context: RunContext = {}): Judgement {
+    const { cwd = this.facts?.home, stdin, env, lookAhead = false } = context;
+    const account = accountFor(context);
+    const judgement = this.#policy.judge(command, {
+      cwd,
+      account,
+      stdin,
+      env,
+      lookAhead,
+      patterns: this.patterns,
+    });
+    refuseForbidden(this.server, judgement.forbiddenBy);
+    return judgement;
+  }
+
+  /** For the owner, who tries a pattern out. It reports what is never allowed instead of refusing it. */
+  trial(command: string): Judgement {
+    return this.#policy.judge(command, { patterns: this.patterns });
+  }
+
+  /** A pattern such as `sudo *` holds for every call that goes through sudo, whatever its tool. */
+  sudo(runAs: RunAs): Hazard[] {
+    return accountFor(runAs) === undefined ? [] : this.#matching([''], runAs);
+  }
+
+  /** Setting a file's mode or owner counts as the `chmod` or `chown` that would do it. */
+  attributes(attributes: Attributes): Hazard[] {
+    const { path, mode, owner, folder } = attributes;
+    const digits = mode?.replace(/^0+(?=\d{3})/, '');
+    const commands = (folder ? ['', '-R'] : ['']).flatMap((flag) => [
+      ...(digits === undefined ? [] : [digits, `0${digits}`].map((one) => `chmod ${flag} ${one} ${path}`)),
+      ...(owner === undefined ? [] : [`chown ${flag} ${owner} ${path}`]),
+    ]);
+    return this.#matching(commands, attributes);
+  }
+
+  /** Give each path as it was asked for and as its links lead. */
+  secretFiles(paths: string[]): Hazard[] {
+    const { secretPaths } = this.patterns;
+    const secret = [...new Set(paths)].filter((path) => holdsSecrets(path, secretPaths));
+    const more = hazard('unchecked', 'secret files', `${secret.length - 10} more paths hold secrets.`);
+    const named = secret.slice(0, 10).map((path) => hazard('secret_file', path, `${path} holds secrets.`));
+    return secret.length > 10 ? [...named, more] : named;
+  }
+
+  #matching(commands: string[], runAs: RunAs): Hazard[] {
+    const watch = new PatternWatch(this.server.patterns);
+    for (const command of commands) watch.seeCommand(command, accountFor(runAs));
+    refuseForbidden(this.server, watch.forbiddenBy);
+    return watch.hazards;
+  }
 }
 
-/** Who a card says that it runs as: the call's account, and those that its commands switch to. */
-export function runsAs(
-  { server }: Pick<Judging, 'server'>,
-  runAs: RunAs,
-  switchedTo: string[] = [],
-): Pick<Card, 'sudo' | 'otherUsers'> {
-  const accounts = new Set([accountOf(runAs) ?? [], switchedTo].flat());
-  const otherUsers = [...accounts].filter((name) => name !== 'root' && name !== server.user);
-  return { sudo: accounts.has('root'), ...(otherUsers.length > 0 && { otherUsers }) };
-}
-
-/** A warning if the path, as asked for or where its links lead, holds secrets. */
-export function secretPathWarnings(judging: Judging, paths: string[]): string[] {
-  const { secretPaths } = patternsOf(judging.server, judging);
-  const secret = [...new Set(paths)].filter((path) => holdsSecrets(path, secretPaths));
-  const more = secret.length > 10 ? [`${secret.length - 10} more paths hold secrets.`] : [];
-  return [...secret.slice(0, 10).map((path) => `${path} holds secrets.`), ...more];
-}
+export type JudgeOn = (server: Server, facts?: Facts) => Judge;
 
 export function refusePlaceholder(what: string, text: string | undefined): void {
   if (text === undefined || !holdsPlaceholder(text)) return;

@@ -1,38 +1,46 @@
-import type { ChangeState, UndoRecord } from '../../platform/store/changes.ts';
+import type { Changes, ChangeState } from '../../platform/store/changes.ts';
 import { accountOf } from '../../platform/store/servers.ts';
-import type { Planning } from '../pipeline/tool.ts';
+import type { JobContext } from '../pipeline/tool.ts';
+import type { UndoName, UndoRecords } from './undo-kind.ts';
+import type { UndoRegistry } from './undo-registry.ts';
 
-/** A job's entry in the list of changes. */
+interface ChangeEntryDeps {
+  changes: Changes;
+  undo: UndoRegistry;
+}
+
+/** A job's entry in the list of changes. An operation begins it before it touches the server, and settles it after. */
 export class ChangeEntry {
-  readonly #planning: Planning;
-  readonly #title: string;
+  readonly #deps: ChangeEntryDeps;
+  readonly #context: JobContext;
   readonly #undoes: string | undefined;
   #id: string | undefined;
   /** The state of the change that this one undoes, from before it was put in doubt. */
   #wasState: ChangeState | undefined;
 
-  constructor(planning: Planning, title: string, undoes?: string) {
-    this.#planning = planning;
-    this.#title = title;
-    this.#undoes = undoes;
+  constructor(deps: ChangeEntryDeps, context: JobContext) {
+    this.#deps = deps;
+    this.#context = context;
+    this.#undoes = context.job.record.undoes;
   }
 
   /** Throws when it cannot be recorded, and the change is then not made. */
-  begin(back: UndoRecord): void {
-    const { job, changes, server, remote } = this.#planning;
+  begin<Name extends UndoName>(kind: Name, undoRecord: UndoRecords[Name]): void {
+    const { changes, undo } = this.#deps;
+    const { job, server, remote } = this.#context;
     const record = {
       job: job.id,
       client: job.record.client,
       account: accountOf(server),
       sudo: remote.access.sudo,
       user: remote.access.user,
-      title: this.#title,
+      title: job.record.operation?.done ?? job.record.summary,
       reason: job.record.reason,
       sections: job.sections,
       undoes: this.#undoes ?? null,
       task: job.record.task,
     };
-    this.#id = changes.begin(server.id, record, back, this.#storable(back));
+    this.#id = undo.begin(server.id, record, kind, undoRecord);
     changes.markUnderWay(server.id, this.#id, 'in_progress', job.ended);
     if (this.#undoes) changes.markUnderWay(server.id, this.#undoes, 'undoing', job.ended);
     this.#doubtEarlier();
@@ -41,33 +49,19 @@ export class ChangeEntry {
 
   /** Until an undo is seen to end, nobody knows whether the change that it undoes is in effect. */
   #doubtEarlier(): void {
-    const { changes } = this.#planning;
+    const { changes } = this.#deps;
     if (!this.#undoes) return;
     this.#wasState ??= changes.find(this.#undoes)?.state;
     changes.mark(this.#undoes, 'unknown');
   }
 
   #restoreEarlier(): void {
-    if (this.#undoes && this.#wasState) this.#planning.changes.mark(this.#undoes, this.#wasState);
-  }
-
-  #storable(back: UndoRecord): UndoRecord {
-    if (back.kind !== 'command') return back;
-    const mask = (text: string) => this.#planning.jobs.mask(text);
-    const maskVariable = ([name, value]: [string, string]) =>
-      [name, mask(`${name}=${value}`).slice(name.length + 1)] as const;
-    const masked = {
-      ...back,
-      command: mask(back.command),
-      redo: back.redo && mask(back.redo),
-      env: back.env && Object.fromEntries(Object.entries(back.env).map(maskVariable)),
-    };
-    return JSON.stringify(masked) === JSON.stringify(back) ? back : masked;
+    if (this.#undoes && this.#wasState) this.#deps.changes.mark(this.#undoes, this.#wasState);
   }
 
   /** `reversed` says whether the change that this one undoes is now undone. */
   settle(state: ChangeState, reversed = false): void {
-    const { changes } = this.#planning;
+    const { changes } = this.#deps;
     if (this.#id) changes.mark(this.#id, state);
     if (state === 'unknown') this.#doubtEarlier();
     else if (!reversed) this.#restoreEarlier();
@@ -78,8 +72,8 @@ export class ChangeEntry {
   }
 
   drop(): void {
-    if (this.#id) this.#planning.changes.drop(this.#id);
+    if (this.#id) this.#deps.changes.drop(this.#id);
     this.#restoreEarlier();
-    this.#planning.job.update({ change: null });
+    this.#context.job.update({ change: null });
   }
 }

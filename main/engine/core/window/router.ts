@@ -1,20 +1,10 @@
 import type { z } from 'zod';
 import { ownerMessageOf } from '../../../contract/refusal.ts';
-import type { AppState } from '../../../contract/views.ts';
 import { ownerRequests, type OwnerMethod, type OwnerParams } from '../../../contract/window.ts';
 import { isDamage } from '../../platform/store/damage.ts';
 import { isDiskFull } from '../../platform/store/disk-full.ts';
-import { activityRequests } from '../../features/jobs/requests.ts';
-import { assistantRequests } from '../../features/assistants/requests.ts';
-import { fileRequests } from '../../features/files/requests.ts';
-import { fleetRequests } from '../../features/servers/fleet-requests.ts';
-import { historyRequests } from '../../features/history/requests.ts';
-import type { Handlers, Parts } from './handlers.ts';
-import { recipeRequests } from '../../features/recipes/requests.ts';
-import { ruleRequests } from '../../features/servers/rule-requests.ts';
-import { serverRequests } from '../../features/servers/requests.ts';
-import { taskRequests } from '../../features/tasks/requests.ts';
-import { terminalRequests } from '../../features/terminals/requests.ts';
+import type { Jobs } from '../jobs/jobs.ts';
+import type { Handlers } from './handlers.ts';
 
 const schemas: { [Method in OwnerMethod]: z.ZodType<OwnerParams<Method>> } = ownerRequests;
 
@@ -24,22 +14,9 @@ const isMethod = (name: string): name is OwnerMethod => Object.hasOwn(ownerReque
 
 /** Validates and carries out the window's requests. */
 export function windowRouter(
-  parts: Parts,
-  state: () => AppState,
+  handlers: Handlers,
+  jobs: Jobs,
 ): (method: string, params: unknown) => Promise<unknown> {
-  const handlers: Handlers = {
-    state,
-    ...serverRequests(parts),
-    ...fleetRequests(parts),
-    ...ruleRequests(parts),
-    ...activityRequests(parts),
-    ...fileRequests(parts),
-    ...terminalRequests(parts),
-    ...taskRequests(parts),
-    ...historyRequests(parts),
-    ...recipeRequests(parts),
-    ...assistantRequests(parts),
-  };
   const handle = <Method extends OwnerMethod>(
     method: Method,
     handler: Handlers[Method],
@@ -54,7 +31,7 @@ export function windowRouter(
     try {
       return (await handle(method, handlers[method], params)) ?? null;
     } catch (error) {
-      const told = isDamage(error) ? parts.jobs.reportDamage(error) : error;
+      const told = isDamage(error) ? jobs.reportDamage(error) : error;
       throw new Error(isDiskFull(error) ? DISK_FULL : ownerMessageOf(told), { cause: error });
     }
   };

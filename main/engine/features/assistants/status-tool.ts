@@ -1,32 +1,34 @@
 import { formatResult, oneLine } from '../../../contract/result.ts';
 import { levelNames, type Server } from '../../../contract/settings.ts';
-import { tools } from '../../../contract/tools.ts';
+import { declarationOf, type Arguments } from '../../../contract/tools.ts';
 import { knowsOf } from '../../core/access/task-access.ts';
-import { describeTerminal } from '../terminals/access.ts';
-import { tool, type Answering } from '../../core/pipeline/tool.ts';
+import type { Jobs } from '../../core/jobs/jobs.ts';
+import type { Query, QueryContext } from '../../core/pipeline/tool.ts';
+import type { Changes } from '../../platform/store/changes.ts';
+import type { Servers } from '../../platform/store/servers.ts';
+import type { Tasks } from '../../platform/store/tasks.ts';
 
 const RECENT = 5;
 const TASKS = 10;
-const JOB_TOOLS = new Set([
-  'remote_inspect',
-  'remote_exec',
-  'remote_load',
-  'remote_save',
-  'remote_edit',
-  'remote_undo',
-  'recipe_run',
-  'terminal_open',
-  'terminal_send',
-]);
+
+export interface StatusDeps {
+  servers: Servers;
+  jobs: Jobs;
+  changes: Changes;
+  tasks: Tasks;
+  terminals: { sharedOn(server: Server, kind: 'shell' | 'session'): string[] };
+}
+
+type Context = QueryContext & StatusDeps;
 
 const brief = (text: string) => oneLine(text.length > 100 ? `${text.slice(0, 100)}…` : text);
 const listed = (title: string, lines: string[]) =>
   lines.length > 0 ? [`  ${title}:`, ...lines.map((line) => `    ${line}`)] : [];
 
 /** Of a server that the assistant is not let into, it learns only the name. */
-function describe(server: Server, answering: Answering): string {
-  const { standing, servers, jobs, changes, terminals } = answering;
-  const access = standing.accessTo(server);
+function describe(server: Server, context: Context): string {
+  const { servers, jobs, changes, terminals } = context;
+  const access = context.access.to(server.id);
   if (!access) return `${server.name}: not let in`;
   const until =
     access.until === null ? '' : `, for ${Math.ceil((access.until - Date.now()) / 60_000)} more minutes`;
@@ -45,24 +47,22 @@ function describe(server: Server, answering: Answering): string {
     .filter((call) => call.endedAt !== null && call.status !== 'refused');
   const jobLines = (calls: typeof open) =>
     calls
-      .filter((call) => JOB_TOOLS.has(call.tool) && !call.parent && !jobs.recordOf(call.job)?.byOwner)
+      .filter(
+        (call) =>
+          declarationOf(call.tool)?.role === 'job' && !call.parent && !jobs.recordOf(call.job)?.byOwner,
+      )
       .map(
         (call) =>
           `${call.job} ${call.status}${call.exitCode === null ? '' : ` (exit ${call.exitCode})`} ${call.tool}: ${brief(call.summary)}`,
       );
-  const shared = (kind: 'shell' | 'session') =>
-    terminals
-      .sharedOn(server)
-      .filter(({ surface }) => surface.kind === kind)
-      .map((terminal) => oneLine(describeTerminal(answering, terminal)));
   return [
     ...lines,
     ...listed(
       'named secrets, for env, stdin and terminals',
       server.secretNames.map((name) => `\${secret:${name}}`),
     ),
-    ...listed('terminals', shared('shell')),
-    ...listed('shared tmux and screen windows', shared('session')),
+    ...listed('terminals', terminals.sharedOn(server, 'shell')),
+    ...listed('shared tmux and screen windows', terminals.sharedOn(server, 'session')),
     ...listed('open jobs', jobLines(open)),
     ...listed('recent jobs', jobLines(ended).slice(0, RECENT)),
     ...listed(
@@ -74,9 +74,11 @@ function describe(server: Server, answering: Answering): string {
   ].join('\n');
 }
 
-function unfinishedTasks(answering: Answering): string[] {
-  const { tasks, caller } = answering;
-  const found = tasks.list({ statuses: ['active', 'paused'] }, TASKS + 1, (task) => knowsOf(task, answering));
+function unfinishedTasks(context: Context): string[] {
+  const { tasks, caller } = context;
+  const found = tasks.list({ statuses: ['active', 'paused'] }, TASKS + 1, (task) =>
+    knowsOf(task, tasks, context),
+  );
   const current = tasks.currentOf(caller.id);
   const lines = found
     .slice(0, TASKS)
@@ -88,20 +90,22 @@ function unfinishedTasks(answering: Answering): string[] {
   return lines.length > 0 ? ['unfinished tasks (resume one with task_update, status active):', ...lines] : [];
 }
 
-export const remoteStatus = tool(tools.remote_status, () => ({
+export const remoteStatus = (deps: StatusDeps): Query => ({
+  kind: 'query',
   summary: '',
-  answer(answering) {
-    const { all } = answering.servers;
-    const letIn = all.filter((server) => answering.standing.accessTo(server)).length;
+  answer(given) {
+    const context = { ...deps, ...given };
+    const { all } = context.servers;
+    const letIn = all.filter((server) => context.access.to(server.id)).length;
     const advice =
       all.length === 0
         ? ["There are no servers yet. The owner can add one in Gatehouse's window."]
         : ['Only the owner can turn on "Let the assistant in", in Gatehouse\'s window.'];
     const body = [
-      ...all.map((server) => describe(server, answering)),
-      ...(letIn > 0 ? unfinishedTasks(answering) : advice),
+      ...all.map((server) => describe(server, context)),
+      ...(letIn > 0 ? unfinishedTasks(context) : advice),
     ].join('\n');
-    const rules = answering.standing.pendingRules();
+    const rules = context.access.pendingRules();
     const closing = rules
       ? `\n\n${rules.text}\n\nRead these rules, and call session_rules_accept with rules_id "${rules.id}" before any other tool.`
       : '';
@@ -110,15 +114,16 @@ export const remoteStatus = tool(tools.remote_status, () => ({
       body + closing,
     );
   },
-}));
+});
 
-export const sessionRulesAccept = tool(tools.session_rules_accept, (args) => ({
+export const acceptRules = (args: Arguments<'session_rules_accept'>): Query => ({
+  kind: 'query',
   summary: args.rules_id,
-  answer({ standing }) {
-    const names = standing.acceptRules(args.rules_id.trim());
+  answer({ access }) {
+    const names = access.acceptRules(args.rules_id.trim());
     return formatResult(
       { status: 'done' },
       `The rules are accepted for: ${names.join(', ')}. Repeat a call that was refused for them. recipe_read lists ready-made checks, such as health-check and disk-usage.`,
     );
   },
-}));
+});

@@ -22,7 +22,7 @@ export interface DetachedJobAccess {
   canMask(): boolean;
 }
 
-const ASTRAY: Outcome = {
+const SERVER_GONE: Outcome = {
   status: 'outcome_unknown',
   headers: { note: 'The server was removed or changed in Gatehouse, so this job cannot be followed.' },
 };
@@ -85,11 +85,11 @@ async function removeFolder(host: Host, { token, sudo, user }: DetachedRecord): 
 }
 
 /** The folder holds unmasked output, so a link that failed at the wrong moment must not leave it for a month. */
-async function removeLater(detached: DetachedRecord, door: DetachedJobAccess): Promise<void> {
+async function removeLater(detached: DetachedRecord, access: DetachedJobAccess): Promise<void> {
   for (const seconds of [1, 5, 15, 60]) {
     await sleep(seconds * 1000, undefined, { ref: false });
-    await door.opened(AbortSignal.timeout(3_600_000));
-    const borrowed = door.borrow();
+    await access.opened(AbortSignal.timeout(3_600_000));
+    const borrowed = access.borrow();
     if (!borrowed || (await removeFolder(borrowed.host, detached).finally(() => borrowed.giveBack()))) return;
   }
 }
@@ -100,12 +100,12 @@ class Follower {
   readonly #job: Job;
   readonly #detached: DetachedRecord;
   readonly #offsets = { stdout: 0, stderr: 0 };
-  readonly #door: DetachedJobAccess;
+  readonly #access: DetachedJobAccess;
   #exitedAt: number | undefined;
   #withheld: boolean | undefined;
 
-  constructor(job: Job, detached: DetachedRecord, door: DetachedJobAccess) {
-    this.#door = door;
+  constructor(job: Job, detached: DetachedRecord, access: DetachedJobAccess) {
+    this.#access = access;
     this.#job = job;
     this.#detached = detached;
   }
@@ -124,7 +124,7 @@ class Follower {
     const gap = Number(from) - this.#offsets[stream];
     if (Number.isNaN(gap)) throw new ConnectionLost('The answer was garbled.');
     if (gap > 0) output.write(stream, Buffer.from(`\n[${gap} bytes left out: the server keeps no more]\n`));
-    if (this.#withheld === undefined && (this.#withheld = !this.#door.canMask()))
+    if (this.#withheld === undefined && (this.#withheld = !this.#access.canMask()))
       output.write('stdout', WITHHELD);
     if (!this.#withheld) output.write(stream, piece);
     this.#offsets[stream] += gap + piece.length;
@@ -196,18 +196,18 @@ class Follower {
   }
 }
 
-/** Reads a detached job until it ends, through lost connections and closed doors. */
+/** Reads a detached job until it ends, through lost connections and times when the switch is off. */
 export async function followDetached(
   job: Job,
   detached: DetachedRecord,
-  door: DetachedJobAccess,
+  access: DetachedJobAccess,
 ): Promise<Outcome> {
-  const follower = new Follower(job, detached, door);
+  const follower = new Follower(job, detached, access);
   for (let failures = 0; ;) {
-    const open = await door.opened(job.signal).catch(() => job.signal);
+    const open = await access.opened(job.signal).catch(() => job.signal);
     if (job.abandoned) throw new Quitting();
-    const borrowed = door.borrow();
-    if (!borrowed) return ASTRAY;
+    const borrowed = access.borrow();
+    if (!borrowed) return SERVER_GONE;
     const signal = AbortSignal.any([job.signal, open]);
     const stopping = job.signal.aborted;
     try {
@@ -227,7 +227,7 @@ export async function followDetached(
       await pause(needsOwner ? 300_000 : Math.min(500 * ++failures, 10_000), stopping ? undefined : signal);
     } finally {
       borrowed.giveBack();
-      if (follower.leftFolder) removeLater(detached, door).catch(() => undefined);
+      if (follower.leftFolder) removeLater(detached, access).catch(() => undefined);
     }
   }
 }

@@ -6,7 +6,7 @@ import { ConnectionLost } from '../../platform/hosts/host.ts';
 import { printBytes } from '../../platform/shell/quote.ts';
 import { newToken, runCommand } from '../../core/processes/command.ts';
 import type { Reader } from '../../platform/policy/index.ts';
-import type { Planning } from '../../core/pipeline/tool.ts';
+import type { JobContext } from '../../core/pipeline/tool.ts';
 
 export const MOST_FILES = 100_000;
 export const FILE_BYTES = 256 * 1024;
@@ -48,7 +48,7 @@ as_named() { while IFS= read -r name; do printf '%s\\0' other "$name" "$PWD/$nam
 `;
 
 /** Runs as the inspection will: in its shell and folder, as its account, and within its time. */
-async function capture({ job, remote }: Planning, script: string, cwd?: string): Promise<string> {
+async function capture({ job, remote }: JobContext, script: string, cwd?: string): Promise<string> {
   const chunks: Buffer[] = [];
   const write = (stream: string, chunk: Buffer) => {
     if (stream === 'stdout') chunks.push(chunk);
@@ -72,14 +72,14 @@ async function capture({ job, remote }: Planning, script: string, cwd?: string):
 
 const bytesOf = (text = '') => Buffer.from(text, 'latin1');
 
-export async function listFiles(planning: Planning, readers: Reader[], cwd?: string): Promise<Listing[]> {
+export async function listFiles(context: JobContext, readers: Reader[], cwd?: string): Promise<Listing[]> {
   if (readers.length === 0) return [];
   const end = newToken();
   const parts = readers.map(
     ({ enter, listing, inRepository }) => `( ${enter}; printf '%s\\0' "$PWD"
 { ${listing}; } </dev/null | ${inRepository ? 'as_named' : 'describe'} ); printf ${end}`,
   );
-  const answers = (await capture(planning, DESCRIBE + parts.join('\n'), cwd)).split(end);
+  const answers = (await capture(context, DESCRIBE + parts.join('\n'), cwd)).split(end);
   if (answers.length <= readers.length)
     throw new Refusal(
       'unavailable',
@@ -98,7 +98,7 @@ export async function listFiles(planning: Planning, readers: Reader[], cwd?: str
 }
 
 /** Up to one byte more than `FILE_BYTES` of each file, for as many of the first files as the limits allow. */
-export async function readStarts(planning: Planning, files: ListedFile[]): Promise<[ListedFile, Buffer][]> {
+export async function readStarts(context: JobContext, files: ListedFile[]): Promise<[ListedFile, Buffer][]> {
   let room = NAMES_BYTES;
   const asked = files.filter(({ location }) => (room -= location.length + 1) >= 0);
   if (asked.length === 0) return [];
@@ -106,6 +106,6 @@ export async function readStarts(planning: Planning, files: ListedFile[]): Promi
   const names = printBytes(Buffer.concat(asked.flatMap(({ location }) => [location, Buffer.from('\n')])));
   const script = `${names} | while IFS= read -r path; do
 head -c ${FILE_BYTES + 1} "$path"; printf ${end} || break; done | head -c ${TOTAL_BYTES}`;
-  const starts = (await capture(planning, script)).split(end).slice(0, -1);
+  const starts = (await capture(context, script)).split(end).slice(0, -1);
   return asked.slice(0, starts.length).map((file, index) => [file, bytesOf(starts[index])]);
 }

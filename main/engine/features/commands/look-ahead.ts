@@ -1,6 +1,8 @@
 /** Decides, before an inspection runs, what it may show of the files that it would read. */
 import { setImmediate } from 'node:timers/promises';
-import { printBytes } from '../../platform/shell/quote.ts';
+import { hazard, type Hazard } from '../../../contract/hazards.ts';
+import type { Masker } from '../../core/jobs/masker.ts';
+import type { JobContext } from '../../core/pipeline/tool.ts';
 import {
   isUnsafeToOpen,
   listed,
@@ -9,12 +11,13 @@ import {
   type Reader,
   type Remedy,
 } from '../../platform/policy/index.ts';
-import { patternsOf } from '../../core/plans/judge.ts';
+import { printBytes } from '../../platform/shell/quote.ts';
 import { FILE_BYTES, listFiles, MOST_FILES, readStarts, type ListedFile } from './look-ahead-files.ts';
-import type { Planning } from '../../core/pipeline/tool.ts';
 
 /** The command to run and what its result should say, or why the owner must be asked. */
-export type LookAhead = { script: string; note: string | undefined } | { warnings: string[] };
+export type LookAhead = { script: string; note: string | undefined } | { hazards: Hazard[] };
+
+type Context = JobContext & { masker: Masker };
 
 /** A log is masked line by line like any output. Counting its fields must work whatever it holds. */
 const LOG = /^\/var\/log\/|[._-]log([.-][\d.-]+)?$|\/logs?\/[^/.]+$|\.(out|err)$/;
@@ -44,7 +47,7 @@ interface Examined {
 }
 
 /** Teaches the masker a file's secrets. */
-function examine({ masker, server }: Planning, path: string, bytes: Buffer): Examined {
+function examine({ masker, server }: Context, path: string, bytes: Buffer): Examined {
   const [text, isWhole] = [bytes.toString(), bytes.length <= FILE_BYTES];
   if (bytes.includes(0) || !masker.learn(server.id, text, path)) return { isMaskedByLine: true, isWhole };
   const mask = (some: string) => masker.maskFile(server.id, some).text;
@@ -55,30 +58,30 @@ function examine({ masker, server }: Planning, path: string, bytes: Buffer): Exa
 }
 
 /** Reads the files that are likeliest to hold secrets first, since there may be more than can be read. */
-async function examineAll(planning: Planning, files: ListedFile[]): Promise<Map<string, Examined>> {
+async function examineAll(context: Context, files: ListedFile[]): Promise<Map<string, Examined>> {
   const distinct = [...new Map(files.map((file) => [file.path, file])).values()];
   const chosen = [
     ...distinct.filter((file) => !isCode(file)).slice(0, MOST_OTHER_FILES),
     ...distinct.filter(isCode).slice(0, MOST_CODE_FILES),
   ];
   const examined = new Map<string, Examined>();
-  for (const [{ path }, bytes] of await readStarts(planning, chosen)) {
-    examined.set(path, examine(planning, path, bytes));
+  for (const [{ path }, bytes] of await readStarts(context, chosen)) {
+    examined.set(path, examine(context, path, bytes));
     await setImmediate();
   }
   return examined;
 }
 
 export async function lookAhead(
-  planning: Planning,
+  context: Context,
   inspection: Inspection,
   cwd: string | undefined,
 ): Promise<LookAhead> {
-  const listings = await listFiles(planning, inspection.readers, cwd);
-  const isSecret = secretTest(patternsOf(planning.server, planning).secretPaths);
+  const listings = await listFiles(context, inspection.readers, cwd);
+  const isSecret = secretTest(context.judge.patterns.secretPaths);
   const isSecretByName = ({ asked, path }: ListedFile) => isSecret(asked, {}) || isSecret(path, {});
   const examined = await examineAll(
-    planning,
+    context,
     listings.flatMap(({ reader, files }) => {
       // Whole lines of code are left to masking, so that an everyday search stays quick.
       const skipsCode = !reader.reshaped && files.length > 1;
@@ -98,7 +101,8 @@ export async function lookAhead(
   }
 
   const remedies = new Map<Reader, Remedy>();
-  const [warnings, leftOut, copied] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  const hazards: Hazard[] = [];
+  const [leftOut, copied] = [new Set<string>(), new Set<string>()];
   for (const { reader, folder, files, isComplete } of listings) {
     const remedy: Remedy = { folder: printBytes(folder) };
     remedies.set(reader, remedy);
@@ -107,7 +111,10 @@ export async function lookAhead(
     const names = Buffer.concat(held.flatMap(({ name }) => [name, Buffer.from('\n')]));
     const [first] = held;
     const { masked, isWhole } = (first && examined.get(first.path)) ?? {};
-    if (!isComplete) warnings.add(`Reads over ${MOST_FILES} files, too many to check them for secrets.`);
+    if (!isComplete)
+      hazards.push(
+        hazard('unchecked', 'files', `Reads over ${MOST_FILES} files, too many to check them for secrets.`),
+      );
     else if (!first) continue;
     else if (reader.accepts === 'fewer_files' && names.length <= LEFT_OUT_BYTES) {
       remedy.leftOut = printBytes(names);
@@ -123,11 +130,15 @@ export async function lookAhead(
     } else {
       for (const file of held.slice(0, 10)) {
         const subject = file.asked === file.path ? file.path : `${file.asked} leads to ${file.path}, which`;
-        warnings.add(`${subject} ${isUnsafe(file) ? 'is a device, a pipe or a socket' : 'holds secrets'}.`);
+        hazards.push(
+          isUnsafe(file)
+            ? hazard('device', file.path, `${subject} is a device, a pipe or a socket.`)
+            : hazard('secret_file', file.path, `${subject} holds secrets.`),
+        );
       }
     }
   }
-  if (warnings.size > 0) return { warnings: [...warnings] };
+  if (hazards.length > 0) return { hazards };
   const notes = [
     leftOut.size > 0 &&
       `Left out, because they may hold secrets or are devices: ${listed([...leftOut], '', 20)}. To see one, use remote_read.`,

@@ -1,22 +1,48 @@
+import { isChange } from '../../../contract/effects.ts';
 import { messageOf } from '../../../contract/refusal.ts';
+import type { Outcome } from '../../core/jobs/job.ts';
+import type { ApplyContext, Description, OperationKind } from '../../core/pipeline/operation-kind.ts';
+import type { Judge } from '../../core/plans/judge.ts';
+import type { OperationOf } from '../../core/plans/plan.ts';
 import { defineCommand, type Command } from '../../core/processes/command-script.ts';
 import { newToken, runCommand, runWithRetry } from '../../core/processes/command.ts';
-import { startDetached } from './detached.ts';
 import { Guard, reversalOf } from '../../core/processes/guard.ts';
-import { withHints } from './hints.ts';
-import type { Outcome } from '../../core/jobs/job.ts';
-import { runPlain } from './plain.ts';
+import { notInEffect } from '../../core/undo/undo-kind.ts';
+import { KeyedMutex } from '../../platform/async/keyed-mutex.ts';
+import { mayBeInEffect } from '../../platform/store/changes.ts';
+import type { Secrets } from '../../platform/store/secrets.ts';
 import { accountOf } from '../../platform/store/servers.ts';
-import { describeCommand, type CommandRequest } from './prediction.ts';
-import { ChangeEntry } from '../../core/undo/change-entry.ts';
-import type { Plan, Planning } from '../../core/pipeline/tool.ts';
+import { startDetached } from './detached.ts';
+import { followJob, noteFailure, type DetachedDeps } from './following.ts';
+import { withHints } from './hints.ts';
+import type { LookAhead } from './look-ahead.ts';
+import { runPlain } from './plain.ts';
+import { commandSections, predictCommand, type CommandRequest } from './prediction.ts';
+
+declare module '../../core/plans/plan.ts' {
+  interface OperationParams {
+    /** `command` is what runs, with named secrets filled in. `note` is for the result. */
+    command: { request: CommandRequest; command: Command; note?: string | undefined };
+  }
+}
+
+export function commandOperation(
+  judge: Judge,
+  secrets: Secrets,
+  request: CommandRequest,
+  ahead?: LookAhead,
+): OperationOf<'command'> {
+  const { command, ...prediction } = predictCommand(judge, secrets, request, ahead);
+  const note = ahead && 'note' in ahead ? ahead.note : undefined;
+  return { kind: 'command', serverId: judge.server.id, params: { request, command, note }, ...prediction };
+}
 
 async function execute(
-  planning: Planning,
+  context: ApplyContext,
   request: CommandRequest,
   command: Command,
 ): Promise<Outcome | 'detached'> {
-  const { job, remote, server } = planning;
+  const { job, remote, server } = context;
   const output = job.openOutput(request.command);
   if (request.detach) {
     await startDetached(job, remote.host, command, {
@@ -37,19 +63,14 @@ async function execute(
   return withHints(outcome, remote.host, request, output);
 }
 
-/** For a command that has a way back, or is one. */
-async function executeAsChange(planning: Planning, request: CommandRequest, command: Command) {
-  const { job, jobs, remote } = planning;
-  const { undo, guard_s, cwd, env, undoes } = request;
-  const entry = new ChangeEntry(
-    planning,
-    `${undoes ? `Undid ${undoes} with` : 'Ran'} ${jobs.summarise(request.command)}`,
-    undoes,
-  );
+/** For a command that has an undo, or is one. */
+async function executeAsChange(context: ApplyContext, request: CommandRequest, command: Command) {
+  const { job, remote, change: entry } = context;
+  const { undo, guard_s, cwd, env } = request;
   const guard = new Guard(remote.host, remote.access, request.command);
   if (undo !== undefined) {
     const redo = request.stdin === undefined ? request.command : undefined;
-    entry.begin({ kind: 'command', command: undo, redo, cwd, env });
+    entry.begin('command', { command: undo, redo, cwd, env });
   }
   let outcome: Outcome | 'detached';
   try {
@@ -57,7 +78,7 @@ async function executeAsChange(planning: Planning, request: CommandRequest, comm
       const reverse = defineCommand({ ...command, script: undo, stdin: undefined }, remote.facts, newToken());
       await guard.arm(guard_s, `${reverse}gh_command`);
     }
-    outcome = await execute(planning, request, command);
+    outcome = await execute(context, request, command);
   } catch (error) {
     entry.drop();
     if (guard_s !== undefined && !(await guard.disarm())) {
@@ -82,13 +103,49 @@ async function executeAsChange(planning: Planning, request: CommandRequest, comm
   throw reversalOf(verdict, 'The guard has run the undo command.');
 }
 
-export function planCommand(planning: Planning, request: CommandRequest): Plan {
-  const { command, ...described } = describeCommand(planning, request, planning.remote.access.sudo);
+export function commandKind(deps: DetachedDeps): OperationKind<'command'> {
+  const undoing = new KeyedMutex();
+  function run(context: ApplyContext, request: CommandRequest, command: Command) {
+    const { undo, undoes } = request;
+    if (undoes === undefined)
+      return (undo === undefined ? execute : executeAsChange)(context, request, command);
+    // Unlike a file, a command cannot see that another undo has come first.
+    return undoing.run(undoes.id, context.job.signal, () => {
+      const change = deps.changes.find(undoes.id);
+      if (change && !mayBeInEffect(change)) throw notInEffect(change);
+      return executeAsChange(context, request, command);
+    });
+  }
   return {
-    ...described,
-    run: () =>
-      request.undo === undefined && !request.undoes
-        ? execute(planning, request, command)
-        : executeAsChange(planning, request, command),
+    describe({ params: { request }, effects }) {
+      const { command, undo, undoes } = request;
+      const undid =
+        undoes && `Undid ${undoes.id}${undo === undefined ? `: ${undoes.title}` : ` with ${command}`}`;
+      const done = undid ?? `Ran ${command}`;
+      const change: Description['change'] =
+        undo === undefined
+          ? { done, undo: 'none', undoText: 'A command cannot be undone.' }
+          : {
+              done,
+              undo: 'partial',
+              undoText:
+                'Undo runs the command shown. Gatehouse cannot tell whether that reverses everything.',
+            };
+      return {
+        title: undoes ? `Undo change ${undoes.id}` : 'Run a command',
+        sections: commandSections(request),
+        change: effects.some(isChange) ? change : null,
+      };
+    },
+    async apply({ params: { request, command, note } }, context) {
+      const outcome = await run(context, request, command);
+      if (outcome === 'detached') return { follow: () => followJob(deps, context.job) };
+      noteFailure(deps.changes, context.job, outcome);
+      if (note === undefined) return outcome;
+      return {
+        ...outcome,
+        headers: { ...outcome.headers, note: [outcome.headers?.note, note].filter(Boolean).join(' ') },
+      };
+    },
   };
 }

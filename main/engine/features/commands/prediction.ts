@@ -1,21 +1,23 @@
-/** Judges a command, and puts it in the owner's words. */
+/** What a command will do, as far as its text tells. */
+import { hinted } from '../../../contract/effects.ts';
+import { hazard, hazardsIn, keyOfHazard } from '../../../contract/hazards.ts';
 import type { Arguments } from '../../../contract/tools.ts';
-import type { Card } from '../../../contract/views.ts';
-import { noPosixShell } from '../../platform/hosts/host.ts';
-import type { Command } from '../../core/processes/command-script.ts';
-import { guardWords } from '../../core/plans/guard-prediction.ts';
-import { judge, refusePlaceholder, runsAs, type Judging } from '../../core/plans/judge.ts';
-import type { LookAhead } from './look-ahead.ts';
+import type { Section } from '../../../contract/views.ts';
+import { section } from '../../core/pipeline/card.ts';
+import { predictGuard } from '../../core/plans/guard-prediction.ts';
+import { accountsOf, refusePlaceholder, type Judge } from '../../core/plans/judge.ts';
 import { expandSecrets } from '../../core/plans/named-secrets.ts';
-import { section, type Plan } from '../../core/pipeline/tool.ts';
-
-export const VARIABLES = 'Variables';
+import type { Prediction } from '../../core/plans/plan.ts';
+import { variableLines } from '../../core/plans/recipe-step.ts';
+import type { Command } from '../../core/processes/command-script.ts';
+import { noPosixShell } from '../../platform/hosts/host.ts';
+import type { Change } from '../../platform/store/changes.ts';
+import type { Secrets } from '../../platform/store/secrets.ts';
+import type { LookAhead } from './look-ahead.ts';
 
 /** With `cwd` made absolute. `undoes` is the change that this command reverses. */
-export type CommandRequest = Omit<Arguments<'remote_exec'>, 'server' | 'sudo'> & {
-  undoes?: string;
-  /** For a recognised inspection, what was found out about its files. */
-  ahead?: LookAhead | undefined;
+export type CommandRequest = Omit<Arguments<'remote_exec'>, 'server'> & {
+  undoes?: Pick<Change, 'id' | 'title'>;
 };
 
 /** A variable or input can make any program do anything, and the rest leave something on the server. */
@@ -34,80 +36,69 @@ function manner({ detach, timeout_s, retry }: CommandRequest): string {
     .join('\n');
 }
 
-export function describeCommand(
-  judging: Judging,
+const variableText = (env: CommandRequest['env']) => variableLines(Object.entries(env ?? {})).join('\n');
+
+export const commandSections = (request: CommandRequest): Section[] => [
+  ...section('Command', 'command', request.command),
+  ...section('In the folder', 'text', request.cwd),
+  ...section('Variables', 'command', variableText(request.env)),
+  ...section('Input', 'command', request.stdin),
+  ...section('How it runs', 'text', manner(request)),
+  ...section('Undo command', 'command', request.undo),
+];
+
+/** `ahead` is what was found out about the files of a recognised inspection. */
+export function predictCommand(
+  judge: Judge,
+  secrets: Secrets,
   request: CommandRequest,
-  sudo: boolean,
-): Pick<Plan, 'changes' | 'mustAsk' | 'card'> & { command: Command } {
-  const { server, secrets } = judging;
-  const posix = judging.facts?.posix ?? true;
-  const { cwd, stdin, undo, env, user, ahead } = request;
-  const needsShell = [cwd, request.env, request.retry, request.guard_s, request.detach, sudo];
+  ahead?: LookAhead,
+): Prediction & { command: Command } {
+  const posix = judge.facts?.posix ?? true;
+  const { cwd, stdin, undo, env, sudo = false, user } = request;
+  const needsShell = [cwd, env, request.retry, request.guard_s, request.detach, sudo];
   if (!posix && needsShell.some(Boolean)) throw noPosixShell();
   const context = { cwd, env, sudo, user };
-  const judged = judge(judging, request.command, { ...context, stdin, lookAhead: ahead !== undefined });
-  const undoJudged = undo === undefined ? undefined : judge(judging, undo, context);
+  const judged = judge.command(request.command, { ...context, stdin, lookAhead: ahead !== undefined });
+  const undoJudged = undo === undefined ? undefined : judge.command(undo, context);
   // Input may reach a shell in ways that the command's text does not show, as through a file.
   const fed =
-    stdin && /\b(ba|da|z|a|k)?sh\b/.test(request.command) ? judge(judging, stdin, context) : undefined;
-  const variables = Object.entries(request.env ?? {});
-  const found = { script: undefined, warnings: [], ...ahead };
+    stdin && /\b(ba|da|z|a|k)?sh\b/.test(request.command) ? judge.command(stdin, context) : undefined;
+  const found = { script: undefined, hazards: [], ...ahead };
   const inspection = ahead ? found.script : isBare(request) && posix ? judged.rebuilt : undefined;
-  const envText = variables.map(([name, value]) => `${name}=${value}`).join('\n');
   if (inspection === undefined) {
-    for (const [what, text] of Object.entries({ command: request.command, stdin, env: envText, undo }))
+    for (const [what, text] of Object.entries({
+      command: request.command,
+      stdin,
+      env: variableText(env),
+      undo,
+    }))
       refusePlaceholder(what, text);
   }
 
   const used = new Set<string>();
-  const expand = (text: string) => expandSecrets(text, server, secrets, used);
+  const expand = (text: string) => expandSecrets(text, judge.server, secrets, used);
   const command: Command = {
     script: inspection ?? request.command,
     cwd,
-    env: Object.fromEntries(variables.map(([name, value]) => [name, expand(value)])),
+    env: Object.fromEntries(Object.entries(env ?? {}).map(([name, value]) => [name, expand(value)])),
     stdin: stdin === undefined ? undefined : expand(stdin),
     sudo,
   };
-  const warnings = [
-    ...judged.warnings,
-    ...found.warnings,
-    ...(fed?.warnings ?? [])
-      .filter((warning) => !judged.warnings.includes(warning))
-      .map((warning) => `Its input: ${warning}`),
-    ...(undoJudged?.warnings.map((warning) => `Its undo command: ${warning}`) ?? []),
-    ...[...used].map((name) => `The command is given your secret ${name}.`),
-  ];
-  const guard = guardWords(judged.mayLockOut, request.guard_s);
-  const card: Card = {
-    title: request.undoes ? `Undo change ${request.undoes}` : 'Run a command',
-    ...runsAs(
-      judging,
-      context,
-      [judged, undoJudged, fed].flatMap((one) => one?.accounts ?? []),
-    ),
-    reason: request.reason ?? null,
-    sections: [
-      ...section('Command', 'command', request.command),
-      ...section('In the folder', 'text', cwd),
-      ...section(VARIABLES, 'command', envText),
-      ...section('Input', 'command', stdin),
-      ...section('How it runs', 'text', manner(request)),
-      ...section('Undo command', 'command', undo),
-    ],
-    effects: [...judged.effects, ...guard.effects],
-    warnings: [...warnings, ...guard.warnings],
-    undo:
-      undo === undefined
-        ? { possible: false, text: 'A command cannot be undone.' }
-        : {
-            possible: true,
-            text: 'Undo runs the command shown. Gatehouse cannot tell whether that reverses everything.',
-          },
-  };
+  const known = new Set(judged.hazards.map(keyOfHazard));
+  const guard = predictGuard(judged.mayLockOut, request.guard_s);
   return {
-    changes: inspection === undefined,
-    mustAsk: warnings.length > 0,
-    card,
     command,
+    accounts: [...accountsOf(context), ...[judged, undoJudged, fed].flatMap((one) => one?.accounts ?? [])],
+    effects: [...(inspection === undefined ? hinted('unknown', judged.effects) : []), ...guard.effects],
+    hazards: [
+      ...judged.hazards,
+      ...found.hazards,
+      ...hazardsIn('Its input', fed?.hazards.filter((one) => !known.has(keyOfHazard(one))) ?? []),
+      ...hazardsIn('Its undo command', undoJudged?.hazards ?? []),
+      ...[...used].map((name) => hazard('named_secret', name, `The command is given your secret ${name}.`)),
+      ...guard.hazards,
+    ],
+    paths: cwd ? [cwd] : [],
   };
 }

@@ -1,15 +1,17 @@
+import { warningsOf } from '../../../contract/hazards.ts';
 import { limits } from '../../../contract/limits.ts';
 import { Refusal, withAdvice } from '../../../contract/refusal.ts';
-import { isTag } from '../../../contract/settings.ts';
-import { tools, type Arguments } from '../../../contract/tools.ts';
-import { absolutePath } from '../../platform/hosts/host.ts';
-import { checkPattern } from '../../platform/output/index.ts';
-import { isBare, type CommandRequest } from './prediction.ts';
-import { planCommand } from './operation.ts';
-import { judge } from '../../core/plans/judge.ts';
-import { lookAhead } from './look-ahead.ts';
+import type { Arguments } from '../../../contract/tools.ts';
+import type { Masker } from '../../core/jobs/masker.ts';
+import { requireWithin, whereOf, type Action, type JobContext } from '../../core/pipeline/tool.ts';
+import type { RunAs } from '../../core/plans/judge.ts';
 import { refersToSecret } from '../../core/plans/named-secrets.ts';
-import { requireWithin, tool, type Plan, type PlannedCall, type Planning } from '../../core/pipeline/tool.ts';
+import { planOf } from '../../core/plans/plan.ts';
+import { checkPattern } from '../../platform/output/index.ts';
+import type { Secrets } from '../../platform/store/secrets.ts';
+import { lookAhead } from './look-ahead.ts';
+import { commandOperation } from './operation.ts';
+import { isBare, type CommandRequest } from './prediction.ts';
 
 type Request = Arguments<'remote_exec'>;
 
@@ -33,9 +35,9 @@ function validate(args: Request): void {
   if (fault) throw new Refusal('invalid_arguments', fault);
 }
 
-export function whereOf(server: Request['server']): Pick<PlannedCall, 'target' | 'several'> {
-  const single = typeof server === 'string' && !isTag(server) ? server : undefined;
-  return { target: { name: single }, several: single === server ? undefined : [server ?? []].flat() };
+export interface CommandDeps {
+  secrets: Secrets;
+  masker: Masker;
 }
 
 const notInspection = (why: string) =>
@@ -44,66 +46,66 @@ const notInspection = (why: string) =>
     withAdvice(`${why} Nothing ran.`, 'Simplify the command, or use remote_exec, which asks the owner.'),
   );
 
-/** Plans a command. If it is a recognised inspection, its files are looked at first and its time is limited. */
-async function plan(planning: Planning, request: CommandRequest, onlyInspects: boolean): Promise<Plan> {
-  const { facts, access } = planning.remote;
+/** If the command is a recognised inspection, its files are looked at first and its time is limited. */
+async function operationFor(
+  { secrets, masker }: CommandDeps,
+  context: JobContext,
+  request: CommandRequest,
+  onlyInspects: boolean,
+) {
+  const {
+    judge,
+    remote: { facts },
+  } = context;
   if (onlyInspects && !facts.posix) {
     throw new Refusal(
       'not_inspection',
       'This server has no POSIX shell, so every command counts as a change. Use remote_exec.',
     );
   }
-  if (!facts.posix || !isBare(request)) return planCommand(planning, request);
-  const { command, cwd, user } = request;
-  const { inspection, why } = judge(planning, command, { cwd, user, sudo: access.sudo, lookAhead: true });
+  if (!facts.posix || !isBare(request)) return commandOperation(judge, secrets, request);
+  const { command, cwd, user, sudo, timeout_s = limits.inspectionSeconds } = request;
+  const { inspection, why } = judge.command(command, { cwd, user, sudo, lookAhead: true });
   if (!inspection) {
     if (onlyInspects) throw notInspection(why);
-    return planCommand(planning, request);
+    return commandOperation(judge, secrets, request);
   }
-  const ahead = await lookAhead(planning, inspection, cwd);
-  if ('warnings' in ahead) {
-    if (onlyInspects) throw notInspection(ahead.warnings.join(' '));
-    return planCommand(planning, { ...request, ahead });
-  }
-  const timeout_s = request.timeout_s ?? limits.inspectionSeconds;
-  const planned = planCommand(planning, { ...request, ahead, timeout_s });
-  return {
-    ...planned,
-    async run() {
-      const outcome = await planned.run();
-      if (outcome === 'detached' || ahead.note === undefined) return outcome;
-      const note = [outcome.headers?.note, ahead.note].filter(Boolean).join(' ');
-      return { ...outcome, headers: { ...outcome.headers, note } };
-    },
-  };
+  const ahead = await lookAhead({ ...context, masker }, inspection, cwd);
+  if ('script' in ahead) return commandOperation(judge, secrets, { ...request, timeout_s }, ahead);
+  if (onlyInspects) throw notInspection(warningsOf(ahead.hazards).join(' '));
+  return commandOperation(judge, secrets, request, ahead);
 }
 
-export function commandCall(args: Request, onlyInspects = false): PlannedCall {
+/** `user` implies sudo, and root is sudo's own default. */
+export const runAsOf = ({ sudo, user }: RunAs) => ({
+  sudo: user !== undefined || sudo === true,
+  user: user === 'root' ? undefined : user,
+});
+
+export function commandAction(deps: CommandDeps, args: Request, onlyInspects = false): Action {
   validate(args);
-  const user = args.user === 'root' ? undefined : args.user;
+  const runAs = runAsOf(args);
   return {
+    kind: 'action',
     summary: args.command,
     reason: args.reason,
-    ...whereOf(args.server),
-    oneAtATime: args.one_at_a_time,
+    ...whereOf(args.server, args.one_at_a_time),
+    ...runAs,
     plain: true,
-    sudo: args.user !== undefined || args.sudo === true,
-    user,
     waitSeconds: args.wait_s,
     connectSeconds: args.timeout_s,
     output: args.output,
-    async prepare(planning) {
-      const request = { ...args, user, cwd: args.cwd && absolutePath(args.cwd, planning.remote.facts) };
+    async plan(context) {
       const { command, cwd, env, stdin, undo, timeout_s, retry, guard_s } = args;
-      const sudo = args.user === 'root' ? true : args.sudo;
-      return {
-        ...(await plan(planning, request, onlyInspects)),
-        step: { command, cwd, env, stdin, undo, timeout_s, retry, guard_s, sudo, ...(user && { user }) },
+      const request = { ...args, ...runAs, cwd: cwd && context.judge.absolutePath(cwd) };
+      const account = {
+        sudo: args.user === 'root' ? true : args.sudo,
+        ...(runAs.user && { user: runAs.user }),
       };
+      return planOf({
+        ...(await operationFor(deps, context, request, onlyInspects)),
+        recipeStep: { command, cwd, env, stdin, undo, timeout_s, retry, guard_s, ...account },
+      });
     },
   };
 }
-
-export const remoteExec = tool(tools.remote_exec, (args) => commandCall(args));
-
-export const remoteInspect = tool(tools.remote_inspect, (args) => commandCall(args, true));

@@ -1,8 +1,9 @@
 import { limits } from '../../../contract/limits.ts';
 import type { Section } from '../../../contract/views.ts';
 import { sizeInWords } from '../../../contract/words.ts';
-import { section, type Planning } from '../../core/pipeline/tool.ts';
+import { section } from '../../core/pipeline/card.ts';
 import type { MaskedFile } from '../../platform/output/index.ts';
+import type { FileContext } from './context.ts';
 import { diffOf } from './server/diff.ts';
 import { decodeFile } from './server/text.ts';
 
@@ -10,7 +11,7 @@ import { decodeFile } from './server/text.ts';
 export const DIFF_BYTES = limits.editBytes;
 const RECORDED_CHARACTERS = 200_000;
 
-export const maskOf = ({ masker, server }: Planning, text: string): MaskedFile =>
+export const maskOf = ({ masker, server }: FileContext, text: string): MaskedFile =>
   masker.maskFile(server.id, text);
 
 /** The history's section for a diff of masked texts. */
@@ -22,21 +23,21 @@ export function recordedDiff(diff: string): Section[] {
 
 /** The owner is shown the true diff. The history gets the diff of the masked texts, where no hunk can split a key. */
 export function diffSections(
-  planning: Planning,
+  context: FileContext,
   before: { bytes: Buffer | undefined; size: number },
   after: { bytes: Buffer | undefined; size: number },
 ): { sections: Section[]; recorded: Section[] } {
   const [old, next] = [before, after].map(
-    ({ bytes }) => bytes && decodeFile(bytes, planning.server.encoding)?.text,
+    ({ bytes }) => bytes && decodeFile(bytes, context.server.encoding)?.text,
   );
   if (old === undefined || next === undefined) {
     const text = `Binary or too large to show. ${sizeInWords(before.size)} before, ${sizeInWords(after.size)} after.`;
     const sections = section('Content', 'text', text);
     return { sections, recorded: sections };
   }
-  planning.masker.learn(planning.server.id, old);
+  context.masker.learn(context.server.id, old);
   return {
     sections: section('Changes', 'diff', diffOf(old, next)),
-    recorded: recordedDiff(diffOf(maskOf(planning, old).text, maskOf(planning, next).text)),
+    recorded: recordedDiff(diffOf(maskOf(context, old).text, maskOf(context, next).text)),
   };
 }

@@ -4,12 +4,12 @@ import { setImmediate } from 'node:timers/promises';
 import { oneLine } from '../../../contract/result.ts';
 import type { Section } from '../../../contract/views.ts';
 import { counted } from '../../../contract/words.ts';
-import { section, type Planning } from '../../core/pipeline/tool.ts';
-import { secretPathWarnings } from '../../core/plans/judge.ts';
+import { section } from '../../core/pipeline/card.ts';
 import { query } from '../../platform/shell/capture.ts';
 import { quote } from '../../platform/shell/quote.ts';
-import type { PathStep } from '../../platform/store/changes.ts';
+import type { FileContext } from './context.ts';
 import { diffSections } from './diffs.ts';
+import type { PathStep } from './path-state.ts';
 import { piecesOf } from './server/archive.ts';
 import type { UploadItem } from './server/folder-steps.ts';
 import type { Inode } from './server/hard-links.ts';
@@ -30,7 +30,7 @@ function chosen<File extends { size: number; item: { size: number } }>(files: Fi
 }
 
 export async function folderDiffs(
-  planning: Planning,
+  context: FileContext,
   root: string,
   steps: PathStep[],
   items: UploadItem[],
@@ -46,7 +46,7 @@ export async function folderDiffs(
   const files = differing.filter((file) => fitting.has(file));
   const [sections, recorded]: [Section[], Section[]] = [[], []];
   if (files.length > 0) {
-    const { host, access } = planning.remote;
+    const { host, access } = context.remote;
     const cats = inBatches(
       'cat',
       files.map(({ path }) => quote(path)),
@@ -57,14 +57,14 @@ export async function folderDiffs(
       const old = stdout.subarray(offset, (offset += size));
       if (sha256(old) !== oldHash) continue;
       const next = { bytes: Buffer.concat([...piecesOf(item)]), size: item.size };
-      const diff = diffSections(planning, { bytes: old, size }, next);
+      const diff = diffSections(context, { bytes: old, size }, next);
       const folded = (part: Section): Section => ({ ...part, label: oneLine(item.name), folded: true });
       sections.push(...diff.sections.map(folded));
       // The assistant can search the history, and nobody has agreed yet that it may see a secret file.
-      if (secretPathWarnings(planning, [path]).length === 0)
+      if (context.judge.secretFiles([path]).length === 0)
         recorded.push(...diff.recorded.filter(({ text }) => (room -= text.length) >= 0).map(folded));
       await setImmediate();
-      planning.job.signal.throwIfAborted();
+      context.job.signal.throwIfAborted();
     }
   }
   const rest = differing.length - sections.length;

@@ -1,65 +1,75 @@
 /** What saves, edits, folder uploads and their undos have in common. */
+import { remark, type Effect } from '../../../contract/effects.ts';
+import { distinctHazards, hazardsIn, type Hazard } from '../../../contract/hazards.ts';
 import { limits } from '../../../contract/limits.ts';
 import { Refusal, type Headers } from '../../../contract/refusal.ts';
-import type { Card, Section } from '../../../contract/views.ts';
-import { applyChange, type FileChange } from './server/apply.ts';
+import type { Section } from '../../../contract/views.ts';
 import type { Outcome } from '../../core/jobs/job.ts';
-import { pathMayLockOut, pathWarnings } from '../../platform/policy/index.ts';
-import type { PathStep } from '../../platform/store/changes.ts';
-import { guardWords } from '../../core/plans/guard-prediction.ts';
-import {
-  judge,
-  refusePlaceholder,
-  secretPathWarnings,
-  type Judging,
-  type RunAs,
-} from '../../core/plans/judge.ts';
+import { section } from '../../core/pipeline/card.ts';
+import type { ApplyContext, OperationKind } from '../../core/pipeline/operation-kind.ts';
+import { predictGuard } from '../../core/plans/guard-prediction.ts';
+import { accountsOf, refusePlaceholder, type Judge, type RunAs } from '../../core/plans/judge.ts';
 import { refersToSecret } from '../../core/plans/named-secrets.ts';
-import { ChangeEntry } from '../../core/undo/change-entry.ts';
+import type { OperationOf, Prediction } from '../../core/plans/plan.ts';
+import { KeyedMutex } from '../../platform/async/keyed-mutex.ts';
+import { pathHazards, pathMayLockOut } from '../../platform/policy/index.ts';
+import type { FileContext, FileDeps } from './context.ts';
+import type { PathStep } from './path-state.ts';
 import { noteChanged } from './read-hashes.ts';
-import { section, type Plan, type Planning } from '../../core/pipeline/tool.ts';
+import { applyChange, type FileChange } from './server/apply.ts';
 
 export interface FileRequest extends FileChange {
   /** As a request ("Edit") and as a record ("Edited"). */
   verb: [string, string];
-  reason?: string | undefined;
   sections: Section[];
   /** The same with secrets masked. */
   recorded?: Section[];
-  effects: string[];
-  /** Reasons of its own to ask the owner at every level. */
-  warnings?: string[];
-  undoes?: string;
   /** The local file or folder that the content came from. */
   localPath?: string | undefined;
   done: { headers: Headers; text: string };
 }
 
-/** For a call that turns out to have nothing to do. It reads, so it may still need the owner's yes. */
-export function planNothing(planning: Planning, paths: string[], headers: Headers, text: string): Plan {
-  const warnings = secretPathWarnings(planning, paths);
+declare module '../../core/plans/plan.ts' {
+  interface OperationParams {
+    change_files: FileRequest;
+    /** A call that turns out to have nothing to do. It has read the file, so it may still need the owner's yes. */
+    compare_files: { path: string; result: Outcome | Refusal };
+  }
+}
+
+export function nothingToDo(
+  { server, remote, judge }: FileContext,
+  paths: string[],
+  result: Outcome | Refusal,
+): OperationOf<'compare_files'> {
+  const told = result instanceof Refusal ? result.message : (result.text ?? '');
   return {
-    changes: false,
-    mustAsk: warnings.length > 0,
-    card: {
-      title: `Compare ${paths.at(-1) ?? 'a path'}`,
-      sudo: planning.remote.access.sudo,
-      reason: planning.job.record.reason,
-      sections: [],
-      effects: [`changes nothing, and tells the assistant: ${text}`],
-      warnings,
-      undo: null,
-    },
-    run: () => Promise.resolve({ status: 'done', headers, text }),
+    kind: 'compare_files',
+    serverId: server.id,
+    params: { path: paths.at(-1) ?? 'a path', result },
+    accounts: accountsOf(remote.access),
+    effects: [remark(`changes nothing, and tells the assistant: ${told}`)],
+    hazards: judge.secretFiles(paths),
   };
 }
 
-async function carryOut(planning: Planning, request: FileRequest): Promise<Outcome> {
-  const { job, remote, server, fileTurns } = planning;
-  const entry = new ChangeEntry(planning, `${request.verb[1]} ${request.place.path}`, request.undoes);
-  const applied = await fileTurns
+export const compareKind: OperationKind<'compare_files'> = {
+  describe: ({ params }) => ({ title: `Compare ${params.path}`, sections: [], change: null }),
+  apply({ params: { result } }) {
+    if (result instanceof Refusal) throw result;
+    return result;
+  },
+};
+
+async function carryOut(
+  context: FileContext & ApplyContext,
+  request: FileRequest,
+  mutex: KeyedMutex,
+): Promise<Outcome> {
+  const { job, remote, server, change: entry } = context;
+  const applied = await mutex
     .run(`${server.id}${request.place.path}`, job.signal, () =>
-      applyChange(job, remote, request, (back) => entry.begin(back)),
+      applyChange(job, remote, request, (record) => entry.begin('files', record)),
     )
     .catch((error: unknown) => {
       if (error instanceof Refusal || error === job.signal.reason) entry.drop();
@@ -72,7 +82,7 @@ async function carryOut(planning: Planning, request: FileRequest): Promise<Outco
     if (applied.result instanceof Refusal) throw applied.result;
     return applied.result;
   }
-  noteChanged(planning, request.place.path, request.steps, request.localPath);
+  noteChanged(context, request.place.path, request.steps, request.localPath);
   const late = job.signal.aborted
     ? 'The stop came too late: the change was complete, and can be undone.'
     : '';
@@ -94,14 +104,17 @@ export const pathsOf = (asked: string, steps: PathStep[]) => [
     .map((step) => step.path),
 ];
 
-/** What the owner must be told of a change to these paths, whatever their content. */
-export function fileCautions(
-  judging: Judging,
+export const checkSection = (check: string | undefined) =>
+  section('Check (if it fails, the old content is put back)', 'command', check);
+
+/** What holds for a change to these paths, whatever their content. */
+export function predictFileChange(
+  judge: Judge,
   paths: string[],
   { check, checkEnv, guardSeconds, sudo }: Pick<FileChange, 'check' | 'checkEnv' | 'guardSeconds'> & RunAs,
-): Pick<Card, 'sections' | 'effects' | 'warnings'> & { mustAsk: boolean } {
+): Prediction {
   refusePlaceholder('check', check);
-  const checkJudged = check === undefined ? undefined : judge(judging, check, { sudo, env: checkEnv });
+  const checkJudged = check === undefined ? undefined : judge.command(check, { sudo, env: checkEnv });
   const secret = Object.entries(checkEnv ?? {}).find(
     ([name, value]) => check?.includes(name) && refersToSecret(value),
   );
@@ -110,44 +123,60 @@ export function fileCautions(
       'invalid_arguments',
       `${secret[0]} goes into a check, where a named secret is not expanded.`,
     );
-  const warnings = [
-    ...secretPathWarnings(judging, paths),
-    ...[...new Set(paths.flatMap((path) => pathWarnings(path)))].slice(0, 10),
-    ...(checkJudged?.warnings.map((warning) => `The check: ${warning}`) ?? []),
-  ];
-  const guard = guardWords(
+  const guard = predictGuard(
     paths.some((path) => pathMayLockOut(path)) || (checkJudged?.mayLockOut ?? false),
     guardSeconds,
   );
+  const ofCheck = (checkJudged?.effects ?? []).map((hint): Effect => ({
+    kind: 'unknown',
+    hint: `its check ${hint}`,
+  }));
   return {
-    mustAsk: warnings.length > 0,
-    sections: section('Check (if it fails, the old content is put back)', 'command', check),
-    effects: [...(checkJudged?.effects.map((effect) => `its check ${effect}`) ?? []), ...guard.effects],
-    warnings: [...warnings, ...guard.warnings],
+    accounts: [...accountsOf({ sudo }), ...(checkJudged?.accounts ?? [])],
+    effects: [...ofCheck, ...guard.effects],
+    hazards: [
+      ...judge.secretFiles(paths),
+      ...distinctHazards(paths.flatMap((path) => pathHazards(path))).slice(0, 10),
+      ...hazardsIn('The check', checkJudged?.hazards ?? []),
+      ...guard.hazards,
+    ],
   };
 }
 
-export function planFileChange(planning: Planning, request: FileRequest): Plan {
-  const { place, steps, warnings = [] } = request;
-  const { sudo } = planning.remote.access;
-  const cautions = fileCautions(planning, pathsOf(place.asked, steps), { ...request, sudo });
+export function fileOperation(
+  { server, remote, judge }: FileContext,
+  { effects, hazards = [], ...request }: FileRequest & { effects: Effect[]; hazards?: Hazard[] },
+): OperationOf<'change_files'> {
+  const { place, steps } = request;
+  const general = predictFileChange(judge, pathsOf(place.asked, steps), {
+    ...request,
+    sudo: remote.access.sudo,
+  });
+  const link = place.asked === place.path ? [] : [remark(`reaches it as ${place.asked}`)];
   return {
-    changes: true,
-    mustAsk: cautions.mustAsk || warnings.length > 0,
-    card: {
-      title: `${request.verb[0]} ${place.path}`,
-      sudo,
-      reason: request.reason ?? null,
-      sections: [...request.sections, ...cautions.sections],
-      effects: [
-        ...request.effects,
-        ...(place.asked === place.path ? [] : [`reaches it as ${place.asked}`]),
-        ...cautions.effects,
-      ],
-      warnings: [...warnings, ...cautions.warnings],
-      undo: { possible: true, text: `The files can be put back for ${limits.backupDays} days.` },
-    },
-    recorded: [...(request.recorded ?? request.sections), ...cautions.sections],
-    run: () => carryOut(planning, request),
+    kind: 'change_files',
+    serverId: server.id,
+    params: request,
+    accounts: general.accounts,
+    effects: [...effects, ...link, ...general.effects],
+    hazards: [...hazards, ...general.hazards],
+  };
+}
+
+export function changeKind(deps: FileDeps): OperationKind<'change_files'> {
+  /** Changes to one path on one server take turns. */
+  const mutex = new KeyedMutex();
+  return {
+    describe: ({ params: { verb, place, sections, recorded = sections, check } }) => ({
+      title: `${verb[0]} ${place.path}`,
+      sections: [...sections, ...checkSection(check)],
+      recorded: [...recorded, ...checkSection(check)],
+      change: {
+        done: `${verb[1]} ${place.path}`,
+        undo: 'full',
+        undoText: `The files can be put back for ${limits.backupDays} days.`,
+      },
+    }),
+    apply: ({ params }, context) => carryOut({ ...deps, ...context }, params, mutex),
   };
 }

@@ -1,18 +1,20 @@
 import { limits } from '../../../contract/limits.ts';
 import { Refusal, type Headers } from '../../../contract/refusal.ts';
 import { oneLine } from '../../../contract/result.ts';
-import { tools, type Arguments } from '../../../contract/tools.ts';
+import type { Arguments } from '../../../contract/tools.ts';
 import type { FileEntry } from '../../../contract/views.ts';
+import type { OperationKind } from '../../core/pipeline/operation-kind.ts';
+import type { Action, JobContext } from '../../core/pipeline/tool.ts';
+import { accountsOf } from '../../core/plans/judge.ts';
+import { planOf } from '../../core/plans/plan.ts';
+import type { FileContext, FileDeps } from './context.ts';
+import { maskOf } from './diffs.ts';
+import { noteRead } from './read-hashes.ts';
 import { list } from './server/listing.ts';
 import { locate, requireEntry, type ResolvedPath } from './server/locate.ts';
 import { readRange } from './server/range.ts';
 import { sha256 } from './server/snapshot.ts';
 import { decodeFile, decodeStart } from './server/text.ts';
-import type { Outcome } from '../../core/jobs/job.ts';
-import { maskOf } from './diffs.ts';
-import { secretPathWarnings } from '../../core/plans/judge.ts';
-import { noteRead } from './read-hashes.ts';
-import { tool, type Planning } from '../../core/pipeline/tool.ts';
 
 type Request = Arguments<'remote_read'>;
 
@@ -59,8 +61,8 @@ const linesOf = (text: string) =>
     .replaceAll('\r\n', '\n')
     .match(/[^\n]*\n|[^\n]+/g) ?? [];
 
-async function readFile(planning: Planning, args: Request, place: ResolvedPath, head: Buffer) {
-  const { server, remote, masker } = planning;
+async function readFile(context: FileContext, args: Request, place: ResolvedPath, head: Buffer) {
+  const { server, remote, masker } = context;
   const first = firstOf(args);
   const from = place.whole ? 1 : Math.max(1, first - LEAD_LINES);
   const range = place.whole
@@ -78,7 +80,7 @@ async function readFile(planning: Planning, args: Request, place: ResolvedPath, 
       ? decodeStart(range.bytes, server.encoding)
       : decodeFile(head, server.encoding)
     : undefined;
-  noteRead(planning, place.path, hash);
+  noteRead(context, place.path, hash);
   if (!file)
     return {
       headers: { sha256: hash, binary: 'yes' },
@@ -86,7 +88,7 @@ async function readFile(planning: Planning, args: Request, place: ResolvedPath, 
     };
 
   masker.learn(server.id, file.text, place.path);
-  const masked = maskOf(planning, file.text);
+  const masked = maskOf(context, file.text);
   const lines = linesOf(masked.text);
   if (range && lines.length <= first - from && first <= range.lines) {
     throw new Refusal('limit_exceeded', 'The lines there are too long to read by range. Use remote_load.');
@@ -100,7 +102,7 @@ async function readFile(planning: Planning, args: Request, place: ResolvedPath, 
   return { headers: { sha256: hash, ...traits, ...headers }, text };
 }
 
-async function readFolder({ remote, jobs }: Planning, args: Request, place: ResolvedPath) {
+async function readFolder({ remote, masker }: FileContext, args: Request, place: ResolvedPath) {
   const options = { recursive: args.recursive ?? false, hidden: args.hidden ?? false };
   const { entries, truncated, trouble } = await list(remote, place.path, options);
   const lines = entries
@@ -124,53 +126,59 @@ async function readFolder({ remote, jobs }: Planning, args: Request, place: Reso
   ];
   return {
     headers: { ...headers, note: notes.filter(Boolean).join(' ') || undefined },
-    text: jobs.mask(text),
+    text: masker.mask(text),
   };
 }
 
-export const remoteRead = tool(tools.remote_read, (args) => ({
+declare module '../../core/plans/plan.ts' {
+  interface OperationParams {
+    read_file: { args: Request; found: ResolvedPath };
+  }
+}
+
+const find = ({ remote }: JobContext, { path }: Request) => locate(remote, path, { bytes: limits.editBytes });
+
+export const readKind = (deps: FileDeps): OperationKind<'read_file'> => ({
+  describe: ({ params: { found } }) => ({ title: `Read ${found.path}`, sections: [], change: null }),
+  async apply({ params: { args, found } }, given) {
+    const context = { ...deps, ...given };
+    // What was read for the plan is stale if the owner had to be asked.
+    const place = context.job.record.approvedBy === 'owner' ? await find(context, args) : found;
+    if (place.path !== found.path)
+      throw new Refusal('conflict', `${found.asked} leads elsewhere now. Read it again.`);
+    const entry = requireEntry(place, context.remote);
+    const { headers, text } = await (place.head
+      ? readFile(context, args, place, place.head)
+      : readFolder(context, args, place));
+    const details = {
+      path: place.path,
+      via_link: place.asked === place.path ? undefined : place.asked,
+      type: entry.kind,
+      size: place.head ? (place.whole ? place.head.length : entry.size) : undefined,
+      mode: entry.mode,
+      owner: entry.owner,
+      modified: timeOf(entry),
+    };
+    return { status: 'done', headers: { ...details, ...headers }, text };
+  },
+});
+
+export const readAction = (args: Request): Action => ({
+  kind: 'action',
   summary: args.path,
   target: { name: args.server },
-  sudo: args.sudo ?? false,
-  async prepare(planning) {
-    const { remote } = planning;
-    const find = () => locate(remote, args.path, { bytes: limits.editBytes });
-    const found = await find();
-    if (!found.entry) noteRead(planning, found.path, undefined);
-    const isFile = requireEntry(found, remote).kind === 'file';
-    const warnings = isFile ? secretPathWarnings(planning, [found.asked, found.path]) : [];
-    return {
-      changes: false,
-      mustAsk: warnings.length > 0,
-      card: {
-        title: `Read ${found.path}`,
-        sudo: remote.access.sudo,
-        reason: null,
-        sections: [],
-        effects: [`shows ${found.path} to the assistant, with the secrets that Gatehouse recognises masked`],
-        warnings,
-        undo: null,
-      },
-      async run(): Promise<Outcome> {
-        // What was read for the plan is stale if the owner had to be asked.
-        const place = warnings.length > 0 ? await find() : found;
-        if (place.path !== found.path)
-          throw new Refusal('conflict', `${found.asked} leads elsewhere now. Read it again.`);
-        const entry = requireEntry(place, remote);
-        const { headers, text } = await (place.head
-          ? readFile(planning, args, place, place.head)
-          : readFolder(planning, args, place));
-        const details = {
-          path: place.path,
-          via_link: place.asked === place.path ? undefined : place.asked,
-          type: entry.kind,
-          size: place.head ? (place.whole ? place.head.length : entry.size) : undefined,
-          mode: entry.mode,
-          owner: entry.owner,
-          modified: timeOf(entry),
-        };
-        return { status: 'done', headers: { ...details, ...headers }, text };
-      },
-    };
+  sudo: args.sudo,
+  async plan(context) {
+    const found = await find(context, args);
+    if (!found.entry) noteRead(context, found.path, undefined);
+    const isFile = requireEntry(found, context.remote).kind === 'file';
+    return planOf({
+      kind: 'read_file',
+      serverId: context.server.id,
+      params: { args, found },
+      accounts: accountsOf(args),
+      effects: [{ kind: 'show_file', path: found.path }],
+      hazards: isFile ? context.judge.secretFiles([found.asked, found.path]) : [],
+    });
   },
-}));
+});

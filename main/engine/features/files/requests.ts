@@ -1,21 +1,34 @@
+import type { Desktop } from '../../../contract/desktop.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { PathView } from '../../../contract/views.ts';
 import type { OwnerParams } from '../../../contract/window.ts';
+import type { Pipeline } from '../../core/pipeline/pipeline.ts';
+import { BROWSING_MS } from '../../core/pipeline/runner.ts';
+import type { Handlers } from '../../core/window/handlers.ts';
+import { reportOf } from '../../core/window/reports.ts';
+import type { Hosts } from '../../platform/hosts/hosts.ts';
+import type { Servers } from '../../platform/store/servers.ts';
+import { chosenFile } from './chosen-file.ts';
 import { list } from './server/listing.ts';
 import { locate, requireEntry } from './server/locate.ts';
 import { decodeFile, decodeStart } from './server/text.ts';
-import { BROWSING_MS } from '../../core/pipeline/runner.ts';
-import { lockedOut } from '../../platform/store/calls.ts';
-import { statusOf } from '../../platform/store/changes.ts';
-import { reportOf, runAsOwner } from '../../core/window/reports.ts';
-import type { Handlers, Parts } from '../../core/window/handlers.ts';
+
+export interface FileRequestDeps {
+  servers: Servers;
+  hosts: Hosts;
+  pipeline: Pipeline;
+  desktop: Pick<Desktop, 'pickPath'>;
+}
 
 const VIEW_BYTES = 512 * 1024;
 
 /** The owner sees files as they are: nothing is masked, and nothing is stored. */
-async function openPath(parts: Parts, { serverId, path, sudo }: OwnerParams<'openPath'>): Promise<PathView> {
-  const server = parts.servers.get(serverId);
-  const borrowed = parts.hosts.borrow(server, BROWSING_MS);
+async function openPath(
+  deps: FileRequestDeps,
+  { serverId, path, sudo }: OwnerParams<'openPath'>,
+): Promise<PathView> {
+  const server = deps.servers.get(serverId);
+  const borrowed = deps.hosts.borrow(server, BROWSING_MS);
   const signal = AbortSignal.timeout(limits.approvalSeconds * 1000);
   try {
     const remote = {
@@ -36,29 +49,22 @@ async function openPath(parts: Parts, { serverId, path, sudo }: OwnerParams<'ope
   }
 }
 
-export const fileRequests = (parts: Parts) =>
+export const fileRequests = (deps: FileRequestDeps) =>
   ({
-    pickPath: (request) => parts.desktop.pickPath(request),
-    openPath: (params) => openPath(parts, params),
+    pickPath: (request) => deps.desktop.pickPath(request),
+    openPath: (params) => openPath(deps, params),
     async upload({ serverId, path, localPath, sudo }) {
       const args = { remote_path: path, local_path: localPath, sudo };
-      return reportOf(await runAsOwner(parts, serverId, 'remote_save', args), `Uploaded to ${path}.`);
+      return reportOf(
+        await deps.pipeline.runForOwner(serverId, 'remote_save', args, chosenFile('read')),
+        `Uploaded to ${path}.`,
+      );
     },
     async download({ serverId, path, localPath, sudo }) {
       const args = { remote_path: path, local_path: localPath, sudo };
-      return reportOf(await runAsOwner(parts, serverId, 'remote_load', args), `Saved as ${localPath}.`);
-    },
-    listChanges: ({ serverId, before, limit }) =>
-      parts.changes.list(serverId, before, limit).map((change) => {
-        const { id, client, title, reason, at, sections } = change;
-        const call = change.state === 'put_back' ? parts.jobs.recordOf(change.job) : undefined;
-        const status = { ...statusOf(change), lockedOut: call ? lockedOut(call) : false };
-        return { id, serverId, client, title, reason, at, sections, ...status };
-      }),
-    async undoChange({ change }) {
-      const found = parts.changes.find(change);
-      if (!found) throw new Error('That change is no longer in the history.');
-      const args = { change, task: found.task ?? undefined };
-      return reportOf(await runAsOwner(parts, found.serverId, 'remote_undo', args), 'Undone.');
+      return reportOf(
+        await deps.pipeline.runForOwner(serverId, 'remote_load', args, chosenFile('write')),
+        `Saved as ${localPath}.`,
+      );
     },
   }) satisfies Partial<Handlers>;

@@ -1,9 +1,19 @@
 import { posix } from 'node:path';
+import { countsInWords } from '../../../contract/effects.ts';
 import type { LocalEntry } from '../../../contract/link.ts';
 import { Refusal } from '../../../contract/refusal.ts';
 import { oneLine } from '../../../contract/result.ts';
 import type { Arguments } from '../../../contract/tools.ts';
 import type { Section } from '../../../contract/views.ts';
+import { section } from '../../core/pipeline/card.ts';
+import { refusePlaceholder } from '../../core/plans/judge.ts';
+import type { Operation } from '../../core/plans/plan.ts';
+import { describeAttributes, newEntriesOf } from './attributes.ts';
+import type { FileContext } from './context.ts';
+import { folderDiffs } from './folder-diffs.ts';
+import { fileOperation, nothingToDo } from './operation.ts';
+import type { PathStep } from './path-state.ts';
+import { copyOf, requireUnchanged } from './read-hashes.ts';
 import { shouldCompress } from './server/archive.ts';
 import { folderSource } from './server/folder-source.ts';
 import { folderSteps } from './server/folder-steps.ts';
@@ -11,22 +21,19 @@ import type { ResolvedPath } from './server/locate.ts';
 import { octal } from './server/shell-functions.ts';
 import { withUsualModes } from './server/source-modes.ts';
 import { stageFolder, type StagedItem, type Staging } from './server/staging.ts';
-import type { PathStep } from '../../platform/store/changes.ts';
-import { describeAttributes, newEntriesOf } from './attributes.ts';
-import { planFileChange, planNothing } from './operation.ts';
-import { folderDiffs } from './folder-diffs.ts';
-import { refusePlaceholder } from '../../core/plans/judge.ts';
-import { copyOf, requireUnchanged } from './read-hashes.ts';
-import { section, type Plan, type Planning } from '../../core/pipeline/tool.ts';
 
-export async function stagingOf(planning: Planning, local: LocalEntry, exclude: string[]): Promise<Staging> {
-  const source = { path: local.path, ownerFolders: planning.servers.localFolders, exclude };
+export async function stagingOf(
+  context: FileContext,
+  local: LocalEntry,
+  exclude: string[],
+): Promise<Staging> {
+  const source = { path: local.path, ownerFolders: context.servers.localFolders, exclude };
   return {
-    job: planning.job,
-    local: planning.caller.local,
+    job: context.job,
+    local: context.caller.local,
     source,
     expectedBytes: local.size,
-    folder: await planning.scratch(),
+    folder: await context.scratch(),
   };
 }
 
@@ -68,20 +75,16 @@ export function listSteps(root: string, steps: PathStep[]) {
     counts,
     /** A line for each kind, with its first few names. */
     names: kinds.flatMap(([label, some]) => (some.length > 0 ? `\n${label}: ${named(some)}` : [])).join(''),
-    words:
-      Object.entries(counts)
-        .flatMap(([what, count]) => (count > 0 ? `${count} ${what}` : []))
-        .join(', ') || 'no difference',
   };
 }
 
 export async function planFolderSave(
-  planning: Planning,
+  context: FileContext,
   args: Arguments<'remote_save'>,
   place: ResolvedPath,
   local: LocalEntry,
-): Promise<Plan> {
-  const { remote } = planning;
+): Promise<Operation> {
+  const { remote } = context;
   const replace = args.if_exists === 'replace';
   const fault = [
     place.path === '/' && 'A folder cannot be saved as /.',
@@ -91,7 +94,7 @@ export async function planFolderSave(
   if (fault) throw new Refusal('invalid_arguments', fault);
 
   const exclude = args.exclude ?? [];
-  const staged = await stageFolder(await stagingOf(planning, local, exclude));
+  const staged = await stageFolder(await stagingOf(context, local, exclude));
   const top: StagedItem = {
     name: '.',
     kind: 'folder',
@@ -103,7 +106,7 @@ export async function planFolderSave(
     args.preserve_times === false ? { ...item, mtimeMs: Date.now() } : item,
   );
   const { steps, snapshot, items, inodes, unchanged } = await folderSteps(remote, place, all, {
-    entries: await newEntriesOf(planning, args, place),
+    entries: await newEntriesOf(context, args, place),
     replace,
     exclude,
     leftOut: staged.leftOut,
@@ -112,30 +115,28 @@ export async function planFolderSave(
   for (const file of files) refusePlaceholder(file.name, file.placeholder);
   for (const { path, before } of steps) {
     if (before.kind === 'file')
-      requireUnchanged(planning, path, before, { localPath: copyOf(place.path, local.path, path) });
+      requireUnchanged(context, path, before, { localPath: copyOf(place.path, local.path, path) });
   }
 
-  const { sections, counts, words, names } = listSteps(place.path, steps);
+  const { sections, counts, names } = listSteps(place.path, steps);
   const leftOut = leftOutText(staged.leftOut);
   if (steps.length === 0 && args.check === undefined) {
-    return planNothing(
-      planning,
-      [],
-      { path: place.path, ...counts, unchanged },
-      `The folder has this content already.${leftOut}`,
-    );
+    return nothingToDo(context, [], {
+      status: 'done',
+      headers: { path: place.path, ...counts, unchanged },
+      text: `The folder has this content already.${leftOut}`,
+    });
   }
   const { programs } = remote.facts;
   const compress =
     programs.has('tar') && programs.has('gzip') && shouldCompress(args.compression ?? 'auto', files);
   const bytes = files.reduce((sum, file) => sum + file.size, 0);
   const [attributes, diffs] = await Promise.all([
-    describeAttributes(planning, args, place, steps),
-    folderDiffs(planning, place.path, steps, items, inodes),
+    describeAttributes(context, args, place, steps),
+    folderDiffs(context, place.path, steps, items, inodes),
   ]);
-  return planFileChange(planning, {
+  return fileOperation(context, {
     verb: ['Upload a folder to', 'Uploaded a folder to'],
-    reason: args.reason,
     place,
     steps,
     snapshot,
@@ -145,8 +146,8 @@ export async function planFolderSave(
     localPath: local.path,
     sections: [...sections, ...diffs.sections],
     recorded: [...sections, ...diffs.recorded],
-    effects: [`copies ${local.path} to ${place.path}: ${words}`, ...attributes.effects],
-    warnings: attributes.warnings,
+    effects: [{ kind: 'write_folder', path: place.path, from: local.path, ...counts }, ...attributes.effects],
+    hazards: attributes.hazards,
     done: {
       headers: {
         ...counts,
@@ -155,7 +156,7 @@ export async function planFolderSave(
         owner: attributes.owners,
         compression: compress ? 'gzip' : 'none',
       },
-      text: `Uploaded: ${words}.${names}${leftOut}`,
+      text: `Uploaded: ${countsInWords(counts)}.${names}${leftOut}`,
     },
   });
 }

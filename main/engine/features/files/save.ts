@@ -3,14 +3,15 @@ import { limits } from '../../../contract/limits.ts';
 import type { LocalEntry } from '../../../contract/link.ts';
 import type { RecipeStep } from '../../../contract/recipes.ts';
 import { Refusal } from '../../../contract/refusal.ts';
-import { tools, type Arguments } from '../../../contract/tools.ts';
-import { sizeInWords } from '../../../contract/words.ts';
-import { requireWithin, tool, type Plan, type PlannedCall, type Planning } from '../../core/pipeline/tool.ts';
+import type { Arguments } from '../../../contract/tools.ts';
+import { requireWithin, type Action } from '../../core/pipeline/tool.ts';
 import { refusePlaceholder } from '../../core/plans/judge.ts';
-import type { PathState } from '../../platform/store/changes.ts';
+import { planOf, type Operation } from '../../core/plans/plan.ts';
 import { describeAttributes, newEntriesOf } from './attributes.ts';
+import type { FileContext, FileDeps } from './context.ts';
 import { DIFF_BYTES, diffSections } from './diffs.ts';
-import { planFileChange, planNothing } from './operation.ts';
+import { fileOperation, nothingToDo } from './operation.ts';
+import type { PathState } from './path-state.ts';
 import { noteChanged, requireUnchanged } from './read-hashes.ts';
 import { planFolderSave, stagingOf } from './save-folder.ts';
 import { missingParents, usable } from './server/folder-steps.ts';
@@ -30,11 +31,11 @@ function stepOf(args: Request, bytes: Buffer | undefined, mode: string | undefin
 }
 
 async function planFileSave(
-  planning: Planning,
+  context: FileContext,
   args: Request,
   place: ResolvedPath,
   local?: LocalEntry,
-): Promise<Plan> {
+): Promise<Operation> {
   const { path } = place;
   if (place.entry?.kind === 'folder' || args.remote_path.endsWith('/')) {
     throw new Refusal(
@@ -42,13 +43,13 @@ async function planFileSave(
       `${args.remote_path} is a folder. Give remote_path with the file's name.`,
     );
   }
-  const before = usable(place.snapshot.stateOf(path), planning.remote);
+  const before = usable(place.snapshot.stateOf(path), context.remote);
   const payload = local
-    ? await stageFile(await stagingOf(planning, local, []))
+    ? await stageFile(await stagingOf(context, local, []))
     : payloadOf(Buffer.from(args.content ?? ''));
   if (local) refusePlaceholder(local.path, payload.placeholder);
   const old = before.kind === 'file' ? before : undefined;
-  const entries = await newEntriesOf(planning, args, place);
+  const entries = await newEntriesOf(context, args, place);
   const { mode, owner } = old
     ? { mode: entries.wanted.mode ?? old.mode, owner: entries.wanted.owner ?? old.owner }
     : entries.file(local?.mode ?? 0o666, place.inheritance);
@@ -58,22 +59,20 @@ async function planFileSave(
   const bytes = payload.size <= DIFF_BYTES ? await bytesOf(payload) : undefined;
   const again = stepOf(args, bytes, args.mode ?? (local && !old ? octal(mode) : undefined));
   if (matches(before, after) && args.check === undefined) {
-    noteChanged(planning, path, [step], local?.path);
-    const nothing = planNothing(
-      planning,
-      [place.asked, path],
-      { path, ...headers },
-      'The file has this content already.',
-    );
-    return { ...nothing, step: again };
+    noteChanged(context, path, [step], local?.path);
+    const nothing = nothingToDo(context, [place.asked, path], {
+      status: 'done',
+      headers: { path, ...headers },
+      text: 'The file has this content already.',
+    });
+    return { ...nothing, recipeStep: again };
   }
-  requireUnchanged(planning, path, before, { expected: args.expected_sha256, localPath: local?.path });
+  requireUnchanged(context, path, before, { expected: args.expected_sha256, localPath: local?.path });
 
   const parents = missingParents(place, entries);
-  const attributes = await describeAttributes(planning, args, place, [...parents, step]);
-  const plan = planFileChange(planning, {
+  const attributes = await describeAttributes(context, args, place, [...parents, step]);
+  const operation = fileOperation(context, {
     verb: old ? ['Replace', 'Replaced'] : ['Create', 'Created'],
-    reason: args.reason,
     place,
     steps: [...parents, step],
     snapshot: place.snapshot,
@@ -83,25 +82,55 @@ async function planFileSave(
     guardSeconds: args.guard_s,
     localPath: local?.path,
     ...diffSections(
-      planning,
+      context,
       { bytes: old ? (place.whole ? place.head : undefined) : Buffer.alloc(0), size: place.entry?.size ?? 0 },
       { bytes, size: payload.size },
     ),
     effects: [
-      ...parents.map((parent) => `creates the folder ${parent.path}`),
-      `${old ? 'replaces' : 'creates'} ${path} (${sizeInWords(payload.size)}${local ? `, from ${local.path}` : ''})`,
+      ...parents.map((parent) => ({ kind: 'create_folder', path: parent.path }) as const),
+      { kind: 'write_file', path, replaces: old !== undefined, bytes: payload.size, from: local?.path },
       ...attributes.effects,
     ],
-    warnings: attributes.warnings,
+    hazards: attributes.hazards,
     done: {
       headers: { ...headers, owner: attributes.owners },
       text: old ? 'Saved. The old version is kept for remote_undo.' : 'Created.',
     },
   });
-  return { ...plan, step: again };
+  return { ...operation, recipeStep: again };
 }
 
-export function saveCall(args: Arguments<'remote_save'>, checkEnv?: Request['checkEnv']): PlannedCall {
+async function planSave(context: FileContext, args: Request): Promise<Operation> {
+  const { caller, servers, remote } = context;
+  const local =
+    args.local_path === undefined
+      ? undefined
+      : await caller.local['local/describe']({
+          path: args.local_path,
+          ownerFolders: servers.localFolders,
+        });
+  if (local?.kind === 'missing')
+    throw new Refusal('not_found', `${local.path} does not exist on this computer.`);
+  const place = await locate(remote, args.remote_path, { bytes: DIFF_BYTES, survey: true });
+  if (place.entry && args.if_exists === 'error') {
+    throw new Refusal(
+      'conflict',
+      `${place.path} exists already, and if_exists is "error". Nothing was written.`,
+    );
+  }
+  if (place.entry && args.if_exists === 'skip') {
+    return nothingToDo(context, [], {
+      status: 'done',
+      headers: { path: place.path, skipped: 'yes' },
+      text: 'It exists already and was left alone.',
+    });
+  }
+  return local?.kind === 'folder'
+    ? planFolderSave(context, args, place, local)
+    : planFileSave(context, args, place, local);
+}
+
+export function saveAction(deps: FileDeps, args: Request): Action {
   if ((args.content === undefined) === (args.local_path === undefined)) {
     throw new Refusal('invalid_arguments', 'Give either content or local_path.');
   }
@@ -114,44 +143,14 @@ export function saveCall(args: Arguments<'remote_save'>, checkEnv?: Request['che
   requireWithin('check', args.check, limits.scriptBytes, 'Put it in a file.');
   refusePlaceholder('content', args.content);
   return {
+    kind: 'action',
     summary: args.local_path ? `${args.local_path} → ${args.remote_path}` : args.remote_path,
     reason: args.reason,
     target: { name: args.server },
-    sudo: args.sudo ?? false,
+    sudo: args.sudo,
     alwaysChanges: true,
     sends: args.local_path,
     waitSeconds: args.wait_s,
-    async prepare(planning) {
-      const { caller, servers, remote } = planning;
-      const local =
-        args.local_path === undefined
-          ? undefined
-          : await caller.local['local/describe']({
-              path: args.local_path,
-              ownerFolders: servers.localFolders,
-            });
-      if (local?.kind === 'missing')
-        throw new Refusal('not_found', `${local.path} does not exist on this computer.`);
-      const place = await locate(remote, args.remote_path, { bytes: DIFF_BYTES, survey: true });
-      if (place.entry && args.if_exists === 'error') {
-        throw new Refusal(
-          'conflict',
-          `${place.path} exists already, and if_exists is "error". Nothing was written.`,
-        );
-      }
-      if (place.entry && args.if_exists === 'skip') {
-        return planNothing(
-          planning,
-          [],
-          { path: place.path, skipped: 'yes' },
-          'It exists already and was left alone.',
-        );
-      }
-      return local?.kind === 'folder'
-        ? planFolderSave(planning, args, place, local)
-        : planFileSave(planning, { ...args, checkEnv }, place, local);
-    },
+    plan: async (context) => planOf(await planSave({ ...deps, ...context }, args)),
   };
 }
-
-export const remoteSave = tool(tools.remote_save, (args) => saveCall(args));

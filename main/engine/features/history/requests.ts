@@ -1,12 +1,14 @@
 import type { CallSelection } from '../../../contract/history.ts';
-import { exportCalls } from './export.ts';
-import { taskDetail } from '../tasks/receipt.ts';
 import { viewOf } from '../../core/jobs/job.ts';
+import type { Jobs } from '../../core/jobs/jobs.ts';
+import type { Handlers } from '../../core/window/handlers.ts';
 import type { Filter } from '../../platform/store/call-index.ts';
-import { statusOf } from '../../platform/store/changes.ts';
+import type { Calls } from '../../platform/store/calls.ts';
 import { termsOf } from '../../platform/store/query.ts';
-import type { Handlers, Parts } from '../../core/window/handlers.ts';
-import { requireTask } from '../tasks/requests.ts';
+import type { Servers } from '../../platform/store/servers.ts';
+import type { TaskReader } from '../tasks/index.ts';
+import { exportCalls } from './export.ts';
+import type { History } from './history.ts';
 
 /** Calls that named no server show under every server. */
 const filterOf = ({ query, serverId, task, status, changesOnly }: CallSelection): Filter => ({
@@ -18,8 +20,15 @@ const filterOf = ({ query, serverId, task, status, changesOnly }: CallSelection)
   changesOnly,
 });
 
-export function historyRequests(parts: Parts) {
-  const { servers, history, jobs, calls, changes } = parts;
+interface HistoryRequestDeps {
+  history: History;
+  servers: Servers;
+  jobs: Jobs;
+  calls: Calls;
+  taskReader: TaskReader;
+}
+
+export function historyRequests({ history, servers, jobs, calls, taskReader }: HistoryRequestDeps) {
   return {
     async savePreferences(preferences) {
       await servers.edit(() => ({ preferences }));
@@ -35,18 +44,8 @@ export function historyRequests(parts: Parts) {
       return page.map((call) => jobs.running(call.id)?.view ?? viewOf(call));
     },
     async exportHistory({ format, file, ...selection }) {
-      const task =
-        selection.task === null ? undefined : taskDetail(requireTask(parts, selection.task), parts);
+      const task = selection.task === null ? undefined : taskReader.detail(selection.task);
       return { count: await exportCalls(history, { filter: filterOf(selection), format, file, task }) };
-    },
-    readChange({ change }) {
-      const found = changes.find(change);
-      if (!found) return null;
-      const back = changes.isCommand(change) ? changes.undoRecord(change) : undefined;
-      const undoCommand = back?.kind === 'command' ? jobs.mask(back.command) : null;
-      const isListed = servers.find(found.serverId) !== undefined;
-      const { state, canUndo } = statusOf(found);
-      return { state, canUndo: isListed && canUndo, undoCommand };
     },
     listLockOuts: () => calls.withLockOutNotices().map((call) => viewOf(call)),
     dismissLockOut({ job }) {

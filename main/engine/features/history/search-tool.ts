@@ -3,15 +3,26 @@ import { Refusal } from '../../../contract/refusal.ts';
 import { formatResult, oneLine } from '../../../contract/result.ts';
 import { isTag, THIS_COMPUTER, type Server } from '../../../contract/settings.ts';
 import { taskStatus } from '../../../contract/tasks.ts';
-import { tools, type Arguments } from '../../../contract/tools.ts';
-import { snippetOf } from './snippet.ts';
+import type { Arguments } from '../../../contract/tools.ts';
+import { ANY_SERVER } from '../../core/access/caller.ts';
+import { knowsOf, seesWhole, taskFor } from '../../core/access/task-access.ts';
+import type { Query, QueryContext } from '../../core/pipeline/tool.ts';
 import { bodyOf } from '../../platform/store/call-index.ts';
 import type { CallRecord, StoredCall } from '../../platform/store/calls.ts';
 import { termsOf, type Term } from '../../platform/store/query.ts';
-import type { Task } from '../../platform/store/tasks.ts';
+import type { Servers } from '../../platform/store/servers.ts';
+import type { Task, Tasks } from '../../platform/store/tasks.ts';
 import { holdsWords } from '../../platform/store/words.ts';
-import { knowsOf, seesWhole, taskFor } from '../../core/access/task-access.ts';
-import { ANY_SERVER, tool, type Answering } from '../../core/pipeline/tool.ts';
+import type { History } from './history.ts';
+import { snippetOf } from './snippet.ts';
+
+interface SearchDeps {
+  history: History;
+  servers: Servers;
+  tasks: Tasks;
+}
+
+type Context = QueryContext & SearchDeps;
 
 const DEFAULT_LIMIT = 20;
 const PAGE_CHARACTERS = 20_000;
@@ -34,30 +45,30 @@ const brief = (text: string, most: number) => {
   return line.length > most ? `${line.slice(0, most).toWellFormed()}…` : line;
 };
 
-function serversFor(name: string, { servers, standing }: Answering): Server[] {
-  const isOpen = (server: Server) => standing.accessTo(server)?.rulesAccepted;
+function serversFor(name: string, { servers, access }: Context): Server[] {
+  const isOpen = (server: Server) => access.to(server.id)?.rulesAccepted;
   if (name === '') return servers.all.filter(isOpen);
-  // The gate has admitted the caller to a single server, which it also knows as "local".
+  // The pipeline has admitted the caller to a single server, which it also knows as "local".
   if (!isTag(name)) return [servers.named(name) ?? servers.get(THIS_COMPUTER)].filter(isOpen);
   const tagged = servers.tagged(name.slice(4)).filter(isOpen);
   if (tagged.length > 0) return tagged;
   throw new Refusal('not_found', `No server that you are let into has the ${brief(name, 50)}.`);
 }
 
-function findTasks({ args, terms, servers, task, offset, limit }: Search, answering: Answering): Task[] {
+function findTasks({ args, terms, servers, task, offset, limit }: Search, context: Context): Task[] {
   if (task) return offset === 0 ? [task] : [];
   const status = taskStatus.optional().safeParse(args.status);
   if (!status.success) return [];
   const query = terms.flatMap(({ words }) => words).join(' ');
   const keep = (found: Task) =>
-    knowsOf(found, answering) &&
+    knowsOf(found, context.tasks, context) &&
     (!args.server?.trim() || servers.some(({ id }) => found.serverIds.includes(id))) &&
-    (holdsWords(found.goal, query) || seesWhole(found, answering));
+    (holdsWords(found.goal, query) || seesWhole(found, context.access));
   const search = { query, statuses: status.data && [status.data], oldestFirst: args.reverse };
-  return answering.tasks.list(search, offset + limit, keep).slice(offset);
+  return context.tasks.list(search, offset + limit, keep).slice(offset);
 }
 
-async function findCalls(search: Search, { history }: Answering): Promise<StoredCall[]> {
+async function findCalls(search: Search, { history }: Context): Promise<StoredCall[]> {
   const { args, terms, servers, task, offset, limit } = search;
   const status = callFilter.optional().safeParse(args.status);
   if (!status.success) return [];
@@ -72,9 +83,9 @@ async function findCalls(search: Search, { history }: Answering): Promise<Stored
   return read({ oldestFirst: args.reverse ?? false, past: null, offset, limit });
 }
 
-function describeTask(task: Task, { terms }: Search, answering: Answering): string {
-  const notes = () => answering.tasks.notes(task.id).map(({ text }) => text);
-  const match = seesWhole(task, answering) ? snippetOf(terms, task.goal, notes) : undefined;
+function describeTask(task: Task, { terms }: Search, context: Context): string {
+  const notes = () => context.tasks.notes(task.id).map(({ text }) => text);
+  const match = seesWhole(task, context.access) ? snippetOf(terms, task.goal, notes) : undefined;
   const line = `${task.id} ${timeOf(task.startedAt)} ${task.status}, by ${brief(task.client, 60)}: ${brief(task.goal, 200)}`;
   return match ? `${line}\n  note: ${brief(match, 250)}` : line;
 }
@@ -101,9 +112,9 @@ class Machines {
   }
 }
 
-function describeCall(call: StoredCall, { terms }: Search, machines: Machines, answering: Answering): string {
+function describeCall(call: StoredCall, { terms }: Search, machines: Machines, context: Context): string {
   const { record } = call;
-  const server = answering.servers.find(record.serverId)?.name ?? '';
+  const server = context.servers.find(record.serverId)?.name ?? '';
   const facts = [
     `by ${brief(record.client, 60)}`,
     record.verdict && `verdict ${record.verdict}`,
@@ -114,7 +125,7 @@ function describeCall(call: StoredCall, { terms }: Search, machines: Machines, a
     machines.differing(server, record),
   ];
   const [summary, reason] = [brief(record.summary, 310), brief(record.reason ?? '', 200)];
-  const body = () => [...bodyOf(call, answering.history.textsOf(call)), record.reason ?? ''];
+  const body = () => [...bodyOf(call, context.history.textsOf(call)), record.reason ?? ''];
   const match = snippetOf(terms, `${summary}\n${reason}`, body);
   return [
     `${call.id} ${timeOf(record.startedAt)} ${server} ${record.tool} ${outcomeOf(record)}: ${summary}`,
@@ -127,7 +138,7 @@ function describeCall(call: StoredCall, { terms }: Search, machines: Machines, a
 const titled = (title: string, lines: string[]) => (lines.length > 0 ? [[title, ...lines].join('\n')] : []);
 
 /** Tasks and calls are paged side by side, so that one offset goes on with both. */
-function pageOf(tasks: Task[], calls: StoredCall[], search: Search, answering: Answering) {
+function pageOf(tasks: Task[], calls: StoredCall[], search: Search, context: Context) {
   const machines = new Machines();
   const lines: Record<'tasks' | 'calls', string[]> = { tasks: [], calls: [] };
   const blocks = () => [
@@ -139,8 +150,8 @@ function pageOf(tasks: Task[], calls: StoredCall[], search: Search, answering: A
   let taken = 0;
   for (; taken < Math.min(found, search.limit - 1) && blocks().join().length < PAGE_CHARACTERS; taken++) {
     const [task, call] = [tasks[taken], calls[taken]];
-    if (task) lines.tasks.push(describeTask(task, search, answering));
-    if (call) lines.calls.push(describeCall(call, search, machines, answering));
+    if (task) lines.tasks.push(describeTask(task, search, context));
+    if (call) lines.calls.push(describeCall(call, search, machines, context));
   }
   const headers = {
     status: 'done',
@@ -151,29 +162,31 @@ function pageOf(tasks: Task[], calls: StoredCall[], search: Search, answering: A
   return formatResult(headers, blocks().join('\n\n') || (search.offset > 0 ? 'There are no more.' : NOTHING));
 }
 
-export const historySearch = tool(tools.history_search, (args) => {
+export function historySearch(deps: SearchDeps, args: Arguments<'history_search'>): Query {
   const name = args.server?.trim() ?? '';
   return {
+    kind: 'query',
     summary: args.query ?? '',
     target: name === '' || isTag(name) ? ANY_SERVER : { name },
-    task: null,
-    async answer(answering) {
+    outsideTasks: true,
+    async answer(given) {
+      const context = { ...deps, ...given };
       const terms = termsOf(args.query ?? '');
       if (terms.length === 0 && /[^\s*]/.test(args.query ?? ''))
         throw new Refusal('invalid_arguments', 'query has no letter or digit, and only words are searched.');
       const search = {
         args,
         terms,
-        servers: serversFor(name, answering),
-        task: args.task === undefined ? undefined : taskFor(args.task, answering),
+        servers: serversFor(name, context),
+        task: args.task === undefined ? undefined : taskFor(args.task, deps.tasks, context),
         offset: args.offset ?? 0,
         limit: (args.limit ?? DEFAULT_LIMIT) + 1,
       };
-      const calls = await findCalls(search, answering);
-      answering.signal.throwIfAborted();
-      if (search.servers.some((server) => !answering.standing.accessTo(server)))
+      const calls = await findCalls(search, context);
+      context.signal.throwIfAborted();
+      if (search.servers.some((server) => !context.access.to(server.id)))
         throw new Refusal('not_let_in', 'A server was switched off during the search. Repeat it.');
-      return pageOf(findTasks(search, answering), calls, search, answering);
+      return pageOf(findTasks(search, context), calls, search, context);
     },
   };
-});
+}

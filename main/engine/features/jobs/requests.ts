@@ -1,8 +1,24 @@
+import type { ApprovalView } from '../../../contract/views.ts';
 import type { Report } from '../../../contract/window.ts';
+import type { Grants } from '../../core/access/grants.ts';
 import { FAN_OUT, Stopped, type Job } from '../../core/jobs/job.ts';
+import type { Jobs } from '../../core/jobs/jobs.ts';
 import { waitForEnd } from '../../core/jobs/result.ts';
+import type { Approvals } from '../../core/pipeline/approvals.ts';
+import type { Leftovers } from '../../core/processes/leftovers.ts';
+import type { Handlers } from '../../core/window/handlers.ts';
+import type { Prompts } from '../../platform/hosts/prompts.ts';
 import type { StoredCall } from '../../platform/store/calls.ts';
-import type { Handlers, Parts } from '../../core/window/handlers.ts';
+import type { Servers } from '../../platform/store/servers.ts';
+
+export interface JobRequestDeps {
+  jobs: Jobs;
+  leftovers: Leftovers;
+  approvals: Approvals<ApprovalView>;
+  prompts: Prompts;
+  servers: Servers;
+  grants: Grants;
+}
 
 const STOP_SECONDS = 50;
 
@@ -11,7 +27,7 @@ const named = (calls: StoredCall[]) =>
 
 /** Stops running jobs and what ended ones have left. Reports success only when the server has confirmed every end. */
 async function stop(
-  { leftovers }: Parts,
+  { leftovers }: JobRequestDeps,
   jobs: Job[],
   ended: StoredCall[],
   endBackground: boolean,
@@ -54,7 +70,7 @@ async function stop(
   return { ok: true, message: (count === 1 ? 'The job has ended.' : `All ${count} jobs have ended.`) + late };
 }
 
-export const workUnderWay = ({ jobs }: Parts) =>
+export const workUnderWay = ({ jobs }: JobRequestDeps) =>
   jobs.open.filter(
     (job) =>
       !job.passive &&
@@ -63,24 +79,24 @@ export const workUnderWay = ({ jobs }: Parts) =>
       job.record.serverId !== FAN_OUT,
   );
 
-export const activityRequests = (parts: Parts) =>
+export const jobRequests = (deps: JobRequestDeps) =>
   ({
-    approve: ({ job }) => parts.approvals.approve(job),
-    deny: ({ job, note }) => parts.approvals.deny(job, note),
+    approve: ({ job }) => deps.approvals.approve(job),
+    deny: ({ job, note }) => deps.approvals.deny(job, note),
     answerPrompt({ id, value, remember }) {
       if (value?.includes('\n')) throw new Error('A password has one line.');
-      parts.prompts.answer(id, value === null ? null : { value, remember });
+      deps.prompts.answer(id, value === null ? null : { value, remember });
     },
     stopJob({ job }) {
       const isIt = ({ id }: StoredCall) => id === job;
-      return stop(parts, parts.jobs.open.filter(isIt), parts.leftovers.calls.filter(isIt), true);
+      return stop(deps, deps.jobs.open.filter(isIt), deps.leftovers.calls.filter(isIt), true);
     },
     stopEverything() {
-      const stopping = stop(parts, workUnderWay(parts), parts.leftovers.calls, false);
-      for (const server of parts.servers.all) parts.grants.close(server);
+      const stopping = stop(deps, workUnderWay(deps), deps.leftovers.calls, false);
+      for (const server of deps.servers.all) deps.grants.close(server);
       return stopping;
     },
-    dismissLeftover: ({ job }) => parts.leftovers.dismiss(job),
-    listCalls: ({ serverId, before, limit }) => parts.jobs.list(serverId, before, limit),
-    readCall: ({ job }) => parts.jobs.detail(job),
+    dismissLeftover: ({ job }) => deps.leftovers.dismiss(job),
+    listCalls: ({ serverId, before, limit }) => deps.jobs.list(serverId, before, limit),
+    readCall: ({ job }) => deps.jobs.detail(job),
   }) satisfies Partial<Handlers>;

@@ -1,16 +1,23 @@
 import { Refusal } from '../../../contract/refusal.ts';
-import { tools, type Arguments } from '../../../contract/tools.ts';
-import { pause, unlessAborted } from '../../platform/async/signals.ts';
+import { declarationOf, type Arguments } from '../../../contract/tools.ts';
+import type { CallerAccess, Target } from '../../core/access/caller.ts';
 import { Stopped, type Job } from '../../core/jobs/job.ts';
 import type { Jobs } from '../../core/jobs/jobs.ts';
-import { DEFAULT_WAIT_SECONDS, resultOf, waitForEnd } from '../../core/jobs/result.ts';
-import { survivorsInWords } from '../../core/processes/tree.ts';
-import { checkPattern } from '../../platform/output/index.ts';
 import { membersOf, present } from '../../core/jobs/presenting.ts';
-import { TRANSCRIPT_TOOL } from '../terminals/live/transcript.ts';
-import { tool, type Answering, type Target } from '../../core/pipeline/tool.ts';
+import { DEFAULT_WAIT_SECONDS, resultOf, waitForEnd } from '../../core/jobs/result.ts';
+import type { Query } from '../../core/pipeline/tool.ts';
+import { refusesChanges } from '../../core/plans/decide.ts';
+import type { Leftovers } from '../../core/processes/leftovers.ts';
+import { survivorsInWords } from '../../core/processes/tree.ts';
+import { pause, unlessAborted, whenAborted } from '../../platform/async/signals.ts';
+import { checkPattern } from '../../platform/output/index.ts';
+import { TRANSCRIPT_TOOL } from '../terminals/index.ts';
 
-const PROPOSING = new Set(['server_propose', 'recipe_save']);
+export interface JobToolDeps {
+  jobs: Jobs;
+  leftovers: Leftovers;
+}
+
 const CANCEL_SECONDS = 45;
 
 const noSuchJob = (id: string) =>
@@ -20,14 +27,14 @@ const noSuchJob = (id: string) =>
 function findJob(jobs: Jobs, id: string): Job | undefined {
   const named = jobs.find(id);
   const job = named?.duplicateOf ?? named;
-  const isWork = job && (job.record.serverId !== null || PROPOSING.has(job.record.tool));
+  const isWork = job && (job.record.serverId !== null || declarationOf(job.record.tool)?.role === 'proposal');
   return isWork && !job.record.byOwner ? job : undefined;
 }
 
 /** A proposal concerns no server that must be let in. */
 function targetOf(job: Job | undefined, id: string, jobs: Jobs): { target?: Target } {
   if (!job) return { target: { missing: noSuchJob(id) } };
-  const anyOf = membersOf(job, { jobs }).flatMap(({ record }) => record.serverId ?? []);
+  const anyOf = membersOf(job, jobs).flatMap(({ record }) => record.serverId ?? []);
   if (anyOf.length > 0) return { target: { anyOf } };
   return job.record.serverId === null ? {} : { target: { id: job.record.serverId } };
 }
@@ -37,8 +44,10 @@ async function waitUntil(job: Job, patterns: string[], since: number, seconds: n
   void pause(Math.max(seconds, 0.05) * 1000, AbortSignal.any([signal, over.signal])).then(() => over.abort());
   try {
     // A job has no output until it is approved.
-    while (!job.output && !job.ended.aborted && !over.signal.aborted)
-      await waitForEnd(job, 0.05, over.signal);
+    const opened = new AbortController();
+    const stopListening = job.onChange(() => job.output && opened.abort());
+    if (!job.output) await whenAborted(AbortSignal.any([opened.signal, job.ended, over.signal]));
+    stopListening();
     return await job.output?.until(patterns, since, over.signal);
   } finally {
     over.abort();
@@ -67,46 +76,46 @@ async function read(job: Job, args: Arguments<'job_read'>, signal: AbortSignal) 
   return { request, matched: matched ?? 'none' };
 }
 
-export const jobRead = tool(tools.job_read, (args, { jobs }) => {
+export function jobRead({ jobs }: JobToolDeps, args: Arguments<'job_read'>): Query {
   for (const pattern of [args.pattern ?? [], args.until ?? []].flat()) checkPattern(pattern);
   const job = findJob(jobs, args.job);
   return {
+    kind: 'query',
     summary: args.job,
     ...targetOf(job, args.job, jobs),
-    async answer({ signal, standing, servers, waitsFor }) {
+    async answer({ signal, access, waitsFor }) {
       if (!job) throw noSuchJob(args.job);
-      waitsFor?.(job);
+      waitsFor(job);
       const other = args.compare_to === undefined ? undefined : findJob(jobs, args.compare_to);
-      const otherServer = servers.find(other?.record.serverId ?? null);
-      if (args.compare_to !== undefined && !(otherServer && standing.accessTo(otherServer)?.rulesAccepted)) {
+      if (args.compare_to !== undefined && !access.to(other?.record.serverId ?? null)?.rulesAccepted) {
         throw noSuchJob(args.compare_to);
       }
       const { request, matched } = await read(job, args, signal);
       signal.throwIfAborted();
       job.collected = job.ended.aborted;
-      if (!other) return present(job, request, { matched }, { jobs, servers, standing });
+      if (!other) return present(job, request, { matched }, jobs, access);
       if (!job.output || !other.output)
         throw new Refusal('not_found', `${job.output ? other.id : job.id} has no output to compare.`);
       return resultOf(job, await job.output.compareTo(other.output), { matched });
     },
   };
-});
+}
 
 /** At Look only, the assistant may withdraw a request or end an inspection, but not break a change off. */
-function requireMayEnd(jobs: Job[], { servers, standing }: Answering): void {
+function requireMayEnd(jobs: Job[], access: CallerAccess): void {
   for (const { record, ended } of jobs) {
-    const server = servers.find(record.serverId);
+    const level = access.to(record.serverId)?.level;
     const underWay = ended.aborted ? record.leftover : record.intent;
-    if (!server || !underWay || !record.effects || standing.accessTo(server)?.level !== 'look_only') continue;
+    if (!underWay || !record.effects || !level || !refusesChanges(level)) continue;
     throw new Refusal(
       'look_only',
-      `${server.name} is at "Look only", and ending this change halfway could lose work. It runs on. The owner can stop it in Gatehouse's window.`,
+      `${record.serverName ?? ''} is at "Look only", and ending this change halfway could lose work. It runs on. The owner can stop it in Gatehouse's window.`,
     );
   }
 }
 
 /** For a job that has ended for Gatehouse. Says what became of its processes. */
-async function endLeftover(job: Job, { leftovers, jobs }: Answering): Promise<string> {
+async function endLeftover(job: Job, { leftovers, jobs }: JobToolDeps): Promise<string> {
   const record = jobs.recordOf(job.id) ?? job.record;
   const kind = record.leftover?.kind;
   if (kind === undefined || kind === 'background') return 'it had ended already';
@@ -119,23 +128,24 @@ async function endLeftover(job: Job, { leftovers, jobs }: Answering): Promise<st
     : `its end could not be confirmed, so it may still run${running && `: ${running}`}`;
 }
 
-export const jobCancel = tool(tools.job_cancel, (args, { jobs }) => {
+export function jobCancel(deps: JobToolDeps, args: Arguments<'job_cancel'>): Query {
+  const { jobs } = deps;
   const job = findJob(jobs, args.job);
   return {
+    kind: 'query',
     summary: args.job,
     ...targetOf(job, args.job, jobs),
-    async answer(answering) {
-      const { signal, servers, standing } = answering;
+    async answer({ signal, access }) {
       if (!job) throw noSuchJob(args.job);
       if (job.record.tool === TRANSCRIPT_TOOL) {
         throw new Refusal('invalid_arguments', `${job.id} is the history of a terminal. Use terminal_close.`);
       }
-      requireMayEnd([job, ...membersOf(job, answering)], answering);
-      const late = job.ended.aborted ? { cancel: await endLeftover(job, answering) } : {};
+      requireMayEnd([job, ...membersOf(job, jobs)], access);
+      const late = job.ended.aborted ? { cancel: await endLeftover(job, deps) } : {};
       job.stop(new Stopped('The assistant cancelled it.'));
       await waitForEnd(job, CANCEL_SECONDS, signal);
       job.collected = job.ended.aborted;
-      return present(job, { mode: 'auto' }, late, { jobs, servers, standing });
+      return present(job, { mode: 'auto' }, late, jobs, access);
     },
   };
-});
+}

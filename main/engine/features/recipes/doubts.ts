@@ -1,6 +1,6 @@
 /** What looks like a slip in a recipe. It may be meant, so the recipe is stored all the same. */
 import type { RecipeContent, RecipeStep } from '../../../contract/recipes.ts';
-import { variablesNeededBy } from './shell-variables.ts';
+import { variablesNeededBy } from '../../platform/shell/script-variables.ts';
 import { FILE_FIELDS, SHELL_FIELDS, slotsIn } from './template.ts';
 
 const MOST_DOUBTS = 10;

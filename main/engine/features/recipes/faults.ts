@@ -2,10 +2,9 @@
 import { limits } from '../../../contract/limits.ts';
 import type { RecipeContent, RecipeStep } from '../../../contract/recipes.ts';
 import { Refusal, type Wording } from '../../../contract/refusal.ts';
-import { checkPattern, holdsPlaceholder } from '../../platform/output/index.ts';
+import { holdsSecret, textsOfStep, variableLines, type Mask } from '../../core/plans/recipe-step.ts';
+import { checkPattern } from '../../platform/output/index.ts';
 import { SHELL_FIELDS, slotsIn } from './template.ts';
-
-type Mask = (text: string) => string;
 
 /** As variables, these would change what a command means rather than what it works on. */
 const STEERS_THE_SHELL =
@@ -20,23 +19,6 @@ const FIELDS = {
 export function kindOf(step: RecipeStep): keyof typeof FIELDS {
   if (step.command !== undefined) return 'command';
   return step.content === undefined ? 'edit' : 'save';
-}
-
-const variableLines = (variables: [string, string | undefined][]) =>
-  variables.map(([name, value]) => `${name}=${value ?? ''}`);
-
-const textsOf = (step: RecipeStep) => [
-  ...Object.values(step).filter((value) => typeof value === 'string'),
-  ...variableLines(Object.entries(step.env ?? {})),
-];
-
-const holdsSecret = (texts: string[], mask: Mask) =>
-  texts.some((text) => holdsPlaceholder(text) || mask(text) !== text);
-
-/** Whether a call can be stored as a step: it holds no secret, and fits. */
-export function mayBeKept(step: RecipeStep, mask: Mask): boolean {
-  const texts = textsOf(step);
-  return texts.reduce((sum, text) => sum + text.length, 0) <= limits.recipeBytes && !holdsSecret(texts, mask);
 }
 
 type Fault = string | Wording | undefined;
@@ -103,7 +85,7 @@ function faultOfStep(step: RecipeStep, parameters: string[], mask: Mask): Fault 
   if (pasted)
     return `has {{${pasted}}} in a command. A value is never pasted into shell text: write "$${pasted}".`;
   if (step.retry?.success_pattern !== undefined) checkPattern(step.retry.success_pattern);
-  return holdsSecret(textsOf(step), mask) ? SECRET_CURE : faultOfFirstLine(command);
+  return holdsSecret(textsOfStep(step), mask) ? SECRET_CURE : faultOfFirstLine(command);
 }
 
 function faultOfParameter(name: string, index: number, names: string[]): string | undefined {

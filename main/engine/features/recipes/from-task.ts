@@ -3,15 +3,30 @@ import { limits } from '../../../contract/limits.ts';
 import type { RecipeStep } from '../../../contract/recipes.ts';
 import { Refusal } from '../../../contract/refusal.ts';
 import { isUnfinished } from '../../../contract/tasks.ts';
-import { callsOf, serverNameOf, undoneBy, type Records } from '../tasks/receipt.ts';
+import { declarationOf } from '../../../contract/tools.ts';
 import { endedWell } from '../../core/jobs/job.ts';
 import { PLACEHOLDERS } from '../../platform/output/mask/placeholder.ts';
-import { hasRun, type StoredCall } from '../../platform/store/calls.ts';
-import type { Task } from '../../platform/store/tasks.ts';
+import { hasRun, type Calls, type StoredCall } from '../../platform/store/calls.ts';
+import type { Changes } from '../../platform/store/changes.ts';
+import type { Task, Tasks } from '../../platform/store/tasks.ts';
+import { leavesTrace, type TaskReader } from '../tasks/index.ts';
 
-const WORK = new Set(['remote_exec', 'remote_inspect', 'remote_save', 'remote_edit', 'terminal_send']);
+export interface FromTaskDeps {
+  calls: Calls;
+  changes: Changes;
+  tasks: Tasks;
+  taskReader: TaskReader;
+}
 
-const isChange = ({ record }: StoredCall) => record.effects !== null || record.tool === 'remote_save';
+const inRecipes = ({ record }: StoredCall) => declarationOf(record.tool)?.inRecipes;
+
+/** Any change counts, so that one which cannot be a step is at least named as left out. */
+const isWork = (call: StoredCall) =>
+  !call.record.hasSteps &&
+  call.record.undoes === undefined &&
+  (leavesTrace(call) || inRecipes(call) !== undefined);
+
+const isChange = (call: StoredCall) => call.record.effects !== null || inRecipes(call) === 'change';
 
 /** What changed something, and then the inspections after the last change, which are taken for its verification. */
 function workOn(calls: StoredCall[]): StoredCall[] {
@@ -21,7 +36,7 @@ function workOn(calls: StoredCall[]): StoredCall[] {
 
 function whyLeftOut(call: StoredCall): string {
   if (!endedWell(call)) return call.record.endedAt === null ? 'it still runs' : 'it did not succeed';
-  if (call.record.tool === 'terminal_send') return 'it was typed in a terminal';
+  if (call.record.effects?.some(({ kind }) => kind === 'typing')) return 'it was typed in a terminal';
   return 'it holds a secret, or is a folder, a binary or large file, or a skipped save';
 }
 
@@ -31,40 +46,40 @@ export const withoutPlaceholders = (text: string) => text.replace(PLACEHOLDERS, 
 /** What the owner did in the window, with the values that they gave, is `forOwner` alone. */
 export function stepsOfTask(
   task: Task,
-  records: Records,
+  deps: FromTaskDeps,
   forOwner: boolean,
 ): { steps: RecipeStep[]; leftOut: string[] } {
   const name = forOwner ? 'This task' : task.id;
   if (isUnfinished(task.status)) throw new Refusal('conflict', `${name} is not finished. End it first.`);
-  if (records.tasks.hasGaps(task.id))
+  if (deps.tasks.hasGaps(task.id))
     throw new Refusal(
       'not_found',
       `Some calls of ${forOwner ? 'this task' : task.id} are no longer in the history, so a recipe would lack steps.`,
     );
-  const all = callsOf(task.id, records);
+  const all = deps.taskReader.calls(task.id);
   // The recipe of a task that was rolled back is what it had done by then.
   const rolledBack = new Set(
-    task.status === 'rolled_back' ? all.filter(({ record }) => record.parent !== null).map(undoneBy) : [],
+    task.status === 'rolled_back'
+      ? all.filter(({ record }) => record.parent !== null).map(({ record }) => record.undoes)
+      : [],
   );
   const undone = new Set(
-    records.changes
+    deps.changes
       .ofTask(task.id)
       .flatMap(({ id, job, state }) => (state === 'undone' && !rolledBack.has(id) ? job : [])),
   );
-  const ran = all.filter(
-    (call) => hasRun(call) && WORK.has(call.record.tool) && (forOwner || !call.record.byOwner),
-  );
+  const ran = all.filter((call) => hasRun(call) && isWork(call) && (forOwner || !call.record.byOwner));
   const byServer = [...Map.groupBy(ran, ({ record }) => record.serverId)];
   const changed = byServer.filter(([, calls]) => calls.some(isChange));
   const [first, ...rest] = (changed.length > 0 ? changed : byServer).map(([serverId, calls]) => {
     const work = workOn(calls).map((call) => ({
       call,
-      step: endedWell(call) && !undone.has(call.id) ? records.calls.texts(call.id).step : null,
+      step: endedWell(call) && !undone.has(call.id) ? deps.calls.texts(call.id).step : null,
     }));
     // Its inspections alone would report success and do nothing.
     const isHollow = calls.some(isChange) && !work.some(({ call, step }) => step && isChange(call));
     return {
-      name: serverNameOf(records, serverId),
+      name: deps.taskReader.serverName(serverId),
       steps: isHollow ? [] : work.flatMap(({ step }) => step ?? []),
       leftOut: work.flatMap(({ call, step }) =>
         step

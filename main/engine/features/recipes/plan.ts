@@ -1,38 +1,40 @@
-/** A recipe with its values filled in, as the owner is shown it and as it then runs. */
+/** A recipe with its values filled in, as a plan with an operation for each step. */
 import { setImmediate } from 'node:timers/promises';
+import { isChange } from '../../../contract/effects.ts';
+import { hazard, hazardsIn } from '../../../contract/hazards.ts';
 import { limits } from '../../../contract/limits.ts';
 import { recipeStep, type RecipeStep } from '../../../contract/recipes.ts';
 import { Refusal } from '../../../contract/refusal.ts';
-import type { Card } from '../../../contract/views.ts';
-import { counted } from '../../../contract/words.ts';
-import { requireWithin, section, type Plan } from '../../core/pipeline/tool.ts';
-import {
-  attributeWarnings,
-  judge,
-  refusePlaceholder,
-  runsAs,
-  sudoWarnings,
-  type Judging,
-} from '../../core/plans/judge.ts';
+import type { Server } from '../../../contract/settings.ts';
+import type { Card, Section } from '../../../contract/views.ts';
+import { counted, plural } from '../../../contract/words.ts';
+import { section } from '../../core/pipeline/card.ts';
+import type { OperationKind } from '../../core/pipeline/operation-kind.ts';
+import { requireWithin } from '../../core/pipeline/tool.ts';
+import { refusePlaceholder, type Judge } from '../../core/plans/judge.ts';
 import { refersToSecret } from '../../core/plans/named-secrets.ts';
-import { absolutePath } from '../../platform/hosts/host.ts';
+import type { Operation, Plan } from '../../core/plans/plan.ts';
+import type { RecipeStepKind } from '../../core/plans/recipe-step.ts';
 import type { Recipe } from '../../platform/store/recipes.ts';
-import { describeCommand, VARIABLES } from '../commands/prediction.ts';
-import { fileCautions } from '../files/operation.ts';
-import { kindOf } from './faults.ts';
 import { FILE_FIELDS, fillStep, slotsIn, type Values } from './template.ts';
 
-export interface ReadyStep {
-  step: RecipeStep;
-  /** For the check of a file step. */
-  variables: Record<string, string>;
+declare module '../../core/plans/plan.ts' {
+  interface OperationParams {
+    recipe_step: { step: RecipeStep; variables: Record<string, string>; sections: Section[] };
+  }
 }
 
-type Described = Pick<Plan, 'changes' | 'mustAsk' | 'card'>;
+export type StepKinds = Record<'command' | 'file', RecipeStepKind>;
 
-const onServer = (path: string, { facts }: Judging) => (facts ? absolutePath(path, facts) : path);
+const kindFor = (step: RecipeStep, kinds: StepKinds) =>
+  kinds[step.command === undefined ? 'file' : 'command'];
 
-function ready(written: RecipeStep, values: Values, judging: Judging): ReadyStep {
+export const recipeStepKind = (kinds: StepKinds): OperationKind<'recipe_step'> => ({
+  sections: ({ params }) => params.sections,
+  resolve: ({ params: { step, variables } }, judge) => kindFor(step, kinds).action(step, variables, judge),
+});
+
+function filledIn(written: RecipeStep, values: Values): RecipeStep {
   const secret = FILE_FIELDS.flatMap((field) => slotsIn(written[field] ?? '')).find((name) =>
     refersToSecret(values.get(name) ?? ''),
   );
@@ -48,85 +50,36 @@ function ready(written: RecipeStep, values: Values, judging: Judging): ReadyStep
       'invalid_arguments',
       `With these values, ${issue?.path.join('.') ?? ''} is not usable: ${issue?.message ?? ''}.`,
     );
-  const step = parsed.data;
-  const variables = Object.fromEntries(values);
-  if (step.command === undefined) return { step, variables };
-  const cwd = step.cwd && onServer(step.cwd, judging);
-  // An inspection reads no variable, and would count as a change if it were given one.
-  const needsNone =
-    values.size === 0 ||
-    (!step.env &&
-      !step.undo &&
-      ![...values.keys()].some((name) => step.command?.includes(name)) &&
-      judge(judging, step.command, cwd).verdict === 'inspect');
-  return { step: { ...step, cwd, env: needsNone ? step.env : { ...variables, ...step.env } }, variables };
+  return parsed.data;
 }
 
-function describeFileStep({ step, variables }: ReadyStep, judging: Judging): Described {
-  const path = onServer(step.path ?? '', judging);
-  const saves = kindOf(step) === 'save';
-  refusePlaceholder('A file step', [step.content, step.old_text, step.new_text].join('\n'));
-  const cautions = fileCautions(judging, [path], {
-    check: step.check,
-    checkEnv: variables,
-    guardSeconds: step.guard_s,
-    sudo: step.sudo,
-  });
-  const { sudo, mode, check } = step;
-  const checked = check === undefined ? undefined : judge(judging, check, { sudo, env: variables });
-  const asked = [...sudoWarnings(judging, { sudo }), ...attributeWarnings(judging, { path, mode, sudo })];
-  const whole = (label: string, text: string | undefined) =>
-    section(text ? label : `${label} (empty)`, 'command', text === '' ? ' ' : text);
-  const card: Card = {
-    title: saves ? 'Write a file' : 'Edit a file',
-    ...runsAs(judging, { sudo }, checked?.accounts),
-    reason: null,
-    sections: [
-      ...section(saves ? 'Write the file' : 'Edit the file', 'command', path),
-      ...section('Mode', 'text', step.mode),
-      ...whole('Content', step.content),
-      ...whole(step.replace_all ? 'Replace every' : 'Replace', step.old_text),
-      ...whole('With', step.new_text),
-      ...cautions.sections,
-    ],
-    effects: [`${saves ? 'creates or replaces' : 'changes'} ${path}`, ...cautions.effects],
-    warnings: [...new Set([...asked, ...cautions.warnings])],
-    undo: { possible: true, text: '' },
-  };
-  return { changes: true, mustAsk: cautions.mustAsk || asked.length > 0, card };
+function stepLabel(index: number, accounts: readonly string[], { user }: Server): string {
+  const others = new Set(accounts.filter((name) => name !== 'root' && name !== user));
+  const names = [...(accounts.includes('root') ? ['root'] : []), ...others].join(' and ');
+  return `Step ${index + 1}${names && `, as ${names}`}`;
 }
 
-const accountsOf = ({ sudo, otherUsers = [] }: Card) => [...(sudo ? ['root'] : []), ...otherUsers];
-
-function stepLabel(card: Card, index: number): string {
-  const accounts = accountsOf(card).join(' and ');
-  return `Step ${index + 1}${accounts && `, as ${accounts}`}`;
-}
-
-function undoWords(parts: Described[]): Card['undo'] {
-  const changing = parts.flatMap(({ changes, card }, index) => (changes ? { number: index + 1, card } : []));
-  if (changing.length === 0) return null;
-  const lasting = changing.filter(({ card }) => !card.undo?.possible).map(({ number }) => number);
+/** `lasting` are the numbers of the steps that change something for good. */
+function undoWords(lasting: number[]): Card['undo'] {
   return lasting.length === 0
     ? { possible: true, text: `Each step can be undone for ${limits.backupDays} days.` }
-    : {
-        possible: false,
-        text: `Step${lasting.length > 1 ? 's' : ''} ${lasting.join(', ')} cannot be undone.`,
-      };
+    : { possible: false, text: `${plural(lasting.length, 'Step')} ${lasting.join(', ')} cannot be undone.` };
 }
 
-export async function describeRecipe(
-  { name, version, content }: Recipe,
+export async function planRecipe(
+  { name, version, content, reviewed }: Recipe,
   values: Values,
-  judging: Judging,
-): Promise<Described & { steps: ReadyStep[] }> {
+  judge: Judge,
+  kinds: StepKinds,
+): Promise<Plan> {
   const valueLines = [...values].map(([key, value]) => `${key}=${value}`).join('\n');
   requireWithin('values', valueLines, limits.envBytes, 'Use shorter ones.');
   refusePlaceholder('values', valueLines);
   let size = 0;
-  const steps: ReadyStep[] = [];
-  const parts: Described[] = [];
-  for (const written of content.steps) {
+  const variables = Object.fromEntries(values);
+  const operations: Operation[] = [];
+  const lasting: number[] = [];
+  for (const [index, written] of content.steps.entries()) {
     const slots = slotsIn(JSON.stringify(written));
     size += slots.reduce((sum, slot) => sum + (values.get(slot)?.length ?? 0), 0);
     if (size > limits.contentBytes)
@@ -134,49 +87,46 @@ export async function describeRecipe(
         'limit_exceeded',
         `With these values, the recipe grows by more than ${limits.contentBytes} characters.`,
       );
-    const one = ready(written, values, judging);
-    const { command, sudo = false } = one.step;
-    steps.push(one);
-    parts.push(
-      command === undefined
-        ? describeFileStep(one, judging)
-        : describeCommand(judging, { ...one.step, command }, sudo),
+    const step = filledIn(written, values);
+    const { sections, undoable, hazards, ...prediction } = kindFor(step, kinds).predict(
+      step,
+      variables,
+      judge,
     );
+    // What a call would refuse is refused before the owner is asked.
+    kindFor(step, kinds).action(step, variables, judge);
+    const label = stepLabel(index, prediction.accounts, judge.server);
+    operations.push({
+      ...prediction,
+      kind: 'recipe_step',
+      serverId: judge.server.id,
+      params: {
+        step,
+        variables,
+        sections: sections.map((part) => ({ ...part, label: `${label}: ${part.label}` })),
+      },
+      hazards: content.steps.length > 1 ? hazardsIn(`Step ${index + 1}`, hazards) : hazards,
+    });
+    if (!undoable && prediction.effects.some(isChange)) lasting.push(index + 1);
     // Judging a long recipe takes seconds, in which the switch must still work.
     await setImmediate();
   }
-  const numbered = (pick: (card: Card) => string[]) =>
-    parts.flatMap(({ card }, index) =>
-      pick(card).map((words) => (parts.length > 1 ? `Step ${index + 1}: ${words}` : words)),
-    );
-  const card: Card = {
-    title: `Run the recipe "${name}" (version ${version}, ${counted(steps.length, 'step')})`,
-    ...runsAs(
-      judging,
-      {},
-      parts.flatMap((part) => accountsOf(part.card)),
-    ),
-    reason: content.description || null,
-    sections: [
-      ...section('Needs beforehand', 'text', content.prerequisites),
-      ...section('Values', 'command', valueLines),
-      ...parts.flatMap(({ card }, index) =>
-        card.sections
-          .filter(({ label, text }) => label !== VARIABLES || text !== valueLines)
-          .map((part) => ({
-            ...part,
-            label: `${stepLabel(card, index)}: ${part.label}`,
-          })),
-      ),
-    ],
-    effects: [...new Set(parts.flatMap((part) => part.card.effects))],
-    warnings: numbered(({ warnings }) => warnings),
-    undo: undoWords(parts),
-  };
+  const changes = operations.some(({ effects }) => effects.some(isChange));
   return {
-    steps,
-    card,
-    changes: parts.some((part) => part.changes),
-    mustAsk: parts.some((part) => part.mustAsk),
+    operations,
+    sequence: {
+      title: `Run the recipe "${name}" (version ${version}, ${counted(operations.length, 'step')})`,
+      reason: content.description || null,
+      before: [
+        ...section('Needs beforehand', 'text', content.prerequisites),
+        ...section('Values', 'command', valueLines),
+      ],
+      after: [],
+      effects: [],
+      // The client's own prompt shows only the recipe's name.
+      hazards: changes && !reviewed ? [hazard('unreviewed_recipe', name)] : [],
+      undo: changes ? undoWords(lasting) : null,
+      stepReason: `A step of the recipe "${name}"`,
+    },
   };
 }

@@ -2,25 +2,42 @@ import { writeFile } from 'node:fs/promises';
 import { explanationOf } from '../../../contract/call-words.ts';
 import { recipeContent, type RecipeRun, type RecipeSaved } from '../../../contract/recipes.ts';
 import { ownerMessageOf } from '../../../contract/refusal.ts';
-import { nameKey } from '../../../contract/settings.ts';
+import { nameKey, OWNER } from '../../../contract/settings.ts';
 import type { OwnerParams } from '../../../contract/window.ts';
 import type { Job } from '../../core/jobs/job.ts';
-import { leftOutWords, stepsOfTask, withoutPlaceholders } from './from-task.ts';
-import { readRecipeFile, recipeFileText } from './recipe-file.ts';
-import { freeName, recipeView } from './recipes.ts';
-import { valuesFor } from './template.ts';
-import type { Recipe } from '../../platform/store/recipes.ts';
+import type { Jobs } from '../../core/jobs/jobs.ts';
+import type { Pipeline } from '../../core/pipeline/pipeline.ts';
+import type { Runner } from '../../core/pipeline/runner.ts';
+import { needsConsent } from '../../core/plans/decide.ts';
+import type { JudgeOn } from '../../core/plans/judge.ts';
 import { refersToSecret } from '../../core/plans/named-secrets.ts';
-import { describeRecipe } from './plan.ts';
-import { OWNER, runAsOwner } from '../../core/window/reports.ts';
-import type { Handlers, Parts } from '../../core/window/handlers.ts';
-import { requireTask } from '../tasks/requests.ts';
+import { scopeOf } from '../../core/plans/plan.ts';
+import type { Handlers } from '../../core/window/handlers.ts';
+import type { Recipe } from '../../platform/store/recipes.ts';
+import type { Secrets } from '../../platform/store/secrets.ts';
+import type { Servers } from '../../platform/store/servers.ts';
+import { leftOutWords, stepsOfTask, withoutPlaceholders, type FromTaskDeps } from './from-task.ts';
+import { planRecipe, type StepKinds } from './plan.ts';
+import { readRecipeFile, recipeFileText } from './recipe-file.ts';
+import { freeName, recipeView, type Recipes } from './recipes.ts';
+import { valuesFor } from './template.ts';
+
+export interface RecipeRequestDeps extends FromTaskDeps {
+  recipes: Recipes;
+  stepKinds: StepKinds;
+  servers: Servers;
+  secrets: Secrets;
+  jobs: Jobs;
+  judgeOn: JudgeOn;
+  pipeline: Pipeline;
+  runner: Pick<Runner, 'preview'>;
+}
 
 const BY_OWNER = { name: OWNER, isOwner: true };
 /** The owner has not written these steps, and sees them on a card before they first change a server. */
 const BY_OWNER_UNREAD = { name: OWNER, isOwner: false };
 
-function asShown({ recipes }: Parts, shown: { name: string; version: number }): Recipe {
+function asShown({ recipes }: RecipeRequestDeps, shown: { name: string; version: number }): Recipe {
   const recipe = recipes.get(shown.name);
   if (recipe.version === shown.version) return recipe;
   throw new Error(
@@ -28,16 +45,16 @@ function asShown({ recipes }: Parts, shown: { name: string; version: number }): 
   );
 }
 
-function keep(parts: Parts, source: OwnerParams<'keepAsRecipe'>): RecipeSaved {
-  const { recipes, jobs } = parts;
+function keep(deps: RecipeRequestDeps, source: OwnerParams<'keepAsRecipe'>): RecipeSaved {
+  const { recipes, jobs } = deps;
   const taken = new Set(recipes.list().map(({ name }) => nameKey(name)));
   const add = (name: string, description: string, more: object) => {
     const content = recipeContent.parse({ description: withoutPlaceholders(description), ...more });
     return recipes.save(undefined, freeName(withoutPlaceholders(name), taken), content, BY_OWNER_UNREAD);
   };
   if ('task' in source) {
-    const task = requireTask(parts, source.task);
-    const { steps, leftOut } = stepsOfTask(task, parts, true);
+    const task = deps.taskReader.get(source.task);
+    const { steps, leftOut } = stepsOfTask(task, deps, true);
     const saved = add(task.goal, task.goal, { prerequisites: leftOutWords(leftOut), steps });
     return { ...saved, notes: [...saved.notes, ...leftOut.map((words) => `Left out: ${words}`)] };
   }
@@ -47,17 +64,19 @@ function keep(parts: Parts, source: OwnerParams<'keepAsRecipe'>): RecipeSaved {
   return add(reason ?? summary, reason ?? '', { steps: [job.step] });
 }
 
-async function preview(parts: Parts, request: OwnerParams<'previewRecipeRun'>) {
-  const recipe = asShown(parts, request);
+async function preview(deps: RecipeRequestDeps, request: OwnerParams<'previewRecipeRun'>) {
+  const recipe = asShown(deps, request);
   const values = valuesFor(recipe.content, request.values);
   const [first, ...rest] = await Promise.all(
-    request.serverIds.map((id) =>
-      describeRecipe(recipe, values, { ...parts, server: parts.servers.get(id) }),
-    ),
+    request.serverIds.map(async (id) => {
+      const server = deps.servers.get(id);
+      const plan = await planRecipe(recipe, values, deps.judgeOn(server), deps.stepKinds);
+      return { plan, card: deps.runner.preview(plan, server) };
+    }),
   );
   if (!first) throw new Error('Choose a server.');
   const warnings = [...new Set([first, ...rest].flatMap(({ card }) => card.warnings))];
-  return { ...first, card: { ...first.card, warnings } };
+  return { changes: needsConsent(scopeOf(first.plan)), card: { ...first.card, warnings } };
 }
 
 const runOf = ({ id, record, view }: Job): RecipeRun => ({
@@ -68,33 +87,38 @@ const runOf = ({ id, record, view }: Job): RecipeRun => ({
 });
 
 /** A run that changes something is a task, so that it has a receipt and can be rolled back. */
-async function run(parts: Parts, request: OwnerParams<'runRecipe'>): Promise<RecipeRun[]> {
+async function run(deps: RecipeRequestDeps, request: OwnerParams<'runRecipe'>): Promise<RecipeRun[]> {
   const { name, values } = request;
-  const { changes } = await preview(parts, request);
+  const { changes } = await preview(deps, request);
   // It may have been edited meanwhile. From here to the start of the runs, nothing is awaited.
-  asShown(parts, request);
-  const task = changes ? parts.tasks.start(`Run the recipe "${name}"`, OWNER) : undefined;
+  asShown(deps, request);
+  const task = changes ? deps.tasks.start(`Run the recipe "${name}"`, OWNER) : undefined;
   // In a file or in output, a value has lost the name that marks it as a secret.
   for (const [parameter, value] of Object.entries(values)) {
     const line = `${parameter}=${value}`;
-    if (!refersToSecret(value) && parts.jobs.mask(line) !== line) parts.secrets.conceal(value, parameter);
+    if (!refersToSecret(value) && deps.jobs.mask(line) !== line) deps.secrets.conceal(value, parameter);
   }
   const serverIds = [...new Set(request.serverIds)];
   const runs = (
-    await Promise.all(serverIds.map((id) => runAsOwner(parts, id, 'recipe_run', { name, values, task })))
+    await Promise.all(
+      serverIds.map((id) => deps.pipeline.runForOwner(id, 'recipe_run', { name, values, task })),
+    )
   ).map(runOf);
-  if (task) parts.tasks.update(task, OWNER, { status: runs.every(({ ok }) => ok) ? 'success' : 'failed' });
+  if (task) deps.tasks.update(task, OWNER, { status: runs.every(({ ok }) => ok) ? 'success' : 'failed' });
   return runs;
 }
 
-async function bringIn({ recipes }: Parts, file: string): Promise<{ names: string[]; notes: string[] }> {
+async function importFile(
+  { recipes }: RecipeRequestDeps,
+  file: string,
+): Promise<{ names: string[]; notes: string[] }> {
   const brought = await readRecipeFile(file);
   if (brought.length === 0) throw new Error(`${file} holds no recipe.`);
   const known = new Map(recipes.list().map(({ name, content }) => [JSON.stringify(content), name]));
-  const twinOf = ({ content }: (typeof brought)[number]) => known.get(JSON.stringify(content));
-  const fresh = brought.filter((one) => twinOf(one) === undefined);
+  const duplicateOf = ({ content }: (typeof brought)[number]) => known.get(JSON.stringify(content));
+  const fresh = brought.filter((one) => duplicateOf(one) === undefined);
   const notes = brought.flatMap((one) =>
-    twinOf(one) === undefined ? [] : `"${one.name}" is here already, as "${twinOf(one) ?? ''}".`,
+    duplicateOf(one) === undefined ? [] : `"${one.name}" is here already, as "${duplicateOf(one) ?? ''}".`,
   );
   try {
     const names = recipes.add(fresh, BY_OWNER_UNREAD);
@@ -107,8 +131,8 @@ async function bringIn({ recipes }: Parts, file: string): Promise<{ names: strin
   }
 }
 
-export function recipeRequests(parts: Parts) {
-  const { recipes } = parts;
+export function recipeRequests(deps: RecipeRequestDeps) {
+  const { recipes } = deps;
   return {
     listRecipes({ query, sort, offset, limit }) {
       const found = recipes.list(query, sort);
@@ -116,17 +140,17 @@ export function recipeRequests(parts: Parts) {
     },
     readRecipe: ({ name, version }) => recipes.detail(name, version ?? undefined),
     saveRecipe: ({ editing, name, content }) =>
-      recipes.save(editing ? asShown(parts, editing) : undefined, name, content, BY_OWNER),
+      recipes.save(editing ? asShown(deps, editing) : undefined, name, content, BY_OWNER),
     deleteRecipe: ({ name }) => recipes.remove(recipes.get(name)),
-    keepAsRecipe: (source) => keep(parts, source),
-    previewRecipeRun: async (request) => (await preview(parts, request)).card,
-    runRecipe: (request) => run(parts, request),
+    keepAsRecipe: (source) => keep(deps, source),
+    previewRecipeRun: async (request) => (await preview(deps, request)).card,
+    runRecipe: (request) => run(deps, request),
     async exportRecipes({ names, file }) {
       const chosen = names?.map((name) => recipes.get(name)) ?? recipes.own;
       if (chosen.length === 0) throw new Error('There is no recipe of your own to export.');
       await writeFile(file, recipeFileText(chosen), { mode: 0o600 });
       return { count: chosen.length };
     },
-    importRecipes: ({ file }) => bringIn(parts, file),
+    importRecipes: ({ file }) => importFile(deps, file),
   } satisfies Partial<Handlers>;
 }

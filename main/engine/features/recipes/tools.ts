@@ -2,18 +2,30 @@
 import { recipeContent, type RecipeContent } from '../../../contract/recipes.ts';
 import { Refusal } from '../../../contract/refusal.ts';
 import { formatResult, oneLine, type ToolResult } from '../../../contract/result.ts';
-import { tools, type Arguments } from '../../../contract/tools.ts';
+import type { Arguments } from '../../../contract/tools.ts';
 import { counted } from '../../../contract/words.ts';
+import { ANY_SERVER } from '../../core/access/caller.ts';
 import { seesWhole, taskFor } from '../../core/access/task-access.ts';
-import {
-  ANY_SERVER,
-  tool,
-  type Answering,
-  type ProposingCall,
-  type Services,
-} from '../../core/pipeline/tool.ts';
+import type { Masker } from '../../core/jobs/masker.ts';
+import type { Proposals } from '../../core/pipeline/proposals.ts';
+import type { Query, QueryContext } from '../../core/pipeline/tool.ts';
 import type { Recipe } from '../../platform/store/recipes.ts';
-import { leftOutWords, stepsOfTask, withoutLeftOut, withoutPlaceholders } from './from-task.ts';
+import {
+  leftOutWords,
+  stepsOfTask,
+  withoutLeftOut,
+  withoutPlaceholders,
+  type FromTaskDeps,
+} from './from-task.ts';
+import type { Recipes } from './recipes.ts';
+
+export interface RecipeToolDeps extends FromTaskDeps {
+  recipes: Recipes;
+  masker: Masker;
+  proposals: Proposals;
+}
+
+type Context = QueryContext & RecipeToolDeps;
 
 const PAGE = 30;
 const BODY_CHARACTERS = 36_000;
@@ -30,11 +42,15 @@ function listed({ name, content, uses, at }: Recipe): string {
 }
 
 /** As JSON in the shape that recipe_save takes. A long one comes in pieces, by `offset`. */
-function shown(name: string, args: Arguments<'recipe_read'>, { recipes, jobs }: Answering): ToolResult {
+function shown(
+  name: string,
+  args: Arguments<'recipe_read'>,
+  { recipes, masker }: RecipeToolDeps,
+): ToolResult {
   const { recipe, content, versions } = recipes.detail(name, args.version);
   const json = JSON.stringify(
     content,
-    (_, value: unknown) => (typeof value === 'string' ? jobs.mask(value) : value),
+    (_, value: unknown) => (typeof value === 'string' ? masker.mask(value) : value),
     1,
   );
   const [start, end] = [args.offset ?? 0, (args.offset ?? 0) + BODY_CHARACTERS];
@@ -49,38 +65,39 @@ function shown(name: string, args: Arguments<'recipe_read'>, { recipes, jobs }: 
   return formatResult(headers, json.slice(start, end));
 }
 
-export const recipeRead = tool(tools.recipe_read, (args) => ({
+export const recipeRead = (deps: RecipeToolDeps, args: Arguments<'recipe_read'>): Query => ({
+  kind: 'query',
   summary: args.name ?? args.query ?? '',
   target: ANY_SERVER,
-  answer(answering) {
-    if (args.name !== undefined) return shown(args.name, args, answering);
-    const found = answering.recipes.list(args.query, args.sort);
+  answer() {
+    if (args.name !== undefined) return shown(args.name, args, deps);
+    const found = deps.recipes.list(args.query, args.sort);
     const end = (args.offset ?? 0) + (args.limit ?? PAGE);
     const page = found.slice(args.offset, end);
     const next = found.length > end ? `More follow: repeat the call with offset ${end}.` : undefined;
-    const body = answering.jobs.mask(page.map(listed).join('\n')) || 'No recipe matches.';
+    const body = deps.masker.mask(page.map(listed).join('\n')) || 'No recipe matches.';
     return formatResult({ status: 'done', total: found.length, next }, body);
   },
-}));
+});
 
 type Saving = Arguments<'recipe_save'>;
 
-function stepsFrom(args: Saving, answering: Answering): Partial<RecipeContent> & { leftOut?: string[] } {
+function stepsFrom(args: Saving, context: Context): Partial<RecipeContent> & { leftOut?: string[] } {
   if (args.script !== undefined) return { steps: [{ command: args.script }] };
   if (args.from_task === undefined) return args.steps ? { steps: args.steps } : {};
-  const task = taskFor(args.from_task, answering);
-  if (!seesWhole(task, answering))
+  const task = taskFor(args.from_task, context.tasks, context);
+  if (!seesWhole(task, context.access))
     throw new Refusal(
       'not_let_in',
       `${task.id} has worked on a server that you are not let into, or whose rules you have not accepted.`,
     );
-  return { description: withoutPlaceholders(task.goal), ...stepsOfTask(task, answering, false) };
+  return { description: withoutPlaceholders(task.goal), ...stepsOfTask(task, context, false) };
 }
 
-function save(args: Saving, answering: Answering): ToolResult {
-  const { recipes, caller } = answering;
+function save(args: Saving, context: Context): ToolResult {
+  const { recipes, caller } = context;
   const old = recipes.find(args.name);
-  const { steps = old?.content.steps, description, leftOut = [] } = stepsFrom(args, answering);
+  const { steps = old?.content.steps, description, leftOut = [] } = stepsFrom(args, context);
   if (!steps) {
     if (args.rename !== undefined) recipes.get(args.name);
     throw new Refusal('invalid_arguments', 'A new recipe needs one of script, steps and from_task.');
@@ -117,31 +134,34 @@ function save(args: Saving, answering: Answering): ToolResult {
   );
 }
 
-function deletion(name: string, { recipes }: Services): Pick<ProposingCall, 'propose' | 'carryOut'> {
-  let shown: Recipe | undefined;
-  return {
-    propose() {
-      shown = recipes.get(name);
-      recipes.requireOwn(shown);
-      return { action: 'delete_recipe', name: shown.name, serverId: null, fields: {} };
-    },
-    carryOut() {
+function proposeDeletion({ recipes, proposals }: RecipeToolDeps, name: string, context: QueryContext) {
+  const proposed = recipes.get(name);
+  recipes.requireOwn(proposed);
+  return proposals.propose(
+    context,
+    { action: 'delete_recipe', name: proposed.name, serverId: null, fields: {} },
+    () => {
       const recipe = recipes.get(name);
-      if (recipe.at !== shown?.at)
+      if (recipe.at !== proposed.at)
         throw new Refusal('conflict', 'The recipe was changed while the owner was asked, so it stays.');
       recipes.remove(recipe);
       return 'The owner has agreed, and the recipe is deleted.';
     },
-  };
+  );
 }
 
-export const recipeSave = tool(tools.recipe_save, (args, services) => {
+export function recipeSave(deps: RecipeToolDeps, args: Saving): Query {
   const given = (...names: (keyof Saving)[]) => names.filter((name) => args[name] !== undefined).length;
   const sources = given('script', 'steps', 'from_task');
   if (sources > 1) throw new Refusal('invalid_arguments', 'Give only one of script, steps and from_task.');
+  const query = { kind: 'query', target: ANY_SERVER } as const;
   if (!args.delete)
-    return { summary: args.name, target: ANY_SERVER, answer: (answering) => save(args, answering) };
+    return { ...query, summary: args.name, answer: (context) => save(args, { ...deps, ...context }) };
   if (sources + given('description', 'parameters', 'prerequisites', 'success_criteria', 'rename') > 0)
     throw new Refusal('invalid_arguments', 'delete takes only a name.');
-  return { summary: `delete ${args.name}`, target: ANY_SERVER, ...deletion(args.name, services) };
-});
+  return {
+    ...query,
+    summary: `delete ${args.name}`,
+    answer: (context) => proposeDeletion(deps, args.name, context),
+  };
+}

@@ -1,7 +1,7 @@
-import { loginStep, type LoginStep, type TestReport } from '../../../contract/fleet.ts';
 import { ownerMessageOf, Refusal } from '../../../contract/refusal.ts';
+import { loginStep, type LoginStep, type TestReport } from '../../../contract/servers.ts';
 import { locate } from '../files/server/locate.ts';
-import type { Parts } from '../../core/window/handlers.ts';
+import type { ServerDeps } from './deps.ts';
 
 const WITHOUT_POSIX =
   'It has no POSIX shell, so the assistant can run plain commands only, each counted as a change. Inspections, files, sudo, detached jobs and its terminals are not available.';
@@ -13,8 +13,8 @@ function stepOf(error: unknown, reached: LoginStep): LoginStep {
   );
 }
 
-export async function testConnection(parts: Parts, serverId: string): Promise<TestReport> {
-  const { servers, secrets, grants, hosts } = parts;
+export async function testConnection(deps: ServerDeps, serverId: string): Promise<TestReport> {
+  const { servers, secrets, grants, hosts } = deps;
   if (secrets.problem) await secrets.load(servers.all);
   const server = servers.get(serverId);
   grants.reconnect(server);

@@ -1,27 +1,28 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Handlers } from '../../core/window/handlers.ts';
+import type { ServerDeps } from './deps.ts';
 import { chosenOf, sortOut } from './import.ts';
-import type { Handlers, Parts } from '../../core/window/handlers.ts';
+import { switchOn } from './requests.ts';
 import { listText, readList, type Candidate } from './server-list.ts';
 import { readConfig } from './ssh-config-import.ts';
-import { switchOn } from './requests.ts';
 
-export function fleetRequests(parts: Parts) {
-  const { servers, account, proposals } = parts;
+export function fleetRequests(deps: ServerDeps) {
+  const { servers, account, proposals } = deps;
   /** What is imported is what the owner was shown, whatever has become of the file since. */
   let shown: { id: number; candidates: Candidate[] } = { id: 0, candidates: [] };
   return {
     setTagLetIn({ tag, on }) {
       for (const server of servers.tagged(tag)) {
-        if (on) switchOn(parts, server);
-        else parts.grants.close(server);
+        if (on) switchOn(deps, server);
+        else deps.grants.close(server);
       }
     },
     setDefaultServer: ({ serverId }) =>
       servers.edit(() => ({ defaultServerId: serverId && servers.get(serverId).id })),
     acceptMachine: ({ serverId }) =>
       servers.editServer(serverId, (server) => ({
-        machineId: parts.hosts.newMachineId(server) ?? server.machineId,
+        machineId: deps.hosts.newMachineId(server) ?? server.machineId,
       })),
     async previewImport({ source, file: given }) {
       const file = given ?? join(account.home, '.ssh', 'config');

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { ImportRow } from '../../../contract/fleet.ts';
+import type { ImportRow } from '../../../contract/servers.ts';
 import { isThisComputer, nameKey, type Server, type ServerForm } from '../../../contract/settings.ts';
 import { accountOf, MOST_JUMPS, NEW_SERVER } from '../../platform/store/servers.ts';
 import type { Candidate } from './server-list.ts';

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { parseAddress } from '../../../contract/address.ts';
-import type { ProposalView } from '../../../contract/fleet.ts';
 import { Refusal } from '../../../contract/refusal.ts';
+import type { ProposalView } from '../../../contract/servers.ts';
 import { description, isThisComputer, serverForm, tags, type Server } from '../../../contract/settings.ts';
-import { tools, type Arguments } from '../../../contract/tools.ts';
-import { tool } from '../../core/pipeline/tool.ts';
+import type { Arguments } from '../../../contract/tools.ts';
+import type { Query } from '../../core/pipeline/tool.ts';
+import type { ServerDeps } from './deps.ts';
 
 const { name, address, port, user } = serverForm.shape;
 const proposable = z.object({ address, port, user, description, tags }).exactPartial();
@@ -40,21 +41,28 @@ function requireSense(
   if (fault) throw new Refusal('invalid_arguments', fault);
 }
 
-export const serverPropose = tool(tools.server_propose, (args, { servers }) => {
+/** It does nothing by itself: the owner acts in the window, and then answers it. */
+export function serverPropose({ servers, proposals }: ServerDeps, args: Arguments<'server_propose'>): Query {
   const fields = fieldsOf(args);
   const fault = name.safeParse(args.name).error?.issues[0];
   if (fault) throw new Refusal('invalid_arguments', fault.message);
   return {
+    kind: 'query',
     summary: `${args.action} ${args.name}`,
-    propose() {
+    answer(context) {
       const server = servers.named(args.name);
       requireSense(args, server, fields);
-      return {
+      const proposal = {
         action: args.action,
         name: server?.name ?? args.name.trim(),
         serverId: server?.id ?? null,
         fields,
       };
+      return proposals.propose(
+        context,
+        proposal,
+        () => 'The owner has accepted it, perhaps with changes. No switch was turned on: see remote_status.',
+      );
     },
   };
-});
+}

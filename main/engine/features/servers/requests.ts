@@ -2,28 +2,32 @@ import { randomUUID } from 'node:crypto';
 import { moveOf, secretsEndedBy } from '../../../contract/server-edits.ts';
 import { isThisComputer, type Server } from '../../../contract/settings.ts';
 import type { OwnerParams } from '../../../contract/window.ts';
-import { loadPrivateKey } from '../../platform/hosts/keys/index.ts';
 import { FAN_OUT } from '../../core/jobs/job.ts';
+import type { Handlers } from '../../core/window/handlers.ts';
+import { loadPrivateKey } from '../../platform/hosts/keys/index.ts';
 import { isKnownEncoding } from '../../platform/output/index.ts';
 import { NEW_SERVER } from '../../platform/store/servers.ts';
 import { testConnection } from './connection-test.ts';
-import type { Handlers, Parts } from '../../core/window/handlers.ts';
+import type { ServerDeps } from './deps.ts';
 
 /** Changes a server's settings. Whatever was planned under the old ones does not run. */
 export async function editServer(
-  parts: Parts,
+  deps: ServerDeps,
   serverId: string,
   change: (server: Server) => Partial<Server>,
 ): Promise<Server> {
-  parts.grants.voidPlans(parts.servers.get(serverId));
-  await parts.servers.editServer(serverId, change);
-  const server = parts.servers.get(serverId);
-  parts.grants.voidPlans(server);
+  deps.grants.voidPlans(deps.servers.get(serverId));
+  await deps.servers.editServer(serverId, change);
+  const server = deps.servers.get(serverId);
+  deps.grants.voidPlans(server);
   return server;
 }
 
-async function saveServer(parts: Parts, params: OwnerParams<'saveServer'>): Promise<{ serverId: string }> {
-  const { servers, secrets, grants, prompts } = parts;
+async function saveServer(
+  deps: ServerDeps,
+  params: OwnerParams<'saveServer'>,
+): Promise<{ serverId: string }> {
+  const { servers, secrets, grants, prompts } = deps;
   const { password, passphrase, pastedKey, sudoPassword } = params;
   const id = params.serverId ?? randomUUID();
   const old = params.serverId === null ? undefined : servers.get(id);
@@ -49,7 +53,7 @@ async function saveServer(parts: Parts, params: OwnerParams<'saveServer'>): Prom
   // Access and secrets were given for one account on one machine.
   const moved = move === 'none' ? undefined : old;
   if (moved) grants.close(moved);
-  if (old) await editServer(parts, id, () => ({ ...form, ...(moved && { machineId: '' }) }));
+  if (old) await editServer(deps, id, () => ({ ...form, ...(moved && { machineId: '' }) }));
   else
     await servers.edit(
       (now) => (requireFreeName(), { servers: [...now.servers, { ...NEW_SERVER, ...form, id }] }),
@@ -72,80 +76,79 @@ async function saveServer(parts: Parts, params: OwnerParams<'saveServer'>): Prom
   return { serverId: id };
 }
 
-export function switchOn(parts: Parts, server: Server): void {
-  if (!parts.windowIsOpen()) throw new Error('The window is closed.');
-  parts.grants.open(server);
+export function switchOn(deps: ServerDeps, server: Server): void {
+  if (!deps.admission.windowOpen) throw new Error('The window is closed.');
+  deps.grants.open(server);
 }
 
-export const serverRequests = (parts: Parts) =>
+export const serverRequests = (deps: ServerDeps) =>
   ({
-    saveServer: (params) => saveServer(parts, params),
+    saveServer: (params) => saveServer(deps, params),
     async removeServer({ serverId }) {
-      const server = parts.servers.get(serverId);
+      const server = deps.servers.get(serverId);
       if (isThisComputer(server)) throw new Error('This computer is built in, and cannot be removed.');
-      const behind = parts.servers.all.find(({ jump }) => jump === serverId);
+      const behind = deps.servers.all.find(({ jump }) => jump === serverId);
       if (behind)
         throw new Error(`${behind.name} is reached through this server. Give it another route first.`);
-      parts.grants.close(server);
+      deps.grants.close(server);
       if (
-        parts.jobs.open.some(
+        deps.jobs.open.some(
           (job) => job.record.serverId === serverId && job.record.intent && !job.record.detached,
         )
       ) {
         throw new Error('Something still runs on this server. Stop it, or wait for it, first.');
       }
-      await parts.servers.edit((now) => ({ servers: now.servers.filter(({ id }) => id !== serverId) }));
-      parts.grants.close(server);
-      parts.prompts.declineFor(serverId);
-      parts.hosts.renew(serverId);
-      for (const job of parts.jobs.open)
+      await deps.servers.edit((now) => ({ servers: now.servers.filter(({ id }) => id !== serverId) }));
+      deps.grants.close(server);
+      deps.prompts.declineFor(serverId);
+      deps.hosts.renew(serverId);
+      for (const job of deps.jobs.open)
         if (job.record.serverId === serverId) job.stop(new Error('Its server was removed.'));
-      await parts.secrets.remove(server);
-      await parts.masker.forget(serverId);
+      await deps.secrets.remove(server);
+      await deps.masker.forget(serverId);
     },
     countServerWork: ({ serverId }) => ({
-      undoable: parts.serverHistory.countUndoable(parts.servers.get(serverId)),
-      detached: parts.jobs.open.filter(({ record }) => record.serverId === serverId && record.detached)
-        .length,
+      undoable: deps.serverHistory.countUndoable(deps.servers.get(serverId)),
+      detached: deps.jobs.open.filter(({ record }) => record.serverId === serverId && record.detached).length,
     }),
     listRemovedServers: () =>
-      parts.serverHistory.servers().filter(({ id }) => id !== FAN_OUT && !parts.servers.find(id)),
-    retryKeychain: () => parts.secrets.load(parts.servers.all),
-    testConnection: ({ serverId }) => testConnection(parts, serverId),
+      deps.serverHistory.servers().filter(({ id }) => id !== FAN_OUT && !deps.servers.find(id)),
+    retryKeychain: () => deps.secrets.load(deps.servers.all),
+    testConnection: ({ serverId }) => testConnection(deps, serverId),
     async trustHostKey({ serverId, fingerprint }) {
-      const server = parts.servers.get(serverId);
-      parts.grants.voidPlans(server);
-      await parts.hosts.trust(server, fingerprint);
-      return testConnection(parts, serverId);
+      const server = deps.servers.get(serverId);
+      deps.grants.voidPlans(server);
+      await deps.hosts.trust(server, fingerprint);
+      return testConnection(deps, serverId);
     },
-    dismissHostKey: ({ serverId }) => parts.hosts.dismissQuestion(serverId),
+    dismissHostKey: ({ serverId }) => deps.hosts.dismissQuestion(serverId),
     setLetIn({ serverId, on }) {
       if (!on) {
-        parts.grants.close(parts.servers.get(serverId));
+        deps.grants.close(deps.servers.get(serverId));
         return;
       }
-      if (parts.secrets.problem) void parts.secrets.load(parts.servers.all);
-      switchOn(parts, parts.servers.get(serverId));
+      if (deps.secrets.problem) void deps.secrets.load(deps.servers.all);
+      switchOn(deps, deps.servers.get(serverId));
     },
     async setAccess({ serverId, level, timeLimitMinutes }) {
-      const old = parts.servers.get(serverId);
-      const server = await editServer(parts, serverId, () => ({ level, timeLimitMinutes }));
-      if (old.timeLimitMinutes !== timeLimitMinutes) parts.grants.limit(server);
+      const old = deps.servers.get(serverId);
+      const server = await editServer(deps, serverId, () => ({ level, timeLimitMinutes }));
+      if (old.timeLimitMinutes !== timeLimitMinutes) deps.grants.limit(server);
     },
     async setNamedSecret({ serverId, name, value }) {
       if (value?.includes('\0')) throw new Error('A secret cannot hold a NUL character.');
-      for (const job of parts.jobs.open) {
+      for (const job of deps.jobs.open) {
         const { detached } = job.record;
         if (job.record.serverId !== serverId || !detached?.secrets.includes(name)) continue;
-        if (parts.secrets.get(parts.servers.get(serverId), `named/${name}`) === value) continue;
+        if (deps.secrets.get(deps.servers.get(serverId), `named/${name}`) === value) continue;
         job.commit({ detached: { ...detached, secretsChanged: true } });
       }
-      const server = await editServer(parts, serverId, ({ secretNames }) => ({
+      const server = await editServer(deps, serverId, ({ secretNames }) => ({
         secretNames: [
           ...secretNames.filter((other) => other !== name),
           ...(value === null ? [] : [name]),
         ].sort(),
       }));
-      await parts.secrets.set(server, `named/${name}`, value ?? '');
+      await deps.secrets.set(server, `named/${name}`, value ?? '');
     },
   }) satisfies Partial<Handlers>;

@@ -1,43 +1,43 @@
 import { isAbsolute } from 'node:path';
+import { hinted } from '../../../contract/effects.ts';
+import type { Level } from '../../../contract/settings.ts';
 import { DEFAULT_RULES } from '../../core/access/default-rules.ts';
-import { decide, type Decision } from '../../core/plans/decide.ts';
-import { patternsOf } from '../../core/plans/judge.ts';
-import type { Handlers, Parts } from '../../core/window/handlers.ts';
+import { decide, needsConsent } from '../../core/plans/decide.ts';
+import type { Scope } from '../../core/plans/plan.ts';
+import type { Handlers } from '../../core/window/handlers.ts';
+import type { ServerDeps } from './deps.ts';
 import { editServer } from './requests.ts';
 
-const OUTCOMES: Record<Decision, string> = {
-  run: 'It runs without asking.',
-  client_confirmed: 'It runs once Claude Code has asked you. From other assistants, you approve it here.',
-  ask: 'You approve it here first.',
-  refuse: 'It is refused, because this server is at Look only.',
-};
+function outcomeAt(level: Level, scope: Scope): string {
+  const decision = decide(scope, level);
+  if (decision === 'refuse') return 'It is refused, because this server is at Look only.';
+  if (decision === 'ask') return 'You approve it here first.';
+  return needsConsent(scope)
+    ? 'It runs once Claude Code has asked you. From other assistants, you approve it here.'
+    : 'It runs without asking.';
+}
 
-export const ruleRequests = (parts: Parts) =>
+export const ruleRequests = (deps: ServerDeps) =>
   ({
-    readRules: () => ({ text: parts.rules.general(), defaultText: DEFAULT_RULES }),
+    readRules: () => ({ text: deps.rules.general(), defaultText: DEFAULT_RULES }),
     saveGeneralRules({ text }) {
-      parts.rules.save(text);
-      for (const server of parts.servers.all) parts.grants.voidPlans(server);
+      deps.rules.save(text);
+      for (const server of deps.servers.all) deps.grants.voidPlans(server);
     },
     async saveServerRules({ serverId, rules, patterns }) {
-      await editServer(parts, serverId, () => ({ rules, patterns }));
+      await editServer(deps, serverId, () => ({ rules, patterns }));
     },
     tryCommand({ serverId, command, patterns }) {
-      const trial = patternsOf({ ...parts.servers.get(serverId), patterns }, parts);
-      const { verdict, why, effects, warnings, forbiddenBy } = parts.policy.judge(command, {
-        patterns: trial,
-      });
+      const server = { ...deps.servers.get(serverId), patterns };
+      const { verdict, why, effects, hazards, forbiddenBy } = deps.judgeOn(server).trial(command);
       if (forbiddenBy !== undefined)
         return { verdict: 'never', why, effects, outcome: 'It is refused at every level.' };
-      const decision = decide(parts.servers.get(serverId).level, {
-        changes: verdict !== 'inspect',
-        mustAsk: warnings.length > 0,
-      });
-      return { verdict, why, effects, outcome: OUTCOMES[decision] };
+      const scope = { effects: verdict === 'inspect' ? [] : hinted('unknown', effects), hazards };
+      return { verdict, why, effects, outcome: outcomeAt(server.level, scope) };
     },
     async setLocalFolders({ folders }) {
       const relative = folders.find((folder) => !isAbsolute(folder));
       if (relative !== undefined) throw new Error(`"${relative}" is not a full path.`);
-      await parts.servers.edit(() => ({ localFolders: [...new Set(folders)] }));
+      await deps.servers.edit(() => ({ localFolders: [...new Set(folders)] }));
     },
   }) satisfies Partial<Handlers>;

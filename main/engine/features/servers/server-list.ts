@@ -1,7 +1,7 @@
 /** Writing and reading Gatehouse's own list of servers. No secret passes through here. */
 import { readFile, stat } from 'node:fs/promises';
 import { z } from 'zod';
-import type { ImportRow } from '../../../contract/fleet.ts';
+import type { ImportRow } from '../../../contract/servers.ts';
 import { BLANK_FORM, ownerPatterns, serverForm, type Server } from '../../../contract/settings.ts';
 import { isKnownEncoding } from '../../platform/output/index.ts';
 import { parseSavedJson } from '../../platform/store/saved-json.ts';

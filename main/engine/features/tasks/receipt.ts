@@ -1,80 +1,48 @@
 /** What a task did, in words for the owner. */
-import { limits } from '../../../contract/limits.ts';
+import { effectLines, isChange } from '../../../contract/effects.ts';
 import type { Receipt, ReceiptLine, TaskDetail, TaskView } from '../../../contract/tasks.ts';
-import { counted } from '../../../contract/words.ts';
+import { counted, plural } from '../../../contract/words.ts';
 import type { Jobs } from '../../core/jobs/jobs.ts';
-import { holdsPlaceholder } from '../../platform/output/index.ts';
+import type { UndoRegistry } from '../../core/undo/undo-registry.ts';
+import { withValues } from '../../platform/shell/script-variables.ts';
 import { hasRun, lockedOut, type Calls, type StoredCall } from '../../platform/store/calls.ts';
-import {
-  canUndo,
-  mayBeInEffect,
-  type Change,
-  type Changes,
-  type UndoRecord,
-} from '../../platform/store/changes.ts';
-import { accountOf, type Servers } from '../../platform/store/servers.ts';
+import { mayBeInEffect, type Change, type Changes } from '../../platform/store/changes.ts';
+import type { Servers } from '../../platform/store/servers.ts';
 import type { Task, Tasks } from '../../platform/store/tasks.ts';
-import { withValues } from '../recipes/shell-variables.ts';
-import type { Terminals } from '../terminals/live/terminals.ts';
 
-export interface Records {
+export interface ReceiptDeps {
   calls: Calls;
   changes: Changes;
   tasks: Tasks;
   jobs: Jobs;
   servers: Servers;
-  terminals: Terminals;
+  undo: UndoRegistry;
+  resources: { openedBy(job: string): string | undefined };
 }
 
-/** The tools that may change a server without leaving a way back, with the receipt's verb for each. */
-const WITHOUT_WAY_BACK: Record<string, string> = {
-  remote_exec: 'Ran',
-  terminal_send: 'Typed in a terminal:',
-  remote_undo: 'Undid',
-};
-
-/** The change or task that a remote_undo is for. Its summary begins with the id. */
-export const undoneBy = ({ record }: StoredCall) =>
-  record.tool === 'remote_undo' ? record.summary.split(':', 1)[0] : undefined;
-
-export const serverNameOf = ({ servers }: Pick<Records, 'servers'>, id: string | null) =>
+export const serverNameOf = ({ servers }: Pick<ReceiptDeps, 'servers'>, id: string | null) =>
   servers.find(id)?.name ?? 'a removed server';
 
-/** An undo command that held a secret is stored masked, and so lasts only until Gatehouse restarts. */
-export const hasLostItsSecret = (back: UndoRecord) =>
-  back.kind === 'command' && holdsPlaceholder(JSON.stringify([back.command, back.env]));
-
-/** Why a roll-back leaves alone a change that may be in effect. */
-function whyItStays(change: Change, { changes, servers }: Pick<Records, 'changes' | 'servers'>) {
-  const server = servers.find(change.serverId);
-  if (!canUndo(change)) return `is older than the ${limits.backupDays} days for which a way back is kept`;
-  if (!server) return 'was made on a server that has been removed';
-  if (accountOf(server) !== change.account)
-    return 'was made under an address or account that this server no longer names';
-  if (changes.isCommand(change.id) && hasLostItsSecret(changes.undoRecord(change.id)))
-    return 'had a secret in its undo command, which was not stored';
-  // Think of `mkdir data`, which fails because the folder exists, and its undo `rm -r data`.
-  return change.failed
-    ? `did not succeed, so its undo command could remove what it never made: if it is needed, undo ${change.id} by itself`
-    : undefined;
-}
-
-export const canReverse = (change: Change, records: Pick<Records, 'changes' | 'servers'>) =>
-  mayBeInEffect(change) && whyItStays(change, records) === undefined;
-
 /** The task's calls as they stand now, oldest first. One on several servers is there through its members. */
-export function callsOf(task: string, { calls, jobs }: Pick<Records, 'calls' | 'jobs'>): StoredCall[] {
+export function callsOf(task: string, { calls, jobs }: Pick<ReceiptDeps, 'calls' | 'jobs'>): StoredCall[] {
   const open = jobs.open.filter(({ record }) => record.task === task);
   const all = new Map([...calls.ofTask(task), ...open].map((call) => [call.id, call]));
   return [...all.values()].filter(({ record }) => record.members.length === 0);
 }
 
 /** Newest first. The undoing of one of the task's own changes is told by that change's state. */
-export function changesOf(task: string, { changes }: Pick<Records, 'changes'>): Change[] {
+export function changesOf(task: string, { changes }: Pick<ReceiptDeps, 'changes'>): Change[] {
   const all = changes.ofTask(task);
   const own = new Set(all.map(({ id }) => id));
   return all.filter(({ undoes }) => undoes === null || !own.has(undoes));
 }
+
+export const changesToReverse = (task: string, deps: Pick<ReceiptDeps, 'changes' | 'undo'>) =>
+  changesOf(task, deps).filter((change) => deps.undo.canRollBack(change));
+
+/** Whether its effects outlast it. An open terminal changes nothing by itself. */
+export const leavesTrace = ({ record }: StoredCall) =>
+  record.effects?.some((one) => isChange(one) && one.kind !== 'open_terminal') ?? false;
 
 function endOf({ record }: StoredCall): string[] {
   if (record.status === 'cancelled') return ['was stopped before its end'];
@@ -97,27 +65,26 @@ function summaryOf(
   { undoable, permanent, reversed, doubtful, running }: Omit<Receipt, 'summary' | 'canRollBack'>,
   { hasGaps, lockOuts, underWay }: { hasGaps: boolean; lockOuts: number; underWay: number },
 ): string {
-  const are = (lines: unknown[], one: string, many: string) => (lines.length === 1 ? one : many);
   const sentences = [
     undoable.length > 0 && `${counted(undoable.length, 'change')} can be undone.`,
     permanent.length > 0 && `${counted(permanent.length, 'step')} cannot be undone.`,
     reversed.length > 0 &&
-      `${counted(reversed.length, 'change')} ${are(reversed, 'was', 'were')} taken back.`,
+      `${counted(reversed.length, 'change')} ${plural(reversed.length, 'was', 'were')} taken back.`,
     lockOuts > 0 && `${lockOuts === 1 ? 'One' : lockOuts} had locked you out.`,
     doubtful.length > 0 && `The outcome of ${counted(doubtful.length, 'step')} is not known.`,
-    underWay > 0 && `${counted(underWay, 'change')} ${underWay === 1 ? 'is' : 'are'} in progress.`,
+    underWay > 0 && `${counted(underWay, 'change')} ${plural(underWay, 'is', 'are')} in progress.`,
     hasGaps && 'Some of its calls are no longer in the history, so it may have done more.',
   ].filter(Boolean);
   const runs =
     running.length === 0
       ? 'No job or terminal is still open.'
-      : `${running.length} ${are(running, 'job or terminal is', 'jobs or terminals are')} still open.`;
+      : `${running.length} ${plural(running.length, 'job or terminal is', 'jobs or terminals are')} still open.`;
   return [...(sentences.length > 0 ? sentences : ['Nothing was changed.']), runs].join(' ');
 }
 
-export function receiptOf(task: string, records: Records): Receipt {
-  const calls = new Map(callsOf(task, records).map((call) => [call.id, call]));
-  const changes = changesOf(task, records).toReversed();
+export function receiptOf(task: string, deps: ReceiptDeps): Receipt {
+  const calls = new Map(callsOf(task, deps).map((call) => [call.id, call]));
+  const changes = changesOf(task, deps).toReversed();
   const lists: Record<'undoable' | 'permanent' | 'reversed' | 'doubtful' | 'running', ReceiptLine[]> = {
     undoable: [],
     permanent: [],
@@ -132,18 +99,18 @@ export function receiptOf(task: string, records: Records): Receipt {
     text: string,
     details: string[],
   ) => {
-    const step = text.includes('$') ? (records.jobs.running(job) ?? records.calls.texts(job)).step : null;
+    const step = text.includes('$') ? (deps.jobs.running(job) ?? deps.calls.texts(job)).step : null;
     const filled = step?.command && step.env ? withValues(text, step.command, step.env) : text;
-    lists[list].push({ job, serverName: serverNameOf(records, serverId), text: filled, details });
+    lists[list].push({ job, serverName: serverNameOf(deps, serverId), text: filled, details });
   };
   const detailsOf = (call: StoredCall | undefined) =>
-    call ? [...(call.record.effects ?? []), ...endOf(call)] : [];
+    call ? [...effectLines(call.record.effects ?? []), ...endOf(call)] : [];
 
   for (const change of changes) {
     const call = calls.get(change.job);
     const put = (list: keyof typeof lists, ...more: string[]) =>
       add(list, change.job, change.serverId, change.title, [...detailsOf(call), ...more]);
-    const stays = whyItStays(change, records);
+    const stays = deps.undo.whyItStays(change);
     if (change.underWay) put('running', change.underWay === 'undoing' ? 'being undone' : 'in progress');
     else if (!mayBeInEffect(change)) put('reversed', ...howReversed(change, call));
     else if (stays) put('permanent', stays);
@@ -151,18 +118,13 @@ export function receiptOf(task: string, records: Records): Receipt {
     else if (call?.record.endedAt !== null) put('doubtful');
   }
 
-  const all = records.changes.ofTask(task);
+  const all = deps.changes.ofTask(task);
   const withChange = new Set(all.map(({ job }) => job));
   const own = new Set<string | undefined>([task, ...all.map(({ id }) => id)]);
   for (const call of calls.values()) {
-    const { tool, serverId, summary, status, effects, endedAt, parent, headers } = call.record;
-    const verb = WITHOUT_WAY_BACK[tool];
-    const terminal =
-      tool === 'terminal_open'
-        ? records.terminals.all.find(({ view }) => view.name === headers.terminal)
-        : undefined;
-    if (terminal && !terminal.ended)
-      add('running', call.id, serverId, `The terminal ${String(headers.terminal)}`, []);
+    const { serverId, summary, status, operation, undoes, endedAt, parent } = call.record;
+    const resource = deps.resources.openedBy(call.id);
+    if (resource) add('running', call.id, serverId, resource, []);
     if (
       endedAt === null &&
       parent === null &&
@@ -176,12 +138,13 @@ export function receiptOf(task: string, records: Records): Receipt {
         summary,
         status === 'awaiting_owner' ? ['waits for your answer'] : [],
       );
-    if (verb && effects && hasRun(call) && !withChange.has(call.id) && !own.has(undoneBy(call)))
+    const mayBeUnrecorded = operation && operation.undo !== 'full' && !withChange.has(call.id);
+    if (mayBeUnrecorded && leavesTrace(call) && hasRun(call) && !own.has(undoes))
       add(
         status === 'outcome_unknown' ? 'doubtful' : 'permanent',
         call.id,
         serverId,
-        `${verb} ${summary}`,
+        operation.done,
         detailsOf(call),
       );
   }
@@ -191,22 +154,22 @@ export function receiptOf(task: string, records: Records): Receipt {
   return {
     ...lists,
     summary: summaryOf(lists, {
-      hasGaps: records.tasks.hasGaps(task),
+      hasGaps: deps.tasks.hasGaps(task),
       lockOuts: lockOuts.length,
       underWay: changes.filter(({ underWay }) => underWay).length,
     }),
-    canRollBack: changes.some((change) => canReverse(change, records)),
+    canRollBack: changes.some((change) => deps.undo.canRollBack(change)),
   };
 }
 
-export function taskView({ serverIds, ...task }: Task, records: Pick<Records, 'servers'>): TaskView {
-  return { ...task, serverNames: serverIds.map((id) => serverNameOf(records, id)).sort() };
+export function taskView({ serverIds, ...task }: Task, deps: Pick<ReceiptDeps, 'servers'>): TaskView {
+  return { ...task, serverNames: serverIds.map((id) => serverNameOf(deps, id)).sort() };
 }
 
-export function taskDetail(task: Task, records: Records): TaskDetail {
+export function taskDetail(task: Task, deps: ReceiptDeps): TaskDetail {
   return {
-    task: taskView(task, records),
-    notes: records.tasks.notes(task.id),
-    receipt: receiptOf(task.id, records),
+    task: taskView(task, deps),
+    notes: deps.tasks.notes(task.id),
+    receipt: receiptOf(task.id, deps),
   };
 }

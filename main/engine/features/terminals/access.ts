@@ -1,14 +1,36 @@
 /** How the assistant names a terminal, and what it is told of one. */
+import { hazard } from '../../../contract/hazards.ts';
 import { Refusal, type Headers } from '../../../contract/refusal.ts';
+import type { Target } from '../../core/access/caller.ts';
 import type { Job } from '../../core/jobs/job.ts';
+import type { Jobs } from '../../core/jobs/jobs.ts';
+import type { Masker } from '../../core/jobs/masker.ts';
+import type { JobContext } from '../../core/pipeline/tool.ts';
 import type { ReadRequest } from '../../platform/output/index.ts';
+import type { Secrets } from '../../platform/store/secrets.ts';
+import type { Servers } from '../../platform/store/servers.ts';
 import type { Terminal } from './live/terminal.ts';
+import type { Terminals } from './live/terminals.ts';
 import { jobOfName, TRANSCRIPT_TOOL, type Transcript } from './live/transcript.ts';
 import type { Waited } from './live/waiting.ts';
-import type { Services, Target } from '../../core/pipeline/tool.ts';
 
-export const FULL_SHELL =
-  'This is a full shell. The assistant can type anything that this account can run, without asking again, until you type in the terminal or take it back.';
+export interface TerminalToolDeps {
+  terminals: Terminals;
+  jobs: Jobs;
+  servers: Servers;
+  secrets: Secrets;
+  masker: Masker;
+}
+
+export type TerminalContext = JobContext & TerminalToolDeps;
+
+export const FULL_SHELL = hazard(
+  'full_shell',
+  '',
+  'This is a full shell. The assistant can type anything that this account can run, without asking again, until you type in the terminal or take it back.',
+);
+
+export const NO_UNDO = 'What is typed in a terminal cannot be undone.';
 
 export const noSuchTerminal = (name: string) =>
   new Refusal(
@@ -17,20 +39,20 @@ export const noSuchTerminal = (name: string) =>
   );
 
 /** The history of a terminal that is or was shared. */
-export function historyOf({ jobs }: Services, name: string): Job | undefined {
+export function historyOf({ jobs }: TerminalToolDeps, name: string): Job | undefined {
   const job = /^\s*t\d+\s*$/i.test(name) ? jobs.find(jobOfName(name)) : undefined;
   return job?.record.tool === TRANSCRIPT_TOOL ? job : undefined;
 }
 
-export function targetOf(services: Services, name: string): Target {
-  const id = historyOf(services, name)?.record.serverId;
+export function targetOf(deps: TerminalToolDeps, name: string): Target {
+  const id = historyOf(deps, name)?.record.serverId;
   return id ? { id } : { missing: noSuchTerminal(name) };
 }
 
-export function requireOpen(services: Services, name: string): [Terminal, Transcript] {
-  const terminal = services.terminals.named(name);
+export function requireOpen(deps: TerminalToolDeps, name: string): [Terminal, Transcript] {
+  const terminal = deps.terminals.named(name);
   if (terminal?.transcript?.isOpen) return [terminal, terminal.transcript];
-  const why = historyOf(services, name)?.record.headers.note ?? '';
+  const why = historyOf(deps, name)?.record.headers.note ?? '';
   throw new Refusal('not_found', `${name} is closed. ${why} terminal_read still shows its history.`);
 }
 
@@ -49,8 +71,8 @@ export async function readOn(terminal: Terminal, transcript: Transcript, request
 }
 
 /** Where the terminal stands. An exit code is given only for a command that ended after `prompts` prompts. */
-export function standingOf(
-  { jobs }: Services,
+export function stateOf(
+  { jobs }: TerminalToolDeps,
   terminal: Terminal,
   transcript: Transcript,
   prompts = 0,
@@ -89,7 +111,7 @@ export function waitedHeaders(terminal: Terminal, waited: Waited | undefined, un
 }
 
 /** A line for remote_status. */
-export function describeTerminal({ jobs }: Services, terminal: Terminal): string {
+export function describeTerminal({ jobs }: TerminalToolDeps, terminal: Terminal): string {
   const { surface, holder, openedBy, target } = terminal;
   const what = surface.kind === 'session' ? `${target ?? ''} (${surface.title})` : surface.title;
   const typing = terminal.sharing === 'type' ? 'free to type in' : 'to watch; a send asks for the lease';

@@ -1,9 +1,17 @@
 import { Refusal } from '../../../contract/refusal.ts';
-import { tools } from '../../../contract/tools.ts';
+import type { Arguments } from '../../../contract/tools.ts';
 import { writeLocal } from '../../core/access/local-files.ts';
 import type { Job } from '../../core/jobs/job.ts';
-import { historyOf, noSuchTerminal, targetOf } from './access.ts';
-import { tool, unasked, type Planning } from '../../core/pipeline/tool.ts';
+import type { OperationKind } from '../../core/pipeline/operation-kind.ts';
+import type { Action } from '../../core/pipeline/tool.ts';
+import { planOf } from '../../core/plans/plan.ts';
+import {
+  historyOf,
+  noSuchTerminal,
+  targetOf,
+  type TerminalContext,
+  type TerminalToolDeps,
+} from './access.ts';
 
 const LAST_LINES = '-20';
 const PAGE_NOTE = /\[[\d,]+ more characters?\. Go on with [^\n]*\]\n$/;
@@ -19,7 +27,7 @@ async function* pagesOf({ output, text }: Job): AsyncIterable<Buffer> {
 }
 
 /** Closes only what is the caller's own, and says what it did. */
-async function letGo({ terminals, caller, server }: Planning, name: string): Promise<string> {
+async function letGo({ terminals, caller, server }: TerminalContext, name: string): Promise<string> {
   const terminal = terminals.named(name);
   if (!terminal?.transcript?.isOpen) {
     if (terminal?.openedBy) terminals.remove(terminal, '');
@@ -39,39 +47,63 @@ async function letGo({ terminals, caller, server }: Planning, name: string): Pro
   return 'It is closed.';
 }
 
-export const terminalClose = tool(tools.terminal_close, (args, services) => ({
+declare module '../../core/plans/plan.ts' {
+  interface OperationParams {
+    /** `transcriptPath` is a new local file for its whole history. */
+    close_terminal: { name: string; transcriptPath: string | undefined };
+  }
+}
+
+const TRANSCRIPT_FILE = {
+  kind: 'file',
+  replace: false,
+  preserveTimes: false,
+  mode: 0o600,
+  mtimeMs: 0,
+} as const;
+
+export const closeKind = (deps: TerminalToolDeps): OperationKind<'close_terminal'> => ({
+  describe: ({ params }) => ({ title: `Close ${params.name}`, sections: [], change: null }),
+  async apply({ params: { name, transcriptPath: path } }, context) {
+    const history = historyOf(deps, name);
+    if (!history) throw noSuchTerminal(name);
+    const note = await letGo({ ...deps, ...context }, name);
+    if (path !== undefined) {
+      const file = { ...TRANSCRIPT_FILE, path, exclude: [], ownerFolders: deps.servers.localFolders };
+      await writeLocal(context.caller.local, file, pagesOf(history));
+    }
+    const last = await history.output?.read({ mode: 'auto', lines: LAST_LINES });
+    return {
+      status: 'done',
+      headers: { terminal: name.trim(), transcript: path, note },
+      text: last?.body ?? history.text,
+    };
+  },
+});
+
+export const terminalClose = (deps: TerminalToolDeps, args: Arguments<'terminal_close'>): Action => ({
+  kind: 'action',
   summary: args.terminal,
-  target: targetOf(services, args.terminal),
-  sudo: false,
-  async prepare(planning) {
-    const { caller, servers } = planning;
-    const history = historyOf(services, args.terminal);
-    if (!history) throw noSuchTerminal(args.terminal);
-    const ownerFolders = servers.localFolders;
+  target: targetOf(deps, args.terminal),
+  async plan({ caller, server }) {
     const path = args.transcript_path;
     const local =
-      path === undefined ? undefined : await caller.local['local/describe']({ path, ownerFolders });
+      path === undefined
+        ? undefined
+        : await caller.local['local/describe']({ path, ownerFolders: deps.servers.localFolders });
     if (local && local.kind !== 'missing')
       throw new Refusal(
         'conflict',
         `${local.path} exists already. Nothing was closed or written; choose a new name.`,
       );
-    return unasked(`Close ${args.terminal}`, async () => {
-      const note = await letGo(planning, args.terminal);
-      if (local) {
-        const file = {
-          kind: 'file' as const,
-          replace: false,
-          exclude: [],
-          preserveTimes: false,
-          mode: 0o600,
-          mtimeMs: 0,
-        };
-        await writeLocal(caller.local, { ...file, path: local.path, ownerFolders }, pagesOf(history));
-      }
-      const last = await history.output?.read({ mode: 'auto', lines: LAST_LINES });
-      const headers = { terminal: args.terminal.trim(), transcript: local?.path, note };
-      return { status: 'done', headers, text: last?.body ?? history.text };
+    const params = { name: args.terminal, transcriptPath: local?.path };
+    return planOf({
+      kind: 'close_terminal',
+      serverId: server.id,
+      params,
+      accounts: [],
+      effects: [],
+      hazards: [],
     });
   },
-}));
+});

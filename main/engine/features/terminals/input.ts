@@ -4,12 +4,13 @@ import { limits } from '../../../contract/limits.ts';
 import { Refusal } from '../../../contract/refusal.ts';
 import type { Arguments } from '../../../contract/tools.ts';
 import { readLocal } from '../../core/access/local-files.ts';
+import { requireWithin } from '../../core/pipeline/tool.ts';
+import { expandSecrets } from '../../core/plans/named-secrets.ts';
 import { decodeSavedText } from '../../platform/store/saved-text.ts';
+import type { TerminalContext } from './access.ts';
 import { keyData } from './live/keys.ts';
 import type { Surface } from './live/surface.ts';
 import type { Stroke } from './live/typed-line.ts';
-import { expandSecrets } from '../../core/plans/named-secrets.ts';
-import { requireWithin, type Planning } from '../../core/pipeline/tool.ts';
 
 const REFERENCE = /(\$?\$\{(?:secret|file):[^}\n]{0,4200}\})/;
 const FILE = /^\$\{file:(.*?)(?::(\d{1,9})(-(\d{1,9})?)?)?\}$/;
@@ -23,7 +24,7 @@ export interface Input {
   hasPlainText: boolean;
 }
 
-async function fileText({ caller, servers }: Planning, reference: string): Promise<string> {
+async function fileText({ caller, servers }: TerminalContext, reference: string): Promise<string> {
   const [, path = '', first, dash, last] = FILE.exec(reference) ?? [];
   const place = { path, ownerFolders: servers.localFolders };
   const { kind, size } = await caller.local['local/describe'](place);
@@ -54,7 +55,7 @@ const key = (data: string): Stroke => ({ data, shown: data, isKey: true });
 const plain = (data: string): Stroke => ({ data, shown: data, isKey: false });
 
 export async function inputOf(
-  planning: Planning,
+  context: TerminalContext,
   args: Arguments<'terminal_send'>,
   surface: Surface,
 ): Promise<Input> {
@@ -65,9 +66,8 @@ export async function inputOf(
   for (const [index, part] of (text?.replace(/\n$/, '').split(REFERENCE) ?? []).entries()) {
     if (index % 2 === 0) parts.push(plain(part));
     else if (part.startsWith('$$')) parts.push(plain(part.slice(1)));
-    else if (part.startsWith('${file:')) parts.push(plain(await fileText(planning, part)));
-    else
-      parts.push({ ...plain(part), data: expandSecrets(part, planning.server, planning.secrets, secrets) });
+    else if (part.startsWith('${file:')) parts.push(plain(await fileText(context, part)));
+    else parts.push({ ...plain(part), data: expandSecrets(part, context.server, context.secrets, secrets) });
   }
   const whole = parts.map(({ data }) => data).join('');
   requireWithin('text', whole, limits.terminalInputBytes, UPLOAD);

@@ -1,23 +1,44 @@
+import { hazard } from '../../../contract/hazards.ts';
 import { limits } from '../../../contract/limits.ts';
 import { Refusal } from '../../../contract/refusal.ts';
-import { tools, type Arguments } from '../../../contract/tools.ts';
-import { absolutePath } from '../../platform/hosts/host.ts';
-import { quote } from '../../platform/shell/quote.ts';
+import type { Arguments } from '../../../contract/tools.ts';
 import type { Outcome } from '../../core/jobs/job.ts';
+import { section } from '../../core/pipeline/card.ts';
+import type { OperationKind } from '../../core/pipeline/operation-kind.ts';
+import { requireWithin, type Action } from '../../core/pipeline/tool.ts';
+import { refusePlaceholder } from '../../core/plans/judge.ts';
+import { expandSecrets } from '../../core/plans/named-secrets.ts';
+import { planOf, type Operation } from '../../core/plans/plan.ts';
+import { quote } from '../../platform/shell/quote.ts';
+import {
+  FULL_SHELL,
+  NO_UNDO,
+  sizeOf,
+  stateOf,
+  textOf,
+  waitedHeaders,
+  type TerminalContext,
+  type TerminalToolDeps,
+} from './access.ts';
+import type { LaunchRequest } from './live/launch.ts';
 import type { Terminal } from './live/terminal.ts';
 import { waitFor } from './live/waiting.ts';
-import { judge, refusePlaceholder } from '../../core/plans/judge.ts';
-import { expandSecrets } from '../../core/plans/named-secrets.ts';
-import { FULL_SHELL, sizeOf, standingOf, textOf, waitedHeaders } from './access.ts';
-import { requireWithin, section, tool, unasked, type Plan, type Planning } from '../../core/pipeline/tool.ts';
 
 type Request = Arguments<'terminal_open'>;
+
+declare module '../../core/plans/plan.ts' {
+  interface OperationParams {
+    /** `env` has the named secrets filled in, and `envText` names them. */
+    open_terminal: LaunchRequest & { envText: string };
+    attach_terminal: { terminalId: number; target: string };
+  }
+}
 
 const START_UP_MS = 20_000;
 /** A start-up file may ask something, or replace the shell with one that marks no prompts. */
 const START_UP_QUIET_MS = 8000;
 
-async function firstScreen(planning: Planning, terminal: Terminal): Promise<Outcome> {
+async function firstScreen(context: TerminalContext, terminal: Terminal): Promise<Outcome> {
   const { transcript, surface } = terminal;
   if (!transcript) throw new Refusal('denied', 'The owner has made the terminal private.');
   const before = surface.shell && { ...surface.shell, running: true, starts: 0, prompts: 0 };
@@ -29,10 +50,10 @@ async function firstScreen(planning: Planning, terminal: Terminal): Promise<Outc
       quietMs: surface.kind === 'session' ? 0 : before && START_UP_QUIET_MS,
       interrupted: () => false,
     },
-    AbortSignal.any([planning.job.signal, AbortSignal.timeout(START_UP_MS)]),
+    AbortSignal.any([context.job.signal, AbortSignal.timeout(START_UP_MS)]),
   );
   const text = transcript.isOpen ? textOf(transcript.screen('top')) : transcript.output.excerpt();
-  const { headers } = standingOf(planning, terminal, transcript);
+  const { headers } = stateOf(context, terminal, transcript);
   const { note } = waitedHeaders(terminal, waited, []);
   return {
     status: 'done',
@@ -41,9 +62,9 @@ async function firstScreen(planning: Planning, terminal: Terminal): Promise<Outc
   };
 }
 
-function planAttach(planning: Planning, wanted: string): Plan {
-  const shared = planning.terminals
-    .sharedOn(planning.server)
+function planAttach(context: TerminalContext, wanted: string): Operation {
+  const shared = context.terminals
+    .sharedOn(context.server)
     .filter(({ surface }) => surface.kind === 'session');
   // A session's name is enough while only one of its windows is shared.
   const spellings = ({ target }: Terminal) =>
@@ -60,13 +81,20 @@ function planAttach(planning: Planning, wanted: string): Plan {
       `attach must name one window that the owner has shared: ${shared.map(({ target }) => target).join(', ') || 'there is none'}. The owner can share one on the Terminal tab.`,
     );
   }
-  return unasked(`Read ${wanted}`, () => firstScreen(planning, terminal));
+  return {
+    kind: 'attach_terminal',
+    serverId: context.server.id,
+    params: { terminalId: terminal.id, target: wanted },
+    accounts: [],
+    effects: [],
+    hazards: [],
+  };
 }
 
-function planShell(planning: Planning, args: Request): Plan {
-  const { terminals, server, secrets, caller, job, remote } = planning;
+function planShell(context: TerminalContext, args: Request): Operation {
+  const { terminals, server, secrets, judge } = context;
   terminals.requireRoom();
-  const cwd = args.cwd && absolutePath(args.cwd, remote.facts);
+  const cwd = args.cwd && judge.absolutePath(args.cwd);
   const variables = Object.entries(args.env ?? {});
   const envText = variables.map(([name, value]) => `${name}=${value}`).join('\n');
   refusePlaceholder('env', envText);
@@ -75,44 +103,59 @@ function planShell(planning: Planning, args: Request): Plan {
     variables.map(([name, value]) => [name, expandSecrets(value, server, secrets, used)]),
   );
   return {
-    changes: true,
-    mustAsk: true,
-    card: {
-      title: 'Open a terminal: a full shell',
-      sudo: false,
-      reason: args.reason ?? null,
-      sections: [
-        ...section('Shell', 'command', args.shell ?? "The account's own"),
-        ...section('In the folder', 'text', cwd),
-        ...section('Variables', 'command', envText),
-      ],
-      effects: ['opens a terminal that you can watch on the Terminal tab'],
-      warnings: [
-        FULL_SHELL,
-        ...(args.shell === undefined ? [] : judge(planning, quote(args.shell), cwd).warnings),
-        ...[...used].map((name) => `The terminal is given your secret ${name}.`),
-      ],
-      undo: { possible: false, text: 'What is typed in a terminal cannot be undone.' },
-    },
-    run: async () =>
-      firstScreen(
-        planning,
-        await terminals.openForAssistant(server, caller, { shell: args.shell, cwd, env }, job.signal),
-      ),
+    kind: 'open_terminal',
+    serverId: server.id,
+    params: { shell: args.shell, cwd, env, envText },
+    accounts: [],
+    effects: [{ kind: 'open_terminal' }],
+    hazards: [
+      FULL_SHELL,
+      ...(args.shell === undefined ? [] : judge.command(quote(args.shell), { cwd }).hazards),
+      ...[...used].map((name) => hazard('named_secret', name, `The terminal is given your secret ${name}.`)),
+    ],
   };
 }
 
-export const terminalOpen = tool(tools.terminal_open, (args) => {
+export const openKind = (deps: TerminalToolDeps): OperationKind<'open_terminal'> => ({
+  describe: ({ params: { shell, cwd, envText } }) => ({
+    title: 'Open a terminal: a full shell',
+    sections: [
+      ...section('Shell', 'command', shell ?? "The account's own"),
+      ...section('In the folder', 'text', cwd),
+      ...section('Variables', 'command', envText),
+    ],
+    change: { done: 'Opened a terminal', undo: 'none', undoText: NO_UNDO },
+  }),
+  async apply({ params: { shell, cwd, env } }, context) {
+    const { server, caller, job } = context;
+    const terminal = await deps.terminals.openForAssistant(server, caller, { shell, cwd, env }, job.signal);
+    return firstScreen({ ...deps, ...context }, terminal);
+  },
+});
+
+export const attachKind = (deps: TerminalToolDeps): OperationKind<'attach_terminal'> => ({
+  describe: ({ params }) => ({ title: `Read ${params.target}`, sections: [], change: null }),
+  apply({ params }, context) {
+    const terminal = deps.terminals.find(params.terminalId);
+    if (!terminal) throw new Refusal('denied', 'The owner has made the terminal private.');
+    return firstScreen({ ...deps, ...context }, terminal);
+  },
+});
+
+export function terminalOpen(deps: TerminalToolDeps, args: Request): Action {
   const { attach } = args;
   requireWithin('env', JSON.stringify(args.env), limits.envBytes, 'Put it in a file with remote_save.');
   if (attach !== undefined && (args.shell ?? args.cwd ?? args.env) !== undefined)
     throw new Refusal('invalid_arguments', 'attach does not go with shell, cwd or env.');
   return {
+    kind: 'action',
     summary: attach ?? [args.shell ?? 'shell', args.cwd].filter(Boolean).join(' in '),
     reason: args.reason,
     target: { name: args.server },
-    sudo: false,
     alwaysChanges: attach === undefined,
-    prepare: (planning) => (attach === undefined ? planShell(planning, args) : planAttach(planning, attach)),
+    plan(given) {
+      const context = { ...deps, ...given };
+      return planOf(attach === undefined ? planShell(context, args) : planAttach(context, attach));
+    },
   };
-});
+}

@@ -1,24 +1,25 @@
 import { Refusal, type Headers } from '../../../contract/refusal.ts';
 import { formatResult } from '../../../contract/result.ts';
-import { tools, type Arguments } from '../../../contract/tools.ts';
+import type { Arguments } from '../../../contract/tools.ts';
 import type { Job } from '../../core/jobs/job.ts';
 import { DEFAULT_WAIT_SECONDS } from '../../core/jobs/result.ts';
+import type { Query } from '../../core/pipeline/tool.ts';
 import { checkPattern, type ReadRequest } from '../../platform/output/index.ts';
 import { Pattern } from '../../platform/output/read/pattern.ts';
-import type { Terminal } from './live/terminal.ts';
-import type { Transcript } from './live/transcript.ts';
-import { waitFor, type Waited } from './live/waiting.ts';
 import {
   historyOf,
   noSuchTerminal,
   readOn,
   sizeOf,
-  standingOf,
+  stateOf,
   targetOf,
   textOf,
   waitedHeaders,
+  type TerminalToolDeps,
 } from './access.ts';
-import { tool } from '../../core/pipeline/tool.ts';
+import type { Terminal } from './live/terminal.ts';
+import type { Transcript } from './live/transcript.ts';
+import { waitFor, type Waited } from './live/waiting.ts';
 
 type Request = Arguments<'terminal_read'>;
 type View = NonNullable<Request['view']>;
@@ -118,7 +119,7 @@ async function wait(
   return done(await waitFor(terminal, transcript, waiting, AbortSignal.any([signal, late])));
 }
 
-export const terminalRead = tool(tools.terminal_read, (args, services) => {
+export function terminalRead(deps: TerminalToolDeps, args: Request): Query {
   for (const pattern of [args.pattern ?? [], args.until ?? []].flat()) checkPattern(pattern);
   if (args.view === 'screen' && (args.since ?? args.lines) !== undefined)
     throw new Refusal(
@@ -126,12 +127,13 @@ export const terminalRead = tool(tools.terminal_read, (args, services) => {
       'The view screen takes neither since nor lines. Use new, tail or history.',
     );
   return {
+    kind: 'query',
     summary: args.terminal,
-    target: targetOf(services, args.terminal),
-    async answer({ signal, terminals }) {
-      const job = historyOf(services, args.terminal);
+    target: targetOf(deps, args.terminal),
+    async answer({ signal }) {
+      const job = historyOf(deps, args.terminal);
       if (!job) throw noSuchTerminal(args.terminal);
-      const terminal = terminals.named(args.terminal);
+      const terminal = deps.terminals.named(args.terminal);
       const transcript = terminal?.transcript;
       const first = { status: 'done', server: job.record.serverName ?? undefined };
       let waited: Headers = {};
@@ -141,7 +143,7 @@ export const terminalRead = tool(tools.terminal_read, (args, services) => {
         signal.throwIfAborted();
       }
       if (terminal && transcript?.isOpen) {
-        const { exitCode, headers } = standingOf(services, terminal, transcript);
+        const { exitCode, headers } = stateOf(deps, terminal, transcript);
         const { body, headers: counts } = await readLive(terminal, transcript, args);
         return formatResult(
           { ...first, ...headers, exit_code: exitCode ?? undefined, ...waited, ...counts },
@@ -162,4 +164,4 @@ export const terminalRead = tool(tools.terminal_read, (args, services) => {
       return formatResult({ ...first, ...closed, ...waited, ...headers }, body);
     },
   };
-});
+}

@@ -1,32 +1,48 @@
 import type { Server } from '../../../contract/settings.ts';
-import type { Sharing } from '../../../contract/terminals.ts';
+import type { Sharing, TerminalEvent } from '../../../contract/terminals.ts';
+import type { Grants } from '../../core/access/grants.ts';
+import type { Masker } from '../../core/jobs/masker.ts';
+import type { Handlers } from '../../core/window/handlers.ts';
+import type { Servers } from '../../platform/store/servers.ts';
 import { originOf } from './live/keys.ts';
 import { LiveShell } from './live/live-shell.ts';
 import type { Terminal } from './live/terminal.ts';
-import type { Handlers, Parts } from '../../core/window/handlers.ts';
+import type { Terminals } from './live/terminals.ts';
+
+export interface TerminalRequestDeps {
+  terminals: Terminals;
+  servers: Servers;
+  grants: Grants;
+  masker: Masker;
+  emit: (event: TerminalEvent) => void;
+}
 
 const patiently = () => AbortSignal.timeout(60_000);
 
-function requireShareable({ grants, servers }: Parts, { id }: Server, sharing: Sharing): void {
+function requireShareable({ grants, servers }: TerminalRequestDeps, { id }: Server, sharing: Sharing): void {
   const server = servers.get(id);
   if (!grants.of(server)) throw new Error('Turn on "Let the assistant in" first.');
   if (sharing === 'type' && server.level === 'look_only')
     throw new Error('At "Look only" the assistant cannot type. Share it to watch, or raise the level.');
 }
 
-async function share(parts: Parts, terminal: Terminal, sharing: Exclude<Sharing, 'private'>): Promise<void> {
-  requireShareable(parts, terminal.server, sharing);
+async function share(
+  deps: TerminalRequestDeps,
+  terminal: Terminal,
+  sharing: Exclude<Sharing, 'private'>,
+): Promise<void> {
+  requireShareable(deps, terminal.server, sharing);
   // Keys that were pressed in a session before now must not end the lease.
   if (sharing === 'type') await terminal.surface.look(patiently());
   if (terminal.ended) throw new Error('That terminal has ended.');
-  requireShareable(parts, terminal.server, sharing);
+  requireShareable(deps, terminal.server, sharing);
   terminal.share();
   if (sharing === 'type') terminal.offerLease();
   else terminal.takeBack('The owner took the terminal back.');
 }
 
-export function terminalRequests(parts: Parts) {
-  const { terminals, servers } = parts;
+export function terminalRequests(deps: TerminalRequestDeps) {
+  const { terminals, servers } = deps;
   function get(id: number): Terminal {
     const terminal = terminals.find(id);
     if (!terminal) throw new Error('That terminal is closed.');
@@ -45,7 +61,7 @@ export function terminalRequests(parts: Parts) {
 
   return {
     async openTerminal({ serverId, size, target }) {
-      await parts.masker.loaded;
+      await deps.masker.loaded;
       return {
         terminalId: (await terminals.openForOwner(servers.get(serverId), size, target, patiently())).id,
       };
@@ -69,11 +85,11 @@ export function terminalRequests(parts: Parts) {
     },
     resizeTerminal: ({ terminalId, size }) => shellOf(terminalId).resize(size),
     shareTerminal: ({ terminalId, sharing }) =>
-      sharing === 'private' ? terminals.unshare(get(terminalId)) : share(parts, get(terminalId), sharing),
+      sharing === 'private' ? terminals.unshare(get(terminalId)) : share(deps, get(terminalId), sharing),
     revokeLease: ({ terminalId }) => get(terminalId).takeBack('The owner took the terminal back.'),
     attachTerminal: ({ terminalId, viewer }) =>
       shellOf(terminalId).attach(viewer, (shown) =>
-        parts.emit({ event: 'terminal', terminalId, viewer, ...shown }),
+        deps.emit({ event: 'terminal', terminalId, viewer, ...shown }),
       ),
     // These two may cross with the closing of their terminal.
     acknowledgeTerminal({ terminalId, viewer, characters }) {
@@ -83,16 +99,16 @@ export function terminalRequests(parts: Parts) {
       if (terminals.find(terminalId)) shellOf(terminalId).detach(viewer);
     },
     async listSessions({ serverId }) {
-      await parts.masker.loaded;
+      await deps.masker.loaded;
       return terminals.listSessions(servers.get(serverId), patiently());
     },
     async shareSession({ serverId, target, sharing }) {
       const server = servers.get(serverId);
-      requireShareable(parts, server, sharing);
+      requireShareable(deps, server, sharing);
       const terminal =
         sessionOf(serverId, target) ?? (await terminals.openSession(server, target, patiently()));
       try {
-        await share(parts, terminal, sharing);
+        await share(deps, terminal, sharing);
       } catch (error) {
         if (terminal.sharing === 'private') terminals.remove(terminal, '');
         throw error;

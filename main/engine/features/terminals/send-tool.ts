@@ -1,23 +1,57 @@
+import { hinted } from '../../../contract/effects.ts';
+import { hazard, keyOfHazard } from '../../../contract/hazards.ts';
 import { limits } from '../../../contract/limits.ts';
 import { messageOf, Refusal, type Headers } from '../../../contract/refusal.ts';
-import { tools, type Arguments } from '../../../contract/tools.ts';
-import { onAbort, pause, reasonOf } from '../../platform/async/signals.ts';
+import type { Arguments } from '../../../contract/tools.ts';
+import type { Section } from '../../../contract/views.ts';
 import type { Job, Outcome } from '../../core/jobs/job.ts';
 import { DEFAULT_WAIT_SECONDS } from '../../core/jobs/result.ts';
+import { section } from '../../core/pipeline/card.ts';
+import type { OperationKind } from '../../core/pipeline/operation-kind.ts';
+import { requireWithin, type Action } from '../../core/pipeline/tool.ts';
+import { refusePlaceholder } from '../../core/plans/judge.ts';
+import { planOf, type Operation, type OperationOf } from '../../core/plans/plan.ts';
+import { onAbort, pause, reasonOf } from '../../platform/async/signals.ts';
 import { checkPattern } from '../../platform/output/index.ts';
+import {
+  FULL_SHELL,
+  NO_UNDO,
+  readOn,
+  requireOpen,
+  stateOf,
+  targetOf,
+  textOf,
+  waitedHeaders,
+  type TerminalContext,
+  type TerminalToolDeps,
+} from './access.ts';
+import { inputOf, type Input } from './input.ts';
+import { judgeInput, objectionTo, shownOf } from './judging.ts';
 import { keyData } from './live/keys.ts';
 import type { Terminal } from './live/terminal.ts';
 import type { Transcript } from './live/transcript.ts';
 import { submits } from './live/typed-line.ts';
 import { typeStrokes } from './live/typing.ts';
 import { waitFor, type Wait, type Waited } from './live/waiting.ts';
-import { refusePlaceholder, runsAs } from '../../core/plans/judge.ts';
-import { FULL_SHELL, readOn, requireOpen, standingOf, targetOf, textOf, waitedHeaders } from './access.ts';
-import { inputOf, type Input } from './input.ts';
-import { judgeInput, objectionTo, shownOf } from './judging.ts';
-import { requireWithin, section, tool, type Plan, type Planning } from '../../core/pipeline/tool.ts';
 
 type Request = Arguments<'terminal_send'>;
+
+/** `keystrokes` and `prompt` are how the terminal stood when the send was planned. It runs only if it still does. */
+interface Typing {
+  name: string;
+  summary: string;
+  sections: Section[];
+  input: Input;
+  needsLease: boolean;
+  keystrokes: number;
+  prompt: string | undefined;
+}
+
+declare module '../../core/plans/plan.ts' {
+  interface OperationParams {
+    type_in_terminal: Typing;
+  }
+}
 
 const INTERRUPT_MS = 5000;
 const IN_BACKGROUND = /(?<![&>|])&(?![&>])/;
@@ -36,97 +70,103 @@ function takeTurn(terminal: Terminal, job: Job): Promise<() => void> {
 
 /** One send, from its turn to what it caused. */
 class Send {
-  readonly #planning: Planning;
+  readonly #context: TerminalContext;
   readonly #args: Request;
   readonly #terminal: Terminal;
   readonly #transcript: Transcript;
   readonly #until: string[];
+  readonly #deadline: number;
+  #endTurn: (() => void) | undefined;
   #typed: { cursor: number; prompts: number } | undefined;
   /** The cursor that goes with the text last reported. */
   cursor: number | undefined;
 
-  constructor(planning: Planning, args: Request) {
-    this.#planning = planning;
+  constructor(context: TerminalContext, args: Request, deadline: number) {
+    this.#deadline = deadline;
+    this.#context = context;
     this.#args = args;
     this.#until = [args.until ?? []].flat();
-    [this.#terminal, this.#transcript] = requireOpen(planning, args.terminal);
+    [this.#terminal, this.#transcript] = requireOpen(context, args.terminal);
   }
 
-  async plan(deadline: number): Promise<Plan> {
-    const { caller, job } = this.#planning;
+  async plan(): Promise<Operation> {
+    const { caller, job, server, masker } = this.#context;
     const terminal = this.#terminal;
     job.update({ headers: { terminal: this.#transcript.name } });
-    const release = await takeTurn(terminal, job);
+    this.#endTurn = await takeTurn(terminal, job);
     await this.#look();
     const news = terminal.newsFor(caller);
     if (news) throw news;
     const needsLease = !terminal.mayType(caller);
     const keystrokes = terminal.inputs.owner;
-    const input = await inputOf(this.#planning, this.#args, terminal.surface);
+    const input = await inputOf(this.#context, this.#args, terminal.surface);
     const prompt = await terminal.password.prompt();
     this.#refuseMisplaced(input, prompt);
 
     // Anybody may have typed in a session, before it was shared or from a client that goes unnoticed.
     if (terminal.surface.kind === 'session') terminal.line.isKnown = false;
-    const judged = judgeInput(this.#planning, terminal, input.strokes);
-    const warnings = new Set(judged.flatMap((judgement) => judgement.warnings));
-    const named = [...input.secrets].map((name) => `Your secret ${name} is typed into the terminal.`);
+    const judged = judgeInput(this.#context, terminal, input.strokes);
     const { lines, cursor } = terminal.surface.picture();
+    const { terminal: name, text, keys = [] } = this.#args;
+    // Text that is refused at a password prompt may be a password, so it is recorded only once it is planned.
+    const summary = masker.summarise(`${name}: ${[text, ...keys].filter(Boolean).join(' ')}`);
+    job.update({ summary });
+    const sections = [
+      ...section('The line so far', 'command', masker.maskForCard(lines[cursor] ?? '')),
+      ...section('Text', 'command', shownOf(input.strokes).trimEnd()),
+      ...section('Keys', 'text', keys.join(' ')),
+    ];
+    // The line may be for a REPL, where "runs print" would only mislead.
+    const hints = judged.flatMap(({ effects }) => effects).filter((hint) => !/^runs \S+$/.test(hint));
     return {
-      // The lease is the owner's yes to what is typed under it.
-      changes: false,
-      mustAsk: needsLease || warnings.size + named.length > 0,
-      card: {
-        title: needsLease
-          ? `Type in terminal ${this.#transcript.name}: a full shell`
-          : `Type in terminal ${this.#transcript.name}`,
-        ...runsAs(
-          this.#planning,
-          {},
-          judged.flatMap(({ accounts }) => accounts),
+      kind: 'type_in_terminal',
+      serverId: server.id,
+      params: { name: this.#transcript.name, summary, sections, input, needsLease, keystrokes, prompt },
+      accounts: judged.flatMap(({ accounts }) => accounts),
+      effects: hinted('typing', [...new Set(hints)]),
+      hazards: [
+        ...(needsLease ? [FULL_SHELL] : []),
+        ...judged.flatMap(({ hazards }) => hazards),
+        ...[...input.secrets].map((secret) =>
+          hazard('named_secret', secret, `Your secret ${secret} is typed into the terminal.`),
         ),
-        reason: null,
-        sections: [
-          ...section('The line so far', 'command', this.#planning.masker.maskForCard(lines[cursor] ?? '')),
-          ...section('Text', 'command', shownOf(input.strokes).trimEnd()),
-          ...section('Keys', 'text', this.#args.keys?.join(' ')),
-        ],
-        // The line may be for a REPL, where "runs print" would only mislead.
-        effects: [...new Set(judged.flatMap((judgement) => judgement.effects))].filter(
-          (effect) => !/^runs \S+$/.test(effect),
-        ),
-        warnings: [...(needsLease ? [FULL_SHELL] : []), ...warnings, ...named],
-        undo: { possible: false, text: 'What is typed in a terminal cannot be undone.' },
-      },
-      run: async () => {
-        await this.#look();
-        const promptNow = await terminal.password.prompt();
-        // While that was awaited, the owner may have made it private, switched off or chosen Look only.
-        requireOpen(this.#planning, this.#args.terminal);
-        if (needsLease) terminal.grantLease(caller);
-        this.#planning.terminals.review();
-        if (!terminal.mayType(caller))
-          throw (
-            terminal.newsFor(caller) ??
-            new Refusal('denied', 'The owner took the terminal back. Nothing was typed.')
-          );
-        terminal.grantLease(caller);
-        if (terminal.inputs.owner !== keystrokes || promptNow !== prompt) {
-          throw new Refusal(
-            'conflict',
-            'The terminal moved on while this waited, so nothing was typed. You hold the lease: read the screen, then send again.',
-          );
-        }
-        // Never before all is typed, or the next send's text would join this one's line.
-        const passTurn = () => void pause(Math.max(0, deadline - performance.now()), job.ended).then(release);
-        return this.#run(input, prompt !== undefined, warnings, passTurn);
-      },
+      ],
     };
+  }
+
+  async type({
+    params: { input, needsLease, keystrokes, prompt },
+    hazards,
+  }: OperationOf<'type_in_terminal'>): Promise<Outcome> {
+    const { caller, job } = this.#context;
+    const terminal = this.#terminal;
+    await this.#look();
+    const promptNow = await terminal.password.prompt();
+    // While that was awaited, the owner may have made it private, switched off or chosen Look only.
+    requireOpen(this.#context, this.#args.terminal);
+    if (needsLease) terminal.grantLease(caller);
+    this.#context.terminals.review();
+    if (!terminal.mayType(caller))
+      throw (
+        terminal.newsFor(caller) ??
+        new Refusal('denied', 'The owner took the terminal back. Nothing was typed.')
+      );
+    terminal.grantLease(caller);
+    if (terminal.inputs.owner !== keystrokes || promptNow !== prompt) {
+      throw new Refusal(
+        'conflict',
+        'The terminal moved on while this waited, so nothing was typed. You hold the lease: read the screen, then send again.',
+      );
+    }
+    // Never before all is typed, or the next send's text would join this one's line.
+    const passTurn = () =>
+      void pause(Math.max(0, this.#deadline - performance.now()), job.ended).then(this.#endTurn);
+    return this.#run(input, prompt !== undefined, new Set(hazards.map(keyOfHazard)), passTurn);
   }
 
   /** For a call that returns before the wait has ended. */
   async glance(): Promise<void> {
-    const { job } = this.#planning;
+    const { job } = this.#context;
     if (!this.#typed || job.ended.aborted) return;
     const { headers, text = '' } = await this.#report(undefined);
     if (job.record.endedAt !== null) return;
@@ -135,8 +175,8 @@ class Send {
   }
 
   async #look(): Promise<void> {
-    await this.#terminal.surface.look(this.#planning.job.signal);
-    requireOpen(this.#planning, this.#args.terminal);
+    await this.#terminal.surface.look(this.#context.job.signal);
+    requireOpen(this.#context, this.#args.terminal);
   }
 
   #refuseMisplaced({ hasPlainText, secrets }: Input, prompt: string | undefined): void {
@@ -163,7 +203,7 @@ class Send {
     approved: Set<string>,
     passTurn: () => void,
   ): Promise<Outcome> {
-    const { caller, job } = this.#planning;
+    const { caller, job } = this.#context;
     const [terminal, transcript] = [this.#terminal, this.#transcript];
     const { surface } = terminal;
     const lines = strokes
@@ -202,7 +242,7 @@ class Send {
       () => void (mayGoOn() && surface.type('\x03').catch(() => undefined)),
     );
     try {
-      const objection = (line: string) => objectionTo(this.#planning, terminal, line, approved);
+      const objection = (line: string) => objectionTo(this.#context, terminal, line, approved);
       const short = await typeStrokes(terminal, {
         strokes,
         paste,
@@ -216,6 +256,7 @@ class Send {
       passTurn();
       if (short !== undefined) {
         const { headers, text = '' } = await this.#report(undefined);
+        job.update({ ranInPart: true });
         throw new Refusal('conflict', `${short}\n\n${text}`, { terminal: headers?.terminal });
       }
       const waited = await waitFor(terminal, transcript, wait, job.signal);
@@ -236,7 +277,7 @@ class Send {
       await pause(50);
     await terminal.ending;
     const { headers, text } = await this.#report({ endedBy: 'interrupted' });
-    const why = reasonOf(this.#planning.job.signal).message;
+    const why = reasonOf(this.#context.job.signal).message;
     const note = isOver()
       ? `${why} The command has ended.`
       : `${why} Ctrl+C was pressed, but the command may still run.`;
@@ -249,24 +290,40 @@ class Send {
     const superseded =
       transcript.inputCursor !== since ||
       (waited?.endedBy === 'interrupted' && terminal.holder !== undefined);
-    const standing = standingOf(this.#planning, terminal, transcript, superseded ? Infinity : prompts);
-    const reading = standing.headers.full_screen
+    const state = stateOf(this.#context, terminal, transcript, superseded ? Infinity : prompts);
+    const reading = state.headers.full_screen
       ? { body: textOf(transcript.screen('top')), headers: { cursor: transcript.output.cursor } }
       : await readOn(terminal, transcript, { mode: 'auto', since });
     const { cursor, ...counts } = reading.headers;
     this.cursor = cursor;
     const lease: Headers =
-      terminal.holder === this.#planning.caller || !transcript.isOpen ? {} : { lease: 'ended' };
+      terminal.holder === this.#context.caller || !transcript.isOpen ? {} : { lease: 'ended' };
     return {
       status: terminal.ended?.lost ? 'outcome_unknown' : 'done',
-      exitCode: standing.exitCode ?? null,
-      headers: { ...standing.headers, ...waitedHeaders(terminal, waited, this.#until), ...lease, ...counts },
+      exitCode: state.exitCode ?? null,
+      headers: { ...state.headers, ...waitedHeaders(terminal, waited, this.#until), ...lease, ...counts },
       text: reading.body,
     };
   }
 }
 
-export const terminalSend = tool(tools.terminal_send, (args, services) => {
+/** A send holds the terminal's turn from its plan to its end. */
+const sends = new WeakMap<Job, Send>();
+
+export const sendKind: OperationKind<'type_in_terminal'> = {
+  describe: ({ params: { name, summary, sections, needsLease } }) => ({
+    title: `Type in terminal ${name}${needsLease ? ': a full shell' : ''}`,
+    sections,
+    change: { done: `Typed in a terminal: ${summary}`, undo: 'none', undoText: NO_UNDO },
+  }),
+  apply(operation, { job }) {
+    const send = sends.get(job);
+    if (!send) throw new Error(`${job.id} has no turn at the terminal`);
+    return send.type(operation);
+  },
+};
+
+export function terminalSend(deps: TerminalToolDeps, args: Request): Action {
   requireWithin('text', args.text, limits.terminalInputBytes, 'Put it on the server with remote_save.');
   refusePlaceholder('text', args.text);
   for (const pattern of [args.until ?? []].flat()) checkPattern(pattern);
@@ -274,24 +331,21 @@ export const terminalSend = tool(tools.terminal_send, (args, services) => {
   if (args.text === undefined && !args.keys?.length && !args.enter && !args.size)
     throw new Refusal('invalid_arguments', 'Give text, keys, enter or size. To wait, use terminal_read.');
   const deadline = performance.now() + (args.wait_s ?? DEFAULT_WAIT_SECONDS) * 1000;
-  let send: Send | undefined;
-  // Text that is refused at a password prompt may be a password, so it is recorded only once it is planned.
   return {
+    kind: 'action',
     summary: args.terminal,
-    target: targetOf(services, args.terminal),
-    sudo: false,
+    target: targetOf(deps, args.terminal),
     alwaysChanges: true,
     waitSeconds: args.wait_s,
-    async prepare(planning) {
-      send = new Send(planning, args);
-      const plan = await send.plan(deadline);
-      const typed = [args.text, ...(args.keys ?? [])].filter(Boolean).join(' ');
-      planning.job.update({ summary: planning.jobs.summarise(`${args.terminal}: ${typed}`) });
-      return plan;
+    async plan(context) {
+      const send = new Send({ ...deps, ...context }, args, deadline);
+      sends.set(context.job, send);
+      return planOf(await send.plan());
     },
-    async beforeAnswer() {
+    async beforeAnswer(job) {
+      const send = sends.get(job);
       await send?.glance();
       return { cursor: send?.cursor };
     },
   };
-});
+}

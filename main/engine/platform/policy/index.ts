@@ -1,3 +1,4 @@
+import { distinctHazards, hazard, warningsOf, type Hazard } from '../../../contract/hazards.ts';
 import type { OwnerPatterns } from './hazards/owner-patterns.ts';
 import { HazardScanner } from './hazards/scanner.ts';
 import { Inspection } from './inspection/inspection.ts';
@@ -7,7 +8,7 @@ import { Variables } from './shell/variables.ts';
 import { excerpt } from './wording.ts';
 
 export { PatternWatch } from './hazards/owner-patterns.ts';
-export { isUnsafeToOpen, pathMayLockOut, pathWarnings } from './hazards/paths.ts';
+export { isUnsafeToOpen, pathMayLockOut, pathHazards } from './hazards/paths.ts';
 export { holdsSecrets, secretTest } from './hazards/secrets.ts';
 export type { Reader, Remedy } from './inspection/inspection.ts';
 export { listed } from './wording.ts';
@@ -24,7 +25,7 @@ export interface Judgement {
   /** Plain words for the approval card, such as "restarts nginx". */
   effects: string[];
   /** Not empty when the owner must approve at every level. */
-  warnings: string[];
+  hazards: Hazard[];
   /** The owner's `never` pattern that matched. */
   forbiddenBy?: string;
   /** It touches sshd, the firewall, the network or the login configuration. */
@@ -50,39 +51,41 @@ export interface Policy {
 
 const MAX_LISTED = 50;
 
-function capped(lines: string[], rest: string): string[] {
-  if (lines.length <= MAX_LISTED) return lines;
-  return [...lines.slice(0, MAX_LISTED), rest.replace('%', String(lines.length - MAX_LISTED))];
+function capped<Item>(items: Item[], rest: (count: number) => Item): Item[] {
+  return items.length <= MAX_LISTED
+    ? items
+    : [...items.slice(0, MAX_LISTED), rest(items.length - MAX_LISTED)];
 }
 
 function judge(command: string, context: Context, parse: Parse): Judgement {
   const { cwd, patterns, account, stdin, env = {}, lookAhead = true } = context;
   const rebuilt = rebuild(command, parse);
-  const survey = new HazardScanner(parse, new Variables(env, command), patterns);
+  const scanner = new HazardScanner(parse, new Variables(env, command), patterns);
   const scope = { depth: 0, account, stdin };
-  const { exposure } = survey;
+  const { exposure } = scanner;
   exposure.startIn(cwd);
   if ('inspection' in rebuilt) {
     exposure.looksAhead = lookAhead;
     // These are the commands that will run, with loops unrolled and braces expanded.
-    survey.commands(rebuilt.commands, scope);
-    survey.patterns.seeSource(command, true, account);
-  } else survey.script(command, scope);
+    scanner.commands(rebuilt.commands, scope);
+    scanner.patterns.seeSource(command, true, account);
+  } else scanner.script(command, scope);
   // A program may take its orders from a variable that the command never names.
-  for (const [name, value] of Object.entries(env)) survey.patterns.seeCommand(`${name}=${value}`);
+  for (const [name, value] of Object.entries(env)) scanner.patterns.seeCommand(`${name}=${value}`);
 
-  const warnings = capped(
-    [...survey.tripwires, ...exposure.warnings, ...survey.patterns.warnings],
-    'There are % more warnings.',
+  const hazards = capped(
+    distinctHazards([...scanner.tripwires, ...exposure.hazards, ...scanner.patterns.hazards]),
+    (more) => hazard('unchecked', 'more', `There are ${more} more warnings.`),
   );
+  const warnings = warningsOf(hazards);
   const findings = {
-    effects: capped([...survey.effects], 'does % more things'),
-    warnings,
-    mayLockOut: survey.mayLockOut,
-    accounts: [...survey.accounts].slice(0, MAX_LISTED).map((name) => excerpt(name)),
+    effects: capped([...scanner.effects], (more) => `does ${more} more things`),
+    hazards,
+    mayLockOut: scanner.mayLockOut,
+    accounts: [...scanner.accounts].slice(0, MAX_LISTED).map((name) => excerpt(name)),
   };
-  const verdict = survey.tripwires.size > 0 ? 'tripwire' : 'ask';
-  const { forbiddenBy } = survey.patterns;
+  const verdict = scanner.tripwires.length > 0 ? 'tripwire' : 'ask';
+  const { forbiddenBy } = scanner.patterns;
   if (forbiddenBy !== undefined) {
     return { verdict, why: `The owner never allows "${excerpt(forbiddenBy)}".`, forbiddenBy, ...findings };
   }

@@ -1,6 +1,7 @@
 import type { DatabaseSync } from 'node:sqlite';
 import { contextOf, outcomeOf, summaryOf, verbOf } from '../../../contract/call-words.ts';
 import type { CallFilter } from '../../../contract/history.ts';
+import { declarationOf } from '../../../contract/tools.ts';
 import { hasRun, lockedOut, parseCall, type CallRecord, type CallTexts, type StoredCall } from './calls.ts';
 import { inTransaction, rowOf, statementsOf } from './database.ts';
 import { MARK, partsOfWords, phraseOf, spaced, wordsOf, type Term } from './query.ts';
@@ -23,16 +24,6 @@ export interface Page {
   offset: number;
   limit: number;
 }
-
-const REPORTING = new Set([
-  'history_search',
-  'job_read',
-  'recipe_read',
-  'remote_status',
-  'session_rules_accept',
-  'task_update',
-  'terminal_read',
-]);
 
 /**
  * Filters are words in the index too. It can then skip through all of them together, where a join would
@@ -82,7 +73,9 @@ function marksOf(call: StoredCall): string[] {
     ...names.flatMap((name) => (name === null ? [] : nameMark(wordsOf(name)))),
     ...labelsOf(record),
     serverMark(record.serverId, false),
-    ...(record.byOwner || REPORTING.has(record.tool) ? [] : [serverMark(record.serverId, true)]),
+    ...(record.byOwner || declarationOf(record.tool)?.role === 'report'
+      ? []
+      : [serverMark(record.serverId, true)]),
     ...(record.task === null ? [] : [taskMark(record.task)]),
     statusMark(record.status),
     ...(hasFailed(record) ? [statusMark('failed')] : []),

@@ -1,9 +1,11 @@
 import type { DatabaseSync } from 'node:sqlite';
 import { z } from 'zod';
+import { effect } from '../../../contract/effects.ts';
 import { recipeStep, type RecipeStep } from '../../../contract/recipes.ts';
 import { refusalCode } from '../../../contract/refusal.ts';
 import { status } from '../../../contract/result.ts';
 import type { Section } from '../../../contract/views.ts';
+import { fromStoredCall, toStoredCall } from './call-format.ts';
 import { inTransaction, rowOf, statementsOf } from './database.ts';
 
 export const sections = z.array(
@@ -61,8 +63,16 @@ const callRecord = z.object({
   task: z.string().nullable().default(null),
   parent: z.string().nullable().default(null),
   verdict: z.enum(['inspect', 'ask', 'tripwire']).nullable().default(null),
-  /** What its plan would change, in the owner's words. Null for one that changes nothing. */
-  effects: z.array(z.string()).nullable().default(null),
+  /** What its plan would change. Null for one that changes nothing. */
+  effects: z.array(effect).nullable().default(null),
+  /** For a plan with one operation that changes something: its line in a receipt, and how far it can be undone. */
+  operation: z.object({ done: z.string(), undo: z.enum(['full', 'partial', 'none']) }).optional(),
+  /** Its work is done by steps, each a call of its own with this one as its `parent`. */
+  hasSteps: z.literal(true).optional(),
+  /** The id of the change or task that it reverses. */
+  undoes: z.string().optional(),
+  /** It was refused after a part of it had reached the server. */
+  ranInPart: z.literal(true).optional(),
   detached: detached.nullable(),
   /** Set while processes that it started may still run. */
   leftover: leftover.nullable().optional(),
@@ -91,11 +101,9 @@ export interface StoredCall {
   record: CallRecord;
 }
 
-/** Whether it got as far as the server. Typing that is cut short is refused after part of it has arrived. */
-export const hasRun = ({ record: { intent, refusal, tool, headers } }: StoredCall) =>
-  intent !== null &&
-  (refusal === null ||
-    (tool === 'terminal_send' && refusal === 'conflict' && headers.terminal !== undefined));
+/** Whether it got as far as the server. */
+export const hasRun = ({ record: { intent, refusal, ranInPart } }: StoredCall) =>
+  intent !== null && (refusal === null || ranInPart === true);
 
 /** Whether the guard reversed its change because a fresh login failed. */
 export const lockedOut = ({ headers }: CallRecord) =>
@@ -111,7 +119,7 @@ const textRow = z.object({
 
 export function parseCall(row: unknown): StoredCall {
   const { id, record } = callRow.parse(row);
-  return { id: `j${id}`, record: callRecord.parse(JSON.parse(record)) };
+  return { id: `j${id}`, record: callRecord.parse(fromStoredCall(record)) };
 }
 
 /** The history of calls. It stores what it is given: masking is the caller's duty. */
@@ -126,7 +134,7 @@ export class Calls {
 
   add(record: CallRecord): string {
     const insert = this.#sql('INSERT INTO calls VALUES (NULL, ?, ?, 1, ?, NULL)');
-    return `j${insert.run(record.serverId, record.startedAt, JSON.stringify(record)).lastInsertRowid}`;
+    return `j${insert.run(record.serverId, record.startedAt, toStoredCall(record)).lastInsertRowid}`;
   }
 
   /** A call that has ended is put in line for the search index. */
@@ -136,7 +144,7 @@ export class Calls {
       this.#sql('UPDATE calls SET server_id = ?, open = ?, record = ?, task_id = ? WHERE id = ?').run(
         record.serverId,
         Number(record.endedAt === null),
-        JSON.stringify(record),
+        toStoredCall(record),
         record.task && rowOf('k', record.task),
         row,
       );

@@ -5,43 +5,8 @@ import { backlogOf } from './backlog.ts';
 import { sections } from './calls.ts';
 import { rowOf } from './database.ts';
 
-const knownOwner = z.object({ uid: z.int(), gid: z.int() });
-export type Owner = z.infer<typeof knownOwner>;
-
-/** An owner of null is whoever made the entry. */
-const owner = knownOwner.nullable();
-
-const pathState = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('missing') }),
-  z.object({
-    kind: z.literal('file'),
-    sha256: z.string(),
-    mode: z.int(),
-    owner,
-    /** Of a removed file with hard links: the name to link it to when it comes back, or null if none was found. */
-    otherName: z.string().nullable().optional(),
-  }),
-  z.object({ kind: z.literal('folder'), mode: z.int(), owner }),
-  z.object({ kind: z.literal('link'), target: z.string(), owner }),
-]);
-export type PathState = z.infer<typeof pathState>;
-
-const step = z.object({ path: z.string(), before: pathState, after: pathState });
-export type PathStep = z.infer<typeof step>;
-
-const wayBack = z.discriminatedUnion('kind', [
-  /** The old content of step N is the file N in `backup`. For a removed folder, N is an empty copy of it. */
-  z.object({ kind: z.literal('files'), root: z.string(), backup: z.string(), steps: z.array(step) }),
-  z.object({
-    kind: z.literal('command'),
-    command: z.string(),
-    /** The command that was reversed, for undoing the undo. */
-    redo: z.string().optional(),
-    cwd: z.string().optional(),
-    env: z.record(z.string(), z.string()).optional(),
-  }),
-]);
-export type UndoRecord = z.infer<typeof wayBack>;
+/** Its kind's own schema says what else it holds. */
+type StoredUndo = { kind: string };
 
 const state = z.enum(['applied', 'undone', 'put_back', 'unknown']);
 export type ChangeState = z.infer<typeof state>;
@@ -96,12 +61,12 @@ const changeRow = z.object({
 });
 const COLUMNS = 'id, server_id, at, state, record';
 
-/** Changes to servers, each with its way back. */
+/** Changes to servers, each with its undo record. */
 export class Changes {
   readonly #database: DatabaseSync;
   readonly #changed: (serverId: string) => void;
-  /** Ways back that hold a secret. They are stored masked, so they last only for this run. */
-  readonly #unstored = new Map<string, UndoRecord>();
+  /** Undo records that hold a secret. They are stored masked, so they last only for this run. */
+  readonly #unstored = new Map<string, StoredUndo>();
   readonly #underWay = new Set<{ id: string; work: UnderWay }>();
 
   constructor(database: DatabaseSync, changed: (serverId: string) => void) {
@@ -109,8 +74,8 @@ export class Changes {
     this.#changed = changed;
   }
 
-  /** Recorded as `unknown` before it is made, so that no crash leaves a change without its way back. */
-  begin(serverId: string, record: ChangeRecord, back: UndoRecord, storable: UndoRecord = back): string {
+  /** Recorded as `unknown` before it is made, so that no crash leaves a change without its undo record. */
+  begin(serverId: string, record: ChangeRecord, back: StoredUndo, storable: StoredUndo = back): string {
     const added = this.#database
       .prepare("INSERT INTO changes VALUES (NULL, ?, ?, 'unknown', ?, ?, ?)")
       .run(
@@ -175,17 +140,16 @@ export class Changes {
     return row && this.#parse(row);
   }
 
-  undoRecord(id: string): UndoRecord {
+  undoRecord(id: string): unknown {
     const unstored = this.#unstored.get(id);
     if (unstored) return unstored;
     const row = this.#database.prepare('SELECT way_back FROM changes WHERE id = ?').get(rowOf('c', id));
-    return wayBack.parse(JSON.parse(String(row?.way_back)));
+    return JSON.parse(String(row?.way_back));
   }
 
-  /** Says so without parsing the way back, which for a folder may have 100,000 steps. */
-  isCommand(id: string): boolean {
-    const query = "SELECT 1 FROM changes WHERE id = ? AND way_back ->> 'kind' = 'command'";
-    return this.#database.prepare(query).get(rowOf('c', id)) !== undefined;
+  undoKindOf(id: string): string {
+    const query = "SELECT way_back ->> 'kind' AS kind FROM changes WHERE id = ?";
+    return String(this.#database.prepare(query).get(rowOf('c', id))?.kind);
   }
 
   list(serverId: string, before: string | null, limit: number): Change[] {

@@ -11,7 +11,7 @@ const THINNED = 'Earlier calls of this task were removed from the history, so it
 /** The calls that run, with their members and their steps. */
 const IN_USE = `SELECT id FROM calls WHERE open
   UNION SELECT CAST(substr(value, 2) AS INTEGER) FROM calls AS whole, json_each(whole.record, '$.members') WHERE whole.open
-  UNION SELECT id FROM calls WHERE id > (SELECT min(id) FROM calls WHERE open AND record ->> 'tool' IN ('recipe_run', 'remote_undo'))
+  UNION SELECT id FROM calls WHERE id > (SELECT min(id) FROM calls WHERE open AND record ->> 'hasSteps')
     AND record ->> 'parent' IN (SELECT 'j' || id FROM calls WHERE open)`;
 const AUTOMERGE = "INSERT INTO call_words (call_words, rank) VALUES ('automerge', ?)";
 const CALL_TABLES = ['calls', 'call_texts', 'long_outputs', 'unindexed'];

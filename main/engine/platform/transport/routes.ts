@@ -1,7 +1,7 @@
 /** The three routes to a server's SSH port, each as a stream. */
 import { spawn } from 'node:child_process';
 import { PassThrough } from 'node:stream';
-import type { LoginStep } from '../../../contract/fleet.ts';
+import type { LoginStep } from '../../../contract/servers.ts';
 import { codeOf, messageOf, Refusal, withAdvice } from '../../../contract/refusal.ts';
 import type { Server } from '../../../contract/settings.ts';
 import { onAbort } from '../async/signals.ts';

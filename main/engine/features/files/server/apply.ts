@@ -14,7 +14,7 @@ import { Guard, reversalOf, type GuardVerdict } from '../../../core/processes/gu
 import { ConnectionLost, type Remote, type Shell } from '../../../platform/hosts/host.ts';
 import { capture, type Captured } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
-import type { PathStep, UndoRecord } from '../../../platform/store/changes.ts';
+import type { FilesUndo, PathStep } from '../path-state.ts';
 import type { ResolvedPath } from './locate.ts';
 import { PRINT_MOUNTED, unseenByContainers } from './mounts.ts';
 import { batches, fileTrouble, shellFunctions, writeBytes } from './shell-functions.ts';
@@ -269,7 +269,7 @@ export async function applyChange(
   job: Job,
   remote: Remote,
   change: FileChange,
-  record: (back: UndoRecord) => void,
+  record: (back: FilesUndo) => void,
 ): Promise<Applied> {
   const { place, steps, guardSeconds } = change;
   const keeper = new Keeper(await remote.host.shell(remote.access), remote, change);
@@ -299,7 +299,7 @@ export async function applyChange(
       armed = true;
     }
     job.signal.throwIfAborted();
-    record({ kind: 'files', root: place.path, backup: keeper.backup, steps });
+    record({ root: place.path, backup: keeper.backup, steps });
     applied = await commit(job, remote, keeper, change, guard);
   } catch (error) {
     if (armed) await guard.disarm();

@@ -6,7 +6,7 @@ import { oneLine } from '../../../../contract/result.ts';
 import type { Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
-import type { Owner, PathState, PathStep } from '../../../platform/store/changes.ts';
+import type { Owner, PathState, PathStep } from '../path-state.ts';
 import { inodesOf, withOtherNames, type Inode } from './hard-links.ts';
 import { inheritancesOf, type Inheritance, type NewEntries } from './inheritance.ts';
 import { listWhole, parentsFirst } from './listing.ts';

@@ -3,7 +3,7 @@ import { Refusal } from '../../../../contract/refusal.ts';
 import type { Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
-import type { PathStep } from '../../../platform/store/changes.ts';
+import type { PathStep } from '../path-state.ts';
 import { inBatches, statCommands } from './shell-functions.ts';
 import { foldersAbove } from './steps.ts';
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { on } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { Batches } from './batches.ts';
+import { Batches } from '../../../platform/async/batches.ts';
 
 /** From here on, hashing takes longer than starting a thread for it. */
 const THREAD_BYTES = 12 * 1024 * 1024;

@@ -3,7 +3,7 @@ import { Refusal, withAdvice } from '../../../../contract/refusal.ts';
 import type { Facts, Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
-import type { Owner } from '../../../platform/store/changes.ts';
+import type { Owner } from '../path-state.ts';
 import { batches, fileTrouble, statCommands } from './shell-functions.ts';
 
 export const SETGID = 0o2000;

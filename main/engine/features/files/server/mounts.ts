@@ -1,6 +1,6 @@
 /** A container that mounts a single file holds on to that very file, and never sees one that is renamed into its place. */
 import { oneLine } from '../../../../contract/result.ts';
-import type { PathStep } from '../../../platform/store/changes.ts';
+import type { PathStep } from '../path-state.ts';
 
 /** In place of a path: there are containers, but this account cannot see their processes. */
 const HIDDEN = 'hidden';

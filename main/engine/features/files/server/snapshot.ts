@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { ConnectionLost, type Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
-import type { PathState } from '../../../platform/store/changes.ts';
+import type { PathState } from '../path-state.ts';
 import { inBatches, shellFunctions } from './shell-functions.ts';
 
 /** `unusable` is a device, a socket, a pipe or a file that cannot be read, and so cannot be backed up. */

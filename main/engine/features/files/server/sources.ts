@@ -5,7 +5,7 @@ import type { Job } from '../../../core/jobs/job.ts';
 import type { Remote, Script } from '../../../platform/hosts/host.ts';
 import { captureOn, type Captured } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
-import type { Owner, PathStep } from '../../../platform/store/changes.ts';
+import type { Owner, PathStep } from '../path-state.ts';
 import { openParallelShells, sendInParallel } from './parallel-transfer.ts';
 import { fileTrouble, octal, writeBytes } from './shell-functions.ts';
 import { bytesOf, type Payload } from './staging.ts';

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { withParents } from '../../../../contract/exclude.ts';
 import { quote } from '../../../platform/shell/quote.ts';
-import type { PathState, PathStep } from '../../../platform/store/changes.ts';
+import type { PathState, PathStep } from '../path-state.ts';
 import { inGroups, octal } from './shell-functions.ts';
 import type { Source } from './sources.ts';
 

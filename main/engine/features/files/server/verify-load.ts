@@ -5,7 +5,7 @@ import type { FileEntry } from '../../../../contract/views.ts';
 import type { Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
-import { observed } from './batches.ts';
+import { observed } from '../../../platform/async/batches.ts';
 import { readDetails } from './listing.ts';
 import { detailsCommand, inBatches } from './shell-functions.ts';
 import { takeSnapshot } from './snapshot.ts';

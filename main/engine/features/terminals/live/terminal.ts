@@ -148,7 +148,7 @@ export class Terminal<Made extends Surface = Surface> {
       // A job can be cancelled long after its end, when the shell's process id may be somebody else's.
       if (transcript.isOpen) this.#stop(reason.message);
     });
-    const summary = jobs.summarise(`${transcript.name}: ${this.target ?? this.surface.title}`);
+    const summary = this.#around.masker.summarise(`${transcript.name}: ${this.target ?? this.surface.title}`);
     job.commit({
       summary,
       intent: { at: Date.now(), ...this.#machine },

@@ -24,7 +24,7 @@ const DEAD_MS = 600_000;
 const QUITTING_MS = 1500;
 const LINGER_MS = 30_000;
 
-interface TerminalsDeps extends TerminalDeps {
+export interface TerminalsDeps extends TerminalDeps {
   servers: Servers;
   hosts: Hosts;
   isLetIn: (server: Server) => boolean;

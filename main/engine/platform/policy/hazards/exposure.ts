@@ -1,3 +1,4 @@
+import { hazard, type Hazard } from '../../../../contract/hazards.ts';
 import type { Read } from '../inspection/rule.ts';
 import { excerpt } from '../wording.ts';
 import { HOME, isUnsafeToOpen, MAX_PATH_LENGTH, resolvePath, showPath } from './paths.ts';
@@ -12,7 +13,7 @@ const HOLDS_DEVICES = /^\/(dev|proc|sys(\/kernel(\/debug)?)?)?$/;
 
 /** Follows the working folder through a script, and collects the reads that reach secrets or devices. */
 export class Exposure {
-  readonly warnings = new Set<string>();
+  readonly hazards: Hazard[] = [];
   /** Why the reads are not a plain inspection, although none is known to reach a secret. */
   objection: string | undefined;
   /** The files of a search will be looked at before it runs, so only a search for secret files themselves asks. */
@@ -70,12 +71,22 @@ export class Exposure {
     if (unshown) return;
     const shown = showPath(resolved);
     if (selected && this.looksAhead) {
-      if (this.#isSecret(resolved, {})) this.warnings.add(`${shown} holds secrets.`);
+      if (this.#isSecret(resolved, {}))
+        this.hazards.push(hazard('secret_file', resolved, `${shown} holds secrets.`));
     } else if ((glob || recursive) && (this.#wideReads += 1 + resolved.length / 100) > MAX_WIDE_READS) {
-      this.warnings.add('Names too many patterns to check them all for secrets.');
-    } else if (!glob && this.#isSecret(resolved, {})) this.warnings.add(`${shown} holds secrets.`);
+      this.hazards.push(
+        hazard('unchecked', 'patterns', 'Names too many patterns to check them all for secrets.'),
+      );
+    } else if (!glob && this.#isSecret(resolved, {}))
+      this.hazards.push(hazard('secret_file', resolved, `${shown} holds secrets.`));
     else if ((glob || recursive) && this.#isSecret(resolved, { glob, recursive })) {
-      this.warnings.add(`${shown} may ${glob ? 'match' : 'contain'} files that hold secrets.`);
+      this.hazards.push(
+        hazard(
+          'secret_file',
+          resolved,
+          `${shown} may ${glob ? 'match' : 'contain'} files that hold secrets.`,
+        ),
+      );
     }
   }
 }

@@ -1,3 +1,4 @@
+import { hazard, type Hazard } from '../../../../contract/hazards.ts';
 import { cleanPatterns, wildcard } from '../wildcard.ts';
 import { excerpt } from '../wording.ts';
 
@@ -27,8 +28,10 @@ export class PatternWatch {
     this.#patterns = [...compile(patterns?.never, true), ...compile(patterns?.alwaysAsk, false)];
   }
 
-  get warnings(): string[] {
-    return [...this.#asked].map((pattern) => `Matches the owner's always-ask pattern "${excerpt(pattern)}".`);
+  get hazards(): Hazard[] {
+    return [...this.#asked].map((pattern) =>
+      hazard('owner_pattern', pattern, `Matches the owner's always-ask pattern "${excerpt(pattern)}".`),
+    );
   }
 
   /** With an account, the text also counts as if it were written after `sudo`, however it gets there. */

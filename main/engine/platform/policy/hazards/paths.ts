@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { hazard, type Hazard } from '../../../../contract/hazards.ts';
 import { excerpt } from '../wording.ts';
 
 /** Stands for the home folder, whose real path the policy does not know. */
@@ -57,13 +58,15 @@ const CRITICAL_FILES: [RegExp, string][] = [
 ];
 
 /** Why writing to, moving or deleting a path needs the owner's approval at every level. */
-export function pathWarnings(path: string): string[] {
+export function pathHazards(path: string): Hazard[] {
   const resolved = resolvePath(path);
   const reasons = CRITICAL_FILES.filter(([pattern]) => pattern.test(resolved)).map(([, reason]) => reason);
   if (/^\/dev\/(tcp|udp)\//.test(resolved)) reasons.push('is a connection to another machine');
   else if (resolved.startsWith('/dev/') && isDevice(resolved))
     reasons.push('is a device, such as a whole disk');
-  return reasons.map((reason) => `Changes ${showPath(resolved)}, which ${reason}.`);
+  return reasons.map((reason) =>
+    hazard('critical_path', resolved, `Changes ${showPath(resolved)}, which ${reason}.`),
+  );
 }
 
 const VITAL_FOLDER =

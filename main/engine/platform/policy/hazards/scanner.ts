@@ -1,3 +1,4 @@
+import { hazard, type Hazard } from '../../../../contract/hazards.ts';
 import { recognise } from '../inspection/recognise.ts';
 import { accountAfter } from '../shell/accounts.ts';
 import { findCommands } from '../shell/commands.ts';
@@ -15,8 +16,8 @@ import {
   discardsOutput,
   isVitalFolder,
   MAX_PATH_LENGTH,
+  pathHazards,
   pathMayLockOut,
-  pathWarnings,
   resolvePath,
   showPath,
 } from './paths.ts';
@@ -36,8 +37,8 @@ const STORE_INPUT = nameSet('cat tee');
 const MAX_NESTING = 16;
 /** Wrappers make the same text be read again, so the total is bounded as well as the depth. */
 const MAX_WORK = 8 * 1024 * 1024;
-const TOO_DEEP = 'Is nested too deeply for Gatehouse to see what it runs.';
-const RUNS_DOWNLOAD = 'Runs code straight from the network, unseen.';
+const TOO_DEEP = hazard('unchecked', 'nesting', 'Is nested too deeply for Gatehouse to see what it runs.');
+const RUNS_DOWNLOAD = hazard('dangerous_command', 'download', 'Runs code straight from the network, unseen.');
 const DOWNLOADERS = nameSet('curl wget fetch nc');
 const SUBSTITUTED_DOWNLOAD = /^(\$\(|<\(|`)\s*(\S*\/)?(curl|wget)\b/;
 const FORK_BOMB = /(?<![\w:])([\w:]{1,32}) ?\(\) ?\{ ?\1 ?\| ?\1 ?&/;
@@ -71,7 +72,7 @@ function inputOf({ input, pipedFrom }: SimpleCommand): string | undefined {
 /** Walks every command of a script, however it is wrapped, and notes what the owner should know. */
 export class HazardScanner {
   readonly effects = new Set<string>();
-  readonly tripwires = new Set<string>();
+  readonly tripwires: Hazard[] = [];
   readonly exposure;
   readonly patterns;
   /** The accounts that the script switches to by itself. */
@@ -96,8 +97,9 @@ export class HazardScanner {
     if (!this.#afford(script.length, depth)) return;
     const { commands, parsed } = findCommands(script, this.#parse);
     this.patterns.seeSource(script, parsed, scope.account);
-    if (FORK_BOMB.test(script)) this.tripwires.add('Starts processes without end.');
-    if (SUBSTITUTED_DOWNLOAD.test(script) && depth > 0) this.tripwires.add(RUNS_DOWNLOAD);
+    if (FORK_BOMB.test(script))
+      this.tripwires.push(hazard('dangerous_command', 'fork_bomb', 'Starts processes without end.'));
+    if (SUBSTITUTED_DOWNLOAD.test(script) && depth > 0) this.tripwires.push(RUNS_DOWNLOAD);
     this.commands(commands, scope);
   }
 
@@ -117,7 +119,7 @@ export class HazardScanner {
 
   #afford(work: number, depth: number): boolean {
     const isAffordable = depth <= MAX_NESTING && (this.#work += work) <= MAX_WORK;
-    if (!isAffordable) this.tripwires.add(TOO_DEEP);
+    if (!isAffordable) this.tripwires.push(TOO_DEEP);
     return isAffordable;
   }
 
@@ -178,8 +180,8 @@ export class HazardScanner {
     }
 
     const input = inputOf(command);
-    const { warnings, locksOut } = trippedBy(call, input);
-    for (const warning of warnings) this.tripwires.add(warning);
+    const { hazards, locksOut } = trippedBy(call, input);
+    this.tripwires.push(...hazards);
     this.mayLockOut ||= locksOut;
 
     const runsInput =
@@ -190,7 +192,7 @@ export class HazardScanner {
     if (isInterpreter(program) || program === 'su') {
       const isPiped = runsInput && this.#downstreamOfDownload.has(command);
       if (isPiped || call.operands.some((operand) => SUBSTITUTED_DOWNLOAD.test(operand)))
-        this.tripwires.add(RUNS_DOWNLOAD);
+        this.tripwires.push(RUNS_DOWNLOAD);
     }
     const opensShell = program === 'su' || (/^(sudo|doas)$/.test(program) && call.has('is'));
     if (input !== undefined && (opensShell || (SHELLS.has(program) && runsInput))) {
@@ -223,15 +225,27 @@ export class HazardScanner {
       ({ length }) => length > 0 && length <= MAX_PATH_LENGTH,
     )) {
       const resolved = resolve(path);
-      for (const warning of pathWarnings(resolved)) this.tripwires.add(warning);
+      this.tripwires.push(...pathHazards(resolved));
       this.mayLockOut ||= pathMayLockOut(resolved);
       if (verb === 'writes to') this.exposure.read({ path: { text: path, kind: 'literal' } });
       if (!sweeping) continue;
       const action = verb.charAt(0).toUpperCase() + verb.slice(1);
       if (isVitalFolder(resolved))
-        this.tripwires.add(`${action} ${showPath(resolved)}, which the server or its data depends on.`);
+        this.tripwires.push(
+          hazard(
+            'vital_folder',
+            resolved,
+            `${action} ${showPath(resolved)}, which the server or its data depends on.`,
+          ),
+        );
       if (/^\$\{?\w+\}?\/\*?$/.test(path))
-        this.tripwires.add(`${action} ${excerpt(path)}, which is the whole server if the variable is empty.`);
+        this.tripwires.push(
+          hazard(
+            'vital_folder',
+            path,
+            `${action} ${excerpt(path)}, which is the whole server if the variable is empty.`,
+          ),
+        );
     }
   }
 }

@@ -1,5 +1,5 @@
 import ssh2 from 'ssh2';
-import type { LoginStep } from '../../../../contract/fleet.ts';
+import type { LoginStep } from '../../../../contract/servers.ts';
 import { messageOf } from '../../../../contract/refusal.ts';
 import type { Server } from '../../../../contract/settings.ts';
 import { onAbort, unlessAborted } from '../../async/signals.ts';

@@ -1,4 +1,4 @@
-import { CHUNK_BYTES } from '../../../../contract/link.ts';
+import { CHUNK_BYTES } from '../../../contract/link.ts';
 
 const IN_FLIGHT = 4;
 

@@ -1,0 +1,75 @@
+/** Running commands. */
+import { z } from 'zod';
+import type { ToolDeclarations } from './declarations.ts';
+import {
+  cwd,
+  env,
+  filled,
+  guard_s,
+  output,
+  reason,
+  retry,
+  servers,
+  sudo,
+  task,
+  timeoutSeconds,
+  user,
+  wait_s,
+} from './tool-arguments.ts';
+
+export const commandTools = {
+  remote_inspect: {
+    title: 'Inspect a server',
+    description:
+      'Run a command that only looks: ls, cat, grep, find, ps, df, du, ss, systemctl status, journalctl, docker ps and logs, git log, package queries, and pipelines of these. It needs no approval, so prefer it for diagnosis. Anything that it does not recognise as read-only is refused; use remote_exec for that.',
+    effect: 'reads',
+    role: 'job',
+    verb: null,
+    inRecipes: 'check',
+    arguments: z.strictObject({
+      server: servers,
+      command: filled,
+      cwd,
+      sudo,
+      user,
+      wait_s,
+      output,
+      retry,
+      task,
+    }),
+  },
+  remote_exec: {
+    title: 'Run a command on a server',
+    description:
+      'Run a command or a whole script with bash (sh where there is none), without a terminal. The owner may have to approve it first. Each call starts afresh: no folder or variable carries over. A non-zero exit_code is a result, not an error. On outcome_unknown, look before you run it again. Change files with remote_edit or remote_save, which can be undone.',
+    effect: 'changes_server',
+    role: 'job',
+    verb: null,
+    inRecipes: 'check',
+    arguments: z.strictObject({
+      server: servers,
+      one_at_a_time: z
+        .boolean()
+        .optional()
+        .describe('On several servers: go in order, and stop at the first failure.'),
+      command: filled,
+      reason,
+      cwd,
+      env,
+      stdin: z.string().optional().describe('Standard input. May hold ${secret:NAME}.'),
+      sudo,
+      user,
+      wait_s,
+      timeout_s: timeoutSeconds.optional().describe('End the command after this long.'),
+      detach: z
+        .boolean()
+        .optional()
+        .describe('Survive a lost connection or an app restart. Use for upgrades and long work.'),
+      output,
+      retry,
+      undo: filled.optional().describe('The command that reverses this one, for remote_undo and guard_s.'),
+      guard_s,
+      task,
+    }),
+  },
+} as const satisfies ToolDeclarations;

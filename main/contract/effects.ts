@@ -1,0 +1,113 @@
+/** What an operation does, as data. Decisions read the kinds. Cards and receipts show the words that follow from them. */
+import { z } from 'zod';
+import { counted, plural, sizeInWords } from './words.ts';
+
+const path = z.string();
+const count = z.int();
+const kind = <Name extends string, Fields extends z.ZodRawShape>(name: Name, fields: Fields) =>
+  z.object({ kind: z.literal(name), ...fields });
+
+/** The history stores these, so a kind or a field is never renamed. */
+export const effect = z.discriminatedUnion('kind', [
+  kind('create_folder', { path }),
+  /** `replaces` is left out while it is not known whether the file exists. `from` is a local path. */
+  kind('write_file', {
+    path,
+    replaces: z.boolean().optional(),
+    bytes: count.optional(),
+    from: path.optional(),
+  }),
+  kind('edit_file', { path, places: count.optional() }),
+  kind('write_folder', { path, from: path, new: count, replaced: count, removed: count }),
+  kind('delete', { path }),
+  kind('restore', { path, before: z.string().optional() }),
+  /** `of` is left out for the one file of the operation. */
+  kind('set_mode', { mode: count, of: z.object({ count, folders: z.boolean() }).optional() }),
+  kind('set_owner', { owner: z.string(), likeFolder: z.boolean(), count: count.optional() }),
+  kind('open_terminal', {}),
+  /** It may change anything. `hint` is what the text suggests, such as "restarts nginx". */
+  kind('typing', { hint: z.string().optional() }),
+  kind('unknown', { hint: z.string().optional() }),
+  kind('show_file', { path }),
+  kind('download', { path, to: path }),
+  /** More about the effects beside it. */
+  kind('remark', { text: z.string() }),
+]);
+export type Effect = z.infer<typeof effect>;
+type Of<Kind extends Effect['kind']> = Extract<Effect, { kind: Kind }>;
+
+export const remark = (text: string): Effect => ({ kind: 'remark', text });
+
+/** Whether it changes the server. */
+export const isChange = ({ kind }: Effect) =>
+  kind !== 'show_file' && kind !== 'download' && kind !== 'remark';
+
+/** The effects of a text that Gatehouse cannot follow, such as a command. There is one even without a hint. */
+export const hinted = (kind: 'unknown' | 'typing', hints: string[]): Effect[] =>
+  hints.length > 0 ? hints.map((hint) => ({ kind, hint })) : [{ kind }];
+
+export const countsInWords = (counts: Pick<Of<'write_folder'>, 'new' | 'replaced' | 'removed'>) =>
+  (['new', 'replaced', 'removed'] as const)
+    .flatMap((what) => (counts[what] > 0 ? `${counts[what]} ${what}` : []))
+    .join(', ') || 'no difference';
+
+function writing({ path, replaces, bytes, from }: Of<'write_file'>): string {
+  const verb = replaces === undefined ? 'creates or replaces' : replaces ? 'replaces' : 'creates';
+  return `${verb} ${path}${bytes === undefined ? '' : ` (${sizeInWords(bytes)}${from ? `, from ${from}` : ''})`}`;
+}
+
+function settingMode({ mode, of }: Of<'set_mode'>): string {
+  const what = of ? `the mode of ${counted(of.count, of.folders ? 'new folder' : 'file')}` : 'its mode';
+  const meaning = `, so that every account on the server can change ${plural(of?.count ?? 1, 'it', 'them')}`;
+  return `sets ${what} to ${mode.toString(8).padStart(3, '0')}${mode & 0o002 ? meaning : ''}`;
+}
+
+function settingOwner({ owner, likeFolder, count }: Of<'set_owner'>): string {
+  if (count === undefined) return `makes ${owner} its owner${likeFolder ? ', like its folder' : ''}`;
+  return `gives ${count} of its files and folders to ${owner}${likeFolder ? ', who owns the folder that they go into' : ''}`;
+}
+
+function lineOf(one: Effect): string | undefined {
+  switch (one.kind) {
+    case 'create_folder':
+      return `creates the folder ${one.path}`;
+    case 'write_file':
+      return writing(one);
+    case 'edit_file':
+      return `changes ${one.path}${one.places ? ` in ${plural(one.places, 'one place', `${one.places} places`)}` : ''}`;
+    case 'write_folder':
+      return `copies ${one.from} to ${one.path}: ${countsInWords(one)}`;
+    case 'delete':
+      return `removes ${one.path}`;
+    case 'restore':
+      return `puts ${one.path} back as it was${one.before ? ` before ${one.before}` : ''}`;
+    case 'set_mode':
+      return settingMode(one);
+    case 'set_owner':
+      return settingOwner(one);
+    case 'open_terminal':
+      return 'opens a terminal that you can watch on the Terminal tab';
+    case 'typing':
+    case 'unknown':
+      return one.hint;
+    case 'show_file':
+      return `shows ${one.path} to the assistant, with the secrets that Gatehouse recognises masked`;
+    case 'download':
+      return `copies ${one.path} to ${one.to} on this computer, where the assistant can read it unmasked`;
+    case 'remark':
+      return one.text;
+  }
+}
+
+/** The owner's words for the effects. Each line follows "It". */
+export const effectLines = (effects: readonly Effect[]) => [
+  ...new Set(effects.flatMap((one) => lineOf(one) ?? [])),
+];
+
+export function maskEffect({ kind, ...fields }: Effect, mask: (text: string) => string): Effect {
+  const masked = Object.entries(fields).map(([name, value]) => [
+    name,
+    typeof value === 'string' ? mask(value) : value,
+  ]);
+  return effect.parse({ ...Object.fromEntries(masked), kind });
+}

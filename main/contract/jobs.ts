@@ -1,0 +1,56 @@
+/** Following, approving and stopping calls. */
+import { z } from 'zod';
+import { none, ofServer, secret, type Report, type ToolDeclarations } from './declarations.ts';
+import { job, output, seconds, selection, task, until } from './tool-arguments.ts';
+import type { CallDetail, CallView } from './views.ts';
+
+const ofJob = z.object({ job: z.string() });
+
+export const jobTools = {
+  job_read: {
+    title: 'Read a job',
+    description:
+      "Wait for a job (also one that awaits the owner) and get its result, or page through, search or compare a job's output. Patterns are RE2 regular expressions.",
+    effect: 'reads',
+    role: 'report',
+    verb: 'Read job',
+    arguments: z.strictObject({
+      job,
+      ...selection,
+      until,
+      wait_s: seconds.describe('Seconds to wait for the end (30; 0 with lines or pattern).'),
+      output,
+      compare_to: z.string().optional().describe("Another job: show the difference from that job's output."),
+    }),
+  },
+  job_cancel: {
+    title: 'Cancel a job',
+    description: 'End a job and every process that it started, or withdraw a call that awaits the owner.',
+    effect: 'changes_server',
+    role: 'work',
+    verb: 'Cancel job',
+    arguments: z.strictObject({ job, task }),
+  },
+} as const satisfies ToolDeclarations;
+
+export const jobRequests = {
+  approve: ofJob,
+  deny: ofJob.extend({ note: z.string().max(2000) }),
+  /** A null value declines. */
+  answerPrompt: z.object({ id: z.int(), value: secret.nullable(), remember: z.boolean() }),
+  stopJob: ofJob,
+  /** Turns every switch off, ends every job, and answers once they have ended or could not be reached. */
+  stopEverything: none,
+  /** Takes an ended call off `AppState.leftovers`, and leaves its processes alone. */
+  dismissLeftover: ofJob,
+  /** Newest first. Calls that named no known server are listed under every server. */
+  listCalls: ofServer.extend({ before: z.string().nullable(), limit: z.int().min(1).max(500) }),
+  readCall: ofJob,
+};
+
+export interface JobAnswers {
+  stopJob: Report;
+  stopEverything: Report;
+  listCalls: CallView[];
+  readCall: CallDetail;
+}

@@ -1,0 +1,43 @@
+/** Undoing a change, and rolling a task back. */
+import { z } from 'zod';
+import { ofServer, type Report, type ToolDeclarations } from './declarations.ts';
+import { task, wait_s } from './tool-arguments.ts';
+import type { Card, ChangeView } from './views.ts';
+
+export const undoTools = {
+  remote_undo: {
+    title: 'Undo a change or a task',
+    description:
+      'Reverse a save, an edit, a folder upload, or a command that was given an undo. Refused if someone changed the files since. An undo is itself a change that can be undone.',
+    effect: 'changes_server',
+    role: 'job',
+    verb: 'Undo',
+    arguments: z.strictObject({
+      change: z.string().optional().describe('A change id, such as c7.'),
+      task: task.describe('Alone: reverse all its changes, newest first.'),
+      wait_s,
+    }),
+  },
+} as const satisfies ToolDeclarations;
+
+const ofTask = z.object({ task: z.string() });
+
+export const undoRequests = {
+  listChanges: ofServer.extend({ before: z.string().nullable(), limit: z.int().min(1).max(200) }),
+  /** Null for one that is no longer in the history. */
+  readChange: z.object({ change: z.string() }),
+  undoChange: z.object({ change: z.string() }),
+  /** What `rollBackTask` would do. It touches no server. */
+  previewRollBack: ofTask,
+  /** Refused unless the task's changes are still those of the preview. Answers when it has ended. */
+  rollBackTask: ofTask.extend({ changes: z.array(z.string()) }),
+};
+
+export interface UndoAnswers {
+  listChanges: ChangeView[];
+  /** `undoCommand` is null for a change of files. */
+  readChange: (Pick<ChangeView, 'state' | 'canUndo'> & { undoCommand: string | null }) | null;
+  undoChange: Report;
+  previewRollBack: { card: Card; changes: string[] };
+  rollBackTask: Report;
+}

@@ -1,0 +1,77 @@
+/** What a call will do, as data. It is fixed before anybody is asked, and nothing changes it afterwards. */
+import type { Effect } from '../../../contract/effects.ts';
+import type { Hazard } from '../../../contract/hazards.ts';
+import type { RecipeStep } from '../../../contract/recipes.ts';
+import type { Card, Section } from '../../../contract/views.ts';
+
+/**
+ * The parameters of each kind of operation, by the kind's name. A feature adds its own with `declare module`.
+ * A kind that is declared here but missing from its feature's index is a type error.
+ */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type
+export interface OperationParams {}
+
+export type OperationName = keyof OperationParams;
+
+/** What can be said of a piece of work before it runs. */
+export interface Prediction {
+  /** The accounts that it acts as through sudo or su, wholly or in part. */
+  readonly accounts: readonly string[];
+  readonly effects: readonly Effect[];
+  readonly hazards: readonly Hazard[];
+  /** The absolute paths that its arguments stand for, where those depend on the server. */
+  readonly paths?: readonly string[];
+}
+
+export type Preview = Prediction & { readonly sections: Section[] };
+
+/** All that a decision reads of a plan. */
+export type Scope = Omit<Prediction, 'accounts'>;
+
+export interface OperationOf<Name extends OperationName> extends Prediction {
+  readonly kind: Name;
+  readonly serverId: string;
+  readonly params: Readonly<OperationParams[Name]>;
+  /** How a recipe would do the same. */
+  readonly recipeStep?: RecipeStep | undefined;
+}
+
+export type Operation = { [Name in OperationName]: OperationOf<Name> }[OperationName];
+
+/** What the card and the history say of a plan with steps, beside what its steps say. */
+export interface Sequence extends Pick<Card, 'title' | 'reason' | 'undo'> {
+  readonly before: readonly Section[];
+  readonly after: readonly Section[];
+  readonly effects: readonly Effect[];
+  readonly hazards: readonly Hazard[];
+  /** Kept in the history in place of the card's sections. */
+  readonly recorded?: Section[];
+  /** The reason that each step's own job shows. */
+  readonly stepReason: string;
+}
+
+/** One operation, which runs in the call's own job, or a sequence of them, each with a job of its own. */
+export type Plan =
+  | { readonly operations: readonly [Operation]; readonly sequence?: undefined }
+  | { readonly operations: readonly Operation[]; readonly sequence: Sequence };
+
+export const planOf = (operation: Operation): Plan => ({ operations: [operation] });
+
+const partsOf = ({ sequence, operations }: Plan) => (sequence ? [sequence, ...operations] : operations);
+
+export function withHazards(plan: Plan, more: readonly Hazard[]): Plan {
+  if (plan.sequence)
+    return { ...plan, sequence: { ...plan.sequence, hazards: [...plan.sequence.hazards, ...more] } };
+  const [only] = plan.operations;
+  return planOf({ ...only, hazards: [...only.hazards, ...more] });
+}
+
+/** What an approval of these plans would cover. */
+export function scopeOf(...plans: Plan[]): Scope {
+  const parts = plans.flatMap(partsOf);
+  return {
+    effects: parts.flatMap(({ effects }) => effects),
+    hazards: parts.flatMap(({ hazards }) => hazards),
+    paths: plans.flatMap(({ operations }) => operations.flatMap(({ paths = [] }) => paths)),
+  };
+}

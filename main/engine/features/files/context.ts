@@ -1,0 +1,12 @@
+import type { Masker } from '../../core/jobs/masker.ts';
+import type { JobContext } from '../../core/pipeline/tool.ts';
+import type { Loads } from '../../platform/store/loads.ts';
+import type { Servers } from '../../platform/store/servers.ts';
+
+export interface FileDeps {
+  servers: Servers;
+  masker: Masker;
+  loads: Loads;
+}
+
+export type FileContext = JobContext & FileDeps;

@@ -1,0 +1,32 @@
+/** Reading, downloading, saving and editing files. */
+import type { Feature } from '../../core/feature.ts';
+import type { FileDeps } from './context.ts';
+import { editAction } from './edit.ts';
+import { loadKind } from './load-operation.ts';
+import { loadAction } from './load.ts';
+import { changeKind, compareKind } from './operation.ts';
+import { readAction, readKind } from './read.ts';
+import { fileStepKind } from './recipe-step.ts';
+import { fileRequests, type FileRequestDeps } from './requests.ts';
+import { saveAction } from './save.ts';
+import { filesUndoKind } from './undo.ts';
+
+export function filesFeature(deps: FileDeps & FileRequestDeps) {
+  return {
+    tools: {
+      remote_read: readAction,
+      remote_load: (args) => loadAction(deps, args),
+      remote_save: (args) => saveAction(deps, args),
+      remote_edit: (args) => editAction(deps, args),
+    },
+    requests: fileRequests(deps),
+    operations: {
+      read_file: readKind(deps),
+      load_files: loadKind(deps),
+      change_files: changeKind(deps),
+      compare_files: compareKind,
+    },
+    undoKinds: { files: filesUndoKind(deps) },
+    api: { recipeStep: fileStepKind(deps) },
+  } satisfies Feature;
+}

@@ -1,0 +1,16 @@
+/** Following, approving and stopping calls. */
+import type { Feature } from '../../core/feature.ts';
+import { jobRequests, workUnderWay, type JobRequestDeps } from './requests.ts';
+import { jobCancel, jobRead } from './tools.ts';
+
+export const jobsFeature = (deps: JobRequestDeps) =>
+  ({
+    tools: { job_read: (args) => jobRead(deps, args), job_cancel: (args) => jobCancel(deps, args) },
+    requests: jobRequests(deps),
+    state: () => ({
+      approvals: deps.approvals.views,
+      prompts: deps.prompts.views,
+      running: workUnderWay(deps).map((job) => job.view),
+      leftovers: deps.leftovers.views,
+    }),
+  }) satisfies Feature;
