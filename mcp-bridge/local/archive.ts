@@ -1,6 +1,7 @@
 import { copyFileSync, linkSync } from 'node:fs';
 import { isAbsolute, posix } from 'node:path';
 import { Parser, type ReadEntry } from 'tar';
+import { paxNames, type PaxNames } from '../../main/contract/pax-names.ts';
 import { messageOf, Refusal } from '../../main/contract/refusal.ts';
 import { oneLine } from '../../main/contract/result.ts';
 import type { Selection } from './selection.ts';
@@ -34,27 +35,13 @@ function safeName(path: string): string {
   return parts.join('/');
 }
 
-/** The library splits pax records at line breaks, and would put a shortened name in place of one that has any. */
-function paxNames(text: string): Map<string, string> {
-  const names = new Map<string, string>();
-  // A GNU long name arrives the same way, but ends with NUL.
-  if (!text.endsWith('\n')) return names;
-  for (let rest = Buffer.from(text); ;) {
-    const [head, length, key] = /^(\d+) ([^=]+)=/.exec(rest.toString('latin1', 0, 100)) ?? [];
-    if (!head || !key || Number(length) <= head.length) return names;
-    if (key === 'path' || key === 'linkpath')
-      names.set(key, rest.toString('utf8', head.length, Number(length) - 1));
-    rest = rest.subarray(Number(length));
-  }
-}
-
 /** Takes in an untrusted tar stream: contents go to the staging folder, names stay in memory. */
 export class Archive {
   readonly #items = new Map<string, Item>();
   readonly #parser = new Parser({ strict: true, brotli: false, zstd: false });
   readonly #selection: Selection;
   readonly #staging: Staging;
-  #paxNames = new Map<string, string>();
+  #paxNames: PaxNames = {};
   #complete = false;
 
   constructor(selection: Selection, staging: Staging) {
@@ -88,9 +75,9 @@ export class Archive {
 
   #take(entry: ReadEntry): void {
     if (entry.meta) throw damaged('has an oversized header');
-    const name = safeName(this.#paxNames.get('path') ?? entry.path);
-    const target = this.#paxNames.get('linkpath') ?? entry.linkpath ?? '';
-    this.#paxNames.clear();
+    const name = safeName(this.#paxNames.path ?? entry.path);
+    const target = this.#paxNames.linkpath ?? entry.linkpath ?? '';
+    this.#paxNames = {};
     if (name === '') {
       if (entry.type === 'Directory') return;
       throw unsafe(entry.path, 'would take the place of the destination');

@@ -4,6 +4,7 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import { pipeline, type Transform } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { Header, Parser, type ReadEntry } from 'tar';
+import { paxNames, type PaxNames } from '../../../../contract/pax-names.ts';
 import { errorOf } from '../../../../contract/refusal.ts';
 import type { FileEntry } from '../../../../contract/views.ts';
 
@@ -23,7 +24,10 @@ const PIECE_BYTES = 128 * 1024;
 const ZEROS = Buffer.alloc(2 * BLOCK);
 const TYPES = { folder: 'Directory', link: 'SymbolicLink', file: 'File' } as const;
 
-/** GNU's way to carry a name that does not fit the header. Unlike a pax record, every reader keeps its line breaks. */
+/**
+ * GNU's record for a name that does not fit the header. Every tar takes it byte for byte. A pax record is
+ * converted to the server's locale, and bsdtar fails on a name that the locale lacks.
+ */
 function longName(type: 'NextFileHasLongPath' | 'NextFileHasLongLinkpath', name: string): Buffer {
   const size = Buffer.byteLength(name) + 1;
   const blocks = Buffer.alloc(BLOCK * (1 + Math.ceil(size / BLOCK)));
@@ -32,18 +36,6 @@ function longName(type: 'NextFileHasLongPath' | 'NextFileHasLongLinkpath', name:
   );
   blocks.write(name, BLOCK);
   return blocks;
-}
-
-/** The parser drops a pax record that holds a line break, and would go by the header's shortened name. */
-function paxRecords(text: string): [string, string][] {
-  const records: [string, string][] = [];
-  for (let rest = Buffer.from(text); ;) {
-    const length = parseInt(rest.toString('latin1', 0, 20));
-    const [, key, value] = /^\d+ (\w+)=(.*)\n$/s.exec(rest.toString('utf8', 0, length)) ?? [];
-    if (key === undefined || value === undefined) return records;
-    records.push([key, value]);
-    rest = rest.subarray(length);
-  }
 }
 
 /** Read at once: for a small file, a stream would cost fifty times as much. */
@@ -128,12 +120,12 @@ export async function* readThrough(
       failure ??= errorOf(error);
     }
   };
-  const extended: [string, string][] = [];
+  let names: PaxNames = {};
   const parser = new Parser({
     onReadEntry: (entry) => {
       const hash = createHash('sha256');
-      for (const [key, value] of extended.splice(0))
-        if (key === 'path' || key === 'linkpath') entry[key] = value;
+      Object.assign(entry, names);
+      names = {};
       const name = entry.path.replace(/^\.\/|\/$/g, '');
       entry.on('end', () => guarded(() => visit.done({ entry, name, sha256: hash.digest('hex') })));
       entry.on('data', (chunk) => {
@@ -142,7 +134,7 @@ export async function* readThrough(
       });
     },
   });
-  parser.on('meta', (text: string) => extended.push(...paxRecords(text)));
+  parser.on('meta', (text: string) => (names = paxNames(text)));
   parser.on('error', (error: Error) => (failure ??= error));
   let empty = true;
   for await (const chunk of chunks) {
