@@ -131,10 +131,10 @@ trap tidy EXIT; trap '' HUP PIPE; trap 'exit 1' INT TERM
   #complaintOf({ note, stderr }: Captured): string {
     if (note === 'apply') return stderr;
     if (note === 'conflict') {
-      throw new Refusal(
-        'conflict',
-        `${this.#path} changed on the server while this call waited. Nothing was written. Read it again, and make your change to that version.`,
-      );
+      throw new Refusal('conflict', {
+        owner: `${this.#path} changed on the server in the meantime. Nothing was written. Look at it before you try again.`,
+        assistant: `${this.#path} changed on the server while this call waited. Nothing was written. Read it again, and make your change to that version.`,
+      });
     }
     if (note !== 'backup' && note !== 'stage') throw new ConnectionLost('The shell on the server was ended.');
     const what = note === 'backup' ? 'No backup could be made' : `${this.#path} could not be written`;

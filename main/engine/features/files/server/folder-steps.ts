@@ -1,7 +1,7 @@
 /** Works out what an upload does to a folder on the server. */
 import { posix } from 'node:path';
 import { withParents } from '../../../../contract/exclude.ts';
-import { Refusal } from '../../../../contract/refusal.ts';
+import { Refusal, withAdvice } from '../../../../contract/refusal.ts';
 import { oneLine } from '../../../../contract/result.ts';
 import type { Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
@@ -148,7 +148,10 @@ export async function folderSteps(
     ) {
       throw new Refusal(
         'conflict',
-        `${path} is a ${before.kind} on the server and a ${after.kind} here. Exclude it, or use if_exists: "replace".`,
+        withAdvice(
+          `${path} is a ${before.kind} on the server and a ${after.kind} here.`,
+          'Exclude it, or use if_exists: "replace".',
+        ),
       );
     }
     const same = matches(before, after);

@@ -107,10 +107,10 @@ export async function listWhole(remote: Remote, folder: string, exclude: string[
     exclude,
   });
   if (truncated) {
-    throw new Refusal(
-      'limit_exceeded',
-      `${folder} holds more than ${limits.folderEntries} entries. Use exclude, or take its parts one by one.`,
-    );
+    throw new Refusal('limit_exceeded', {
+      owner: `${folder} holds more than ${limits.folderEntries.toLocaleString('en')} files and folders, which is too many for one transfer. Transfer its subfolders one by one.`,
+      assistant: `${folder} holds more than ${limits.folderEntries} entries. Use exclude, or take its parts one by one.`,
+    });
   }
   if (trouble) throw fileTrouble(`Part of ${folder} cannot be listed`, trouble, remote.access.sudo);
   return entries;

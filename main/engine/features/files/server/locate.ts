@@ -1,4 +1,4 @@
-import { Refusal } from '../../../../contract/refusal.ts';
+import { Refusal, withAdvice } from '../../../../contract/refusal.ts';
 import type { FileEntry } from '../../../../contract/views.ts';
 import { absolutePath, type Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
@@ -83,7 +83,10 @@ if [ -f "$path" ] && [ -r "$path" ]; then printf C; head -c ${want.bytes + 1} "$
     throw new Refusal('not_found', `${asked} leads through a folder that does not exist.`);
   }
   if (path.includes('\ufffd') && !asked.includes('\ufffd'))
-    throw new Refusal('file_failed', `${asked} leads to a name that is not UTF-8. Use remote_exec for it.`);
+    throw new Refusal(
+      'file_failed',
+      withAdvice(`${asked} leads to a name that is not UTF-8.`, 'Use remote_exec for it.'),
+    );
   const end = stdout.indexOf('\0//\0', at);
   const content = stdout.length > end + 4 ? stdout.subarray(end + 5) : undefined;
   return {

@@ -1,6 +1,6 @@
 /** Exact replacement in a text whose secrets the assistant has seen only as placeholders. */
 import { limits } from '../../../../contract/limits.ts';
-import { Refusal } from '../../../../contract/refusal.ts';
+import { Refusal, withAdvice } from '../../../../contract/refusal.ts';
 import type { MaskedFile } from '../../../platform/output/index.ts';
 
 export interface Replacement {
@@ -66,7 +66,10 @@ export function replaceText(text: string, wanted: Replacement, mask: (text: stri
     masked.text.includes(one),
   );
   if (oldText === undefined) {
-    throw new Refusal('not_found', `old_text is not in the file. ${whyNoMatch(masked.text, wanted)}`);
+    throw new Refusal('not_found', {
+      owner: 'The text to replace is not in the file.',
+      assistant: `old_text is not in the file. ${whyNoMatch(masked.text, wanted)}`,
+    });
   }
   const placeholders = [...masked.text.matchAll(PLACEHOLDER)];
   const inside = new Uint8Array(masked.text.length + 1);
@@ -74,34 +77,34 @@ export function replaceText(text: string, wanted: Replacement, mask: (text: stri
   // A placeholder's own letters, such as `password`, are not in the file.
   const found = positions(masked.text, oldText).filter((at) => !inside[at] && !inside[at + oldText.length]);
   if (found.length === 0) {
-    throw new Refusal(
-      'invalid_arguments',
-      'old_text starts or ends inside a placeholder. Take it whole, or leave it out.',
-    );
+    throw new Refusal('invalid_arguments', {
+      owner: 'The text to replace starts or ends inside a hidden secret.',
+      assistant: 'old_text starts or ends inside a placeholder. Take it whole, or leave it out.',
+    });
   }
   if (found.length > 1 && !wanted.all) {
     const lines = found.slice(0, 10).map((at) => masked.text.slice(0, at).split('\n').length);
-    throw new Refusal(
-      'invalid_arguments',
-      `old_text matches ${found.length} times (lines ${lines.join(', ')}${found.length > 10 ? ', …' : ''}). Add text from around the one that you mean, or set replace_all.`,
-    );
+    throw new Refusal('invalid_arguments', {
+      owner: `The text to replace is in the file ${found.length} times, so it is not clear which one is meant.`,
+      assistant: `old_text matches ${found.length} times (lines ${lines.join(', ')}${found.length > 10 ? ', …' : ''}). Add text from around the one that you mean, or set replace_all.`,
+    });
   }
   const usesCrlf = oldText.includes('\n') ? oldText.includes('\r\n') : crlf && !/(?<!\r)\n/.test(text);
   const pieces = around(masked.text, found, oldText.length);
   if (text.length + (pieces.length - 1) * (wanted.newText.length - oldText.length) > 2 * limits.editBytes) {
     throw new Refusal(
       'limit_exceeded',
-      'The edit would make the file too large. Use remote_load and remote_save.',
+      withAdvice('The edit would make the file too large.', 'Use remote_load and remote_save.'),
     );
   }
   const edited = pieces.join(usesCrlf ? withCrlf(wanted.newText) : wanted.newText);
   // A placeholder that was copied wrongly is not restored, and would take the secret's place.
   const damaged = (words: string) => words.split('[masked').length - words.split(PLACEHOLDER).length;
   if (damaged(edited) > damaged(masked.text)) {
-    throw new Refusal(
-      'invalid_arguments',
-      'new_text holds a damaged [masked:…] placeholder. Copy it exactly as remote_read shows it.',
-    );
+    throw new Refusal('invalid_arguments', {
+      owner: 'The new text holds a damaged placeholder for a hidden secret.',
+      assistant: 'new_text holds a damaged [masked:…] placeholder. Copy it exactly as remote_read shows it.',
+    });
   }
   const left = new Set(edited.match(PLACEHOLDER));
   const restored = masked.restore(edited);

@@ -35,10 +35,11 @@ export const detailsCommand = (facts: Facts) => statCommands(facts).details;
 export function shellFunctions(facts: Facts): string {
   const digest = Object.entries(DIGESTS).find(([program]) => facts.programs.has(program))?.[1];
   if (!digest) {
-    throw new Refusal(
-      'file_failed',
-      'Files are verified by hash, and this server has no sha256sum. The owner can install it.',
-    );
+    throw new Refusal('file_failed', {
+      owner:
+        'Gatehouse checks files with the program sha256sum, which this server lacks. Install the package "coreutils" on the server.',
+      assistant: 'Files are verified by hash, and this server has no sha256sum. The owner can install it.',
+    });
   }
   const stat = statCommands(facts);
   return `${PRIVATE_FOLDER}

@@ -71,10 +71,10 @@ export class LoadVerifier {
       : second.has(damaged)
         ? 'arrived with another hash than it has on the server'
         : 'arrived, but is no file on the server';
-    throw new Refusal(
-      'file_failed',
-      `Nothing was loaded: ${oneLine(damaged)} ${how}. Try again. If a folder keeps failing, load that file by itself or exclude it.`,
-    );
+    throw new Refusal('file_failed', {
+      owner: `Nothing was downloaded, because ${oneLine(damaged)} did not arrive as it is on the server. Try again.`,
+      assistant: `Nothing was loaded: ${oneLine(damaged)} ${how}. Try again. If a folder keeps failing, load that file by itself or exclude it.`,
+    });
   }
 
   close(): void {
