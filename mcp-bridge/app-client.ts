@@ -24,15 +24,15 @@ interface Options {
   folder: string;
   client: () => ClientInfo;
   bounds: BoundsFor;
-  /** Called when `offer` may have changed. */
-  onOffer?: () => void;
+  /** Called when `config` may have changed. */
+  onConfigChange?: () => void;
   beatMs?: number;
 }
 
 const WITHOUT_APP: BridgeConfig = { confirmationFlag: true, prompts: [] };
 /** How long a list waits for an app that is slow to greet. If it greets later, the client is told of the change. */
-const OFFER_MS = 2000;
-const REDIAL_MS = 2000;
+const CONFIG_WAIT_MS = 2000;
+const RECONNECT_MS = 2000;
 
 const causeOf = (error: unknown) =>
   error instanceof ZodError ? 'its answer has the wrong shape' : oneLine(messageOf(error));
@@ -49,7 +49,7 @@ function whyUnreachable(error: unknown): string {
     : causeOf(error);
 }
 
-export class NotReached extends Refusal {
+export class AppUnreachable extends Refusal {
   /** Each folder that was tried, with what was found there. */
   readonly where: string;
 
@@ -62,7 +62,7 @@ export class NotReached extends Refusal {
   }
 }
 
-async function dial(dataFolder: string) {
+async function connectTo(dataFolder: string) {
   const { socket: path, token } = linkFile.parse(
     JSON.parse(await readFile(join(dataFolder, LINK_FILE), 'utf8')),
   );
@@ -95,7 +95,7 @@ export class AppClient {
   #dataFolder = '';
   #closed = false;
   #flagged = false;
-  #redial: NodeJS.Timeout | undefined;
+  #reconnectTimer: NodeJS.Timeout | undefined;
   #link: AppLink | undefined;
   #connecting: Promise<AppLink> | undefined;
 
@@ -103,22 +103,22 @@ export class AppClient {
     this.#options = options;
   }
 
-  get offer(): BridgeConfig {
-    return this.#link?.offer ?? WITHOUT_APP;
+  get config(): BridgeConfig {
+    return this.#link?.config ?? WITHOUT_APP;
   }
 
-  /** Connects ahead of any call, now and at each later launch, so that the window shows the assistant and the offer arrives. */
+  /** Connects ahead of any call, now and at each later launch, so that the window shows the assistant and the app's config arrives. */
   announce(): void {
-    const dial = () => void this.#connected().catch(() => undefined);
-    this.#redial ??= setInterval(dial, REDIAL_MS).unref();
-    dial();
+    const tryToConnect = () => void this.#connected().catch(() => undefined);
+    this.#reconnectTimer ??= setInterval(tryToConnect, RECONNECT_MS).unref();
+    tryToConnect();
   }
 
-  /** Resolves when `offer` is the running app's, or there is none, or it has kept silent for a moment. */
-  async awaitOffer(): Promise<void> {
+  /** Resolves when `config` is the running app's, or there is none, or it has kept silent for a moment. */
+  async awaitConfig(): Promise<void> {
     await Promise.race([
       this.#connected().catch(() => undefined),
-      sleep(OFFER_MS, undefined, { ref: false }),
+      sleep(CONFIG_WAIT_MS, undefined, { ref: false }),
     ]);
   }
 
@@ -149,7 +149,7 @@ export class AppClient {
   /** Synchronous, so that it can remove temporary files while the process exits. */
   close(): void {
     this.#closed = true;
-    clearInterval(this.#redial);
+    clearInterval(this.#reconnectTimer);
     this.#link?.close();
   }
 
@@ -183,13 +183,13 @@ export class AppClient {
         findings.push(`${oneLine(dataFolder)} (${whyUnreachable(error)})`);
       }
     }
-    throw new NotReached(findings.join(' and '));
+    throw new AppUnreachable(findings.join(' and '));
   }
 
   async #open(dataFolder: string): Promise<AppLink> {
-    const { client, folder, bounds, beatMs, onOffer = () => undefined } = this.#options;
-    const { socket, token } = await dial(dataFolder);
-    const link = new AppLink(socket, { transfers: new Transfers(bounds), onOffer, beatMs });
+    const { client, folder, bounds, beatMs, onConfigChange = () => undefined } = this.#options;
+    const { socket, token } = await connectTo(dataFolder);
+    const link = new AppLink(socket, { transfers: new Transfers(bounds), onConfigChange, beatMs });
     this.#link = link;
     if (this.#closed) link.close();
     try {

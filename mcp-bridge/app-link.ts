@@ -42,8 +42,8 @@ export interface Introduction {
 
 interface Options {
   transfers: Transfers;
-  /** Called when `offer` has changed. */
-  onOffer: () => void;
+  /** Called when `config` has changed. */
+  onConfigChange: () => void;
   beatMs?: number | undefined;
 }
 
@@ -52,14 +52,14 @@ const BEAT_MS = 1000;
 const HANDSHAKE_BEATS = 5;
 const CALL_BEATS = 15;
 /** The reader decodes asynchronously, so an answer sent just before the socket closed needs a moment. */
-const LAST_WORDS_MS = 200;
+const DRAIN_MS = 200;
 
 const noAnswer = () =>
   new Refusal(
     'app_no_answer',
     'The Gatehouse app is running but does not answer. Ask the owner to quit it and open it again.',
   );
-const gone = () =>
+const disconnected = () =>
   new Refusal(
     'app_not_running',
     'The Gatehouse app closed the connection before it answered. Ask the owner to open it again.',
@@ -84,8 +84,8 @@ function checkVersion(version: number): void {
 /** One connection to one launch of the app. A request that the link does not outlive throws a Refusal. */
 export class AppLink {
   /** The app's latest, while the link is open. */
-  offer: BridgeConfig | undefined;
-  readonly #onOffer: () => void;
+  config: BridgeConfig | undefined;
+  readonly #onConfigChange: () => void;
   readonly #socket: Socket;
   readonly #rpc: MessageConnection;
   readonly #transfers: Transfers;
@@ -93,12 +93,12 @@ export class AppLink {
   readonly #heartbeat: NodeJS.Timeout;
   #lastCall = 0;
   #unanswered = 0;
-  #proven = false;
+  #authenticated = false;
   #silentBeats = 0;
-  #ending: Refusal | undefined;
+  #closeReason: Refusal | undefined;
 
-  constructor(socket: Socket, { transfers, onOffer, beatMs = BEAT_MS }: Options) {
-    this.#onOffer = onOffer;
+  constructor(socket: Socket, { transfers, onConfigChange, beatMs = BEAT_MS }: Options) {
+    this.#onConfigChange = onConfigChange;
     this.#socket = socket;
     this.#transfers = transfers;
     this.#rpc = createMessageConnection(
@@ -114,7 +114,7 @@ export class AppLink {
       this.#beat();
     }, beatMs);
     socket.on('data', () => {
-      if (this.#proven) this.#silentBeats = 0;
+      if (this.#authenticated) this.#silentBeats = 0;
     });
     for (const event of ['end', 'error', 'close']) {
       socket.on(event, () => {
@@ -124,7 +124,7 @@ export class AppLink {
   }
 
   get isOpen(): boolean {
-    return this.#ending === undefined;
+    return this.#closeReason === undefined;
   }
 
   /** Says nothing about the assistant, and serves no file, until the other end has proved to be the app. */
@@ -141,13 +141,14 @@ export class AppLink {
     }
     this.#serve();
     await this.#request('prove', { proof: sign(proofText('bridge', hello.nonce)), ...introduction });
-    this.#proven = true;
+    this.#authenticated = true;
     this.#silentBeats = 0;
   }
 
   tellListed(flagged: boolean): void {
     // If it cannot be written, the link closes, and the next one is told.
-    if (this.isOpen && this.#proven) this.#rpc.sendNotification('listed', { flagged }).catch(() => undefined);
+    if (this.isOpen && this.#authenticated)
+      this.#rpc.sendNotification('listed', { flagged }).catch(() => undefined);
   }
 
   async checkup(): Promise<Checkup> {
@@ -174,17 +175,17 @@ export class AppLink {
     }
   }
 
-  close(why = gone()): void {
-    if (this.#ending) return;
-    this.#ending = why;
+  close(why = disconnected()): void {
+    if (this.#closeReason) return;
+    this.#closeReason = why;
     clearInterval(this.#heartbeat);
     this.#socket.destroy();
     this.#transfers.close();
-    this.offer = undefined;
-    this.#onOffer();
+    this.config = undefined;
+    this.#onConfigChange();
     setTimeout(() => {
       this.#rpc.dispose();
-    }, LAST_WORDS_MS);
+    }, DRAIN_MS);
   }
 
   async #request(method: string, params: object, source = new CancellationTokenSource()): Promise<unknown> {
@@ -192,7 +193,7 @@ export class AppLink {
     try {
       return await this.#rpc.sendRequest(method, params, source.token);
     } catch (error) {
-      throw this.#ending ?? error;
+      throw this.#closeReason ?? error;
     } finally {
       this.#unanswered--;
     }
@@ -200,17 +201,18 @@ export class AppLink {
 
   /** Counts beats rather than seconds, so that a computer that slept does not blame the app. */
   #beat(): void {
-    if (this.#proven && this.#unanswered === 0) this.#silentBeats = 0;
-    else if (++this.#silentBeats > (this.#proven ? CALL_BEATS : HANDSHAKE_BEATS)) this.close(noAnswer());
+    if (this.#authenticated && this.#unanswered === 0) this.#silentBeats = 0;
+    else if (++this.#silentBeats > (this.#authenticated ? CALL_BEATS : HANDSHAKE_BEATS))
+      this.close(noAnswer());
     // The answer counts as it arrives on the socket, and a failure shows as silence.
-    else if (this.#proven && this.#silentBeats === 2) this.#request('ping', {}).catch(() => undefined);
+    else if (this.#authenticated && this.#silentBeats === 2) this.#request('ping', {}).catch(() => undefined);
   }
 
   #serve(): void {
     this.#rpc.onNotification('offer', (params: unknown) => {
       if (!this.isOpen) return;
-      this.offer = bridgeConfig.safeParse(params).data;
-      this.#onOffer();
+      this.config = bridgeConfig.safeParse(params).data;
+      this.#onConfigChange();
     });
     this.#rpc.onNotification('progress', (params: unknown) => {
       const { data } = progress.safeParse(params);

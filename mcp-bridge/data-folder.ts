@@ -7,10 +7,14 @@ interface Environment {
   home: string;
 }
 
-const here = (): Environment => ({ env: process.env, platform: process.platform, home: homedir() });
+const currentEnvironment = (): Environment => ({
+  env: process.env,
+  platform: process.platform,
+  home: homedir(),
+});
 
 /** Where desktop programs keep their settings: Electron's `appData`. */
-export function settingsFolders({ env, platform, home } = here()): string[] {
+export function settingsFolders({ env, platform, home } = currentEnvironment()): string[] {
   if (platform === 'darwin') return [join(home, 'Library', 'Application Support')];
   // An assistant and the desktop session often disagree about these variables, so the default counts too.
   const [named, usual] =
@@ -21,7 +25,7 @@ export function settingsFolders({ env, platform, home } = here()): string[] {
 }
 
 /** The folders in which to look for the app, the likeliest first. */
-export function dataFolders(surroundings = here()): string[] {
-  const named = surroundings.env.GATEHOUSE_HOME;
-  return named ? [resolve(named)] : settingsFolders(surroundings).map((folder) => join(folder, 'Gatehouse'));
+export function dataFolders(environment = currentEnvironment()): string[] {
+  const named = environment.env.GATEHOUSE_HOME;
+  return named ? [resolve(named)] : settingsFolders(environment).map((folder) => join(folder, 'Gatehouse'));
 }

@@ -3,23 +3,21 @@ import type { Checkup } from '../main/contract/link.ts';
 import { messageOf, Refusal, type RefusalCode } from '../main/contract/refusal.ts';
 import { oneLine } from '../main/contract/result.ts';
 import manifest from '../package.json' with { type: 'json' };
-import { AppClient, NotReached } from './app-client.ts';
+import { AppClient, AppUnreachable } from './app-client.ts';
 import { dataFolders } from './data-folder.ts';
-import { examineToken } from './http/token.ts';
+import { tokenProblem } from './http/token.ts';
 
 const NAME = 'gatehouse-mcp doctor';
 
-type Finding = { link: string; text: string } & (
-  { state: 'ok' } | { state: 'note' | 'BROKEN'; cure: string }
-);
+type Finding = { link: string; text: string } & ({ state: 'ok' } | { state: 'note' | 'BROKEN'; fix: string });
 
 const ok = (link: string, text: string): Finding => ({ link, state: 'ok', text });
-const note = (link: string, text: string, cure: string): Finding => ({ link, state: 'note', text, cure });
-const broken = (link: string, text: string, cure: string): Finding => ({ link, state: 'BROKEN', text, cure });
+const note = (link: string, text: string, fix: string): Finding => ({ link, state: 'note', text, fix });
+const broken = (link: string, text: string, fix: string): Finding => ({ link, state: 'BROKEN', text, fix });
 
-type Advice = Partial<Record<RefusalCode, [text: string, cure: string]>>;
+type Advice = Partial<Record<RefusalCode, [text: string, fix: string]>>;
 
-const APP_TROUBLE: Advice = {
+const APP_ADVICE: Advice = {
   app_no_answer: ['it runs but does not answer', 'Quit Gatehouse and open it again.'],
   app_outdated: ['it is older than this bridge', 'Update Gatehouse and open it again.'],
   bridge_outdated: [
@@ -28,16 +26,16 @@ const APP_TROUBLE: Advice = {
   ],
 };
 
-const SERVER_TROUBLE: Advice = {
+const SERVER_ADVICE: Advice = {
   host_key_unknown: ['its host key is not trusted yet', 'Check the fingerprint and press "Trust this key".'],
   host_key_changed: ['its host key has changed', 'Find out why before you trust the new one in the window.'],
   credentials_missing: ['its address or credential is missing', 'Fill in its Connection tab.'],
 };
 
-function unreached(error: unknown): Finding {
-  const advice = error instanceof Refusal ? APP_TROUBLE[error.code] : undefined;
+function appFailure(error: unknown): Finding {
+  const advice = error instanceof Refusal ? APP_ADVICE[error.code] : undefined;
   if (advice) return broken('app', ...advice);
-  if (!(error instanceof NotReached))
+  if (!(error instanceof AppUnreachable))
     return broken('app', `it failed: ${oneLine(messageOf(error))}`, 'Update Gatehouse and open it again.');
   return broken(
     'app',
@@ -49,16 +47,16 @@ function unreached(error: unknown): Finding {
 function serverFindings({ letIn }: Checkup): Finding[] {
   if (letIn.length === 0)
     return [broken('access', 'no server is let in', 'Select a server and turn on "Let the assistant in".')];
-  const troubled = letIn.flatMap(({ name, trouble }) => {
+  const failing = letIn.flatMap(({ name, trouble }) => {
     if (trouble === null) return [];
-    const [text, cure] = SERVER_TROUBLE[trouble] ?? [
+    const [text, fix] = SERVER_ADVICE[trouble] ?? [
       'the last connection failed',
       'Press "Test connection" on its Connection tab, which gives the reason.',
     ];
-    return broken('server', `${oneLine(name)}: ${text}`, cure);
+    return broken('server', `${oneLine(name)}: ${text}`, fix);
   });
   const names = oneLine(letIn.map(({ name }) => name).join(', '));
-  return [ok('access', `let in: ${names} (no connection was tried)`), ...troubled];
+  return [ok('access', `let in: ${names} (no connection was tried)`), ...failing];
 }
 
 function findingsIn(checkup: Checkup): Finding[] {
@@ -92,13 +90,13 @@ async function appFindings(): Promise<Finding[]> {
     const { dataFolder, checkup } = await app.checkup();
     return [
       ok('app', `answers for ${oneLine(dataFolder)}`),
-      app.offer.confirmationFlag
+      app.config.confirmationFlag
         ? ok('flag', 'on: Claude Code asks before each change, so "claude -p" cannot make one')
         : ok('flag', 'off: changes are approved in the window'),
       ...findingsIn(checkup),
     ];
   } catch (error) {
-    return [unreached(error)];
+    return [appFailure(error)];
   } finally {
     app.close();
   }
@@ -106,15 +104,15 @@ async function appFindings(): Promise<Finding[]> {
 
 /** Prints each link, and gives the exit code. */
 export async function doctor(): Promise<number> {
-  const fault = examineToken();
+  const fault = tokenProblem();
   const findings = [
     ok('bridge', `${manifest.version}, on Node ${process.versions.node}`),
     ...(await appFindings()),
-    ...(fault ? [note('http', fault.text, fault.cure)] : []),
+    ...(fault ? [note('http', fault.text, fault.fix)] : []),
   ];
   const lines = findings.flatMap((finding) => [
     `${finding.state.padEnd(8)}${finding.link.padEnd(11)}${finding.text}`,
-    ...(finding.state === 'ok' ? [] : [' '.repeat(19) + finding.cure]),
+    ...(finding.state === 'ok' ? [] : [' '.repeat(19) + finding.fix]),
   ]);
   const first = findings.find(({ state }) => state === 'BROKEN');
   process.stdout.write(

@@ -37,7 +37,7 @@ type Server = McpServer['server'];
  * A client that started this process has the owner's rights in its folders already. One that came to a
  * `url` may be another account or a container: its word grants no folder, and it is not trusted to confirm.
  */
-export type Arrival = { folder: string } | { url: string };
+export type ClientOrigin = { folder: string } | { url: string };
 
 /** A root on another computer, or one that is no path, grants nothing here. */
 function folderOf({ uri }: { uri: string }): string[] {
@@ -67,7 +67,7 @@ function rootsOf(server: Server): () => Promise<string[]> {
   };
 }
 
-const unheard = (what: string) => () => log(`${what} did not reach the client`);
+const logUndelivered = (what: string) => () => log(`${what} did not reach the client`);
 
 /** Returns the function that tells the client when its list is out of date. */
 function serveTools(server: Server, app: AppClient, mayConfirm: boolean): () => void {
@@ -77,8 +77,8 @@ function serveTools(server: Server, app: AppClient, mayConfirm: boolean): () => 
   let alwaysFlagged: boolean | undefined = mayConfirm ? undefined : false;
 
   server.setRequestHandler(ListToolsRequestSchema, async () => {
-    await app.awaitOffer();
-    served = app.offer.confirmationFlag;
+    await app.awaitConfig();
+    served = app.config.confirmationFlag;
     alwaysFlagged = served && alwaysFlagged !== false;
     app.tellListed(alwaysFlagged);
     return { tools: listTools(served) };
@@ -94,15 +94,15 @@ function serveTools(server: Server, app: AppClient, mayConfirm: boolean): () => 
         sendNotification({
           method: 'notifications/progress',
           params: { progressToken, progress: ++progress, message },
-        }).catch(unheard('progress'));
+        }).catch(logUndelivered('progress'));
       },
     });
     return { content: [{ type: 'text', text }], isError };
   });
   return () => {
-    if (served === undefined || served === app.offer.confirmationFlag) return;
-    served = app.offer.confirmationFlag;
-    server.sendToolListChanged().catch(unheard('a change of the tools'));
+    if (served === undefined || served === app.config.confirmationFlag) return;
+    served = app.config.confirmationFlag;
+    server.sendToolListChanged().catch(logUndelivered('a change of the tools'));
   };
 }
 
@@ -110,30 +110,30 @@ function serveTools(server: Server, app: AppClient, mayConfirm: boolean): () => 
 function servePrompts(server: Server, app: AppClient): () => void {
   let served: string | undefined;
   server.setRequestHandler(ListPromptsRequestSchema, async () => {
-    await app.awaitOffer();
-    const prompts = listPrompts(app.offer.prompts);
+    await app.awaitConfig();
+    const prompts = listPrompts(app.config.prompts);
     served = JSON.stringify(prompts);
     return { prompts };
   });
   server.setRequestHandler(GetPromptRequestSchema, async ({ params }) => {
-    await app.awaitOffer();
+    await app.awaitConfig();
     try {
-      const text = promptText(app.offer.prompts, params.name, params.arguments ?? {});
+      const text = promptText(app.config.prompts, params.name, params.arguments ?? {});
       return { messages: [{ role: 'user', content: { type: 'text', text } }] };
     } catch (error) {
       throw new McpError(ErrorCode.InvalidParams, messageOf(error));
     }
   });
   return () => {
-    const now = served && JSON.stringify(listPrompts(app.offer.prompts));
+    const now = served && JSON.stringify(listPrompts(app.config.prompts));
     if (served === now) return;
     served = now;
-    server.sendPromptListChanged().catch(unheard('a change of the prompts'));
+    server.sendPromptListChanged().catch(logUndelivered('a change of the prompts'));
   };
 }
 
 /** The caller connects `server` to a transport, and closes `app` when the session ends. */
-export function mcpSession(arrival: Arrival): { server: Server; app: AppClient } {
+export function mcpSession(origin: ClientOrigin): { server: Server; app: AppClient } {
   const { server } = new McpServer(
     { name: 'gatehouse', title: 'Gatehouse', version: manifest.version },
     {
@@ -143,20 +143,20 @@ export function mcpSession(arrival: Arrival): { server: Server; app: AppClient }
     },
   );
   const ownFile = fileURLToPath(import.meta.url);
-  const started = 'folder' in arrival;
+  const started = 'folder' in origin;
   // As a working folder, the root of the disk grants nothing.
-  const folder = started ? arrival.folder : parse(ownFile).root;
+  const folder = started ? origin.folder : parse(ownFile).root;
   const roots = started ? rootsOf(server) : () => Promise.resolve([]);
   const app = new AppClient({
     dataFolders: dataFolders(),
-    folder: started ? folder : arrival.url,
+    folder: started ? folder : origin.url,
     client: () => identityOf(server),
     bounds: async (ownerFolders) => new Bounds({ folder, roots: await roots(), ownerFolders, ownFile }),
-    onOffer() {
-      for (const review of reviews) review();
+    onConfigChange() {
+      for (const notifyIfChanged of notifiers) notifyIfChanged();
     },
   });
-  const reviews = [serveTools(server, app, started), servePrompts(server, app)];
+  const notifiers = [serveTools(server, app, started), servePrompts(server, app)];
   server.oninitialized = () => app.announce();
   return { server, app };
 }

@@ -40,7 +40,7 @@ class EnvelopeScanner {
 
 /** Passes on whole lines of up to `mostBytes`, one at a time. A longer one is dropped and reported. */
 export function limitMessages(
-  mostBytes: number,
+  maxBytes: number,
   onTooLong: (request: RequestEnvelope | undefined) => void,
 ): Transform {
   const held: Buffer[] = [];
@@ -54,7 +54,7 @@ export function limitMessages(
         start += piece.length;
         bytes += piece.length;
         held.push(piece);
-        if (bytes > mostBytes) {
+        if (bytes > maxBytes) {
           scanner ??= new EnvelopeScanner();
           for (const dropped of held.splice(0)) scanner.push(dropped);
         }

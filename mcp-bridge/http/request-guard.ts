@@ -44,9 +44,9 @@ const NO_TOKEN: Rejection = {
 
 /** Requests without the token are counted apart, so that they cannot use up the rate of those with it. */
 export function tokenCheck(token: string): (headers: IncomingHttpHeaders) => Rejection | undefined {
-  const [wanted, holders, strangers] = [digest(token), rateLimit(), rateLimit()];
+  const [wanted, limitWithToken, limitWithoutToken] = [digest(token), rateLimit(), rateLimit()];
   return ({ authorization = '' }) => {
     const given = /^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? '';
-    return timingSafeEqual(digest(given), wanted) ? holders() : (strangers() ?? NO_TOKEN);
+    return timingSafeEqual(digest(given), wanted) ? limitWithToken() : (limitWithoutToken() ?? NO_TOKEN);
   };
 }

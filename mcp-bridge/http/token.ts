@@ -34,12 +34,12 @@ function faultOf(file: string): string | undefined {
 }
 
 /** What is wrong with the token's file, if there is one. */
-export function examineToken(file = tokenFile()): { text: string; cure: string } | undefined {
+export function tokenProblem(file = tokenFile()): { text: string; fix: string } | undefined {
   const fault = faultOf(file);
   if (fault === undefined) return undefined;
   return {
     text: `${oneLine(file)} ${fault}`,
-    cure: 'Delete it; gatehouse-mcp --http then makes a new token.',
+    fix: 'Delete it; gatehouse-mcp --http then makes a new token.',
   };
 }
 
@@ -52,7 +52,7 @@ export function loadToken(): { token: string; file: string } {
   } catch (error) {
     if (codeOf(error) !== 'EEXIST') throw error;
   }
-  const fault = examineToken(file);
-  if (fault) throw new Error(`${fault.text}. ${fault.cure}`);
+  const fault = tokenProblem(file);
+  if (fault) throw new Error(`${fault.text}. ${fault.fix}`);
   return { token: read(file), file };
 }

@@ -3,9 +3,9 @@ import { dirname, isAbsolute, sep } from 'node:path';
 import type { LocalEntry } from '../../main/contract/link.ts';
 import { Refusal } from '../../main/contract/refusal.ts';
 import { oneLine } from '../../main/contract/result.ts';
-import { failure } from './file-errors.ts';
+import { fileFailed } from './file-errors.ts';
 import { OutOfBounds } from './out-of-bounds.ts';
-import { entryAt, followOnDisk, isInside, type Route } from './real-path.ts';
+import { entryAt, resolveOnDisk, isInside, type ResolvedPath } from './real-path.ts';
 
 interface Grants {
   /** The bridge's working folder. */
@@ -23,38 +23,40 @@ function absolute(path: string, folder: string): string {
 
 /** A client with no project starts its servers in the home folder or the root of a disk. Nobody meant that as a grant. */
 const isDefaultFolder = (folder: string) =>
-  dirname(folder) === folder || isInside(followOnDisk(folder).end, followOnDisk(homedir()).end);
+  dirname(folder) === folder || isInside(resolveOnDisk(folder).end, resolveOnDisk(homedir()).end);
 
 /** Decides which paths on this computer a transfer may touch. */
 export class Bounds {
   readonly #folder: string;
   readonly #allowed: string[];
-  readonly #out: OutOfBounds;
+  readonly #outOfBounds: OutOfBounds;
 
   constructor({ folder, roots, ownerFolders, ownFile }: Grants) {
     const working = isDefaultFolder(folder) ? [] : [folder];
     const granted = [...(roots.length > 0 ? roots : working), ...ownerFolders.filter((path) => path.trim())];
     this.#folder = folder;
-    this.#allowed = [...new Set(granted.map((path) => followOnDisk(absolute(path, folder)).end))];
-    this.#out = new OutOfBounds(this.#allowed, ownFile);
+    this.#allowed = [...new Set(granted.map((path) => resolveOnDisk(absolute(path, folder)).end))];
+    this.#outOfBounds = new OutOfBounds(this.#allowed, ownFile);
   }
 
   allows(realPath: string): boolean {
     return this.#allowed.some((folder) => isInside(folder, realPath));
   }
 
-  /** What is always out about a path, if anything. */
-  whyOut(path: string): string | undefined {
-    return this.#out.why(path);
+  /** Why a path is always out of bounds, if it is. */
+  whyForbidden(path: string): string | undefined {
+    return this.#outOfBounds.why(path);
   }
 
-  /** Making or removing a link at this path would move something that is always out. */
-  whyNoLink(path: string): string | undefined {
-    return this.#out.isOnTheWay(path) ? 'a link on the way to a place that is out of bounds' : undefined;
+  /** Making or removing a link at this path would move something that is always out of bounds. */
+  whyLinkIsForbidden(path: string): string | undefined {
+    return this.#outOfBounds.leadsToForbidden(path)
+      ? 'a link on the way to a place that is out of bounds'
+      : undefined;
   }
 
-  whyRouteIsOut({ end, links }: Route): string | undefined {
-    return [end, ...links].map((path) => this.whyOut(path)).find(Boolean);
+  whyResolvedIsForbidden({ end, links }: ResolvedPath): string | undefined {
+    return [end, ...links].map((path) => this.whyForbidden(path)).find(Boolean);
   }
 
   /** Resolves a path that the assistant gave, or refuses it. */
@@ -62,20 +64,20 @@ export class Bounds {
     if (given === '' || given.includes('\0')) {
       throw new Refusal('invalid_arguments', 'A local path cannot be empty or hold a NUL character.');
     }
-    const route = followOnDisk(absolute(given, this.#folder));
-    const path = route.end;
+    const resolved = resolveOnDisk(absolute(given, this.#folder));
+    const path = resolved.end;
     const shown = oneLine(path === given ? given : `${given} (${path})`);
-    const why = this.whyRouteIsOut(route);
+    const why = this.whyResolvedIsForbidden(resolved);
     if (why) throw this.#forbid(`${shown} is always out of bounds: it is ${why}. Use another path.`);
     if (!this.allows(path)) {
       throw this.#forbid(
         `${shown} is outside the folders that Gatehouse may touch on this computer. Use a path inside them, or ask the owner to add the folder in Gatehouse's settings.`,
       );
     }
-    if (route.loops) throw failure(given, 'its links form a loop');
+    if (resolved.loops) throw fileFailed(given, 'its links form a loop');
     const stats = entryAt(path);
     if (!stats) return { path, kind: 'missing', size: 0, mode: 0, mtimeMs: 0 };
-    if (!stats.isFile() && !stats.isDirectory()) throw failure(path, 'it is a pipe, a socket or a device');
+    if (!stats.isFile() && !stats.isDirectory()) throw fileFailed(path, 'it is a pipe, a socket or a device');
     const { size, mode, mtimeMs } = stats;
     return { path, kind: stats.isFile() ? 'file' : 'folder', size, mode: mode & 0o777, mtimeMs };
   }

@@ -1,7 +1,7 @@
 import { codeOf, messageOf, Refusal } from '../../main/contract/refusal.ts';
 import { oneLine } from '../../main/contract/result.ts';
 
-const plainWords: Record<string, string> = {
+const CAUSES: Record<string, string> = {
   EACCES: 'permission is denied',
   EPERM: 'permission is denied',
   EBUSY: 'it is in use, or is a mount point',
@@ -17,7 +17,7 @@ const plainWords: Record<string, string> = {
   EXDEV: 'a part of it is on another disk',
 };
 
-export const failure = (path: string, cause: string) =>
+export const fileFailed = (path: string, cause: string) =>
   new Refusal('file_failed', `Cannot use ${oneLine(path)} on this computer: ${cause}.`);
 
 export const notFound = (path: string) =>
@@ -28,10 +28,10 @@ export function asRefusal(error: unknown, subject?: string): Refusal {
   if (error instanceof Refusal) return error;
   const path = subject ?? (error instanceof Error && 'path' in error ? String(error.path) : 'the file');
   const code = String(codeOf(error));
-  return code === 'ENOENT' ? notFound(path) : failure(path, plainWords[code] ?? oneLine(messageOf(error)));
+  return code === 'ENOENT' ? notFound(path) : fileFailed(path, CAUSES[code] ?? oneLine(messageOf(error)));
 }
 
-export function about<Result>(path: string, work: () => Result): Result {
+export function withFileErrors<Result>(path: string, work: () => Result): Result {
   try {
     return work();
   } catch (error) {

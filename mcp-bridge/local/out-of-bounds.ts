@@ -2,8 +2,8 @@
 import { homedir } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import { dataFolders, settingsFolders } from '../data-folder.ts';
-import { followOnDisk, isInside, linkAt } from './real-path.ts';
-import { STAGING_PREFIX } from './staging.ts';
+import { resolveOnDisk, isInside, linkAt } from './real-path.ts';
+import { STAGING_PREFIX } from './staging-folder.ts';
 
 const GATEHOUSE = 'part of Gatehouse itself';
 const GIT = "Git's own data";
@@ -15,8 +15,8 @@ const APP_DATA = "other programs' data";
 type Table = Record<string, string[]>;
 const words = (text: string) => text.trim().split(/\s+/);
 
-/** Out at any depth. */
-export const anywhere: Table = {
+/** Out of bounds at any depth. */
+const anywhere: Table = {
   [GIT]: ['.git'],
   [ASSISTANT]: words(`
     .claude .claude.json .claude.json.backup .mcp.json CLAUDE.md CLAUDE.local.md claude_desktop_config.json
@@ -24,7 +24,7 @@ export const anywhere: Table = {
     .gemini GEMINI.md .windsurf .windsurfrules .codeium .clinerules .continue`),
 };
 
-export const inHome: Table = {
+const inHome: Table = {
   [CREDENTIALS]: words(`
     .ssh .gnupg .aws .azure .kube .docker .password-store .pki .mozilla .netrc .git-credentials .npmrc
     .pypirc .pgpass .my.cnf .vault-token .terraform.d .cargo/credentials.toml .config/gh .config/gcloud
@@ -66,7 +66,7 @@ function fold(name: string): string {
 const foldPath = (path: string) => path.split(sep).map(fold).join(sep);
 
 /** A path and each folder above it, folded. */
-function lineage(path: string): string[] {
+function withAncestors(path: string): string[] {
   let step = '';
   return path.split(sep).map((name, index) => (step += (index > 0 ? sep : '') + fold(name)));
 }
@@ -81,14 +81,14 @@ function rows(table: Table, folder = '') {
 const names = new Map([...rows(anywhere), { path: 'GIT~1', why: GIT }].map((r) => [fold(r.path), r.why]));
 
 export class OutOfBounds {
-  readonly #places = new Map<string, string>();
-  readonly #ways = new Set<string>();
+  readonly #forbidden = new Map<string, string>();
+  readonly #ancestors = new Set<string>();
   readonly #worktrees: string[];
 
   constructor(allowed: string[], ownFile: string) {
     const home = homedir();
     const { CLAUDE_CONFIG_DIR, CODEX_HOME } = process.env;
-    const places = [
+    const forbidden = [
       ...rows({ [GATEHOUSE]: [...dataFolders(), ownFile, process.execPath] }),
       ...rows({ [ASSISTANT]: [CLAUDE_CONFIG_DIR, CODEX_HOME].flatMap((path) => (path ? [path] : [])) }),
       ...rows({ [APP_DATA]: appDataFolders(home) }),
@@ -98,33 +98,33 @@ export class OutOfBounds {
       // Configuration is often a link to a file with an innocent name, in a folder of dotfiles.
       ...[home, ...allowed].flatMap((folder) => rows(anywhere, folder)).filter(({ path }) => linkAt(path)),
     ];
-    for (const { path, why } of places) {
-      const { end, links } = followOnDisk(path);
-      for (const spelling of [path, end]) this.#places.set(foldPath(spelling), why);
-      for (const step of [path, end, ...links].flatMap(lineage)) this.#ways.add(step);
+    for (const { path, why } of forbidden) {
+      const { end, links } = resolveOnDisk(path);
+      for (const spelling of [path, end]) this.#forbidden.set(foldPath(spelling), why);
+      for (const step of [path, end, ...links].flatMap(withAncestors)) this.#ancestors.add(step);
     }
     this.#worktrees = allowed.flatMap((folder) => WORKTREE.exec(folder)?.[0] ?? []);
   }
 
-  /** What an absolute path is, if it is out. Links are not followed. */
+  /** What an absolute path is, if it is out of bounds. Links are not followed. */
   why(path: string): string | undefined {
     const worktree = this.#worktrees.find((folder) => isInside(folder, path));
     for (const name of (worktree ? relative(worktree, path) : path).split(sep)) {
       const why = name.startsWith(STAGING_PREFIX) ? GATEHOUSE : names.get(fold(name));
       if (why) return why;
     }
-    const steps = lineage(path);
+    const steps = withAncestors(path);
     return steps
       .map((step, index) => {
-        const why = this.#places.get(step);
+        const why = this.#forbidden.get(step);
         // The temporary folder lies in %LOCALAPPDATA%, and is for anybody's use.
         return why === APP_DATA && steps[index + 1] === `${step}${sep}temp` ? undefined : why;
       })
       .findLast(Boolean);
   }
 
-  /** Whether a link at this path, such as ~/.config, decides where one of the places is. */
-  isOnTheWay(path: string): boolean {
-    return this.#ways.has(foldPath(path));
+  /** Whether a link at this path, such as ~/.config, decides where one of the forbidden paths leads. */
+  leadsToForbidden(path: string): boolean {
+    return this.#ancestors.has(foldPath(path));
   }
 }

@@ -2,12 +2,12 @@ import { existsSync, lstatSync, readlinkSync, realpathSync, type Stats } from 'n
 import { dirname, isAbsolute, join, parse, relative, sep } from 'node:path';
 import { codeOf } from '../../main/contract/refusal.ts';
 
-const MOST_LINKS = 40;
+const MAX_LINKS = 40;
 const separators = sep === '/' ? '/' : /[\\/]/;
 
 export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+  const relativePath = relative(folder, path);
+  return relativePath !== '..' && !relativePath.startsWith(`..${sep}`) && !isAbsolute(relativePath);
 }
 
 /** What is at the path itself, without following a link there. */
@@ -33,7 +33,7 @@ export function nearestExisting(path: string): string {
   return existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
 }
 
-export interface Route {
+export interface ResolvedPath {
   /** Where the path leads, whether or not anything is there. */
   end: string;
   /** The links that were crossed. */
@@ -42,29 +42,29 @@ export interface Route {
 }
 
 /** Follows an absolute path as the system would. Unlike realpath, it also follows dangling links. */
-export function follow(path: string, readLink = linkAt): Route {
+export function resolveLinks(path: string, readLink = linkAt): ResolvedPath {
   const links: string[] = [];
-  const ahead: string[] = [];
+  const remaining: string[] = [];
   let end = '';
   const enter = (target: string) => {
     const { root } = parse(target);
     if (root) end = root;
-    ahead.unshift(...target.slice(root.length).split(separators));
+    remaining.unshift(...target.slice(root.length).split(separators));
   };
   enter(path);
-  for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+  for (let name = remaining.shift(); name !== undefined; name = remaining.shift()) {
     const next = join(end, name);
     const target = readLink(next);
     if (target === undefined) end = next;
-    else if (links.push(next) > MOST_LINKS) return { end: next, links, loops: true };
+    else if (links.push(next) > MAX_LINKS) return { end: next, links, loops: true };
     else enter(target);
   }
   return { end, links, loops: false };
 }
 
 /** As `follow`, with the end in the disk's own spelling: its letter case, and no Windows short names. */
-export function followOnDisk(path: string): Route {
-  const route = follow(path);
-  const existing = nearestExisting(route.end);
-  return { ...route, end: join(realpathSync.native(existing), relative(existing, route.end)) };
+export function resolveOnDisk(path: string): ResolvedPath {
+  const resolved = resolveLinks(path);
+  const existing = nearestExisting(resolved.end);
+  return { ...resolved, end: join(realpathSync.native(existing), relative(existing, resolved.end)) };
 }

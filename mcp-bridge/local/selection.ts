@@ -27,12 +27,12 @@ export class Selection {
   }
 
   /** Why an entry can never be transferred, if so. */
-  objection(name: string): string | undefined {
+  skipReason(name: string): string | undefined {
     if (name.includes('\uFFFD')) return 'its name is not UTF-8';
     if (process.platform === 'win32' && /[<>:"|?*]|[. ]$/.test(name)) return 'not a name that Windows allows';
     const path = this.pathOf(name);
-    const asLink = this.bounds.whyNoLink(path);
-    return this.bounds.whyOut(path) ?? (asLink && linkAt(path) ? asLink : undefined);
+    const asLink = this.bounds.whyLinkIsForbidden(path);
+    return this.bounds.whyForbidden(path) ?? (asLink && linkAt(path) ? asLink : undefined);
   }
 
   leaveOut(name: string, why: string): void {

@@ -11,20 +11,20 @@ import {
 import { Refusal } from '../../main/contract/refusal.ts';
 import { log } from '../log.ts';
 import type { Bounds } from './bounds.ts';
-import { about, asRefusal, notFound } from './file-errors.ts';
-import { FileWriting, type WriteRequest } from './file-writing.ts';
-import { FolderWriting } from './folder-writing.ts';
-import { Reading } from './reading.ts';
+import { withFileErrors, asRefusal, notFound } from './file-errors.ts';
+import { FileWriter, type WriteRequest } from './file-writer.ts';
+import { FolderWriter } from './folder-writer.ts';
+import { LocalReader } from './reader.ts';
 import { Selection } from './selection.ts';
 
 export type BoundsFor = (ownerFolders: string[]) => Promise<Bounds>;
 
-type Transfer = Reading | FileWriting | FolderWriting;
+type Transfer = LocalReader | FileWriter | FolderWriter;
 type Methods = {
   [Method in BridgeMethod]: (params: unknown) => BridgeResult<Method> | Promise<BridgeResult<Method>>;
 };
 
-interface Slot {
+interface OpenTransfer {
   /** After a failure, the refusal: chunks that were in flight, and a finish, must not succeed. */
   state: Transfer | Refusal;
   /** The path to name in an error; a read names the very file that failed. */
@@ -33,7 +33,7 @@ interface Slot {
 
 const noSuchTransfer = () => new Refusal('file_failed', 'The transfer has ended, or is of another kind.');
 
-function release({ state }: Slot): void {
+function release({ state }: OpenTransfer): void {
   try {
     if (!(state instanceof Refusal)) state.close();
   } catch {
@@ -43,7 +43,7 @@ function release({ state }: Slot): void {
 
 export class Transfers {
   readonly #boundsFor: BoundsFor;
-  readonly #slots = new Map<number, Slot>();
+  readonly #open = new Map<number, OpenTransfer>();
   #last = 0;
   #closed = false;
 
@@ -56,13 +56,13 @@ export class Transfers {
     'local/startWrite': (params) => this.#startWrite(bridgeMethods['local/startWrite'].params.parse(params)),
     'local/read': (params) =>
       this.#use(bridgeMethods['local/read'].params.parse(params).transfer, (transfer) => {
-        if (!(transfer instanceof Reading)) throw noSuchTransfer();
+        if (!(transfer instanceof LocalReader)) throw noSuchTransfer();
         return { data: transfer.read() };
       }),
     'local/write': (params) => {
       const { transfer: id, data } = bridgeMethods['local/write'].params.parse(params);
       return this.#use(id, (transfer) => {
-        if (transfer instanceof Reading) throw noSuchTransfer();
+        if (transfer instanceof LocalReader) throw noSuchTransfer();
         transfer.write(Buffer.from(data.buffer, data.byteOffset, data.length));
         return {};
       });
@@ -87,48 +87,50 @@ export class Transfers {
 
   close(): void {
     this.#closed = true;
-    for (const id of this.#slots.keys()) this.#end(id);
+    for (const id of this.#open.keys()) this.#end(id);
   }
 
   async #startRead({ path: given, ownerFolders, exclude }: BridgeParams<'local/startRead'>) {
     const bounds = await this.#boundsFor(ownerFolders);
     const { path, kind } = bounds.describe(given);
     if (kind === 'missing') throw notFound(path);
-    return this.#begin({ state: new Reading(kind === 'file' ? path : new Selection(path, bounds, exclude)) });
+    return this.#begin({
+      state: new LocalReader(kind === 'file' ? path : new Selection(path, bounds, exclude)),
+    });
   }
 
   async #startWrite(request: WriteRequest) {
     const bounds = await this.#boundsFor(request.ownerFolders);
     const destination = bounds.describe(request.path);
-    const Writing = request.kind === 'file' ? FileWriting : FolderWriting;
-    const state = about(destination.path, () => new Writing(destination, bounds, request));
+    const Writer = request.kind === 'file' ? FileWriter : FolderWriter;
+    const state = withFileErrors(destination.path, () => new Writer(destination, bounds, request));
     return this.#begin({ state, destination: destination.path });
   }
 
-  #begin(slot: Slot) {
+  #begin(open: OpenTransfer) {
     const transfer = ++this.#last;
-    this.#slots.set(transfer, slot);
+    this.#open.set(transfer, open);
     // The link may have gone while the client was asked for its roots.
     if (this.#closed) this.#end(transfer);
     return { transfer };
   }
 
   #use<Result>(id: number, work: (transfer: Transfer) => Result): Result {
-    const slot = this.#slots.get(id);
-    if (!slot) throw noSuchTransfer();
-    if (slot.state instanceof Refusal) throw slot.state;
+    const open = this.#open.get(id);
+    if (!open) throw noSuchTransfer();
+    if (open.state instanceof Refusal) throw open.state;
     try {
-      return work(slot.state);
+      return work(open.state);
     } catch (error) {
-      release(slot);
-      slot.state = asRefusal(error, slot.destination);
-      throw slot.state;
+      release(open);
+      open.state = asRefusal(error, open.destination);
+      throw open.state;
     }
   }
 
   #end(id: number): void {
-    const slot = this.#slots.get(id);
-    if (slot) release(slot);
-    this.#slots.delete(id);
+    const open = this.#open.get(id);
+    if (open) release(open);
+    this.#open.delete(id);
   }
 }

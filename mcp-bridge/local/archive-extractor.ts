@@ -5,46 +5,46 @@ import { paxNames, type PaxNames } from '../../main/contract/pax-names.ts';
 import { messageOf, Refusal } from '../../main/contract/refusal.ts';
 import { oneLine } from '../../main/contract/result.ts';
 import type { Selection } from './selection.ts';
-import type { Staging } from './staging.ts';
+import type { StagingFolder } from './staging-folder.ts';
 
 const LONGEST_NAME = 4096;
 
-export type Item =
+export type ArchiveItem =
   | { kind: 'folder'; mode: number; mtime?: Date }
   | { kind: 'file'; staged: string; size: number; mtime?: Date }
   | { kind: 'link'; target: string; mtime?: Date }
   | { kind: 'leftOut' };
 
-export function unsafe(name: string, cause: string): Refusal {
+export function unsafeEntry(name: string, cause: string): Refusal {
   return new Refusal(
     'local_path_forbidden',
     `Nothing was loaded: the entry "${oneLine(name)}" from the server ${cause}.`,
   );
 }
 
-function damaged(cause: string): Refusal {
+function damagedArchive(cause: string): Refusal {
   return new Refusal('file_failed', `Nothing was loaded: the archive from the server ${oneLine(cause)}.`);
 }
 
 /** The name relative to the destination; empty for the top folder. */
 function safeName(path: string): string {
-  if (path.length > LONGEST_NAME) throw damaged(`has a name of more than ${LONGEST_NAME} characters`);
+  if (path.length > LONGEST_NAME) throw damagedArchive(`has a name of more than ${LONGEST_NAME} characters`);
   const parts = path.split('/').filter((part) => part !== '' && part !== '.');
-  if (isAbsolute(path)) throw unsafe(path, 'has an absolute path');
-  if (parts.includes('..')) throw unsafe(path, 'has ".." in its path');
+  if (isAbsolute(path)) throw unsafeEntry(path, 'has an absolute path');
+  if (parts.includes('..')) throw unsafeEntry(path, 'has ".." in its path');
   return parts.join('/');
 }
 
 /** Takes in an untrusted tar stream: contents go to the staging folder, names stay in memory. */
-export class Archive {
-  readonly #items = new Map<string, Item>();
+export class ArchiveExtractor {
+  readonly #items = new Map<string, ArchiveItem>();
   readonly #parser = new Parser({ strict: true, brotli: false, zstd: false });
   readonly #selection: Selection;
-  readonly #staging: Staging;
+  readonly #staging: StagingFolder;
   #paxNames: PaxNames = {};
   #complete = false;
 
-  constructor(selection: Selection, staging: Staging) {
+  constructor(selection: Selection, staging: StagingFolder) {
     this.#selection = selection;
     this.#staging = staging;
     // Each entry is consumed at once, so the parser calls these, and they throw, inside `write`.
@@ -57,7 +57,7 @@ export class Archive {
     this.#parser.on('meta', (text: string) => (this.#paxNames = paxNames(text)));
     this.#parser.on('eof', () => (this.#complete = true));
     this.#parser.on('error', (error: unknown) => {
-      throw damaged(`is damaged (${messageOf(error)})`);
+      throw damagedArchive(`is damaged (${messageOf(error)})`);
     });
   }
 
@@ -66,28 +66,29 @@ export class Archive {
   }
 
   /** Every entry by name, parents before their children. */
-  end(): Map<string, Item> {
+  end(): Map<string, ArchiveItem> {
     // Only the end marker tells a whole archive from one that was cut between two entries.
-    if (!this.#complete) throw damaged('is cut short');
+    if (!this.#complete) throw damagedArchive('is cut short');
     this.#staging.endFile();
     return this.#items;
   }
 
   #take(entry: ReadEntry): void {
-    if (entry.meta) throw damaged('has an oversized header');
+    if (entry.meta) throw damagedArchive('has an oversized header');
     const name = safeName(this.#paxNames.path ?? entry.path);
     const target = this.#paxNames.linkpath ?? entry.linkpath ?? '';
     this.#paxNames = {};
     if (name === '') {
       if (entry.type === 'Directory') return;
-      throw unsafe(entry.path, 'would take the place of the destination');
+      throw unsafeEntry(entry.path, 'would take the place of the destination');
     }
     if (!this.#enterParents(name) || !this.#admit(name)) return;
     const earlier = this.#items.get(name);
     const item = this.#itemOf(entry, name, target);
     if (earlier?.kind === 'link' && item.kind !== 'link')
-      throw unsafe(name, 'would be written through a link');
-    if (earlier && earlier.kind !== item.kind) throw unsafe(name, 'comes twice, as different kinds of thing');
+      throw unsafeEntry(name, 'would be written through a link');
+    if (earlier && earlier.kind !== item.kind)
+      throw unsafeEntry(name, 'comes twice, as different kinds of thing');
     this.#items.set(name, item);
   }
 
@@ -96,8 +97,8 @@ export class Archive {
     const parent = posix.dirname(name);
     if (parent === '.') return true;
     const known = this.#items.get(parent);
-    if (known?.kind === 'link') throw unsafe(name, 'would be written through a link');
-    if (known?.kind === 'file') throw damaged(`has "${parent}" as both a file and a folder`);
+    if (known?.kind === 'link') throw unsafeEntry(name, 'would be written through a link');
+    if (known?.kind === 'file') throw damagedArchive(`has "${parent}" as both a file and a folder`);
     if (known) return known.kind === 'folder';
     if (!this.#enterParents(parent) || !this.#admit(parent)) return false;
     this.#items.set(parent, { kind: 'folder', mode: 0o777 });
@@ -107,18 +108,18 @@ export class Archive {
   #admit(name: string): boolean {
     if (this.#items.get(name)?.kind === 'leftOut' || this.#selection.excludes(name)) return false;
     this.#selection.count();
-    const objection = this.#selection.objection(name);
-    if (objection) this.#items.set(name, this.#leaveOut(name, objection));
-    return !objection;
+    const skipReason = this.#selection.skipReason(name);
+    if (skipReason) this.#items.set(name, this.#leaveOut(name, skipReason));
+    return !skipReason;
   }
 
-  #itemOf(entry: ReadEntry, name: string, target: string): Item {
+  #itemOf(entry: ReadEntry, name: string, target: string): ArchiveItem {
     const mtime = Number.isFinite(entry.mtime?.getTime()) ? entry.mtime : undefined;
     switch (entry.type) {
       case 'Directory':
         return { kind: 'folder', mode: entry.mode ?? 0o777, mtime };
       case 'SymbolicLink':
-        if (target.length > LONGEST_NAME) throw damaged(`has an overlong link at "${name}"`);
+        if (target.length > LONGEST_NAME) throw damagedArchive(`has an overlong link at "${name}"`);
         return { kind: 'link', target, mtime };
       case 'Link':
         return this.#hardLink(name, safeName(target));
@@ -140,7 +141,7 @@ export class Archive {
     }
   }
 
-  #hardLink(name: string, originalName: string): Item {
+  #hardLink(name: string, originalName: string): ArchiveItem {
     const original = this.#items.get(originalName);
     if (original?.kind === 'link') return original;
     if (original?.kind !== 'file') {
@@ -156,7 +157,7 @@ export class Archive {
     return { ...original, staged };
   }
 
-  #leaveOut(name: string, why: string): Item {
+  #leaveOut(name: string, why: string): ArchiveItem {
     this.#selection.leaveOut(name, why);
     return { kind: 'leftOut' };
   }

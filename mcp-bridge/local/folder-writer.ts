@@ -1,31 +1,34 @@
 import { dirname } from 'node:path';
 import type { LocalEntry, TransferReport } from '../../main/contract/link.ts';
-import { Archive } from './archive.ts';
+import { ArchiveExtractor } from './archive-extractor.ts';
 import type { Bounds } from './bounds.ts';
-import { failure } from './file-errors.ts';
-import { describeAgain, type WriteRequest } from './file-writing.ts';
-import { planPlacement, type Addition } from './placement.ts';
-import { Rearrangement } from './rearrangement.ts';
+import { fileFailed } from './file-errors.ts';
+import { describeAgain, type WriteRequest } from './file-writer.ts';
+import { planFolder, type Addition } from './folder-plan.ts';
+import { FolderTransaction } from './folder-transaction.ts';
 import { Selection } from './selection.ts';
-import { Staging } from './staging.ts';
+import { StagingFolder } from './staging-folder.ts';
 
 function refuseFile({ path, kind }: LocalEntry, { replace }: WriteRequest): void {
   if (kind !== 'file' || replace) return;
-  throw failure(path, 'it is a file, and the source is a folder. Use another name, or if_exists "replace"');
+  throw fileFailed(
+    path,
+    'it is a file, and the source is a folder. Use another name, or if_exists "replace"',
+  );
 }
 
-export class FolderWriting {
+export class FolderWriter {
   readonly #request: WriteRequest;
   readonly #selection: Selection;
-  readonly #staging: Staging;
-  readonly #archive: Archive;
+  readonly #staging: StagingFolder;
+  readonly #archive: ArchiveExtractor;
 
   constructor(destination: LocalEntry, bounds: Bounds, request: WriteRequest) {
     refuseFile(destination, request);
     this.#request = request;
     this.#selection = new Selection(destination.path, bounds, request.exclude);
-    this.#staging = new Staging(destination, bounds.allows(dirname(destination.path)));
-    this.#archive = new Archive(this.#selection, this.#staging);
+    this.#staging = new StagingFolder(destination, bounds.allows(dirname(destination.path)));
+    this.#archive = new ArchiveExtractor(this.#selection, this.#staging);
   }
 
   write(data: Buffer): void {
@@ -37,9 +40,9 @@ export class FolderWriting {
     const { replace, preserveTimes, mode, mtimeMs } = this.#request;
     const items = this.#archive.end();
     refuseFile(describeAgain(bounds, folder), this.#request);
-    const { removals, additions } = planPlacement(this.#selection, items, replace);
+    const { removals, additions } = planFolder(this.#selection, items, replace);
     const top: Addition = { path: folder, item: { kind: 'folder', mode, mtime: new Date(mtimeMs) } };
-    new Rearrangement(folder, this.#staging).apply(
+    new FolderTransaction(folder, this.#staging).apply(
       { removals, additions: [top, ...additions] },
       preserveTimes,
     );

@@ -12,7 +12,7 @@ import {
 import { posix, sep } from 'node:path';
 import { Header, Pax, type HeaderData } from 'tar';
 import { CHUNK_BYTES, type TransferReport } from '../../main/contract/link.ts';
-import { about, failure } from './file-errors.ts';
+import { withFileErrors, fileFailed } from './file-errors.ts';
 import type { Selection } from './selection.ts';
 
 const BLOCK = 512;
@@ -25,7 +25,7 @@ function openFile(path: string): { fd: number; stats: Stats } {
   const stats = fstatSync(fd);
   if (stats.isFile()) return { fd, stats };
   closeSync(fd);
-  throw failure(path, 'it is no longer a file');
+  throw fileFailed(path, 'it is no longer a file');
 }
 
 function* headerOf(name: string, stats: Stats, details: HeaderData): Pieces {
@@ -45,9 +45,9 @@ function list(selection: Selection, parent = '', names: string[] = []): string[]
     if (selection.excludes(name)) continue;
     selection.count();
     const isOrdinary = entry.isFile() || entry.isDirectory() || entry.isSymbolicLink();
-    const objection = isOrdinary ? selection.objection(name) : 'a pipe, a socket or a device';
-    if (objection) {
-      selection.leaveOut(name, objection);
+    const skipReason = isOrdinary ? selection.skipReason(name) : 'a pipe, a socket or a device';
+    if (skipReason) {
+      selection.leaveOut(name, skipReason);
       continue;
     }
     names.push(name);
@@ -57,10 +57,10 @@ function list(selection: Selection, parent = '', names: string[] = []): string[]
 }
 
 /** A file as its bytes, or a folder as a tar stream. Nothing is read before it is asked for. */
-export class Reading {
+export class LocalReader {
   readonly #report: TransferReport = { files: 0, bytes: 0, leftOut: [] };
   readonly #pieces: Pieces;
-  #held: Buffer = Buffer.alloc(0);
+  #leftover: Buffer = Buffer.alloc(0);
 
   constructor(source: string | Selection) {
     if (typeof source === 'string') {
@@ -74,8 +74,8 @@ export class Reading {
   }
 
   read(): Buffer {
-    const pieces = this.#held.length > 0 ? [this.#held] : [];
-    let size = this.#held.length;
+    const pieces = this.#leftover.length > 0 ? [this.#leftover] : [];
+    let size = this.#leftover.length;
     while (size < CHUNK_BYTES) {
       const piece = this.#pieces.next();
       if (piece.done) break;
@@ -83,7 +83,7 @@ export class Reading {
       size += piece.value.length;
     }
     const all = (pieces.length === 1 ? pieces[0] : undefined) ?? Buffer.concat(pieces);
-    this.#held = all.subarray(CHUNK_BYTES);
+    this.#leftover = all.subarray(CHUNK_BYTES);
     return all.subarray(0, CHUNK_BYTES);
   }
 
@@ -114,19 +114,19 @@ export class Reading {
     try {
       if (name !== undefined) yield* headerOf(name, stats, { type: 'File', size: stats.size });
       // Alone, a file is read to its end, since some report no size. In an archive the header is binding.
-      const most = name === undefined ? Infinity : stats.size;
+      const limit = name === undefined ? Infinity : stats.size;
       let done = 0;
-      while (done < most) {
-        const piece = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, most - done));
-        const length = about(path, () => readSync(fd, piece));
+      while (done < limit) {
+        const piece = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, limit - done));
+        const length = withFileErrors(path, () => readSync(fd, piece));
         if (length === 0) break;
         done += length;
         this.#report.bytes += length;
         yield piece.subarray(0, length);
       }
       const now = fstatSync(fd);
-      if (now.mtimeMs !== stats.mtimeMs || now.size !== stats.size || (name && done < most)) {
-        throw failure(path, 'it changed while it was being read');
+      if (now.mtimeMs !== stats.mtimeMs || now.size !== stats.size || (name && done < limit)) {
+        throw fileFailed(path, 'it changed while it was being read');
       }
       this.#report.files += 1;
       if (name !== undefined) yield Buffer.alloc((BLOCK - (done % BLOCK)) % BLOCK);

@@ -1,10 +1,10 @@
 import { chmodSync, lstatSync, lutimesSync, mkdirSync, renameSync, rmdirSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Refusal } from '../../main/contract/refusal.ts';
-import { about, asRefusal, failure } from './file-errors.ts';
-import type { Addition, Placement } from './placement.ts';
+import { withFileErrors, asRefusal, fileFailed } from './file-errors.ts';
+import type { Addition, FolderPlan } from './folder-plan.ts';
 import { entryAt, isInside } from './real-path.ts';
-import type { Staging } from './staging.ts';
+import type { StagingFolder } from './staging-folder.ts';
 
 const OWNER = 0o700;
 
@@ -13,37 +13,37 @@ function identityOf(path: string): string {
   return `${dev}:${ino}`;
 }
 
-/** Carries out a placement, and takes it back if a step fails. What goes is moved to the staging folder. */
-export class Rearrangement {
+/** Carries out a folder's plan, and rolls it back if a step fails. What it removes is moved to the staging folder. */
+export class FolderTransaction {
   readonly #folder: string;
-  readonly #staging: Staging;
+  readonly #staging: StagingFolder;
   readonly #undo: (() => void)[] = [];
   /** Read-only folders stay writable until the end; these are the modes that they get then. */
   readonly #finalModes = new Map<string, number>();
   readonly #unlocked = new Set<string>();
   readonly #placed = new Set<string>();
 
-  constructor(folder: string, staging: Staging) {
+  constructor(folder: string, staging: StagingFolder) {
     this.#folder = folder;
     this.#staging = staging;
   }
 
-  apply({ removals, additions }: Placement, preserveTimes: boolean): void {
+  apply({ removals, additions }: FolderPlan, preserveTimes: boolean): void {
     try {
-      for (const path of removals) about(path, this.#remove.bind(this, path));
+      for (const path of removals) withFileErrors(path, this.#remove.bind(this, path));
       this.#makeParents(dirname(this.#folder));
-      for (const addition of additions) about(addition.path, this.#add.bind(this, addition));
+      for (const addition of additions) withFileErrors(addition.path, this.#add.bind(this, addition));
       for (const { path, item } of preserveTimes ? additions : []) {
         if (item.mtime) lutimesSync(path, new Date(), item.mtime);
       }
       const deepestFirst = [...this.#finalModes].sort(([a], [b]) => b.length - a.length);
       for (const [path, mode] of deepestFirst) this.#changeMode(path, mode);
     } catch (error) {
-      throw this.#takeBack(asRefusal(error));
+      throw this.#rollBack(asRefusal(error));
     }
   }
 
-  #takeBack({ code, message }: Refusal): Refusal {
+  #rollBack({ code, message }: Refusal): Refusal {
     let whole = true;
     for (const step of this.#undo.reverse()) {
       try {
@@ -63,7 +63,10 @@ export class Rearrangement {
     if (existing?.isDirectory() && item.kind === 'folder') return;
     // The plan leaves only old files in the way, unless the disk takes two names for one.
     if (existing && (existing.isDirectory() || this.#placed.has(identityOf(path)))) {
-      throw failure(path, 'two entries from the server lead to this name, by letter case or through a link');
+      throw fileFailed(
+        path,
+        'two entries from the server lead to this name, by letter case or through a link',
+      );
     }
     if (existing) this.#remove(path);
     if (item.kind === 'folder') this.#makeFolder(path, item.mode);

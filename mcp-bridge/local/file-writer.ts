@@ -3,22 +3,22 @@ import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { BridgeParams, LocalEntry, TransferReport } from '../../main/contract/link.ts';
 import type { Bounds } from './bounds.ts';
-import { failure } from './file-errors.ts';
+import { fileFailed } from './file-errors.ts';
 import { entryAt } from './real-path.ts';
-import { Staging } from './staging.ts';
+import { StagingFolder } from './staging-folder.ts';
 
 export type WriteRequest = BridgeParams<'local/startWrite'>;
 
 /** A long load gives the path time to change, for instance into a link that leads elsewhere. */
 export function describeAgain(bounds: Bounds, path: string): LocalEntry {
   const now = bounds.describe(path);
-  if (now.path !== path) throw failure(path, 'it became a link during the load');
+  if (now.path !== path) throw fileFailed(path, 'it became a link during the load');
   return now;
 }
 
 function refuseFolder({ path, kind }: LocalEntry): void {
   if (kind !== 'folder') return;
-  throw failure(path, 'it is a folder, and the source is a file. Give the name that the copy should have');
+  throw fileFailed(path, 'it is a folder, and the source is a file. Give the name that the copy should have');
 }
 
 function keepOwner(fd: number, uid: number, gid: number): void {
@@ -37,11 +37,11 @@ async function flushEarly(path: string): Promise<void> {
   await handle.datasync().finally(() => handle.close());
 }
 
-export class FileWriting {
+export class FileWriter {
   readonly #request: WriteRequest;
   readonly #bounds: Bounds;
   readonly #path: string;
-  readonly #staging: Staging;
+  readonly #staging: StagingFolder;
   readonly #staged: string;
   #bytes = 0;
   /** The disk starts on a large file while the rest arrives. Windows cannot rename a file that is open. */
@@ -52,7 +52,7 @@ export class FileWriting {
     this.#request = request;
     this.#bounds = bounds;
     this.#path = destination.path;
-    this.#staging = new Staging(destination, true);
+    this.#staging = new StagingFolder(destination, true);
     try {
       this.#staged = this.#staging.startFile(request.mode);
     } catch (error) {

@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { LocalEntry } from '../../main/contract/link.ts';
-import { failure } from './file-errors.ts';
+import { fileFailed } from './file-errors.ts';
 import { nearestExisting } from './real-path.ts';
 
 export const STAGING_PREFIX = '.gatehouse-load-';
@@ -28,16 +28,16 @@ function canRenameFrom(parent: string, folder: string): boolean {
  * A private folder on the destination's disk, where a load waits until it is whole. Its files are
  * numbered, so no name from a server is used before the whole archive has been checked.
  */
-export class Staging {
+export class StagingFolder {
   readonly #folder: string;
   #names = 0;
   #open: number | undefined;
-  #precious = false;
+  #kept = false;
 
   constructor(destination: LocalEntry, parentIsAllowed: boolean) {
     // Missing parents are made only at the end, so that an abort leaves none behind.
     const parent = nearestExisting(dirname(destination.path));
-    if (!statSync(parent).isDirectory()) throw failure(destination.path, `${parent} is not a folder`);
+    if (!statSync(parent).isDirectory()) throw fileFailed(destination.path, `${parent} is not a folder`);
     const within =
       destination.kind === 'folder' && !(parentIsAllowed && canRenameFrom(parent, destination.path));
     this.#folder = mkdtempSync(join(within ? destination.path : parent, STAGING_PREFIX));
@@ -47,7 +47,7 @@ export class Staging {
     return join(this.#folder, String(++this.#names));
   }
 
-  /** Starts the file that `append` writes to. The umask applies; setuid and its kin are dropped. */
+  /** Starts the file that `append` writes to. The umask applies; the setuid, setgid and sticky bits are dropped. */
   startFile(mode: number): string {
     this.endFile();
     const path = this.newPath();
@@ -73,7 +73,7 @@ export class Staging {
 
   /** Spares the folder, because it holds the only copy of something. Returns where it is. */
   keep(): string {
-    this.#precious = true;
+    this.#kept = true;
     return this.#folder;
   }
 
@@ -81,7 +81,7 @@ export class Staging {
     try {
       this.endFile();
     } finally {
-      if (!this.#precious) rmSync(this.#folder, { recursive: true, force: true });
+      if (!this.#kept) rmSync(this.#folder, { recursive: true, force: true });
     }
   }
 }
