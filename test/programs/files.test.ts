@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { pack, readThrough } from '../../main/engine/features/files/server/archive.ts';
 import { readDetails } from '../../main/engine/features/files/server/listing.ts';
 import { replaceText } from '../../main/engine/features/files/server/replace.ts';
-import { detailsCommand, shellFunctions } from '../../main/engine/features/files/server/shell-functions.ts';
+import { shellFunctions, statCommands } from '../../main/engine/features/files/server/shell-functions.ts';
 import { readSnapshot, sha256 } from '../../main/engine/features/files/server/snapshot.ts';
 import { decodeFile, decodeStart, encodeFile } from '../../main/engine/features/files/server/text.ts';
 import type { Facts } from '../../main/engine/platform/hosts/host.ts';
@@ -28,7 +28,7 @@ const textFrom = (pieces: string[], minLength = 0) =>
   fc.string({ unit: fc.constantFrom(...pieces), minLength });
 const name = textFrom(['a', 'S', ' ', '*', '\n', '\r', '\\', "'", '-', 'é', '\u2028', '1'], 1);
 
-test('the survey and the listing read any name, as the real programs print it', () => {
+test('the snapshot and the listing read any name, as the real programs print it', () => {
   const top = scratchFolder();
   const property = fc.property(
     fc.uniqueArray(name, { minLength: 3, maxLength: 3 }),
@@ -40,13 +40,18 @@ test('the survey and the listing read any name, as the real programs print it', 
       writeFileSync(file, target, { mode: 0o600 });
       symlinkSync(target, link);
       const run = (script: string) => execFileSync('sh', { input: script, env: { PATH: process.env.PATH } });
-      const survey = readSnapshot(paths, run(`${shellFunctions(facts)}look ${paths.map(quote).join(' ')}`));
-      expect([file, link, absent].map((path) => survey.stateOf(path))).toMatchObject([
+      const snapshot = readSnapshot(
+        paths,
+        run(`${shellFunctions(facts)}snapshot ${paths.map(quote).join(' ')}`),
+      );
+      expect([file, link, absent].map((path) => snapshot.stateOf(path))).toMatchObject([
         { kind: 'file', mode: 0o600, sha256: sha256(Buffer.from(target)) },
         { kind: 'link', target },
         { kind: 'missing' },
       ]);
-      const listed = readDetails(run(`${detailsCommand(facts)} ${quote(file)} ${quote(link)}`).toString());
+      const listed = readDetails(
+        run(`${statCommands(facts).details} ${quote(file)} ${quote(link)}`).toString(),
+      );
       expect(listed.map((entry) => [entry.name, entry.kind])).toEqual([
         [file, 'file'],
         [link, 'link'],

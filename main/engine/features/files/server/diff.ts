@@ -1,5 +1,5 @@
 import { structuredPatch } from 'diff';
-import { aroundChanges, startOf } from './long-lines.ts';
+import { changeExcerpts, startOf } from './long-lines.ts';
 
 /** Of a longer line, only what changed is shown, with a little of the text around it. */
 const LONG_LINE = 400;
@@ -20,7 +20,7 @@ function shortenRun(run: string[]): string[] {
   if (run.every((line) => line.length <= LONG_LINE)) return run;
   const [before, after] = [sideOf(run, '-'), sideOf(run, '+')];
   if (!before || !after) return run;
-  const lines = aroundChanges(before, after).flatMap(([old, next]) => [
+  const lines = changeExcerpts(before, after).flatMap(([old, next]) => [
     ...signed('-', old),
     ...signed('+', next),
   ]);

@@ -12,7 +12,7 @@ import { findCommand, plainPatterns } from './listing.ts';
 import { fetchInParallel, openParallelShells } from './parallel-transfer.ts';
 import { printed } from './printed.ts';
 
-/** A stream to the end of the file, whatever its size was said to be: that only chooses the way. */
+/** A stream to the end of the file, whatever its size was said to be: the size only chooses the method. */
 export async function* fetchFile(remote: Remote, path: string, size = 0): AsyncGenerator<Buffer> {
   remote.access.voided?.throwIfAborted();
   const shells = await openParallelShells(remote, size);

@@ -5,19 +5,19 @@ import { Readable } from 'node:stream';
 import { createGzip } from 'node:zlib';
 import { quote } from '../../../platform/shell/quote.ts';
 import { pack, piecesOf, through, type Content } from './archive.ts';
+import { uploadFailed } from './errors.ts';
 import type { UploadItem } from './folder-steps.ts';
 import { SETGID } from './inheritance.ts';
 import { inBatches, inGroups, octal, shellFunctions, writeBytes } from './shell-functions.ts';
 import {
   INLINE_BYTES,
-  runBeside,
-  stream,
+  runInSecondShell,
+  streamToFile,
   touchCommand,
-  uploadFailed,
   type Delivery,
   type Source,
 } from './sources.ts';
-import { lookAt, readSnapshot, type ObservedState } from './snapshot.ts';
+import { snapshotScript, readSnapshot, type ObservedState } from './snapshot.ts';
 
 const SETUID_OR_SETGID = 0o6000;
 
@@ -38,14 +38,19 @@ const byDepth = (folders: UploadItem[]) =>
     .map(([, level]) => level);
 
 /** The stage's copies of folders that exist. One that gets new entries passes on the same group and ACL. */
-function standInCommands(root: string, top: string, existing: UploadItem[], items: UploadItem[]): string[] {
+function existingFolderCommands(
+  root: string,
+  top: string,
+  existing: UploadItem[],
+  items: UploadItem[],
+): string[] {
   const receiving = new Set(items.filter(({ isNew }) => isNew).map(({ name }) => posix.dirname(name)));
   return byDepth(existing).flatMap((level) => {
     const isPlain = ({ name }: UploadItem) => name === '.' || !receiving.has(name);
-    const standIns = level
+    const inheriting = level
       .filter((item) => !isPlain(item))
-      .map(({ name }) => `stand_in ${quote(posix.join(root, name))} ${quote(posix.join(top, name))}`);
-    return [...grouped(level.filter(isPlain), top, () => 'mkdir'), ...standIns];
+      .map(({ name }) => `mkdir_inheriting ${quote(posix.join(root, name))} ${quote(posix.join(top, name))}`);
+    return [...grouped(level.filter(isPlain), top, () => 'mkdir'), ...inheriting];
   });
 }
 
@@ -61,7 +66,7 @@ async function sendEach(
 ) {
   const { job, remote } = delivery;
   const pathOf = (item: UploadItem) => `${top}/${item.name}`;
-  const run = (lines: string[]) => runBeside(delivery, { text: inGroups(['set -e', ...lines]) });
+  const run = (lines: string[]) => runInSecondShell(delivery, { text: inGroups(['set -e', ...lines]) });
   const files = items.filter((item) => item.kind === 'file');
 
   const copyOf = ({ file, offset, size }: Content) => `${file}-${offset}-${size}`;
@@ -75,7 +80,7 @@ async function sendEach(
     }
     for (const item of files) {
       if (item.size > INLINE_BYTES)
-        await stream(delivery, pathOf(item), Readable.from(piecesOf(item)), count);
+        await streamToFile(delivery, pathOf(item), Readable.from(piecesOf(item)), count);
     }
   }
   await run(
@@ -87,7 +92,7 @@ async function sendEach(
   );
 }
 
-/** Sets the owners of new entries, and the modes that did not arrive as planned. `put` sees to replaced files. */
+/** Sets the owners of new entries, and the modes that did not arrive as planned. `replace_file` sees to replaced files. */
 function attributeCommands(
   top: string,
   items: UploadItem[],
@@ -127,26 +132,26 @@ export function folderSource(root: string, items: UploadItem[], compress: boolea
       const notSent = new Set([...existing, ...madeAhead]);
       const sent = items.filter((item) => !notSent.has(item));
       await delivery.open([
-        ...standInCommands(root, top, existing, items),
+        ...existingFolderCommands(root, top, existing, items),
         ...newFolderCommands(top, madeAhead),
       ]);
 
       const paths = items.map((item) => `./${item.name}`);
-      const look = `${shellFunctions(remote.facts)}cd ${quote(top)} || exit\n${lookAt(paths)}`;
-      let looked: Buffer;
+      const inspect = `${shellFunctions(remote.facts)}cd ${quote(top)} || exit\n${snapshotScript(paths)}`;
+      let output: Buffer;
       if (hasTar) {
         const archive = pack(sent, count);
         const extract = `${compress ? 'gzip -dc | ' : ''}tar -x -p -o -f -`;
-        looked = await runBeside(delivery, {
-          text: `mkdir -p ${quote(top)} && cd ${quote(top)} && ${sent.length > 0 ? extract : 'cat >/dev/null'} || exit\n${look}`,
+        output = await runInSecondShell(delivery, {
+          text: `mkdir -p ${quote(top)} && cd ${quote(top)} && ${sent.length > 0 ? extract : 'cat >/dev/null'} || exit\n${inspect}`,
           input: compress ? through(archive, createGzip({ level: 1, chunkSize: 65_536 })) : archive,
         });
       } else {
         await sendEach(delivery, top, sent, count);
-        looked = await runBeside(delivery, { text: look });
+        output = await runInSecondShell(delivery, { text: inspect });
       }
-      const survey = readSnapshot(paths, looked);
-      const arrived = (item: UploadItem) => survey.stateOf(`./${item.name}`);
+      const snapshot = readSnapshot(paths, output);
+      const arrived = (item: UploadItem) => snapshot.stateOf(`./${item.name}`);
       const damaged = items.find((item) => {
         const state = arrived(item);
         if (state.kind === 'link' && item.kind === 'link') return state.target !== item.target;

@@ -11,20 +11,21 @@ import { inodesOf, withOtherNames, type Inode } from './hard-links.ts';
 import { inheritancesOf, type Inheritance, type NewEntries } from './inheritance.ts';
 import { listWhole, parentsFirst } from './listing.ts';
 import type { ResolvedPath } from './locate.ts';
-import { fileTrouble, inBatches } from './shell-functions.ts';
+import { fileError } from './errors.ts';
+import { inBatches } from './shell-functions.ts';
 import { matches, takeSnapshot, type ObservedState, type PathSnapshot } from './snapshot.ts';
 import type { StagedItem } from './staging.ts';
 import { foldersAbove } from './steps.ts';
 
-/** An entry that travels, with the mode and owner that it will have. `isNew` is false if one of its kind is there. */
+/** An entry to upload, with the mode and owner that it will have. `isNew` is false if one of its kind is there. */
 export type UploadItem = StagedItem & { isNew: boolean; owner: Owner | null };
 
-export function usable(seen: ObservedState, remote: Remote): PathState {
-  if (seen.kind !== 'unusable') return seen;
-  throw fileTrouble('Nothing was changed, since no backup can be made', seen.why, remote.access.sudo);
+export function usable(state: ObservedState, remote: Remote): PathState {
+  if (state.kind !== 'unusable') return state;
+  throw fileError(remote, 'Nothing was changed, since no backup can be made', state.why);
 }
 
-/** The folders between the nearest one that exists and the place. */
+/** The folders between the nearest one that exists and the path. */
 export function missingParents(place: ResolvedPath, entries: NewEntries): PathStep[] {
   const steps: PathStep[] = [];
   const after: PathState = { kind: 'folder', ...entries.folder(0o777, place.inheritance) };
@@ -46,7 +47,7 @@ function stateAfter(item: StagedItem, before: PathState, entries: NewEntries, fr
   return { kind: 'file', sha256: item.sha256, mode, owner: wanted.owner ?? before.owner };
 }
 
-/** Git's data never comes with an upload, and Gatehouse's own folders hold the way back. */
+/** Git's data never comes with an upload, and Gatehouse's own folders hold the backups. */
 const NEVER_REMOVED = ['.git', '.gatehouse', '.gatehouse-*'];
 
 /** Takes out the removal of each folder that holds something which stays, and names those folders. */
@@ -54,17 +55,19 @@ export async function sparingOccupied(
   remote: Remote,
   all: PathStep[],
 ): Promise<{ steps: PathStep[]; spared: string[] }> {
-  const going = all.filter(({ before, after }) => before.kind === 'folder' && after.kind !== 'folder');
-  if (going.length === 0) return { steps: all, spared: [] };
+  const removedFolders = all.filter(
+    ({ before, after }) => before.kind === 'folder' && after.kind !== 'folder',
+  );
+  if (removedFolders.length === 0) return { steps: all, spared: [] };
   const calls = inBatches(
     'inside',
-    going.map(({ path }) => quote(path)),
+    removedFolders.map(({ path }) => quote(path)),
   );
   const script = ['inside() { find "$@" -mindepth 1 -maxdepth 1 -print0; }', ...calls].join('\n');
   const inside = (await query(remote.host, remote.access, script)).stdout.toString().split('\0');
   const removed = new Set(all.map((step) => step.path));
   const occupied = new Set(inside.filter((path) => !removed.has(path)).flatMap(foldersAbove));
-  const staying = new Set(going.filter((step) => occupied.has(step.path)));
+  const staying = new Set(removedFolders.filter((step) => occupied.has(step.path)));
   for (const { path, after } of staying) {
     if (after.kind === 'missing') continue;
     throw new Refusal(
@@ -78,7 +81,7 @@ export async function sparingOccupied(
 export interface FolderSteps {
   steps: PathStep[];
   snapshot: PathSnapshot;
-  /** What has to travel, with the folders above it. */
+  /** What has to be uploaded, with the folders above it. */
   items: UploadItem[];
   /** Of the files that are replaced or removed. */
   inodes: Map<string, Inode>;
@@ -95,10 +98,10 @@ export async function folderSteps(
   const pathOf = (name: string) => posix.join(place.path, name);
   const named = new Set(items.map((item) => item.name));
   const spared = [...options.exclude, ...NEVER_REMOVED];
-  const there = options.replace && place.entry ? await listWhole(remote, place.path, spared) : [];
+  const existing = options.replace && place.entry ? await listWhole(remote, place.path, spared) : [];
   // What the bridge may not send, such as .git, is not missing from the source.
   const withheld = (name: string) => options.leftOut.some((line) => line.startsWith(`${oneLine(name)}: `));
-  const extra = there
+  const extra = existing
     .map((entry) => entry.name)
     .filter((name) => !named.has(name) && !withParents(name).some(withheld));
   const garbled = extra.find((name) => name.includes('\ufffd'));
@@ -121,7 +124,7 @@ export async function folderSteps(
   const newFolders = new Set<string>();
   const compared = items.map((item) => {
     const path = pathOf(item.name);
-    // Below a link that becomes a folder, the snapshot has seen some other place.
+    // Below a link that becomes a folder, the snapshot shows the link's target instead.
     const before = usable(
       newFolders.has(posix.dirname(path)) ? { kind: 'missing' } : snapshot.stateOf(path),
       remote,
@@ -135,7 +138,7 @@ export async function folderSteps(
     .filter((folder) => folder !== place.base && !newFolders.has(folder));
   const inheritances = await inheritancesOf(remote, [...new Set(receiving)]);
 
-  const travelling: UploadItem[] = [];
+  const toSend: UploadItem[] = [];
   let unchanged = 0;
   for (const { item, path, before } of compared) {
     const from = inheritances.get(posix.dirname(path)) ?? place.inheritance;
@@ -159,11 +162,11 @@ export async function folderSteps(
     if (same && after.kind !== 'folder') unchanged++;
     else if (after.kind !== 'missing') {
       const mode = after.kind === 'link' ? 0o777 : after.mode;
-      travelling.push({ ...item, mode, owner: after.owner, isNew: before.kind !== after.kind });
+      toSend.push({ ...item, mode, owner: after.owner, isNew: before.kind !== after.kind });
     }
   }
   const isChanged = ({ kind, isNew }: UploadItem) => isNew || kind !== 'folder';
-  const needed = new Set(['.', ...travelling.filter(isChanged).flatMap(({ name }) => withParents(name))]);
+  const needed = new Set(['.', ...toSend.filter(isChanged).flatMap(({ name }) => withParents(name))]);
   const [possible, inodes] = await Promise.all([
     sparingOccupied(
       remote,
@@ -177,7 +180,7 @@ export async function folderSteps(
       ...(await withOtherNames(remote, place.path, possible.steps, inodes)),
     ],
     snapshot,
-    items: travelling.filter(({ name }) => needed.has(name)),
+    items: toSend.filter(({ name }) => needed.has(name)),
     inodes,
     unchanged,
   };

@@ -17,9 +17,9 @@ const SEARCH_SECONDS = 3;
 const SEARCH_BYTES = 8 * 1024 * 1024;
 
 async function readInodes({ host, access }: Remote, script: string): Promise<Map<string, Inode>> {
-  const printed = (await query(host, access, script)).stdout.toString();
+  const output = (await query(host, access, script)).stdout.toString();
   return new Map(
-    [...printed.matchAll(/(\d+:\d+)\/(\d+)\/(\d+)\/(.+?)\/\/\n/gs)].map(
+    [...output.matchAll(/(\d+:\d+)\/(\d+)\/(\d+)\/(.+?)\/\/\n/gs)].map(
       ([, id = '', links, size, path = '']) => [path, { id, links: Number(links), size: Number(size) }],
     ),
   );
@@ -32,8 +32,8 @@ export async function inodesOf(remote: Remote, steps: PathStep[]): Promise<Map<s
   return readInodes(remote, inBatches(statCommands(remote.facts).inode, paths).join('\n'));
 }
 
-/** For each inode a name that is not `going`. No list of a file's names exists, so this searches outwards for a while. */
-async function namesThatStay(remote: Remote, root: string, ids: Set<string>, going: Set<string>) {
+/** For each inode a name that is not `removed`. No list of a file's names exists, so this searches outwards for a while. */
+async function namesThatStay(remote: Remote, root: string, ids: Set<string>, removed: Set<string>) {
   const names = new Map<string, string>();
   const deadline = Date.now() + SEARCH_SECONDS * 1000;
   for (const folder of [root, ...foldersAbove(root)]) {
@@ -41,7 +41,7 @@ async function namesThatStay(remote: Remote, root: string, ids: Set<string>, goi
     const limit = folder === root ? '' : `timeout ${SEARCH_SECONDS} `;
     const find = `${limit}find ${quote(folder)} -xdev -type f -links +1 -exec ${statCommands(remote.facts).inode} {} +`;
     for (const [path, { id }] of await readInodes(remote, `${find} | head -c ${SEARCH_BYTES}`))
-      if (ids.has(id) && !going.has(path) && !path.includes('\ufffd')) names.set(id, path);
+      if (ids.has(id) && !removed.has(path) && !path.includes('\ufffd')) names.set(id, path);
   }
   return names;
 }

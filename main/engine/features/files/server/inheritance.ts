@@ -4,7 +4,8 @@ import type { Facts, Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import type { Owner } from '../path-state.ts';
-import { batches, fileTrouble, statCommands } from './shell-functions.ts';
+import { fileError } from './errors.ts';
+import { batches, statCommands } from './shell-functions.ts';
 
 export const SETGID = 0o2000;
 
@@ -35,8 +36,8 @@ function aclModeOf(acl: string): number | undefined {
 }
 
 /** In the order of the command's folders. */
-export function readInheritances(printed: string): Inheritance[] {
-  const [traits = '', ...acls] = printed.split(/^# file: .*$/m);
+export function readInheritances(output: string): Inheritance[] {
+  const [traits = '', ...acls] = output.split(/^# file: .*$/m);
   return [...traits.matchAll(/^\d+ (\d+):(\d+) ([0-7]+)$/gm)].map(([, uid, gid, mode = ''], index) => ({
     owner: { uid: Number(uid), gid: Number(gid) },
     setgid: (parseInt(mode, 8) & SETGID) !== 0,
@@ -52,8 +53,7 @@ export async function inheritancesOf(remote: Remote, folders: string[]): Promise
   return new Map(
     folders.map((folder, index) => {
       const inheritance = found.length === folders.length ? found[index] : undefined;
-      if (!inheritance)
-        throw fileTrouble('Nothing was changed. A folder has gone', stderr, remote.access.sudo);
+      if (!inheritance) throw fileError(remote, 'Nothing was changed. A folder has gone', stderr);
       return [folder, inheritance];
     }),
   );

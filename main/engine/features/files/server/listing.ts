@@ -6,7 +6,8 @@ import type { FileEntry } from '../../../../contract/views.ts';
 import type { Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
-import { detailsCommand, fileTrouble, octal } from './shell-functions.ts';
+import { fileError } from './errors.ts';
+import { octal, statCommands } from './shell-functions.ts';
 import { kindOf } from './snapshot.ts';
 
 const NAME_BYTES = 12 * 1024 * 1024;
@@ -66,12 +67,12 @@ export async function list(
   options: { recursive: boolean; hidden: boolean; exclude?: string[] },
 ): Promise<Listing> {
   const pruned = [...(options.hidden ? [] : ['.*']), ...plainPatterns(options.exclude ?? [])];
-  const describe = `[ $# = 0 ] && exit; printf 'S\\0'; ${detailsCommand(remote.facts)} "$@"; printf '\\0'
+  const describe = `[ $# = 0 ] && exit; printf 'S\\0'; ${statCommands(remote.facts).details} "$@"; printf '\\0'
 for path; do [ ! -L "$path" ] || { printf 'L\\0%s\\0' "$path"; readlink "$path"; printf '\\0'; }; done`;
   const script = `cd ${quote(folder)} && [ -r . ] || { echo 'Permission denied' >&2; exit 1; }
 ${findCommand(pruned, options.recursive)} -print0 | head -c ${NAME_BYTES} | xargs -0 sh -c ${quote(describe)} sh`;
   const { code, stdout, stderr } = await query(remote.host, remote.access, script);
-  if (code !== 0) throw fileTrouble(`${folder} cannot be listed`, stderr, remote.access.sudo);
+  if (code !== 0) throw fileError(remote, `${folder} cannot be listed`, stderr);
 
   const found = new Map<string, FileEntry>();
   const fields = stdout.toString().split('\0').values();
@@ -112,6 +113,6 @@ export async function listWhole(remote: Remote, folder: string, exclude: string[
       assistant: `${folder} holds more than ${limits.folderEntries} entries. Use exclude, or take its parts one by one.`,
     });
   }
-  if (trouble) throw fileTrouble(`Part of ${folder} cannot be listed`, trouble, remote.access.sudo);
+  if (trouble) throw fileError(remote, `Part of ${folder} cannot be listed`, trouble);
   return entries;
 }

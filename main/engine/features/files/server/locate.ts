@@ -5,7 +5,8 @@ import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import { inheritanceCommand, readInheritances, type Inheritance } from './inheritance.ts';
 import { readDetails } from './listing.ts';
-import { detailsCommand, fileTrouble, shellFunctions } from './shell-functions.ts';
+import { fileError } from './errors.ts';
+import { shellFunctions, statCommands } from './shell-functions.ts';
 import { readSnapshot, type PathSnapshot } from './snapshot.ts';
 
 /** A path on a server, with its links followed. */
@@ -15,7 +16,7 @@ export interface ResolvedPath {
   /** The path itself if it is a folder, else the nearest folder above it that exists. */
   base: string;
   baseWritable: boolean;
-  /** Of `base`, if a survey was asked for. */
+  /** Of `base`, if a snapshot was asked for. */
   inheritance: Inheritance;
   umask: number;
   privateFolder: string;
@@ -47,7 +48,7 @@ done
 cd -P "$base" 2>/dev/null || { echo "$base: Permission denied" >&2; exit 1; }
 base=$PWD; path=\${base%/}$rest; path=\${path:-/}`;
 
-/** One round trip: follows links, and takes the details, the start of the content and, to change it, a survey. */
+/** One round trip: follows links, and takes the details, the start of the content and, to change it, a snapshot. */
 export async function locate(
   remote: Remote,
   given: string,
@@ -57,16 +58,16 @@ export async function locate(
   const script = `${shellFunctions(remote.facts)}path=${quote(asked)}
 ${RESOLVE}
 printf '%s\\0' "$path" "$base" "$([ -w "$base" ] && echo yes)" "$(umask)" "$private"
-${detailsCommand(remote.facts)} "$path" 2>/dev/null; printf '\\0'
+${statCommands(remote.facts).details} "$path" 2>/dev/null; printf '\\0'
 ${want.survey ? inheritanceCommand(remote.facts, ['"$base"']) : ':'}; printf '\\0'
-${want.survey ? 'look "$path"' : ''}
+${want.survey ? 'snapshot "$path"' : ''}
 printf '\\0//\\0'
 if [ -f "$path" ] && [ -r "$path" ]; then printf C; head -c ${want.bytes + 1} "$path"; fi`;
   const { code, stdout, stderr } = await query(remote.host, remote.access, script);
   if (code === LOOP) throw new Refusal('file_failed', `${asked} is a loop of links.`);
   if (code === NOT_A_FOLDER)
     throw new Refusal('not_found', `${stdout.toString()} is not a folder, so ${asked} cannot exist.`);
-  if (code !== 0) throw fileTrouble(`${asked} cannot be read`, stderr, remote.access.sudo);
+  if (code !== 0) throw fileError(remote, `${asked} cannot be read`, stderr);
 
   let at = 0;
   const field = () => stdout.toString('utf8', at, (at = stdout.indexOf(0, at) + 1) - 1);
@@ -116,7 +117,7 @@ export function requireEntry(place: ResolvedPath, remote: Remote): FileEntry {
   if (entry.kind === 'other')
     throw new Refusal('file_failed', `${path} is a device, a socket or a pipe, not a file.`);
   if (entry.kind === 'file' && !place.head) {
-    throw fileTrouble(`${path} cannot be read`, 'Permission denied', remote.access.sudo);
+    throw fileError(remote, `${path} cannot be read`, 'Permission denied');
   }
   return entry;
 }

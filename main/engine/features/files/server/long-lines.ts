@@ -3,8 +3,8 @@
 const CONTEXT = 40;
 /** So many equal characters end a change. */
 const ANCHOR = 32;
-/** How far ahead, in turn, the end of a change is looked for. */
-const REACHES = [64, 1024, 16_384, 262_144];
+/** How far ahead, in turn, the end of a change is output for. */
+const SEARCH_DISTANCES = [64, 1024, 16_384, 262_144];
 /** Changes that lie close together share an excerpt, up to this length. */
 const EXCERPT = 400;
 const PLACEHOLDER = /\[masked:[\w:-]{1,80}\]/g;
@@ -19,16 +19,16 @@ interface Change {
 }
 
 /** The fewest characters to pass over in each text before the two agree again. */
-function nextAgreement(old: string, next: string): [number, number] {
-  for (const reach of REACHES) {
-    const places = new Map<string, number>();
-    for (let at = Math.min(reach, old.length - ANCHOR); at >= 0; at--)
-      places.set(old.slice(at, at + ANCHOR), at);
+function nextMatch(old: string, next: string): [number, number] {
+  for (const distance of SEARCH_DISTANCES) {
+    const positions = new Map<string, number>();
+    for (let at = Math.min(distance, old.length - ANCHOR); at >= 0; at--)
+      positions.set(old.slice(at, at + ANCHOR), at);
     let best: [number, number] | undefined;
-    const last = Math.min(reach, next.length - ANCHOR);
+    const last = Math.min(distance, next.length - ANCHOR);
     for (let at = 0, least = Infinity; at <= last && at < least; at++) {
-      const place = places.get(next.slice(at, at + ANCHOR));
-      if (place !== undefined && place + at < least) [best, least] = [[place, at], place + at];
+      const position = positions.get(next.slice(at, at + ANCHOR));
+      if (position !== undefined && position + at < least) [best, least] = [[position, at], position + at];
     }
     if (best) return best;
   }
@@ -44,7 +44,7 @@ function changesBetween(before: string, after: string): Change[] {
   const [old, next] = [before.slice(0, before.length - tail), after.slice(0, after.length - tail)];
   const changes: Change[] = [];
   for (let [oldAt, newAt] = [start, start]; oldAt < old.length || newAt < next.length;) {
-    const [removed, added] = nextAgreement(old.slice(oldAt), next.slice(newAt));
+    const [removed, added] = nextMatch(old.slice(oldAt), next.slice(newAt));
     const ends = { oldEnd: oldAt + removed, newEnd: newAt + added };
     const last = changes.at(-1);
     if (last && oldAt - last.oldEnd <= 2 * CONTEXT && oldAt - last.oldStart < EXCERPT)
@@ -57,7 +57,7 @@ function changesBetween(before: string, after: string): Change[] {
 }
 
 /** The nearest places before and after `at` where a cut splits neither a character nor a placeholder. */
-function cutsAround(text: string, at: number): [number, number] {
+function safeCuts(text: string, at: number): [number, number] {
   const from = Math.max(0, at - LONGEST_PLACEHOLDER);
   for (const { 0: found, index } of text.slice(from, at + LONGEST_PLACEHOLDER).matchAll(PLACEHOLDER)) {
     const start = from + index;
@@ -67,13 +67,13 @@ function cutsAround(text: string, at: number): [number, number] {
 }
 
 function excerpt(text: string, start: number, end: number): string {
-  const [from] = cutsAround(text, Math.max(0, start - CONTEXT));
-  const [, to] = cutsAround(text, Math.min(text.length, end + CONTEXT));
+  const [from] = safeCuts(text, Math.max(0, start - CONTEXT));
+  const [, to] = safeCuts(text, Math.min(text.length, end + CONTEXT));
   return `${from > 0 ? '…' : ''}${text.slice(from, to)}${to < text.length ? '…' : ''}`;
 }
 
 /** For each change, the old and the new text around it. `…` stands for the rest. */
-export const aroundChanges = (before: string, after: string): [string, string][] =>
+export const changeExcerpts = (before: string, after: string): [string, string][] =>
   changesBetween(before, after).map(({ oldStart, oldEnd, newStart, newEnd }) => [
     excerpt(before, oldStart, oldEnd),
     excerpt(after, newStart, newEnd),

@@ -3,14 +3,14 @@ import { PassThrough } from 'node:stream';
 import { errorOf } from '../../../../contract/refusal.ts';
 import type { Remote, Shell } from '../../../platform/hosts/host.ts';
 import { capture, captureOn } from '../../../platform/shell/capture.ts';
-import { fileTrouble } from './shell-functions.ts';
+import { fileError } from './errors.ts';
 
 /** Counted in chunks, of at most a packet each, since a stream of bytes would copy them to join them. */
 const WAITING_CHUNKS = 8;
 
-interface Printing {
+interface StreamedScript {
   text: string;
-  /** Complaints that do not make it a failure. */
+  /** Error messages that do not make it a failure. */
   harmless?: RegExp;
   /** One that the caller holds and releases. */
   shell?: Shell;
@@ -21,7 +21,7 @@ interface Printing {
 export async function* printed(
   remote: Remote,
   what: string,
-  { text, harmless, shell, signal: ended }: Printing,
+  { text, harmless, shell, signal: ended }: StreamedScript,
 ): AsyncGenerator<Buffer, undefined> {
   const pipe = new PassThrough({ objectMode: true, highWaterMark: WAITING_CHUNKS });
   const abandoned = new AbortController();
@@ -31,7 +31,7 @@ export async function* printed(
   (shell ? capture(shell, script) : captureOn(remote.host, remote.access, script)).then(
     ({ code, stderr }) => {
       if (code === 0 || stderr.split('\n').every((line) => harmless?.test(line))) pipe.end();
-      else pipe.destroy(fileTrouble(`${what} could not be read`, stderr, remote.access.sudo));
+      else pipe.destroy(fileError(remote, `${what} could not be read`, stderr));
     },
     (error: unknown) => pipe.destroy(errorOf(error)),
   );

@@ -2,7 +2,8 @@ import { limits } from '../../../../contract/limits.ts';
 import type { Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
-import { fileTrouble, shellFunctions } from './shell-functions.ts';
+import { fileError } from './errors.ts';
+import { shellFunctions } from './shell-functions.ts';
 
 /** Some lines of a file that is too large to fetch, with the hash and the line count of all of it. */
 export async function readRange(remote: Remote, path: string, first: number, count: number) {
@@ -11,7 +12,7 @@ hash=$(sum <"$file") || exit
 echo "$hash $(($(wc -l <"$file") + 1 - $(tail -c 1 "$file" | wc -l)))"
 tail -n +${first} "$file" | head -n ${count} | head -c ${limits.editBytes}`;
   const { code, stdout, stderr } = await query(remote.host, remote.access, script);
-  if (code !== 0) throw fileTrouble(`${path} cannot be read`, stderr, remote.access.sudo);
+  if (code !== 0) throw fileError(remote, `${path} cannot be read`, stderr);
   const end = stdout.indexOf('\n');
   const [sha256 = '', lines] = stdout.toString('utf8', 0, end).split(' ');
   const bytes = stdout.subarray(end + 1);

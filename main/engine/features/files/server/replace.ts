@@ -28,7 +28,7 @@ function positions(text: string, sought: string): number[] {
 }
 
 /** The pieces of a text between its matches. One that overlaps the one before does not count. */
-function around(text: string, found: number[], length: number): string[] {
+function splitAt(text: string, found: number[], length: number): string[] {
   const pieces: string[] = [];
   let from = 0;
   for (const at of found) {
@@ -42,10 +42,10 @@ function around(text: string, found: number[], length: number): string[] {
 const withCrlf = (text: string) => text.replace(/\r?\n/g, '\r\n');
 
 function whyNoMatch(text: string, { oldText, newText }: Replacement): string {
-  const squeezed = (words: string) => words.replace(/\s+/g, '');
-  const near = squeezed(oldText) !== '' && squeezed(text).includes(squeezed(oldText));
+  const withoutSpaces = (words: string) => words.replace(/\s+/g, '');
+  const near = withoutSpaces(oldText) !== '' && withoutSpaces(text).includes(withoutSpaces(oldText));
   const made =
-    squeezed(newText) !== '' && text.includes(newText)
+    withoutSpaces(newText) !== '' && text.includes(newText)
       ? 'new_text is, so this edit may have been made already. '
       : '';
   return (
@@ -90,7 +90,7 @@ export function replaceText(text: string, wanted: Replacement, mask: (text: stri
     });
   }
   const usesCrlf = oldText.includes('\n') ? oldText.includes('\r\n') : crlf && !/(?<!\r)\n/.test(text);
-  const pieces = around(masked.text, found, oldText.length);
+  const pieces = splitAt(masked.text, found, oldText.length);
   if (text.length + (pieces.length - 1) * (wanted.newText.length - oldText.length) > 2 * limits.editBytes) {
     throw new Refusal(
       'limit_exceeded',

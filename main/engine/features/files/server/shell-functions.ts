@@ -1,4 +1,4 @@
-import { Refusal, withAdvice } from '../../../../contract/refusal.ts';
+import { Refusal } from '../../../../contract/refusal.ts';
 import type { Facts } from '../../../platform/hosts/host.ts';
 import { PRIVATE_FOLDER } from '../../../platform/shell/private-folder.ts';
 import { printBytes } from '../../../platform/shell/quote.ts';
@@ -23,13 +23,11 @@ const DIGESTS = { sha256sum: 'sha256sum', shasum: 'shasum -a 256', sha256: 'sha2
 
 export const statCommands = (facts: Facts) => STAT[facts.statStyle];
 
-export const detailsCommand = (facts: Facts) => statCommands(facts).details;
-
 /**
  * The shell functions that file scripts are written in. Every path that they take is absolute, except
- * that those of `look` may start with `./`.
+ * that those of `snapshot` may start with `./`.
  *
- * `look` prints what the paths are, as NUL-ended fields, and the same bytes for as long as they stay
+ * `snapshot` prints what the paths are, as NUL-ended fields, and the same bytes for as long as they stay
  * the same.
  */
 export function shellFunctions(facts: Facts): string {
@@ -49,9 +47,9 @@ sum() { hash=$(${digest}) && echo "\${hash%% *}"; }
 absent() { [ ! -e "$1" ] && [ ! -L "$1" ]; }
 # hash_file PATH: sets hash, and fails for anything but a readable file.
 hash_file() { [ ! -L "$1" ] && [ -f "$1" ] && hash=$(${digest} <"$1") && hash=\${hash%% *}; }
-holds() { hash_file "$1" && [ "$hash" = "$2" ]; }
-points() { [ -L "$1" ] && [ "$(readlink "$1"; echo x)" = "$2\${nl}x" ]; }
-look() {
+has_hash() { hash_file "$1" && [ "$hash" = "$2" ]; }
+links_to() { [ -L "$1" ] && [ "$(readlink "$1"; echo x)" = "$2\${nl}x" ]; }
+snapshot() {
   printf 'S\\0'; ${stat.identity} "$@"; printf '\\0'
   at=0 plain=
   for path; do
@@ -91,23 +89,3 @@ export const inGroups = (lines: string[]) =>
 export const writeBytes = (bytes: Buffer, path: string) => `${printBytes(bytes)} | cat >${path}`;
 
 export const octal = (mode: number) => mode.toString(8).padStart(3, '0');
-
-/** A server's complaint about a file, with what can be done about it. */
-export function fileTrouble(what: string, said: string, sudo: boolean): Refusal {
-  const cause = said
-    .split('\n')
-    // BusyBox remarks on a backup's owner, which does not matter.
-    .filter((line) => !line.includes("can't preserve"))
-    .slice(0, 5)
-    .join('; ')
-    .replace(/\/\.gatehouse-[0-9a-f]+(\/new|-next)?/g, '/…');
-  // What a full disk says names only Gatehouse's own temporary files.
-  if (/No space left|quota exceeded/i.test(said))
-    return new Refusal(
-      'file_failed',
-      `${what}: the disk is full, or the quota is used up. Free some space first.`,
-    );
-  const needsRoot = /Permission denied|not permitted/i.test(said) && !sudo;
-  const fact = `${what}${cause ? `: ${cause}` : ''}.`;
-  return new Refusal('file_failed', needsRoot ? withAdvice(fact, 'Set sudo: true to do it as root.') : fact);
-}

@@ -11,7 +11,7 @@ export type ObservedState = PathState | { kind: 'unusable'; why: string };
 
 export interface PathSnapshot {
   stateOf(path: string): ObservedState;
-  /** A shell test that holds while every surveyed path is as it was. */
+  /** A shell test that holds while every path is as it was. */
   unchanged: string;
 }
 
@@ -22,13 +22,14 @@ export function kindOf(rawMode: number): 'file' | 'folder' | 'link' | 'other' {
   return type === 0o100000 ? 'file' : type === 0o040000 ? 'folder' : type === 0o120000 ? 'link' : 'other';
 }
 
-export const lookAt = (paths: string[]) => [':', ...inBatches('look', paths.map(quote))].join('\n');
+export const snapshotScript = (paths: string[]) =>
+  [':', ...inBatches('snapshot', paths.map(quote))].join('\n');
 
-/** Reads the output of `look` for exactly these paths. */
-export function readSnapshot(paths: string[], looked: Buffer): PathSnapshot {
+/** Reads the output of `snapshot` for exactly these paths. */
+export function readSnapshot(paths: string[], output: Buffer): PathSnapshot {
   const stats = new Map<string, { raw: number; owner: { uid: number; gid: number } }>();
   const contents = new Map<string, string>();
-  const fields = looked.toString().split('\0').values();
+  const fields = output.toString().split('\0').values();
   const next = () => fields.next().value ?? '';
   for (const tag of fields) {
     if (tag === 'L') contents.set(next(), next().slice(0, -1));
@@ -45,7 +46,7 @@ export function readSnapshot(paths: string[], looked: Buffer): PathSnapshot {
     }
   }
   return {
-    unchanged: `[ "$({ ${lookAt(paths)}\n} | sum)" = ${sha256(looked)} ]`,
+    unchanged: `[ "$({ ${snapshotScript(paths)}\n} | sum)" = ${sha256(output)} ]`,
     stateOf(path) {
       const stat = stats.get(path);
       if (!stat) return { kind: 'missing' };
@@ -66,17 +67,17 @@ export function readSnapshot(paths: string[], looked: Buffer): PathSnapshot {
 }
 
 export async function takeSnapshot({ host, facts, access }: Remote, paths: string[]): Promise<PathSnapshot> {
-  const { code, stdout } = await query(host, access, shellFunctions(facts) + lookAt(paths));
-  // Half a survey would take files that are there for missing.
+  const { code, stdout } = await query(host, access, shellFunctions(facts) + snapshotScript(paths));
+  // Half a snapshot would take files that are there for missing.
   if (code !== 0) throw new ConnectionLost('The shell on the server was ended.');
   return readSnapshot(paths, stdout);
 }
 
-/** Whether `seen` is the state that was expected. An owner that is not known matches any. */
-export function matches(seen: ObservedState, expected: PathState): boolean {
-  if (seen.kind === 'link') return expected.kind === 'link' && seen.target === expected.target;
-  if (seen.kind !== 'file' || expected.kind !== 'file') return seen.kind === expected.kind;
+/** Whether `actual` is the state that was expected. An owner that is not known matches any. */
+export function matches(actual: ObservedState, expected: PathState): boolean {
+  if (actual.kind === 'link') return expected.kind === 'link' && actual.target === expected.target;
+  if (actual.kind !== 'file' || expected.kind !== 'file') return actual.kind === expected.kind;
   const sameOwner =
-    !expected.owner || (seen.owner?.uid === expected.owner.uid && seen.owner.gid === expected.owner.gid);
-  return seen.sha256 === expected.sha256 && seen.mode === expected.mode && sameOwner;
+    !expected.owner || (actual.owner?.uid === expected.owner.uid && actual.owner.gid === expected.owner.gid);
+  return actual.sha256 === expected.sha256 && actual.mode === expected.mode && sameOwner;
 }

@@ -1,13 +1,14 @@
-/** The ways by which new content reaches the stage, a private folder on the server beside the target. */
+/** How new content reaches the stage, a private folder on the server beside the target. */
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import type { Job } from '../../../core/jobs/job.ts';
 import type { Remote, Script } from '../../../platform/hosts/host.ts';
-import { captureOn, type Captured } from '../../../platform/shell/capture.ts';
+import { captureOn } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import type { Owner, PathStep } from '../path-state.ts';
 import { openParallelShells, sendInParallel } from './parallel-transfer.ts';
-import { fileTrouble, octal, writeBytes } from './shell-functions.ts';
+import { requireUploaded, uploadFailed } from './errors.ts';
+import { octal, writeBytes } from './shell-functions.ts';
 import { bytesOf, type Payload } from './staging.ts';
 
 export interface Delivery {
@@ -34,19 +35,14 @@ export const INLINE_BYTES = 64 * 1024;
 const SFTP_BYTES = 4 * 1024 * 1024;
 const DAMAGED = 'it arrived damaged';
 
-export const uploadFailed = (remote: Remote, said: string) =>
-  fileTrouble('Nothing was changed. The upload failed', said, remote.access.sudo);
-
 export const touchCommand = (mtimeMs: number) =>
   `TZ=UTC0 touch -t ${new Date(Math.max(0, mtimeMs))
     .toISOString()
     .replace(/[-T]|:(?=\d\d:)|\.\d+Z/g, '')
     .replace(':', '.')}`;
 
-export async function runBeside({ remote }: Delivery, script: Script): Promise<Buffer> {
-  const result = await captureOn(remote.host, { ...remote.access, reserve: true }, script);
-  if (result.code !== 0) throw uploadFailed(remote, result.stderr);
-  return result.stdout;
+export async function runInSecondShell({ remote }: Delivery, script: Script): Promise<Buffer> {
+  return requireUploaded(remote, await captureOn(remote.host, { ...remote.access, reserve: true }, script));
 }
 
 async function* counted(chunks: AsyncIterable<Buffer>, count: (bytes: number) => void) {
@@ -56,32 +52,23 @@ async function* counted(chunks: AsyncIterable<Buffer>, count: (bytes: number) =>
   }
 }
 
-export function stream(
+export function streamToFile(
   delivery: Delivery,
   path: string,
   chunks: AsyncIterable<Buffer>,
   count: (bytes: number) => void,
 ) {
-  return runBeside(delivery, { text: `cat >${quote(path)}`, input: counted(chunks, count) });
+  return runInSecondShell(delivery, { text: `cat >${quote(path)}`, input: counted(chunks, count) });
 }
 
-/** Verifies the hash too. False, with nothing sent, where there are no lanes. */
+/** Verifies the hash too. False, with nothing sent, where no parallel shells are free. */
 async function sendLarge(delivery: Delivery, payload: Payload, path: string, count: (bytes: number) => void) {
   const { job, remote } = delivery;
   if (!('file' in payload)) return false;
   const shells = await openParallelShells(remote, payload.size);
   if (shells.length === 0) return false;
   try {
-    const check = ({ code, stderr }: Captured) => {
-      if (code !== 0) throw uploadFailed(remote, stderr);
-    };
-    const arrived = await sendInParallel(remote, shells, {
-      ...payload,
-      path,
-      count,
-      check,
-      signal: job.signal,
-    });
+    const arrived = await sendInParallel(remote, shells, { ...payload, path, count, signal: job.signal });
     if (arrived !== payload.sha256) throw uploadFailed(remote, DAMAGED);
     return true;
   } finally {
@@ -102,7 +89,7 @@ export function fileSource(payload: Payload, mode: number, mtimeMs?: number, own
         `chmod ${octal(mode)} ${quote(path)}`,
       ];
       const finishing = [
-        `{ holds ${quote(path)} ${payload.sha256} || { echo '${DAMAGED}' >&2; false; }; }`,
+        `{ has_hash ${quote(path)} ${payload.sha256} || { echo '${DAMAGED}' >&2; false; }; }`,
         ...attributes,
       ];
       if (payload.size <= INLINE_BYTES)
@@ -118,7 +105,7 @@ export function fileSource(payload: Payload, mode: number, mtimeMs?: number, own
       ) {
         return finishing;
       }
-      await stream(
+      await streamToFile(
         delivery,
         path,
         'file' in payload ? createReadStream(payload.file) : Readable.from([payload.bytes]),
@@ -143,7 +130,7 @@ export function backupSource(steps: PathStep[], copies: Map<string, string>): So
           const damaged = quote(`The backup of ${path} is damaged`);
           return [
             `cp -a ${quote(copy)} ${staged}`,
-            `{ holds ${staged} ${after.sha256} || complain ${damaged}; }`,
+            `{ has_hash ${staged} ${after.sha256} || fail_with ${damaged}; }`,
           ];
         }),
       ),

@@ -20,9 +20,9 @@ const isWithin = (path: string, folder: string) => path === folder || path.start
 /** `/a/b` and `/a`, for `/a/b/c`. */
 export const foldersAbove = (path: string) => withParents(path).slice(1, -1);
 
-function test(path: string, state: PathState): string {
-  if (state.kind === 'file') return `holds ${quote(path)} ${state.sha256}`;
-  if (state.kind === 'link') return `points ${quote(path)} ${quote(state.target)}`;
+function stateTest(path: string, state: PathState): string {
+  if (state.kind === 'file') return `has_hash ${quote(path)} ${state.sha256}`;
+  if (state.kind === 'link') return `links_to ${quote(path)} ${quote(state.target)}`;
   return state.kind === 'folder'
     ? `[ -d ${quote(path)} ] && [ ! -L ${quote(path)} ]`
     : `absent ${quote(path)}`;
@@ -60,19 +60,19 @@ export function forwardCommands(steps: PathStep[], root: string, source: Source)
     if (step.before.kind === 'folder') return `remove_folder ${quote(step.path)} ${copyOf(index)}`;
     return isRewrite(step) ? [] : remove(step.path, step.before);
   };
-  const brought = new Set<string>();
+  const movedWhole = new Set<string>();
   const additions = steps.flatMap((step, index) => {
     const { before, after } = step;
     const [path, staged] = [quote(step.path), `"$stage"/${quote(source.nameOf(step, index))}`];
     if (after.kind === 'missing') return [];
     const comesWhole = after.kind === 'folder' && source.wholeFolders && isWithin(step.path, root);
-    if (comesWhole) brought.add(step.path);
-    if (brought.has(posix.dirname(step.path))) return [];
+    if (comesWhole) movedWhole.add(step.path);
+    if (movedWhole.has(posix.dirname(step.path))) return [];
     if (after.kind === 'link') return `make_link ${quote(after.target)} ${path} ${ownerOf(after)}`;
     if (after.kind === 'folder' && !comesWhole)
       return `make_folder ${path} ${attributes(after)} ${quote(source.backups?.get(step.path) ?? '')}`;
-    if (before.kind !== 'file' || after.kind !== 'file') return `place ${staged} ${path}`;
-    return `put ${staged} ${path} ${attributes(after)} ${octal(before.mode)} ${copyOf(index)} ${before.sha256}`;
+    if (before.kind !== 'file' || after.kind !== 'file') return `add_entry ${staged} ${path}`;
+    return `replace_file ${staged} ${path} ${attributes(after)} ${octal(before.mode)} ${copyOf(index)} ${before.sha256}`;
   });
   // The stage may lie in the very folder that goes.
   const outermost = childrenFirst.filter(
@@ -100,7 +100,7 @@ export function restoreScript(steps: PathStep[]): string {
       .map(({ path }) => path),
   );
   // Where a link and a folder swap places, a path below them can lead to somebody else's file.
-  const unlessDiverted = (path: string, line: string) =>
+  const unlessBelowLink = (path: string, line: string) =>
     [
       ...foldersAbove(path)
         .filter((above) => links.has(above))
@@ -108,12 +108,12 @@ export function restoreScript(steps: PathStep[]): string {
       `{ ${line}; }`,
     ].join(' || ');
   const each = (some: PathStep[], linesOf: (step: PathStep, index: number) => string[]) =>
-    some.flatMap((step, index) => linesOf(step, index).map((line) => unlessDiverted(step.path, line)));
+    some.flatMap((step, index) => linesOf(step, index).map((line) => unlessBelowLink(step.path, line)));
 
   const removals = each(steps.toReversed(), (step) =>
     isRewrite(step)
       ? []
-      : remove(step.path, step.after).map((line) => `${test(step.path, step.after)} && ${line}`),
+      : remove(step.path, step.after).map((line) => `${stateTest(step.path, step.after)} && ${line}`),
   );
   const additions = each(steps, (step, index) => {
     const { path, before, after } = step;
@@ -126,11 +126,11 @@ export function restoreScript(steps: PathStep[]): string {
     return [`restore_file ${copyOf(index)} ${quote(path)} ${attributes(before)} ${hashes} || failed=1`];
   });
   const relinks = each(steps, ({ path, before }) => relink(path, before));
-  const proofs = each(steps, ({ path, before, after }) =>
+  const checks = each(steps, ({ path, before, after }) =>
     before.kind === 'file' || (before.kind === 'missing' && after.kind === 'folder')
       ? []
-      : [`${test(path, before)} || complain ${quote(`${path} is not as it was before.`)} || failed=1`],
+      : [`${stateTest(path, before)} || fail_with ${quote(`${path} is not as it was before.`)} || failed=1`],
   );
   // Inside braces, a script that was cut short runs nothing.
-  return `{ failed=0\n${inGroups([...removals, ...additions, ...relinks, ...proofs])}\nexit $failed; }\n`;
+  return `{ failed=0\n${inGroups([...removals, ...additions, ...relinks, ...checks])}\nexit $failed; }\n`;
 }

@@ -7,7 +7,7 @@ import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import { observed } from '../../../platform/async/batches.ts';
 import { readDetails } from './listing.ts';
-import { detailsCommand, inBatches } from './shell-functions.ts';
+import { inBatches, statCommands } from './shell-functions.ts';
 import { takeSnapshot } from './snapshot.ts';
 
 /** By absolute path on the server. */
@@ -24,7 +24,7 @@ async function hashesOf(remote: Remote, paths: string[]): Promise<ByPath<string>
 }
 
 async function detailsOf({ host, access, facts }: Remote, paths: string[]): Promise<ByPath<FileEntry>> {
-  const script = inBatches(detailsCommand(facts), paths.map(quote)).join('\n');
+  const script = inBatches(statCommands(facts).details, paths.map(quote)).join('\n');
   const { stdout } = await query(host, access, script);
   return new Map(readDetails(stdout.toString()).map((entry) => [entry.name, entry]));
 }
@@ -49,14 +49,14 @@ export class LoadVerifier {
    */
   async verify(received: ByPath<string>): Promise<string[]> {
     const first = await this.#hashes;
-    const doubtful = [...new Set([...this.#listed.keys(), ...received.keys()])].filter(
+    const mismatched = [...new Set([...this.#listed.keys(), ...received.keys()])].filter(
       // A name that is not UTF-8 cannot be asked for, and the bridge leaves it out.
       (path) => !path.includes('\ufffd') && (!first.has(path) || first.get(path) !== received.get(path)),
     );
-    if (doubtful.length === 0) return [];
-    const second = await hashesOf(this.#remote, doubtful);
-    const details = await detailsOf(this.#remote, doubtful);
-    const differing = doubtful.filter((path) => second.get(path) !== received.get(path));
+    if (mismatched.length === 0) return [];
+    const second = await hashesOf(this.#remote, mismatched);
+    const details = await detailsOf(this.#remote, mismatched);
+    const differing = mismatched.filter((path) => second.get(path) !== received.get(path));
     const damaged = differing.find((path) => {
       const [then, now] = [this.#listed.get(path), details.get(path)];
       // Files under /proc have no size, and are made anew for each reader.

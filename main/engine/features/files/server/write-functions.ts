@@ -5,27 +5,27 @@ import { shellFunctions, statCommands } from './shell-functions.ts';
 /**
  * The shell functions that change files and restore them, after those that they build on.
  *
- * `put` replaces a file by rename where that keeps all that the file is, and otherwise (hard links, a
+ * `replace_file` replaces a file by rename where that keeps all that the file is, and otherwise (hard links, a
  * mount of the file, a folder or an owner beyond our rights) writes in place. No function writes a
  * backup over a file before it has compared the backup's hash.
  */
 export function writeFunctions(facts: Facts): string {
   const { traits } = statCommands(facts);
   return `${shellFunctions(facts)}${FIND_MOUNTED}
-complain() { printf '%s\\n' "$1" >&2; return 1; }
-# land NEW PATH: between disks mv removes PATH and then copies, so NEW crosses under another name first.
-land() {
+fail_with() { printf '%s\\n' "$1" >&2; return 1; }
+# move_over NEW PATH: between disks mv removes PATH and then copies, so NEW crosses under another name first.
+move_over() {
   case \${2%/*} in "\${1%/*}" | "\${1%/*/*}") mv -f "$1" "$2"; return ;; esac
   next=\${2%/*}/\${stage##*/}-next
   mv -f "$1" "$next" || { rm -rf "$next"; return 1; }
   mv -f "$next" "$2" || { mv -f "$next" "$1" || rm -rf "$next"; return 1; }
 }
-# place NEW PATH
-place() { absent "$2" || complain "$2 has appeared meanwhile" || return; land "$1" "$2"; }
+# add_entry NEW PATH
+add_entry() { absent "$2" || fail_with "$2 has appeared meanwhile" || return; move_over "$1" "$2"; }
 # new_folders MODE PATH...: without chmod, which drops the setgid bit for an account outside the folder's group.
 new_folders() ( umask "$(printf %o $((0777 & ~0$1)))"; shift; mkdir "$@" )
-# stand_in FOLDER PATH: makes PATH inside FOLDER and then moves it, so that it has inherited from FOLDER.
-stand_in() { next=$1/\${stage##*/}-next; mkdir "$next" || return; mv "$next" "$2" || { rmdir "$next"; return 1; }; }
+# mkdir_inheriting FOLDER PATH: makes PATH inside FOLDER and then moves it, so that it has inherited from FOLDER.
+mkdir_inheriting() { next=$1/\${stage##*/}-next; mkdir "$next" || return; mv "$next" "$2" || { rmdir "$next"; return 1; }; }
 # make_folder PATH MODE OWNER [EMPTY_COPY]
 make_folder() {
   [ -d "$1" ] && return
@@ -43,7 +43,7 @@ remove_folder() {
 make_link() { absent "$2" && ln -s -- "$1" "$2" || return; [ -z "$3" ] || chown -h "$3" "$2" 2>/dev/null; :; }
 # relink OTHER PATH HASH: makes PATH a hard link to OTHER, if they have the same content, owner and mode.
 relink() {
-  [ ! "$1" -ef "$2" ] && holds "$1" "$3" && holds "$2" "$3" && one=$(${traits} "$1") && two=$(${traits} "$2") &&
+  [ ! "$1" -ef "$2" ] && has_hash "$1" "$3" && has_hash "$2" "$3" && one=$(${traits} "$1") && two=$(${traits} "$2") &&
     [ "\${one#* }" = "\${two#* }" ] && next=\${2%/*}/.gatehouse-$$-link && ln "$1" "$next" &&
     { mv -f "$next" "$2" || rm -f "$next"; }; :
 } 2>/dev/null
@@ -53,8 +53,8 @@ set_attributes() {
   [ -z "$3" ] || chown "$3" "$1" 2>/dev/null
   chmod "$2" "$1"
 }
-# swap NEW PATH MODE OWNER
-swap() {
+# replace_by_rename NEW PATH MODE OWNER
+replace_by_rename() {
   ! is_mounted "$2" || return
   filled=; [ ! -s "$1" ] || filled=1
   cp --attributes-only --preserve=mode,xattr "$2" "$1"
@@ -65,37 +65,37 @@ swap() {
     "1 "*) { [ -z "$4" ] || chown "$4" "$1"; } && chmod "$3" "$1" || return ;;
     *) return 1 ;;
   esac
-  land "$1" "$2"
+  move_over "$1" "$2"
 } 2>/dev/null
-cut_to() { dd if=/dev/null of="$1" bs=1 seek="$2" 2>/dev/null; }
+truncate_to() { dd if=/dev/null of="$1" bs=1 seek="$2" 2>/dev/null; }
 # overwrite FROM PATH: PATH first grows to its new length and gives up no block, so a full disk leaves it as it was.
 overwrite() {
   case $2 in /proc/* | /sys/*) cat "$1" >"$2"; return ;; esac
   if absent "$2"; then cat "$1" >"$2" || { rm -f "$2"; return 1; }; return; fi
   if [ ! -w "$2" ]; then
-    chmod u+w "$2" 2>/dev/null || complain "$2: Permission denied" || return
+    chmod u+w "$2" 2>/dev/null || fail_with "$2: Permission denied" || return
     [ -w "$2" ] && overwrite "$1" "$2"; written=$?
     chmod u-w "$2"; return $written
   fi
   wanted=$(wc -c <"$1") && had=$(wc -c <"$2") || return
   if [ $((wanted)) -gt $((had)) ]; then
-    tail -c +$((had + 1)) "$1" >>"$2" || { cut_to "$2" $((had)); return 1; }
+    tail -c +$((had + 1)) "$1" >>"$2" || { truncate_to "$2" $((had)); return 1; }
   fi
   cat "$1" 1<>"$2" || return
-  [ $((wanted)) -ge $((had)) ] || cut_to "$2" $((wanted))
+  [ $((wanted)) -ge $((had)) ] || truncate_to "$2" $((wanted))
 }
-# put NEW PATH MODE OWNER OLD_MODE OLD_COPY OLD_HASH
-put() {
-  swap "$@" && return
+# replace_file NEW PATH MODE OWNER OLD_MODE OLD_COPY OLD_HASH
+replace_file() {
+  replace_by_rename "$@" && return
   [ -r "$1" ] || chmod u+r "$1" || return
-  holds "$6" "$7" || complain "The backup of $2 is damaged" || return
-  overwrite "$1" "$2" || { holds "$2" "$7" || overwrite "$6" "$2"; return 1; }
+  has_hash "$6" "$7" || fail_with "The backup of $2 is damaged" || return
+  overwrite "$1" "$2" || { has_hash "$2" "$7" || overwrite "$6" "$2"; return 1; }
   if [ "$3" = "$5" ]; then set_attributes "$2" "$3" "$4" 2>/dev/null; :; else set_attributes "$2" "$3" "$4"; fi
 }
-# back COPY PATH MODE OWNER
-back() {
+# copy_back COPY PATH MODE OWNER
+copy_back() {
   if beside=$(mktemp "\${2%/*}/.gatehouse-XXXXXX" 2>/dev/null) && cp -a "$1" "$beside" 2>/dev/null; then
-    if absent "$2"; then mv "$beside" "$2"; else swap "$beside" "$2" "$3" "$4"; fi && return
+    if absent "$2"; then mv "$beside" "$2"; else replace_by_rename "$beside" "$2" "$3" "$4"; fi && return
   fi
   rm -f "$beside"; overwrite "$1" "$2" && set_attributes "$2" "$3" "$4" 2>/dev/null
 }
@@ -103,10 +103,10 @@ back() {
 restore_file() {
   if absent "$2"; then hash=none; else hash_file "$2" || hash=other; fi
   if [ "$hash" = "$5" ]; then [ "$5" != "$6" ] || set_attributes "$2" "$3" "$4"; return; fi
-  [ "$hash" = "$6" ] || complain "$2 has changed since, and was left alone." || return
-  holds "$1" "$5" || complain "The backup of $2 is gone or damaged, so it was not used." || return
-  back "$1" "$2" "$3" "$4"
-  holds "$2" "$5" || complain "$2 could not be put back."
+  [ "$hash" = "$6" ] || fail_with "$2 has changed since, and was left alone." || return
+  has_hash "$1" "$5" || fail_with "The backup of $2 is gone or damaged, so it was not used." || return
+  copy_back "$1" "$2" "$3" "$4"
+  has_hash "$2" "$5" || fail_with "$2 could not be put back."
 }
 `;
 }
