@@ -59,7 +59,7 @@ export async function inheritancesOf(remote: Remote, folders: string[]): Promise
   );
 }
 
-export const actsAsRoot = ({ facts, access }: Remote) => (access.sudo ? !access.user : facts.uid === 0);
+const actsAsRoot = ({ facts, access }: Remote) => (access.sudo ? !access.user : facts.uid === 0);
 
 /** The numbers of `user` or `user:group` on the server. A user alone brings its own group. */
 export async function resolveOwner(remote: Remote, name: string): Promise<Owner> {
