@@ -1,4 +1,5 @@
 import { symlinkSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { letIn, remoteFolder, type LetIn } from '../support/engine.ts';
 import { startServer, type TestServer } from '../support/sshd.ts';
@@ -80,6 +81,18 @@ describe.each(['bash', 'busybox'] as const)('at Look only, on a server with %s',
     });
     expect(body).toMatch(expected);
     expect(body).not.toMatch(/Zq7|7qZ|mail\n/);
+  });
+
+  test.each([
+    ['a.gz', "zcat a.gz | awk '/requirepass/{print $2}'"],
+    ['b.log', "tail -n 5 b.log | grep requirepass | cut -d' ' -f2"],
+    ['c.log', "awk '/requirepass/{print $2}' c.log"],
+    ['long.conf', "awk '/requirepass/{print $2}' long.conf"],
+  ])('a secret that a pipeline cuts out of %s is masked', async (name, command) => {
+    const { path, put } = remoteFolder(server);
+    const text = `${'# a comment\n'.repeat(30_000)}requirepass Zq7-${name.charAt(0)}-cut\n`;
+    put(name, name.endsWith('.gz') ? gzipSync(text) : text);
+    expect((await inspect(`cd ${path} && ${command}`)).body).toBe('[masked:password]\n');
   });
 
   test('an encoding of a file holds no secret', async () => {
@@ -199,6 +212,20 @@ echo UNMARKED=Zq7second > sub/.env; echo second page > page; chown -R ${server.u
       expect(body, command).not.toContain('Zq7');
       expect(headers.note).toContain('sub/.env');
     }
+  });
+
+  test("a secret that a pipeline cuts out of Git's history or a program's output is masked", async () => {
+    const { path, put } = remoteFolder(server);
+    put('redis.conf', 'requirepass Zq7-from-git\n');
+    await server.run(`cd ${path}; chown -R root .; git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm one
+rm redis.conf; chown -R ${server.user} .; mkdir -p /usr/local/bin; cd /usr/local/bin
+printf '#!/bin/sh\\necho DB_PASSWORD=Zq7-from-$1 >&2' > docker; chmod 755 docker`);
+    for (const command of [
+      "git show HEAD:redis.conf | awk '{print $2}'",
+      '/usr/local/bin/docker inspect db 2>&1 | cut -d= -f2',
+      '/usr/local/bin/docker logs db 2>&1 | cut -d= -f2',
+    ])
+      expect((await app.exec(command, { cwd: path })).body, command).toBe('[masked:password]\n');
   });
 
   test('the owner is asked about a link to a secret file, and may allow it', async () => {

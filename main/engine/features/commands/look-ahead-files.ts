@@ -11,6 +11,9 @@ import type { JobContext } from '../../core/pipeline/tool.ts';
 export const MOST_FILES = 100_000;
 export const FILE_BYTES = 256 * 1024;
 const TOTAL_BYTES = 16 * 1024 * 1024;
+const SAMPLED_BYTES = 64 * 1024 * 1024;
+/** Most lines in which masking finds a secret match this. The server sends only those. */
+const MAY_HOLD_SECRET = 'pass|pw|secret|token|key|auth|credential|identified|mysql|value|://[^ /]*:[^ ]*@';
 /** The names are part of a script, which has to fit in the server's environment. */
 const NAMES_BYTES = 300_000;
 
@@ -97,15 +100,29 @@ export async function listFiles(context: JobContext, readers: Reader[], cwd?: st
   });
 }
 
-/** Up to one byte more than `FILE_BYTES` of each file, for as many of the first files as the limits allow. */
-export async function readStarts(context: JobContext, files: ListedFile[]): Promise<[ListedFile, Buffer][]> {
+/** Shell source that runs `body` with `$path` set to each of the first files, and those files. */
+function forEachFile(files: ListedFile[], body: string): [string, ListedFile[]] {
   let room = NAMES_BYTES;
   const asked = files.filter(({ location }) => (room -= location.length + 1) >= 0);
-  if (asked.length === 0) return [];
-  const end = newToken();
   const names = printBytes(Buffer.concat(asked.flatMap(({ location }) => [location, Buffer.from('\n')])));
-  const script = `${names} | while IFS= read -r path; do
-head -c ${FILE_BYTES + 1} "$path"; printf ${end} || break; done | head -c ${TOTAL_BYTES}`;
-  const starts = (await capture(context, script)).split(end).slice(0, -1);
+  return [`${names} | while IFS= read -r path; do\n${body}; done`, asked];
+}
+
+/** The first lines that may hold a secret, of what each source prints and of the files, unpacked. */
+export async function sampleLines(context: JobContext, sources: string[], files: ListedFile[], cwd?: string) {
+  const unpack = `case $path in *.gz) gzip -dc ;; *.xz) xz -dc ;; *.bz2) bzip2 -dc ;; *) cat ;; esac <"$path"`;
+  const parts = (files.length > 0 ? [...sources, forEachFile(files, unpack)[0]] : sources).map(
+    (source) => `{ ${source}; } </dev/null | head -c ${SAMPLED_BYTES} |
+LC_ALL=C grep -aiE '${MAY_HOLD_SECRET}' | head -c ${FILE_BYTES}; echo`,
+  );
+  return parts.length === 0 ? '' : bytesOf(await capture(context, parts.join('\n'), cwd)).toString();
+}
+
+/** Up to one byte more than `FILE_BYTES` of each file, for as many of the first files as the limits allow. */
+export async function readStarts(context: JobContext, files: ListedFile[]): Promise<[ListedFile, Buffer][]> {
+  if (files.length === 0) return [];
+  const end = newToken();
+  const [loop, asked] = forEachFile(files, `head -c ${FILE_BYTES + 1} "$path"; printf ${end} || break`);
+  const starts = (await capture(context, `${loop} | head -c ${TOTAL_BYTES}`)).split(end).slice(0, -1);
   return asked.slice(0, starts.length).map((file, index) => [file, bytesOf(starts[index])]);
 }

@@ -3,6 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { hazard, type Hazard } from '../../../contract/hazards.ts';
 import type { Masker } from '../../core/jobs/masker.ts';
 import type { JobContext } from '../../core/pipeline/tool.ts';
+import { maskText } from '../../platform/output/index.ts';
 import {
   isUnsafeToOpen,
   listed,
@@ -12,7 +13,7 @@ import {
   type Remedy,
 } from '../../platform/policy/index.ts';
 import { printBytes } from '../../platform/shell/quote.ts';
-import { FILE_BYTES, listFiles, MOST_FILES, readStarts, type ListedFile } from './look-ahead-files.ts';
+import { FILE_BYTES, listFiles, MOST_FILES, readStarts, sampleLines, type ListedFile } from './look-ahead-files.ts';
 
 /** The command to run and what its result should say, or why the owner must be asked. */
 export type LookAhead = { script: string; note: string | undefined } | { hazards: Hazard[] };
@@ -43,13 +44,15 @@ interface Examined {
   masked?: string;
   /** Masking finds each of its secrets in a line that stands alone. */
   isMaskedByLine: boolean;
+  /** All of it was searched for secrets. */
   isWhole: boolean;
 }
 
 /** Teaches the masker a file's secrets. */
 function examine({ masker, server }: Context, path: string, bytes: Buffer): Examined {
   const [text, isWhole] = [bytes.toString(), bytes.length <= FILE_BYTES];
-  if (bytes.includes(0) || !masker.learn(server.id, text, path)) return { isMaskedByLine: true, isWhole };
+  if (bytes.includes(0)) return { isMaskedByLine: true, isWhole: false };
+  if (!masker.learn(server.id, text, path)) return { isMaskedByLine: true, isWhole };
   const mask = (some: string) => masker.maskFile(server.id, some).text;
   const masked = mask(text);
   const kept = new Set(masked.split('\n'));
@@ -103,11 +106,17 @@ export async function lookAhead(
   const remedies = new Map<Reader, Remedy>();
   const hazards: Hazard[] = [];
   const [leftOut, copied] = [new Set<string>(), new Set<string>()];
+  const unsearched = new Set<ListedFile>();
   for (const { reader, folder, files, isComplete } of listings) {
     const remedy: Remedy = { folder: printBytes(folder) };
     remedies.set(reader, remedy);
     const isUnsafe = (file: ListedFile) => !reader.inRepository && isHiddenDevice(file);
     const held = files.filter((file) => wouldLeak(file, reader) || isUnsafe(file));
+    for (const file of reader.cutsLines ? files : []) {
+      const isShown =
+        file.isRegular && !MADE_BY_KERNEL.test(file.path) && !wouldLeak(file, reader) && !isUnsafe(file);
+      if (isShown && !examined.get(file.path)?.isWhole) unsearched.add(file);
+    }
     const names = Buffer.concat(held.flatMap(({ name }) => [name, Buffer.from('\n')]));
     const [first] = held;
     const { masked, isWhole } = (first && examined.get(first.path)) ?? {};
@@ -139,11 +148,15 @@ export async function lookAhead(
     }
   }
   if (hazards.length > 0) return { hazards };
+  const script = inspection.source(remedies);
+  // A secret that is known beforehand is still masked once a pipeline has taken it out of its line.
+  const sample = await sampleLines(context, inspection.uncutSources(remedies), [...unsearched], cwd);
+  maskText(sample, [], context.masker.recall(context.server.id, script));
   const notes = [
     leftOut.size > 0 &&
       `Left out, because they may hold secrets or are devices: ${listed([...leftOut], '', 20)}. To see one, use remote_read.`,
     copied.size > 0 &&
       `The command was given a copy of ${listed([...copied])} with its secrets masked. Do not write that output back.`,
   ];
-  return { script: inspection.source(remedies), note: notes.filter(Boolean).join(' ') || undefined };
+  return { script, note: notes.filter(Boolean).join(' ') || undefined };
 }

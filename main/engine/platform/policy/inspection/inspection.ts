@@ -25,6 +25,8 @@ export interface Reader {
   /** The names are those of a repository, and not of files on the disk. */
   inRepository: boolean;
   reshaped: boolean;
+  /** The command itself cuts or recodes lines, rather than one that it is piped into. */
+  cutsLines: boolean;
   /** What the command can be given in place of a file that holds secrets. */
   accepts: 'fewer_files' | 'masked_copy' | 'nothing';
 }
@@ -38,7 +40,7 @@ export interface Remedy {
   copy?: string | undefined;
 }
 
-export const placeOf = (step: number) => `\0${step}\0`;
+export const markerOf = (step: number) => `\0${step}\0`;
 
 const EXPAND_FOLDERS = `while IFS= read -r name; do case $name in /* | ./*) ;; *) name=./$name ;; esac
 if [ -d "$name" ]; then find -L "$name" -type f; else printf '%s\\n' "$name"; fi; done`;
@@ -127,6 +129,13 @@ const selectionOf = ({ selection, isPiped, inputs }: Step) =>
 const namedReads = ({ reads }: Step) =>
   reads.filter(({ unshown, selected, elsewhere }) => !unshown && !selected && !elsewhere);
 
+const enterFolder = (step: Step) => [':', ...step.folderChanges].join('; ');
+
+const pipelineTo = (step: Step | undefined): Step[] => (step ? [...pipelineTo(step.feeder), step] : []);
+
+const isSampled = (step: Step) =>
+  step.isSampled ?? (step.inputs.length > 0 || step.reads.some(({ unshown }) => !unshown));
+
 function readersOf(step: Step): { selected?: Reader; named?: Reader } {
   const { reshaped, inputs } = step;
   if (
@@ -137,7 +146,7 @@ function readersOf(step: Step): { selected?: Reader; named?: Reader } {
       "Gatehouse cannot check a container's files for secrets, so a search there must print whole lines.",
     );
   }
-  const common = { enter: [':', ...step.folderChanges].join('; '), reshaped, inRepository: false };
+  const common = { enter: enterFolder(step), reshaped, cutsLines: !step.keepsLines, inRepository: false };
   const selection = selectionOf(step);
   const reads = namedReads(step);
   const names = [
@@ -175,7 +184,7 @@ export class Inspection {
   readonly #outline: string;
   readonly #steps;
 
-  /** `outline` is the source with `placeOf` each step. */
+  /** `outline` is the source with `markerOf` each step. */
   constructor(outline: string, steps: Step[]) {
     this.#outline = outline;
     this.#steps = steps.map((step) => ({ step, ...readersOf(step) }));
@@ -183,17 +192,36 @@ export class Inspection {
   }
 
   source(remedies: ReadonlyMap<Reader, Remedy> = new Map()): string {
-    const fill = (text: string): string =>
-      text
-        .split('\0')
-        .map((part, index) => (index % 2 === 0 ? part : fill(this.#write(Number(part), remedies))))
-        .join('');
-    return fill(this.#outline);
+    return this.#fill(this.#outline, remedies);
+  }
+
+  /** For each pipeline that cuts the lines of files or settings, source that prints those lines uncut. */
+  uncutSources(remedies: ReadonlyMap<Reader, Remedy>): string[] {
+    const steps = this.#steps.map(({ step }) => step);
+    return steps.flatMap((step) => {
+      const feeders = step.keepsLines ? [] : pipelineTo(step.feeder);
+      const first = feeders.findIndex(isSampled);
+      const isFirstCut = first >= 0 && feeders.slice(first + 1).every(({ keepsLines }) => keepsLines);
+      if (!isFirstCut || feeders.some((feeder) => feeder.isSampled === false)) return [];
+      const pipeline = feeders
+        .map((feeder, index) => markerOf(steps.indexOf(feeder)) + (index === first ? ' 2>&1' : ''))
+        .join(' | ');
+      return `( ${enterFolder(step)}; ${this.#fill(pipeline, remedies)} )`;
+    });
+  }
+
+  #fill(text: string, remedies: ReadonlyMap<Reader, Remedy>): string {
+    return text
+      .split('\0')
+      .map((part, index) =>
+        index % 2 === 0 ? part : this.#fill(this.#write(Number(part), remedies), remedies),
+      )
+      .join('');
   }
 
   #write(index: number, remedies: ReadonlyMap<Reader, Remedy>): string {
     const entry = this.#steps[index];
-    if (!entry) throw new Error('An inspection has a place with no command.');
+    if (!entry) throw new Error('An inspection has a marker with no command.');
     const { step } = entry;
     const [selected, named] = [entry.selected, entry.named].map((reader) => reader && remedies.get(reader));
     const { selection } = step;

@@ -4,7 +4,7 @@ import { expandBraces, readPieces, type Piece } from '../shell/pieces.ts';
 import { programName, simpleCommand, toWord, type SimpleCommand, type Word } from '../shell/words.ts';
 import { isAssignment } from '../shell/wrappers.ts';
 import { excerpt, nameSet } from '../wording.ts';
-import { Inspection, placeOf, type Step } from './inspection.ts';
+import { Inspection, markerOf, type Step } from './inspection.ts';
 import { recognise } from './recognise.ts';
 import { NotInspection, spell } from './spell.ts';
 
@@ -37,7 +37,7 @@ const disputed = () => new NotInspection('The command is spaced in a way that sh
 /** Writes a parse back as shell source, and stops at the first thing that is not on the allow-list. */
 class Rebuilder {
   readonly commands: SimpleCommand[] = [];
-  /** One for each of `commands`. The source has a place for each, which `Inspection` fills. */
+  /** One for each of `commands`. The source has a marker for each, which `Inspection` fills. */
   readonly steps: Step[] = [];
   /** The `cd` commands that have come before in this shell. */
   #folderChanges: string[] = [];
@@ -236,7 +236,7 @@ class Rebuilder {
       reshaped: !result.keepsLines,
     });
     if (words[start]?.text === 'cd') this.#folderChanges = [...this.#folderChanges, spelled.join(' ')];
-    return placeOf(this.steps.length - 1);
+    return markerOf(this.steps.length - 1);
   }
 
   #redirect(node: Node, gap: string): string {

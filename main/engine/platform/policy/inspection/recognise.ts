@@ -55,6 +55,7 @@ function recogniseFed(words: Word[], results: Read[] | undefined, depth: number,
     reads: [...own, ...results.map((read) => ({ ...read, unshown, selected: true }))],
     selection: unshown ? undefined : { kind: 'fed', action: words, end, recursive },
     keepsLines: result.keepsLines,
+    isSampled: result.isSampled,
   };
 }
 
@@ -105,7 +106,7 @@ function recognisePrefixed(name: string, args: Word[], depth: number): Recogniti
     if ('objection' in result) return result;
     if (result.environment === undefined) {
       const reads = result.reads.map((read) => ({ ...read, selected: false, elsewhere: true }));
-      return { reads, keepsLines: result.keepsLines };
+      return { reads, keepsLines: result.keepsLines, isSampled: result.isSampled };
     }
     return { objection: 'The settings that keep this program read-only do not reach into a container.' };
   }

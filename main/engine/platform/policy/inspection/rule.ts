@@ -61,6 +61,11 @@ export interface Usage {
   selection?: (call: Call) => Selection | undefined;
   /** Whether it prints each line of its input whole or not at all, so that masking still recognises it. */
   keepsLines?: (call: Call) => boolean;
+  /**
+   * Whether it is run beforehand to learn the secrets that it prints, when a pipeline will cut its lines.
+   * It must end by itself. Undefined: if it shows a file.
+   */
+  isSampled?: (call: Call) => boolean | undefined;
 }
 
 export interface Rule extends Usage {
@@ -76,11 +81,13 @@ export interface Recognised {
   environment?: string;
   selection?: Selection;
   keepsLines?: boolean;
+  isSampled?: boolean;
 }
 
 export type Recognition = Recognised | { objection: string };
 
 export const ALWAYS = () => true;
+export const UNLESS_FOLLOWING = (call: Call) => !call.has('-f --follow');
 export const NUMBER = /^\d+$/;
 export const NAME = /^[\w@][\w@.:+-]*$/;
 export const LOOPBACK = /^(localhost|127\.0\.0\.1|::1)$/;

@@ -129,7 +129,8 @@ function matchSubcommand(label: string, usage: Usage, args: Word[]): Recognition
   if (objection) return { objection };
 
   const options = `${usage.leadingOptions ? '' : (usage.options ?? '')} ${found.options ?? ''}`;
-  const inherited = { wordOptions: usage.wordOptions, values: usage.values, ...found, options };
+  const { wordOptions, values, isSampled } = usage;
+  const inherited = { wordOptions, values, isSampled, ...found, options };
   const result = matchUsage(fullLabel, inherited, name ? rest : args);
   return 'reads' in result ? { ...result, reads: [...optionReads(usage, head), ...result.reads] } : result;
 }
@@ -152,5 +153,6 @@ export function matchUsage(label: string, usage: Usage, args: Word[]): Recogniti
     reads: [...optionReads(usage, call), ...(usage.reads?.(call) ?? files)],
     selection: usage.selection?.(call),
     keepsLines: usage.keepsLines?.(call),
+    isSampled: usage.isSampled?.(call),
   };
 }

@@ -1,12 +1,13 @@
-import { NAMES, type Rule, type Usage } from '../rule.ts';
+import { ALWAYS, NAMES, UNLESS_FOLLOWING, type Rule, type Usage } from '../rule.ts';
 
 const LISTING: Usage = {
   options: '-alqs -f= -n= --all --quiet --size --latest --no-trunc --digests --filter= --format=',
   operands: 'names',
 };
-const INSPECT: Usage = { options: '-s -f= --format= --size --type=', operands: 'names' };
+const INSPECT: Usage = { options: '-s -f= --format= --size --type=', operands: 'names', isSampled: ALWAYS };
 const LOGS: Usage = {
   options: '-ft -n= --follow --timestamps --tail= --since= --until= --no-color --no-log-prefix',
+  isSampled: UNLESS_FOLLOWING,
   operands: 'names',
 };
 const RESOURCE = { 'ls list': LISTING, inspect: INSPECT };
@@ -79,6 +80,7 @@ export const CONTAINER_RULES: Rule[] = [
   {
     programs: 'kubectl',
     options: '-A -n= --namespace= --all-namespaces --context=',
+    isSampled: (call) => !call.has('-f -w'),
     subcommands: {
       'get describe top': {
         options:
@@ -92,7 +94,7 @@ export const CONTAINER_RULES: Rule[] = [
       },
       'version cluster-info api-resources': {},
       config: { subcommands: { 'current-context get-contexts': {} } },
-      rollout: { subcommands: { 'status history': NAMES } },
+      rollout: { subcommands: { 'status history': NAMES }, isSampled: () => false },
     },
     matches: ['kubectl -n a get pods -o wide'],
     refuses: ['kubectl get secrets', 'kubectl delete pod a', 'kubectl get pods -s example.com'],

@@ -56,6 +56,7 @@ export const GIT_RULES: Rule[] = [
     programs: 'git',
     environment: READ_ONLY,
     leadingOptions: true,
+    isSampled: ALWAYS,
     options: '-C= --no-pager --no-optional-locks',
     subcommands: {
       status: {

@@ -115,6 +115,8 @@ export const NETWORK_RULES: Rule[] = [
         : 'curl is an inspection only as a plain GET or HEAD to localhost.',
     reads: ({ operands }) =>
       operands.map((url) => ({ path: literal(LOCAL_URL.exec(url.text)?.[1] ?? '/'), elsewhere: true })),
+    // A web service may act on a GET, so it gets only the one that was asked for.
+    isSampled: () => false,
     matches: ['curl -sI localhost:8080/health'],
     refuses: [
       'curl example.com',

@@ -1,4 +1,4 @@
-import { LOOPBACK, NAME, NAMES, NUMBER, type Rule } from '../rule.ts';
+import { ALWAYS, LOOPBACK, NAME, NAMES, NUMBER, UNLESS_FOLLOWING, type Rule } from '../rule.ts';
 
 const SHOW_STATEMENT =
   /^show ((full )?processlist|databases|(global )?(status|variables)( like '[\w%]+')?|(slave|replica|master) status|engine innodb status) ?(;|\\G)?$/i;
@@ -13,6 +13,7 @@ export const SERVICE_RULES: Rule[] = [
       'status show cat is-active is-enabled is-failed': NAMES,
       'list-units list-unit-files list-timers list-sockets list-dependencies': NAMES,
     },
+    isSampled: ALWAYS,
     matches: ['systemctl --no-pager status a', 'systemctl --failed'],
     refuses: [
       'systemctl restart a',
@@ -27,6 +28,7 @@ export const SERVICE_RULES: Rule[] = [
       --grep= --since= --until= --lines? --boot? --dmesg --follow --reverse --no-pager --no-hostname --utc --quiet
       --all --user --system --disk-usage --list-boots --catalog --pager-end --facility= --output-fields=`,
     operands: /^(\+?\d+|all|\w+=.*|\/.*)$/,
+    isSampled: UNLESS_FOLLOWING,
     matches: ['journalctl -u a -n 50', 'journalctl -b -1'],
     refuses: ['journalctl --vacuum-time=1d', 'journalctl -n --rotate', 'journalctl --flush'],
   },
@@ -76,6 +78,7 @@ export const SERVICE_RULES: Rule[] = [
     programs: 'nginx',
     options: '-qtTvV',
     needs: '-t -T -v -V',
+    isSampled: ALWAYS,
     matches: ['nginx -t'],
     refuses: ['nginx', 'nginx -s stop', 'nginx -t -c f'],
   },
@@ -103,6 +106,7 @@ export const SERVICE_RULES: Rule[] = [
     programs: 'postconf',
     options: '-dhnM',
     operands: /^\w+$/,
+    isSampled: ALWAYS,
     matches: ['postconf myhostname'],
     refuses: ['postconf a=b'],
   },

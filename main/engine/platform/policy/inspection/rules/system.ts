@@ -1,4 +1,4 @@
-import { NAME, NUMBER, type Rule } from '../rule.ts';
+import { ALWAYS, NAME, NUMBER, type Rule } from '../rule.ts';
 
 export const SYSTEM_RULES: Rule[] = [
   {
@@ -141,6 +141,7 @@ export const SYSTEM_RULES: Rule[] = [
       (call.operands.some(({ text }) => /[a-z].*,/.test(text)) && !call.operands[0]?.text.endsWith('o'))
         ? 'This use of ps may show environments, which hold secrets.'
         : undefined,
+    isSampled: ALWAYS,
     matches: ['ps aux --sort=-%mem', 'ps -eo pid,cmd', 'ps axo pid,user'],
     refuses: ['ps auxe', 'ps eww 1'],
   },
@@ -148,6 +149,7 @@ export const SYSTEM_RULES: Rule[] = [
     programs: 'pgrep pidof',
     options: '-acfilnosvx -u= -U= -P= -d=',
     operands: 'names',
+    isSampled: ALWAYS,
     matches: ['pgrep -af node'],
     refuses: ['pgrep --signal 9 node'],
   },
@@ -197,6 +199,7 @@ export const SYSTEM_RULES: Rule[] = [
     programs: 'crontab',
     options: '-l -u=',
     needs: '-l',
+    isSampled: ALWAYS,
     matches: ['crontab -l -u a'],
     refuses: ['crontab -r', 'crontab -l f'],
   },

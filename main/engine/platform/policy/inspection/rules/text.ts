@@ -38,6 +38,7 @@ export const TEXT_RULES: Rule[] = [
     operands: 'files',
     options: '-# -fFqvz -n= -c= -s= --lines= --bytes= --follow? --retry --quiet --verbose --pid=',
     keepsLines: (call) => !call.has('-c --bytes'),
+    isSampled: (call) => (call.has('-f -F --follow') ? false : undefined),
     matches: ['tail -n +2 -f a'],
     refuses: ['tail /etc/shadow', 'tail -c 9 /dev/zero'],
   },
