@@ -50,6 +50,7 @@ test.each([
   ['.local/bin', 'shoptool', 'shoptool --version'],
   ['.nvm/versions/node/v20.1.0/bin', 'pm9', 'pm9 list | tail -n 3'],
   ['tools', 'deployer', 'env deployer'],
+  ['bin', 'importer', 'timeout 9 importer'],
 ])('a program in ~/%s gets a note that says where it is', async (folder, name, command) => {
   const path = `${server.home}/${folder}/${name}`;
   await server.run(`mkdir -p ${server.home}/${folder}; echo 'echo ran' >${path}; chmod +x ${path}

@@ -10,7 +10,7 @@ const SUDO_WANTS_PASSWORD =
 const OTHER_USER =
   /\b(?:sudo(?:\s+-[\w-]+)*?\s+(?:-[A-Za-z]*u\s*|--user[=\s]\s*)|sudo\s+su\s+(?:-l?\s+)?)["']?(\w[\w.-]*)/;
 const NOT_FOUND =
-  /^(?:\S*sh: (?:line \d+: |\d+: |eval: |exec: )*|sudo: |\S*env: )['‘]?(\w[\w.+-]*)['’]?: (?:(?:command )?not found|No such file or directory)$/m;
+  /^(?:\S*sh: (?:line \d+: |\d+: |eval: |exec: )*|sudo: |\S*env: |(?:timeout|nohup): failed to run command )['‘]?(\w[\w.+-]*)['’]?: (?:(?:command )?not found|No such file or directory)$/m;
 
 const FOLDER_CLOSED = /restore initial working directory|could not change directory to|\bgetcwd\b|\buv_cwd\b/;
 
