@@ -13,7 +13,14 @@ import {
   type Remedy,
 } from '../../platform/policy/index.ts';
 import { printBytes } from '../../platform/shell/quote.ts';
-import { FILE_BYTES, listFiles, MOST_FILES, readStarts, sampleLines, type ListedFile } from './look-ahead-files.ts';
+import {
+  FILE_BYTES,
+  listFiles,
+  MOST_FILES,
+  readStarts,
+  sampleLines,
+  type ListedFile,
+} from './look-ahead-files.ts';
 
 /** The command to run and what its result should say, or why the owner must be asked. */
 export type LookAhead = { script: string; note: string | undefined } | { hazards: Hazard[] };
