@@ -5,6 +5,7 @@ import type { AppState } from '../contract/views.ts';
 import type { Registry } from './core/feature.ts';
 import { createCore } from './core/index.ts';
 import { startLink, type LinkServer } from './core/link/link-server.ts';
+import { Resources } from './core/resources.ts';
 import { OwnerEvents } from './core/window/events.ts';
 import { windowRouter } from './core/window/router.ts';
 import { createFeatures } from './features/index.ts';
@@ -35,21 +36,22 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     registry: (): Registry => features.registry,
     accessChanged() {
       switchedOff = null;
-      terminals.review();
+      resources.review();
       changed();
     },
   });
   const { servers, secrets, masker, store, hosts, prompts, jobs, grants, admission, pipeline, isLetIn } =
     core;
-  const features = createFeatures(core);
-  const { commands, history, recipes, terminals } = features;
+  const resources = new Resources({ servers, hosts, isLetIn, changed });
+  const features = createFeatures(core, resources);
+  const { commands, history, recipes } = features;
   const route = windowRouter({ ...features.requests, state }, jobs);
 
   void secrets.load(servers.all).then(changed);
   masker.load(servers.all.map(({ id }) => id));
   for (const job of jobs.recover()) void commands.resume(job);
   const tidy = async () => {
-    terminals.tidy();
+    resources.tidy();
     await history.tidy();
     await masker.flush();
   };
@@ -68,7 +70,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
       route(method, params).finally(() => {
         // One comes for every piece of a terminal's output, and changes no state.
         if (method === 'acknowledgeTerminal') return;
-        terminals.review();
+        resources.review();
         link.review();
         events.flush();
       }),
@@ -89,7 +91,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     },
     async close() {
       clearInterval(tidying);
-      const hungUp = terminals.close();
+      const hungUp = resources.close();
       jobs.close();
       link.close();
       for (const server of servers.all) grants.close(server);

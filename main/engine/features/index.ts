@@ -1,6 +1,7 @@
 /** Gives each feature the dependencies that it names, and joins what they bring. */
 import type { Registry } from '../core/feature.ts';
 import type { Core } from '../core/index.ts';
+import type { Resources } from '../core/resources.ts';
 import type { Handlers } from '../core/window/handlers.ts';
 import { RecipeStore } from '../platform/store/recipes.ts';
 import { assistantsFeature } from './assistants/index.ts';
@@ -14,7 +15,7 @@ import { tasksFeature } from './tasks/index.ts';
 import { terminalsFeature } from './terminals/index.ts';
 import { undoFeature } from './undo/index.ts';
 
-export function createFeatures(core: Core) {
+export function createFeatures(core: Core, resources: Resources) {
   const { options, servers, secrets, hosts, prompts, calls, changes, tasks, loads, jobs, masker, grants } =
     core;
   const { undo, judgeOn, pipeline, runner, proposals, emit, changed } = core;
@@ -29,7 +30,7 @@ export function createFeatures(core: Core) {
     prompts,
     jobs,
     grants,
-    isLetIn: core.isLetIn,
+    resources,
     emit,
     changed,
   });
@@ -41,7 +42,7 @@ export function createFeatures(core: Core) {
     tasks,
     jobs,
     undo,
-    resources: terminals.api,
+    resources,
   });
   const taskReader = taskList.api;
   const undoing = undoFeature({ servers, changes, tasks, jobs, undo, taskReader, judgeOn, pipeline, runner });
@@ -133,6 +134,5 @@ export function createFeatures(core: Core) {
     commands: commands.api,
     history: history.api,
     recipes: recipes.api,
-    terminals: terminals.api,
   };
 }

@@ -6,6 +6,7 @@ import type { Job } from '../../core/jobs/job.ts';
 import type { Jobs } from '../../core/jobs/jobs.ts';
 import type { Masker } from '../../core/jobs/masker.ts';
 import type { JobContext } from '../../core/pipeline/tool.ts';
+import type { Resources } from '../../core/resources.ts';
 import type { ReadRequest } from '../../platform/output/index.ts';
 import type { Secrets } from '../../platform/store/secrets.ts';
 import type { Servers } from '../../platform/store/servers.ts';
@@ -16,6 +17,7 @@ import type { Waited } from './live/waiting.ts';
 
 export interface TerminalToolDeps {
   terminals: Terminals;
+  resources: Resources;
   jobs: Jobs;
   servers: Servers;
   secrets: Secrets;

@@ -30,7 +30,7 @@ async function* pagesOf({ output, text }: Job): AsyncIterable<Buffer> {
 async function letGo({ terminals, caller, server }: TerminalContext, name: string): Promise<string> {
   const terminal = terminals.named(name);
   if (!terminal?.transcript?.isOpen) {
-    if (terminal?.openedBy) terminals.remove(terminal, '');
+    if (terminal?.openedBy) terminal.remove('');
     return 'It was closed already.';
   }
   if (terminal.holder && terminal.holder !== caller)
@@ -42,7 +42,7 @@ async function letGo({ terminals, caller, server }: TerminalContext, name: strin
   }
   if (server.level === 'look_only' && terminal.surface.shell?.running !== false)
     return 'At "Look only" a terminal in which something may be running stays open.';
-  terminals.remove(terminal, 'The assistant closed it.');
+  terminal.remove('The assistant closed it.');
   await terminal.ending;
   return 'It is closed.';
 }

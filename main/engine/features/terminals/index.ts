@@ -38,16 +38,6 @@ export function terminalsFeature(
         terminals
           .sharedOn(server)
           .flatMap((one) => (one.surface.kind === kind ? oneLine(describeTerminal(deps, one)) : [])),
-      openedBy(job: string) {
-        const record = deps.jobs.recordOf(job);
-        const name = record?.tool === 'terminal_open' ? record.headers.terminal : undefined;
-        return terminals.all.some(({ view, ended }) => view.name === name && !ended)
-          ? `The terminal ${String(name)}`
-          : undefined;
-      },
-      review: () => terminals.review(),
-      tidy: () => terminals.tidy(),
-      close: () => terminals.close(),
     },
   } satisfies Feature;
 }

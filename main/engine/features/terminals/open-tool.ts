@@ -52,6 +52,7 @@ async function firstScreen(context: TerminalContext, terminal: Terminal): Promis
     },
     AbortSignal.any([context.job.signal, AbortSignal.timeout(START_UP_MS)]),
   );
+  transcript.openingJobs.add(context.job.id);
   const text = transcript.isOpen ? textOf(transcript.screen('top')) : transcript.output.excerpt();
   const { headers } = stateOf(context, terminal, transcript);
   const { note } = waitedHeaders(terminal, waited, []);

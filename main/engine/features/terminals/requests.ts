@@ -66,10 +66,7 @@ export function terminalRequests(deps: TerminalRequestDeps) {
         terminalId: (await terminals.openForOwner(servers.get(serverId), size, target, patiently())).id,
       };
     },
-    closeTerminal({ terminalId }) {
-      const terminal = terminals.find(terminalId);
-      if (terminal) terminals.remove(terminal, 'The owner closed it.');
-    },
+    closeTerminal: ({ terminalId }) => terminals.find(terminalId)?.remove('The owner closed it.'),
     typeInTerminal({ terminalId, data, binary }) {
       const [terminal, shell] = [get(terminalId), shellOf(terminalId)];
       const origin = originOf(data);
@@ -85,7 +82,7 @@ export function terminalRequests(deps: TerminalRequestDeps) {
     },
     resizeTerminal: ({ terminalId, size }) => shellOf(terminalId).resize(size),
     shareTerminal: ({ terminalId, sharing }) =>
-      sharing === 'private' ? terminals.unshare(get(terminalId)) : share(deps, get(terminalId), sharing),
+      sharing === 'private' ? get(terminalId).unshare() : share(deps, get(terminalId), sharing),
     revokeLease: ({ terminalId }) => get(terminalId).takeBack('The owner took the terminal back.'),
     attachTerminal: ({ terminalId, viewer }) =>
       shellOf(terminalId).attach(viewer, (shown) =>
@@ -110,7 +107,7 @@ export function terminalRequests(deps: TerminalRequestDeps) {
       try {
         await share(deps, terminal, sharing);
       } catch (error) {
-        if (terminal.sharing === 'private') terminals.remove(terminal, '');
+        if (terminal.sharing === 'private') terminal.remove('');
         throw error;
       }
       return { terminalId: terminal.id };

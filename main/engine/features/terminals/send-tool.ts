@@ -32,7 +32,7 @@ import type { Terminal } from './live/terminal.ts';
 import type { Transcript } from './live/transcript.ts';
 import { submits } from './live/typed-line.ts';
 import { typeStrokes } from './live/typing.ts';
-import { waitFor, type Wait, type Waited } from './live/waiting.ts';
+import { waitFor, waitForChange, type Wait, type Waited } from './live/waiting.ts';
 
 type Request = Arguments<'terminal_send'>;
 
@@ -145,7 +145,7 @@ class Send {
     // While that was awaited, the owner may have made it private, switched off or chosen Look only.
     requireOpen(this.#context, this.#args.terminal);
     if (needsLease) terminal.grantLease(caller);
-    this.#context.terminals.review();
+    this.#context.resources.review();
     if (!terminal.mayType(caller))
       throw (
         terminal.newsFor(caller) ??
@@ -273,8 +273,9 @@ class Send {
   async #stopped(): Promise<Outcome> {
     const terminal = this.#terminal;
     const isOver = () => terminal.ended !== undefined || terminal.surface.shell?.running === false;
-    for (let waited = 0; terminal.surface.shell && !isOver() && waited < INTERRUPT_MS; waited += 50)
-      await pause(50);
+    const deadline = performance.now() + INTERRUPT_MS;
+    while (terminal.surface.shell && !isOver() && performance.now() < deadline)
+      await waitForChange(terminal.nextChange, deadline);
     await terminal.ending;
     const { headers, text } = await this.#report({ endedBy: 'interrupted' });
     const why = reasonOf(this.#context.job.signal).message;

@@ -126,7 +126,9 @@ export async function prepareLaunch(
   const names = variables.map(([variable]) => variable);
   const flavour = flavourOf(name, { folder, token, names, hasCwd: cwd !== undefined });
   const waiting = variables.map(([, value], index) => [`GATEHOUSE_${index}`, value] as const);
-  const exported = [...variables, ...(flavour ? waiting : []), ['GATEHOUSE_JOB', token] as const];
+  // sudo drops the first name, and keeps those that start with LC_.
+  const tokens = ['GATEHOUSE_JOB', 'LC_GATEHOUSE_JOB'].map((variable) => [variable, token] as const);
+  const exported = [...variables, ...(flavour ? waiting : []), ...tokens];
   const start = `gh_shell=${quote(program)}
 printf '${markFormat(token, 'hello;%s;%s')}' $$ "$(tty)"
 ${cwd === undefined ? '' : `cd ${quote(cwd)} || exit`}

@@ -21,18 +21,20 @@ interface PasswordWatchDeps {
   prompts: Prompts;
   secrets: Secrets;
   masker: Masker;
+  /** The question to the owner is no longer open. */
+  withdrawn: () => void;
 }
 
 /** Notices a password prompt in a terminal, and puts it to the owner. */
 export class PasswordWatch {
-  readonly #around: PasswordWatchDeps;
+  readonly #deps: PasswordWatchDeps;
   #checked: { at: number; prompt: Promise<string | undefined> } | undefined;
   #asking: { prompt: string; stop: AbortController } | undefined;
   /** The screen has not moved since this prompt was answered. */
   #answeredAt: number | undefined;
 
-  constructor(around: PasswordWatchDeps) {
-    this.#around = around;
+  constructor(deps: PasswordWatchDeps) {
+    this.#deps = deps;
   }
 
   /** The prompt that awaits the owner. */
@@ -42,7 +44,7 @@ export class PasswordWatch {
 
   /** The password prompt that the terminal stands at: known by its words, or in any language by the echo being off. */
   async prompt(): Promise<string | undefined> {
-    const { changedAt } = this.#around.surface;
+    const { changedAt } = this.#deps.surface;
     if (changedAt === this.#answeredAt) return undefined;
     if (this.#checked?.at !== changedAt) this.#checked = { at: changedAt, prompt: this.#find() };
     return this.#checked.prompt;
@@ -50,9 +52,9 @@ export class PasswordWatch {
 
   /** Asks the owner if the terminal stands at a prompt, and withdraws a question that it has left behind. */
   async review(mayAsk: () => boolean): Promise<void> {
-    const { changedAt } = this.#around.surface;
+    const { changedAt } = this.#deps.surface;
     const prompt = mayAsk() ? await this.prompt() : undefined;
-    if (changedAt !== this.#around.surface.changedAt || prompt === this.asking) return;
+    if (changedAt !== this.#deps.surface.changedAt || prompt === this.asking) return;
     this.withdraw();
     if (prompt !== undefined && changedAt !== this.#answeredAt && mayAsk()) void this.#ask(prompt);
   }
@@ -60,25 +62,26 @@ export class PasswordWatch {
   withdraw(): void {
     this.#asking?.stop.abort();
     this.#asking = undefined;
+    this.#deps.withdrawn();
   }
 
   answered(): void {
     this.withdraw();
-    this.#answeredAt = this.#around.surface.changedAt;
+    this.#answeredAt = this.#deps.surface.changedAt;
   }
 
   async #find(): Promise<string | undefined> {
-    const { surface } = this.#around;
+    const { surface } = this.#deps;
     const prompt = surface.picture().prompt.trim().slice(-PROMPT_CHARACTERS);
     if (prompt === '' || surface.shell?.running === false) return undefined;
-    const typed = this.#around.line.text.trim().slice(-PROMPT_CHARACTERS);
+    const typed = this.#deps.line.text.trim().slice(-PROMPT_CHARACTERS);
     const isOwnText = typed.length > 1 && prompt.endsWith(typed);
     if (readsAsPassword(prompt) && !isOwnText) return prompt;
     return (await surface.hidesInput(AbortSignal.timeout(STTY_MS)).catch(() => false)) ? prompt : undefined;
   }
 
   async #ask(prompt: string): Promise<void> {
-    const { terminalId, server, surface, prompts, secrets, masker } = this.#around;
+    const { terminalId, server, surface, prompts, secrets, masker } = this.#deps;
     // GNU screen takes input only as an argument, which every account on the server could read.
     if (!surface.takesSecrets) return;
     const { stop } = (this.#asking = { prompt, stop: new AbortController() });

@@ -1,10 +1,12 @@
 /** One terminal: who may read it, who may type in it, and how it ends. */
+import { limits } from '../../../../contract/limits.ts';
 import { Refusal } from '../../../../contract/refusal.ts';
 import type { Server } from '../../../../contract/settings.ts';
 import type { Sharing, TerminalView } from '../../../../contract/terminals.ts';
-import type { Outcome } from '../../../core/jobs/job.ts';
+import type { Job, Outcome } from '../../../core/jobs/job.ts';
 import type { Jobs } from '../../../core/jobs/jobs.ts';
 import type { Masker } from '../../../core/jobs/masker.ts';
+import type { Resource, Resources } from '../../../core/resources.ts';
 import { KeyedMutex } from '../../../platform/async/keyed-mutex.ts';
 import { onAbort } from '../../../platform/async/signals.ts';
 import type { Facts } from '../../../platform/hosts/host.ts';
@@ -18,6 +20,7 @@ import { TypedLine } from './typed-line.ts';
 
 const TYPING_MS = 2000;
 const SETTLE_MS = 300;
+const KEEP_ENDED_MS = 600_000;
 
 /** An assistant's connection. */
 export interface Holder {
@@ -25,7 +28,14 @@ export interface Holder {
   gone: AbortSignal;
 }
 
+/** The right to type. Without a holder, it goes to the first assistant that types. */
+interface Lease {
+  holder?: Holder;
+  stopListening?: () => void;
+}
+
 export interface TerminalDeps {
+  resources: Resources;
   jobs: Jobs;
   secrets: Secrets;
   masker: Masker;
@@ -33,23 +43,22 @@ export interface TerminalDeps {
   changed: () => void;
 }
 
-type Machine = Pick<Facts, 'hostKey' | 'machineId'>;
-
-export interface Origin<Made extends Surface> {
+export interface TerminalOptions<Made extends Surface> {
   id: number;
   server: Server;
-  machine: Machine;
+  machine: Pick<Facts, 'hostKey' | 'machineId'>;
   /** The assistant's name; null for the owner. */
   openedBy: string | null;
   target: string | null;
   surface: (events: SurfaceEvents) => Made;
+  start?(terminal: Terminal<Made>): Promise<void>;
   /** Ends every process that it started, and says whether that is confirmed. */
-  kill?: (surface: Made, why: string) => Promise<Outcome>;
-  /** Called once, when it has ended. */
-  release: () => Promise<void>;
+  kill?(surface: Made, job: Job, why: string): Promise<Outcome>;
+  /** Removes its traces from the server, once it has ended. Never rejects. */
+  cleanUp?(): Promise<void>;
 }
 
-export class Terminal<Made extends Surface = Surface> {
+export class Terminal<Made extends Surface = Surface> implements Resource {
   readonly id: number;
   readonly server: Server;
   readonly target: string | null;
@@ -67,45 +76,50 @@ export class Terminal<Made extends Surface = Surface> {
   lastInput: { by: 'owner' | 'assistant'; at: number } | undefined;
   /** Settles when it has been stopped, or its traces on the server are gone. */
   ending: Promise<unknown> | undefined;
-  readonly #around: TerminalDeps;
-  readonly #machine: Machine;
-  readonly #kill: ((why: string) => Promise<Outcome>) | undefined;
-  readonly #release: () => Promise<void>;
+  readonly #options: TerminalOptions<Made>;
+  readonly #deps: TerminalDeps;
+  readonly #released = Promise.withResolvers<undefined>();
   readonly #openedAt = Date.now();
   readonly #losses = new WeakMap<Holder, string>();
-  /** Without a holder, it goes to the first assistant that types. */
-  #lease: { holder?: Holder; stopListening?: () => void } | undefined;
+  #lease: Lease | undefined;
+  #nextChange: AbortController | undefined;
   #typing: NodeJS.Timeout | undefined;
   #settling: NodeJS.Timeout | undefined;
 
-  constructor(origin: Origin<Made>, around: TerminalDeps) {
-    const { id, server, kill } = origin;
+  constructor(options: TerminalOptions<Made>, deps: TerminalDeps) {
+    const { id, server } = options;
     this.id = id;
     this.server = server;
-    this.target = origin.target;
-    this.openedBy = origin.openedBy;
-    this.#around = around;
-    this.#machine = origin.machine;
-    this.#release = origin.release;
-    this.surface = origin.surface({
-      changed: () => this.#changed(),
+    this.target = options.target;
+    this.openedBy = options.openedBy;
+    this.#options = options;
+    this.#deps = deps;
+    this.surface = options.surface({
+      changed: () => this.#screenChanged(),
       touched: () => this.ownerTyped(),
       ended: (end) => {
         // One that is being stopped ends when that is confirmed.
-        if (!this.ending) this.end(end);
+        if (!this.ending) this.#end(end);
       },
     });
-    this.#kill = kill && ((why) => kill(this.surface, why));
-    this.ownerPassword = new OwnerPassword(this.surface, (typed) =>
-      around.masker.learnTyped(server.id, typed),
-    );
+    this.ownerPassword = new OwnerPassword(this.surface, (typed) => deps.masker.learnTyped(server.id, typed));
     this.password = new PasswordWatch({
-      ...around,
+      ...deps,
       terminalId: id,
       server,
       surface: this.surface,
       line: this.line,
+      withdrawn: () => this.#wakeWaiters(),
     });
+  }
+
+  get released(): Promise<void> {
+    return this.#released.promise;
+  }
+
+  /** Aborts at the next output or input, and when the lease, the sharing or a password question changes. */
+  get nextChange(): AbortSignal {
+    return (this.#nextChange ??= new AbortController()).signal;
   }
 
   get holder(): Holder | undefined {
@@ -131,10 +145,14 @@ export class Terminal<Made extends Surface = Surface> {
     };
   }
 
+  async start(): Promise<void> {
+    await this.#options.start?.(this);
+  }
+
   /** Lets the assistant read it from now on. Throws when that cannot be recorded. */
   share(): Transcript {
     if (this.transcript?.isOpen) return this.transcript;
-    const { jobs, masker } = this.#around;
+    const { jobs, masker } = this.#deps;
     const job = jobs.start({ client: this.openedBy ?? 'You', byOwner: false, tool: TRANSCRIPT_TOOL });
     job.passive = this.openedBy === null;
     job.update({ serverId: this.server.id, serverName: this.server.name });
@@ -146,25 +164,27 @@ export class Terminal<Made extends Surface = Surface> {
     const transcript = (this.transcript = new Transcript(job, this.surface, masking));
     onAbort(job.signal, (reason) => {
       // A job can be cancelled long after its end, when the shell's process id may be somebody else's.
-      if (transcript.isOpen) this.#stop(reason.message);
+      if (transcript.isOpen) this.#stop(job, reason.message);
     });
-    const summary = this.#around.masker.summarise(`${transcript.name}: ${this.target ?? this.surface.title}`);
+    onAbort(job.ended, () => this.#wakeWaiters());
+    const summary = masker.summarise(`${transcript.name}: ${this.target ?? this.surface.title}`);
     job.commit({
       summary,
-      intent: { at: Date.now(), ...this.#machine },
+      intent: { at: Date.now(), ...this.#options.machine },
       headers: { terminal: transcript.name },
     });
     return transcript;
   }
 
-  /** From here on it is the owner's alone, whoever opened it. */
-  makePrivate(): void {
+  /** From here on it is the owner's alone, whoever opened it. A session is listed only while it is shared. */
+  unshare(): void {
+    if (this.surface.kind === 'session') this.remove('It is no longer shared.');
     if (this.ended) return;
     this.takeBack('The owner stopped sharing it.');
     this.#finishTranscript({ status: 'done', headers: { note: 'It is no longer shared.' } });
     this.transcript = undefined;
     this.openedBy = null;
-    this.#around.changed();
+    this.#stateChanged();
   }
 
   offerLease(): void {
@@ -179,9 +199,9 @@ export class Terminal<Made extends Surface = Surface> {
     if (this.holder === holder) return;
     this.takeBack('The owner gave it to another assistant.');
     this.#losses.delete(holder);
-    const lease = (this.#lease = { holder });
-    Object.assign(lease, { stopListening: onAbort(holder.gone, () => this.takeBack()) });
-    this.#around.changed();
+    const lease: Lease = (this.#lease = { holder });
+    lease.stopListening = onAbort(holder.gone, () => this.takeBack());
+    this.#stateChanged();
   }
 
   /** With a reason, the holder is told at its next send. */
@@ -192,7 +212,7 @@ export class Terminal<Made extends Surface = Surface> {
     stopListening?.();
     if (holder && why) this.#losses.set(holder, why);
     this.password.withdraw();
-    this.#around.changed();
+    this.#stateChanged();
   }
 
   /** The refusal for a holder that has lost the lease and does not know yet. */
@@ -219,17 +239,47 @@ export class Terminal<Made extends Surface = Surface> {
     clearTimeout(this.#typing);
     this.#typing = setTimeout(() => {
       this.#typing = undefined;
-      this.#around.changed();
+      this.#deps.changed();
     }, TYPING_MS).unref();
-    this.#around.changed();
+    this.#stateChanged();
   }
 
   reviewPassword(): Promise<void> {
     return this.password.review(() => this.holder !== undefined);
   }
 
+  labelFor(jobId: string): string | undefined {
+    const { transcript } = this;
+    return !this.ended && transcript?.openingJobs.has(jobId) ? `The terminal ${transcript.name}` : undefined;
+  }
+
+  restrict(access: 'switched_off' | 'look_only'): void {
+    const isOff = access === 'switched_off';
+    this.takeBack(isOff ? '"Let the assistant in" was turned off.' : 'The owner chose "Look only".');
+    if (isOff && this.openedBy === null && this.sharing !== 'private') this.unshare();
+  }
+
+  /** An ended terminal expires, and so does an assistant's shell that has long stood unused at its prompt. */
+  expiry(): string | undefined {
+    const { ended, surface, lastInput } = this;
+    if (ended) return Date.now() - ended.at > KEEP_ENDED_MS ? ended.message : undefined;
+    const idleMs = performance.now() - Math.max(surface.changedAt, lastInput?.at ?? 0);
+    const unused = this.openedBy !== null && lastInput?.by !== 'owner' && surface.shell?.running === false;
+    if (!unused || idleMs <= limits.terminalIdleMinutes * 60_000) return undefined;
+    return `It was closed after ${limits.terminalIdleMinutes} idle minutes.`;
+  }
+
   /** Hangs up, if it has not ended by itself. */
-  end(end: End, outcome?: Outcome): void {
+  close(message: string, outcome?: Outcome): void {
+    this.#end({ exitCode: null, message, lost: false }, outcome);
+  }
+
+  /** Closes it and takes it off the list. */
+  remove(message: string): void {
+    this.#deps.resources.remove(this, message);
+  }
+
+  #end(end: End, outcome?: Outcome): void {
     if (this.ended) return;
     this.ended = { ...end, at: Date.now() };
     this.takeBack();
@@ -237,17 +287,16 @@ export class Terminal<Made extends Surface = Surface> {
     this.#finishTranscript(outcome ?? { status, exitCode: end.exitCode, headers: { note: end.message } });
     clearTimeout(this.#settling);
     this.surface.close();
-    this.ending = this.#release();
-    this.#around.changed();
+    this.ending = Promise.resolve(this.#options.cleanUp?.()).then(() => this.#released.resolve(undefined));
+    this.#stateChanged();
   }
 
-  #stop(why: string): void {
-    const end = { exitCode: null, message: why, lost: false };
-    if (this.openedBy !== null && this.#kill) {
+  #stop(job: Job, why: string): void {
+    if (this.openedBy !== null && this.#options.kill) {
       this.takeBack(why);
-      this.ending = this.#kill(why).then((outcome) => this.end(end, outcome));
-    } else if (this.surface.kind === 'session') this.end(end);
-    else this.makePrivate();
+      this.ending = this.#options.kill(this.surface, job, why).then((outcome) => this.close(why, outcome));
+    } else if (this.surface.kind === 'session') this.close(why);
+    else this.unshare();
   }
 
   #finishTranscript(outcome: Outcome): void {
@@ -259,13 +308,24 @@ export class Terminal<Made extends Surface = Surface> {
     });
   }
 
-  #changed(): void {
+  #wakeWaiters(): void {
+    this.#nextChange?.abort();
+    this.#nextChange = undefined;
+  }
+
+  #stateChanged(): void {
+    this.#wakeWaiters();
+    this.#deps.changed();
+  }
+
+  #screenChanged(): void {
+    this.#wakeWaiters();
     if (this.#settling) this.#settling.refresh();
     else {
       this.#settling = setTimeout(() => {
         this.#settling = undefined;
         void this.reviewPassword();
-        this.#around.changed();
+        this.#deps.changed();
       }, SETTLE_MS).unref();
     }
   }

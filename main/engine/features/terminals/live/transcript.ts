@@ -28,6 +28,8 @@ export class Transcript {
   readonly job: Job;
   readonly name: string;
   readonly output: JobOutput;
+  /** The calls that opened it or attached to it. Their tasks list it as still open. */
+  readonly openingJobs = new Set<string>();
   /** Where the assistant's last input begins. */
   inputCursor = 0;
   readonly #surface: Surface;

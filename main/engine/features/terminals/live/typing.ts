@@ -2,9 +2,12 @@
 import { pause } from '../../../platform/async/signals.ts';
 import type { Terminal } from './terminal.ts';
 import { submits, type Stroke } from './typed-line.ts';
+import { waitForChange } from './waiting.ts';
 
 const ARRIVAL_MS = 3000;
 const REDRAW_MS = 250;
+/** A tmux or screen window reports no changes, so it is captured again and again. */
+const CAPTURE_MS = 50;
 /** Escape would join the next key, and an interrupt throws away the input that waits behind it. */
 const NEEDS_A_GAP = new Set(['\x1b', '\x03', '\x1a', '\x1c']);
 const GAP_MS = 60;
@@ -39,18 +42,23 @@ async function arrives(terminal: Terminal, text: string, before: string, signal:
     const now = screenText(terminal);
     const atCursor = ink(terminal.surface.picture().prompt).includes(ending);
     if (now !== before && (atCursor || count(now) > count(before))) return true;
-    await pause(50, signal);
+    await pause(CAPTURE_MS, signal);
   }
   return false;
 }
 
-async function redrawn({ surface }: Terminal, typedAt: number, signal: AbortSignal): Promise<string> {
-  const began = performance.now();
-  for (let now = began; now - began < ARRIVAL_MS; now = performance.now()) {
+/** The cursor's line, once the program has stopped redrawing it. */
+async function redrawn(terminal: Terminal, typedAt: number, signal: AbortSignal): Promise<string> {
+  const { surface } = terminal;
+  const latest = performance.now() + ARRIVAL_MS;
+  for (;;) {
+    const lookedAt = performance.now();
     await surface.look(signal);
-    const silence = now - Math.max(surface.changedAt, typedAt);
-    if (silence > (surface.changedAt > typedAt ? REDRAW_MS : 4 * REDRAW_MS)) break;
-    await pause(25, signal);
+    const quietAt = surface.changedAt > typedAt ? surface.changedAt + REDRAW_MS : typedAt + 4 * REDRAW_MS;
+    const deadline = Math.min(latest, quietAt);
+    if (deadline <= lookedAt) break;
+    if (surface.kind === 'session') await pause(CAPTURE_MS, signal);
+    else await waitForChange(terminal.nextChange, deadline, signal);
     signal.throwIfAborted();
   }
   const { lines, cursor } = surface.picture();

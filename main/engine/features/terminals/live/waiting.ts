@@ -1,5 +1,5 @@
 /** Waits for what an input causes, and says what ended the wait. */
-import { pause } from '../../../platform/async/signals.ts';
+import { pause, whenAborted } from '../../../platform/async/signals.ts';
 import { Pattern, SEARCH_OVERLAP } from '../../../platform/output/read/pattern.ts';
 import { pacer } from '../../../platform/output/read/reading.ts';
 import type { Picture, ShellState } from './surface.ts';
@@ -53,18 +53,26 @@ async function firstMatch(patterns: Pattern[], text: string): Promise<string | u
   return undefined;
 }
 
-function commandEnded({ surface }: Terminal, { before, submitted }: Wait): boolean {
-  const { shell } = surface;
-  if (!shell || !before || shell.running || shell.prompts === before.prompts) return false;
-  const now = performance.now();
+/** Waits for a terminal's `nextChange`, at most until the deadline, which is by `performance.now`. */
+export function waitForChange(change: AbortSignal, deadline: number, signal?: AbortSignal): Promise<void> {
+  const either = signal ? AbortSignal.any([change, signal]) : change;
+  if (deadline === Infinity) return whenAborted(either);
+  return pause(Math.max(0, Math.ceil(deadline - performance.now())) + 1, either);
+}
+
+/** When the command counts as ended, if the terminal shows nothing more. */
+function commandEndsAt({ surface }: Terminal, { before, submitted }: Wait): number {
+  const { shell, changedAt } = surface;
+  if (!shell || !before || shell.running || shell.prompts === before.prompts) return Infinity;
+  const showsPrompt = surface.picture().prompt !== '';
   const moreMayStart = submitted > (before.running ? 0 : shell.prompts - before.prompts);
-  const [waited, silence] = [now - shell.promptAt, now - surface.changedAt];
   // A line that was typed ahead starts only once the prompt is drawn, which a slow one puts off.
   if (moreMayStart)
-    return waited > SLOW_PROMPT_MS || (silence > TYPED_AHEAD_MS && surface.picture().prompt !== '');
-  if (waited < UNSEEN_PROMPT_MS && surface.picture().prompt === '') return false;
+    return Math.min(shell.promptAt + SLOW_PROMPT_MS, showsPrompt ? changedAt + TYPED_AHEAD_MS : Infinity);
+  if (!showsPrompt) return shell.promptAt + UNSEEN_PROMPT_MS;
   // Line editors turn bracketed paste on when they are ready to read.
-  return waited > TYPED_AHEAD_MS || (surface.modes.bracketedPaste && silence > DRAWN_MS);
+  const drawnAt = surface.modes.bracketedPaste ? changedAt + DRAWN_MS : Infinity;
+  return Math.min(shell.promptAt + TYPED_AHEAD_MS, drawnAt);
 }
 
 /** How much silence means that the program waits for input. */
@@ -98,7 +106,9 @@ export async function waitFor(
   for (;;) {
     const lookedAt = performance.now();
     if (transcript.isOpen) await surface.look(AbortSignal.timeout(20_000));
-    const ended = commandEnded(terminal, wait);
+    const { nextChange } = terminal;
+    const endsAt = commandEndsAt(terminal, wait);
+    const ended = endsAt <= lookedAt;
     const { changedAt, shell } = surface;
     const isOpen = transcript.isOpen;
     if (seen?.at !== changedAt || ended || !isOpen) {
@@ -116,9 +126,11 @@ export async function waitFor(
     if (wait.interrupted()) return { endedBy: 'interrupted' };
     if (ended && !wait.outlastsCommand) return { endedBy: 'command_end' };
 
-    const silence = lookedAt - Math.max(changedAt, began);
-    const quiet = silence >= patience(terminal, wait, seen.picture, seen.answered);
-    if (quiet || silence >= PROMPT_QUIET_MS) {
+    const silentSince = Math.max(changedAt, began);
+    const quietAt = silentSince + patience(terminal, wait, seen.picture, seen.answered);
+    const passwordCheckAt = silentSince + PROMPT_QUIET_MS;
+    const quiet = quietAt <= lookedAt;
+    if (quiet || passwordCheckAt <= lookedAt) {
       await terminal.reviewPassword();
       const asked = terminal.holder && (await terminal.password.prompt()) !== undefined;
       if (surface.changedAt === changedAt) {
@@ -127,7 +139,10 @@ export async function waitFor(
       }
     }
     if (signal.aborted) return undefined;
+    // A session is captured at this pace. A shell reports its changes, and this only batches a flood of them.
     const [least, most] = surface.kind === 'session' ? [100, 1000] : [5, 100];
     await pause(Math.min(most, least + (performance.now() - began) / 20), signal);
+    const deadline = Math.min(...[endsAt, quietAt, passwordCheckAt].filter((at) => at > lookedAt));
+    if (surface.kind === 'shell') await waitForChange(nextChange, deadline, signal);
   }
 }
