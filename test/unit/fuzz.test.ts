@@ -106,7 +106,7 @@ describe('marks in output', () => {
     );
     const property = fc.asyncProperty(printed, pieceSizes, fc.nat(255), async (noise, sizes, code) => {
       const ended = Promise.withResolvers();
-      const surface = new LiveShell({
+      const backend = new LiveShell({
         size: { cols: 40, rows: 5 },
         encoding: 'utf-8',
         title: '',
@@ -125,17 +125,17 @@ describe('marks in output', () => {
           },
         },
       });
-      surface.follow(() => undefined);
-      await surface.start(undefined, new AbortController().signal);
+      backend.follow(() => undefined);
+      await backend.start(undefined, new AbortController().signal);
       await ended.promise;
-      expect(surface.shell).toMatchObject({
+      expect(backend.shell).toMatchObject({
         starts: 1,
         prompts: 1,
         running: false,
         exitCode: code,
         cwd: '/a;b',
       });
-      expect(surface.process).toBeUndefined();
+      expect(backend.process).toBeUndefined();
     });
     await fc.assert(property, runs(150));
   });
@@ -164,8 +164,8 @@ describe('references in the text for a terminal', () => {
       server: { name: 'shop', secretNames: ['KEY'] },
       secrets: { get: () => SECRET },
     };
-    const surface = { modes: { bracketedPaste }, picture: () => ({ fullScreen: false }) };
-    const { strokes, secrets } = await inputOf(planning, { terminal: 't1', text, enter: false }, surface);
+    const backend = { modes: { bracketedPaste }, screenState: () => ({ fullScreen: false }) };
+    const { strokes, secrets } = await inputOf(planning, { terminal: 't1', text, enter: false }, backend);
     const joined = (side: 'data' | 'shown') =>
       strokes
         .map((stroke) => stroke[side])

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { limits } from '../../main/contract/limits.ts';
 import { Echo } from '../../main/engine/features/terminals/live/echo.ts';
 import { keyData, originOf } from '../../main/engine/features/terminals/live/keys.ts';
-import { maskPicture } from '../../main/engine/features/terminals/live/masking.ts';
+import { maskScreen } from '../../main/engine/features/terminals/live/masking.ts';
 import { readsAsPassword } from '../../main/engine/features/terminals/live/password.ts';
 import { Screen } from '../../main/engine/features/terminals/live/screen.ts';
 import { overlap } from '../../main/engine/features/terminals/live/session.ts';
@@ -70,8 +70,8 @@ describe('masking a screen', () => {
   async function masked(text: string) {
     const { screen, write } = followedScreen();
     await write(text);
-    const picture = screen.picture();
-    return maskPicture(picture, size, known).slice(picture.top).join('\n');
+    const screenState = screen.screenState();
+    return maskScreen(screenState, size, known).slice(screenState.top).join('\n');
   }
 
   test('finds a secret that a program wrapped by itself, and joins no other rows', async () => {

@@ -59,14 +59,14 @@ export function requireOpen(deps: TerminalToolDeps, name: string): [Terminal, Tr
 }
 
 /** Left out for a session, whose size is the owner's business. */
-export const sizeOf = ({ surface: { kind, size } }: Terminal) =>
+export const sizeOf = ({ backend: { kind, size } }: Terminal) =>
   kind === 'shell' ? `${size.cols}x${size.rows}` : undefined;
 
 export const textOf = (lines: string[]) => lines.map((line) => `${line}\n`).join('');
 
 /** Part of the history and, if that reaches the end, the lines that may still change. */
-export async function readOn(terminal: Terminal, transcript: Transcript, request: ReadRequest) {
-  if (transcript.isOpen) terminal.surface.commit();
+export async function readWithOpenLines(terminal: Terminal, transcript: Transcript, request: ReadRequest) {
+  if (transcript.isOpen) terminal.backend.commit();
   const open = transcript.screen('fresh');
   const { body, cursor, headers } = await transcript.output.read(request);
   return { body: headers.more ? body : body + textOf(open), headers: { ...headers, cursor } };
@@ -79,12 +79,12 @@ export function stateOf(
   transcript: Transcript,
   prompts = 0,
 ): { exitCode: number | null | undefined; headers: Headers } {
-  const { surface, password } = terminal;
+  const { backend, password } = terminal;
   if (!transcript.isOpen) {
     const { exitCode, headers } = transcript.job.record;
     return { exitCode, headers: { terminal: transcript.name, state: 'closed', note: headers.note } };
   }
-  const { shell } = surface;
+  const { shell } = backend;
   const atPrompt = shell?.running === false;
   const headers: Headers = {
     terminal: transcript.name,
@@ -93,7 +93,7 @@ export function stateOf(
         ? shell && (atPrompt ? 'at_prompt' : 'command_running')
         : 'awaiting_owner',
     cwd: atPrompt && shell.cwd ? jobs.mask(shell.cwd) : undefined,
-    full_screen: surface.picture().fullScreen ? 'yes' : undefined,
+    full_screen: backend.screenState().fullScreen ? 'yes' : undefined,
   };
   const hasEnded = atPrompt && !shell.entered && shell.prompts > Math.max(1, prompts);
   return { exitCode: hasEnded ? shell.exitCode : undefined, headers };
@@ -114,15 +114,15 @@ export function waitedHeaders(terminal: Terminal, waited: Waited | undefined, un
 
 /** A line for remote_status. */
 export function describeTerminal({ jobs }: TerminalToolDeps, terminal: Terminal): string {
-  const { surface, holder, openedBy, target } = terminal;
-  const what = surface.kind === 'session' ? `${target ?? ''} (${surface.title})` : surface.title;
+  const { backend, holder, openedBy, target } = terminal;
+  const what = backend.kind === 'session' ? `${target ?? ''} (${backend.title})` : backend.title;
   const typing = terminal.sharing === 'type' ? 'free to type in' : 'to watch; a send asks for the lease';
   return jobs.mask(
     [
       `${terminal.transcript?.name ?? ''} ${what}`,
       openedBy === null ? 'shared by the owner' : `opened by ${openedBy}`,
       holder ? `lease held by ${holder.name}` : typing,
-      ...(surface.shell?.running ? ['a command runs'] : []),
+      ...(backend.shell?.running ? ['a command runs'] : []),
       ...(terminal.password.asking === undefined ? [] : ['a password prompt awaits the owner']),
     ].join(', '),
   );

@@ -27,7 +27,7 @@ async function* pagesOf({ output, text }: Job): AsyncIterable<Buffer> {
 }
 
 /** Closes only what is the caller's own, and says what it did. */
-async function letGo({ terminals, caller, server }: TerminalContext, name: string): Promise<string> {
+async function closeIfOwn({ terminals, caller, server }: TerminalContext, name: string): Promise<string> {
   const terminal = terminals.named(name);
   if (!terminal?.transcript?.isOpen) {
     if (terminal?.openedBy) terminal.remove('');
@@ -36,11 +36,11 @@ async function letGo({ terminals, caller, server }: TerminalContext, name: strin
   if (terminal.holder && terminal.holder !== caller)
     throw new Refusal('denied', `Another assistant holds the lease on ${name}, so it stays open.`);
   if (terminal.openedBy === null || terminal.lastInput?.by === 'owner') {
-    if (terminal.holder) terminal.takeBack();
-    terminal.surface.commit();
+    if (terminal.holder) terminal.revokeLease();
+    terminal.backend.commit();
     return "It is the owner's, so it stays open. You hold no lease on it now.";
   }
-  if (server.level === 'look_only' && terminal.surface.shell?.running !== false)
+  if (server.level === 'look_only' && terminal.backend.shell?.running !== false)
     return 'At "Look only" a terminal in which something may be running stays open.';
   terminal.remove('The assistant closed it.');
   await terminal.ending;
@@ -67,7 +67,7 @@ export const closeKind = (deps: TerminalToolDeps): OperationKind<'close_terminal
   async apply({ params: { name, transcriptPath: path } }, context) {
     const history = historyOf(deps, name);
     if (!history) throw noSuchTerminal(name);
-    const note = await letGo({ ...deps, ...context }, name);
+    const note = await closeIfOwn({ ...deps, ...context }, name);
     if (path !== undefined) {
       const file = { ...TRANSCRIPT_FILE, path, exclude: [], ownerFolders: deps.servers.localFolders };
       await writeLocal(context.caller.local, file, pagesOf(history));

@@ -37,7 +37,7 @@ export function terminalsFeature(
       sharedOn: (server: Server, kind: 'shell' | 'session') =>
         terminals
           .sharedOn(server)
-          .flatMap((one) => (one.surface.kind === kind ? oneLine(describeTerminal(deps, one)) : [])),
+          .flatMap((one) => (one.backend.kind === kind ? oneLine(describeTerminal(deps, one)) : [])),
     },
   } satisfies Feature;
 }

@@ -9,7 +9,7 @@ import { expandSecrets } from '../../core/plans/named-secrets.ts';
 import { decodeSavedText } from '../../platform/store/saved-text.ts';
 import type { TerminalContext } from './access.ts';
 import { keyData } from './live/keys.ts';
-import type { Surface } from './live/surface.ts';
+import type { TerminalBackend } from './live/backend.ts';
 import type { Stroke } from './live/typed-line.ts';
 
 const REFERENCE = /(\$?\$\{(?:secret|file):[^}\n]{0,4200}\})/;
@@ -26,8 +26,8 @@ export interface Input {
 
 async function fileText({ caller, servers }: TerminalContext, reference: string): Promise<string> {
   const [, path = '', first, dash, last] = FILE.exec(reference) ?? [];
-  const place = { path, ownerFolders: servers.localFolders };
-  const { kind, size } = await caller.local['local/describe'](place);
+  const file = { path, ownerFolders: servers.localFolders };
+  const { kind, size } = await caller.local['local/describe'](file);
   if (kind !== 'file') throw new Refusal('not_found', `There is no local file ${path}. Nothing was typed.`);
   if (size > limits.contentBytes)
     throw new Refusal(
@@ -35,7 +35,7 @@ async function fileText({ caller, servers }: TerminalContext, reference: string)
       `${path} is over the limit of ${limits.contentBytes} bytes. ${UPLOAD}`,
     );
   const chunks: Buffer[] = [];
-  await readLocal(caller.local, { ...place, exclude: [] }, async (source) => {
+  await readLocal(caller.local, { ...file, exclude: [] }, async (source) => {
     for await (const chunk of source) chunks.push(chunk);
   });
   const text = decodeSavedText(Buffer.concat(chunks));
@@ -57,7 +57,7 @@ const plain = (data: string): Stroke => ({ data, shown: data, isKey: false });
 export async function inputOf(
   context: TerminalContext,
   args: Arguments<'terminal_send'>,
-  surface: Surface,
+  backend: TerminalBackend,
 ): Promise<Input> {
   const secrets = new Set<string>();
   const text = args.text?.replace(/\r\n?/g, '\n');
@@ -72,14 +72,14 @@ export async function inputOf(
   const whole = parts.map(({ data }) => data).join('');
   requireWithin('text', whole, limits.terminalInputBytes, UPLOAD);
 
-  const { applicationKeys, bracketedPaste } = surface.modes;
+  const { applicationKeys, bracketedPaste } = backend.modes;
   // An editor takes pasted text for content even where it would take typed text for commands.
   const paste =
     bracketedPaste &&
-    !surface.picture().fullScreen &&
+    !backend.screenState().fullScreen &&
     /[\n\t]./s.test(whole) &&
     !/[\0-\x08\x0b-\x1f\x7f]/.test(whole);
-  if (paste && whole.includes('\t') && surface.shell?.name === 'fish' && !surface.shell.running)
+  if (paste && whole.includes('\t') && backend.shell?.name === 'fish' && !backend.shell.running)
     throw new Refusal(
       'invalid_arguments',
       'fish drops a tab that is pasted at its prompt. Write \\t, or use spaces.',

@@ -10,7 +10,7 @@ import { commandsIn, submits, type Stroke } from './live/typed-line.ts';
 export const shownOf = (strokes: Stroke[]) =>
   strokes.map((stroke) => (submits(stroke) ? '\n' : stroke.isKey ? '' : stroke.shown)).join('');
 
-function judgeLine(context: TerminalContext, { surface: { shell } }: Terminal, command: string): Judgement {
+function judgeLine(context: TerminalContext, { backend: { shell } }: Terminal, command: string): Judgement {
   const judgement = context.judge.command(command, { cwd: shell?.cwd });
   if (judgement.verdict === 'tripwire' || shell?.running === false) return judgement;
   // Here the folder is unknown: a shell inside the shell, as under sudo -i, reports none.
@@ -23,7 +23,7 @@ function judgeLine(context: TerminalContext, { surface: { shell } }: Terminal, c
 /** Judges every command that the input may submit, with what earlier sends and the owner left on the line. */
 export function judgeInput(context: TerminalContext, terminal: Terminal, strokes: Stroke[]): Judgement[] {
   const line = terminal.line.copy();
-  const { lines, cursor } = terminal.surface.picture();
+  const { lines, cursor } = terminal.backend.screenState();
   const [first, last] = [strokes.findIndex(submits), strokes.findLastIndex(submits)];
   const added = shownOf(strokes.slice(0, first));
   const onScreen =
@@ -37,7 +37,7 @@ export function judgeInput(context: TerminalContext, terminal: Terminal, strokes
 }
 
 /** Why a line, as the screen shows it, must not be submitted. */
-export function objectionTo(
+export function refusalForLine(
   context: TerminalContext,
   terminal: Terminal,
   line: string,

@@ -39,15 +39,15 @@ const START_UP_MS = 20_000;
 const START_UP_QUIET_MS = 8000;
 
 async function firstScreen(context: TerminalContext, terminal: Terminal): Promise<Outcome> {
-  const { transcript, surface } = terminal;
+  const { transcript, backend } = terminal;
   if (!transcript) throw new Refusal('denied', 'The owner has made the terminal private.');
-  const before = surface.shell && { ...surface.shell, running: true, starts: 0, prompts: 0 };
+  const before = backend.shell && { ...backend.shell, running: true, starts: 0, prompts: 0 };
   const waited = await waitFor(
     terminal,
     transcript,
     {
       ...{ until: [], before, submitted: 0, outlastsCommand: false },
-      quietMs: surface.kind === 'session' ? 0 : before && START_UP_QUIET_MS,
+      quietMs: backend.kind === 'session' ? 0 : before && START_UP_QUIET_MS,
       interrupted: () => false,
     },
     AbortSignal.any([context.job.signal, AbortSignal.timeout(START_UP_MS)]),
@@ -66,7 +66,7 @@ async function firstScreen(context: TerminalContext, terminal: Terminal): Promis
 function planAttach(context: TerminalContext, wanted: string): Operation {
   const shared = context.terminals
     .sharedOn(context.server)
-    .filter(({ surface }) => surface.kind === 'session');
+    .filter(({ backend }) => backend.kind === 'session');
   // A session's name is enough while only one of its windows is shared.
   const spellings = ({ target }: Terminal) =>
     [target ?? '', target?.replace(/^screen:\d+\./, 'screen:') ?? ''].flatMap((full) =>
@@ -94,7 +94,7 @@ function planAttach(context: TerminalContext, wanted: string): Operation {
 
 function planShell(context: TerminalContext, args: Request): Operation {
   const { terminals, server, secrets, judge } = context;
-  terminals.requireRoom();
+  terminals.requireCapacity();
   const cwd = args.cwd && judge.absolutePath(args.cwd);
   const variables = Object.entries(args.env ?? {});
   const envText = variables.map(([name, value]) => `${name}=${value}`).join('\n');

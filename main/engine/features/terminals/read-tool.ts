@@ -9,7 +9,7 @@ import { Pattern } from '../../platform/output/read/pattern.ts';
 import {
   historyOf,
   noSuchTerminal,
-  readOn,
+  readWithOpenLines,
   sizeOf,
   stateOf,
   targetOf,
@@ -58,10 +58,10 @@ function searchScreen(lines: string[], source: string, context = 0) {
 
 async function readLive(terminal: Terminal, transcript: Transcript, args: Request) {
   const view = viewOf(args);
-  const { surface } = terminal;
+  const { backend } = terminal;
   const { pattern, context } = args;
-  surface.commit();
-  if (view === 'screen' || (view === 'new' && surface.picture().fullScreen)) {
+  backend.commit();
+  if (view === 'screen' || (view === 'new' && backend.screenState().fullScreen)) {
     const lines = transcript.screen('top');
     const headers = { size: sizeOf(terminal), cursor: transcript.output.cursor };
     if (pattern === undefined) return { body: textOf(lines), headers };
@@ -69,7 +69,8 @@ async function readLive(terminal: Terminal, transcript: Transcript, args: Reques
     return { body: body || '[No line matches]\n', headers: { ...headers, matches } };
   }
   const request = requestOf(args, view, transcript.inputCursor);
-  if (pattern === undefined && typeof args.lines !== 'string') return readOn(terminal, transcript, request);
+  if (pattern === undefined && typeof args.lines !== 'string')
+    return readWithOpenLines(terminal, transcript, request);
   const open = pattern === undefined ? undefined : searchScreen(transcript.screen('fresh'), pattern, context);
   const { body, cursor, headers } = await transcript.output.read(request);
   if (!open?.matches || headers.more) return { body, headers: { ...headers, cursor } };
@@ -98,11 +99,11 @@ async function wait(
   const until = [args.until ?? []].flat();
   const seconds = args.wait_s ?? ((args.until ?? args.quiet_ms) === undefined ? 0 : DEFAULT_WAIT_SECONDS);
   if (seconds === 0 && until.length === 0) return {};
-  const { shell } = terminal.surface;
+  const { shell } = terminal.backend;
   const done = (waited: Waited | undefined) => waitedHeaders(terminal, waited, until);
   const isIdle = shell?.running === false && !shell.entered;
   if (isIdle && (args.until ?? args.quiet_ms) === undefined) return done({ endedBy: 'command_end' });
-  terminal.surface.commit();
+  terminal.backend.commit();
   const from = args.since === undefined ? 0 : transcript.answerFrom(0).next;
   for (const pattern of until) {
     if (args.since !== undefined && (await transcript.output.matches(pattern, args.since)))
@@ -138,7 +139,7 @@ export function terminalRead(deps: TerminalToolDeps, args: Request): Query {
       const first = { status: 'done', server: job.record.serverName ?? undefined };
       let waited: Headers = {};
       if (terminal && transcript?.isOpen) {
-        await terminal.surface.look(signal);
+        await terminal.backend.refresh(signal);
         waited = await wait(terminal, transcript, args, signal);
         signal.throwIfAborted();
       }

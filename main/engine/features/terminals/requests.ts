@@ -17,7 +17,7 @@ export interface TerminalRequestDeps {
   emit: (event: TerminalEvent) => void;
 }
 
-const patiently = () => AbortSignal.timeout(60_000);
+const requestTimeout = () => AbortSignal.timeout(60_000);
 
 function requireShareable({ grants, servers }: TerminalRequestDeps, { id }: Server, sharing: Sharing): void {
   const server = servers.get(id);
@@ -33,12 +33,12 @@ async function share(
 ): Promise<void> {
   requireShareable(deps, terminal.server, sharing);
   // Keys that were pressed in a session before now must not end the lease.
-  if (sharing === 'type') await terminal.surface.look(patiently());
+  if (sharing === 'type') await terminal.backend.refresh(requestTimeout());
   if (terminal.ended) throw new Error('That terminal has ended.');
   requireShareable(deps, terminal.server, sharing);
   terminal.share();
   if (sharing === 'type') terminal.offerLease();
-  else terminal.takeBack('The owner took the terminal back.');
+  else terminal.revokeLease('The owner took the terminal back.');
 }
 
 export function terminalRequests(deps: TerminalRequestDeps) {
@@ -49,21 +49,21 @@ export function terminalRequests(deps: TerminalRequestDeps) {
     return terminal;
   }
   function shellOf(id: number): LiveShell {
-    const { surface } = get(id);
-    if (surface instanceof LiveShell) return surface;
+    const { backend } = get(id);
+    if (backend instanceof LiveShell) return backend;
     throw new Error('That is a shared session. Open it in a terminal to see it.');
   }
   const sessionOf = (serverId: string, target: string | null) =>
     terminals.all.find(
       (one) =>
-        one.surface.kind === 'session' && !one.ended && one.server.id === serverId && one.target === target,
+        one.backend.kind === 'session' && !one.ended && one.server.id === serverId && one.target === target,
     );
 
   return {
     async openTerminal({ serverId, size, target }) {
       await deps.masker.loaded;
       return {
-        terminalId: (await terminals.openForOwner(servers.get(serverId), size, target, patiently())).id,
+        terminalId: (await terminals.openForOwner(servers.get(serverId), size, target, requestTimeout())).id,
       };
     },
     closeTerminal: ({ terminalId }) => terminals.find(terminalId)?.remove('The owner closed it.'),
@@ -83,7 +83,7 @@ export function terminalRequests(deps: TerminalRequestDeps) {
     resizeTerminal: ({ terminalId, size }) => shellOf(terminalId).resize(size),
     shareTerminal: ({ terminalId, sharing }) =>
       sharing === 'private' ? get(terminalId).unshare() : share(deps, get(terminalId), sharing),
-    revokeLease: ({ terminalId }) => get(terminalId).takeBack('The owner took the terminal back.'),
+    revokeLease: ({ terminalId }) => get(terminalId).revokeLease('The owner took the terminal back.'),
     attachTerminal: ({ terminalId, viewer }) =>
       shellOf(terminalId).attach(viewer, (shown) =>
         deps.emit({ event: 'terminal', terminalId, viewer, ...shown }),
@@ -97,13 +97,13 @@ export function terminalRequests(deps: TerminalRequestDeps) {
     },
     async listSessions({ serverId }) {
       await deps.masker.loaded;
-      return terminals.listSessions(servers.get(serverId), patiently());
+      return terminals.listSessions(servers.get(serverId), requestTimeout());
     },
     async shareSession({ serverId, target, sharing }) {
       const server = servers.get(serverId);
       requireShareable(deps, server, sharing);
       const terminal =
-        sessionOf(serverId, target) ?? (await terminals.openSession(server, target, patiently()));
+        sessionOf(serverId, target) ?? (await terminals.openSession(server, target, requestTimeout()));
       try {
         await share(deps, terminal, sharing);
       } catch (error) {

@@ -16,7 +16,7 @@ import { checkPattern } from '../../platform/output/index.ts';
 import {
   FULL_SHELL,
   NO_UNDO,
-  readOn,
+  readWithOpenLines,
   requireOpen,
   stateOf,
   targetOf,
@@ -26,7 +26,7 @@ import {
   type TerminalToolDeps,
 } from './access.ts';
 import { inputOf, type Input } from './input.ts';
-import { judgeInput, objectionTo, shownOf } from './judging.ts';
+import { judgeInput, refusalForLine, shownOf } from './judging.ts';
 import { keyData } from './live/keys.ts';
 import type { Terminal } from './live/terminal.ts';
 import type { Transcript } from './live/transcript.ts';
@@ -56,19 +56,19 @@ declare module '../../core/plans/plan.ts' {
 const INTERRUPT_MS = 5000;
 const IN_BACKGROUND = /(?<![&>|])&(?![&>])/;
 
-/** Resolves when earlier sends are done, with the way to let the next one go. The end of the job does that too. */
-function takeTurn(terminal: Terminal, job: Job): Promise<() => void> {
+/** Resolves when earlier sends are done, with the function that unlocks. The end of the job unlocks too. */
+function lockForSend(terminal: Terminal, job: Job): Promise<() => void> {
   return new Promise((begin, refuse) => {
     const hold = () =>
       new Promise<void>((release) => {
         onAbort(job.ended, () => release());
         begin(release);
       });
-    terminal.turns.run('send', job.signal, hold).catch(refuse);
+    terminal.sendLock.run('send', job.signal, hold).catch(refuse);
   });
 }
 
-/** One send, from its turn to what it caused. */
+/** One send, from taking the lock to reporting what it caused. */
 class Send {
   readonly #context: TerminalContext;
   readonly #args: Request;
@@ -76,7 +76,7 @@ class Send {
   readonly #transcript: Transcript;
   readonly #until: string[];
   readonly #deadline: number;
-  #endTurn: (() => void) | undefined;
+  #unlock: (() => void) | undefined;
   #typed: { cursor: number; prompts: number } | undefined;
   /** The cursor that goes with the text last reported. */
   cursor: number | undefined;
@@ -93,20 +93,20 @@ class Send {
     const { caller, job, server, masker } = this.#context;
     const terminal = this.#terminal;
     job.update({ headers: { terminal: this.#transcript.name } });
-    this.#endTurn = await takeTurn(terminal, job);
-    await this.#look();
-    const news = terminal.newsFor(caller);
-    if (news) throw news;
+    this.#unlock = await lockForSend(terminal, job);
+    await this.#refresh();
+    const leaseLoss = terminal.leaseLossFor(caller);
+    if (leaseLoss) throw leaseLoss;
     const needsLease = !terminal.mayType(caller);
     const keystrokes = terminal.inputs.owner;
-    const input = await inputOf(this.#context, this.#args, terminal.surface);
+    const input = await inputOf(this.#context, this.#args, terminal.backend);
     const prompt = await terminal.password.prompt();
     this.#refuseMisplaced(input, prompt);
 
     // Anybody may have typed in a session, before it was shared or from a client that goes unnoticed.
-    if (terminal.surface.kind === 'session') terminal.line.isKnown = false;
+    if (terminal.backend.kind === 'session') terminal.line.isKnown = false;
     const judged = judgeInput(this.#context, terminal, input.strokes);
-    const { lines, cursor } = terminal.surface.picture();
+    const { lines, cursor } = terminal.backend.screenState();
     const { terminal: name, text, keys = [] } = this.#args;
     // Text that is refused at a password prompt may be a password, so it is recorded only once it is planned.
     const summary = masker.summarise(`${name}: ${[text, ...keys].filter(Boolean).join(' ')}`);
@@ -140,7 +140,7 @@ class Send {
   }: OperationOf<'type_in_terminal'>): Promise<Outcome> {
     const { caller, job } = this.#context;
     const terminal = this.#terminal;
-    await this.#look();
+    await this.#refresh();
     const promptNow = await terminal.password.prompt();
     // While that was awaited, the owner may have made it private, switched off or chosen Look only.
     requireOpen(this.#context, this.#args.terminal);
@@ -148,7 +148,7 @@ class Send {
     this.#context.resources.review();
     if (!terminal.mayType(caller))
       throw (
-        terminal.newsFor(caller) ??
+        terminal.leaseLossFor(caller) ??
         new Refusal('denied', 'The owner took the terminal back. Nothing was typed.')
       );
     terminal.grantLease(caller);
@@ -159,13 +159,13 @@ class Send {
       );
     }
     // Never before all is typed, or the next send's text would join this one's line.
-    const passTurn = () =>
-      void pause(Math.max(0, this.#deadline - performance.now()), job.ended).then(this.#endTurn);
-    return this.#run(input, prompt !== undefined, new Set(hazards.map(keyOfHazard)), passTurn);
+    const unlockAtDeadline = () =>
+      void pause(Math.max(0, this.#deadline - performance.now()), job.ended).then(this.#unlock);
+    return this.#run(input, prompt !== undefined, new Set(hazards.map(keyOfHazard)), unlockAtDeadline);
   }
 
   /** For a call that returns before the wait has ended. */
-  async glance(): Promise<void> {
+  async reportProgress(): Promise<void> {
     const { job } = this.#context;
     if (!this.#typed || job.ended.aborted) return;
     const { headers, text = '' } = await this.#report(undefined);
@@ -174,15 +174,15 @@ class Send {
     job.update({ headers: { ...headers } });
   }
 
-  async #look(): Promise<void> {
-    await this.#terminal.surface.look(this.#context.job.signal);
+  async #refresh(): Promise<void> {
+    await this.#terminal.backend.refresh(this.#context.job.signal);
     requireOpen(this.#context, this.#args.terminal);
   }
 
   #refuseMisplaced({ hasPlainText, secrets }: Input, prompt: string | undefined): void {
-    const { surface } = this.#terminal;
-    if (this.#args.size && surface.kind === 'session') surface.resize(this.#args.size);
-    if (secrets.size > 0 && !surface.takesSecrets) {
+    const { backend } = this.#terminal;
+    if (this.#args.size && backend.kind === 'session') backend.resize(this.#args.size);
+    if (secrets.size > 0 && !backend.takesSecrets) {
       throw new Refusal(
         'invalid_arguments',
         "A secret cannot be typed into GNU screen: it would show in the server's process list. Open a terminal of your own.",
@@ -201,22 +201,22 @@ class Send {
     { strokes, paste }: Input,
     hidden: boolean,
     approved: Set<string>,
-    passTurn: () => void,
+    unlockAtDeadline: () => void,
   ): Promise<Outcome> {
     const { caller, job } = this.#context;
     const [terminal, transcript] = [this.#terminal, this.#transcript];
-    const { surface } = terminal;
+    const { backend } = terminal;
     const lines = strokes
       .map((stroke) =>
         submits(stroke) ? '\n' : /^\P{Cc}/u.test(stroke.data) || !stroke.isKey ? stroke.data : '',
       )
       .join('');
-    if (this.#args.size) surface.resize(this.#args.size);
+    if (this.#args.size) backend.resize(this.#args.size);
     transcript.expect(hidden ? [] : lines.split('\n'));
     const lastInputAt = terminal.lastInput?.at ?? 0;
     terminal.noteInput('assistant');
     if (hidden && strokes.some(submits)) terminal.password.answered();
-    const before = surface.shell && { ...surface.shell };
+    const before = backend.shell && { ...backend.shell };
     const sends = terminal.inputs.assistant;
     const isEmptyLine =
       before?.running === false &&
@@ -235,29 +235,29 @@ class Send {
       outlastsCommand: this.#until.length > 0 && IN_BACKGROUND.test(lines),
       interrupted: () => terminal.holder !== caller || terminal.inputs.assistant !== sends,
     };
-    const mayGoOn = () => !wait.interrupted();
+    const mayContinue = () => !wait.interrupted();
     // At once, because "Stop everything" ends the lease in its next step.
     const stopListening = onAbort(
       job.signal,
-      () => void (mayGoOn() && surface.type('\x03').catch(() => undefined)),
+      () => void (mayContinue() && backend.type('\x03').catch(() => undefined)),
     );
     try {
-      const objection = (line: string) => objectionTo(this.#context, terminal, line, approved);
-      const short = await typeStrokes(terminal, {
+      const refusalFor = (line: string) => refusalForLine(this.#context, terminal, line, approved);
+      const stoppedBy = await typeStrokes(terminal, {
         strokes,
         paste,
         hidden,
         lastInputAt,
-        mayGoOn,
-        objection,
+        mayContinue,
+        refusalFor,
         signal: job.signal,
       });
       terminal.line.endSend();
-      passTurn();
-      if (short !== undefined) {
+      unlockAtDeadline();
+      if (stoppedBy !== undefined) {
         const { headers, text = '' } = await this.#report(undefined);
         job.update({ ranInPart: true });
-        throw new Refusal('conflict', `${short}\n\n${text}`, { terminal: headers?.terminal });
+        throw new Refusal('conflict', `${stoppedBy}\n\n${text}`, { terminal: headers?.terminal });
       }
       const waited = await waitFor(terminal, transcript, wait, job.signal);
       return job.signal.aborted ? await this.#stopped() : await this.#report(waited);
@@ -272,9 +272,9 @@ class Send {
 
   async #stopped(): Promise<Outcome> {
     const terminal = this.#terminal;
-    const isOver = () => terminal.ended !== undefined || terminal.surface.shell?.running === false;
+    const isOver = () => terminal.ended !== undefined || terminal.backend.shell?.running === false;
     const deadline = performance.now() + INTERRUPT_MS;
-    while (terminal.surface.shell && !isOver() && performance.now() < deadline)
+    while (terminal.backend.shell && !isOver() && performance.now() < deadline)
       await waitForChange(terminal.nextChange, deadline);
     await terminal.ending;
     const { headers, text } = await this.#report({ endedBy: 'interrupted' });
@@ -294,7 +294,7 @@ class Send {
     const state = stateOf(this.#context, terminal, transcript, superseded ? Infinity : prompts);
     const reading = state.headers.full_screen
       ? { body: textOf(transcript.screen('top')), headers: { cursor: transcript.output.cursor } }
-      : await readOn(terminal, transcript, { mode: 'auto', since });
+      : await readWithOpenLines(terminal, transcript, { mode: 'auto', since });
     const { cursor, ...counts } = reading.headers;
     this.cursor = cursor;
     const lease: Headers =
@@ -308,7 +308,7 @@ class Send {
   }
 }
 
-/** A send holds the terminal's turn from its plan to its end. */
+/** A send holds the terminal's lock from its plan to its end. */
 const sends = new WeakMap<Job, Send>();
 
 export const sendKind: OperationKind<'type_in_terminal'> = {
@@ -319,7 +319,7 @@ export const sendKind: OperationKind<'type_in_terminal'> = {
   }),
   apply(operation, { job }) {
     const send = sends.get(job);
-    if (!send) throw new Error(`${job.id} has no turn at the terminal`);
+    if (!send) throw new Error(`${job.id} does not hold the lock of its terminal`);
     return send.type(operation);
   },
 };
@@ -345,7 +345,7 @@ export function terminalSend(deps: TerminalToolDeps, args: Request): Action {
     },
     async beforeAnswer(job) {
       const send = sends.get(job);
-      await send?.glance();
+      await send?.reportProgress();
       return { cursor: send?.cursor };
     },
   };

@@ -6,8 +6,8 @@ import type { Host } from '../../../platform/hosts/host.ts';
 import { printBytes, quote } from '../../../platform/shell/quote.ts';
 import { pause } from '../../../platform/async/signals.ts';
 import { newToken } from '../../../core/processes/command.ts';
-import { flavourOf, markFormat, PYTHON_STARTUP, withoutHistories } from './shell-setup.ts';
-import type { Surface } from './surface.ts';
+import { integrationOf, markFormat, PYTHON_STARTUP, withoutHistories } from './shell-setup.ts';
+import type { TerminalBackend } from './backend.ts';
 
 const START_MS = 20_000;
 /** Silence at a prompt that is not from Gatehouse's shell. */
@@ -18,7 +18,7 @@ const LOGIN_SHELLS = /^(sh|dash|ash|m?ksh|t?csh)$/;
  * Removes the folder when the shell has gone, or has not come within a minute, since a lost connection or a killed
  * app cannot. Opening the pipe frees a writer that still waits for the shell.
  */
-const SWEEP = `trap '' HUP; cd /; turns=0
+const CLEAN_UP = `trap '' HUP; cd /; turns=0
 wanted() {
   if read -r pid <"$0/pid"; then kill -0 "$pid" || [ -d "/proc/$pid" ]; else [ $((turns += 1)) -le 30 ]; fi
 }
@@ -50,9 +50,9 @@ export interface Launch {
   marks: boolean;
   /** What to run on the pseudo-terminal. It waits for `proceed`. */
   run: string[] | undefined;
-  proceed(surface: Surface): Promise<void>;
+  proceed(backend: TerminalBackend): Promise<void>;
   /** Removes the temporary folder. Never rejects. */
-  tidy(): Promise<void>;
+  cleanUp(): Promise<void>;
 }
 
 async function makeFolder(host: Host, { shell, cwd }: LaunchRequest, signal: AbortSignal) {
@@ -64,7 +64,7 @@ program=$(command -v ${shell === undefined ? '"${SHELL:-sh}"' : quote(shell)}) &
 find "\${TMPDIR:-/tmp}/." -maxdepth 1 -name 'gatehouse-terminal.*' -user "$(id -u)" -mtime +7 -exec rm -rf {} + 2>/dev/null
 folder=$(mktemp -d "\${TMPDIR:-/tmp}/gatehouse-terminal.XXXXXX") && mkfifo "$folder/start" &&
   ln -s /dev/null "$folder/history" || exit 5
-$(command -v setsid) sh -c ${quote(SWEEP)} "$folder" </dev/null >/dev/null 2>&1 &
+$(command -v setsid) sh -c ${quote(CLEAN_UP)} "$folder" </dev/null >/dev/null 2>&1 &
 printf '%s\\0' "$program" "$folder"`,
   );
   if (code === 3)
@@ -76,20 +76,25 @@ printf '%s\\0' "$program" "$folder"`,
 }
 
 /** The login shell reads its start-up file before it runs Gatehouse's line, and that file may never return. */
-async function awaitStart(host: Host, folder: string, surface: Surface, signal: AbortSignal): Promise<void> {
+async function awaitStart(
+  host: Host,
+  folder: string,
+  backend: TerminalBackend,
+  signal: AbortSignal,
+): Promise<void> {
   const began = performance.now();
   for (let wait = 10; ; wait = Math.min(2 * wait, 250)) {
     const now = performance.now();
-    const { prompt, fullScreen } = surface.picture();
-    const asks = (fullScreen || prompt.trim() !== '') && now - surface.changedAt > FOREIGN_PROMPT_MS;
+    const { prompt, fullScreen } = backend.screenState();
+    const asks = (fullScreen || prompt.trim() !== '') && now - backend.changedAt > FOREIGN_PROMPT_MS;
     if ((await query(host, { signal, reserve: true }, `[ -e ${quote(folder)}/pid ]`)).code === 0) return;
     if (asks || now - began > START_MS) break;
     await pause(wait, signal);
   }
-  const place = (await query(host, { signal, reserve: true }, FIND_CAUSE)).stdout.toString().trim();
+  const location = (await query(host, { signal, reserve: true }, FIND_CAUSE)).stdout.toString().trim();
   throw new Refusal(
     'unavailable',
-    `The terminal's shell did not start, because a start-up file starts another program or waits for an answer. Look at ${place}. Such a line must run only in interactive shells; in bash, put it inside: case $- in *i*) ... ;; esac. Single commands still work.`,
+    `The terminal's shell did not start, because a start-up file starts another program or waits for an answer. Look at ${location}. Such a line must run only in interactive shells; in bash, put it inside: case $- in *i*) ... ;; esac. Single commands still work.`,
   );
 }
 
@@ -108,7 +113,7 @@ function bareLaunch({ shell, cwd, env }: LaunchRequest): Launch {
     marks: false,
     run,
     proceed: nothing,
-    tidy: nothing,
+    cleanUp: nothing,
   };
 }
 
@@ -124,34 +129,34 @@ export async function prepareLaunch(
   const token = newToken();
   const variables = Object.entries({ ...withoutHistories(folder), ...request.env });
   const names = variables.map(([variable]) => variable);
-  const flavour = flavourOf(name, { folder, token, names, hasCwd: cwd !== undefined });
+  const integration = integrationOf(name, { folder, token, names, hasCwd: cwd !== undefined });
   const waiting = variables.map(([, value], index) => [`GATEHOUSE_${index}`, value] as const);
   // sudo drops the first name, and keeps those that start with LC_.
   const tokens = ['GATEHOUSE_JOB', 'LC_GATEHOUSE_JOB'].map((variable) => [variable, token] as const);
-  const exported = [...variables, ...(flavour ? waiting : []), ...tokens];
+  const exported = [...variables, ...(integration ? waiting : []), ...tokens];
   const start = `gh_shell=${quote(program)}
 printf '${markFormat(token, 'hello;%s;%s')}' $$ "$(tty)"
 ${cwd === undefined ? '' : `cd ${quote(cwd)} || exit`}
-${cwd !== undefined && flavour ? `export GATEHOUSE_CWD=${quote(cwd)}` : ''}
+${cwd !== undefined && integration ? `export GATEHOUSE_CWD=${quote(cwd)}` : ''}
 export ${exported.map(([variable, value]) => `${variable}=${quote(value)}`).join(' ')}
-${flavour?.start ?? `exec "$gh_shell" ${LOGIN_SHELLS.test(name) ? '-l' : ''}`}`;
-  const writes = Object.entries({ ...flavour?.files, 'python.py': PYTHON_STARTUP, start }).map(
+${integration?.start ?? `exec "$gh_shell" ${LOGIN_SHELLS.test(name) ? '-l' : ''}`}`;
+  const writes = Object.entries({ ...integration?.files, 'python.py': PYTHON_STARTUP, start }).map(
     ([file, text]) => `${printBytes(Buffer.from(text))} >${quote(`${folder}/${file}`)}`,
   );
 
   return {
     name,
     token,
-    marks: flavour !== undefined,
+    marks: integration !== undefined,
     run: ['sh', '-c', 'echo $$ >"$0/pid"; eval "$(cat "$0/start")"', folder],
-    async proceed(surface) {
-      await awaitStart(host, folder, surface, signal);
+    async proceed(backend) {
+      await awaitStart(host, folder, backend, signal);
       const access = { signal: AbortSignal.any([signal, AbortSignal.timeout(START_MS)]) };
       const { code, stderr } = await captureOn(host, access, { text: writes.join(' &&\n') });
       if (code !== 0)
         throw new Refusal('file_failed', `The shell's start-up files were not written. ${stderr}`);
     },
-    async tidy() {
+    async cleanUp() {
       if (!host.connected) return;
       const access = { signal: AbortSignal.timeout(5000), reserve: true };
       await captureOn(host, access, { text: `rm -rf ${quote(folder)}` }).catch(() => undefined);

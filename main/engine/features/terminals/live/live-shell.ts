@@ -1,4 +1,4 @@
-/** A program on a pseudo-terminal, with its screen. The program is held back while the screen or the window lags. */
+/** A program on a pseudo-terminal, with its screen. The program is paused while the screen or the window lags. */
 import iconv from 'iconv-lite';
 import type { TerminalSize } from '../../../../contract/terminals.ts';
 import { query } from '../../../platform/shell/capture.ts';
@@ -9,7 +9,13 @@ import { Decoder } from '../../../platform/output/decode.ts';
 import type { Launch } from './launch.ts';
 import { Screen } from './screen.ts';
 import { MARK } from './shell-setup.ts';
-import { hidesLine, type ShellState, type Sink, type Surface, type SurfaceEvents } from './surface.ts';
+import {
+  hidesLine,
+  type ShellState,
+  type LineSink,
+  type TerminalBackend,
+  type BackendEvents,
+} from './backend.ts';
 import { Viewer, type Show } from './viewer.ts';
 
 const UNPARSED_CHARACTERS = 128 * 1024;
@@ -21,10 +27,10 @@ export interface ShellOptions {
   encoding: string;
   title: string;
   launch?: Launch;
-  events: SurfaceEvents;
+  events: BackendEvents;
 }
 
-export class LiveShell implements Surface {
+export class LiveShell implements TerminalBackend {
   readonly kind = 'shell';
   readonly takesSecrets = true;
   readonly shell: ShellState | undefined;
@@ -37,7 +43,7 @@ export class LiveShell implements Surface {
   #pty: Pty | undefined;
   #viewer: Viewer | undefined;
   #unparsed = 0;
-  #held = false;
+  #paused = false;
   #closed = false;
   #marksStarts = true;
   #lastCode: number | undefined;
@@ -60,7 +66,7 @@ export class LiveShell implements Surface {
     const { xterm } = this.#screen;
     xterm.onData((reply) => this.#pty?.write(reply));
     xterm.onTitleChange((title) => (this.title = title.slice(0, TITLE_CHARACTERS) || options.title));
-    xterm.parser.registerOscHandler(MARK, (mark) => (this.#marked(mark), true));
+    xterm.parser.registerOscHandler(MARK, (mark) => (this.#readMark(mark), true));
   }
 
   async start(run: string[] | undefined, signal: AbortSignal): Promise<void> {
@@ -92,16 +98,16 @@ export class LiveShell implements Surface {
     return { applicationKeys: applicationCursorKeysMode, bracketedPaste: bracketedPasteMode };
   }
 
-  follow(sink: Sink | undefined): void {
+  follow(sink: LineSink | undefined): void {
     this.#screen.follow(sink);
   }
 
-  look(): Promise<void> {
+  refresh(): Promise<void> {
     return Promise.resolve();
   }
 
-  picture() {
-    return this.#screen.picture();
+  screenState() {
+    return this.#screen.screenState();
   }
 
   commit(all?: boolean): void {
@@ -134,8 +140,8 @@ export class LiveShell implements Surface {
 
   attach(viewer: string, show: Show): void {
     this.#viewer?.close();
-    this.#viewer = new Viewer(viewer, this.#screen, show, () => this.#regulate());
-    this.#regulate();
+    this.#viewer = new Viewer(viewer, this.#screen, show, () => this.#applyBackpressure());
+    this.#applyBackpressure();
   }
 
   acknowledge(viewer: string, characters: number): void {
@@ -146,7 +152,7 @@ export class LiveShell implements Surface {
     if (this.#viewer?.id !== viewer) return;
     this.#viewer.close();
     this.#viewer = undefined;
-    this.#regulate();
+    this.#applyBackpressure();
   }
 
   close(): void {
@@ -161,22 +167,22 @@ export class LiveShell implements Surface {
       this.#unparsed -= part.length;
       this.changedAt = performance.now();
       this.#viewer?.add(part);
-      this.#regulate();
+      this.#applyBackpressure();
       this.#options.events.changed();
     });
-    this.#regulate();
+    this.#applyBackpressure();
   }
 
-  #regulate(): void {
-    const room = this.#held ? UNPARSED_CHARACTERS / 2 : UNPARSED_CHARACTERS;
-    const hold = this.#unparsed > room || (this.#viewer?.isBehind ?? false);
-    if (!this.#pty || hold === this.#held) return;
-    this.#held = hold;
-    if (hold) this.#pty.pause();
+  #applyBackpressure(): void {
+    const limit = this.#paused ? UNPARSED_CHARACTERS / 2 : UNPARSED_CHARACTERS;
+    const pause = this.#unparsed > limit || (this.#viewer?.isBehind ?? false);
+    if (!this.#pty || pause === this.#paused) return;
+    this.#paused = pause;
+    if (pause) this.#pty.pause();
     else this.#pty.resume();
   }
 
-  #marked(mark: string): void {
+  #readMark(mark: string): void {
     const [token, what, number, ...rest] = mark.split(';');
     if (token === undefined || token !== this.#options.launch?.token) return;
     if (what === 'hello') this.process ??= { pid: Number(number), tty: rest.join(';') };

@@ -3,7 +3,7 @@ import { maskText, readsAsText, type KnownSecret, type Recall } from '../../../p
 import { Findings } from '../../../platform/output/mask/findings.ts';
 import { exceptEndOf } from '../../../platform/output/mask/learned.ts';
 import { placeholder } from '../../../platform/output/mask/placeholder.ts';
-import type { Picture } from './surface.ts';
+import type { ScreenState } from './backend.ts';
 
 const SHORTEST_BEGINNING = 4;
 
@@ -49,22 +49,22 @@ function withoutBeginning(line: string, known: readonly KnownSecret[], recall?: 
   return isBeginning ? line.slice(0, from) + placeholder('unfinished') : line;
 }
 
-/** The picture's lines as the assistant may read them, at the same indexes. */
-export function maskPicture(
-  picture: Picture,
+/** The screen's lines as the assistant may read them, at the same indexes. */
+export function maskScreen(
+  screenState: ScreenState,
   { cols, rows }: TerminalSize,
   known: readonly KnownSecret[],
   recall?: Recall,
 ): string[] {
-  const text = rejoin(picture.lines, cols, known, recall).join('\n');
+  const text = rejoin(screenState.lines, cols, known, recall).join('\n');
   const lines = maskText(
     text,
     known,
-    recall && exceptEndOf(picture.lines[picture.cursor] ?? '', recall),
+    recall && exceptEndOf(screenState.lines[screenState.cursor] ?? '', recall),
   ).split('\n');
   // A clipped line may start with the end of a secret, far above the screen.
-  if (picture.clipped) lines[0] = `…${(lines[0] ?? '').slice(cols).slice(-cols * rows)}`;
+  if (screenState.clipped) lines[0] = `…${(lines[0] ?? '').slice(cols).slice(-cols * rows)}`;
   return lines.map((line, index) =>
-    index === picture.cursor ? withoutBeginning(line, known, recall) : line,
+    index === screenState.cursor ? withoutBeginning(line, known, recall) : line,
   );
 }

@@ -3,7 +3,7 @@ import type { Terminal } from '@xterm/headless';
 /** The cursor's visibility, and the encodings of mouse reports. */
 const TRACKED = [25, 1006, 1016];
 
-/** Follows what the serialize addon leaves out of a snapshot. Returns the way to get it as escape codes. */
+/** Follows what the serialize addon leaves out of a snapshot. Returns a function that gives it as escape codes. */
 export function trackModes(xterm: Terminal): () => string {
   const modes = new Map<number, string>();
   let region = '';

@@ -39,16 +39,16 @@ export interface Pane {
   typeScript(data: Buffer): string;
 }
 
-const screenTurns = new WeakMap<Host, KeyedMutex>();
+const screenLocks = new WeakMap<Host, KeyedMutex>();
 
 /**
  * Runs the scripts that query GNU screen one at a time. Two queries at once may pick the same socket for their
  * answers, and then one fails or waits for ever.
  */
-export function inScreenTurn<T>(host: Host, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-  const turns = screenTurns.get(host) ?? new KeyedMutex();
-  screenTurns.set(host, turns);
-  return turns.run('screen', signal, work);
+export function withScreenLock<T>(host: Host, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  const lock = screenLocks.get(host) ?? new KeyedMutex();
+  screenLocks.set(host, lock);
+  return lock.run('screen', signal, work);
 }
 
 const rowsOf = (text: string) =>
@@ -112,12 +112,12 @@ ${printBytes(data)} | tmux load-buffer -b ${token} - \\; paste-buffer -d -r -b $
 
 /** Which of the joined lines holds a row of the same screen. */
 function lineOfRow(lines: string[], rows: string[], sought: number): number {
-  const ink = (text = '') => text.replaceAll(' ', '').length;
+  const visibleLength = (text = '') => text.replaceAll(' ', '').length;
   let line = 0;
-  let left = ink(lines[0]);
+  let left = visibleLength(lines[0]);
   for (const row of rows.slice(0, sought)) {
-    left -= ink(row);
-    if (left <= 0) left = ink(lines[++line]);
+    left -= visibleLength(row);
+    if (left <= 0) left = visibleLength(lines[++line]);
   }
   return Math.min(line, Math.max(0, lines.length - 1));
 }
@@ -198,7 +198,7 @@ done
 :`;
 
 export async function listPanes(host: Host, signal: AbortSignal): Promise<Pane[]> {
-  const { stdout } = await inScreenTurn(host, signal, () => query(host, { signal }, LIST));
+  const { stdout } = await withScreenLock(host, signal, () => query(host, { signal }, LIST));
   return rowsOf(stdout.toString()).flatMap((row) => {
     if (/^tmux:\d+:%\d+:/.test(row)) return [tmuxPane(row.split(':').slice(1))];
     const [program, session = '', state = '', window = ''] = row.split('\t');

@@ -1,7 +1,7 @@
 /* eslint-disable no-control-regex -- control characters are this file's subject */
 import { placeholder } from '../../../platform/output/mask/placeholder.ts';
 import { readsAsPassword } from './password.ts';
-import type { Surface } from './surface.ts';
+import type { TerminalBackend } from './backend.ts';
 
 const KEYS = /\x1b(?:\[[\d;]*[@-~]|O.)|[^]/gu;
 const LINE_CHARACTERS = 2000;
@@ -16,7 +16,7 @@ interface Entry {
 
 /** Passes the owner's keys on, and has a line that answers a password prompt masked before a program can print it. */
 export class OwnerPassword {
-  readonly #surface: Surface;
+  readonly #backend: TerminalBackend;
   readonly #learn: (password: string) => void;
   #entry: Entry | undefined;
   /** The last line at a prompt that asks for a password in words. Some such prompts echo what is typed. */
@@ -26,17 +26,18 @@ export class OwnerPassword {
   /** Set while keys wait behind an Enter. */
   #waiting: Promise<unknown> | undefined;
 
-  constructor(surface: Surface, learn: (password: string) => void) {
-    this.#surface = surface;
+  constructor(backend: TerminalBackend, learn: (password: string) => void) {
+    this.#backend = backend;
     this.#learn = learn;
   }
 
   /** Calls `send` once the keys may go to the server. Only for a shared terminal is the server asked about the echo. */
   type(data: string, isShared: boolean, send: () => void): void {
     const waits = this.#waiting ? [this.#waiting] : [];
-    const { prompts } = this.#surface.shell ?? {};
+    const { prompts } = this.#backend.shell ?? {};
     // A key that a program took without Enter, such as a pager's q, is no part of the next line.
-    const atNewPrompt = () => readsAsPassword(this.#surface.picture().prompt) && this.#entry !== this.#echoed;
+    const atNewPrompt = () =>
+      readsAsPassword(this.#backend.screenState().prompt) && this.#entry !== this.#echoed;
     if (prompts !== this.#prompts || atNewPrompt()) this.#entry = undefined;
     this.#prompts = prompts;
     for (const [key] of data.matchAll(KEYS)) {
@@ -73,12 +74,12 @@ export class OwnerPassword {
   }
 
   #begin(isShared: boolean): Entry {
-    const { prompt: shown, fullScreen } = this.#surface.picture();
+    const { prompt: shown, fullScreen } = this.#backend.screenState();
     const entry: Entry = { prompt: shown.trimEnd(), text: '', isPassword: false };
-    if (this.#surface.shell?.running === false) return entry;
+    if (this.#backend.shell?.running === false) return entry;
     if (readsAsPassword(entry.prompt)) this.#echoed = Object.assign(entry, { isPassword: true });
     else if (isShared && !fullScreen)
-      entry.isPassword = this.#surface.hidesInput(AbortSignal.timeout(STTY_MS)).catch(() => false);
+      entry.isPassword = this.#backend.hidesInput(AbortSignal.timeout(STTY_MS)).catch(() => false);
     return entry;
   }
 }

@@ -2,7 +2,7 @@ import type { Server } from '../../../../contract/settings.ts';
 import type { Prompts } from '../../../platform/hosts/prompts.ts';
 import type { Masker } from '../../../core/jobs/masker.ts';
 import type { Secrets } from '../../../platform/store/secrets.ts';
-import type { Surface } from './surface.ts';
+import type { TerminalBackend } from './backend.ts';
 import type { TypedLine } from './typed-line.ts';
 
 const WORDS =
@@ -16,7 +16,7 @@ export const readsAsPassword = (prompt: string) => WORDS.test(prompt) && !QUESTI
 interface PasswordWatchDeps {
   terminalId: number;
   server: Server;
-  surface: Surface;
+  backend: TerminalBackend;
   line: TypedLine;
   prompts: Prompts;
   secrets: Secrets;
@@ -44,7 +44,7 @@ export class PasswordWatch {
 
   /** The password prompt that the terminal stands at: known by its words, or in any language by the echo being off. */
   async prompt(): Promise<string | undefined> {
-    const { changedAt } = this.#deps.surface;
+    const { changedAt } = this.#deps.backend;
     if (changedAt === this.#answeredAt) return undefined;
     if (this.#checked?.at !== changedAt) this.#checked = { at: changedAt, prompt: this.#find() };
     return this.#checked.prompt;
@@ -52,9 +52,9 @@ export class PasswordWatch {
 
   /** Asks the owner if the terminal stands at a prompt, and withdraws a question that it has left behind. */
   async review(mayAsk: () => boolean): Promise<void> {
-    const { changedAt } = this.#deps.surface;
+    const { changedAt } = this.#deps.backend;
     const prompt = mayAsk() ? await this.prompt() : undefined;
-    if (changedAt !== this.#deps.surface.changedAt || prompt === this.asking) return;
+    if (changedAt !== this.#deps.backend.changedAt || prompt === this.asking) return;
     this.withdraw();
     if (prompt !== undefined && changedAt !== this.#answeredAt && mayAsk()) void this.#ask(prompt);
   }
@@ -67,23 +67,23 @@ export class PasswordWatch {
 
   answered(): void {
     this.withdraw();
-    this.#answeredAt = this.#deps.surface.changedAt;
+    this.#answeredAt = this.#deps.backend.changedAt;
   }
 
   async #find(): Promise<string | undefined> {
-    const { surface } = this.#deps;
-    const prompt = surface.picture().prompt.trim().slice(-PROMPT_CHARACTERS);
-    if (prompt === '' || surface.shell?.running === false) return undefined;
+    const { backend } = this.#deps;
+    const prompt = backend.screenState().prompt.trim().slice(-PROMPT_CHARACTERS);
+    if (prompt === '' || backend.shell?.running === false) return undefined;
     const typed = this.#deps.line.text.trim().slice(-PROMPT_CHARACTERS);
     const isOwnText = typed.length > 1 && prompt.endsWith(typed);
     if (readsAsPassword(prompt) && !isOwnText) return prompt;
-    return (await surface.hidesInput(AbortSignal.timeout(STTY_MS)).catch(() => false)) ? prompt : undefined;
+    return (await backend.hidesInput(AbortSignal.timeout(STTY_MS)).catch(() => false)) ? prompt : undefined;
   }
 
   async #ask(prompt: string): Promise<void> {
-    const { terminalId, server, surface, prompts, secrets, masker } = this.#deps;
+    const { terminalId, server, backend, prompts, secrets, masker } = this.#deps;
     // GNU screen takes input only as an argument, which every account on the server could read.
-    if (!surface.takesSecrets) return;
+    if (!backend.takesSecrets) return;
     const { stop } = (this.#asking = { prompt, stop: new AbortController() });
     const question = {
       serverId: server.id,
@@ -98,11 +98,11 @@ export class PasswordWatch {
         masker.learnTyped(server.id, answer.value);
       }
       // Typed after the prompt has gone, the password would be run as a command.
-      await surface.look(stop.signal);
+      await backend.refresh(stop.signal);
       const stillAsked = (await this.#find()) === prompt;
       stop.signal.throwIfAborted();
       this.answered();
-      if (stillAsked) await surface.type(answer ? `${answer.value}\r` : '\x03');
+      if (stillAsked) await backend.type(answer ? `${answer.value}\r` : '\x03');
     } catch {
       // It was withdrawn, or the terminal is out of reach, which whoever uses it next is told.
       if (!stop.signal.aborted) this.withdraw();

@@ -6,9 +6,9 @@ import { limits } from '../../../../contract/limits.ts';
 import type { TerminalSize } from '../../../../contract/terminals.ts';
 import { reachesEdge } from './masking.ts';
 import { trackModes } from './modes.ts';
-import type { Picture, Sink } from './surface.ts';
+import type { ScreenState, LineSink } from './backend.ts';
 
-/** Parsed at a time. It cannot scroll a line out of the scrollback before that line is handed over. */
+/** Parsed at a time. It cannot scroll a line out of the scrollback before that line is emitted. */
 const SLICE = 2048;
 /** How far up the start of a line, or of a private key, is sought. */
 const CONTEXT_ROWS = 200;
@@ -45,11 +45,11 @@ export class Screen {
   readonly xterm: Terminal;
   readonly #serializer = new serialize.SerializeAddon();
   readonly #modes: () => string;
-  #sink: Sink | undefined;
+  #sink: LineSink | undefined;
   /** On the last row that is done with. It lies in the scrollback, where clearing the screen spares it. */
   #done: IMarker | undefined;
-  /** The rows after that one, as they were handed over. A program may yet rewrite them. */
-  #handed: string[] = [];
+  /** The rows after that one, as they were emitted. A program may yet rewrite them. */
+  #emitted: string[] = [];
 
   constructor(size: TerminalSize) {
     this.xterm = new headless.Terminal({
@@ -68,7 +68,7 @@ export class Screen {
     parser.registerCsiHandler({ final: 'J' }, ([mode]) => {
       const { cursorX, cursorY } = this.xterm.buffer.active;
       if (mode === 2 || (!mode && cursorX === 0 && cursorY === 0)) this.#beforeErasing();
-      else if (mode === 3) this.#handOverScrolled();
+      else if (mode === 3) this.#emitScrolled();
       return false;
     });
     parser.registerEscHandler({ final: 'c' }, () => {
@@ -89,7 +89,7 @@ export class Screen {
     return { cols: this.xterm.cols, rows: this.xterm.rows };
   }
 
-  get #isFull(): boolean {
+  get #isFullScreen(): boolean {
     return this.xterm.buffer.active.type === 'alternate';
   }
 
@@ -102,7 +102,7 @@ export class Screen {
     for (let at = 0; at < text.length; at += SLICE) {
       const part = text.slice(at, at + SLICE);
       this.xterm.write(part, () => {
-        this.#handOverScrolled();
+        this.#emitScrolled();
         parsed(part);
       });
     }
@@ -112,16 +112,16 @@ export class Screen {
     return this.#serializer.serialize() + this.#modes();
   }
 
-  follow(sink: Sink | undefined): void {
+  follow(sink: LineSink | undefined): void {
     this.#sink = sink;
-    this.#handed = [];
+    this.#emitted = [];
     const { normal } = this.xterm.buffer;
-    if (!this.#isFull) {
+    if (!this.#isFullScreen) {
       this.#finishBefore(lineStart(normal, normal.baseY));
       return;
     }
-    // What the alternate screen covers is passed as handed over.
-    for (let row = this.#open; row < normal.length; row++) this.#handed.push(textAt(normal, row));
+    // What the alternate screen covers counts as emitted.
+    for (let row = this.#open; row < normal.length; row++) this.#emitted.push(textAt(normal, row));
   }
 
   resize({ cols, rows }: TerminalSize): void {
@@ -130,30 +130,30 @@ export class Screen {
     // The same lines now lie on other rows.
     const { normal } = this.xterm.buffer;
     const cursor = lineStart(normal, normal.baseY + normal.cursorY);
-    if (!this.#isFull) this.#finishBefore(Math.min(cursor, lineStart(normal, normal.baseY)));
-    this.#handed = [];
-    for (let row = this.#open; row < cursor; row++) this.#handed.push(textAt(normal, row));
+    if (!this.#isFullScreen) this.#finishBefore(Math.min(cursor, lineStart(normal, normal.baseY)));
+    this.#emitted = [];
+    for (let row = this.#open; row < cursor; row++) this.#emitted.push(textAt(normal, row));
   }
 
   commit(all = false): void {
-    if (this.#isFull) return;
+    if (this.#isFullScreen) return;
     const { normal } = this.xterm.buffer;
     const cursor = normal.baseY + normal.cursorY;
-    this.#handOver(all ? contentEnd(normal, this.#open) : this.#safeCut(cursor), false);
+    this.#emit(all ? contentEnd(normal, this.#open) : this.#safeCut(cursor), false);
   }
 
   /** Commits at a point where no line above the cursor can be waiting for its rest. */
   settle(typed = false): void {
     const { normal } = this.xterm.buffer;
-    if (!this.#isFull) this.#handOver(lineStart(normal, normal.baseY + normal.cursorY), typed);
+    if (!this.#isFullScreen) this.#emit(lineStart(normal, normal.baseY + normal.cursorY), typed);
   }
 
-  picture(): Picture {
+  screenState(): ScreenState {
     const buffer = this.xterm.buffer.active;
     const row = buffer.baseY + buffer.cursorY;
     const top = lineStart(buffer, buffer.baseY);
     const cursor = lineStart(buffer, row);
-    const fresh = this.#isFull || !this.#sink ? top : Math.min(this.#firstFresh(), cursor);
+    const fresh = this.#isFullScreen || !this.#sink ? top : Math.min(this.#firstFresh(), cursor);
     const from = lineStart(buffer, Math.max(0, Math.min(top, fresh) - CONTEXT_ROWS));
     const indexOf = (sought: number) => {
       let index = 0;
@@ -169,24 +169,24 @@ export class Screen {
       fresh: indexOf(fresh),
       prompt: prompt + (buffer.getLine(row)?.translateToString(false, 0, buffer.cursorX) ?? ''),
       clipped: continues(buffer, from),
-      fullScreen: this.#isFull,
+      fullScreen: this.#isFullScreen,
     };
   }
 
   #beforeErasing(): void {
-    if (this.#isFull || !this.#sink) return;
+    if (this.#isFullScreen || !this.#sink) return;
     this.commit(true);
     this.#finishBefore(this.xterm.buffer.normal.baseY);
-    this.#handed = [];
+    this.#emitted = [];
   }
 
-  #handOverScrolled(): void {
-    if (!this.#sink || this.#isFull) return;
+  #emitScrolled(): void {
+    if (!this.#sink || this.#isFullScreen) return;
     const cut = this.#safeCut(this.xterm.buffer.normal.baseY);
     const open = this.#open;
     if (cut <= open) return;
-    this.#handOver(cut, false);
-    this.#handed.splice(0, cut - open);
+    this.#emit(cut, false);
+    this.#emitted.splice(0, cut - open);
     this.#finishBefore(cut);
   }
 
@@ -200,20 +200,20 @@ export class Screen {
     return row;
   }
 
-  /** The first row that was not handed over, or has been rewritten since. */
+  /** The first row that was not emitted, or has been rewritten since. */
   #firstFresh(): number {
     const { normal } = this.xterm.buffer;
     const open = this.#open;
-    const same = this.#handed.findIndex((text, index) => text !== textAt(normal, open + index));
-    return same < 0 ? open + this.#handed.length : Math.max(open, lineStart(normal, open + same));
+    const same = this.#emitted.findIndex((text, index) => text !== textAt(normal, open + index));
+    return same < 0 ? open + this.#emitted.length : Math.max(open, lineStart(normal, open + same));
   }
 
-  #handOver(end: number, typed: boolean): void {
+  #emit(end: number, typed: boolean): void {
     const { normal } = this.xterm.buffer;
     const from = this.#firstFresh();
     if (!this.#sink || from >= end) return;
-    this.#handed.length = from - this.#open;
-    for (let row = from; row < end; row++) this.#handed.push(textAt(normal, row));
+    this.#emitted.length = from - this.#open;
+    for (let row = from; row < end; row++) this.#emitted.push(textAt(normal, row));
     const unfinished = end < contentEnd(normal, end) && continues(normal, end);
     this.#sink(linesOf(normal, from, end), unfinished ? 'unfinished' : typed ? 'typed' : 'output');
   }

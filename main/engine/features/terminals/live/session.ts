@@ -1,12 +1,18 @@
-/** A tmux or screen window as a terminal. It is captured when somebody looks, and only then. */
+/** A tmux or screen window as a terminal. It is captured when somebody reads it, and only then. */
 import { Refusal } from '../../../../contract/refusal.ts';
 import { KeyedMutex } from '../../../platform/async/keyed-mutex.ts';
 import type { Host } from '../../../platform/hosts/host.ts';
 import { captureOn, query, type Captured } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import { reachesEdge } from './masking.ts';
-import { GONE, inScreenTurn, type Capture, type Pane } from './multiplexers.ts';
-import { hidesLine, type Picture, type Sink, type Surface, type SurfaceEvents } from './surface.ts';
+import { GONE, withScreenLock, type Capture, type Pane } from './multiplexers.ts';
+import {
+  hidesLine,
+  type ScreenState,
+  type LineSink,
+  type TerminalBackend,
+  type BackendEvents,
+} from './backend.ts';
 
 const CONTEXT_LINES = 200;
 const ANSWER_MS = 20_000;
@@ -22,7 +28,7 @@ export function overlap(before: string[], now: string[], rewritable: number): nu
   return best;
 }
 
-export class Session implements Surface {
+export class Session implements TerminalBackend {
   readonly kind = 'session';
   readonly shell = undefined;
   readonly title: string;
@@ -30,15 +36,15 @@ export class Session implements Surface {
   changedAt = performance.now();
   readonly #host: Host;
   readonly #pane: Pane;
-  readonly #events: SurfaceEvents;
-  readonly #turns = new KeyedMutex();
+  readonly #events: BackendEvents;
+  readonly #captureLock = new KeyedMutex();
   #capture: Capture | undefined;
-  #sink: Sink | undefined;
-  /** The lines of the last capture that were handed over. */
-  #handed: string[] = [];
+  #sink: LineSink | undefined;
+  /** The lines of the last capture that were emitted. */
+  #emitted: string[] = [];
   #activity: number | undefined;
 
-  constructor(host: Host, pane: Pane, events: SurfaceEvents) {
+  constructor(host: Host, pane: Pane, events: BackendEvents) {
     this.#host = host;
     this.#pane = pane;
     this.#events = events;
@@ -54,31 +60,31 @@ export class Session implements Surface {
     return { applicationKeys: this.#capture?.applicationKeys ?? false, bracketedPaste: false };
   }
 
-  follow(sink: Sink | undefined): void {
+  follow(sink: LineSink | undefined): void {
     this.#sink = sink;
   }
 
-  look(signal: AbortSignal): Promise<void> {
-    return this.#turns.run('look', signal, async () => {
-      const answer = await this.#inTurn(signal, () =>
+  refresh(signal: AbortSignal): Promise<void> {
+    return this.#captureLock.run('capture', signal, async () => {
+      const answer = await this.#withProgramLock(signal, () =>
         query(this.#host, { signal }, this.#pane.captureScript),
       );
       if (!this.#succeeded(answer)) return;
       const [last, now] = [this.#capture, this.#pane.parse(answer.stdout)];
       this.#capture = now;
-      if (now.activity > (this.#activity ?? Infinity)) this.#events.touched();
+      if (now.activity > (this.#activity ?? Infinity)) this.#events.typedElsewhere();
       this.#activity = Math.max(this.#activity ?? 0, now.activity);
       if (last?.cursor === now.cursor && last.lines.join('\n') === now.lines.join('\n')) return;
       this.changedAt = performance.now();
-      this.#handed = now.lines.slice(0, overlap(this.#handed, now.lines, now.size.rows));
-      this.#handOver(now.top);
+      this.#emitted = now.lines.slice(0, overlap(this.#emitted, now.lines, now.size.rows));
+      this.#emit(now.top);
       this.#events.changed();
     });
   }
 
-  picture(): Picture {
+  screenState(): ScreenState {
     const { lines = [''], top = 0, cursor = 0, spaced = false, fullScreen = false } = this.#capture ?? {};
-    const fresh = fullScreen ? top : Math.min(this.#handed.length, cursor);
+    const fresh = fullScreen ? top : Math.min(this.#emitted.length, cursor);
     const from = Math.max(0, Math.min(top, fresh) - CONTEXT_LINES);
     return {
       lines: lines.slice(from, Math.max(cursor, lines.findLastIndex(Boolean)) + 1),
@@ -93,7 +99,7 @@ export class Session implements Surface {
 
   commit(all = false): void {
     if (!this.#capture || this.#capture.fullScreen) return;
-    this.#handOver(all ? this.#capture.lines.findLastIndex(Boolean) + 1 : this.#capture.cursor, all);
+    this.#emit(all ? this.#capture.lines.findLastIndex(Boolean) + 1 : this.#capture.cursor, all);
   }
 
   async hidesInput(signal: AbortSignal): Promise<boolean> {
@@ -105,7 +111,7 @@ export class Session implements Surface {
   async type(data: string): Promise<void> {
     const signal = AbortSignal.timeout(ANSWER_MS);
     const text = this.#pane.typeScript(Buffer.from(data));
-    this.#succeeded(await this.#inTurn(signal, () => captureOn(this.#host, { signal }, { text })));
+    this.#succeeded(await this.#withProgramLock(signal, () => captureOn(this.#host, { signal }, { text })));
   }
 
   resize(): void {
@@ -116,8 +122,8 @@ export class Session implements Surface {
     // The window is the owner's, and lives on.
   }
 
-  #inTurn(signal: AbortSignal, script: () => Promise<Captured>): Promise<Captured> {
-    return this.#pane.view.program === 'screen' ? inScreenTurn(this.#host, signal, script) : script();
+  #withProgramLock(signal: AbortSignal, script: () => Promise<Captured>): Promise<Captured> {
+    return this.#pane.view.program === 'screen' ? withScreenLock(this.#host, signal, script) : script();
   }
 
   #succeeded({ code, stderr }: Captured): boolean {
@@ -126,12 +132,12 @@ export class Session implements Surface {
     return code === 0;
   }
 
-  #handOver(before: number, isLast = false): void {
+  #emit(before: number, isLast = false): void {
     const lines = this.#capture?.lines ?? [];
     let end = before;
     while (!isLast && end > 0 && reachesEdge(lines[end - 1] ?? '', this.size.cols)) end--;
-    if (!this.#sink || end <= this.#handed.length) return;
-    this.#sink(lines.slice(this.#handed.length, end), 'output');
-    this.#handed = lines.slice(0, end);
+    if (!this.#sink || end <= this.#emitted.length) return;
+    this.#sink(lines.slice(this.#emitted.length, end), 'output');
+    this.#emitted = lines.slice(0, end);
   }
 }

@@ -16,7 +16,7 @@ export interface Setup {
   hasCwd: boolean;
 }
 
-export interface Flavour {
+export interface ShellIntegration {
   files: Record<string, string>;
   /** Shell text that starts "$gh_shell". */
   start: string;
@@ -47,20 +47,20 @@ export const withoutHistories = (folder: string) => ({
 
 export const markFormat = (token: string, fields: string) => `\\033]${MARK};${token};${fields}\\007`;
 
-function settle({ names, hasCwd }: Setup, unset: string): string {
+function applyEnvAndCwd({ names, hasCwd }: Setup, unset: string): string {
   return [
     ...names.map((name, index) => `export ${name}="$GATEHOUSE_${index}"; ${unset} GATEHOUSE_${index}`),
     ...(hasCwd ? [`cd "$GATEHOUSE_CWD"; ${unset} GATEHOUSE_CWD`] : []),
   ].join('\n');
 }
 
-function bash(setup: Setup): Flavour {
+function bash(setup: Setup): ShellIntegration {
   // PS0 came with bash 4.4. An older one cannot mark a start, and says so with `bare`.
   const rc = `[ ! -r /etc/profile ] || . /etc/profile
 for __gatehouse in ~/.bash_profile ~/.bash_login ~/.profile ~/.bashrc; do
   if [ -r "$__gatehouse" ]; then . "$__gatehouse"; break; fi
 done
-${settle(setup, 'unset')}
+${applyEnvAndCwd(setup, 'unset')}
 # Whatever the locale, no byte of a letter such as ü may be taken for Alt and a key.
 bind 'set convert-meta off' 'set input-meta on' 'set output-meta on' 2>/dev/null
 if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then __gatehouse=prompt; else __gatehouse=bare; fi
@@ -80,14 +80,14 @@ export -n PS0 PROMPT_COMMAND
   return { files: { rc }, start: `exec "$gh_shell" --rcfile ${quote(`${setup.folder}/rc`)} -i` };
 }
 
-function zsh(setup: Setup): Flavour {
+function zsh(setup: Setup): ShellIntegration {
   const own = (name: string) => `ZDOTDIR=$GATEHOUSE_ZDOTDIR
 [[ ! -r $ZDOTDIR/${name} ]] || source $ZDOTDIR/${name}
 `;
   const onward = `GATEHOUSE_ZDOTDIR=\${ZDOTDIR:-$HOME} ZDOTDIR=${quote(setup.folder)}\n`;
   const last = `unset GATEHOUSE_ZDOTDIR
 [[ $ZDOTDIR != $HOME ]] || unset ZDOTDIR
-${settle(setup, 'unset')}
+${applyEnvAndCwd(setup, 'unset')}
 SAVEHIST=0 PROMPT_EOL_MARK=
 __gatehouse_prompt() { printf '${markFormat(setup.token, 'prompt;%s;%s')}' $? "\${PWD//[[:cntrl:]]/?}" }
 __gatehouse_start() { printf '${markFormat(setup.token, 'start')}' }
@@ -101,8 +101,8 @@ preexec_functions+=(__gatehouse_start)
   };
 }
 
-function fish(setup: Setup): Flavour {
-  const rc = `${settle(setup, 'set -e')}
+function fish(setup: Setup): ShellIntegration {
+  const rc = `${applyEnvAndCwd(setup, 'set -e')}
 function __gatehouse_prompt --on-event fish_prompt
   printf '${markFormat(setup.token, 'prompt;%s;%s')}' $status (string replace -ra '[[:cntrl:]]' '?' -- $PWD)
 end
@@ -116,10 +116,11 @@ end
   };
 }
 
-const FLAVOURS = new Map([
+const INTEGRATIONS = new Map([
   ['bash', bash],
   ['zsh', zsh],
   ['fish', fish],
 ]);
 
-export const flavourOf = (name: string, setup: Setup): Flavour | undefined => FLAVOURS.get(name)?.(setup);
+export const integrationOf = (name: string, setup: Setup): ShellIntegration | undefined =>
+  INTEGRATIONS.get(name)?.(setup);

@@ -14,7 +14,7 @@ import type { Prompts } from '../../../platform/hosts/prompts.ts';
 import type { Secrets } from '../../../platform/store/secrets.ts';
 import { OwnerPassword } from './owner-password.ts';
 import { PasswordWatch } from './password.ts';
-import type { End, Surface, SurfaceEvents } from './surface.ts';
+import type { TerminalEnd, TerminalBackend, BackendEvents } from './backend.ts';
 import { Transcript, TRANSCRIPT_TOOL } from './transcript.ts';
 import { TypedLine } from './typed-line.ts';
 
@@ -23,14 +23,14 @@ const SETTLE_MS = 300;
 const KEEP_ENDED_MS = 600_000;
 
 /** An assistant's connection. */
-export interface Holder {
+export interface LeaseHolder {
   name: string;
   gone: AbortSignal;
 }
 
 /** The right to type. Without a holder, it goes to the first assistant that types. */
 interface Lease {
-  holder?: Holder;
+  holder?: LeaseHolder;
   stopListening?: () => void;
 }
 
@@ -43,50 +43,50 @@ export interface TerminalDeps {
   changed: () => void;
 }
 
-export interface TerminalOptions<Made extends Surface> {
+export interface TerminalOptions<Backend extends TerminalBackend> {
   id: number;
   server: Server;
   machine: Pick<Facts, 'hostKey' | 'machineId'>;
   /** The assistant's name; null for the owner. */
   openedBy: string | null;
   target: string | null;
-  surface: (events: SurfaceEvents) => Made;
-  start?(terminal: Terminal<Made>): Promise<void>;
+  backend: (events: BackendEvents) => Backend;
+  start?(terminal: Terminal<Backend>): Promise<void>;
   /** Ends every process that it started, and says whether that is confirmed. */
-  kill?(surface: Made, job: Job, why: string): Promise<Outcome>;
+  kill?(backend: Backend, job: Job, why: string): Promise<Outcome>;
   /** Removes its traces from the server, once it has ended. Never rejects. */
   cleanUp?(): Promise<void>;
 }
 
-export class Terminal<Made extends Surface = Surface> implements Resource {
+export class Terminal<Backend extends TerminalBackend = TerminalBackend> implements Resource {
   readonly id: number;
   readonly server: Server;
   readonly target: string | null;
-  readonly surface: Made;
+  readonly backend: Backend;
   readonly password: PasswordWatch;
   readonly ownerPassword: OwnerPassword;
   readonly line = new TypedLine();
-  readonly turns = new KeyedMutex();
+  readonly sendLock = new KeyedMutex();
   openedBy: string | null;
   /** Set while it is shared, and after it has ended so. */
   transcript: Transcript | undefined;
-  ended: (End & { at: number }) | undefined;
+  ended: (TerminalEnd & { at: number }) | undefined;
   /** Counts the owner's keystrokes and the assistant's sends. */
   readonly inputs = { owner: 0, assistant: 0 };
   lastInput: { by: 'owner' | 'assistant'; at: number } | undefined;
   /** Settles when it has been stopped, or its traces on the server are gone. */
   ending: Promise<unknown> | undefined;
-  readonly #options: TerminalOptions<Made>;
+  readonly #options: TerminalOptions<Backend>;
   readonly #deps: TerminalDeps;
   readonly #released = Promise.withResolvers<undefined>();
   readonly #openedAt = Date.now();
-  readonly #losses = new WeakMap<Holder, string>();
+  readonly #leaseLosses = new WeakMap<LeaseHolder, string>();
   #lease: Lease | undefined;
   #nextChange: AbortController | undefined;
   #typing: NodeJS.Timeout | undefined;
   #settling: NodeJS.Timeout | undefined;
 
-  constructor(options: TerminalOptions<Made>, deps: TerminalDeps) {
+  constructor(options: TerminalOptions<Backend>, deps: TerminalDeps) {
     const { id, server } = options;
     this.id = id;
     this.server = server;
@@ -94,20 +94,20 @@ export class Terminal<Made extends Surface = Surface> implements Resource {
     this.openedBy = options.openedBy;
     this.#options = options;
     this.#deps = deps;
-    this.surface = options.surface({
+    this.backend = options.backend({
       changed: () => this.#screenChanged(),
-      touched: () => this.ownerTyped(),
+      typedElsewhere: () => this.ownerTyped(),
       ended: (end) => {
         // One that is being stopped ends when that is confirmed.
         if (!this.ending) this.#end(end);
       },
     });
-    this.ownerPassword = new OwnerPassword(this.surface, (typed) => deps.masker.learnTyped(server.id, typed));
+    this.ownerPassword = new OwnerPassword(this.backend, (typed) => deps.masker.learnTyped(server.id, typed));
     this.password = new PasswordWatch({
       ...deps,
       terminalId: id,
       server,
-      surface: this.surface,
+      backend: this.backend,
       line: this.line,
       withdrawn: () => this.#wakeWaiters(),
     });
@@ -122,7 +122,7 @@ export class Terminal<Made extends Surface = Surface> implements Resource {
     return (this.#nextChange ??= new AbortController()).signal;
   }
 
-  get holder(): Holder | undefined {
+  get holder(): LeaseHolder | undefined {
     return this.#lease?.holder;
   }
 
@@ -132,9 +132,9 @@ export class Terminal<Made extends Surface = Surface> implements Resource {
   }
 
   get view(): TerminalView {
-    const { id, target, openedBy, sharing, surface, ended } = this;
+    const { id, target, openedBy, sharing, backend, ended } = this;
     return {
-      ...{ id, target, openedBy, sharing, kind: surface.kind, title: surface.title, size: surface.size },
+      ...{ id, target, openedBy, sharing, kind: backend.kind, title: backend.title, size: backend.size },
       name: this.transcript?.name ?? null,
       serverId: this.server.id,
       openedAt: this.#openedAt,
@@ -161,13 +161,13 @@ export class Terminal<Made extends Surface = Surface> implements Resource {
       serverId: this.server.id,
       hide: (line: string) => this.ownerPassword.hide(line),
     };
-    const transcript = (this.transcript = new Transcript(job, this.surface, masking));
+    const transcript = (this.transcript = new Transcript(job, this.backend, masking));
     onAbort(job.signal, (reason) => {
       // A job can be cancelled long after its end, when the shell's process id may be somebody else's.
       if (transcript.isOpen) this.#stop(job, reason.message);
     });
     onAbort(job.ended, () => this.#wakeWaiters());
-    const summary = masker.summarise(`${transcript.name}: ${this.target ?? this.surface.title}`);
+    const summary = masker.summarise(`${transcript.name}: ${this.target ?? this.backend.title}`);
     job.commit({
       summary,
       intent: { at: Date.now(), ...this.#options.machine },
@@ -178,9 +178,9 @@ export class Terminal<Made extends Surface = Surface> implements Resource {
 
   /** From here on it is the owner's alone, whoever opened it. A session is listed only while it is shared. */
   unshare(): void {
-    if (this.surface.kind === 'session') this.remove('It is no longer shared.');
+    if (this.backend.kind === 'session') this.remove('It is no longer shared.');
     if (this.ended) return;
-    this.takeBack('The owner stopped sharing it.');
+    this.revokeLease('The owner stopped sharing it.');
     this.#finishTranscript({ status: 'done', headers: { note: 'It is no longer shared.' } });
     this.transcript = undefined;
     this.openedBy = null;
@@ -191,34 +191,34 @@ export class Terminal<Made extends Surface = Surface> implements Resource {
     this.#lease ??= {};
   }
 
-  mayType(holder: Holder): boolean {
+  mayType(holder: LeaseHolder): boolean {
     return this.#lease !== undefined && (this.holder ?? holder) === holder;
   }
 
-  grantLease(holder: Holder): void {
+  grantLease(holder: LeaseHolder): void {
     if (this.holder === holder) return;
-    this.takeBack('The owner gave it to another assistant.');
-    this.#losses.delete(holder);
+    this.revokeLease('The owner gave it to another assistant.');
+    this.#leaseLosses.delete(holder);
     const lease: Lease = (this.#lease = { holder });
-    lease.stopListening = onAbort(holder.gone, () => this.takeBack());
+    lease.stopListening = onAbort(holder.gone, () => this.revokeLease());
     this.#stateChanged();
   }
 
   /** With a reason, the holder is told at its next send. */
-  takeBack(why?: string): void {
+  revokeLease(why?: string): void {
     if (!this.#lease) return;
     const { holder, stopListening } = this.#lease;
     this.#lease = undefined;
     stopListening?.();
-    if (holder && why) this.#losses.set(holder, why);
+    if (holder && why) this.#leaseLosses.set(holder, why);
     this.password.withdraw();
     this.#stateChanged();
   }
 
   /** The refusal for a holder that has lost the lease and does not know yet. */
-  newsFor(holder: Holder): Refusal | undefined {
-    const why = this.#losses.get(holder);
-    this.#losses.delete(holder);
+  leaseLossFor(holder: LeaseHolder): Refusal | undefined {
+    const why = this.#leaseLosses.get(holder);
+    this.#leaseLosses.delete(holder);
     if (why === undefined || this.mayType(holder)) return undefined;
     return new Refusal(
       'denied',
@@ -228,7 +228,7 @@ export class Terminal<Made extends Surface = Surface> implements Resource {
   }
 
   ownerTyped(): void {
-    this.takeBack('The owner took the terminal back by typing in it.');
+    this.revokeLease('The owner took the terminal back by typing in it.');
     this.line.forget();
     this.noteInput('owner');
   }
@@ -255,16 +255,16 @@ export class Terminal<Made extends Surface = Surface> implements Resource {
 
   restrict(access: 'switched_off' | 'look_only'): void {
     const isOff = access === 'switched_off';
-    this.takeBack(isOff ? '"Let the assistant in" was turned off.' : 'The owner chose "Look only".');
+    this.revokeLease(isOff ? '"Let the assistant in" was turned off.' : 'The owner chose "Look only".');
     if (isOff && this.openedBy === null && this.sharing !== 'private') this.unshare();
   }
 
   /** An ended terminal expires, and so does an assistant's shell that has long stood unused at its prompt. */
   expiry(): string | undefined {
-    const { ended, surface, lastInput } = this;
+    const { ended, backend, lastInput } = this;
     if (ended) return Date.now() - ended.at > KEEP_ENDED_MS ? ended.message : undefined;
-    const idleMs = performance.now() - Math.max(surface.changedAt, lastInput?.at ?? 0);
-    const unused = this.openedBy !== null && lastInput?.by !== 'owner' && surface.shell?.running === false;
+    const idleMs = performance.now() - Math.max(backend.changedAt, lastInput?.at ?? 0);
+    const unused = this.openedBy !== null && lastInput?.by !== 'owner' && backend.shell?.running === false;
     if (!unused || idleMs <= limits.terminalIdleMinutes * 60_000) return undefined;
     return `It was closed after ${limits.terminalIdleMinutes} idle minutes.`;
   }
@@ -279,23 +279,23 @@ export class Terminal<Made extends Surface = Surface> implements Resource {
     this.#deps.resources.remove(this, message);
   }
 
-  #end(end: End, outcome?: Outcome): void {
+  #end(end: TerminalEnd, outcome?: Outcome): void {
     if (this.ended) return;
     this.ended = { ...end, at: Date.now() };
-    this.takeBack();
+    this.revokeLease();
     const status = end.lost ? 'outcome_unknown' : 'done';
     this.#finishTranscript(outcome ?? { status, exitCode: end.exitCode, headers: { note: end.message } });
     clearTimeout(this.#settling);
-    this.surface.close();
+    this.backend.close();
     this.ending = Promise.resolve(this.#options.cleanUp?.()).then(() => this.#released.resolve(undefined));
     this.#stateChanged();
   }
 
   #stop(job: Job, why: string): void {
     if (this.openedBy !== null && this.#options.kill) {
-      this.takeBack(why);
-      this.ending = this.#options.kill(this.surface, job, why).then((outcome) => this.close(why, outcome));
-    } else if (this.surface.kind === 'session') this.close(why);
+      this.revokeLease(why);
+      this.ending = this.#options.kill(this.backend, job, why).then((outcome) => this.close(why, outcome));
+    } else if (this.backend.kind === 'session') this.close(why);
     else this.unshare();
   }
 

@@ -12,8 +12,8 @@ import { prepareLaunch, type LaunchRequest } from './launch.ts';
 import { LiveShell } from './live-shell.ts';
 import { findPane, listPanes } from './multiplexers.ts';
 import { Session } from './session.ts';
-import type { Surface } from './surface.ts';
-import { Terminal, type TerminalDeps, type Holder, type TerminalOptions } from './terminal.ts';
+import type { TerminalBackend } from './backend.ts';
+import { Terminal, type TerminalDeps, type LeaseHolder, type TerminalOptions } from './terminal.ts';
 import { jobOfName } from './transcript.ts';
 
 const ASSISTANT_SIZE = { cols: 120, rows: 40 };
@@ -50,7 +50,7 @@ export class Terminals {
     return this.all.filter((terminal) => terminal.server.id === server.id && terminal.sharing !== 'private');
   }
 
-  requireRoom(): void {
+  requireCapacity(): void {
     const full = () => new Set([...this.all.map(({ id }) => id), ...this.#opening]).size >= limits.terminals;
     for (const terminal of this.all) if (terminal.ended && full()) terminal.remove('');
     if (!full()) return;
@@ -66,14 +66,14 @@ export class Terminals {
       return {
         openedBy: null,
         target: target ?? null,
-        surface: (events) => new LiveShell({ host, size, encoding, title, events }),
-        start: ({ surface }) => surface.start(run, signal),
+        backend: (events) => new LiveShell({ host, size, encoding, title, events }),
+        start: ({ backend }) => backend.start(run, signal),
       };
     });
   }
 
   /** The holder gets the lease, so the owner must have agreed. */
-  openForAssistant(server: Server, holder: Holder, request: LaunchRequest, signal: AbortSignal) {
+  openForAssistant(server: Server, holder: LeaseHolder, request: LaunchRequest, signal: AbortSignal) {
     return this.#open<LiveShell>(server, signal, async (host, hasPosixShell) => {
       const { encoding } = server;
       const launch = await prepareLaunch(host, request, signal);
@@ -82,18 +82,18 @@ export class Terminals {
       return {
         openedBy: holder.name,
         target: null,
-        surface: (events) =>
+        backend: (events) =>
           new LiveShell({ host, size: ASSISTANT_SIZE, encoding, title: launch.name, launch, events }),
         async start(terminal) {
           // Whatever outlives the terminal is looked for when the owner stops everything.
           terminal.share().job.commit({ leftover: { ...processes, kind: 'background' } });
           terminal.grantLease(holder);
-          await terminal.surface.start(run, signal);
-          await launch.proceed(terminal.surface);
+          await terminal.backend.start(run, signal);
+          await launch.proceed(terminal.backend);
         },
         kill: ({ process }, job, why) =>
           endJob(job, host, processes, { status: 'cancelled', why, pid: process?.pid.toString() }),
-        cleanUp: () => launch.tidy(),
+        cleanUp: () => launch.cleanUp(),
       };
     });
   }
@@ -101,7 +101,7 @@ export class Terminals {
   openSession(server: Server, target: string, signal: AbortSignal) {
     return this.#open<Session>(server, signal, async (host) => {
       const pane = await findPane(host, target, signal);
-      return { openedBy: null, target, surface: (events) => new Session(host, pane, events) };
+      return { openedBy: null, target, backend: (events) => new Session(host, pane, events) };
     });
   }
 
@@ -114,15 +114,15 @@ export class Terminals {
     }
   }
 
-  async #open<Made extends Surface>(
+  async #open<Backend extends TerminalBackend>(
     server: Server,
     signal: AbortSignal,
     prepare: (
       host: Host,
       hasPosixShell: boolean,
-    ) => Promise<Omit<TerminalOptions<Made>, 'id' | 'server' | 'machine'>>,
-  ): Promise<Terminal<Made>> {
-    this.requireRoom();
+    ) => Promise<Omit<TerminalOptions<Backend>, 'id' | 'server' | 'machine'>>,
+  ): Promise<Terminal<Backend>> {
+    this.requireCapacity();
     const id = ++this.#lastId;
     const create = async (host: Host) => {
       // A terminal may work where scripts do not, as for changing an expired password.

@@ -9,8 +9,8 @@ import { formsOf, type Form } from '../../../platform/output/mask/known.ts';
 import { exceptEndOf } from '../../../platform/output/mask/learned.ts';
 import { StreamMasker } from '../../../platform/output/mask/stream.ts';
 import { Echo } from './echo.ts';
-import { maskPicture, rejoin } from './masking.ts';
-import type { Picture, Sink, Surface } from './surface.ts';
+import { maskScreen, rejoin } from './masking.ts';
+import type { ScreenState, LineSink, TerminalBackend } from './backend.ts';
 
 export const TRANSCRIPT_TOOL = 'terminal';
 export const jobOfName = (name: string) => name.trim().replace(/^t/i, 'j');
@@ -32,7 +32,7 @@ export class Transcript {
   readonly openingJobs = new Set<string>();
   /** Where the assistant's last input begins. */
   inputCursor = 0;
-  readonly #surface: Surface;
+  readonly #backend: TerminalBackend;
   readonly #masking: Masking;
   /** Made anew for each input. */
   #recall: Recall;
@@ -48,17 +48,17 @@ export class Transcript {
   #answerStart = 0;
   #screenAtInput: string[] = [];
 
-  constructor(job: Job, surface: Surface, masking: Masking) {
+  constructor(job: Job, backend: TerminalBackend, masking: Masking) {
     this.job = job;
     this.name = job.id.replace('j', 't');
     this.output = job.openOutput('');
-    this.#surface = surface;
+    this.#backend = backend;
     this.#masking = masking;
     this.#recall = masking.masker.recall(masking.serverId);
     // A private key may have begun above the screen.
-    const { lines, top } = surface.picture();
+    const { lines, top } = backend.screenState();
     this.#mask(lines.slice(0, top));
-    surface.follow((final, kind) => this.#add(final, kind));
+    backend.follow((final, kind) => this.#add(final, kind));
   }
 
   get isOpen(): boolean {
@@ -67,17 +67,17 @@ export class Transcript {
 
   /** Marks the start of an input, whose lines will be echoed. */
   expect(typed: string[]): void {
-    this.#surface.commit();
-    const picture = this.#surface.picture();
-    const lines = this.#masked(picture);
+    this.#backend.commit();
+    const screenState = this.#backend.screenState();
+    const lines = this.#masked(screenState);
     const { masker, serverId } = this.#masking;
-    this.#recall = masker.recall(serverId, picture.prompt + typed.join('\n'));
+    this.#recall = masker.recall(serverId, screenState.prompt + typed.join('\n'));
     const mask = (text: string) => maskText(text, masker.known, exceptEndOf(text, this.#recall));
     this.inputCursor = this.output.cursor;
     this.#answerStart += this.#answer.length;
     this.#answer = '';
-    this.#screenAtInput = picture.fullScreen ? lines : [];
-    this.#echo = new Echo(mask(picture.prompt), typed.map(mask));
+    this.#screenAtInput = screenState.fullScreen ? lines : [];
+    this.#echo = new Echo(mask(screenState.prompt), typed.map(mask));
   }
 
   /** The answer's final lines from a position on, and the position after them. */
@@ -87,49 +87,49 @@ export class Transcript {
   }
 
   /** The answer's lines that may still change. */
-  openAnswer(picture: Picture, withCursorLine: boolean): string[] {
+  openAnswer(screenState: ScreenState, withCursorLine: boolean): string[] {
     const echo = this.#echo.copy();
-    return this.#masked(picture).flatMap((line, index) => {
-      const atCursor = index === picture.cursor;
-      if (index < picture.fresh || (atCursor && !withCursorLine)) return [];
-      if (picture.fullScreen && line === this.#screenAtInput[index]) return [];
+    return this.#masked(screenState).flatMap((line, index) => {
+      const atCursor = index === screenState.cursor;
+      if (index < screenState.fresh || (atCursor && !withCursorLine)) return [];
+      if (screenState.fullScreen && line === this.#screenAtInput[index]) return [];
       const rest = echo.strip(line, atCursor);
       if (rest === undefined) return [];
       // A pattern for a prompt may or may not have the space after it.
-      return atCursor && picture.prompt.endsWith(' ') ? [rest, `${rest} `] : [rest];
+      return atCursor && screenState.prompt.endsWith(' ') ? [rest, `${rest} `] : [rest];
     });
   }
 
   /** The masked screen, or only those of its lines that are not in the output yet. */
   screen(part: 'top' | 'fresh'): string[] {
     if (!this.isOpen) return [];
-    const picture = this.#surface.picture();
-    const lines = this.#masked(picture).slice(picture[part]);
+    const screenState = this.#backend.screenState();
+    const lines = this.#masked(screenState).slice(screenState[part]);
     return lines.slice(0, lines.findLastIndex(Boolean) + 1);
   }
 
   /** Takes the last lines, and no more after them. */
   seal(): void {
-    this.#surface.commit(true);
-    if (this.#surface.picture().fullScreen) this.#add(this.screen('top'), 'output');
-    this.#surface.follow(undefined);
+    this.#backend.commit(true);
+    if (this.#backend.screenState().fullScreen) this.#add(this.screen('top'), 'output');
+    this.#backend.follow(undefined);
   }
 
-  #masked(picture: Picture): string[] {
+  #masked(screenState: ScreenState): string[] {
     const { masker, hide } = this.#masking;
-    const lines = picture.lines.map(hide);
-    return maskPicture({ ...picture, lines }, this.#surface.size, masker.known, this.#recall);
+    const lines = screenState.lines.map(hide);
+    return maskScreen({ ...screenState, lines }, this.#backend.size, masker.known, this.#recall);
   }
 
   #mask(lines: string[], ending = '\n'): string {
     const { known } = this.#masking.masker;
     if (known.length > this.#secretsKnown) this.#forms.push(...formsOf(known.slice(this.#secretsKnown)));
     this.#secretsKnown = known.length;
-    const joined = rejoin(lines.map(this.#masking.hide), this.#surface.size.cols, known, this.#recall);
+    const joined = rejoin(lines.map(this.#masking.hide), this.#backend.size.cols, known, this.#recall);
     return this.#stream.push(joined.join('\n') + ending);
   }
 
-  #add(lines: string[], kind: Parameters<Sink>[1]): void {
+  #add(lines: string[], kind: Parameters<LineSink>[1]): void {
     const text = this.#mask(lines, kind === 'unfinished' ? '' : '\n');
     if (text === '') return;
     this.output.write('stdout', Buffer.from(text));

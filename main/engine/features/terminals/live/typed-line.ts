@@ -15,7 +15,7 @@ const EARLIER_SENDS = 16;
 const CARRIED_CHARACTERS = 20_000;
 const PROMPT_END = /[$#%>❯➜»λ]\s/gu;
 
-function goesOn(text: string): boolean {
+function isIncomplete(text: string): boolean {
   const unquoted = text.replace(/\\[^]|'[^']*'|"(?:\\[^]|[^"\\])*"/g, '');
   return /['"]|(\\|\||&&)\s*$/.test(unquoted);
 }
@@ -77,7 +77,7 @@ export class TypedLine {
     const whole = this.#carried + this.#text;
     const lines = this.#text.includes('<<') ? [] : this.#text.split('\n', LINES_JUDGED_ALONE);
     const commands = new Set([whole, this.#text, ...lines, ...this.#breaks.map((at) => whole.slice(at))]);
-    this.#carried = whole.length < CARRIED_CHARACTERS && goesOn(whole) ? `${whole}\n` : '';
+    this.#carried = whole.length < CARRIED_CHARACTERS && isIncomplete(whole) ? `${whole}\n` : '';
     if (this.#carried === '') this.#breaks = [];
     this.#text = '';
     this.isKnown = true;

@@ -20,27 +20,27 @@ export interface Typing {
   hidden: boolean;
   /** When the terminal was last typed in, by `performance.now`. */
   lastInputAt: number;
-  mayGoOn: () => boolean;
+  mayContinue: () => boolean;
   /** Why a line, as the screen shows it, must not be submitted. */
-  objection: (line: string) => string | undefined;
+  refusalFor: (line: string) => string | undefined;
   signal: AbortSignal;
 }
 
-const ink = (text: string) => text.replace(/\s+/g, '');
+const withoutSpaces = (text: string) => text.replace(/\s+/g, '');
 
-function screenText({ surface }: Terminal): string {
-  const { lines, top } = surface.picture();
-  return ink(lines.slice(top).join(''));
+function screenText({ backend }: Terminal): string {
+  const { lines, top } = backend.screenState();
+  return withoutSpaces(lines.slice(top).join(''));
 }
 
-async function arrives(terminal: Terminal, text: string, before: string, signal: AbortSignal) {
+async function appearsOnScreen(terminal: Terminal, text: string, before: string, signal: AbortSignal) {
   // GNU screen gives back only Latin-1.
-  const ending = /[!-~]{0,40}$/.exec(ink(text).slice(-40))?.[0] ?? '';
+  const ending = /[!-~]{0,40}$/.exec(withoutSpaces(text).slice(-40))?.[0] ?? '';
   const count = (screen: string) => screen.split(ending).length;
   for (const began = performance.now(); performance.now() - began < ARRIVAL_MS;) {
-    await terminal.surface.look(signal);
+    await terminal.backend.refresh(signal);
     const now = screenText(terminal);
-    const atCursor = ink(terminal.surface.picture().prompt).includes(ending);
+    const atCursor = withoutSpaces(terminal.backend.screenState().prompt).includes(ending);
     if (now !== before && (atCursor || count(now) > count(before))) return true;
     await pause(CAPTURE_MS, signal);
   }
@@ -48,35 +48,35 @@ async function arrives(terminal: Terminal, text: string, before: string, signal:
 }
 
 /** The cursor's line, once the program has stopped redrawing it. */
-async function redrawn(terminal: Terminal, typedAt: number, signal: AbortSignal): Promise<string> {
-  const { surface } = terminal;
+async function lineAfterRedraw(terminal: Terminal, typedAt: number, signal: AbortSignal): Promise<string> {
+  const { backend } = terminal;
   const latest = performance.now() + ARRIVAL_MS;
   for (;;) {
-    const lookedAt = performance.now();
-    await surface.look(signal);
-    const quietAt = surface.changedAt > typedAt ? surface.changedAt + REDRAW_MS : typedAt + 4 * REDRAW_MS;
+    const checkedAt = performance.now();
+    await backend.refresh(signal);
+    const quietAt = backend.changedAt > typedAt ? backend.changedAt + REDRAW_MS : typedAt + 4 * REDRAW_MS;
     const deadline = Math.min(latest, quietAt);
-    if (deadline <= lookedAt) break;
-    if (surface.kind === 'session') await pause(CAPTURE_MS, signal);
+    if (deadline <= checkedAt) break;
+    if (backend.kind === 'session') await pause(CAPTURE_MS, signal);
     else await waitForChange(terminal.nextChange, deadline, signal);
     signal.throwIfAborted();
   }
-  const { lines, cursor } = surface.picture();
+  const { lines, cursor } = backend.screenState();
   return lines[cursor] ?? '';
 }
 
 /** Returns why it stopped short, if it did. */
 export async function typeStrokes(terminal: Terminal, typing: Typing): Promise<string | undefined> {
-  const { surface, line } = terminal;
+  const { backend, line } = terminal;
   const { strokes, signal } = typing;
-  const checksArrival = surface.kind === 'session' && !typing.hidden;
+  const checksArrival = backend.kind === 'session' && !typing.hidden;
   let unsent: Stroke[] = [];
   let lineText = '';
   let before = screenText(terminal);
   let typedAt = typing.lastInputAt;
 
   async function flush(): Promise<boolean> {
-    if (signal.aborted || !typing.mayGoOn()) {
+    if (signal.aborted || !typing.mayContinue()) {
       // It has followed strokes that will never arrive.
       line.forget();
       return false;
@@ -86,30 +86,32 @@ export async function typeStrokes(terminal: Terminal, typing: Typing): Promise<s
     );
     unsent = [];
     if (data.length === 0) return true;
-    await surface.type(data.join(''));
+    await backend.type(data.join(''));
     typedAt = performance.now();
     return true;
   }
-  const cut = 'The lease ended, or the call was cancelled, before all of it was typed.';
+  const cutShort = 'The lease ended, or the call was cancelled, before all of it was typed.';
 
   for (const [index, stroke] of strokes.entries()) {
     if (submits(stroke)) {
       const mustSee = !line.isKnown;
-      const mustArrive = checksArrival && ink(lineText) !== '';
-      if ((mustSee || mustArrive) && !(await flush())) return cut;
-      if (mustArrive && !(await arrives(terminal, lineText, before, signal)))
+      const mustArrive = checksArrival && withoutSpaces(lineText) !== '';
+      if ((mustSee || mustArrive) && !(await flush())) return cutShort;
+      if (mustArrive && !(await appearsOnScreen(terminal, lineText, before, signal)))
         return 'The text did not appear in the window, so Enter was not pressed. Read the screen; if all is well, send the key enter.';
-      const objection = mustSee ? typing.objection(await redrawn(terminal, typedAt, signal)) : undefined;
-      if (objection !== undefined) return objection;
+      const refusalFor = mustSee
+        ? typing.refusalFor(await lineAfterRedraw(terminal, typedAt, signal))
+        : undefined;
+      if (refusalFor !== undefined) return refusalFor;
       before = screenText(terminal);
     }
     lineText = stroke.isKey ? '' : lineText + stroke.data;
     line.add(stroke);
     unsent.push(stroke);
     if (stroke.isKey && NEEDS_A_GAP.has(stroke.data) && index < strokes.length - 1) {
-      if (!(await flush())) return cut;
+      if (!(await flush())) return cutShort;
       await pause(GAP_MS, signal);
     }
   }
-  return (await flush()) ? undefined : cut;
+  return (await flush()) ? undefined : cutShort;
 }

@@ -2,7 +2,7 @@ import type { TerminalEvent } from '../../../../contract/terminals.ts';
 import type { Screen } from './screen.ts';
 
 const WINDOW_CHARACTERS = 128 * 1024;
-const GATHER_MS = 4;
+const BATCH_MS = 4;
 /** A page that was reloaded or frozen never answers, and must not hold the program back for good. */
 const SILENCE_MS = 3000;
 
@@ -13,54 +13,54 @@ export class Viewer {
   readonly id: string;
   readonly #screen: Screen;
   readonly #show: Show;
-  readonly #eased: () => void;
-  #gathered = '';
+  readonly #backlogChanged: () => void;
+  #batch = '';
   #unacknowledged = 0;
-  #passedOver = false;
-  #gathering: NodeJS.Timeout | undefined;
+  #skipping = false;
+  #batchTimer: NodeJS.Timeout | undefined;
   #silence: NodeJS.Timeout | undefined;
 
-  constructor(id: string, screen: Screen, show: Show, eased: () => void) {
+  constructor(id: string, screen: Screen, show: Show, backlogChanged: () => void) {
     this.id = id;
     this.#screen = screen;
     this.#show = show;
-    this.#eased = eased;
+    this.#backlogChanged = backlogChanged;
     this.#send(screen.snapshot(), true);
   }
 
   get isBehind(): boolean {
-    return !this.#passedOver && this.#unacknowledged + this.#gathered.length > WINDOW_CHARACTERS;
+    return !this.#skipping && this.#unacknowledged + this.#batch.length > WINDOW_CHARACTERS;
   }
 
   add(text: string): void {
-    if (this.#passedOver) return;
-    this.#gathered += text;
-    this.#gathering ??= setTimeout(() => this.flush(), GATHER_MS);
+    if (this.#skipping) return;
+    this.#batch += text;
+    this.#batchTimer ??= setTimeout(() => this.flush(), BATCH_MS);
   }
 
   flush(): void {
-    clearTimeout(this.#gathering);
-    this.#gathering = undefined;
-    const data = this.#gathered;
-    this.#gathered = '';
-    if (!this.#passedOver) this.#send(data, false);
+    clearTimeout(this.#batchTimer);
+    this.#batchTimer = undefined;
+    const data = this.#batch;
+    this.#batch = '';
+    if (!this.#skipping) this.#send(data, false);
   }
 
   acknowledge(characters: number): void {
     this.#unacknowledged = Math.max(0, this.#unacknowledged - characters);
     clearTimeout(this.#silence);
     this.#silence = undefined;
-    if (this.#passedOver && this.#unacknowledged === 0) {
-      this.#passedOver = false;
-      this.#gathered = '';
+    if (this.#skipping && this.#unacknowledged === 0) {
+      this.#skipping = false;
+      this.#batch = '';
       this.#send(this.#screen.snapshot(), true);
     }
     this.#expectAnswer();
-    this.#eased();
+    this.#backlogChanged();
   }
 
   close(): void {
-    clearTimeout(this.#gathering);
+    clearTimeout(this.#batchTimer);
     clearTimeout(this.#silence);
   }
 
@@ -73,8 +73,8 @@ export class Viewer {
   #expectAnswer(): void {
     if (!this.isBehind) return;
     this.#silence ??= setTimeout(() => {
-      this.#passedOver = true;
-      this.#eased();
+      this.#skipping = true;
+      this.#backlogChanged();
     }, SILENCE_MS).unref();
   }
 }

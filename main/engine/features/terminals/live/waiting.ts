@@ -2,15 +2,15 @@
 import { pause, whenAborted } from '../../../platform/async/signals.ts';
 import { Pattern, SEARCH_OVERLAP } from '../../../platform/output/read/pattern.ts';
 import { pacer } from '../../../platform/output/read/reading.ts';
-import type { Picture, ShellState } from './surface.ts';
+import type { ScreenState, ShellState } from './backend.ts';
 import type { Terminal } from './terminal.ts';
 import type { Transcript } from './transcript.ts';
 
 /** Silence at what looks like a prompt, and silence with no sign of one. */
 const PROMPT_QUIET_MS = 400;
-const BLIND_QUIET_MS = 2500;
+const NO_PROMPT_QUIET_MS = 2500;
 /** After a command's end: for the prompt to be drawn, and for a line that was typed ahead to start. */
-const DRAWN_MS = 25;
+const PROMPT_DRAW_MS = 25;
 const TYPED_AHEAD_MS = 400;
 const SLOW_PROMPT_MS = 5000;
 /** A prompt that has not appeared by then may be an empty one. */
@@ -40,14 +40,14 @@ export interface Waited {
 }
 
 async function firstMatch(patterns: Pattern[], text: string): Promise<string | undefined> {
-  const breathe = pacer();
+  const yieldIfBusy = pacer();
   for (const pattern of patterns) {
     for (let at = 0; at < text.length;) {
       const part = text.slice(at, at + pattern.chunkSize);
       const whole = at + part.length === text.length ? part.length : part.lastIndexOf('\n') + 1;
       if (pattern.matchesAnyLine(whole > 0 ? part.slice(0, whole) : part)) return pattern.source;
       at += whole > 0 ? whole : part.length - SEARCH_OVERLAP;
-      await breathe();
+      await yieldIfBusy();
     }
   }
   return undefined;
@@ -61,34 +61,34 @@ export function waitForChange(change: AbortSignal, deadline: number, signal?: Ab
 }
 
 /** When the command counts as ended, if the terminal shows nothing more. */
-function commandEndsAt({ surface }: Terminal, { before, submitted }: Wait): number {
-  const { shell, changedAt } = surface;
+function commandEndsAt({ backend }: Terminal, { before, submitted }: Wait): number {
+  const { shell, changedAt } = backend;
   if (!shell || !before || shell.running || shell.prompts === before.prompts) return Infinity;
-  const showsPrompt = surface.picture().prompt !== '';
+  const showsPrompt = backend.screenState().prompt !== '';
   const moreMayStart = submitted > (before.running ? 0 : shell.prompts - before.prompts);
   // A line that was typed ahead starts only once the prompt is drawn, which a slow one puts off.
   if (moreMayStart)
     return Math.min(shell.promptAt + SLOW_PROMPT_MS, showsPrompt ? changedAt + TYPED_AHEAD_MS : Infinity);
   if (!showsPrompt) return shell.promptAt + UNSEEN_PROMPT_MS;
   // Line editors turn bracketed paste on when they are ready to read.
-  const drawnAt = surface.modes.bracketedPaste ? changedAt + DRAWN_MS : Infinity;
+  const drawnAt = backend.modes.bracketedPaste ? changedAt + PROMPT_DRAW_MS : Infinity;
   return Math.min(shell.promptAt + TYPED_AHEAD_MS, drawnAt);
 }
 
 /** How much silence means that the program waits for input. */
-function patience({ surface }: Terminal, wait: Wait, picture: Picture, answered: boolean): number {
-  const { shell } = surface;
+function quietMsFor({ backend }: Terminal, wait: Wait, screenState: ScreenState, answered: boolean): number {
+  const { shell } = backend;
   if (wait.quietMs !== undefined) return wait.quietMs;
   const started =
     shell !== undefined &&
     shell.starts + shell.prompts !== (wait.before?.starts ?? 0) + (wait.before?.prompts ?? 0);
   // A shell that starts nothing for a submitted line wants the rest of it, so no pattern will come.
   const incomplete = shell?.running === false && !started && wait.submitted > 0;
-  if (wait.until.length > 0) return incomplete ? BLIND_QUIET_MS : Infinity;
-  const asks = picture.fullScreen || picture.prompt.trim() !== '' || surface.modes.applicationKeys;
+  if (wait.until.length > 0) return incomplete ? NO_PROMPT_QUIET_MS : Infinity;
+  const asks = screenState.fullScreen || screenState.prompt.trim() !== '' || backend.modes.applicationKeys;
   if (asks && answered)
     return shell?.running === false && wait.submitted > 0 ? 2 * PROMPT_QUIET_MS : PROMPT_QUIET_MS;
-  return started && shell.running ? Infinity : BLIND_QUIET_MS;
+  return started && shell.running ? Infinity : NO_PROMPT_QUIET_MS;
 }
 
 /** Undefined when the signal aborts first. */
@@ -98,26 +98,32 @@ export async function waitFor(
   wait: Wait,
   signal: AbortSignal,
 ): Promise<Waited | undefined> {
-  const { surface } = terminal;
+  const { backend } = terminal;
   const patterns = wait.until.map((source) => new Pattern(source));
   const began = performance.now();
   let position = wait.from ?? 0;
-  let seen: { at: number; picture: Picture; answered: boolean } | undefined;
+  let seen: { at: number; screenState: ScreenState; answered: boolean } | undefined;
   for (;;) {
-    const lookedAt = performance.now();
-    if (transcript.isOpen) await surface.look(AbortSignal.timeout(20_000));
+    const checkedAt = performance.now();
+    if (transcript.isOpen) await backend.refresh(AbortSignal.timeout(20_000));
     const { nextChange } = terminal;
     const endsAt = commandEndsAt(terminal, wait);
-    const ended = endsAt <= lookedAt;
-    const { changedAt, shell } = surface;
+    const ended = endsAt <= checkedAt;
+    const { changedAt, shell } = backend;
     const isOpen = transcript.isOpen;
     if (seen?.at !== changedAt || ended || !isOpen) {
-      const picture = surface.picture();
+      const screenState = backend.screenState();
       const { text, next } = transcript.answerFrom(position);
       // At a shell's prompt, the lines that are not final are the command being typed.
       const typing = shell?.running === false && wait.submitted > 0 && shell.prompts === wait.before?.prompts;
-      const open = isOpen ? transcript.openAnswer(picture, shell?.running !== false || ended || typing) : [];
-      seen = { at: changedAt, picture, answered: wait.submitted === 0 ? changedAt > began : open.length > 0 };
+      const open = isOpen
+        ? transcript.openAnswer(screenState, shell?.running !== false || ended || typing)
+        : [];
+      seen = {
+        at: changedAt,
+        screenState,
+        answered: wait.submitted === 0 ? changedAt > began : open.length > 0,
+      };
       position = next;
       const matched = await firstMatch(patterns, text + (typing ? '' : open.join('\n')));
       if (matched !== undefined) return { endedBy: 'until', matched };
@@ -127,22 +133,22 @@ export async function waitFor(
     if (ended && !wait.outlastsCommand) return { endedBy: 'command_end' };
 
     const silentSince = Math.max(changedAt, began);
-    const quietAt = silentSince + patience(terminal, wait, seen.picture, seen.answered);
+    const quietAt = silentSince + quietMsFor(terminal, wait, seen.screenState, seen.answered);
     const passwordCheckAt = silentSince + PROMPT_QUIET_MS;
-    const quiet = quietAt <= lookedAt;
-    if (quiet || passwordCheckAt <= lookedAt) {
+    const quiet = quietAt <= checkedAt;
+    if (quiet || passwordCheckAt <= checkedAt) {
       await terminal.reviewPassword();
       const asked = terminal.holder && (await terminal.password.prompt()) !== undefined;
-      if (surface.changedAt === changedAt) {
+      if (backend.changedAt === changedAt) {
         if (asked && !wait.awaitsOwner) return { endedBy: 'password_prompt' };
         if (quiet && !asked) return { endedBy: 'quiet' };
       }
     }
     if (signal.aborted) return undefined;
     // A session is captured at this pace. A shell reports its changes, and this only batches a flood of them.
-    const [least, most] = surface.kind === 'session' ? [100, 1000] : [5, 100];
+    const [least, most] = backend.kind === 'session' ? [100, 1000] : [5, 100];
     await pause(Math.min(most, least + (performance.now() - began) / 20), signal);
-    const deadline = Math.min(...[endsAt, quietAt, passwordCheckAt].filter((at) => at > lookedAt));
-    if (surface.kind === 'shell') await waitForChange(nextChange, deadline, signal);
+    const deadline = Math.min(...[endsAt, quietAt, passwordCheckAt].filter((at) => at > checkedAt));
+    if (backend.kind === 'shell') await waitForChange(nextChange, deadline, signal);
   }
 }

@@ -2,10 +2,10 @@
 import type { TerminalSize } from '../../../../contract/terminals.ts';
 
 /** One moment of a terminal, unmasked. Wrapped rows are joined into their line. */
-export interface Picture {
+export interface ScreenState {
   /** The screen without its empty end, after some lines that have scrolled away and that masking needs. */
   lines: string[];
-  /** Indexes in `lines`: where the screen starts, where the cursor is, and the first line not yet handed over. */
+  /** Indexes in `lines`: where the screen starts, where the cursor is, and the first line not yet emitted. */
   top: number;
   cursor: number;
   fresh: number;
@@ -21,7 +21,7 @@ export interface Picture {
  * Takes lines that are final. `typed` ones are a shell's prompt and the command that was typed at it. Of
  * `unfinished` ones, the last is too long to wait for, and goes on in the next call.
  */
-export type Sink = (lines: string[], kind: 'output' | 'typed' | 'unfinished') => void;
+export type LineSink = (lines: string[], kind: 'output' | 'typed' | 'unfinished') => void;
 
 /** What a shell that Gatehouse started has said of itself. */
 export interface ShellState {
@@ -37,7 +37,7 @@ export interface ShellState {
   cwd: string | undefined;
 }
 
-export interface Surface {
+export interface TerminalBackend {
   readonly kind: 'shell' | 'session';
   readonly title: string;
   readonly size: TerminalSize;
@@ -47,12 +47,12 @@ export interface Surface {
   readonly modes: { applicationKeys: boolean; bracketedPaste: boolean };
   /** Whether a secret can reach it without showing in a process list. */
   readonly takesSecrets: boolean;
-  /** Hands over lines from the top of the screen on; for a session, from the top of its scrollback. */
-  follow(sink: Sink | undefined): void;
-  /** Brings the picture up to date. */
-  look(signal: AbortSignal): Promise<void>;
-  picture(): Picture;
-  /** Hands over the lines above the cursor, or all. Those that scroll away are handed over unasked. */
+  /** Emits lines from the top of the screen on; for a session, from the top of its scrollback. */
+  follow(sink: LineSink | undefined): void;
+  /** Brings the screen's state up to date. */
+  refresh(signal: AbortSignal): Promise<void>;
+  screenState(): ScreenState;
+  /** Emits the lines above the cursor, or all. Those that scroll away are emitted unasked. */
   commit(all?: boolean): void;
   /** Whether a program reads a line with the echo off. False where that cannot be told. */
   hidesInput(signal: AbortSignal): Promise<boolean>;
@@ -61,18 +61,18 @@ export interface Surface {
   close(): void;
 }
 
-export interface End {
+export interface TerminalEnd {
   exitCode: number | null;
   message: string;
   /** Nobody can say what became of its programs. */
   lost: boolean;
 }
 
-export interface SurfaceEvents {
+export interface BackendEvents {
   changed(): void;
   /** Somebody typed in a session from a client that is not Gatehouse. */
-  touched(): void;
-  ended(end: End): void;
+  typedElsewhere(): void;
+  ended(end: TerminalEnd): void;
 }
 
 /** Reads `stty -a`. Line editors turn the echo off too, but they also leave line mode. */
