@@ -133,6 +133,22 @@ test.concurrent('settings that sshd has not read are loaded before they count as
   await canLogIn();
 });
 
+test.concurrent(
+  'a file that is included in quotes, and by another included file, is loaded too',
+  async (context) => {
+    const { server, app, canLogIn } = await opened(context, { config: 'Include "/etc/ssh/first/*.conf"' });
+    await server.run(`mkdir /etc/ssh/first /etc/ssh/second
+echo 'Include second/*.conf' >/etc/ssh/first/a.conf; touch -d yesterday /etc/ssh/first/a.conf`);
+    const saving = { remote_path: '/etc/ssh/second/b.conf', content: `${SHUT}\n`, ...guarded, guard_s: 10 };
+    expectRefusal(
+      await app.approving(app.call('remote_save', saving)),
+      'check_failed',
+      'A fresh login failed',
+    );
+    await canLogIn();
+  },
+);
+
 test.concurrent('settings that sshd would die of are reversed without being loaded', async (context) => {
   const { server, edit, canLogIn } = await opened(context);
   const result = await edit('NoSuchSetting yes', { ...guarded, guard_s: 60, check: undefined });

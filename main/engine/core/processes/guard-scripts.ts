@@ -19,8 +19,14 @@ const locate = (token: string) => `${PRIVATE_FOLDER}guard=$private/guards/${toke
  */
 const SSHD = String.raw`
 sshd_files() (
-  cd /etc/ssh; set -- "$config" $(sed -n 's/^[[:space:]]*[Ii]nclude[[:space:]]//p' "$config")
-  for file do [ ! -f "$file" ] || case $file in /*) echo "$file" ;; *) echo "/etc/ssh/$file" ;; esac; done
+  cd /etc/ssh; set -- "$config"; listed=
+  while [ $# -gt 0 ]; do
+    case $1 in /*) file=$1 ;; *) file=/etc/ssh/$1 ;; esac; shift
+    case $listed in *" $file "*) continue ;; esac
+    [ -f "$file" ] && echo "$file" || continue
+    listed="$listed $file "
+    set -- "$@" $(sed -n 's/^[[:space:]]*[Ii][Nn][Cc][Ll][Uu][Dd][Ee][[:space:]=]//p' "$file" | tr -d "\"'=\r")
+  done
 ) 2>/dev/null
 find_sshd() {
   pid_file=$(sed -n 's/^[[:space:]]*[Pp]id[Ff]ile[[:space:]]*//p' $(sshd_files) </dev/null | head -n 1)
