@@ -104,7 +104,8 @@ function formatDestination({ address, user, port }: TypedAddress): string {
 }
 
 /** Before the program's name there may be its folder, or a prompt with no space after it. */
-const isProgram = (word: string) => /(^|[/\\>$#%])(ssh|sftp|putty|plink)(\.exe)?$/i.test(word);
+const isProgram = (word: string) =>
+  /(^|[/\\>$#%])(ssh|ssh-copy-id|mosh|sftp|putty|plink)(\.exe)?$/i.test(word);
 
 /** A prompt may end in a folder named ssh, and a sign or the real program then follows. */
 const mayBeArgument = (word = '') => /[\p{L}\p{N}:-]/u.test(word) && !isProgram(word);
@@ -119,7 +120,9 @@ export function parseAddress(typed: string): TypedAddress {
     .replace(/(?<=^|\s)[\p{Pd}−]+(?=[a-z46])/giu, '-')
     // The password goes first, because spaces or quotes in it would pass for other words.
     .replace(/(:\/\/[^\s:/[]*):.*@/s, '$1@')
-    .trim();
+    .trim()
+    // A line from a chat or a README may come with Markdown's backticks.
+    .replace(/^`+(.*?)`+$/s, '$1');
   const words = wordsOf(text.replace(/[\\`]\r?\n/g, ' '));
   const program = words.findIndex((word, at) => isProgram(word) && mayBeArgument(words[at + 1]));
   // Without the program, only a destination with options is taken for a command.

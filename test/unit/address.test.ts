@@ -32,6 +32,9 @@ test.each([
   ['putty -ssh -P 2222 -pw hunter2 root@shop.test', { ...root, port: 2222 }],
   ['sshpass -p hunter2 ssh root@shop.test', root],
   ['root:hunter2@shop.test', root],
+  ['`ssh root@shop.test`', root],
+  ['me@laptop:~$ mosh root@shop.test', root],
+  ['me@laptop:~$ ssh-copy-id -p 2222 root@shop.test', { ...root, port: 2222 }],
   ...[
     'me@laptop:~$ ssh -p 2222',
     'me@laptop:/etc/ssh$ sudo /usr/bin/ssh -p 2222',
