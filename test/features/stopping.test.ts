@@ -32,6 +32,18 @@ describe('Stop everything', () => {
     expect((await app.state()).leftovers).toEqual([]);
   });
 
+  test.each([
+    ['a command', 417, {}],
+    ['a detached command', 418, { detach: true }],
+  ])('ends a daemon that %s started through a sudo of its own', async (_, seconds, more) => {
+    const app = await during(letIn(server));
+    const { script, runs, begun } = sleeper(seconds);
+    await app.exec(`sudo setsid -f ${script} >/dev/null 2>&1; sleep 400`, { wait_s: 0, ...more });
+    await begun();
+    expect(await app.owner('stopEverything', {})).toEqual({ ok: true, message: 'The job has ended.' });
+    expect(runs()).toBe(false);
+  });
+
   test("ends root's children of an assistant's terminal", async () => {
     const app = await during(letIn(server));
     const { script, runs, begun } = sleeper(403);
@@ -141,6 +153,15 @@ describe('Stop everything', () => {
     expect(await app.owner('stopEverything', {})).toEqual({ ok: true, message: 'Nothing was running.' });
     expect(server.processes()).toContain('sleep 414');
   });
+});
+
+test("the stop of another account's detached job is not taken for a full disk", async () => {
+  const app = await during(letIn(server));
+  const more = { user: 'nobody', cwd: '/', detach: true, wait_s: 0 };
+  const { job } = (await app.exec('echo on; sleep 419', more)).headers;
+  await expect.poll(server.processes).toContain('sleep 419');
+  const { headers, body } = await app.call('job_cancel', { job });
+  expect([headers.status, body.trim()]).toEqual(['cancelled', 'on']);
 });
 
 describe("a client's time limit", () => {

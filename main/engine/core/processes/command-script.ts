@@ -15,6 +15,9 @@ const PIECE = /[^]{1,25000}/gu;
 
 const NO_PAGER = { PAGER: 'cat', GIT_PAGER: 'cat', SYSTEMD_PAGER: 'cat' };
 
+/** Mark a job's processes, so that a stop finds them. sudo empties the environment, but keeps names that start with LC_. */
+const jobVariables = (token: string) => ({ GATEHOUSE_JOB: token, LC_GATEHOUSE_JOB: token });
+
 /**
  * Defines `gh_command`, which runs the command and sets `gh_note` to the signal that ended it, if any.
  * The script reaches bash through the environment: not as an argument, which every account could read,
@@ -23,7 +26,7 @@ const NO_PAGER = { PAGER: 'cat', GIT_PAGER: 'cat', SYSTEMD_PAGER: 'cat' };
 export function defineCommand(command: Command, facts: Facts, token: string): string {
   const pieces = (command.script.match(PIECE) ?? []).map((piece, index) => [`GH_${index}`, piece] as const);
   const names = pieces.map(([name]) => name);
-  const variables = [...Object.entries({ ...NO_PAGER, ...command.env, GATEHOUSE_JOB: token }), ...pieces];
+  const variables = [...Object.entries({ ...NO_PAGER, ...command.env, ...jobVariables(token) }), ...pieces];
   const start = `_gh=${names.map((name) => `$${name}`).join('')}; unset GH_0 ${names.join(' ')}; eval "$_gh"`;
   const [shell, flags] = facts.programs.has('bash') ? ['bash', '--norc --noprofile'] : ['sh', ''];
   const feed = command.stdin === undefined ? '' : `${printBytes(Buffer.from(command.stdin))} 2>/dev/null |`;

@@ -36,8 +36,6 @@ export function outcomeOfExit(exit: Exit, command: Pick<Command, 'cwd'>): Outcom
   return signal ? { status: 'done', signal } : { status: 'done', exitCode: exit.code };
 }
 
-const ELEVATES = /\b(sudo|su|doas|pkexec)\b/;
-
 /** Prints a line with the shell's start time, which tells it from a later process with its id. Starts no process. */
 const PRINT_START = `gh_stat=; { read -r gh_stat </proc/$$/stat; } 2>/dev/null; set -- \${gh_stat##*) }; echo "\${20}"; set --\n`;
 
@@ -143,8 +141,7 @@ export async function runCommand(host: Host, command: Command, running: Running)
     const pid = await Promise.race([began.promise, finished]);
     if (typeof pid !== 'number') return pid;
     stopping = true;
-    const elevates = ELEVATES.test(command.script);
-    const ended = await endJob(job, host, own, { ...first, pid: String(pid), elevates });
+    const ended = await endJob(job, host, own, { ...first, pid: String(pid), script: command.script });
     const drained = new AbortController();
     const last = await Promise.race([finished, pause(2000, drained.signal)]).finally(() => drained.abort());
     // It may have come to its own end in the meantime.

@@ -112,6 +112,7 @@ left_behind() (
 `;
 
 const ENDING_MS = 40_000;
+const ELEVATES = /\b(sudo|su|doas|pkexec)\b/;
 
 export interface Ending {
   status: 'cancelled' | 'timed_out';
@@ -149,10 +150,8 @@ export function findProcesses(host: Host, { token, sudo, user, shell, processes 
 export interface Attempt {
   /** The id of the job's own shell, where it is known to be that now. */
   pid?: string | undefined;
-  /** Shell text that sets `pid`, for a job that keeps it on the server. */
-  findPid?: string;
-  /** The job may have become root by itself, with children that its own account can neither see nor end. */
-  elevates?: boolean;
+  /** What the job runs. If that becomes root by itself, its own account can neither see nor end the children. */
+  script?: string;
   /** The owner has asked for this, so sudo may be given a password. */
   mayUsePassword?: boolean;
 }
@@ -160,12 +159,8 @@ export interface Attempt {
 /** Ends them as their own account, and what survives that as root. Returns the survivors, or throws if it cannot try. */
 export async function endProcesses(host: Host, job: Leftover, attempt: Attempt): Promise<string[]> {
   const { token, sudo, user } = job;
-  const end = (account: Account, known: string[], findPid = '') =>
-    askFor(
-      host,
-      account,
-      `pid=${quote(attempt.pid ?? '')}\n${findPid}\nend_tree ${token} "$pid" ${quote(known.join(' '))}`,
-    );
+  const end = (account: Account, known: string[]) =>
+    askFor(host, account, `end_tree ${token} ${quote(attempt.pid ?? '')} ${quote(known.join(' '))}`);
   const asRoot = (known: string[]) =>
     end({ sudo: true, passwordless: !attempt.mayUsePassword && !sudo }, known).catch((error: unknown) => {
       if (error instanceof Refusal && error.code === 'sudo_failed') return undefined;
@@ -173,10 +168,10 @@ export async function endProcesses(host: Host, job: Leftover, attempt: Attempt):
     });
   const isRoot = sudo && user === undefined;
   // Another account's shell has root's sudo as its parent, which suspends itself when that shell is frozen.
-  if ((attempt.elevates || user !== undefined) && !isRoot) {
-    return (await asRoot(job.processes)) ?? end({ sudo, user }, job.processes, attempt.findPid);
+  if ((ELEVATES.test(attempt.script ?? '') || user !== undefined) && !isRoot) {
+    return (await asRoot(job.processes)) ?? end({ sudo, user }, job.processes);
   }
-  const survivors = await end({ sudo, user }, job.processes, attempt.findPid);
+  const survivors = await end({ sudo, user }, job.processes);
   if (survivors.length === 0 || isRoot) return survivors;
   return (await asRoot(survivors).catch(() => undefined)) ?? survivors;
 }

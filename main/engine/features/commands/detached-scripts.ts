@@ -95,4 +95,4 @@ export const removeScript = (token: string) => `${locate(token)}rm -rf "$job"`;
 export const closeScript = (token: string) =>
   `${locate(token)}${LEFT_BEHIND}[ ! -e "$job/cut" ] || echo cut; left_behind ${token}; rm -rf "$job"`;
 
-export const findPidScript = (token: string) => `${locate(token)}pid=$(runner)`;
+export const findPidScript = (token: string) => `${locate(token)}runner`;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, Refusal } from '../../../contract/refusal.ts';
-import { capture, captureOn } from '../../platform/shell/capture.ts';
+import { capture, captureOn, query } from '../../platform/shell/capture.ts';
 import { ConnectionLost, type Host, type Shell } from '../../platform/hosts/host.ts';
 import type { Borrowed } from '../../platform/hosts/hosts.ts';
 import { pause, reasonOf } from '../../platform/async/signals.ts';
@@ -179,10 +179,14 @@ class Follower {
   }
 
   async cancel(host: Host): Promise<Outcome> {
-    const own = await this.#processes(host, AbortSignal.timeout(40_000));
+    const { token, sudo, user } = this.#detached;
+    const signal = AbortSignal.timeout(40_000);
+    const own = await this.#processes(host, signal);
     const ending = { status: 'cancelled', why: reasonOf(this.#job.signal).message } as const;
     // If the server cannot be reached this throws, and the job stays open until it can.
-    const survivors = await endProcesses(host, own, { findPid: findPidScript(own.token) });
+    const { stdout } = await query(host, { sudo, user, reserve: true, signal }, findPidScript(token));
+    const script = this.#job.sections.map(({ text }) => text).join('\n');
+    const survivors = await endProcesses(host, own, { pid: stdout.toString().trim(), script });
     const outcome = outcomeOfEnding(this.#job, own, ending, survivors);
     if (outcome.status !== 'cancelled') return outcome;
     // The rest of its output, and its own exit code if it had ended already.
