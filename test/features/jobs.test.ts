@@ -70,7 +70,12 @@ describe('reading jobs', () => {
     const before = process.memoryUsage.rss();
     const watch = setInterval(() => (peak = Math.max(peak, process.memoryUsage.rss())), 50);
     const flood = "printf START; head -c 700000000 /dev/zero | tr '\\0' x; echo END";
-    const { body, headers } = await app.exec(flood, { wait_s: 110 }).finally(() => clearInterval(watch));
+    // No call waits longer than a client would, and a busy computer needs longer than that.
+    let answer = await app.exec(flood);
+    while (answer.headers.status === 'running')
+      answer = await app.call('job_read', { job: answer.headers.job });
+    clearInterval(watch);
+    const { body, headers } = answer;
     expect(headers).toMatchObject({ status: 'done', exit_code: '0' });
     expect(body).toMatch(/^STARTx[^]*xEND\n/);
     expect(body.length).toBeLessThan(17_000);
