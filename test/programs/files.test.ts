@@ -3,12 +3,12 @@ import { mkdtempSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { pack, readThrough } from '../../main/engine/features/files/server/archive.ts';
+import { pack, inspectArchive } from '../../main/engine/features/files/transfer/archive.ts';
 import { readDetails } from '../../main/engine/features/files/server/listing.ts';
-import { replaceText } from '../../main/engine/features/files/server/replace.ts';
+import { replaceText } from '../../main/engine/features/files/text/replace.ts';
 import { shellFunctions, statCommands } from '../../main/engine/features/files/server/shell-functions.ts';
 import { readSnapshot, sha256 } from '../../main/engine/features/files/server/snapshot.ts';
-import { decodeFile, decodeStart, encodeFile } from '../../main/engine/features/files/server/text.ts';
+import { decodeFile, decodeStart, encodeFile } from '../../main/engine/features/files/text/encoding.ts';
 import type { Facts } from '../../main/engine/platform/hosts/host.ts';
 import { quote } from '../../main/engine/platform/shell/quote.ts';
 import { maskFile, maskText, PlaceholderWatch } from '../../main/engine/platform/output/index.ts';
@@ -65,7 +65,7 @@ test('an archive gives back the names and targets that were packed, however long
   const long = fc.tuple(name, fc.integer({ min: 1, max: 40 })).map(([one, times]) => one.repeat(times));
   const property = fc.asyncProperty(long, long, async (name, target) => {
     const found: unknown[] = [];
-    const passing = readThrough(pack([{ kind: 'link', name, target, mode: 0o777, mtimeMs: 0 }]), {
+    const passing = inspectArchive(pack([{ kind: 'link', name, target, mode: 0o777, mtimeMs: 0 }]), {
       done: (member) => found.push([member.name, member.entry.linkpath]),
     });
     await Array.fromAsync(passing);

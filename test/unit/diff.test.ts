@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { diffOf } from '../../main/engine/features/files/server/diff.ts';
+import { diffOf } from '../../main/engine/features/files/text/diff.ts';
 
 const words = Array.from({ length: 5000 }, (_, index) => `w${10_000 + index}`);
 

@@ -4,7 +4,7 @@ import type { Arguments } from '../../../contract/tools.ts';
 import { query } from '../../platform/shell/capture.ts';
 import type { FileContext } from './context.ts';
 import type { Owner, PathState, PathStep } from './path-state.ts';
-import { NewEntries, resolveOwner } from './server/inheritance.ts';
+import { NewEntryAttributes, resolveOwner } from './server/inheritance.ts';
 import type { ResolvedPath } from './server/locate.ts';
 import { octal } from './server/shell-functions.ts';
 
@@ -16,10 +16,10 @@ const modeOf = (text: string | undefined) =>
 export async function newEntriesOf(
   { remote }: FileContext,
   args: Asked,
-  place: ResolvedPath,
-): Promise<NewEntries> {
+  resolved: ResolvedPath,
+): Promise<NewEntryAttributes> {
   const owner = args.owner === undefined ? undefined : await resolveOwner(remote, args.owner);
-  return new NewEntries(remote, place.umask, {
+  return new NewEntryAttributes(remote, resolved.umask, {
     mode: modeOf(args.mode),
     folderMode: modeOf(args.dir_mode),
     owner,
@@ -37,11 +37,11 @@ ${owners.map(({ uid, gid }) => `echo "$(name passwd ${uid}):$(name group ${gid})
   return (await query(remote.host, remote.access, script)).stdout.toString().trim().split('\n');
 }
 
-function modeEffects(args: Asked, place: ResolvedPath, steps: PathStep[]): Effect[] {
+function modeEffects(args: Asked, resolved: ResolvedPath, steps: PathStep[]): Effect[] {
   const sets = steps.flatMap(({ path, before, after }) => {
     if (after.kind !== 'file' && after.kind !== 'folder') return [];
     const isAskedFor = (after.kind === 'file' ? args.mode : args.dir_mode) !== undefined;
-    const isSingle = path === place.path && after.kind === 'file';
+    const isSingle = path === resolved.path && after.kind === 'file';
     const isNews = before.kind === after.kind ? before.mode !== after.mode : isAskedFor || isSingle;
     return isNews ? { ...after, isSingle } : [];
   });
@@ -60,7 +60,7 @@ function modeEffects(args: Asked, place: ResolvedPath, steps: PathStep[]): Effec
 export async function describeAttributes(
   context: FileContext,
   args: Asked,
-  place: ResolvedPath,
+  resolved: ResolvedPath,
   steps: PathStep[],
 ) {
   const given = steps.flatMap(({ before, after }) => {
@@ -81,12 +81,12 @@ export async function describeAttributes(
     ...(steps.length > 1 && { count: length }),
   }));
 
-  const folder = !steps.some(({ path, after }) => path === place.path && after.kind === 'file');
+  const folder = !steps.some(({ path, after }) => path === resolved.path && after.kind === 'file');
   const { owner, sudo } = args;
   const judged = (asked: string | undefined) => {
     const mode = modeOf(asked);
     const attributes = {
-      path: place.path,
+      path: resolved.path,
       mode: mode === undefined ? mode : octal(mode),
       owner,
       folder,
@@ -95,7 +95,7 @@ export async function describeAttributes(
     return context.judge.attributes(attributes);
   };
   return {
-    effects: [...modeEffects(args, place, steps), ...ownerEffects],
+    effects: [...modeEffects(args, resolved, steps), ...ownerEffects],
     hazards: context.job.record.byOwner ? [] : [args.mode, args.dir_mode].flatMap(judged),
     owners: names.join(', ') || undefined,
   };

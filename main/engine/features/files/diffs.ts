@@ -4,8 +4,8 @@ import { sizeInWords } from '../../../contract/words.ts';
 import { section } from '../../core/pipeline/card.ts';
 import type { MaskedFile } from '../../platform/output/index.ts';
 import type { FileContext } from './context.ts';
-import { diffOf } from './server/diff.ts';
-import { decodeFile } from './server/text.ts';
+import { diffOf } from './text/diff.ts';
+import { decodeFile } from './text/encoding.ts';
 
 /** Larger files are described on the card by size. */
 export const DIFF_BYTES = limits.editBytes;

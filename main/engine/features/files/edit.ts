@@ -10,14 +10,14 @@ import type { FileContext, FileDeps } from './context.ts';
 import { maskOf, recordedDiff } from './diffs.ts';
 import { fileOperation, nothingToDo } from './operation.ts';
 import { requireUnchanged } from './read-hashes.ts';
-import { diffOf } from './server/diff.ts';
-import { usable } from './server/folder-steps.ts';
+import { diffOf } from './text/diff.ts';
+import { requireUsable } from './server/folder-steps.ts';
 import { locate, requireEntry } from './server/locate.ts';
-import { replaceText } from './server/replace.ts';
+import { replaceText } from './text/replace.ts';
 import { sha256 } from './server/snapshot.ts';
-import { fileSource } from './server/sources.ts';
-import { payloadOf } from './server/staging.ts';
-import { decodeFile, encodeFile } from './server/text.ts';
+import { fileSource } from './transfer/sources.ts';
+import { payloadOf } from './transfer/staging.ts';
+import { decodeFile, encodeFile } from './text/encoding.ts';
 
 const ANSWER_CHARACTERS = 4000;
 const DROPPED = 'A masked secret is no longer in the file. If that was not meant, use remote_undo.';
@@ -27,12 +27,12 @@ type Request = Arguments<'remote_edit'> & { checkEnv?: Record<string, string> };
 
 async function planEdit(context: FileContext, args: Request): Promise<Operation> {
   const { remote, server } = context;
-  const place = await locate(remote, args.path, { bytes: limits.editBytes, survey: true });
-  const { path, head } = place;
-  requireEntry(place, remote);
-  const before = usable(place.snapshot.stateOf(path), remote);
+  const resolved = await locate(remote, args.path, { bytes: limits.editBytes, snapshot: true });
+  const { path, head } = resolved;
+  requireEntry(resolved, remote);
+  const before = requireUsable(resolved.snapshot.stateOf(path), remote);
   if (before.kind !== 'file' || !head) throw new Refusal('invalid_arguments', `${path} is a folder.`);
-  if (!place.whole)
+  if (!resolved.whole)
     throw new Refusal('limit_exceeded', `${path} is over ${limits.editBytes} bytes. ${TRANSFER}`);
   if (sha256(head) !== before.sha256)
     throw new Refusal('conflict', `${path} is being written to. Try again.`);
@@ -48,7 +48,7 @@ async function planEdit(context: FileContext, args: Request): Promise<Operation>
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     // Whether a text is in a secret file tells of its content, so the owner is asked before that is said.
-    const telling = nothingToDo(context, [place.asked, path], error);
+    const telling = nothingToDo(context, [resolved.asked, path], error);
     if (telling.hazards.length === 0) throw error;
     return telling;
   }
@@ -58,9 +58,9 @@ async function planEdit(context: FileContext, args: Request): Promise<Operation>
     maskedDiff.length > ANSWER_CHARACTERS ? '\n[The rest of the diff is left out. Use remote_read.]' : '';
   const operation = fileOperation(context, {
     verb: ['Edit', 'Edited'],
-    place,
+    resolved,
     steps: [{ path, before, after: { ...before, sha256: payload.sha256 } }],
-    snapshot: place.snapshot,
+    snapshot: resolved.snapshot,
     source: fileSource(payload, before.mode),
     check: args.check,
     checkEnv: args.checkEnv,

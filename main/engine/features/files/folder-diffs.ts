@@ -10,7 +10,7 @@ import { quote } from '../../platform/shell/quote.ts';
 import type { FileContext } from './context.ts';
 import { diffSections } from './diffs.ts';
 import type { PathStep } from './path-state.ts';
-import { piecesOf } from './server/archive.ts';
+import { readChunks } from './transfer/archive.ts';
 import type { UploadItem } from './server/folder-steps.ts';
 import type { Inode } from './server/hard-links.ts';
 import { inBatches } from './server/shell-functions.ts';
@@ -56,7 +56,7 @@ export async function folderDiffs(
     for (const { path, item, oldHash, size } of files) {
       const old = stdout.subarray(offset, (offset += size));
       if (sha256(old) !== oldHash) continue;
-      const next = { bytes: Buffer.concat([...piecesOf(item)]), size: item.size };
+      const next = { bytes: Buffer.concat([...readChunks(item)]), size: item.size };
       const diff = diffSections(context, { bytes: old, size }, next);
       const folded = (part: Section): Section => ({ ...part, label: oneLine(item.name), folded: true });
       sections.push(...diff.sections.map(folded));

@@ -3,9 +3,9 @@ import { posix } from 'node:path';
 import { hazard, type Hazard } from '../../../contract/hazards.ts';
 import type { FileContext } from './context.ts';
 import { maskOf } from './diffs.ts';
-import { excluding } from './server/listing.ts';
+import { excludeMatcher } from './server/listing.ts';
 import type { ResolvedPath } from './server/locate.ts';
-import { decodeStart } from './server/text.ts';
+import { decodeStart } from './text/encoding.ts';
 
 /** The readable runs in binary data. Noise, taken for text, spells `pw=` sooner or later. */
 const wordsIn = (bytes: Buffer) =>
@@ -27,7 +27,7 @@ export function folderContentHazards(
   suspects: Map<string, string> | undefined,
 ): Hazard[] {
   if (!suspects) return [hazard('unchecked', folder, `${folder} holds too much text to search for secrets.`)];
-  const isExcluded = excluding(exclude);
+  const isExcluded = excludeMatcher(exclude);
   const hazards: Hazard[] = [];
   for (const [name, lines] of suspects) {
     if (hazards.length === 10) break;

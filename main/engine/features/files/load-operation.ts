@@ -10,10 +10,10 @@ import type { OperationKind } from '../../core/pipeline/operation-kind.ts';
 import type { FileContext, FileDeps } from './context.ts';
 import { noteRead } from './read-hashes.ts';
 import { leftOutText } from './save-folder.ts';
-import { readThrough } from './server/archive.ts';
-import { fetchByTar, fetchEach, fetchFile } from './server/download.ts';
-import { hashing } from './server/hashing.ts';
-import { excluding } from './server/listing.ts';
+import { inspectArchive } from './transfer/archive.ts';
+import { fetchByTar, fetchEach, fetchFile } from './transfer/download.ts';
+import { hashChunks } from './transfer/hashing.ts';
+import { excludeMatcher } from './server/listing.ts';
 import {
   contentOf,
   isHash,
@@ -21,12 +21,12 @@ import {
   lostPaths,
   type Contents,
   type Destination,
-} from './server/local-losses.ts';
+} from './transfer/local-losses.ts';
 import type { ResolvedPath } from './server/locate.ts';
-import { LoadVerifier } from './server/verify-load.ts';
+import { LoadVerifier } from './transfer/verify-load.ts';
 
 interface Load {
-  place: ResolvedPath;
+  resolved: ResolvedPath;
   entry: FileEntry;
   destination: Destination;
   /** What a folder held when the load was planned. Undefined for a file. */
@@ -79,7 +79,7 @@ async function writeVerified(
     context.remote,
     new Map(listed.map((file) => [remotePathOf(file.name), file])),
   );
-  const isExcluded = excluding(destination.kind === 'folder' ? destination.exclude : []);
+  const isExcluded = excludeMatcher(destination.kind === 'folder' ? destination.exclude : []);
   const copies = () =>
     [...received]
       .filter(([name, content]) => isHash(content) && !isExcluded(name))
@@ -113,13 +113,13 @@ async function writeVerified(
 async function loadFile(
   context: FileContext,
   local: LocalFiles,
-  { place, entry, destination }: Load,
+  { resolved, entry, destination }: Load,
 ): Promise<Outcome> {
   const { job, remote } = context;
   const count = job.countBytes(entry.size);
-  const fresh = place.whole && job.record.approvedBy !== 'owner' ? place.head : undefined;
+  const fresh = resolved.whole && job.record.approvedBy !== 'owner' ? resolved.head : undefined;
   async function* counted() {
-    for await (const chunk of fresh ? [fresh] : fetchFile(remote, place.path, entry.size)) {
+    for await (const chunk of fresh ? [fresh] : fetchFile(remote, resolved.path, entry.size)) {
       count(chunk.length);
       yield chunk;
     }
@@ -127,14 +127,14 @@ async function loadFile(
   let sha256 = '';
   const received: Contents = new Map();
   async function* hashed() {
-    sha256 = yield* hashing(counted(), entry.size);
+    sha256 = yield* hashChunks(counted(), entry.size);
     received.set('', sha256);
   }
   const listed = [{ ...entry, name: '' }];
-  const arrival = { source: place.path, listed, destination, chunks: hashed(), received };
+  const arrival = { source: resolved.path, listed, destination, chunks: hashed(), received };
   const { bytes, unverified, text } = await writeVerified(context, local, arrival);
-  noteRead(context, place.path, sha256);
-  const headers = { path: place.path, local_path: destination.path, bytes, sha256, unverified };
+  noteRead(context, resolved.path, sha256);
+  const headers = { path: resolved.path, local_path: destination.path, bytes, sha256, unverified };
   return { status: 'done', headers, text };
 }
 
@@ -145,27 +145,27 @@ async function loadFolder(
   { entries, compress }: NonNullable<Load['folder']>,
 ): Promise<Outcome> {
   const { job, remote } = context;
-  const { place, destination } = load;
+  const { resolved, destination } = load;
   const listed = entries.filter((entry) => entry.kind === 'file');
   const count = job.countBytes(listed.reduce((sum, file) => sum + file.size, 0));
   const byTar = remote.facts.programs.has('tar');
   const archive = byTar
-    ? fetchByTar(remote, place.path, destination.exclude, compress)
-    : fetchEach(remote, place.path, entries, await context.scratch(), count);
+    ? fetchByTar(remote, resolved.path, destination.exclude, compress)
+    : fetchEach(remote, resolved.path, entries, await context.scratch(), count);
   const received: Contents = new Map();
-  const chunks = readThrough(archive, {
+  const chunks = inspectArchive(archive, {
     content: (_entry, chunk) => count(byTar ? chunk.length : 0),
     done: (member) => received.set(member.name, contentOf(member, received)),
   });
-  const arrival = { source: place.path, listed, destination, chunks, received };
+  const arrival = { source: resolved.path, listed, destination, chunks, received };
   const { files, bytes, unverified, text } = await writeVerified(context, local, arrival);
-  const headers = { path: place.path, local_path: destination.path, files, bytes, unverified };
+  const headers = { path: resolved.path, local_path: destination.path, files, bytes, unverified };
   return { status: 'done', headers: { ...headers, compression: compress ? 'gzip' : 'none' }, text };
 }
 
 export const loadKind = (deps: FileDeps): OperationKind<'load_files'> => ({
-  describe: ({ params: { place, removals } }) => ({
-    title: `Download ${place.path}`,
+  describe: ({ params: { resolved, removals } }) => ({
+    title: `Download ${resolved.path}`,
     sections: section('Removed from this computer', 'text', someOf(removals, 200).join('\n')),
     change: null,
   }),

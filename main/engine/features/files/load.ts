@@ -12,10 +12,10 @@ import type { FileContext, FileDeps } from './context.ts';
 import { fileContentHazards, folderContentHazards } from './load-hazards.ts';
 import { someOf } from './load-operation.ts';
 import { nothingToDo } from './operation.ts';
-import { shouldCompress } from './server/archive.ts';
-import { suspectLines } from './server/download.ts';
+import { shouldCompress } from './transfer/archive.ts';
+import { secretCandidateLines } from './transfer/download.ts';
 import { listWhole } from './server/listing.ts';
-import { localContents, type Destination } from './server/local-losses.ts';
+import { localContents, type Destination } from './transfer/local-losses.ts';
 import { locate, requireEntry, type ResolvedPath } from './server/locate.ts';
 
 type Request = Arguments<'remote_load'>;
@@ -44,7 +44,7 @@ async function planFolder(
   const { programs } = remote.facts;
   const [entries, suspects] = await Promise.all([
     listWhole(remote, path, exclude),
-    suspectLines(remote, path, exclude),
+    secretCandidateLines(remote, path, exclude),
   ]);
   const files = entries.filter((entry) => entry.kind === 'file');
   const compress =
@@ -57,9 +57,9 @@ async function planFolder(
   };
 }
 
-function planFile(context: FileContext, place: ResolvedPath) {
-  const byPath = context.judge.secretFiles([place.asked, place.path]);
-  return { hazards: byPath.length > 0 ? byPath : fileContentHazards(context, place), removals: [] };
+function planFile(context: FileContext, resolved: ResolvedPath) {
+  const byPath = context.judge.secretFiles([resolved.asked, resolved.path]);
+  return { hazards: byPath.length > 0 ? byPath : fileContentHazards(context, resolved), removals: [] };
 }
 
 function destinationOf(
@@ -106,13 +106,13 @@ async function planLoad(context: FileContext, args: Request): Promise<Operation>
       text: 'It exists already and was left alone.',
     });
   }
-  const place = await locate(remote, args.remote_path, { bytes: SEARCHED_BYTES });
-  const entry = requireEntry(place, remote);
+  const resolved = await locate(remote, args.remote_path, { bytes: SEARCHED_BYTES });
+  const entry = requireEntry(resolved, remote);
   const destination = destinationOf(context, args, local, entry);
   const { hazards, ...found } =
     destination.kind === 'folder'
-      ? await planFolder(context, args, place, destination)
-      : planFile(context, place);
+      ? await planFolder(context, args, resolved, destination)
+      : planFile(context, resolved);
   const loss = hazard(
     'local_loss',
     local.path,
@@ -121,10 +121,10 @@ async function planLoad(context: FileContext, args: Request): Promise<Operation>
   return {
     kind: 'load_files',
     serverId: context.server.id,
-    params: { place, entry, destination, ...found },
+    params: { resolved, entry, destination, ...found },
     accounts: accountsOf(args),
     effects: [
-      { kind: 'download', path: place.path, to: local.path },
+      { kind: 'download', path: resolved.path, to: local.path },
       ...(local.kind === 'missing' ? [] : [remark('overwrites local files of the same name')]),
     ],
     hazards: found.removals.length > 0 ? [loss, ...hazards] : hazards,

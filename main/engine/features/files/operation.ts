@@ -68,7 +68,7 @@ async function carryOut(
 ): Promise<Outcome> {
   const { job, remote, server, change: entry } = context;
   const applied = await mutex
-    .run(`${server.id}${request.place.path}`, job.signal, () =>
+    .run(`${server.id}${request.resolved.path}`, job.signal, () =>
       applyChange(job, remote, request, (record) => entry.begin('files', record)),
     )
     .catch((error: unknown) => {
@@ -82,12 +82,12 @@ async function carryOut(
     if (applied.result instanceof Refusal) throw applied.result;
     return applied.result;
   }
-  noteChanged(context, request.place.path, request.steps, request.localPath);
+  noteChanged(context, request.resolved.path, request.steps, request.localPath);
   const late = job.signal.aborted
     ? 'The stop came too late: the change was complete, and can be undone.'
     : '';
   const headers = {
-    path: request.place.path,
+    path: request.resolved.path,
     ...request.done.headers,
     note: [request.done.headers.note, applied.unseen, late].filter(Boolean).join(' ') || undefined,
     check: request.check === undefined ? undefined : 'passed',
@@ -147,12 +147,12 @@ export function fileOperation(
   { server, remote, judge }: FileContext,
   { effects, hazards = [], ...request }: FileRequest & { effects: Effect[]; hazards?: Hazard[] },
 ): OperationOf<'change_files'> {
-  const { place, steps } = request;
-  const general = predictFileChange(judge, pathsOf(place.asked, steps), {
+  const { resolved, steps } = request;
+  const general = predictFileChange(judge, pathsOf(resolved.asked, steps), {
     ...request,
     sudo: remote.access.sudo,
   });
-  const link = place.asked === place.path ? [] : [remark(`reaches it as ${place.asked}`)];
+  const link = resolved.asked === resolved.path ? [] : [remark(`reaches it as ${resolved.asked}`)];
   return {
     kind: 'change_files',
     serverId: server.id,
@@ -167,12 +167,12 @@ export function changeKind(deps: FileDeps): OperationKind<'change_files'> {
   /** Changes to one path on one server take turns. */
   const mutex = new KeyedMutex();
   return {
-    describe: ({ params: { verb, place, sections, recorded = sections, check } }) => ({
-      title: `${verb[0]} ${place.path}`,
+    describe: ({ params: { verb, resolved, sections, recorded = sections, check } }) => ({
+      title: `${verb[0]} ${resolved.path}`,
       sections: [...sections, ...checkSection(check)],
       recorded: [...recorded, ...checkSection(check)],
       change: {
-        done: `${verb[1]} ${place.path}`,
+        done: `${verb[1]} ${resolved.path}`,
         undo: 'full',
         undoText: `The files can be put back for ${limits.backupDays} days.`,
       },

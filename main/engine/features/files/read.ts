@@ -14,7 +14,7 @@ import { list } from './server/listing.ts';
 import { locate, requireEntry, type ResolvedPath } from './server/locate.ts';
 import { readRange } from './server/range.ts';
 import { sha256 } from './server/snapshot.ts';
-import { decodeFile, decodeStart } from './server/text.ts';
+import { decodeFile, decodeStart } from './text/encoding.ts';
 
 type Request = Arguments<'remote_read'>;
 
@@ -61,33 +61,33 @@ const linesOf = (text: string) =>
     .replaceAll('\r\n', '\n')
     .match(/[^\n]*\n|[^\n]+/g) ?? [];
 
-async function readFile(context: FileContext, args: Request, place: ResolvedPath, head: Buffer) {
+async function readFile(context: FileContext, args: Request, resolved: ResolvedPath, head: Buffer) {
   const { server, remote, masker } = context;
   const first = firstOf(args);
-  const from = place.whole ? 1 : Math.max(1, first - LEAD_LINES);
-  const range = place.whole
+  const from = resolved.whole ? 1 : Math.max(1, first - LEAD_LINES);
+  const range = resolved.whole
     ? undefined
     : await readRange(
         remote,
-        place.path,
+        resolved.path,
         from,
         first - from + Math.min(args.limit ?? PAGE_LINES, PAGE_CHARACTERS) + LEAD_LINES,
       );
   const hash = range?.sha256 ?? sha256(head);
-  const isText = place.whole || decodeStart(head.subarray(0, 65_536), server.encoding) !== undefined;
+  const isText = resolved.whole || decodeStart(head.subarray(0, 65_536), server.encoding) !== undefined;
   const file = isText
     ? range
       ? decodeStart(range.bytes, server.encoding)
       : decodeFile(head, server.encoding)
     : undefined;
-  noteRead(context, place.path, hash);
+  noteRead(context, resolved.path, hash);
   if (!file)
     return {
       headers: { sha256: hash, binary: 'yes' },
       text: 'This is a binary file. Get it with remote_load.',
     };
 
-  masker.learn(server.id, file.text, place.path);
+  masker.learn(server.id, file.text, resolved.path);
   const masked = maskOf(context, file.text);
   const lines = linesOf(masked.text);
   if (range && lines.length <= first - from && first <= range.lines) {
@@ -102,9 +102,9 @@ async function readFile(context: FileContext, args: Request, place: ResolvedPath
   return { headers: { sha256: hash, ...traits, ...headers }, text };
 }
 
-async function readFolder({ remote, masker }: FileContext, args: Request, place: ResolvedPath) {
+async function readFolder({ remote, masker }: FileContext, args: Request, resolved: ResolvedPath) {
   const options = { recursive: args.recursive ?? false, hidden: args.hidden ?? false };
-  const { entries, truncated, trouble } = await list(remote, place.path, options);
+  const { entries, truncated, errors } = await list(remote, resolved.path, options);
   const lines = entries
     .slice(firstOf(args) - 1)
     .slice(0, args.limit ?? PAGE_LINES)
@@ -121,7 +121,7 @@ async function readFolder({ remote, masker }: FileContext, args: Request, place:
   const notes = [
     lines.length > 0 && 'Columns: type, mode, owner, bytes, modified, name.',
     truncated && `Only ${entries.length} entries were taken; read its folders one by one.`,
-    trouble && `Not all could be listed: ${trouble.slice(0, 300)}`,
+    errors && `Not all could be listed: ${errors.slice(0, 300)}`,
     !options.hidden && 'Names that start with a dot are left out; set hidden to see them.',
   ];
   return {
@@ -143,18 +143,18 @@ export const readKind = (deps: FileDeps): OperationKind<'read_file'> => ({
   async apply({ params: { args, found } }, given) {
     const context = { ...deps, ...given };
     // What was read for the plan is stale if the owner had to be asked.
-    const place = context.job.record.approvedBy === 'owner' ? await find(context, args) : found;
-    if (place.path !== found.path)
+    const resolved = context.job.record.approvedBy === 'owner' ? await find(context, args) : found;
+    if (resolved.path !== found.path)
       throw new Refusal('conflict', `${found.asked} leads elsewhere now. Read it again.`);
-    const entry = requireEntry(place, context.remote);
-    const { headers, text } = await (place.head
-      ? readFile(context, args, place, place.head)
-      : readFolder(context, args, place));
+    const entry = requireEntry(resolved, context.remote);
+    const { headers, text } = await (resolved.head
+      ? readFile(context, args, resolved, resolved.head)
+      : readFolder(context, args, resolved));
     const details = {
-      path: place.path,
-      via_link: place.asked === place.path ? undefined : place.asked,
+      path: resolved.path,
+      via_link: resolved.asked === resolved.path ? undefined : resolved.asked,
       type: entry.kind,
-      size: place.head ? (place.whole ? place.head.length : entry.size) : undefined,
+      size: resolved.head ? (resolved.whole ? resolved.head.length : entry.size) : undefined,
       mode: entry.mode,
       owner: entry.owner,
       modified: timeOf(entry),

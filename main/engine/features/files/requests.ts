@@ -11,7 +11,7 @@ import type { Servers } from '../../platform/store/servers.ts';
 import { chosenFile } from './chosen-file.ts';
 import { list } from './server/listing.ts';
 import { locate, requireEntry } from './server/locate.ts';
-import { decodeFile, decodeStart } from './server/text.ts';
+import { decodeFile, decodeStart } from './text/encoding.ts';
 
 export interface FileRequestDeps {
   servers: Servers;
@@ -36,14 +36,14 @@ async function openPath(
       facts: await borrowed.host.facts(signal),
       access: { sudo, signal },
     };
-    const place = await locate(remote, path, { bytes: VIEW_BYTES });
-    const entry = requireEntry(place, remote);
-    if (place.head) {
-      const text = (place.whole ? decodeFile : decodeStart)(place.head, server.encoding)?.text ?? null;
-      return { kind: 'file', path: place.path, entry, text, truncated: !place.whole };
+    const resolved = await locate(remote, path, { bytes: VIEW_BYTES });
+    const entry = requireEntry(resolved, remote);
+    if (resolved.head) {
+      const text = (resolved.whole ? decodeFile : decodeStart)(resolved.head, server.encoding)?.text ?? null;
+      return { kind: 'file', path: resolved.path, entry, text, truncated: !resolved.whole };
     }
-    const { entries, truncated } = await list(remote, place.path, { recursive: false, hidden: true });
-    return { kind: 'folder', path: place.path, entries, truncated };
+    const { entries, truncated } = await list(remote, resolved.path, { recursive: false, hidden: true });
+    return { kind: 'folder', path: resolved.path, entries, truncated };
   } finally {
     borrowed.giveBack();
   }

@@ -14,19 +14,19 @@ import { folderDiffs } from './folder-diffs.ts';
 import { fileOperation, nothingToDo } from './operation.ts';
 import type { PathStep } from './path-state.ts';
 import { copyOf, requireUnchanged } from './read-hashes.ts';
-import { shouldCompress } from './server/archive.ts';
-import { folderSource } from './server/folder-source.ts';
+import { shouldCompress } from './transfer/archive.ts';
+import { folderSource } from './transfer/folder-source.ts';
 import { folderSteps } from './server/folder-steps.ts';
 import type { ResolvedPath } from './server/locate.ts';
 import { octal } from './server/shell-functions.ts';
-import { withUsualModes } from './server/source-modes.ts';
-import { stageFolder, type StagedItem, type Staging } from './server/staging.ts';
+import { withPosixModes } from './transfer/source-modes.ts';
+import { stageFolder, type StagedItem, type StagingOptions } from './transfer/staging.ts';
 
 export async function stagingOf(
   context: FileContext,
   local: LocalEntry,
   exclude: string[],
-): Promise<Staging> {
+): Promise<StagingOptions> {
   const source = { path: local.path, ownerFolders: context.servers.localFolders, exclude };
   return {
     job: context.job,
@@ -81,14 +81,16 @@ export function listSteps(root: string, steps: PathStep[]) {
 export async function planFolderSave(
   context: FileContext,
   args: Arguments<'remote_save'>,
-  place: ResolvedPath,
+  resolved: ResolvedPath,
   local: LocalEntry,
 ): Promise<Operation> {
   const { remote } = context;
   const replace = args.if_exists === 'replace';
   const fault = [
-    place.path === '/' && 'A folder cannot be saved as /.',
-    place.entry && place.entry.kind !== 'folder' && `${place.path} is a file, and ${local.path} is a folder.`,
+    resolved.path === '/' && 'A folder cannot be saved as /.',
+    resolved.entry &&
+      resolved.entry.kind !== 'folder' &&
+      `${resolved.path} is a file, and ${local.path} is a folder.`,
     args.expected_sha256 !== undefined && 'expected_sha256 is for a single file.',
   ].find((one) => typeof one === 'string');
   if (fault) throw new Refusal('invalid_arguments', fault);
@@ -102,11 +104,11 @@ export async function planFolderSave(
     mtimeMs: local.mtimeMs,
     sha256: '',
   };
-  const all = withUsualModes([top, ...staged.items]).map((item) =>
+  const all = withPosixModes([top, ...staged.items]).map((item) =>
     args.preserve_times === false ? { ...item, mtimeMs: Date.now() } : item,
   );
-  const { steps, snapshot, items, inodes, unchanged } = await folderSteps(remote, place, all, {
-    entries: await newEntriesOf(context, args, place),
+  const { steps, snapshot, items, inodes, unchanged } = await folderSteps(remote, resolved, all, {
+    entries: await newEntriesOf(context, args, resolved),
     replace,
     exclude,
     leftOut: staged.leftOut,
@@ -115,15 +117,15 @@ export async function planFolderSave(
   for (const file of files) refusePlaceholder(file.name, file.placeholder);
   for (const { path, before } of steps) {
     if (before.kind === 'file')
-      requireUnchanged(context, path, before, { localPath: copyOf(place.path, local.path, path) });
+      requireUnchanged(context, path, before, { localPath: copyOf(resolved.path, local.path, path) });
   }
 
-  const { sections, counts, names } = listSteps(place.path, steps);
+  const { sections, counts, names } = listSteps(resolved.path, steps);
   const leftOut = leftOutText(staged.leftOut);
   if (steps.length === 0 && args.check === undefined) {
     return nothingToDo(context, [], {
       status: 'done',
-      headers: { path: place.path, ...counts, unchanged },
+      headers: { path: resolved.path, ...counts, unchanged },
       text: `The folder has this content already.${leftOut}`,
     });
   }
@@ -132,21 +134,24 @@ export async function planFolderSave(
     programs.has('tar') && programs.has('gzip') && shouldCompress(args.compression ?? 'auto', files);
   const bytes = files.reduce((sum, file) => sum + file.size, 0);
   const [attributes, diffs] = await Promise.all([
-    describeAttributes(context, args, place, steps),
-    folderDiffs(context, place.path, steps, items, inodes),
+    describeAttributes(context, args, resolved, steps),
+    folderDiffs(context, resolved.path, steps, items, inodes),
   ]);
   return fileOperation(context, {
     verb: ['Upload a folder to', 'Uploaded a folder to'],
-    place,
+    resolved,
     steps,
     snapshot,
-    source: folderSource(place.path, items, compress),
+    source: folderSource(resolved.path, items, compress),
     check: args.check,
     guardSeconds: args.guard_s,
     localPath: local.path,
     sections: [...sections, ...diffs.sections],
     recorded: [...sections, ...diffs.recorded],
-    effects: [{ kind: 'write_folder', path: place.path, from: local.path, ...counts }, ...attributes.effects],
+    effects: [
+      { kind: 'write_folder', path: resolved.path, from: local.path, ...counts },
+      ...attributes.effects,
+    ],
     hazards: attributes.hazards,
     done: {
       headers: {

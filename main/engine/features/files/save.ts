@@ -14,12 +14,12 @@ import { fileOperation, nothingToDo } from './operation.ts';
 import type { PathState } from './path-state.ts';
 import { noteChanged, requireUnchanged } from './read-hashes.ts';
 import { planFolderSave, stagingOf } from './save-folder.ts';
-import { missingParents, usable } from './server/folder-steps.ts';
+import { missingParents, requireUsable } from './server/folder-steps.ts';
 import { locate, type ResolvedPath } from './server/locate.ts';
 import { octal } from './server/shell-functions.ts';
 import { matches } from './server/snapshot.ts';
-import { fileSource } from './server/sources.ts';
-import { bytesOf, payloadOf, stageFile } from './server/staging.ts';
+import { fileSource } from './transfer/sources.ts';
+import { bytesOf, payloadOf, stageFile } from './transfer/staging.ts';
 
 type Request = Arguments<'remote_save'> & { checkEnv?: Record<string, string> | undefined };
 
@@ -33,26 +33,26 @@ function stepOf(args: Request, bytes: Buffer | undefined, mode: string | undefin
 async function planFileSave(
   context: FileContext,
   args: Request,
-  place: ResolvedPath,
+  resolved: ResolvedPath,
   local?: LocalEntry,
 ): Promise<Operation> {
-  const { path } = place;
-  if (place.entry?.kind === 'folder' || args.remote_path.endsWith('/')) {
+  const { path } = resolved;
+  if (resolved.entry?.kind === 'folder' || args.remote_path.endsWith('/')) {
     throw new Refusal(
       'invalid_arguments',
       `${args.remote_path} is a folder. Give remote_path with the file's name.`,
     );
   }
-  const before = usable(place.snapshot.stateOf(path), context.remote);
+  const before = requireUsable(resolved.snapshot.stateOf(path), context.remote);
   const payload = local
     ? await stageFile(await stagingOf(context, local, []))
     : payloadOf(Buffer.from(args.content ?? ''));
   if (local) refusePlaceholder(local.path, payload.placeholder);
   const old = before.kind === 'file' ? before : undefined;
-  const entries = await newEntriesOf(context, args, place);
+  const entries = await newEntriesOf(context, args, resolved);
   const { mode, owner } = old
     ? { mode: entries.wanted.mode ?? old.mode, owner: entries.wanted.owner ?? old.owner }
-    : entries.file(local?.mode ?? 0o666, place.inheritance);
+    : entries.file(local?.mode ?? 0o666, resolved.inheritance);
   const after: PathState = { kind: 'file', sha256: payload.sha256, mode, owner };
   const step = { path, before, after };
   const headers = { bytes: payload.size, mode: octal(mode), sha256: payload.sha256 };
@@ -60,7 +60,7 @@ async function planFileSave(
   const again = stepOf(args, bytes, args.mode ?? (local && !old ? octal(mode) : undefined));
   if (matches(before, after) && args.check === undefined) {
     noteChanged(context, path, [step], local?.path);
-    const nothing = nothingToDo(context, [place.asked, path], {
+    const nothing = nothingToDo(context, [resolved.asked, path], {
       status: 'done',
       headers: { path, ...headers },
       text: 'The file has this content already.',
@@ -69,13 +69,13 @@ async function planFileSave(
   }
   requireUnchanged(context, path, before, { expected: args.expected_sha256, localPath: local?.path });
 
-  const parents = missingParents(place, entries);
-  const attributes = await describeAttributes(context, args, place, [...parents, step]);
+  const parents = missingParents(resolved, entries);
+  const attributes = await describeAttributes(context, args, resolved, [...parents, step]);
   const operation = fileOperation(context, {
     verb: old ? ['Replace', 'Replaced'] : ['Create', 'Created'],
-    place,
+    resolved,
     steps: [...parents, step],
-    snapshot: place.snapshot,
+    snapshot: resolved.snapshot,
     source: fileSource(payload, mode, args.preserve_times ? local?.mtimeMs : undefined, old ? null : owner),
     check: args.check,
     checkEnv: args.checkEnv,
@@ -83,7 +83,10 @@ async function planFileSave(
     localPath: local?.path,
     ...diffSections(
       context,
-      { bytes: old ? (place.whole ? place.head : undefined) : Buffer.alloc(0), size: place.entry?.size ?? 0 },
+      {
+        bytes: old ? (resolved.whole ? resolved.head : undefined) : Buffer.alloc(0),
+        size: resolved.entry?.size ?? 0,
+      },
       { bytes, size: payload.size },
     ),
     effects: [
@@ -111,23 +114,23 @@ async function planSave(context: FileContext, args: Request): Promise<Operation>
         });
   if (local?.kind === 'missing')
     throw new Refusal('not_found', `${local.path} does not exist on this computer.`);
-  const place = await locate(remote, args.remote_path, { bytes: DIFF_BYTES, survey: true });
-  if (place.entry && args.if_exists === 'error') {
+  const resolved = await locate(remote, args.remote_path, { bytes: DIFF_BYTES, snapshot: true });
+  if (resolved.entry && args.if_exists === 'error') {
     throw new Refusal(
       'conflict',
-      `${place.path} exists already, and if_exists is "error". Nothing was written.`,
+      `${resolved.path} exists already, and if_exists is "error". Nothing was written.`,
     );
   }
-  if (place.entry && args.if_exists === 'skip') {
+  if (resolved.entry && args.if_exists === 'skip') {
     return nothingToDo(context, [], {
       status: 'done',
-      headers: { path: place.path, skipped: 'yes' },
+      headers: { path: resolved.path, skipped: 'yes' },
       text: 'It exists already and was left alone.',
     });
   }
   return local?.kind === 'folder'
-    ? planFolderSave(context, args, place, local)
-    : planFileSave(context, args, place, local);
+    ? planFolderSave(context, args, resolved, local)
+    : planFileSave(context, args, resolved, local);
 }
 
 export function saveAction(deps: FileDeps, args: Request): Action {

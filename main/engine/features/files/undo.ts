@@ -11,11 +11,11 @@ import { DIFF_BYTES, diffSections } from './diffs.ts';
 import { fileOperation, pathsOf, predictFileChange } from './operation.ts';
 import { filesUndo, type FilesUndo, type PathStep } from './path-state.ts';
 import { listSteps } from './save-folder.ts';
-import { sparingOccupied, usable } from './server/folder-steps.ts';
+import { keepNonEmptyFolders, requireUsable } from './server/folder-steps.ts';
 import { inodesOf, withOtherNames } from './server/hard-links.ts';
 import { locate } from './server/locate.ts';
 import { matches, takeSnapshot } from './server/snapshot.ts';
-import { backupSource } from './server/sources.ts';
+import { backupSource } from './transfer/sources.ts';
 import { foldersAbove } from './server/steps.ts';
 
 declare module '../../core/undo/undo-kind.ts' {
@@ -32,19 +32,19 @@ async function invert(context: FileContext, change: Change, record: FilesUndo): 
       ['file', 'folder'].includes(step.before.kind) ? [[step.path, `${record.backup}/${index}`]] : [],
     ),
   );
-  const place = await locate(remote, record.root, { bytes: DIFF_BYTES });
-  if (place.path !== record.root)
-    throw new Refusal('conflict', `${record.root} now leads to ${place.path}. Nothing was changed.`);
+  const resolved = await locate(remote, record.root, { bytes: DIFF_BYTES });
+  if (resolved.path !== record.root)
+    throw new Refusal('conflict', `${record.root} now leads to ${resolved.path}. Nothing was changed.`);
   const now = await takeSnapshot(
     remote,
     record.steps.map((step) => step.path),
   );
   const kept = await takeSnapshot(remote, [...copies.values()]);
 
-  // Below a link, the snapshot has seen some other place.
+  // Below a link, the snapshot shows the link's target instead.
   const isDiverted = (path: string) => foldersAbove(path).some((above) => now.stateOf(above).kind === 'link');
   const reversed = record.steps.flatMap(({ path, before, after }): PathStep[] => {
-    const current = usable(isDiverted(path) ? { kind: 'missing' } : now.stateOf(path), remote);
+    const current = requireUsable(isDiverted(path) ? { kind: 'missing' } : now.stateOf(path), remote);
     if (matches(current, before)) return [];
     // A new file that was only handed to another account since holds nobody's work.
     if (
@@ -67,7 +67,7 @@ async function invert(context: FileContext, change: Change, record: FilesUndo): 
     }
     return [{ path, before: current, after: before }];
   });
-  const { steps: possible, spared } = await sparingOccupied(remote, reversed);
+  const { steps: possible, spared } = await keepNonEmptyFolders(remote, reversed);
   if (possible.length === 0) throw notInEffect(change);
   const removals = possible.filter(({ after }) => after.kind !== 'file');
   const steps = await withOtherNames(remote, record.root, possible, await inodesOf(remote, removals));
@@ -91,11 +91,11 @@ async function invert(context: FileContext, change: Change, record: FilesUndo): 
   ].slice(0, 10);
   return fileOperation(context, {
     verb: [`Undo ${change.id} on`, `Undid ${change.id} on`],
-    place,
+    resolved,
     steps,
     snapshot: now,
     source: backupSource(steps, copies),
-    ...(single ? diffSections(context, content(place), content(old)) : { sections: listed.sections }),
+    ...(single ? diffSections(context, content(resolved), content(old)) : { sections: listed.sections }),
     effects: [
       single?.after.kind === 'missing'
         ? { kind: 'delete', path: record.root }

@@ -9,26 +9,26 @@ import { ConnectionLost, type Remote } from '../../../platform/hosts/host.ts';
 import type { FilesUndo, PathStep } from '../path-state.ts';
 import { FileTransaction } from './file-transaction.ts';
 import type { ResolvedPath } from './locate.ts';
-import { PRINT_MOUNTED, unseenByContainers } from './mounts.ts';
+import { PRINT_MOUNTED, staleMountWarning } from './mounts.ts';
 import { fileError } from './errors.ts';
 import { shellFunctions, writeBytes } from './shell-functions.ts';
 import type { PathSnapshot } from './snapshot.ts';
-import type { Source } from './sources.ts';
+import type { ContentSource } from '../transfer/sources.ts';
 import { backupCommands, flushCommand, forwardCommands } from './steps.ts';
 
 export interface FileChange {
-  place: ResolvedPath;
+  resolved: ResolvedPath;
   steps: PathStep[];
   /** Taken when the plan was made. The change is refused unless it still holds. */
   snapshot: PathSnapshot;
-  source: Source;
+  source: ContentSource;
   check?: string | undefined;
   checkEnv?: Record<string, string> | undefined;
   guardSeconds?: number | undefined;
 }
 
 /** What became of a change that reached the files. One that did not is thrown as a refusal. */
-export type Applied =
+type Applied =
   | { state: 'applied'; guard?: string; unseen?: string | undefined }
   | { state: 'put_back'; result: Outcome | Refusal }
   | { state: 'unknown'; why: string };
@@ -105,11 +105,11 @@ async function commit(
   change: FileChange,
   guard: Guard,
 ): Promise<Applied> {
-  const { steps, place, source, check } = change;
+  const { steps, resolved, source, check } = change;
   transaction.queue('conflict', [PRINT_MOUNTED, 'is_unchanged']);
   transaction.queue('apply', [
     'touched=1 uncommitted=1',
-    ...forwardCommands(steps, place.path, source),
+    ...forwardCommands(steps, resolved.path, source),
     ...(check === undefined ? ['uncommitted='] : []),
   ]);
   try {
@@ -127,7 +127,7 @@ async function commit(
     }
     const restoreFailure = await transaction.attempt('restore && touched=');
     if (restoreFailure === undefined) {
-      throw fileError(remote, `Nothing was changed. ${place.path} could not be written`, failure);
+      throw fileError(remote, `Nothing was changed. ${resolved.path} could not be written`, failure);
     }
     return restoreIncomplete(`It failed halfway (${failure}).`, restoreFailure, transaction);
   } catch (error) {
@@ -154,7 +154,7 @@ export async function applyChange(
   change: FileChange,
   record: (undo: FilesUndo) => void,
 ): Promise<Applied> {
-  const { place, steps, guardSeconds } = change;
+  const { resolved, steps, guardSeconds } = change;
   const transaction = new FileTransaction(await remote.host.shell(remote.access), remote, change);
   const guard = new Guard(remote.host, remote.access, change.check);
   let applied: Applied | undefined;
@@ -175,27 +175,27 @@ export async function applyChange(
       writeBytes(transaction.restore.script, '"$backup/restore.sh"'),
       ...(copies.length > 0 || guardSeconds !== undefined ? [flushCommand(copies.length)] : []),
     ]);
-    const isSlow = copies.length > 1 || (place.entry?.size ?? 0) > QUICK_BACKUP_BYTES;
+    const isSlow = copies.length > 1 || (resolved.entry?.size ?? 0) > QUICK_BACKUP_BYTES;
     if (isSlow || guardSeconds !== undefined) await open();
     if (guardSeconds !== undefined) {
       await guard.arm(guardSeconds, guardRestoreScript(remote, transaction, change));
       armed = true;
     }
     job.signal.throwIfAborted();
-    record({ root: place.path, backup: transaction.backup, steps });
+    record({ root: resolved.path, backup: transaction.backup, steps });
     applied = await commit(job, remote, transaction, change, guard);
   } catch (error) {
     if (armed) await guard.disarm();
     if (!(error instanceof ConnectionLost)) throw error;
     throw new Refusal(
       'ssh_failed',
-      `The connection was lost during the upload. ${place.path} is unchanged; try again.`,
+      `The connection was lost during the upload. ${resolved.path} is unchanged; try again.`,
     );
   } finally {
     if (applied?.state === 'applied') transaction.release();
     else await transaction.close();
   }
   if (applied.state === 'applied')
-    applied = { ...applied, unseen: unseenByContainers(steps, transaction.stdout) };
+    applied = { ...applied, unseen: staleMountWarning(steps, transaction.stdout) };
   return armed ? withGuardVerdict(applied, await guard.settle(job)) : applied;
 }

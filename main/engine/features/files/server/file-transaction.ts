@@ -9,7 +9,7 @@ import type { ResolvedPath } from './locate.ts';
 import { fileError } from './errors.ts';
 import { batches } from './shell-functions.ts';
 import { sha256 } from './snapshot.ts';
-import type { Source } from './sources.ts';
+import type { ContentSource } from '../transfer/sources.ts';
 import { restoreScript } from './steps.ts';
 import { writeFunctions } from './write-functions.ts';
 
@@ -18,9 +18,9 @@ type Phase = 'stage' | 'backup' | 'conflict' | 'apply';
 const A_CENTURY_IN_DAYS = 36_500;
 
 interface Target {
-  place: ResolvedPath;
+  resolved: ResolvedPath;
   steps: PathStep[];
-  source: Source;
+  source: ContentSource;
 }
 
 /**
@@ -43,14 +43,14 @@ export class FileTransaction {
   #preamble: string;
   #queued: { phase: Phase; command: string }[] = [];
 
-  constructor(shell: Shell, remote: Remote, { place, source, steps }: Target) {
+  constructor(shell: Shell, remote: Remote, { resolved, source, steps }: Target) {
     const unique = randomBytes(6).toString('hex');
     const name = `${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}-${unique}`;
     this.#shell = shell;
     this.#remote = remote;
-    this.#path = place.path;
-    this.backup = `${place.privateFolder}/backups/${name}`;
-    this.stage = `${place.baseWritable ? place.base.replace(/\/$/, '') : this.backup}/.gatehouse-${unique}`;
+    this.#path = resolved.path;
+    this.backup = `${resolved.privateFolder}/backups/${name}`;
+    this.stage = `${resolved.baseWritable ? resolved.base.replace(/\/$/, '') : this.backup}/.gatehouse-${unique}`;
     const functions = writeFunctions(remote.facts);
     const script = Buffer.from(`${functions}backup=${quote(this.backup)}\n${restoreScript(steps)}`);
     const file = quote(`${this.backup}/restore.sh`);

@@ -8,35 +8,44 @@ import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import type { Owner, PathState, PathStep } from '../path-state.ts';
 import { inodesOf, withOtherNames, type Inode } from './hard-links.ts';
-import { inheritancesOf, type Inheritance, type NewEntries } from './inheritance.ts';
+import { inheritancesOf, type Inheritance, type NewEntryAttributes } from './inheritance.ts';
 import { listWhole, parentsFirst } from './listing.ts';
 import type { ResolvedPath } from './locate.ts';
 import { fileError } from './errors.ts';
 import { inBatches } from './shell-functions.ts';
 import { matches, takeSnapshot, type ObservedState, type PathSnapshot } from './snapshot.ts';
-import type { StagedItem } from './staging.ts';
+import type { StagedItem } from '../transfer/staging.ts';
 import { foldersAbove } from './steps.ts';
 
 /** An entry to upload, with the mode and owner that it will have. `isNew` is false if one of its kind is there. */
 export type UploadItem = StagedItem & { isNew: boolean; owner: Owner | null };
 
-export function usable(state: ObservedState, remote: Remote): PathState {
+export function requireUsable(state: ObservedState, remote: Remote): PathState {
   if (state.kind !== 'unusable') return state;
   throw fileError(remote, 'Nothing was changed, since no backup can be made', state.why);
 }
 
 /** The folders between the nearest one that exists and the path. */
-export function missingParents(place: ResolvedPath, entries: NewEntries): PathStep[] {
+export function missingParents(resolved: ResolvedPath, entries: NewEntryAttributes): PathStep[] {
   const steps: PathStep[] = [];
-  const after: PathState = { kind: 'folder', ...entries.folder(0o777, place.inheritance) };
-  for (let path = posix.dirname(place.path); path.length > place.base.length; path = posix.dirname(path)) {
+  const after: PathState = { kind: 'folder', ...entries.folder(0o777, resolved.inheritance) };
+  for (
+    let path = posix.dirname(resolved.path);
+    path.length > resolved.base.length;
+    path = posix.dirname(path)
+  ) {
     steps.unshift({ path, before: { kind: 'missing' }, after });
   }
   return steps;
 }
 
 /** A file that is there keeps its owner and mode, except that it becomes executable when its source is. */
-function stateAfter(item: StagedItem, before: PathState, entries: NewEntries, from: Inheritance): PathState {
+function stateAfter(
+  item: StagedItem,
+  before: PathState,
+  entries: NewEntryAttributes,
+  from: Inheritance,
+): PathState {
   const { wanted } = entries;
   if (item.kind === 'link') return { kind: 'link', target: item.target, owner: entries.owner(from) };
   if (item.kind === 'folder')
@@ -51,7 +60,7 @@ function stateAfter(item: StagedItem, before: PathState, entries: NewEntries, fr
 const NEVER_REMOVED = ['.git', '.gatehouse', '.gatehouse-*'];
 
 /** Takes out the removal of each folder that holds something which stays, and names those folders. */
-export async function sparingOccupied(
+export async function keepNonEmptyFolders(
   remote: Remote,
   all: PathStep[],
 ): Promise<{ steps: PathStep[]; spared: string[] }> {
@@ -78,7 +87,7 @@ export async function sparingOccupied(
   return { steps: all.filter((step) => !staying.has(step)), spared: [...staying].map((step) => step.path) };
 }
 
-export interface FolderSteps {
+interface FolderSteps {
   steps: PathStep[];
   snapshot: PathSnapshot;
   /** What has to be uploaded, with the folders above it. */
@@ -91,14 +100,14 @@ export interface FolderSteps {
 /** `items` start with the folder itself, named `.`. `replace` removes whatever else is there. */
 export async function folderSteps(
   remote: Remote,
-  place: ResolvedPath,
+  resolved: ResolvedPath,
   items: StagedItem[],
-  options: { entries: NewEntries; replace: boolean; exclude: string[]; leftOut: string[] },
+  options: { entries: NewEntryAttributes; replace: boolean; exclude: string[]; leftOut: string[] },
 ): Promise<FolderSteps> {
-  const pathOf = (name: string) => posix.join(place.path, name);
+  const pathOf = (name: string) => posix.join(resolved.path, name);
   const named = new Set(items.map((item) => item.name));
   const spared = [...options.exclude, ...NEVER_REMOVED];
-  const existing = options.replace && place.entry ? await listWhole(remote, place.path, spared) : [];
+  const existing = options.replace && resolved.entry ? await listWhole(remote, resolved.path, spared) : [];
   // What the bridge may not send, such as .git, is not missing from the source.
   const withheld = (name: string) => options.leftOut.some((line) => line.startsWith(`${oneLine(name)}: `));
   const extra = existing
@@ -110,14 +119,14 @@ export async function folderSteps(
       'file_failed',
       `${pathOf(garbled)} has a name that is not UTF-8, so it cannot be removed with a way back.`,
     );
-  const snapshot = place.entry
+  const snapshot = resolved.entry
     ? await takeSnapshot(remote, [...named, ...extra].map(pathOf))
-    : place.snapshot;
+    : resolved.snapshot;
 
   const steps = extra.map((name): PathStep => {
     return {
       path: pathOf(name),
-      before: usable(snapshot.stateOf(pathOf(name)), remote),
+      before: requireUsable(snapshot.stateOf(pathOf(name)), remote),
       after: { kind: 'missing' },
     };
   });
@@ -125,7 +134,7 @@ export async function folderSteps(
   const compared = items.map((item) => {
     const path = pathOf(item.name);
     // Below a link that becomes a folder, the snapshot shows the link's target instead.
-    const before = usable(
+    const before = requireUsable(
       newFolders.has(posix.dirname(path)) ? { kind: 'missing' } : snapshot.stateOf(path),
       remote,
     );
@@ -135,13 +144,13 @@ export async function folderSteps(
   const receiving = compared
     .filter(({ item, before }) => item.name !== '.' && (item.kind === 'link' || item.kind !== before.kind))
     .map(({ path }) => posix.dirname(path))
-    .filter((folder) => folder !== place.base && !newFolders.has(folder));
+    .filter((folder) => folder !== resolved.base && !newFolders.has(folder));
   const inheritances = await inheritancesOf(remote, [...new Set(receiving)]);
 
   const toSend: UploadItem[] = [];
   let unchanged = 0;
   for (const { item, path, before } of compared) {
-    const from = inheritances.get(posix.dirname(path)) ?? place.inheritance;
+    const from = inheritances.get(posix.dirname(path)) ?? resolved.inheritance;
     if (newFolders.has(path)) inheritances.set(path, from);
     const after = stateAfter(item, before, options.entries, from);
     if (
@@ -168,7 +177,7 @@ export async function folderSteps(
   const isChanged = ({ kind, isNew }: UploadItem) => isNew || kind !== 'folder';
   const needed = new Set(['.', ...toSend.filter(isChanged).flatMap(({ name }) => withParents(name))]);
   const [possible, inodes] = await Promise.all([
-    sparingOccupied(
+    keepNonEmptyFolders(
       remote,
       parentsFirst(steps, (step) => step.path),
     ),
@@ -176,8 +185,8 @@ export async function folderSteps(
   ]);
   return {
     steps: [
-      ...missingParents(place, options.entries),
-      ...(await withOtherNames(remote, place.path, possible.steps, inodes)),
+      ...missingParents(resolved, options.entries),
+      ...(await withOtherNames(remote, resolved.path, possible.steps, inodes)),
     ],
     snapshot,
     items: toSend.filter(({ name }) => needed.has(name)),

@@ -17,7 +17,7 @@ export interface Inheritance {
 }
 
 /** What a call asks for. */
-export interface Wanted {
+interface RequestedAttributes {
   mode?: number | undefined;
   folderMode?: number | undefined;
   owner?: Owner | undefined;
@@ -86,12 +86,12 @@ export async function resolveOwner(remote: Remote, name: string): Promise<Owner>
 }
 
 /** Gives the attributes of one call's new entries. */
-export class NewEntries {
-  readonly wanted: Wanted;
+export class NewEntryAttributes {
+  readonly wanted: RequestedAttributes;
   readonly #umask: number;
   readonly #asRoot: boolean;
 
-  constructor(remote: Remote, umask: number, wanted: Wanted) {
+  constructor(remote: Remote, umask: number, wanted: RequestedAttributes) {
     this.wanted = wanted;
     this.#umask = umask;
     this.#asRoot = actsAsRoot(remote);

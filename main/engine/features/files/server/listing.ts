@@ -27,13 +27,13 @@ export function readDetails(text: string): FileEntry[] {
 }
 
 /** What is in an excluded folder is excluded too. */
-export function excluding(patterns: string[]): (relative: string) => boolean {
+export function excludeMatcher(patterns: string[]): (relative: string) => boolean {
   const matches = exclusion(patterns, picomatch);
   return (relative) => patterns.length > 0 && withParents(relative).some(matches);
 }
 
 /** The patterns that find and every tar read as `excluding` does, so that the server can skip those itself. */
-export function plainPatterns(patterns: string[]): string[] {
+export function portablePatterns(patterns: string[]): string[] {
   return patterns
     .map((pattern) => pattern.replace(/\/+$/, ''))
     .filter((pattern) => /^\*?[\w.-]*\w$/.test(pattern));
@@ -58,7 +58,7 @@ export interface Listing {
   entries: FileEntry[];
   truncated: boolean;
   /** What the server could not list. */
-  trouble: string;
+  errors: string;
 }
 
 export async function list(
@@ -66,7 +66,7 @@ export async function list(
   folder: string,
   options: { recursive: boolean; hidden: boolean; exclude?: string[] },
 ): Promise<Listing> {
-  const pruned = [...(options.hidden ? [] : ['.*']), ...plainPatterns(options.exclude ?? [])];
+  const pruned = [...(options.hidden ? [] : ['.*']), ...portablePatterns(options.exclude ?? [])];
   const describe = `[ $# = 0 ] && exit; printf 'S\\0'; ${statCommands(remote.facts).details} "$@"; printf '\\0'
 for path; do [ ! -L "$path" ] || { printf 'L\\0%s\\0' "$path"; readlink "$path"; printf '\\0'; }; done`;
   const script = `cd ${quote(folder)} && [ -r . ] || { echo 'Permission denied' >&2; exit 1; }
@@ -87,7 +87,7 @@ ${findCommand(pruned, options.recursive)} -print0 | head -c ${NAME_BYTES} | xarg
     const [link, target] = [found.get(next().slice(2)), next().slice(0, -1)];
     if (link) link.target = target;
   }
-  const isExcluded = excluding(options.exclude ?? []);
+  const isExcluded = excludeMatcher(options.exclude ?? []);
   const entries = parentsFirst(
     [...found.values()].filter((entry) => !isExcluded(entry.name)),
     (entry) => entry.name,
@@ -95,14 +95,14 @@ ${findCommand(pruned, options.recursive)} -print0 | head -c ${NAME_BYTES} | xarg
   return {
     entries: entries.slice(0, limits.folderEntries),
     truncated: entries.length > limits.folderEntries || nameBytes > NAME_BYTES - 65_536,
-    // An entry that went while it was listed is no trouble.
-    trouble: stderr.replace(/^.*No such file or directory$/gm, '').trim(),
+    // An entry that was removed during the listing is no error.
+    errors: stderr.replace(/^.*No such file or directory$/gm, '').trim(),
   };
 }
 
 /** All of a folder, or a refusal: a transfer must not work from half a list. */
 export async function listWhole(remote: Remote, folder: string, exclude: string[]): Promise<FileEntry[]> {
-  const { entries, truncated, trouble } = await list(remote, folder, {
+  const { entries, truncated, errors } = await list(remote, folder, {
     recursive: true,
     hidden: true,
     exclude,
@@ -113,6 +113,6 @@ export async function listWhole(remote: Remote, folder: string, exclude: string[
       assistant: `${folder} holds more than ${limits.folderEntries} entries. Use exclude, or take its parts one by one.`,
     });
   }
-  if (trouble) throw fileError(remote, `Part of ${folder} cannot be listed`, trouble);
+  if (errors) throw fileError(remote, `Part of ${folder} cannot be listed`, errors);
   return entries;
 }

@@ -52,15 +52,15 @@ base=$PWD; path=\${base%/}$rest; path=\${path:-/}`;
 export async function locate(
   remote: Remote,
   given: string,
-  want: { bytes: number; survey?: boolean },
+  want: { bytes: number; snapshot?: boolean },
 ): Promise<ResolvedPath> {
   const asked = absolutePath(given, remote.facts);
   const script = `${shellFunctions(remote.facts)}path=${quote(asked)}
 ${RESOLVE}
 printf '%s\\0' "$path" "$base" "$([ -w "$base" ] && echo yes)" "$(umask)" "$private"
 ${statCommands(remote.facts).details} "$path" 2>/dev/null; printf '\\0'
-${want.survey ? inheritanceCommand(remote.facts, ['"$base"']) : ':'}; printf '\\0'
-${want.survey ? 'snapshot "$path"' : ''}
+${want.snapshot ? inheritanceCommand(remote.facts, ['"$base"']) : ':'}; printf '\\0'
+${want.snapshot ? 'snapshot "$path"' : ''}
 printf '\\0//\\0'
 if [ -f "$path" ] && [ -r "$path" ]; then printf C; head -c ${want.bytes + 1} "$path"; fi`;
   const { code, stdout, stderr } = await query(remote.host, remote.access, script);
@@ -105,18 +105,18 @@ if [ -f "$path" ] && [ -r "$path" ]; then printf C; head -c ${want.bytes + 1} "$
   };
 }
 
-/** The place's entry, which must be a folder or a file that can be read. */
-export function requireEntry(place: ResolvedPath, remote: Remote): FileEntry {
-  const { entry, path } = place;
+/** The path's entry, which must be a folder or a file that can be read. */
+export function requireEntry(resolved: ResolvedPath, remote: Remote): FileEntry {
+  const { entry, path } = resolved;
   if (!entry) {
     throw new Refusal(
       'not_found',
-      `${place.asked} does not exist${path === place.asked ? '' : ` (it leads to ${path})`}.`,
+      `${resolved.asked} does not exist${path === resolved.asked ? '' : ` (it leads to ${path})`}.`,
     );
   }
   if (entry.kind === 'other')
     throw new Refusal('file_failed', `${path} is a device, a socket or a pipe, not a file.`);
-  if (entry.kind === 'file' && !place.head) {
+  if (entry.kind === 'file' && !resolved.head) {
     throw fileError(remote, `${path} cannot be read`, 'Permission denied');
   }
   return entry;

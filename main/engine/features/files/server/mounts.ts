@@ -31,7 +31,7 @@ is_mounted() {
 export const PRINT_MOUNTED = `{ find_mounted; printf '%s\\n' "$mounted"; }`;
 
 /** Tells of the steps that a container will not see. `output` is from `PRINT_MOUNTED`, before the change. */
-export function unseenByContainers(steps: PathStep[], output: string): string | undefined {
+export function staleMountWarning(steps: PathStep[], output: string): string | undefined {
   const mounted = new Set(output.split('\n'));
   const unseen = steps.filter(
     ({ path, before, after }) =>

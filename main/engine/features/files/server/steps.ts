@@ -4,7 +4,7 @@ import { withParents } from '../../../../contract/exclude.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import type { PathState, PathStep } from '../path-state.ts';
 import { inGroups, octal } from './shell-functions.ts';
-import type { Source } from './sources.ts';
+import type { ContentSource } from '../transfer/sources.ts';
 
 const ownerOf = (state: Exclude<PathState, { kind: 'missing' }>) =>
   state.owner ? `${state.owner.uid}:${state.owner.gid}` : "''";
@@ -54,7 +54,7 @@ export const flushCommand = (copies: number) =>
     ? '(cd "$backup" && sync ./* . .. ../..)'
     : '{ sync -f "$backup" 2>/dev/null || sync; }';
 
-export function forwardCommands(steps: PathStep[], root: string, source: Source): string[] {
+export function forwardCommands(steps: PathStep[], root: string, source: ContentSource): string[] {
   const childrenFirst = [...steps.entries()].toReversed();
   const removeOld = ([index, step]: [number, PathStep]) => {
     if (step.before.kind === 'folder') return `remove_folder ${quote(step.path)} ${copyOf(index)}`;

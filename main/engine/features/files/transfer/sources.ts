@@ -7,11 +7,11 @@ import { captureOn } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import type { Owner, PathStep } from '../path-state.ts';
 import { openParallelShells, sendInParallel } from './parallel-transfer.ts';
-import { requireUploaded, uploadFailed } from './errors.ts';
-import { octal, writeBytes } from './shell-functions.ts';
+import { requireUploaded, uploadFailed } from '../server/errors.ts';
+import { octal, writeBytes } from '../server/shell-functions.ts';
 import { bytesOf, type Payload } from './staging.ts';
 
-export interface Delivery {
+export interface UploadContext {
   job: Job;
   remote: Remote;
   stage: string;
@@ -19,9 +19,9 @@ export interface Delivery {
   open(commands?: string[]): Promise<unknown>;
 }
 
-export interface Source {
+export interface ContentSource {
   /** Returns commands that complete and verify the stage. New entries have their final modes and owners afterwards. */
-  deliver(delivery: Delivery): Promise<string[]>;
+  deliver(context: UploadContext): Promise<string[]>;
   /** Where a step's new content lies, below the stage. */
   nameOf(step: PathStep, index: number): string;
   /** Whether a new folder is staged whole, so that one rename brings all that it holds. */
@@ -41,7 +41,7 @@ export const touchCommand = (mtimeMs: number) =>
     .replace(/[-T]|:(?=\d\d:)|\.\d+Z/g, '')
     .replace(':', '.')}`;
 
-export async function runInSecondShell({ remote }: Delivery, script: Script): Promise<Buffer> {
+export async function runInSecondShell({ remote }: UploadContext, script: Script): Promise<Buffer> {
   return requireUploaded(remote, await captureOn(remote.host, { ...remote.access, reserve: true }, script));
 }
 
@@ -53,17 +53,22 @@ async function* counted(chunks: AsyncIterable<Buffer>, count: (bytes: number) =>
 }
 
 export function streamToFile(
-  delivery: Delivery,
+  context: UploadContext,
   path: string,
   chunks: AsyncIterable<Buffer>,
   count: (bytes: number) => void,
 ) {
-  return runInSecondShell(delivery, { text: `cat >${quote(path)}`, input: counted(chunks, count) });
+  return runInSecondShell(context, { text: `cat >${quote(path)}`, input: counted(chunks, count) });
 }
 
 /** Verifies the hash too. False, with nothing sent, where no parallel shells are free. */
-async function sendLarge(delivery: Delivery, payload: Payload, path: string, count: (bytes: number) => void) {
-  const { job, remote } = delivery;
+async function sendLarge(
+  context: UploadContext,
+  payload: Payload,
+  path: string,
+  count: (bytes: number) => void,
+) {
+  const { job, remote } = context;
   if (!('file' in payload)) return false;
   const shells = await openParallelShells(remote, payload.size);
   if (shells.length === 0) return false;
@@ -76,13 +81,18 @@ async function sendLarge(delivery: Delivery, payload: Payload, path: string, cou
   }
 }
 
-export function fileSource(payload: Payload, mode: number, mtimeMs?: number, owner?: Owner | null): Source {
+export function fileSource(
+  payload: Payload,
+  mode: number,
+  mtimeMs?: number,
+  owner?: Owner | null,
+): ContentSource {
   return {
     wholeFolders: false,
     nameOf: () => 'new',
-    async deliver(delivery) {
-      const { job, remote } = delivery;
-      const path = `${delivery.stage}/new`;
+    async deliver(context) {
+      const { job, remote } = context;
+      const path = `${context.stage}/new`;
       const attributes = [
         ...(mtimeMs === undefined ? [] : [`${touchCommand(mtimeMs)} ${quote(path)}`]),
         ...(owner ? [`chown ${owner.uid}:${owner.gid} ${quote(path)}`] : []),
@@ -95,9 +105,9 @@ export function fileSource(payload: Payload, mode: number, mtimeMs?: number, own
       if (payload.size <= INLINE_BYTES)
         return [writeBytes(await bytesOf(payload), quote(path)), ...finishing];
 
-      await delivery.open();
+      await context.open();
       const count = job.countBytes(payload.size);
-      if (await sendLarge(delivery, payload, path, count)) return attributes;
+      if (await sendLarge(context, payload, path, count)) return attributes;
       const bySftp = 'file' in payload && payload.size >= SFTP_BYTES && !remote.access.sudo;
       if (
         bySftp &&
@@ -106,7 +116,7 @@ export function fileSource(payload: Payload, mode: number, mtimeMs?: number, own
         return finishing;
       }
       await streamToFile(
-        delivery,
+        context,
         path,
         'file' in payload ? createReadStream(payload.file) : Readable.from([payload.bytes]),
         count,
@@ -117,7 +127,7 @@ export function fileSource(payload: Payload, mode: number, mtimeMs?: number, own
 }
 
 /** For an undo. */
-export function backupSource(steps: PathStep[], copies: Map<string, string>): Source {
+export function backupSource(steps: PathStep[], copies: Map<string, string>): ContentSource {
   return {
     wholeFolders: false,
     backups: copies,

@@ -5,7 +5,7 @@ import type { Item } from './archive.ts';
  * Windows has no modes, and reports 0666 for folders and files alike. A folder that nobody may enter gives it
  * away: it and its files get the modes that they would have on Linux. `items` include the top folder, `.`.
  */
-export function withUsualModes<Entry extends Item>(items: Entry[]): Entry[] {
+export function withPosixModes<Entry extends Item>(items: Entry[]): Entry[] {
   const modeless = new Set(
     items.filter(({ kind, mode }) => kind === 'folder' && !(mode & 0o111)).map(({ name }) => name),
   );

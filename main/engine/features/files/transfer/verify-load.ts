@@ -6,9 +6,9 @@ import type { Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import { observed } from '../../../platform/async/batches.ts';
-import { readDetails } from './listing.ts';
-import { inBatches, statCommands } from './shell-functions.ts';
-import { takeSnapshot } from './snapshot.ts';
+import { readDetails } from '../server/listing.ts';
+import { inBatches, statCommands } from '../server/shell-functions.ts';
+import { takeSnapshot } from '../server/snapshot.ts';
 
 /** By absolute path on the server. */
 type ByPath<Value> = Map<string, Value>;

@@ -39,7 +39,7 @@ function longName(type: 'NextFileHasLongPath' | 'NextFileHasLongLinkpath', name:
 }
 
 /** Read at once: for a small file, a stream would cost fifty times as much. */
-export function* piecesOf({ file, offset, size }: Content): Generator<Buffer> {
+export function* readChunks({ file, offset, size }: Content): Generator<Buffer> {
   const fd = openSync(file, 'r');
   try {
     for (let done = 0; done < size;) {
@@ -70,7 +70,7 @@ function* blocksOf(items: Item[], count?: (bytes: number) => void): Generator<Bu
     }
     yield block;
     if (item.kind !== 'file' || item.size === 0) continue;
-    for (const chunk of piecesOf(item)) {
+    for (const chunk of readChunks(item)) {
       yield chunk;
       count?.(chunk.length);
     }
@@ -96,7 +96,7 @@ export async function* pack(items: Item[], count?: (bytes: number) => void): Asy
 }
 
 /** The chunks after a transform such as gzip. An error on either side ends both. */
-export function through(chunks: AsyncIterable<Buffer>, transform: Transform): AsyncIterable<Buffer> {
+export function pipeThrough(chunks: AsyncIterable<Buffer>, transform: Transform): AsyncIterable<Buffer> {
   return pipeline(chunks, transform, () => undefined);
 }
 
@@ -108,7 +108,7 @@ export interface Member {
 }
 
 /** Passes a tar stream through, and meanwhile hashes each member and shows it its content. */
-export async function* readThrough(
+export async function* inspectArchive(
   chunks: AsyncIterable<Buffer>,
   visit: { content?: (entry: ReadEntry, chunk: Buffer) => void; done: (member: Member) => void },
 ): AsyncGenerator<Buffer> {
@@ -151,7 +151,7 @@ export async function* readThrough(
   if (failure) throw failure;
 }
 
-const PACKED =
+const COMPRESSED =
   /\.(7z|avif|br|bz2|deb|gif|gz|jar|jpe?g|mkv|mov|mp[34]|pdf|png|rpm|tgz|web[mp]|woff2?|xz|zip|zst|bin|iso)$/i;
 
 /** `auto` compresses when there is enough to gain: over 64 KiB, mostly in formats that are not packed already. */
@@ -161,6 +161,6 @@ export function shouldCompress(
 ): boolean {
   if (compression !== 'auto') return compression === 'always';
   const bytes = (some: typeof files) => some.reduce((sum, file) => sum + file.size + BLOCK, 0);
-  const loose = bytes(files.filter((file) => !PACKED.test(file.name)));
+  const loose = bytes(files.filter((file) => !COMPRESSED.test(file.name)));
   return loose > 65_536 && loose > bytes(files) / 2;
 }

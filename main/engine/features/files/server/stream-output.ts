@@ -18,7 +18,7 @@ interface StreamedScript {
 }
 
 /** What a script prints, at the reader's pace. It ends in an error unless the script succeeded. */
-export async function* printed(
+export async function* streamOutput(
   remote: Remote,
   what: string,
   { text, harmless, shell, signal: ended }: StreamedScript,

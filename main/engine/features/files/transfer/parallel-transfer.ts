@@ -7,9 +7,9 @@ import { PassThrough } from 'node:stream';
 import type { Remote, Shell } from '../../../platform/hosts/host.ts';
 import { capture } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
-import { requireUploaded } from './errors.ts';
-import { printed } from './printed.ts';
-import { shellFunctions } from './shell-functions.ts';
+import { requireUploaded } from '../server/errors.ts';
+import { streamOutput } from '../server/stream-output.ts';
+import { shellFunctions } from '../server/shell-functions.ts';
 
 const BLOCK = 2 * 1024 * 1024;
 const PIECE = BLOCK / 8;
@@ -81,7 +81,7 @@ export async function* fetchInParallel(
   try {
     const readers = shells.map((shell, index) => {
       const text = readingScript(path, index, shells.length);
-      return new ChunkReader(printed(remote, path, { text, signal: ended.signal, shell }));
+      return new ChunkReader(streamOutput(remote, path, { text, signal: ended.signal, shell }));
     });
     const inodes = await Promise.all(readers.map((reader) => reader.text(2 * INODE_BYTES)));
     if (new Set(inodes.join(' ').trim().split(/ +/)).size > 1) return false;

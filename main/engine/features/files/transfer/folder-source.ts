@@ -4,20 +4,20 @@ import { posix } from 'node:path';
 import { Readable } from 'node:stream';
 import { createGzip } from 'node:zlib';
 import { quote } from '../../../platform/shell/quote.ts';
-import { pack, piecesOf, through, type Content } from './archive.ts';
-import { uploadFailed } from './errors.ts';
-import type { UploadItem } from './folder-steps.ts';
-import { SETGID } from './inheritance.ts';
-import { inBatches, inGroups, octal, shellFunctions, writeBytes } from './shell-functions.ts';
+import { pack, readChunks, pipeThrough, type Content } from './archive.ts';
+import { uploadFailed } from '../server/errors.ts';
+import type { UploadItem } from '../server/folder-steps.ts';
+import { SETGID } from '../server/inheritance.ts';
+import { inBatches, inGroups, octal, shellFunctions, writeBytes } from '../server/shell-functions.ts';
 import {
   INLINE_BYTES,
   runInSecondShell,
   streamToFile,
   touchCommand,
-  type Delivery,
-  type Source,
+  type UploadContext,
+  type ContentSource,
 } from './sources.ts';
-import { snapshotScript, readSnapshot, type ObservedState } from './snapshot.ts';
+import { snapshotScript, readSnapshot, type ObservedState } from '../server/snapshot.ts';
 
 const SETUID_OR_SETGID = 0o6000;
 
@@ -59,28 +59,28 @@ const newFolderCommands = (top: string, folders: UploadItem[]) =>
 
 /** For a server with no tar: pipelined SFTP, or where that is missing too, the shell alone. */
 async function sendEach(
-  delivery: Delivery,
+  context: UploadContext,
   top: string,
   items: UploadItem[],
   count: (bytes: number) => void,
 ) {
-  const { job, remote } = delivery;
+  const { job, remote } = context;
   const pathOf = (item: UploadItem) => `${top}/${item.name}`;
-  const run = (lines: string[]) => runInSecondShell(delivery, { text: inGroups(['set -e', ...lines]) });
+  const run = (lines: string[]) => runInSecondShell(context, { text: inGroups(['set -e', ...lines]) });
   const files = items.filter((item) => item.kind === 'file');
 
   const copyOf = ({ file, offset, size }: Content) => `${file}-${offset}-${size}`;
-  for (const item of remote.access.sudo ? [] : files) await writeFile(copyOf(item), piecesOf(item));
+  for (const item of remote.access.sudo ? [] : files) await writeFile(copyOf(item), readChunks(item));
   const pairs = files.map((item) => ({ local: copyOf(item), remote: pathOf(item) }));
   if (remote.access.sudo || !(await remote.host.copy('up', pairs, count, job.signal))) {
     const small = files.filter((item) => item.size <= INLINE_BYTES);
     for (let batch; (batch = small.splice(0, 64)).length > 0;) {
-      await run(batch.map((item) => writeBytes(Buffer.concat([...piecesOf(item)]), quote(pathOf(item)))));
+      await run(batch.map((item) => writeBytes(Buffer.concat([...readChunks(item)]), quote(pathOf(item)))));
       count(batch.reduce((sum, item) => sum + item.size, 0));
     }
     for (const item of files) {
       if (item.size > INLINE_BYTES)
-        await streamToFile(delivery, pathOf(item), Readable.from(piecesOf(item)), count);
+        await streamToFile(context, pathOf(item), Readable.from(readChunks(item)), count);
     }
   }
   await run(
@@ -115,13 +115,13 @@ function attributeCommands(
 }
 
 /** `items` are what changes, with the folders above it, from `.` down. */
-export function folderSource(root: string, items: UploadItem[], compress: boolean): Source {
+export function folderSource(root: string, items: UploadItem[], compress: boolean): ContentSource {
   return {
     wholeFolders: true,
     nameOf: (step) => `new${step.path.slice(root.length)}`,
-    async deliver(delivery) {
-      const { job, remote } = delivery;
-      const top = `${delivery.stage}/new`;
+    async deliver(context) {
+      const { job, remote } = context;
+      const top = `${context.stage}/new`;
       const files = items.filter((item) => item.kind === 'file');
       const count = job.countBytes(files.reduce((sum, item) => sum + item.size, 0));
       const hasTar = remote.facts.programs.has('tar');
@@ -131,7 +131,7 @@ export function folderSource(root: string, items: UploadItem[], compress: boolea
       const madeAhead = folders.filter(({ isNew, mode }) => isNew && (!hasTar || mode & SETGID));
       const notSent = new Set([...existing, ...madeAhead]);
       const sent = items.filter((item) => !notSent.has(item));
-      await delivery.open([
+      await context.open([
         ...existingFolderCommands(root, top, existing, items),
         ...newFolderCommands(top, madeAhead),
       ]);
@@ -142,13 +142,13 @@ export function folderSource(root: string, items: UploadItem[], compress: boolea
       if (hasTar) {
         const archive = pack(sent, count);
         const extract = `${compress ? 'gzip -dc | ' : ''}tar -x -p -o -f -`;
-        output = await runInSecondShell(delivery, {
+        output = await runInSecondShell(context, {
           text: `mkdir -p ${quote(top)} && cd ${quote(top)} && ${sent.length > 0 ? extract : 'cat >/dev/null'} || exit\n${inspect}`,
-          input: compress ? through(archive, createGzip({ level: 1, chunkSize: 65_536 })) : archive,
+          input: compress ? pipeThrough(archive, createGzip({ level: 1, chunkSize: 65_536 })) : archive,
         });
       } else {
-        await sendEach(delivery, top, sent, count);
-        output = await runInSecondShell(delivery, { text: inspect });
+        await sendEach(context, top, sent, count);
+        output = await runInSecondShell(context, { text: inspect });
       }
       const snapshot = readSnapshot(paths, output);
       const arrived = (item: UploadItem) => snapshot.stateOf(`./${item.name}`);

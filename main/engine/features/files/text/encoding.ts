@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import iconv from 'iconv-lite';
 import { Refusal } from '../../../../contract/refusal.ts';
 
-export interface FileText {
+interface FileText {
   /** With its byte order mark and line ends as they are. */
   text: string;
   encoding: string;

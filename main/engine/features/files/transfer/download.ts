@@ -7,10 +7,10 @@ import type { FileEntry } from '../../../../contract/views.ts';
 import type { Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
-import { pack, through, type Item } from './archive.ts';
-import { findCommand, plainPatterns } from './listing.ts';
+import { pack, pipeThrough, type Item } from './archive.ts';
+import { findCommand, portablePatterns } from '../server/listing.ts';
 import { fetchInParallel, openParallelShells } from './parallel-transfer.ts';
-import { printed } from './printed.ts';
+import { streamOutput } from '../server/stream-output.ts';
 
 /** A stream to the end of the file, whatever its size was said to be: the size only chooses the method. */
 export async function* fetchFile(remote: Remote, path: string, size = 0): AsyncGenerator<Buffer> {
@@ -21,7 +21,7 @@ export async function* fetchFile(remote: Remote, path: string, size = 0): AsyncG
   } finally {
     for (const shell of shells) shell.release();
   }
-  yield* printed(remote, path, { text: `cat ${quote(path)}` });
+  yield* streamOutput(remote, path, { text: `cat ${quote(path)}` });
 }
 
 /**
@@ -44,10 +44,13 @@ export function fetchByTar(
   exclude: string[],
   compress: boolean,
 ): AsyncIterable<Buffer> {
-  const excludes = plainPatterns(exclude).map((pattern) => quote(`--exclude=${pattern}`));
+  const excludes = portablePatterns(exclude).map((pattern) => quote(`--exclude=${pattern}`));
   const text = tarScript(folder, compress ? '-z' : '', excludes.join(' '));
-  const archive = printed(remote, folder, { text, harmless: /file changed as we read it|socket ignored/ });
-  return compress ? through(archive, createGunzip({ chunkSize: 256 * 1024 })) : archive;
+  const archive = streamOutput(remote, folder, {
+    text,
+    harmless: /file changed as we read it|socket ignored/,
+  });
+  return compress ? pipeThrough(archive, createGunzip({ chunkSize: 256 * 1024 })) : archive;
 }
 
 /** For a server with no tar: the files come one by one to a scratch folder, and are packed here. */
@@ -82,16 +85,16 @@ export async function* fetchEach(
   yield* pack(items);
 }
 
-const SUSPECT_BYTES = 8_000_000;
+const CANDIDATE_BYTES = 8_000_000;
 /** Words near a secret, a password in an address, or a long run that may be a token. The masker decides. */
-const SUSPECT = 'pass|pwd|secret|token|key|credential|auth|://[^/]*:.*@|[a-z0-9_-]{20}';
+const CANDIDATE = 'pass|pwd|secret|token|key|credential|auth|://[^/]*:.*@|[a-z0-9_-]{20}';
 
 /** For each of a folder's text files under 1 MiB, the lines that may hold a secret. Undefined if they are too many. */
-export async function suspectLines(remote: Remote, folder: string, exclude: string[]) {
-  const search = `-type f -size -2048 -exec grep -HIiE -m 200 ${quote(SUSPECT)} {} +`;
-  const script = `cd ${quote(folder)} && ${findCommand(plainPatterns(exclude))} ${search} 2>/dev/null | cut -c 1-1000 | head -c ${SUSPECT_BYTES}`;
+export async function secretCandidateLines(remote: Remote, folder: string, exclude: string[]) {
+  const search = `-type f -size -2048 -exec grep -HIiE -m 200 ${quote(CANDIDATE)} {} +`;
+  const script = `cd ${quote(folder)} && ${findCommand(portablePatterns(exclude))} ${search} 2>/dev/null | cut -c 1-1000 | head -c ${CANDIDATE_BYTES}`;
   const { code, stdout } = await query(remote.host, remote.access, script);
-  if (code !== 0 || stdout.length >= SUSPECT_BYTES) return undefined;
+  if (code !== 0 || stdout.length >= CANDIDATE_BYTES) return undefined;
   const byFile = new Map<string, string>();
   for (const [, name = '', line = ''] of stdout.toString().matchAll(/^(?:\.\/)?([^:\n]*):([^\n]*)/gm))
     byFile.set(name, `${byFile.get(name) ?? ''}${line}\n`);

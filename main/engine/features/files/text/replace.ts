@@ -3,7 +3,7 @@ import { limits } from '../../../../contract/limits.ts';
 import { Refusal, withAdvice } from '../../../../contract/refusal.ts';
 import type { MaskedFile } from '../../../platform/output/index.ts';
 
-export interface Replacement {
+interface Replacement {
   oldText: string;
   newText: string;
   all: boolean;

@@ -14,9 +14,9 @@ parentPort.on('message', (batch) => {
   parentPort.postMessage(batch ? null : hash.digest('hex'));
 });`;
 
-type Passing = AsyncGenerator<Buffer, string>;
+type HashedChunks = AsyncGenerator<Buffer, string>;
 
-async function* hashHere(chunks: AsyncIterable<Buffer>): Passing {
+async function* hashHere(chunks: AsyncIterable<Buffer>): HashedChunks {
   const hash = createHash('sha256');
   for await (const chunk of chunks) {
     hash.update(chunk);
@@ -25,7 +25,7 @@ async function* hashHere(chunks: AsyncIterable<Buffer>): Passing {
   return hash.digest('hex');
 }
 
-async function* hashInThread(chunks: AsyncIterable<Buffer>): Passing {
+async function* hashInThread(chunks: AsyncIterable<Buffer>): HashedChunks {
   const thread = new Worker(THREAD, { eval: true, execArgv: [] });
   const answers: AsyncIterator<unknown[]> = on(thread, 'message', { close: ['exit'] });
   async function ask(batch: Buffer | null) {
@@ -48,5 +48,5 @@ async function* hashInThread(chunks: AsyncIterable<Buffer>): Passing {
 }
 
 /** Passes the chunks on, and returns their SHA-256. For a large file, that is half of the engine's work. */
-export const hashing = (chunks: AsyncIterable<Buffer>, expectedBytes: number): Passing =>
+export const hashChunks = (chunks: AsyncIterable<Buffer>, expectedBytes: number): HashedChunks =>
   expectedBytes < THREAD_BYTES ? hashHere(chunks) : hashInThread(chunks);

@@ -6,10 +6,10 @@ import { pipeline } from 'node:stream/promises';
 import { CHUNK_BYTES, type BridgeParams } from '../../../../contract/link.ts';
 import type { Job } from '../../../core/jobs/job.ts';
 import { PlaceholderWatch } from '../../../platform/output/index.ts';
-import { readThrough, type Item } from './archive.ts';
-import { hashing } from './hashing.ts';
+import { inspectArchive, type Item } from './archive.ts';
+import { hashChunks } from './hashing.ts';
 import { readLocal, type LocalFiles } from '../../../core/access/local-files.ts';
-import { sha256 } from './snapshot.ts';
+import { sha256 } from '../server/snapshot.ts';
 
 interface Examined {
   sha256: string;
@@ -24,7 +24,7 @@ export const payloadOf = (bytes: Buffer): Payload => ({ size: bytes.length, sha2
 export const bytesOf = async (payload: Payload) =>
   'bytes' in payload ? payload.bytes : readFile(payload.file);
 
-export interface Staging {
+export interface StagingOptions {
   job: Job;
   local: LocalFiles;
   source: BridgeParams<'local/startRead'>;
@@ -33,7 +33,13 @@ export interface Staging {
   folder: string;
 }
 
-export async function stageFile({ job, local, source, expectedBytes, folder }: Staging): Promise<Payload> {
+export async function stageFile({
+  job,
+  local,
+  source,
+  expectedBytes,
+  folder,
+}: StagingOptions): Promise<Payload> {
   const file = join(folder, 'file');
   let digest = '';
   const watch = new PlaceholderWatch();
@@ -46,7 +52,7 @@ export async function stageFile({ job, local, source, expectedBytes, folder }: S
     }
   }
   async function* hashed(chunks: AsyncIterable<Buffer>) {
-    digest = yield* hashing(measured(chunks), expectedBytes);
+    digest = yield* hashChunks(measured(chunks), expectedBytes);
   }
   await readLocal(local, source, (chunks) =>
     pipeline(hashed(chunks), createWriteStream(file, { mode: 0o600, highWaterMark: 4 * CHUNK_BYTES }), {
@@ -59,14 +65,16 @@ export async function stageFile({ job, local, source, expectedBytes, folder }: S
 export type StagedItem = Item & Examined;
 
 /** The contents lie one after another in a single file, because making thousands is slow on every system. */
-export async function stageFolder(staging: Staging): Promise<{ items: StagedItem[]; leftOut: string[] }> {
+export async function stageFolder(
+  staging: StagingOptions,
+): Promise<{ items: StagedItem[]; leftOut: string[] }> {
   const items: StagedItem[] = [];
   const file = join(staging.folder, 'contents');
   const fd = openSync(file, 'wx', 0o600);
   let offset = 0;
   let watch = new PlaceholderWatch();
   const { leftOut } = await readLocal(staging.local, staging.source, async (chunks) => {
-    const passing = readThrough(chunks, {
+    const passing = inspectArchive(chunks, {
       content: (_entry, chunk) => {
         writeFileSync(fd, chunk);
         watch.push(chunk);

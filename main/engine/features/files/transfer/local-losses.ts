@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { BridgeParams } from '../../../../contract/link.ts';
-import { readThrough, type Member } from './archive.ts';
+import { inspectArchive, type Member } from './archive.ts';
 import { readLocal, type LocalFiles } from '../../../core/access/local-files.ts';
 
 export type Destination = BridgeParams<'local/startWrite'>;
@@ -33,7 +33,7 @@ export async function localContents(
   await readLocal(local, { path, ownerFolders, exclude }, async (chunks) => {
     if (kind === 'folder') {
       const done = (member: Member) => contents.set(member.name, contentOf(member, contents));
-      const passing = readThrough(chunks, { done });
+      const passing = inspectArchive(chunks, { done });
       while (!(await passing.next()).done) signal.throwIfAborted();
       return;
     }
