@@ -52,7 +52,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   for (const job of jobs.recover()) void commands.resume(job);
   const tidy = async () => {
     resources.tidy();
-    await history.tidy();
+    await history.prune();
     await masker.flush();
   };
   const tidyQuietly = () => void tidy().catch(() => undefined);

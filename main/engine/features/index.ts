@@ -72,7 +72,7 @@ export function createFeatures(core: Core, resources: Resources) {
     ...{ servers, calls, changes, loads, tasks, jobs, taskReader },
     dataFolder: options.dataFolder,
     database: core.store.history,
-    shrunk: () => emit({ event: 'history' }),
+    onPruned: () => emit({ event: 'history' }),
   });
   const { approvals, leftovers, rules, admission, account, serverHistory } = core;
   const jobList = jobsFeature({ servers, prompts, jobs, grants, approvals, leftovers });

@@ -6,10 +6,10 @@ import type { CallDetail, CallView } from '../../../contract/views.ts';
 import { JobOutput, pruneSpools } from '../../platform/output/index.ts';
 import { backlogOf, type Backlog } from '../../platform/store/backlog.ts';
 import type { CallRecord, Calls, CallTexts, StoredCall } from '../../platform/store/calls.ts';
-import { isDamage, suspect } from '../../platform/store/damage.ts';
+import { isDamage, markForCheck } from '../../platform/store/damage.ts';
 import { HISTORY_FILE, SPARE_FILE, SPOOL_FOLDER } from '../../platform/store/data-files.ts';
 import { rowOf } from '../../platform/store/database.ts';
-import { whyUnwritten } from '../../platform/store/disk-full.ts';
+import { writeFailureReason } from '../../platform/store/disk-full.ts';
 import type { Servers } from '../../platform/store/servers.ts';
 import { Job, Quitting, viewOf, type JobOwner } from './job.ts';
 import type { Masker } from './masker.ts';
@@ -18,7 +18,7 @@ const ENDED_IN_MEMORY = 100;
 const FROM_HISTORY = "the history's copy of the output, whose cursors and line numbers may differ";
 
 const unwritable = (error: unknown) =>
-  `The history cannot be written: ${whyUnwritten(error)}. Gatehouse runs nothing new that it cannot record. Once that is put right, it records the calls that ended meanwhile and goes on by itself.`;
+  `The history cannot be written: ${writeFailureReason(error)}. Gatehouse runs nothing new that it cannot record. Once that is put right, it records the calls that ended meanwhile and goes on by itself.`;
 
 interface JobsDeps {
   dataFolder: string;
@@ -233,7 +233,7 @@ export class Jobs implements JobOwner {
   /** The file cannot be set aside while it is in use, so that waits for the next start. */
   reportDamage(error: unknown): Refusal {
     this.#damage = `The history is damaged (${messageOf(error)}). The owner can start Gatehouse again, which rescues all that can still be read.`;
-    for (const file of [HISTORY_FILE, SPARE_FILE]) suspect(join(this.#deps.dataFolder, file));
+    for (const file of [HISTORY_FILE, SPARE_FILE]) markForCheck(join(this.#deps.dataFolder, file));
     return new Refusal('app_failed', this.#damage);
   }
 

@@ -82,7 +82,7 @@ export class Masker {
   /** Takes what the owner typed at a password prompt. */
   learnTyped(serverId: string, value: string): void {
     if (!this.#memoryOf(serverId).values.addTyped(value) && value.length > 3 && !readsAsText(value))
-      this.#secrets.conceal(value);
+      this.#secrets.addMasked(value);
   }
 
   /** Masks a file's text so that an edit of it can be restored. It learns nothing. */

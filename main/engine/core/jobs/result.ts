@@ -2,7 +2,7 @@ import { limits } from '../../../contract/limits.ts';
 import type { Headers } from '../../../contract/refusal.ts';
 import { formatResult, type ToolResult } from '../../../contract/result.ts';
 import { pause } from '../../platform/async/signals.ts';
-import type { Reading, ReadRequest } from '../../platform/output/index.ts';
+import type { ReadResult, ReadRequest } from '../../platform/output/index.ts';
 import type { Job } from './job.ts';
 
 export const DEFAULT_WAIT_SECONDS = 30;
@@ -21,7 +21,7 @@ function whatNext(job: Job): string | undefined {
 /** A job as the assistant reads it. The state is taken before the output, so `done` never comes with less than all. */
 export async function resultOf(
   job: Job,
-  request: ReadRequest | Reading,
+  request: ReadRequest | ReadResult,
   extra: Headers = {},
 ): Promise<ToolResult> {
   const record = { ...job.record };

@@ -154,7 +154,7 @@ export class Pipeline {
   }
 
   #enterTask(job: Job, task: string, serverIds: string[]): void {
-    for (const id of serverIds) this.#deps.tasks.reaches(task, id);
+    for (const id of serverIds) this.#deps.tasks.addServer(task, id);
     job.update({ task });
   }
 

@@ -11,7 +11,7 @@ import type { History } from './history.ts';
 const PAGE_CALLS = 200;
 const CHUNK_CHARACTERS = 128 * 1024;
 
-interface Order {
+interface ExportRequest {
   filter: Filter;
   format: ExportFormat;
   file: string;
@@ -19,7 +19,10 @@ interface Order {
 }
 
 /** Writes the file whole or not at all, and gives the number of calls in it. */
-export async function exportCalls(history: History, { filter, format, file, task }: Order): Promise<number> {
+export async function exportCalls(
+  history: History,
+  { filter, format, file, task }: ExportRequest,
+): Promise<number> {
   const read = await history.search(filter);
   let count = 0;
 
@@ -39,6 +42,7 @@ export async function exportCalls(history: History, { filter, format, file, task
     yield chunk;
   }
 
+  // Not with `atomically`, which does not notice a failure of the stream that it is given.
   const partial = `${file}.${randomBytes(4).toString('hex')}.part`;
   try {
     await writeFile(partial, chunks(), { flag: 'wx', mode: 0o600, flush: true });

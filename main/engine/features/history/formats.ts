@@ -71,7 +71,7 @@ function csvRow(entry: Entry): string {
 }
 
 /** A code span, in which no renderer finds a link, a tag or emphasis. */
-function span(text: string): string {
+function codeSpan(text: string): string {
   const line = oneLine(text).trim();
   if (line === '') return '';
   const ticks = '`'.repeat(longestTicks(line) + 1);
@@ -79,9 +79,9 @@ function span(text: string): string {
 }
 
 const longestTicks = (text: string) =>
-  (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+  (text.match(/`+/g) ?? []).reduce((max, run) => Math.max(max, run.length), 0);
 
-function block(text: string, language = 'text'): string {
+function codeBlock(text: string, language = 'text'): string {
   const fence = '`'.repeat(Math.max(3, longestTicks(text) + 1));
   return `${fence}${language}\n${visible(text).replace(/\n$/, '')}\n${fence}`;
 }
@@ -91,22 +91,22 @@ const LANGUAGES = { command: 'sh', diff: 'diff', list: 'text', text: 'text' };
 
 function markdownEntry({ job, tool, details, note, output, ...facts }: Entry): string {
   const items = Object.entries(facts).flatMap(([name, value]) =>
-    value === null || value === '' ? [] : `- ${name.replaceAll('_', ' ')}: ${span(String(value))}`,
+    value === null || value === '' ? [] : `- ${name.replaceAll('_', ' ')}: ${codeSpan(String(value))}`,
   );
   return paragraphs([
-    `### ${job} ${span(tool)}`,
+    `### ${job} ${codeSpan(tool)}`,
     items.join('\n'),
-    ...details.flatMap(({ label, kind, text }) => [`${span(label)}:`, block(text, LANGUAGES[kind])]),
-    ...(note ? ['Note:', block(note)] : []),
-    ...(output ? ['Output:', block(output)] : []),
+    ...details.flatMap(({ label, kind, text }) => [`${codeSpan(label)}:`, codeBlock(text, LANGUAGES[kind])]),
+    ...(note ? ['Note:', codeBlock(note)] : []),
+    ...(output ? ['Output:', codeBlock(output)] : []),
   ]);
 }
 
 function receiptList(title: string, lines: ReceiptLine[]): string[] {
   const items = lines.map(({ job, serverName, text, details }) =>
     [
-      `- ${job} on ${span(serverName)}: ${span(text)}`,
-      ...details.map((detail) => `  - ${span(detail)}`),
+      `- ${job} on ${codeSpan(serverName)}: ${codeSpan(text)}`,
+      ...details.map((detail) => `  - ${codeSpan(detail)}`),
     ].join('\n'),
   );
   return items.length > 0 ? [`### ${title}`, items.join('\n')] : [];
@@ -116,16 +116,16 @@ function markdownTask({ task, notes, receipt }: TaskDetail): string[] {
   return [
     `# Task ${task.id}`,
     [
-      `- goal: ${span(task.goal)}`,
-      `- status: ${span(task.status)}`,
-      `- client: ${span(task.client)}`,
-      `- servers: ${task.serverNames.map(span).join(', ') || 'none'}`,
-      `- started at: ${span(timeOf(task.startedAt))}`,
+      `- goal: ${codeSpan(task.goal)}`,
+      `- status: ${codeSpan(task.status)}`,
+      `- client: ${codeSpan(task.client)}`,
+      `- servers: ${task.serverNames.map(codeSpan).join(', ') || 'none'}`,
+      `- started at: ${codeSpan(timeOf(task.startedAt))}`,
     ].join('\n'),
     ...(notes.length > 0 ? ['## Notes'] : []),
     ...notes.flatMap(({ at, by, status, text }) => [
-      `${timeOf(at)}, ${span(by)}${status ? `, status ${span(status)}` : ''}`,
-      ...(text ? [block(text)] : []),
+      `${timeOf(at)}, ${codeSpan(by)}${status ? `, status ${codeSpan(status)}` : ''}`,
+      ...(text ? [codeBlock(text)] : []),
     ]),
     '## Receipt',
     receipt.summary,

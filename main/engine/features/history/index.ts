@@ -11,6 +11,6 @@ export function historyFeature(given: HistoryDeps & { taskReader: TaskReader }) 
   return {
     tools: { history_search: (args) => historySearch(deps, args) },
     requests: historyRequests(deps),
-    api: { tidy: () => history.tidy() },
+    api: { prune: () => history.prune() },
   } satisfies Feature;
 }

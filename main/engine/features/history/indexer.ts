@@ -3,7 +3,7 @@ import type { Job } from '../../core/jobs/job.ts';
 import type { Jobs } from '../../core/jobs/jobs.ts';
 import type { CallIndex } from '../../platform/store/call-index.ts';
 import type { Calls, CallTexts, StoredCall } from '../../platform/store/calls.ts';
-import { isCut, longOutputOf } from './long-output.ts';
+import { isTruncated, longOutputOf } from './long-output.ts';
 
 const BATCH_CALLS = 100;
 const BATCH_CHARACTERS = 200_000;
@@ -31,7 +31,7 @@ export class Indexer {
 
   /** Indexes every call that has ended. */
   catchUp(): Promise<void> {
-    return (this.#working ??= this.#work().finally(() => (this.#working = undefined)));
+    return (this.#working ??= this.#indexWaiting().finally(() => (this.#working = undefined)));
   }
 
   /** Indexes the jobs that run, with the excerpt of their output so far. */
@@ -47,14 +47,14 @@ export class Indexer {
     this.#indexed = new WeakMap();
   }
 
-  async #work(): Promise<void> {
+  async #indexWaiting(): Promise<void> {
     if (!this.#index.isCurrent) this.reset();
     for (let waiting; (waiting = this.#index.waiting(BATCH_CALLS)).length > 0;) {
       const batch: [StoredCall, CallTexts][] = [];
       let characters = 0;
       for (const call of waiting) {
         const texts = this.#calls.texts(call.id);
-        if (isCut(texts.output)) texts.output = (await this.#longOutput(call)) ?? texts.output;
+        if (isTruncated(texts.output)) texts.output = (await this.#longOutput(call)) ?? texts.output;
         batch.push([call, texts]);
         characters += sizeOf(texts);
         if (characters > BATCH_CHARACTERS) break;

@@ -1,6 +1,6 @@
 /** What the history keeps of an output that is longer than its excerpt. */
 import { counted } from '../../../contract/words.ts';
-import { cleanText, errorLines, shapeOf, type JobOutput } from '../../platform/output/index.ts';
+import { cleanText, errorLines, withoutNumbers, type JobOutput } from '../../platform/output/index.ts';
 import { pacer, withNote } from '../../platform/output/read/reading.ts';
 
 const END_CHARACTERS = 100_000;
@@ -8,32 +8,32 @@ const ERROR_CHARACTERS = 50_000;
 const WHOLE_CHARACTERS = 2 * END_CHARACTERS + ERROR_CHARACTERS;
 const PER_SHAPE = 3;
 /** A piece may end inside a line, which then waits for its rest. An endless line does not. */
-const LONGEST_WAITING_LINE = 4000;
+const MAX_PENDING_LINE = 4000;
 
 /** An output that merely says the same costs a needless look at its spool, and no more. */
-export const isCut = (excerpt: string) => excerpt.includes(' left out]');
+export const isTruncated = (excerpt: string) => excerpt.includes(' left out]');
 
-/** The lines that report an error, a few of each kind. Lesser troubles leave half of the room to real errors. */
-class Errors {
+/** The lines that report an error, a few of each kind. Minor errors leave half of the budget to severe errors. */
+class ErrorSampler {
   readonly lines: string[] = [];
   readonly #seen = new Map<string, number>();
-  #room = ERROR_CHARACTERS;
-  #waiting = '';
+  #budget = ERROR_CHARACTERS;
+  #pending = '';
 
   add(raw: string, isLast = false): void {
-    if (this.#room <= 0) return;
-    const all = this.#waiting + raw;
+    if (this.#budget <= 0) return;
+    const all = this.#pending + raw;
     const end = all.lastIndexOf('\n') + 1;
-    const cut = isLast || all.length - end > LONGEST_WAITING_LINE ? all.length : end;
-    this.#waiting = all.slice(cut);
+    const cut = isLast || all.length - end > MAX_PENDING_LINE ? all.length : end;
+    this.#pending = all.slice(cut);
     for (const { text, isSevere } of errorLines(cleanText(all.slice(0, cut)))) {
-      if (this.#room <= (isSevere ? 0 : ERROR_CHARACTERS / 2)) continue;
-      const shape = shapeOf(text);
+      if (this.#budget <= (isSevere ? 0 : ERROR_CHARACTERS / 2)) continue;
+      const shape = withoutNumbers(text);
       const seen = this.#seen.get(shape) ?? 0;
       if (seen >= PER_SHAPE) continue;
       this.#seen.set(shape, seen + 1);
       this.lines.push(text);
-      this.#room -= text.length + 1;
+      this.#budget -= text.length + 1;
     }
   }
 }
@@ -42,7 +42,7 @@ class Errors {
 export async function longOutputOf(output: JobOutput): Promise<string> {
   const size = output.cursor;
   const [middle, ending] = size <= WHOLE_CHARACTERS ? [size, size] : [END_CHARACTERS, size - END_CHARACTERS];
-  const errors = new Errors();
+  const errors = new ErrorSampler();
   const pace = pacer();
   let [head, tail] = ['', ''];
   for (const { text, offset } of output.pieces()) {

@@ -4,7 +4,7 @@ import type { Jobs } from '../../core/jobs/jobs.ts';
 import type { Handlers } from '../../core/window/handlers.ts';
 import type { Filter } from '../../platform/store/call-index.ts';
 import type { Calls } from '../../platform/store/calls.ts';
-import { termsOf } from '../../platform/store/query.ts';
+import { termsOf } from '../../platform/store/search-query.ts';
 import type { Servers } from '../../platform/store/servers.ts';
 import type { TaskReader } from '../tasks/index.ts';
 import { exportCalls } from './export.ts';
@@ -32,7 +32,7 @@ export function historyRequests({ history, servers, jobs, calls, taskReader }: H
   return {
     async savePreferences(preferences) {
       await servers.edit(() => ({ preferences }));
-      await history.tidy();
+      await history.prune();
     },
     async searchCalls({ before, limit, ...selection }) {
       const { serverId, query, task, status, changesOnly } = selection;

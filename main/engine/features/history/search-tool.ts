@@ -9,10 +9,10 @@ import { knowsOf, seesWhole, taskFor } from '../../core/access/task-access.ts';
 import type { Query, QueryContext } from '../../core/pipeline/tool.ts';
 import { bodyOf } from '../../platform/store/call-index.ts';
 import type { CallRecord, StoredCall } from '../../platform/store/calls.ts';
-import { termsOf, type Term } from '../../platform/store/query.ts';
+import { termsOf, type Term } from '../../platform/store/search-query.ts';
 import type { Servers } from '../../platform/store/servers.ts';
 import type { Task, Tasks } from '../../platform/store/tasks.ts';
-import { holdsWords } from '../../platform/store/words.ts';
+import { containsWords } from '../../platform/store/word-search.ts';
 import type { History } from './history.ts';
 import { snippetOf } from './snippet.ts';
 
@@ -26,7 +26,7 @@ type Context = QueryContext & SearchDeps;
 
 const DEFAULT_LIMIT = 20;
 const PAGE_CHARACTERS = 20_000;
-const NOTHING =
+const NO_MATCH =
   'Nothing matches on the servers that you are let into. All words must occur; end one with * to match its beginning.';
 
 interface Search {
@@ -40,19 +40,19 @@ interface Search {
 }
 
 const timeOf = (at: number) => `${new Date(at).toISOString().slice(0, 19)}Z`;
-const brief = (text: string, most: number) => {
-  const line = oneLine(text.slice(0, most + 1));
-  return line.length > most ? `${line.slice(0, most).toWellFormed()}…` : line;
+const truncate = (text: string, max: number) => {
+  const line = oneLine(text.slice(0, max + 1));
+  return line.length > max ? `${line.slice(0, max).toWellFormed()}…` : line;
 };
 
 function serversFor(name: string, { servers, access }: Context): Server[] {
-  const isOpen = (server: Server) => access.to(server.id)?.rulesAccepted;
-  if (name === '') return servers.all.filter(isOpen);
+  const isSearchable = (server: Server) => access.to(server.id)?.rulesAccepted;
+  if (name === '') return servers.all.filter(isSearchable);
   // The pipeline has admitted the caller to a single server, which it also knows as "local".
-  if (!isTag(name)) return [servers.named(name) ?? servers.get(THIS_COMPUTER)].filter(isOpen);
-  const tagged = servers.tagged(name.slice(4)).filter(isOpen);
+  if (!isTag(name)) return [servers.named(name) ?? servers.get(THIS_COMPUTER)].filter(isSearchable);
+  const tagged = servers.tagged(name.slice(4)).filter(isSearchable);
   if (tagged.length > 0) return tagged;
-  throw new Refusal('not_found', `No server that you are let into has the ${brief(name, 50)}.`);
+  throw new Refusal('not_found', `No server that you are let into has the ${truncate(name, 50)}.`);
 }
 
 function findTasks({ args, terms, servers, task, offset, limit }: Search, context: Context): Task[] {
@@ -63,7 +63,7 @@ function findTasks({ args, terms, servers, task, offset, limit }: Search, contex
   const keep = (found: Task) =>
     knowsOf(found, context.tasks, context) &&
     (!args.server?.trim() || servers.some(({ id }) => found.serverIds.includes(id))) &&
-    (holdsWords(found.goal, query) || seesWhole(found, context.access));
+    (containsWords(found.goal, query) || seesWhole(found, context.access));
   const search = { query, statuses: status.data && [status.data], oldestFirst: args.reverse };
   return context.tasks.list(search, offset + limit, keep).slice(offset);
 }
@@ -86,23 +86,23 @@ async function findCalls(search: Search, { history }: Context): Promise<StoredCa
 function describeTask(task: Task, { terms }: Search, context: Context): string {
   const notes = () => context.tasks.notes(task.id).map(({ text }) => text);
   const match = seesWhole(task, context.access) ? snippetOf(terms, task.goal, notes) : undefined;
-  const line = `${task.id} ${timeOf(task.startedAt)} ${task.status}, by ${brief(task.client, 60)}: ${brief(task.goal, 200)}`;
-  return match ? `${line}\n  note: ${brief(match, 250)}` : line;
+  const line = `${task.id} ${timeOf(task.startedAt)} ${task.status}, by ${truncate(task.client, 60)}: ${truncate(task.goal, 200)}`;
+  return match ? `${line}\n  note: ${truncate(match, 250)}` : line;
 }
 
 function outcomeOf({ status, refusal, exitCode, signal }: CallRecord): string {
   const detail = refusal ?? signal ?? (exitCode === null ? null : `exit ${exitCode}`);
-  return detail === null ? status : `${status} (${brief(detail, 40)})`;
+  return detail === null ? status : `${status} (${truncate(detail, 40)})`;
 }
 
 /** Says which machine each server was: once, and again at an entry that ran on another. */
-class Machines {
+class MachineLegend {
   readonly #first = new Map<string, string>();
 
   /** Gives the words for an entry that differs from the first of its server. */
   differing(server: string, { intent }: CallRecord): string | undefined {
     if (!intent) return undefined;
-    const words = `host key ${brief(intent.hostKey, 120) || 'none'}, machine id ${brief(intent.machineId ?? '', 80) || 'unknown'}`;
+    const words = `host key ${truncate(intent.hostKey, 120) || 'none'}, machine id ${truncate(intent.machineId ?? '', 80) || 'unknown'}`;
     if (!this.#first.has(server)) this.#first.set(server, words);
     return this.#first.get(server) === words ? undefined : words;
   }
@@ -112,11 +112,16 @@ class Machines {
   }
 }
 
-function describeCall(call: StoredCall, { terms }: Search, machines: Machines, context: Context): string {
+function describeCall(
+  call: StoredCall,
+  { terms }: Search,
+  machines: MachineLegend,
+  context: Context,
+): string {
   const { record } = call;
   const server = context.servers.find(record.serverId)?.name ?? '';
   const facts = [
-    `by ${brief(record.client, 60)}`,
+    `by ${truncate(record.client, 60)}`,
     record.verdict && `verdict ${record.verdict}`,
     record.approvedBy && `approved by ${record.approvedBy}`,
     record.task && `task ${record.task}`,
@@ -124,14 +129,14 @@ function describeCall(call: StoredCall, { terms }: Search, machines: Machines, c
     record.parent && `step of ${record.parent}`,
     machines.differing(server, record),
   ];
-  const [summary, reason] = [brief(record.summary, 310), brief(record.reason ?? '', 200)];
+  const [summary, reason] = [truncate(record.summary, 310), truncate(record.reason ?? '', 200)];
   const body = () => [...bodyOf(call, context.history.textsOf(call)), record.reason ?? ''];
   const match = snippetOf(terms, `${summary}\n${reason}`, body);
   return [
     `${call.id} ${timeOf(record.startedAt)} ${server} ${record.tool} ${outcomeOf(record)}: ${summary}`,
     facts.filter(Boolean).join(', '),
     ...(reason ? [`reason: ${reason}`] : []),
-    ...(match ? [`match: ${brief(match, 250)}`] : []),
+    ...(match ? [`match: ${truncate(match, 250)}`] : []),
   ].join('\n  ');
 }
 
@@ -139,7 +144,7 @@ const titled = (title: string, lines: string[]) => (lines.length > 0 ? [[title, 
 
 /** Tasks and calls are paged side by side, so that one offset goes on with both. */
 function pageOf(tasks: Task[], calls: StoredCall[], search: Search, context: Context) {
-  const machines = new Machines();
+  const machines = new MachineLegend();
   const lines: Record<'tasks' | 'calls', string[]> = { tasks: [], calls: [] };
   const blocks = () => [
     ...titled('Tasks:', lines.tasks),
@@ -159,7 +164,10 @@ function pageOf(tasks: Task[], calls: StoredCall[], search: Search, context: Con
     calls: lines.calls.length,
     next_offset: found > taken ? search.offset + taken : undefined,
   };
-  return formatResult(headers, blocks().join('\n\n') || (search.offset > 0 ? 'There are no more.' : NOTHING));
+  return formatResult(
+    headers,
+    blocks().join('\n\n') || (search.offset > 0 ? 'There are no more.' : NO_MATCH),
+  );
 }
 
 export function historySearch(deps: SearchDeps, args: Arguments<'history_search'>): Query {

@@ -29,7 +29,7 @@ const isWork = (call: StoredCall) =>
 const isChange = (call: StoredCall) => call.record.effects !== null || inRecipes(call) === 'change';
 
 /** What changed something, and then the inspections after the last change, which are taken for its verification. */
-function workOn(calls: StoredCall[]): StoredCall[] {
+function callsToRepeat(calls: StoredCall[]): StoredCall[] {
   const last = calls.findLastIndex(isChange);
   return calls.filter((call, index) => isChange(call) || (index > last && endedWell(call)));
 }
@@ -72,15 +72,15 @@ export function stepsOfTask(
   const byServer = [...Map.groupBy(ran, ({ record }) => record.serverId)];
   const changed = byServer.filter(([, calls]) => calls.some(isChange));
   const [first, ...rest] = (changed.length > 0 ? changed : byServer).map(([serverId, calls]) => {
-    const work = workOn(calls).map((call) => ({
+    const work = callsToRepeat(calls).map((call) => ({
       call,
       step: endedWell(call) && !undone.has(call.id) ? deps.calls.texts(call.id).step : null,
     }));
     // Its inspections alone would report success and do nothing.
-    const isHollow = calls.some(isChange) && !work.some(({ call, step }) => step && isChange(call));
+    const lacksItsChanges = calls.some(isChange) && !work.some(({ call, step }) => step && isChange(call));
     return {
       name: deps.taskReader.serverName(serverId),
-      steps: isHollow ? [] : work.flatMap(({ step }) => step ?? []),
+      steps: lacksItsChanges ? [] : work.flatMap(({ step }) => step ?? []),
       leftOut: work.flatMap(({ call, step }) =>
         step
           ? []
@@ -114,9 +114,9 @@ export function stepsOfTask(
 const LEFT_OUT = 'Done in the original task, but not by this recipe:';
 
 /** Prerequisites without what an earlier task has put at their start. */
-export const withoutLeftOut = (words: string) =>
+export const withoutLeftOutNote = (words: string) =>
   words.startsWith(LEFT_OUT) ? words.split('\n\n').slice(1).join('\n\n') : words;
 
 /** Kept in the recipe itself, so that whoever runs it later learns that it does less than the task did. */
-export const leftOutWords = (leftOut: string[]) =>
+export const leftOutNote = (leftOut: string[]) =>
   leftOut.length === 0 ? '' : `${LEFT_OUT}\n${leftOut.join('\n')}`.slice(0, 3000).toWellFormed();

@@ -59,11 +59,14 @@ function stepLabel(index: number, accounts: readonly string[], { user }: Server)
   return `Step ${index + 1}${names && `, as ${names}`}`;
 }
 
-/** `lasting` are the numbers of the steps that change something for good. */
-function undoWords(lasting: number[]): Card['undo'] {
-  return lasting.length === 0
+/** `irreversible` are the numbers of the steps that change something for good. */
+function describeUndo(irreversible: number[]): Card['undo'] {
+  return irreversible.length === 0
     ? { possible: true, text: `Each step can be undone for ${limits.backupDays} days.` }
-    : { possible: false, text: `${plural(lasting.length, 'Step')} ${lasting.join(', ')} cannot be undone.` };
+    : {
+        possible: false,
+        text: `${plural(irreversible.length, 'Step')} ${irreversible.join(', ')} cannot be undone.`,
+      };
 }
 
 export async function planRecipe(
@@ -78,7 +81,7 @@ export async function planRecipe(
   let size = 0;
   const variables = Object.fromEntries(values);
   const operations: Operation[] = [];
-  const lasting: number[] = [];
+  const irreversible: number[] = [];
   for (const [index, written] of content.steps.entries()) {
     const slots = slotsIn(JSON.stringify(written));
     size += slots.reduce((sum, slot) => sum + (values.get(slot)?.length ?? 0), 0);
@@ -107,7 +110,7 @@ export async function planRecipe(
       },
       hazards: content.steps.length > 1 ? hazardsIn(`Step ${index + 1}`, hazards) : hazards,
     });
-    if (!undoable && prediction.effects.some(isChange)) lasting.push(index + 1);
+    if (!undoable && prediction.effects.some(isChange)) irreversible.push(index + 1);
     // Judging a long recipe takes seconds, in which the switch must still work.
     await setImmediate();
   }
@@ -125,7 +128,7 @@ export async function planRecipe(
       effects: [],
       // The client's own prompt shows only the recipe's name.
       hazards: changes && !reviewed ? [hazard('unreviewed_recipe', name)] : [],
-      undo: changes ? undoWords(lasting) : null,
+      undo: changes ? describeUndo(irreversible) : null,
       stepReason: `A step of the recipe "${name}"`,
     },
   };

@@ -8,12 +8,12 @@ import { recipeContent, recipeName, type RecipeContent } from '../../../contract
 import type { Recipe } from '../../platform/store/recipes.ts';
 import { parseSavedJson } from '../../platform/store/saved-json.ts';
 import { decodeSavedText } from '../../platform/store/saved-text.ts';
-import { firstLineOf } from './faults.ts';
+import { parseShebang } from './validate.ts';
 
 const FORMAT = 'gatehouse-recipes';
 const VERSION = 1;
 
-export interface Brought {
+export interface ImportedRecipe {
   name: string;
   content: RecipeContent;
 }
@@ -29,7 +29,7 @@ export function recipeFileText(recipes: Recipe[]): string {
   return `${JSON.stringify({ format: FORMAT, version: VERSION, recipes: entries }, null, 2)}\n`;
 }
 
-function fromExport(file: string, text: string): Brought[] {
+function fromExport(file: string, text: string): ImportedRecipe[] {
   const json = parseSavedJson(file, text);
   if (z.object({ format: z.literal(FORMAT), version: z.number().gt(VERSION) }).safeParse(json).success)
     throw new Error(`${file} is from a newer Gatehouse.`);
@@ -41,14 +41,14 @@ function fromExport(file: string, text: string): Brought[] {
   return parsed.data.recipes.map(({ name, ...content }) => ({ name, content }));
 }
 
-function fromScript(file: string, text: string): Brought {
-  const first = firstLineOf(text);
-  if (!(first?.isShell ?? /^\.(ba)?sh$/i.test(extname(file))))
+function fromScript(file: string, text: string): ImportedRecipe {
+  const shebang = parseShebang(text);
+  if (!(shebang?.isShell ?? /^\.(ba)?sh$/i.test(extname(file))))
     throw new Error(`${file} is neither a file of Gatehouse's recipes nor a script for sh or bash.`);
   // Without its -e, a script would go on after a failure. Options that `set` lacks are refused later.
   const command =
-    first && /^-[aefuvxCE]+(o pipefail)?$/.test(first.options)
-      ? `#!${first.program}\nset ${first.options}${text.slice(first.line.length)}`
+    shebang && /^-[aefuvxCE]+(o pipefail)?$/.test(shebang.options)
+      ? `#!${shebang.program}\nset ${shebang.options}${text.slice(shebang.line.length)}`
       : text;
   return {
     name: basename(file, extname(file)),
@@ -56,7 +56,7 @@ function fromScript(file: string, text: string): Brought {
   };
 }
 
-export async function readRecipeFile(file: string): Promise<Brought[]> {
+export async function readRecipeFile(file: string): Promise<ImportedRecipe[]> {
   const found = await stat(file);
   if (!found.isFile() || found.size > limits.recipeFileBytes)
     throw new Error(`${file} is not a file of at most ${limits.recipeFileBytes / 2 ** 20} MiB.`);

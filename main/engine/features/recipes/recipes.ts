@@ -11,9 +11,9 @@ import {
 import { ownerMessageOf, Refusal } from '../../../contract/refusal.ts';
 import { nameKey } from '../../../contract/settings.ts';
 import type { Author, Recipe, RecipeStore } from '../../platform/store/recipes.ts';
-import { holdsWords } from '../../platform/store/words.ts';
-import { doubtsOf } from './doubts.ts';
-import { requireSound } from './faults.ts';
+import { containsWords } from '../../platform/store/word-search.ts';
+import { lintRecipe } from './lint.ts';
+import { validateRecipe } from './validate.ts';
 import { SHIPPED } from './shipped.ts';
 
 const byName = (one: Recipe, other: Recipe) => one.name.localeCompare(other.name, 'en', { numeric: true });
@@ -23,15 +23,15 @@ const ORDERS: Record<RecipeOrder, typeof byName> = {
   date: (one, other) => (other.at ?? 0) - (one.at ?? 0) || byName(one, other),
 };
 
-const wordsOf = (value: unknown): string =>
+const allTextIn = (value: unknown): string =>
   typeof value === 'object' && value !== null
-    ? Object.values(value).map(wordsOf).join(' ')
+    ? Object.values(value).map(allTextIn).join(' ')
     : typeof value === 'string'
       ? value
       : '';
 
 /** `wanted`, or with a number after it if it is taken. */
-export function freeName(wanted: string, taken: ReadonlySet<string>): string {
+export function uniqueName(wanted: string, taken: ReadonlySet<string>): string {
   const name = wanted.replace(/[\p{Cc}\p{Cf}\s]+/gu, ' ').trim() || 'Recipe';
   for (let count = 1; ; count++) {
     const suffix = count === 1 ? '' : ` ${count}`;
@@ -110,7 +110,7 @@ export class Recipes {
       recipe: recipeView(recipe),
       content: recipe.content,
       versions: this.#store.versions(name),
-      doubts: doubtsOf(recipe.content, before?.content),
+      doubts: lintRecipe(recipe.content, before?.content),
     };
   }
 
@@ -118,7 +118,7 @@ export class Recipes {
     const own = this.#store.all();
     const shipped = this.#shipped().filter(({ name }) => !own.some((other) => nameKey(other.name) === name));
     return [...own, ...shipped]
-      .filter(({ name, content }) => query === '' || holdsWords(wordsOf([name, content]), query))
+      .filter(({ name, content }) => query === '' || containsWords(allTextIn([name, content]), query))
       .sort(ORDERS[order]);
   }
 
@@ -138,26 +138,26 @@ export class Recipes {
   }
 
   /** Stores them all or none, each under its name or, if that is taken, with a number after it. Gives the names. */
-  add(brought: Pick<Recipe, 'name' | 'content'>[], author: Author): string[] {
+  add(imported: Pick<Recipe, 'name' | 'content'>[], author: Author): string[] {
     const own = this.#store.all();
-    if (own.length + brought.length > limits.recipes)
+    if (own.length + imported.length > limits.recipes)
       throw new Refusal(
         'limit_exceeded',
         `There would be more than ${limits.recipes} recipes. Delete some first.`,
       );
     const taken = new Set([...own, ...this.#shipped()].map(({ name }) => nameKey(name)));
-    const named = brought.map(({ name, content }) => {
+    const named = imported.map(({ name, content }) => {
       try {
-        requireSound(name, content, this.#mask);
+        validateRecipe(name, content, this.#mask);
       } catch (error) {
         throw new Error(`In "${this.#mask(name)}": ${ownerMessageOf(error)}`, { cause: error });
       }
-      const free = freeName(name, taken);
+      const free = uniqueName(name, taken);
       taken.add(nameKey(free));
       return { name: free, content };
     });
     this.#store.add(named, author);
-    this.#tell();
+    this.#notifyChanged();
     return named.map(({ name }) => name);
   }
 
@@ -165,22 +165,22 @@ export class Recipes {
   save(old: Recipe | undefined, name: string, given: RecipeContent, author: Author): RecipeSaved {
     if (old) this.requireOwn(old);
     const content = recipeContent.parse(given);
-    requireSound(name, content, this.#mask);
-    const holder = this.find(name);
-    if (holder && nameKey(name) !== nameKey(old?.name ?? ''))
-      throw new Refusal('conflict', `There is a recipe named "${holder.name}" already.`);
+    validateRecipe(name, content, this.#mask);
+    const existing = this.find(name);
+    if (existing && nameKey(name) !== nameKey(old?.name ?? ''))
+      throw new Refusal('conflict', `There is a recipe named "${existing.name}" already.`);
     const others = this.list().filter((other) => other.name !== old?.name);
     if (!old && others.length - SHIPPED.length >= limits.recipes)
       throw new Refusal('limit_exceeded', `There are ${limits.recipes} recipes already. Delete some first.`);
     this.#store.put(old, name, content, author);
-    this.#tell();
+    this.#notifyChanged();
     const { version } = this.get(name);
     const steps = JSON.stringify(content.steps);
-    const twin = others.find((other) => JSON.stringify(other.content.steps) === steps);
+    const duplicate = others.find((other) => JSON.stringify(other.content.steps) === steps);
     const notes = [
       ...(version === old?.version ? ['Its content is as it was, so there is no new version.'] : []),
-      ...(twin ? [`"${twin.name}" has the same steps.`] : []),
-      ...doubtsOf(content, old?.content),
+      ...(duplicate ? [`"${duplicate.name}" has the same steps.`] : []),
+      ...lintRecipe(content, old?.content),
     ];
     return { name, version, notes };
   }
@@ -196,7 +196,7 @@ export class Recipes {
   remove(recipe: Recipe): void {
     this.requireOwn(recipe);
     this.#store.remove(recipe.name);
-    this.#tell();
+    this.#notifyChanged();
   }
 
   countUse(recipe: Recipe): void {
@@ -208,7 +208,7 @@ export class Recipes {
     this.#store.markReviewed(recipe);
   }
 
-  #tell(): void {
+  #notifyChanged(): void {
     this.#prompts = undefined;
     this.#changed();
   }

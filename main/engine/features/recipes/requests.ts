@@ -16,10 +16,10 @@ import type { Handlers } from '../../core/window/handlers.ts';
 import type { Recipe } from '../../platform/store/recipes.ts';
 import type { Secrets } from '../../platform/store/secrets.ts';
 import type { Servers } from '../../platform/store/servers.ts';
-import { leftOutWords, stepsOfTask, withoutPlaceholders, type FromTaskDeps } from './from-task.ts';
+import { leftOutNote, stepsOfTask, withoutPlaceholders, type FromTaskDeps } from './from-task.ts';
 import { planRecipe, type StepKinds } from './plan.ts';
 import { readRecipeFile, recipeFileText } from './recipe-file.ts';
-import { freeName, recipeView, type Recipes } from './recipes.ts';
+import { uniqueName, recipeView, type Recipes } from './recipes.ts';
 import { valuesFor } from './template.ts';
 
 export interface RecipeRequestDeps extends FromTaskDeps {
@@ -35,9 +35,12 @@ export interface RecipeRequestDeps extends FromTaskDeps {
 
 const BY_OWNER = { name: OWNER, isOwner: true };
 /** The owner has not written these steps, and sees them on a card before they first change a server. */
-const BY_OWNER_UNREAD = { name: OWNER, isOwner: false };
+const BY_OWNER_UNREVIEWED = { name: OWNER, isOwner: false };
 
-function asShown({ recipes }: RecipeRequestDeps, shown: { name: string; version: number }): Recipe {
+function requireShownVersion(
+  { recipes }: RecipeRequestDeps,
+  shown: { name: string; version: number },
+): Recipe {
   const recipe = recipes.get(shown.name);
   if (recipe.version === shown.version) return recipe;
   throw new Error(
@@ -45,17 +48,22 @@ function asShown({ recipes }: RecipeRequestDeps, shown: { name: string; version:
   );
 }
 
-function keep(deps: RecipeRequestDeps, source: OwnerParams<'keepAsRecipe'>): RecipeSaved {
+function keepAsRecipe(deps: RecipeRequestDeps, source: OwnerParams<'keepAsRecipe'>): RecipeSaved {
   const { recipes, jobs } = deps;
   const taken = new Set(recipes.list().map(({ name }) => nameKey(name)));
   const add = (name: string, description: string, more: object) => {
     const content = recipeContent.parse({ description: withoutPlaceholders(description), ...more });
-    return recipes.save(undefined, freeName(withoutPlaceholders(name), taken), content, BY_OWNER_UNREAD);
+    return recipes.save(
+      undefined,
+      uniqueName(withoutPlaceholders(name), taken),
+      content,
+      BY_OWNER_UNREVIEWED,
+    );
   };
   if ('task' in source) {
     const task = deps.taskReader.get(source.task);
     const { steps, leftOut } = stepsOfTask(task, deps, true);
-    const saved = add(task.goal, task.goal, { prerequisites: leftOutWords(leftOut), steps });
+    const saved = add(task.goal, task.goal, { prerequisites: leftOutNote(leftOut), steps });
     return { ...saved, notes: [...saved.notes, ...leftOut.map((words) => `Left out: ${words}`)] };
   }
   const job = jobs.find(source.job);
@@ -65,7 +73,7 @@ function keep(deps: RecipeRequestDeps, source: OwnerParams<'keepAsRecipe'>): Rec
 }
 
 async function preview(deps: RecipeRequestDeps, request: OwnerParams<'previewRecipeRun'>) {
-  const recipe = asShown(deps, request);
+  const recipe = requireShownVersion(deps, request);
   const values = valuesFor(recipe.content, request.values);
   const [first, ...rest] = await Promise.all(
     request.serverIds.map(async (id) => {
@@ -91,12 +99,12 @@ async function run(deps: RecipeRequestDeps, request: OwnerParams<'runRecipe'>): 
   const { name, values } = request;
   const { changes } = await preview(deps, request);
   // It may have been edited meanwhile. From here to the start of the runs, nothing is awaited.
-  asShown(deps, request);
+  requireShownVersion(deps, request);
   const task = changes ? deps.tasks.start(`Run the recipe "${name}"`, OWNER) : undefined;
   // In a file or in output, a value has lost the name that marks it as a secret.
   for (const [parameter, value] of Object.entries(values)) {
     const line = `${parameter}=${value}`;
-    if (!refersToSecret(value) && deps.jobs.mask(line) !== line) deps.secrets.conceal(value, parameter);
+    if (!refersToSecret(value) && deps.jobs.mask(line) !== line) deps.secrets.addMasked(value, parameter);
   }
   const serverIds = [...new Set(request.serverIds)];
   const runs = (
@@ -112,16 +120,16 @@ async function importFile(
   { recipes }: RecipeRequestDeps,
   file: string,
 ): Promise<{ names: string[]; notes: string[] }> {
-  const brought = await readRecipeFile(file);
-  if (brought.length === 0) throw new Error(`${file} holds no recipe.`);
+  const imported = await readRecipeFile(file);
+  if (imported.length === 0) throw new Error(`${file} holds no recipe.`);
   const known = new Map(recipes.list().map(({ name, content }) => [JSON.stringify(content), name]));
-  const duplicateOf = ({ content }: (typeof brought)[number]) => known.get(JSON.stringify(content));
-  const fresh = brought.filter((one) => duplicateOf(one) === undefined);
-  const notes = brought.flatMap((one) =>
+  const duplicateOf = ({ content }: (typeof imported)[number]) => known.get(JSON.stringify(content));
+  const fresh = imported.filter((one) => duplicateOf(one) === undefined);
+  const notes = imported.flatMap((one) =>
     duplicateOf(one) === undefined ? [] : `"${one.name}" is here already, as "${duplicateOf(one) ?? ''}".`,
   );
   try {
-    const names = recipes.add(fresh, BY_OWNER_UNREAD);
+    const names = recipes.add(fresh, BY_OWNER_UNREVIEWED);
     const renamed = fresh.flatMap(({ name }, index) =>
       name === names[index] ? [] : `"${name}" was imported as "${names[index] ?? ''}".`,
     );
@@ -140,9 +148,9 @@ export function recipeRequests(deps: RecipeRequestDeps) {
     },
     readRecipe: ({ name, version }) => recipes.detail(name, version ?? undefined),
     saveRecipe: ({ editing, name, content }) =>
-      recipes.save(editing ? asShown(deps, editing) : undefined, name, content, BY_OWNER),
+      recipes.save(editing ? requireShownVersion(deps, editing) : undefined, name, content, BY_OWNER),
     deleteRecipe: ({ name }) => recipes.remove(recipes.get(name)),
-    keepAsRecipe: (source) => keep(deps, source),
+    keepAsRecipe: (source) => keepAsRecipe(deps, source),
     previewRecipeRun: async (request) => (await preview(deps, request)).card,
     runRecipe: (request) => run(deps, request),
     async exportRecipes({ names, file }) {

@@ -19,16 +19,16 @@ const FAILURE_CHARACTERS = 3000;
 const ERROR_CHARACTERS = 300;
 const ERROR_LINE = /error|fail|fatal|denied|not found|no such|cannot|invalid/i;
 
-/** `unexplained` is what to say of a command that printed no complaint. */
+/** `unexplained` is what to say of a command that printed no error. */
 async function firstError(step: Job, unexplained: string): Promise<string> {
   if (step.record.refusal) return (step.text.split('\n')[0] ?? '').slice(0, ERROR_CHARACTERS).toWellFormed();
-  const [printed = '', complaints = ''] = ((await step.output?.read({ mode: 'auto' }))?.body ?? '').split(
+  const [stdout = '', stderr = ''] = ((await step.output?.read({ mode: 'auto' }))?.body ?? '').split(
     /^--- stderr ---\n/m,
   );
   const lines = (text: string) => text.split('\n').filter((line) => line.trim());
-  const found = [...lines(complaints), ...lines(printed)].find((line) => ERROR_LINE.test(line));
-  const last = lines(printed).at(-1);
-  const error = found ?? lines(complaints)[0] ?? `${unexplained}${last ? ` Its last line: ${last}` : ''}`;
+  const found = [...lines(stderr), ...lines(stdout)].find((line) => ERROR_LINE.test(line));
+  const last = lines(stdout).at(-1);
+  const error = found ?? lines(stderr)[0] ?? `${unexplained}${last ? ` Its last line: ${last}` : ''}`;
   return error.slice(0, ERROR_CHARACTERS).toWellFormed();
 }
 
@@ -44,13 +44,14 @@ async function failureForOwner(step: Job): Promise<string> {
   return status === 'done' ? firstError(step, exitOf(step) ?? 'It did not succeed.') : (explained ?? '');
 }
 
-async function reportOfStep(step: Job, number: number, mode: OutputMode, room: number): Promise<string> {
+async function reportOfStep(step: Job, number: number, mode: OutputMode, budget: number): Promise<string> {
   const { summary, startedAt, endedAt, change, headers } = step.record;
   const facts = [outcomeLine(step), `${(((endedAt ?? 0) - startedAt) / 1000).toFixed(2)} s`, step.id, change];
   const heading = `== step ${number} (${facts.filter(Boolean).join(', ')}): ${oneLine(summary.slice(0, 100))}`;
-  const said = mode === 'minimal' ? [] : [step.text, headers.note, (await step.output?.read({ mode }))?.body];
-  const text = said.filter(Boolean).join('\n');
-  return text ? `${heading}\n${quoted(text, room, step.id)}` : heading;
+  const parts =
+    mode === 'minimal' ? [] : [step.text, headers.note, (await step.output?.read({ mode }))?.body];
+  const text = parts.filter(Boolean).join('\n');
+  return text ? `${heading}\n${quoted(text, budget, step.id)}` : heading;
 }
 
 function recipeReport(
@@ -66,18 +67,18 @@ function recipeReport(
     noun: 'step',
     async add(step, done) {
       // Only a command has an exit code.
-      const wentWell =
+      const succeeded =
         steps[done]?.command === undefined ? step.record.status === 'done' : hasSucceeded(step);
       reports.push(
         await reportOfStep(
           step,
           done + 1,
           mode,
-          BODY_CHARACTERS / total + (wentWell ? 0 : FAILURE_CHARACTERS),
+          BODY_CHARACTERS / total + (succeeded ? 0 : FAILURE_CHARACTERS),
         ),
       );
       job.text = reports.join('\n');
-      if (wentWell) {
+      if (succeeded) {
         changed ||= step.record.effects !== null;
         return undefined;
       }

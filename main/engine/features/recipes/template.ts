@@ -33,11 +33,11 @@ export function valuesFor(
   given: Record<string, string | number | boolean> = {},
 ): Values {
   const names = parameters.map(({ name }) => name);
-  const stranger = Object.keys(given).find((name) => !names.includes(name));
-  if (stranger !== undefined) {
+  const unknownName = Object.keys(given).find((name) => !names.includes(name));
+  if (unknownName !== undefined) {
     throw new Refusal(
       'invalid_arguments',
-      `The recipe has no parameter "${stranger.slice(0, 64)}". It has: ${names.join(', ') || 'none'}.`,
+      `The recipe has no parameter "${unknownName.slice(0, 64)}". It has: ${names.join(', ') || 'none'}.`,
     );
   }
   const values = new Map<string, string>();

@@ -11,9 +11,9 @@ import type { Proposals } from '../../core/pipeline/proposals.ts';
 import type { Query, QueryContext } from '../../core/pipeline/tool.ts';
 import type { Recipe } from '../../platform/store/recipes.ts';
 import {
-  leftOutWords,
+  leftOutNote,
   stepsOfTask,
-  withoutLeftOut,
+  withoutLeftOutNote,
   withoutPlaceholders,
   type FromTaskDeps,
 } from './from-task.ts';
@@ -30,7 +30,7 @@ type Context = QueryContext & RecipeToolDeps;
 const PAGE = 30;
 const BODY_CHARACTERS = 36_000;
 
-function listed({ name, content, uses, at }: Recipe): string {
+function summaryLine({ name, content, uses, at }: Recipe): string {
   const parameters = content.parameters.map((parameter) => parameter.name).join(', ');
   const facts = [
     counted(content.steps.length, 'step'),
@@ -42,7 +42,7 @@ function listed({ name, content, uses, at }: Recipe): string {
 }
 
 /** As JSON in the shape that recipe_save takes. A long one comes in pieces, by `offset`. */
-function shown(
+function readOne(
   name: string,
   args: Arguments<'recipe_read'>,
   { recipes, masker }: RecipeToolDeps,
@@ -70,19 +70,19 @@ export const recipeRead = (deps: RecipeToolDeps, args: Arguments<'recipe_read'>)
   summary: args.name ?? args.query ?? '',
   target: ANY_SERVER,
   answer() {
-    if (args.name !== undefined) return shown(args.name, args, deps);
+    if (args.name !== undefined) return readOne(args.name, args, deps);
     const found = deps.recipes.list(args.query, args.sort);
     const end = (args.offset ?? 0) + (args.limit ?? PAGE);
     const page = found.slice(args.offset, end);
     const next = found.length > end ? `More follow: repeat the call with offset ${end}.` : undefined;
-    const body = deps.masker.mask(page.map(listed).join('\n')) || 'No recipe matches.';
+    const body = deps.masker.mask(page.map(summaryLine).join('\n')) || 'No recipe matches.';
     return formatResult({ status: 'done', total: found.length, next }, body);
   },
 });
 
-type Saving = Arguments<'recipe_save'>;
+type SaveArguments = Arguments<'recipe_save'>;
 
-function stepsFrom(args: Saving, context: Context): Partial<RecipeContent> & { leftOut?: string[] } {
+function stepsFrom(args: SaveArguments, context: Context): Partial<RecipeContent> & { leftOut?: string[] } {
   if (args.script !== undefined) return { steps: [{ command: args.script }] };
   if (args.from_task === undefined) return args.steps ? { steps: args.steps } : {};
   const task = taskFor(args.from_task, context.tasks, context);
@@ -94,7 +94,7 @@ function stepsFrom(args: Saving, context: Context): Partial<RecipeContent> & { l
   return { description: withoutPlaceholders(task.goal), ...stepsOfTask(task, context, false) };
 }
 
-function save(args: Saving, context: Context): ToolResult {
+function save(args: SaveArguments, context: Context): ToolResult {
   const { recipes, caller } = context;
   const old = recipes.find(args.name);
   const { steps = old?.content.steps, description, leftOut = [] } = stepsFrom(args, context);
@@ -105,7 +105,7 @@ function save(args: Saving, context: Context): ToolResult {
   const needs = args.prerequisites ?? old?.content.prerequisites ?? '';
   const content = recipeContent.parse({
     description: args.description ?? old?.content.description ?? description,
-    prerequisites: [leftOutWords(leftOut), args.from_task === undefined ? needs : withoutLeftOut(needs)]
+    prerequisites: [leftOutNote(leftOut), args.from_task === undefined ? needs : withoutLeftOutNote(needs)]
       .filter(Boolean)
       .join('\n\n')
       .slice(0, 4000),
@@ -130,7 +130,7 @@ function save(args: Saving, context: Context): ToolResult {
       : 'Check its steps with recipe_read: they still name the paths of that server.';
   return formatResult(
     headers,
-    ['Saved.', ...saved.notes, leftOutWords(leftOut), advice].filter(Boolean).join('\n'),
+    ['Saved.', ...saved.notes, leftOutNote(leftOut), advice].filter(Boolean).join('\n'),
   );
 }
 
@@ -150,8 +150,9 @@ function proposeDeletion({ recipes, proposals }: RecipeToolDeps, name: string, c
   );
 }
 
-export function recipeSave(deps: RecipeToolDeps, args: Saving): Query {
-  const given = (...names: (keyof Saving)[]) => names.filter((name) => args[name] !== undefined).length;
+export function recipeSave(deps: RecipeToolDeps, args: SaveArguments): Query {
+  const given = (...names: (keyof SaveArguments)[]) =>
+    names.filter((name) => args[name] !== undefined).length;
   const sources = given('script', 'steps', 'from_task');
   if (sources > 1) throw new Refusal('invalid_arguments', 'Give only one of script, steps and from_task.');
   const query = { kind: 'query', target: ANY_SERVER } as const;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { ImportRow } from '../../../contract/servers.ts';
 import { isThisComputer, nameKey, type Server, type ServerForm } from '../../../contract/settings.ts';
-import { accountOf, MOST_JUMPS, NEW_SERVER } from '../../platform/store/servers.ts';
+import { accountOf, MAX_JUMPS, NEW_SERVER } from '../../platform/store/servers.ts';
 import type { Candidate } from './server-list.ts';
 
 export interface Sorted {
@@ -28,7 +28,7 @@ export function sortOut(candidates: Candidate[], servers: readonly Server[]): So
     if (done) return done;
     const { name, form, notes, gitOnly = false, rules = '', patterns = NEW_SERVER.patterns } = candidate;
     const earlier =
-      candidate.via === null || depth > MOST_JUMPS ? undefined : offered.get(nameKey(candidate.via));
+      candidate.via === null || depth > MAX_JUMPS ? undefined : offered.get(nameKey(candidate.via));
     const via = earlier && sort(earlier, depth + 1);
     const jump = candidate.via === null ? null : (via ? via.server : byName.get(nameKey(candidate.via)))?.id;
     const namesake = byName.get(nameKey(name));

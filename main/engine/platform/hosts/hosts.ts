@@ -1,7 +1,7 @@
 import { ownerMessageOf, Refusal } from '../../../contract/refusal.ts';
 import { isThisComputer, type Server } from '../../../contract/settings.ts';
 import type { ConnectionState, HostKeyQuestion } from '../../../contract/views.ts';
-import { accountOf, MOST_JUMPS } from '../store/servers.ts';
+import { accountOf, MAX_JUMPS } from '../store/servers.ts';
 import { fingerprint, type HostKey } from '../transport/host-keys/known-hosts.ts';
 import { HostKeyStore, UntrustedHostKey } from '../transport/host-keys/trust.ts';
 import { LoginRefused, type Transport } from '../transport/transport.ts';
@@ -92,7 +92,7 @@ export class Hosts {
     if (entry?.borrowers === 0) this.#close(entry);
     // The owner's act also frees a jump host that had turned its credential down.
     const jump = this.#current.get(server?.jump ?? '');
-    if (server?.jump && hops < MOST_JUMPS && !jump?.host.connected && !jump?.connecting)
+    if (server?.jump && hops < MAX_JUMPS && !jump?.host.connected && !jump?.connecting)
       this.renew(server.jump, hops + 1);
     this.#deps.changed();
   }
@@ -108,7 +108,7 @@ export class Hosts {
   isAsking(server: Server): boolean {
     const asking = this.#deps.prompts.views.filter((prompt) => prompt.login).map((prompt) => prompt.serverId);
     let hop: Server | undefined = server;
-    for (let hops = 0; hop && hops <= MOST_JUMPS; hops++, hop = this.#deps.servers.find(hop.jump)) {
+    for (let hops = 0; hop && hops <= MAX_JUMPS; hops++, hop = this.#deps.servers.find(hop.jump)) {
       if (asking.includes(hop.id)) return true;
     }
     return false;

@@ -53,7 +53,7 @@ export async function logIn(deps: LoginDeps, server: Server, signal: AbortSignal
       { ...question, login: { label: label.slice(0, 500), visible } },
       waiting,
     );
-    if (answer && !visible && /password/i.test(label)) secrets.conceal(answer.value);
+    if (answer && !visible && /password/i.test(label)) secrets.addMasked(answer.value);
     return answer?.value ?? null;
   };
   try {

@@ -28,7 +28,7 @@ export function sudoPasswordOf(server: Server, secrets: Secrets, prompts: Prompt
           `sudo needs a password, and none was given in the window. Nothing ran as ${user}.`,
         );
       }
-      secrets.conceal(answer.value);
+      secrets.addMasked(answer.value);
       typed = answer;
       return answer.value;
     },
@@ -36,7 +36,7 @@ export function sudoPasswordOf(server: Server, secrets: Secrets, prompts: Prompt
       rejected = !accepted;
       // Held only now, or a typo would be sent again after the next login.
       if (accepted && password === typed?.value) {
-        secrets.hold(server, 'sudo', password);
+        secrets.setInMemory(server, 'sudo', password);
         if (typed.remember) void secrets.set(server, 'sudo', password);
       }
       typed = undefined;

@@ -11,12 +11,12 @@ export class Alphabet {
   }
 
   /** False if `word` is certainly not in the text. */
-  spells(word: string): boolean {
+  mayContain(word: string): boolean {
     for (const character of word) if (!this.#has(character)) return false;
     return true;
   }
 
-  spellsInAnyCase(lowerCaseWord: string): boolean {
+  mayContainInAnyCase(lowerCaseWord: string): boolean {
     for (const character of lowerCaseWord)
       if (!this.#has(character) && !this.#has(character.toUpperCase())) return false;
     return true;

@@ -32,7 +32,7 @@ export interface ErrorLine {
 /** The lines of cleaned text that report an error. Of a long line, the part around the keyword. */
 export function* errorLines(text: string): Generator<ErrorLine> {
   const alphabet = new Alphabet(text);
-  if (!KEYWORDS.some((keyword) => alphabet.spellsInAnyCase(keyword))) return;
+  if (!KEYWORDS.some((keyword) => alphabet.mayContainInAnyCase(keyword))) return;
   let line = { start: 0, end: 0 };
   let previous = { text: '', isSevere: false, isError: false };
   for (let keyword = matchFrom(KEYWORD, text, 0); keyword;) {
@@ -51,6 +51,6 @@ export function* errorLines(text: string): Generator<ErrorLine> {
 }
 
 /** Equal for lines that differ only in numbers, times and ids. */
-export function shapeOf(line: string): string {
+export function withoutNumbers(line: string): string {
   return line.replace(/\b[\da-f]{8,64}\b|\d[\da-f]*/g, '0');
 }

@@ -1,5 +1,5 @@
 export { isKnownEncoding } from './decode.ts';
-export { errorLines, shapeOf } from './error-lines.ts';
+export { errorLines, withoutNumbers } from './error-lines.ts';
 export { cleanText } from './escapes.ts';
 export { JobOutput, type JobOutputOptions } from './job-output.ts';
 export type { KnownSecret } from './mask/known.ts';
@@ -11,5 +11,5 @@ export { ServerMemory } from './mask/server-memory.ts';
 export { holdsPlaceholder, PlaceholderWatch } from './mask/placeholder.ts';
 export { type MaskedFile, maskFile, maskText } from './mask/whole.ts';
 export { checkPattern } from './read/pattern.ts';
-export type { OutputMode, Reading, ReadRequest } from './read/reading.ts';
+export type { OutputMode, ReadResult, ReadRequest } from './read/reading.ts';
 export { pruneSpools } from './spool/prune.ts';

@@ -13,7 +13,7 @@ import { checkCursor, resolveRange } from './read/range.ts';
 import {
   AUTO_CHARACTERS,
   withNote,
-  type Reading,
+  type ReadResult,
   type ReadRequest,
   type OutputRange,
 } from './read/reading.ts';
@@ -115,7 +115,7 @@ export class JobOutput {
     this.#publish();
   }
 
-  async read(request: ReadRequest): Promise<Reading> {
+  async read(request: ReadRequest): Promise<ReadResult> {
     this.#release();
     const { from, to, lines } = resolveRange(request, this.#spool, this.#hasEnded);
     const total = this.#spool.lines;
@@ -164,7 +164,7 @@ export class JobOutput {
   }
 
   /** A unified diff from the other job's output to this one's. */
-  compareTo(other: JobOutput): Promise<Reading> {
+  compareTo(other: JobOutput): Promise<ReadResult> {
     return compare(other.#fullRange(), this.#fullRange());
   }
 
@@ -182,7 +182,7 @@ export class JobOutput {
     return { job: this.#options.job, spool: this.#spool, from: 0, to: this.cursor };
   }
 
-  #format(range: OutputRange, request: ReadRequest): Reading | Promise<Reading> {
+  #format(range: OutputRange, request: ReadRequest): ReadResult | Promise<ReadResult> {
     const { mode, pattern, lines } = request;
     const size = range.to - range.from;
     if (pattern !== undefined) return search(range, pattern, request);

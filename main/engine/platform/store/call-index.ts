@@ -4,7 +4,14 @@ import type { CallFilter } from '../../../contract/history.ts';
 import { declarationOf } from '../../../contract/tools.ts';
 import { hasRun, lockedOut, parseCall, type CallRecord, type CallTexts, type StoredCall } from './calls.ts';
 import { inTransaction, rowOf, statementsOf } from './database.ts';
-import { MARK, partsOfWords, phraseOf, spaced, wordsOf, type Term } from './query.ts';
+import {
+  TOKEN_PREFIX,
+  partsOfWords,
+  phraseOf,
+  normalizeForIndex,
+  wordsOf,
+  type Term,
+} from './search-query.ts';
 
 export interface Filter {
   terms: Term[];
@@ -29,17 +36,17 @@ export interface Page {
  * Filters are words in the index too. It can then skip through all of them together, where a join would
  * read a row for every call that holds a common word.
  */
-const mark = (kind: string, value = '') => `${MARK}${kind}${Buffer.from(value).toString('hex')}`;
-const serverMark = (id: string | null, workOnly: boolean) => mark(workOnly ? 'w' : 's', id ?? '');
-const taskMark = (task: string) => mark('k', String(rowOf('k', task)));
-const statusMark = (status: CallFilter) => mark('o', status);
-const CHANGES = mark('x');
+const token = (kind: string, value = '') => `${TOKEN_PREFIX}${kind}${Buffer.from(value).toString('hex')}`;
+const serverToken = (id: string | null, workOnly: boolean) => token(workOnly ? 'w' : 's', id ?? '');
+const taskToken = (task: string) => token('k', String(rowOf('k', task)));
+const statusToken = (status: CallFilter) => token('o', status);
+const CHANGE_TOKEN = token('x');
 /** An id or a code, such as c1 or remote_edit, which is only found whole. */
-const nameMark = (words: string[]) => mark('n', words.join('_').toLowerCase());
+const nameToken = (words: string[]) => token('n', words.join('_').toLowerCase());
 /** Words that stand beside a call's own text, kept apart so that they do not count as its whole words. */
-const asLabel = (word: string) => `${MARK}l${word}`;
+const asLabel = (word: string) => `${TOKEN_PREFIX}l${word}`;
 /** Stands in row 0 of an index that has this version's words. Change it when calls get other words. */
-const VERSION = mark('v', '2');
+const VERSION_TOKEN = token('v', '2');
 
 const hasFailed = ({ status, exitCode, signal, headers }: CallRecord) =>
   status === 'done' && (Boolean(exitCode) || signal !== null || headers.succeeded === 'no');
@@ -66,20 +73,20 @@ function labelsOf(record: CallRecord): string[] {
   ].flatMap((label) => wordsOf(label).map(asLabel));
 }
 
-function marksOf(call: StoredCall): string[] {
+function tokensOf(call: StoredCall): string[] {
   const { record } = call;
   const names = [call.id, record.change, record.task, record.tool, record.refusal];
   return [
-    ...names.flatMap((name) => (name === null ? [] : nameMark(wordsOf(name)))),
+    ...names.flatMap((name) => (name === null ? [] : nameToken(wordsOf(name)))),
     ...labelsOf(record),
-    serverMark(record.serverId, false),
+    serverToken(record.serverId, false),
     ...(record.byOwner || declarationOf(record.tool)?.role === 'report'
       ? []
-      : [serverMark(record.serverId, true)]),
-    ...(record.task === null ? [] : [taskMark(record.task)]),
-    statusMark(record.status),
-    ...(hasFailed(record) ? [statusMark('failed')] : []),
-    ...(isChange(call) ? [CHANGES] : []),
+      : [serverToken(record.serverId, true)]),
+    ...(record.task === null ? [] : [taskToken(record.task)]),
+    statusToken(record.status),
+    ...(hasFailed(record) ? [statusToken('failed')] : []),
+    ...(isChange(call) ? [CHANGE_TOKEN] : []),
   ];
 }
 
@@ -100,24 +107,24 @@ export function bodyOf({ record }: StoredCall, { sections, text, output }: CallT
 
 function alternativesOf(term: Term, withLabels: boolean): string {
   const labels = withLabels ? [phraseOf({ ...term, words: term.words.map(asLabel) })] : [];
-  return `(${[phraseOf(term), nameMark(term.words), ...labels].join(' OR ')})`;
+  return `(${[phraseOf(term), nameToken(term.words), ...labels].join(' OR ')})`;
 }
 
 function expressionOf(filter: Filter, withLabels = true): string {
   const { terms, serverIds, workOnly, task, status, changesOnly } = filter;
   const required = [
     ...new Set(terms.map((term) => alternativesOf(term, withLabels))),
-    ...(task === null ? [] : [taskMark(task)]),
-    ...(status === null ? [] : [statusMark(status)]),
-    ...(changesOnly ? [CHANGES] : []),
+    ...(task === null ? [] : [taskToken(task)]),
+    ...(status === null ? [] : [statusToken(status)]),
+    ...(changesOnly ? [CHANGE_TOKEN] : []),
   ].join(' AND ');
   if (!serverIds) return required;
-  const servers = serverIds.map((id) => serverMark(id, workOnly)).join(' OR ');
+  const servers = serverIds.map((id) => serverToken(id, workOnly)).join(' OR ');
   // The NOT excludes nothing. It keeps the group together, so that the servers are looked at only for its matches.
-  return required ? `((${required}) NOT ${mark('none')}) AND (${servers})` : servers;
+  return required ? `((${required}) NOT ${token('none')}) AND (${servers})` : servers;
 }
 
-/** The full-text index of the calls. It holds words and their places, not the text. */
+/** The full-text index of the calls. It holds words and their positions, not the text. */
 export class CallIndex {
   readonly #database: DatabaseSync;
   readonly #sql;
@@ -138,12 +145,14 @@ export class CallIndex {
     inTransaction(this.#database, () => {
       for (const [call, texts] of entries) {
         const { summary, reason } = call.record;
-        // The mark between the parts keeps a phrase from running from one into the next.
-        const words = [summary, reason ?? '', ...bodyOf(call, texts)].map(spaced).join(` ${MARK} `);
+        // The token between the parts keeps a phrase from running from one into the next.
+        const words = [summary, reason ?? '', ...bodyOf(call, texts)]
+          .map(normalizeForIndex)
+          .join(` ${TOKEN_PREFIX} `);
         const row = rowOf('j', call.id);
         this.#sql('INSERT OR REPLACE INTO call_words (rowid, words) VALUES (?, ?)').run(
           BigInt(row),
-          `${marksOf(call).join(' ')} ${words}`,
+          `${tokensOf(call).join(' ')} ${words}`,
         );
         this.#sql('DELETE FROM unindexed WHERE id = ?').run(row);
       }
@@ -174,7 +183,7 @@ export class CallIndex {
   }
 
   /** Whether any call on the filter's servers holds all of `terms`, whatever its status or task. */
-  holds({ serverIds, workOnly }: Filter, terms: Term[], withLabels: boolean): boolean {
+  hasMatch({ serverIds, workOnly }: Filter, terms: Term[], withLabels: boolean): boolean {
     if (serverIds?.length === 0) return false;
     const wide = { terms, serverIds, workOnly, task: null, status: null, changesOnly: false };
     return this.#matches(expressionOf(wide, withLabels));
@@ -182,7 +191,7 @@ export class CallIndex {
 
   /** False for an index that an earlier version has filled. */
   get isCurrent(): boolean {
-    return this.#matches(VERSION);
+    return this.#matches(VERSION_TOKEN);
   }
 
   #matches(expression: string): boolean {
@@ -191,7 +200,7 @@ export class CallIndex {
     );
   }
 
-  /** Does a little of the work that frees the room of forgotten calls, and says whether there was any. */
+  /** Does a little of the work that frees the space of forgotten calls, and says whether there was any. */
   compact(): boolean {
     const changes = () => Number(this.#sql('SELECT total_changes() AS count').get()?.count);
     const before = changes();
@@ -199,12 +208,12 @@ export class CallIndex {
     return changes() - before > 1;
   }
 
-  /** Forgets every word, and puts the calls that are left in line again. */
+  /** Forgets every word, and queues the calls that are left again. */
   reset(): void {
     inTransaction(this.#database, () =>
       this.#database.exec(
         `INSERT INTO call_words (call_words) VALUES ('delete-all');
-         INSERT INTO call_words (rowid, words) VALUES (0, '${VERSION}');
+         INSERT INTO call_words (rowid, words) VALUES (0, '${VERSION_TOKEN}');
          INSERT OR IGNORE INTO unindexed SELECT id FROM calls WHERE NOT open`,
       ),
     );

@@ -137,7 +137,7 @@ export class Calls {
     return `j${insert.run(record.serverId, record.startedAt, toStoredCall(record)).lastInsertRowid}`;
   }
 
-  /** A call that has ended is put in line for the search index. */
+  /** A call that has ended is queued for the search index. */
   save(id: string, record: CallRecord, texts: CallTexts): void {
     const row = rowOf('j', id);
     inTransaction(this.#database, () => {

@@ -75,7 +75,7 @@ export class Changes {
   }
 
   /** Recorded as `unknown` before it is made, so that no crash leaves a change without its undo record. */
-  begin(serverId: string, record: ChangeRecord, back: StoredUndo, storable: StoredUndo = back): string {
+  begin(serverId: string, record: ChangeRecord, undo: StoredUndo, storable: StoredUndo = undo): string {
     const added = this.#database
       .prepare("INSERT INTO changes VALUES (NULL, ?, ?, 'unknown', ?, ?, ?)")
       .run(
@@ -86,7 +86,7 @@ export class Changes {
         record.task && rowOf('k', record.task),
       );
     const id = `c${added.lastInsertRowid}`;
-    if (storable !== back) this.#unstored.set(id, back);
+    if (storable !== undo) this.#unstored.set(id, undo);
     this.#changed(serverId);
     return id;
   }
@@ -111,7 +111,7 @@ export class Changes {
   };
 
   mark(id: string, next: ChangeState): void {
-    const write = this.#writing('UPDATE changes SET state = ? WHERE id = ?', next, rowOf('c', id));
+    const write = this.#deferredWrite('UPDATE changes SET state = ? WHERE id = ?', next, rowOf('c', id));
     // `unknown` is written ahead of an undo, which must not start without it.
     if (next === 'unknown') backlogOf(this.#database).now(write);
     else backlogOf(this.#database).nowOrLater(write);
@@ -119,15 +119,17 @@ export class Changes {
 
   markFailed(id: string): void {
     const update = "UPDATE changes SET record = json_set(record, '$.failed', json('true')) WHERE id = ?";
-    backlogOf(this.#database).nowOrLater(this.#writing(update, rowOf('c', id)));
+    backlogOf(this.#database).nowOrLater(this.#deferredWrite(update, rowOf('c', id)));
   }
 
   /** For a change that is known not to have happened. */
   drop(id: string): void {
-    backlogOf(this.#database).nowOrLater(this.#writing('DELETE FROM changes WHERE id = ?', rowOf('c', id)));
+    backlogOf(this.#database).nowOrLater(
+      this.#deferredWrite('DELETE FROM changes WHERE id = ?', rowOf('c', id)),
+    );
   }
 
-  #writing(statement: string, ...values: SQLInputValue[]): () => void {
+  #deferredWrite(statement: string, ...values: SQLInputValue[]): () => void {
     return () => {
       // Unlike `get`, `all` runs the statement to its end, and so reports a commit that fails.
       const rows = this.#database.prepare(`${statement} RETURNING server_id`).all(...values);

@@ -22,7 +22,7 @@ export const isDamage = (error: unknown) =>
 const markerOf = (file: string) => `${file}.suspect`;
 
 /** Has the whole file checked at the next start. */
-export function suspect(file: string): void {
+export function markForCheck(file: string): void {
   writeFileSync(markerOf(file), '', { mode: 0o600 });
 }
 

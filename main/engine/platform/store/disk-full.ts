@@ -18,5 +18,5 @@ export function isDiskFull(error: unknown): boolean {
 }
 
 /** Why something could not be written on this computer, as part of a sentence. */
-export const whyUnwritten = (error: unknown) =>
+export const writeFailureReason = (error: unknown) =>
   isDiskFull(error) ? "this computer's disk is full" : messageOf(error);

@@ -6,7 +6,8 @@ const BATCH = 50;
 /** Far more calls than can be made between two savings of the last id. */
 const ID_GAP = 100_000;
 const PAGES_AT_ONCE = 500;
-const THINNED = 'Earlier calls of this task were removed from the history, so its receipt may be incomplete.';
+const GAP_NOTE =
+  'Earlier calls of this task were removed from the history, so its receipt may be incomplete.';
 
 /** The calls that run, with their members and their steps. */
 const IN_USE = `SELECT id FROM calls WHERE open
@@ -18,7 +19,7 @@ const CALL_TABLES = ['calls', 'call_texts', 'long_outputs', 'unindexed'];
 
 const oldRow = z.object({ id: z.number(), task: z.number().nullable() });
 
-/** The room that the history's database takes, and the ways to get it back. */
+/** The space that the history's database takes, and the ways to get it back. */
 export class HistoryPruner {
   readonly #database: DatabaseSync;
   readonly #sql;
@@ -98,8 +99,9 @@ export class HistoryPruner {
     try {
       inTransaction(this.#database, () => {
         this.#database.exec(`CREATE TEMP TABLE in_use AS ${IN_USE}`);
-        const thinned = 'SELECT DISTINCT task_id FROM calls WHERE task_id IS NOT NULL AND id NOT IN in_use';
-        for (const row of this.#database.prepare(thinned).all()) this.#noteGap(Number(row.task_id));
+        const affectedTasks =
+          'SELECT DISTINCT task_id FROM calls WHERE task_id IS NOT NULL AND id NOT IN in_use';
+        for (const row of this.#database.prepare(affectedTasks).all()) this.#noteGap(Number(row.task_id));
         for (const table of CALL_TABLES) {
           this.#database.exec(
             `CREATE TEMP TABLE kept AS SELECT * FROM ${table} WHERE id IN in_use;
@@ -125,7 +127,7 @@ export class HistoryPruner {
     this.#sql(
       `INSERT INTO task_notes SELECT id, :now, 'Gatehouse', NULL, :text FROM tasks WHERE id = :task
        AND NOT EXISTS (SELECT 1 FROM task_notes WHERE task_id = :task AND text = :text)`,
-    ).run({ task, now: Date.now(), text: THINNED });
+    ).run({ task, now: Date.now(), text: GAP_NOTE });
   }
 
   /** Those of finished tasks in which no change is in effect. */

@@ -7,7 +7,7 @@ import { Calls } from './calls.ts';
 import { clearCheckMarker, isDamage, requireReadable, setAside } from './damage.ts';
 import { HISTORY_FILE, lastKnownId, RECIPES_FILE, SPARE_FILE } from './data-files.ts';
 import { historyMigrations } from './database.ts';
-import { isDiskFull, whyUnwritten } from './disk-full.ts';
+import { isDiskFull, writeFailureReason } from './disk-full.ts';
 import { checkDatabase, openDatabase, removeDatabase } from './open.ts';
 import { recipeMigrations, RecipeStore } from './recipes.ts';
 import { rescueHistory, rescueRecipes } from './rescue.ts';
@@ -36,7 +36,7 @@ function open({ file, migrations, start }: DatabaseFile): DatabaseSync {
 }
 
 const cannotOpen = ({ file }: DatabaseFile, cause: unknown) =>
-  new Error(`${file} cannot be opened, and was left as it is: ${whyUnwritten(cause)}.`, { cause });
+  new Error(`${file} cannot be opened, and was left as it is: ${writeFailureReason(cause)}.`, { cause });
 
 /** Gives the error if it means damage. Any other stops the start. */
 function resultOrDamage<Result>(spec: DatabaseFile, work: () => Result): Result | Error {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
 import { recipeStep } from '../../../contract/recipes.ts';
 import { parseCall, sections } from './calls.ts';
-import { suspect } from './damage.ts';
+import { markForCheck } from './damage.ts';
 import { HISTORY_FILE, lastKnownId, RECIPES_FILE, SPARE_FILE } from './data-files.ts';
 import { HistoryPruner } from './history-pruner.ts';
 import { salvage, type Table } from './salvage.ts';
@@ -33,7 +33,7 @@ export function rescueHistory(dataFolder: string, target: DatabaseSync): string 
   if (!complete.includes('changes'))
     complete.push(...salvage(join(dataFolder, SPARE_FILE), target, [{ ...changes, from: SPARE_TABLE }]));
   // The damage may have been met in the spare.
-  suspect(join(dataFolder, SPARE_FILE));
+  markForCheck(join(dataFolder, SPARE_FILE));
   target.exec('INSERT INTO unindexed SELECT id FROM calls WHERE NOT open');
 
   const pruner = new HistoryPruner(target);

@@ -57,14 +57,14 @@ export class Secrets {
   }
 
   /** Keeps a secret for this run only. */
-  hold(server: Server, slot: Slot, value: string): void {
+  setInMemory(server: Server, slot: Slot, value: string): void {
     this.#values.set(itemOf(server, slot), value);
     // A key is masked by its form.
-    if (slot !== 'key') this.conceal(value, slot.startsWith('named/') ? slot.slice(6) : undefined);
+    if (slot !== 'key') this.addMasked(value, slot.startsWith('named/') ? slot.slice(6) : undefined);
   }
 
   /** Masks a value from now on, without keeping it for any use. */
-  conceal(value: string, name = 'password'): void {
+  addMasked(value: string, name = 'password'): void {
     if (!value || this.#known.some((secret) => secret.value === value)) return;
     const secret = { name, value };
     this.#known = [...this.#known, secret];
@@ -92,7 +92,7 @@ export class Secrets {
     await this.loaded;
     for (const slot of slots) {
       const item = itemOf(server, slot);
-      if (value) this.hold(server, slot, value);
+      if (value) this.setInMemory(server, slot, value);
       if (value || this.#values.delete(item) || this.problem) this.#unwritten.set(item, value);
     }
     if (this.#unwritten.size > 0) await this.#sync();
@@ -126,7 +126,8 @@ export class Secrets {
       for (const slot of slotsOf(server)) {
         const item = itemOf(server, slot);
         const value = await readItem(this.#desktop, item);
-        if (value && !this.#values.has(item) && !this.#unwritten.has(item)) this.hold(server, slot, value);
+        if (value && !this.#values.has(item) && !this.#unwritten.has(item))
+          this.setInMemory(server, slot, value);
       }
       this.#unread.delete(id);
     }

@@ -15,7 +15,7 @@ import {
 } from '../../../contract/settings.ts';
 import { RETRY_MS } from './backlog.ts';
 import { datedName } from './data-files.ts';
-import { whyUnwritten } from './disk-full.ts';
+import { writeFailureReason } from './disk-full.ts';
 import { narrowsAccess } from './narrowing.ts';
 import { readSettings } from './settings-versions.ts';
 
@@ -35,7 +35,7 @@ export const NEW_SERVER = {
   machineId: '',
 } satisfies Partial<Server>;
 
-export const MOST_JUMPS = 10;
+export const MAX_JUMPS = 10;
 
 function withThisComputer(stored: Settings): Settings {
   const fixed = { id: THIS_COMPUTER, name: 'This computer', address: 'localhost', port: 22, keyFile: '' };
@@ -169,10 +169,10 @@ export class Servers {
       const hop = this.find(id);
       if (!hop || isThisComputer(hop))
         throw new Refusal('ssh_failed', 'Its jump host is not in the list of servers.');
-      if (hop.id === server.id || hops.length >= MOST_JUMPS) {
+      if (hop.id === server.id || hops.length >= MAX_JUMPS) {
         throw new Refusal(
           'ssh_failed',
-          `Its jump hosts go round in a circle, or are more than ${MOST_JUMPS}.`,
+          `Its jump hosts go round in a circle, or are more than ${MAX_JUMPS}.`,
         );
       }
       hops.unshift(hop);
@@ -193,7 +193,7 @@ export class Servers {
       } catch (error) {
         if (!narrowsAccess(this.#settings, next)) throw error;
         this.#setUnsaved(
-          `Your latest settings apply now, but are not saved: ${whyUnwritten(error).replace(/\.$/, '')}. Gatehouse keeps trying. If it quits first, the earlier settings come back.`,
+          `Your latest settings apply now, but are not saved: ${writeFailureReason(error).replace(/\.$/, '')}. Gatehouse keeps trying. If it quits first, the earlier settings come back.`,
         );
       }
       this.#settings = next;

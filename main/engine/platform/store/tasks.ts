@@ -2,7 +2,7 @@ import type { DatabaseSync } from 'node:sqlite';
 import { z } from 'zod';
 import { taskStatus, type TaskNote, type TaskStatus, type TaskView } from '../../../contract/tasks.ts';
 import { inTransaction, rowOf } from './database.ts';
-import { defineHoldsWords } from './words.ts';
+import { defineContainsWords } from './word-search.ts';
 
 export interface Task extends Omit<TaskView, 'serverNames'> {
   serverIds: string[];
@@ -45,7 +45,7 @@ export class Tasks {
   constructor(database: DatabaseSync, changed: (task: string) => void) {
     this.#database = database;
     this.#changed = changed;
-    defineHoldsWords(database);
+    defineContainsWords(database);
     this.#current = database.prepare('SELECT task_id FROM current_tasks WHERE bridge = ?');
   }
 
@@ -92,7 +92,7 @@ export class Tasks {
   }
 
   /** Notes that a call of the task went to this server. */
-  reaches(id: string, serverId: string): void {
+  addServer(id: string, serverId: string): void {
     const added = this.#database
       .prepare('INSERT OR IGNORE INTO task_servers VALUES (?, ?)')
       .run(rowOf('k', id), serverId);
@@ -138,7 +138,7 @@ export class Tasks {
     const rows = this.#database
       .prepare(
         `${SELECT} WHERE id < :before AND status IN (SELECT value FROM json_each(:statuses))
-         AND (:query = '' OR holds_words(${WORDS}, :query)) ORDER BY id ${search.oldestFirst ? 'ASC' : 'DESC'}`,
+         AND (:query = '' OR contains_words(${WORDS}, :query)) ORDER BY id ${search.oldestFirst ? 'ASC' : 'DESC'}`,
       )
       .iterate({
         before: search.before ? rowOf('k', search.before) : Number.MAX_SAFE_INTEGER,

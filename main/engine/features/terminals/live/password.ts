@@ -94,7 +94,7 @@ export class PasswordWatch {
     try {
       const answer = await prompts.ask(question, stop.signal);
       if (answer?.value) {
-        secrets.hold(server, 'named/typed password', answer.value);
+        secrets.setInMemory(server, 'named/typed password', answer.value);
         masker.learnTyped(server.id, answer.value);
       }
       // Typed after the prompt has gone, the password would be run as a command.

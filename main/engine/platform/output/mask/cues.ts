@@ -11,8 +11,8 @@ export function cueFinder(cues: readonly string[]): (text: string, alphabet: Alp
   return (text, alphabet) => {
     let present: Set<string> | undefined;
     return (cue) => {
-      if (!present && !alphabet.spells(cue)) return false;
-      if (cue.length < SHORTEST_STRING) return alphabet.spells(cue) && text.includes(cue);
+      if (!present && !alphabet.mayContain(cue)) return false;
+      if (cue.length < SHORTEST_STRING) return alphabet.mayContain(cue) && text.includes(cue);
       if (!present) {
         const found = (present = new Set());
         sought.find(text, (item) => found.add(item.text));

@@ -95,7 +95,7 @@ export function findKnown(
   findings: Findings,
 ): void {
   for (const form of forms) {
-    if (!alphabet.spells(form.text)) continue;
+    if (!alphabet.mayContain(form.text)) continue;
     const { length } = form.text;
     for (let at = text.indexOf(form.text); at >= 0;) {
       const inWord =

@@ -52,7 +52,7 @@ function settingAt(text: string, found: RegExpExecArray): Setting | undefined {
  */
 export function findSettings(text: string, alphabet: Alphabet, findings: Findings) {
   const heads: { setting: Setting; isSecret: boolean }[] = [];
-  if (!SECRET_WORDS.some((word) => alphabet.spellsInAnyCase(word))) return heads;
+  if (!SECRET_WORDS.some((word) => alphabet.mayContainInAnyCase(word))) return heads;
   let longValueEnd = 0;
   for (let found = matchFrom(NAME_END, text, 0); found;) {
     const setting = settingAt(text, found);

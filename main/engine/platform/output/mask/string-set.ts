@@ -45,7 +45,7 @@ export class StringSet<Item extends { text: string }> {
   }
 
   #mayBeIn(alphabet: Alphabet): boolean {
-    for (const prefix of this.#lengths.keys()) if (alphabet.spells(prefix)) return true;
+    for (const prefix of this.#lengths.keys()) if (alphabet.mayContain(prefix)) return true;
     return false;
   }
 

@@ -2,7 +2,7 @@ import { type StructuredPatch, structuredPatch } from 'diff';
 import { counted } from '../../../../contract/words.ts';
 import { countNewlines, lineStart } from '../spool/piece.ts';
 import { takeText } from './page.ts';
-import { AUTO_CHARACTERS, jobReadCall, withNote, type Reading, type OutputRange } from './reading.ts';
+import { AUTO_CHARACTERS, jobReadCall, withNote, type ReadResult, type OutputRange } from './reading.ts';
 
 const COMPARED_CHARACTERS = 2 * 1024 * 1024;
 const MAX_EDITS = 1000;
@@ -30,12 +30,12 @@ function firstDifference(before: string, after: string): string {
 }
 
 /** A unified diff from one job's cleaned output to another's. */
-export async function compare(before: OutputRange, after: OutputRange): Promise<Reading> {
+export async function compare(before: OutputRange, after: OutputRange): Promise<ReadResult> {
   const old = takeText(before, COMPARED_CHARACTERS, false);
   const fresh = takeText(after, COMPARED_CHARACTERS, false);
   const isPartial = old.reached < before.to || fresh.reached < after.to || old.dropped + fresh.dropped > 0;
   const readBoth = `Read each with ${jobReadCall(before.job, { output: 'full' })} and ${jobReadCall(after.job, { output: 'full' })}`;
-  const headers: Reading['headers'] = { compared_to: before.job };
+  const headers: ReadResult['headers'] = { compared_to: before.job };
   let body = `--- ${before.job}\n+++ ${after.job}\n`;
 
   if (old.body === fresh.body) {

@@ -1,5 +1,5 @@
 import { counted } from '../../../../contract/words.ts';
-import { errorLines, shapeOf } from '../error-lines.ts';
+import { errorLines, withoutNumbers } from '../error-lines.ts';
 import { cleanText } from '../escapes.ts';
 import { countNewlines, perStream, type Stream } from '../spool/piece.ts';
 import { Chunker, linesOf, type Chunk } from './chunks.ts';
@@ -78,7 +78,7 @@ export class ErrorCollector {
       if (line === this.#lastLine[chunk.stream]) continue;
       this.#lastLine[chunk.stream] = line;
       this.count++;
-      if (text !== previous.text) previous = { text, key: chunk.stream + shapeOf(text) };
+      if (text !== previous.text) previous = { text, key: chunk.stream + withoutNumbers(text) };
       const group = this.#groups.get(previous.key);
       if (group) group.seen[Math.min(group.count++, MAX_SIMILAR_SHOWN)] = { line, text };
       else if (this.#groups.size >= (isSevere ? MAX_GROUPS : MAX_GROUPS / 2)) this.#ungrouped++;

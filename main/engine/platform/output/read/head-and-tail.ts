@@ -1,5 +1,5 @@
 import { counted } from '../../../../contract/words.ts';
-import { shapeOf } from '../error-lines.ts';
+import { withoutNumbers } from '../error-lines.ts';
 import { cleanText } from '../escapes.ts';
 import { linesOf, type Chunk } from './chunks.ts';
 import { jobReadCall } from './reading.ts';
@@ -83,7 +83,7 @@ export class HeadAndTail {
 
 function foldKey(row: Row): string | undefined {
   if (row.text.length > 400) return undefined;
-  return PROGRESS.test(row.text) ? shapeOf(row.text).replace(/[\s#=>.█▓░━-]+/g, ' ') : row.text;
+  return PROGRESS.test(row.text) ? withoutNumbers(row.text).replace(/[\s#=>.█▓░━-]+/g, ' ') : row.text;
 }
 
 /** Folds a run of equal lines, or of steps of a progress bar, into its last line and a count. */

@@ -10,7 +10,7 @@ import {
   droppedNote,
   joinStreams,
   withNote,
-  type Reading,
+  type ReadResult,
   type OutputRange,
 } from './reading.ts';
 import { summaryFor } from './summaries.ts';
@@ -107,7 +107,7 @@ function render({ head, tail, gap }: Selection, errors: string, job: string): st
 }
 
 /** The parts of a long range that matter most: its two ends, its errors, and a summary if its command is known. */
-export async function outline(range: OutputRange, mode: OutlineMode, command: string): Promise<Reading> {
+export async function outline(range: OutputRange, mode: OutlineMode, command: string): Promise<ReadResult> {
   const { job, from, to } = range;
   const ends = perStream(() => new HeadAndTail());
   const errors = new ErrorCollector();
@@ -150,7 +150,7 @@ export async function outline(range: OutputRange, mode: OutlineMode, command: st
     );
   }
   if (dropped > 0) body = withNote(body, `${droppedNote(dropped)}, apart from a sample of their error lines`);
-  const headers: Reading['headers'] = {};
+  const headers: ReadResult['headers'] = {};
   if (leftOut > 0) headers.left_out = leftOut;
   if (errors.count > 0) headers.error_lines = errors.count;
   return { body, cursor: to, headers };

@@ -8,7 +8,7 @@ import {
   joinStreams,
   PAGE_CHARACTERS,
   withNote,
-  type Reading,
+  type ReadResult,
   type OutputRange,
 } from './reading.ts';
 
@@ -58,7 +58,7 @@ export function takeText(
 }
 
 /** One page of a range. `lines` is the range that was asked for, to be repeated in the call for the next page. */
-export function readPage(range: OutputRange, output: 'full' | 'raw', lines?: string): Reading {
+export function readPage(range: OutputRange, output: 'full' | 'raw', lines?: string): ReadResult {
   const { body, reached, dropped } = takeText(range, PAGE_CHARACTERS, output === 'raw');
   const rest = range.to - reached;
   const headers = rest + dropped > 0 ? { left_out: rest + dropped } : undefined;

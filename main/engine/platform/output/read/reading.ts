@@ -14,7 +14,7 @@ export interface ReadRequest {
   context?: number;
 }
 
-export interface Reading {
+export interface ReadResult {
   body: string;
   cursor: number;
   /** Counts and fixed words, never text from the server. */

@@ -10,7 +10,7 @@ import {
   joinStreams,
   PAGE_CHARACTERS,
   withNote,
-  type Reading,
+  type ReadResult,
   type ReadRequest,
   type OutputRange,
 } from './reading.ts';
@@ -84,7 +84,7 @@ export async function search(
   range: OutputRange,
   source: string,
   { mode, context = 0, lines }: ReadRequest,
-): Promise<Reading> {
+): Promise<ReadResult> {
   const pattern = new Pattern(source);
   const budget = BUDGETS[mode];
   const listings = perStream(() => new MatchListing(context, budget, mode === 'raw'));

@@ -1,4 +1,4 @@
-import { errorLines, shapeOf } from '../error-lines.ts';
+import { errorLines, withoutNumbers } from '../error-lines.ts';
 import { cleanText } from '../escapes.ts';
 import { countNewlines, lineEnd, lineStart, type Piece, slicePiece } from './piece.ts';
 
@@ -48,7 +48,7 @@ export class OverflowSampler {
       if (++examined > MAX_ERRORS_PER_PIECE || this.#errorBudget <= 0) break;
       // Minor errors leave half of the budget to severe errors.
       if (!error.isSevere && this.#errorBudget < ERROR_CHARACTERS / 2) continue;
-      const shape = shapeOf(error.text);
+      const shape = withoutNumbers(error.text);
       const seen = this.#seen.get(shape) ?? 0;
       if (seen >= PER_SHAPE) continue;
       this.#seen.set(Buffer.from(shape).toString(), seen + 1);

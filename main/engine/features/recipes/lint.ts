@@ -1,9 +1,9 @@
-/** What looks like a slip in a recipe. It may be meant, so the recipe is stored all the same. */
+/** What looks like a mistake in a recipe. It may be meant, so the recipe is stored all the same. */
 import type { RecipeContent, RecipeStep } from '../../../contract/recipes.ts';
 import { variablesNeededBy } from '../../platform/shell/script-variables.ts';
 import { FILE_FIELDS, SHELL_FIELDS, slotsIn } from './template.ts';
 
-const MOST_DOUBTS = 10;
+const MAX_WARNINGS = 10;
 /** Every login or shell sets these. */
 const ALWAYS_SET =
   /^(HOME|PATH|USER|LOGNAME|SHELL|PWD|OLDPWD|LANG|TERM|TMPDIR|HOSTNAME|IFS|E?UID|PPID|RANDOM|SECONDS|LINENO|REPLY|OPT(ARG|IND)|PIPESTATUS|OSTYPE|(BASH|SSH|SUDO|XDG|LC).*|_)$/;
@@ -17,7 +17,7 @@ const templatesOf = (step: RecipeStep) => [
 ];
 
 /** Equal but for letter case, and one letter that is added, lost or wrong, or two that changed places. */
-function isNear(typed: string, name: string): boolean {
+function isTypoOf(typed: string, name: string): boolean {
   let [one, other] = [typed.toLowerCase(), name.toLowerCase()];
   while (one && one[0] === other[0]) [one, other] = [one.slice(1), other.slice(1)];
   while (one && one.at(-1) === other.at(-1)) [one, other] = [one.slice(0, -1), other.slice(0, -1)];
@@ -26,14 +26,14 @@ function isNear(typed: string, name: string): boolean {
   return name.length > 2 && (swapped || Math.max(one.length, other.length) === 1);
 }
 
-function doubtsOfNames(step: RecipeStep, parameters: string[]): string[] {
+function nameWarnings(step: RecipeStep, parameters: string[]): string[] {
   const guess = (typed: string, write: (name: string) => string) => {
-    const meant = parameters.find((name) => isNear(typed, name));
+    const meant = parameters.find((name) => isTypoOf(typed, name));
     return meant === undefined ? '' : ` Did you mean ${write(meant)}?`;
   };
   const asSlot = (name: string) => `{{${name}}}`;
   const asVariable = (name: string) => `"$${name}"`;
-  const strangeSlots = (texts: string[], write: typeof asSlot) =>
+  const unknownSlots = (texts: string[], write: typeof asSlot) =>
     texts
       .flatMap(slotsIn)
       .filter((name) => !parameters.includes(name))
@@ -50,8 +50,8 @@ function doubtsOfNames(step: RecipeStep, parameters: string[]): string[] {
     .filter((name) => parameters.includes(name))
     .map((name) => `has $${name} outside a command, where it stays as it is. Did you mean ${asSlot(name)}?`);
   return [
-    ...strangeSlots(templatesOf(step), asSlot),
-    ...strangeSlots(shellTextsOf(step), asVariable),
+    ...unknownSlots(templatesOf(step), asSlot),
+    ...unknownSlots(shellTextsOf(step), asVariable),
     ...unset,
     ...unfilled,
   ];
@@ -65,7 +65,7 @@ const argumentsOf = (script = '') =>
     .filter((word) => word !== '' && !word.startsWith('-') && word !== '/dev/null');
 
 /** An undo command that was left behind when its command changed would reverse something else. */
-function doubtsOfUndo(step: RecipeStep, parameters: string[], before: RecipeStep[]): string[] {
+function undoWarnings(step: RecipeStep, parameters: string[], before: RecipeStep[]): string[] {
   if (step.undo === undefined) return [];
   const named = [step.command, step.stdin, step.cwd].flatMap(argumentsOf);
   const dropped = before
@@ -83,18 +83,18 @@ function doubtsOfUndo(step: RecipeStep, parameters: string[], before: RecipeStep
 }
 
 /** `before` is the version that this one replaces. */
-export function doubtsOf({ parameters, steps }: RecipeContent, before?: RecipeContent): string[] {
+export function lintRecipe({ parameters, steps }: RecipeContent, before?: RecipeContent): string[] {
   const names = parameters.map(({ name }) => name);
   const texts = steps.flatMap((step) => [...shellTextsOf(step), ...templatesOf(step)]);
   const words = new Set(texts.flatMap((text) => text.match(/\w+/g) ?? []));
-  const doubts = [
+  const warnings = [
     ...steps.flatMap((step, index) =>
-      [...new Set([...doubtsOfNames(step, names), ...doubtsOfUndo(step, names, before?.steps ?? [])])].map(
-        (doubt) => `Step ${index + 1} ${doubt}`,
+      [...new Set([...nameWarnings(step, names), ...undoWarnings(step, names, before?.steps ?? [])])].map(
+        (warning) => `Step ${index + 1} ${warning}`,
       ),
     ),
     ...names.filter((name) => !words.has(name)).map((name) => `No step names the parameter ${name}.`),
   ];
-  const more = doubts.length - MOST_DOUBTS;
-  return more > 0 ? [...doubts.slice(0, MOST_DOUBTS), `There are ${more} more like these.`] : doubts;
+  const more = warnings.length - MAX_WARNINGS;
+  return more > 0 ? [...warnings.slice(0, MAX_WARNINGS), `There are ${more} more like these.`] : warnings;
 }

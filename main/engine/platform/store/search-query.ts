@@ -18,15 +18,15 @@ const SYMBOL = /[^\0-\x7f\p{L}\p{N}\p{M}]\p{M}*/gu;
 const WORD = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu;
 
 /** Begins the words by which the index filters. As a symbol, it is taken out of all text, so none can pose as one. */
-export const MARK = '§';
+export const TOKEN_PREFIX = '§';
 
 /** Text as the index takes it. */
-export function spaced(text: string): string {
+export function normalizeForIndex(text: string): string {
   if (!/[^\0-\x7f]/.test(text)) return text;
   return text.replace(SYMBOL, ' ').normalize('NFKC').replace(UNSPACED, ' $& ');
 }
 
-export const wordsOf = (text: string): string[] => spaced(text).match(WORD) ?? [];
+export const wordsOf = (text: string): string[] => normalizeForIndex(text).match(WORD) ?? [];
 
 /** The parts of words such as photo1 and siteBackup, so that each can be found by itself. */
 export const partsOfWords = (text: string): string[] =>

@@ -7,7 +7,7 @@ import { checkPattern } from '../../platform/output/index.ts';
 import { SHELL_FIELDS, slotsIn } from './template.ts';
 
 /** As variables, these would change what a command means rather than what it works on. */
-const STEERS_THE_SHELL =
+const RESERVED_VARIABLES =
   /^(PATH|IFS|ENV|HOME|SHELL|SHELLOPTS|CDPATH|GLOBIGNORE|PS4|PWD|UID|EUID|PPID|RANDOM|SECONDS|LINENO|BASH.*|LD_.*|GH_\d+|GATEHOUSE_.*|gh_.*|_.*)$/;
 
 const FIELDS = {
@@ -21,20 +21,20 @@ export function kindOf(step: RecipeStep): keyof typeof FIELDS {
   return step.content === undefined ? 'edit' : 'save';
 }
 
-type Fault = string | Wording | undefined;
+type Problem = string | Wording | undefined;
 
-const SECRET_CURE: Wording = {
+const HOLDS_SECRET: Wording = {
   owner:
     'holds a secret, and recipes are stored as plain text. Make it a parameter, or put ${secret:NAME} under Variables or Input.',
   assistant:
     'holds a secret, or a [masked:…] placeholder for one, and recipes are stored as plain text. Make it a parameter, or put ${secret:NAME} in env or stdin.',
 };
 
-const FIRST_LINE = /^#! *(?:\S*\/env +(?:-S +)?)?(\S+)(.*)/;
+const SHEBANG = /^#! *(?:\S*\/env +(?:-S +)?)?(\S+)(.*)/;
 
 /** What a script's `#!` line asks for. A step is not started as a file, so nothing else reads that line. */
-export function firstLineOf(script: string) {
-  const [line, program, options = ''] = FIRST_LINE.exec(script) ?? [];
+export function parseShebang(script: string) {
+  const [line, program, options = ''] = SHEBANG.exec(script) ?? [];
   if (line === undefined || program === undefined) return undefined;
   return {
     line,
@@ -44,12 +44,12 @@ export function firstLineOf(script: string) {
   };
 }
 
-function faultOfFirstLine(script: string): Fault {
-  const first = firstLineOf(script);
-  const fault = (input: string) =>
+function shebangProblem(script: string): Problem {
+  const shebang = parseShebang(script);
+  const problem = (input: string) =>
     `is not a shell script, and a step runs in bash or sh. Name its program as the command, and give the script as ${input}.`;
-  if (first && !first.isShell) return { owner: fault('its input'), assistant: fault('stdin') };
-  return first?.options
+  if (shebang && !shebang.isShell) return { owner: problem('its input'), assistant: problem('stdin') };
+  return shebang?.options
     ? 'has options in its #! line, which is not read. Give them a line of their own, such as set -e.'
     : undefined;
 }
@@ -57,7 +57,7 @@ function faultOfFirstLine(script: string): Fault {
 /** A shell with neither -c nor a file, so that its input is its script. */
 const READS_A_SCRIPT = /(?:^|[\s;&|(/])(?:ba|da|z|a|k)?sh(?: +-[abd-z]{1,9}){0,5} *(?:$|[;&|)]|--? )/m;
 
-function faultOfStep(step: RecipeStep, parameters: string[], mask: Mask): Fault {
+function stepProblem(step: RecipeStep, parameters: string[], mask: Mask): Problem {
   const kind = kindOf(step);
   if (
     kind !== 'command' &&
@@ -65,10 +65,10 @@ function faultOfStep(step: RecipeStep, parameters: string[], mask: Mask): Fault 
       (kind === 'edit' && (step.old_text === undefined || step.new_text === undefined)))
   )
     return 'needs a command, a path with content, or a path with old_text and new_text.';
-  const stranger = Object.entries<unknown>(step).find(
+  const unexpected = Object.entries<unknown>(step).find(
     ([field, value]) => value !== undefined && !FIELDS[kind].includes(field),
   );
-  if (stranger) return `is ${kind === 'edit' ? 'an' : 'a'} ${kind}, which takes no ${stranger[0]}.`;
+  if (unexpected) return `is ${kind === 'edit' ? 'an' : 'a'} ${kind}, which takes no ${unexpected[0]}.`;
   if (kind === 'edit' && step.old_text === step.new_text)
     return { owner: 'replaces a text with the same text.', assistant: 'has the same old_text and new_text.' };
   if (kind === 'command' && step.guard_s !== undefined && (step.undo === undefined || step.retry))
@@ -85,36 +85,38 @@ function faultOfStep(step: RecipeStep, parameters: string[], mask: Mask): Fault 
   if (pasted)
     return `has {{${pasted}}} in a command. A value is never pasted into shell text: write "$${pasted}".`;
   if (step.retry?.success_pattern !== undefined) checkPattern(step.retry.success_pattern);
-  return holdsSecret(textsOfStep(step), mask) ? SECRET_CURE : faultOfFirstLine(command);
+  return holdsSecret(textsOfStep(step), mask) ? HOLDS_SECRET : shebangProblem(command);
 }
 
-function faultOfParameter(name: string, index: number, names: string[]): string | undefined {
+function parameterProblem(name: string, index: number, names: string[]): string | undefined {
   if (!/^[A-Za-z_][A-Za-z0-9_]*$/.test(name))
     return 'must be named with letters, digits and _, such as SITE_NAME.';
-  if (STEERS_THE_SHELL.test(name)) return 'has the name of a variable that steers the shell. Choose another.';
+  if (RESERVED_VARIABLES.test(name))
+    return 'has the name of a variable that steers the shell. Choose another.';
   return names.indexOf(name) === index ? undefined : 'is there twice.';
 }
 
-export function requireSound(name: string, content: RecipeContent, mask: Mask): void {
+export function validateRecipe(name: string, content: RecipeContent, mask: Mask): void {
   if (Buffer.byteLength(JSON.stringify(content)) > limits.recipeBytes)
     throw new Refusal('limit_exceeded', `The recipe is over the limit of ${limits.recipeBytes} bytes.`);
-  const refuse = (what: string, fault: Fault) => {
-    if (!fault) return;
-    const { owner, assistant } = typeof fault === 'string' ? { owner: fault, assistant: fault } : fault;
+  const refuse = (what: string, problem: Problem) => {
+    if (!problem) return;
+    const { owner, assistant } =
+      typeof problem === 'string' ? { owner: problem, assistant: problem } : problem;
     throw new Refusal('invalid_arguments', { owner: `${what} ${owner}`, assistant: `${what} ${assistant}` });
   };
-  refuse('The name', holdsSecret([name], mask) ? SECRET_CURE : undefined);
+  refuse('The name', holdsSecret([name], mask) ? HOLDS_SECRET : undefined);
   const { description, prerequisites, success_criteria, parameters, steps } = content;
   const names = parameters.map((parameter) => parameter.name);
-  names.forEach((one, index) => refuse(`The parameter "${one}"`, faultOfParameter(one, index, names)));
-  steps.forEach((step, index) => refuse(`Step ${index + 1}`, faultOfStep(step, names, mask)));
+  names.forEach((one, index) => refuse(`The parameter "${one}"`, parameterProblem(one, index, names)));
+  steps.forEach((step, index) => refuse(`Step ${index + 1}`, stepProblem(step, names, mask)));
   const defaults = variableLines(parameters.map((parameter) => [parameter.name, parameter.default]));
-  refuse("A parameter's default", holdsSecret(defaults, mask) ? SECRET_CURE : undefined);
+  refuse("A parameter's default", holdsSecret(defaults, mask) ? HOLDS_SECRET : undefined);
   const words = [
     description,
     prerequisites,
     success_criteria,
     ...parameters.map((one) => one.description ?? ''),
   ];
-  refuse('A description', holdsSecret(words, mask) ? SECRET_CURE : undefined);
+  refuse('A description', holdsSecret(words, mask) ? HOLDS_SECRET : undefined);
 }

@@ -2,15 +2,15 @@ import type { DatabaseSync } from 'node:sqlite';
 import { nameKey } from '../../../contract/settings.ts';
 
 /** A search for small collections, which need no index: every word of the query is somewhere in the text. */
-export function holdsWords(text: string, query: string): boolean {
+export function containsWords(text: string, query: string): boolean {
   const folded = nameKey(text);
   return nameKey(query)
     .split(/\s+/)
     .every((word) => folded.includes(word));
 }
 
-export function defineHoldsWords(database: DatabaseSync): void {
-  database.function('holds_words', { deterministic: true }, (text, query) =>
-    Number(holdsWords(String(text), String(query))),
+export function defineContainsWords(database: DatabaseSync): void {
+  database.function('contains_words', { deterministic: true }, (text, query) =>
+    Number(containsWords(String(text), String(query))),
   );
 }
