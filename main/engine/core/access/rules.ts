@@ -33,6 +33,7 @@ export class Rules {
     }
   }
 
+  /** Synchronous, so that no plan runs between this and its voiding. `atomically` is safe only when awaited. */
   save(text: string): void {
     mkdirSync(dirname(this.#file), { recursive: true, mode: 0o700 });
     writeFileSync(`${this.#file}.new`, text, { mode: 0o600 });

@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { LINK_FILE, type BridgeConfig } from '../../../contract/link.ts';
 import type { AppState, ClientView } from '../../../contract/views.ts';
+import { writePrivateFile } from '../../platform/store/atomic-write.ts';
 import type { Pipeline } from '../pipeline/pipeline.ts';
 import { checkupOf } from './checkup.ts';
 import { Session } from './session.ts';
@@ -71,9 +72,7 @@ export async function startLink(surroundings: LinkServerDeps): Promise<LinkServe
   await once(server.listen(socket), 'listening');
 
   const file = join(dataFolder, LINK_FILE);
-  rmSync(`${file}.new`, { force: true });
-  writeFileSync(`${file}.new`, JSON.stringify({ socket, token }), { mode: 0o600 });
-  renameSync(`${file}.new`, file);
+  await writePrivateFile(file, JSON.stringify({ socket, token }));
   return {
     clients: () => [...sessions].flatMap((session) => session.view ?? []),
     review() {

@@ -1,6 +1,6 @@
 /** Passwords that are known by their place among the arguments of a program or of a function. */
 import { isMessage } from './plain-values.ts';
-import type { Shape } from './shapes.ts';
+import type { Shape } from './shape.ts';
 
 /** Between two arguments: a space in a shell, or quotes and a comma in a list. */
 const GAP = String.raw`(?:\\?["'], ?| )(?:\\?["'])?`;

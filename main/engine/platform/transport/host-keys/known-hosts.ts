@@ -1,16 +1,11 @@
 import { createHash } from 'node:crypto';
-import { mkdir, readFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
-import { Readable } from 'node:stream';
-import { writeFile } from 'atomically';
+import { readFile } from 'node:fs/promises';
 import PQueue from 'p-queue';
 import { codeOf, messageOf } from '../../../../contract/refusal.ts';
+import { writePrivateFile } from '../../store/atomic-write.ts';
 import { hostName, matchesHosts, parseLine, typeOf, withoutHost, type HostKey } from './known-hosts-line.ts';
 
 export type { HostKey };
-
-/** For a file that another program holds for a moment, as virus scanners do on Windows. */
-const RETRY_MS = 1000;
 
 /** A `@cert-authority` line is in neither list. */
 export interface Pins {
@@ -67,9 +62,7 @@ export async function readPins(file: string, address: string, port: number): Pro
 
 async function replaceFile(file: string, text: string): Promise<void> {
   try {
-    await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-    // As a stream: given a buffer, atomically takes the short write of a nearly full disk for a whole one.
-    await writeFile(file, Readable.from(Buffer.from(text, 'latin1')), { mode: 0o600, timeout: RETRY_MS });
+    await writePrivateFile(file, Buffer.from(text, 'latin1'));
   } catch (error) {
     throw new Error(`Cannot write the host keys in ${file}: ${messageOf(error)}`, { cause: error });
   }
