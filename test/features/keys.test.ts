@@ -3,9 +3,13 @@ import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { KeyProblem, loadPrivateKey, publicKeyOf } from '../../main/engine/platform/hosts/keys/index.ts';
-import { fields, uint32 } from '../../main/engine/platform/hosts/keys/wire.ts';
-import { armour } from '../../main/engine/platform/hosts/keys/text.ts';
+import {
+  KeyProblem,
+  loadPrivateKey,
+  publicKeyOf,
+} from '../../main/engine/platform/transport/ssh2/keys/index.ts';
+import { fields, uint32 } from '../../main/engine/platform/transport/ssh2/keys/wire.ts';
+import { armour } from '../../main/engine/platform/transport/ssh2/keys/text.ts';
 import { authorise, logIn } from '../support/key-login.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { startServer, type TestServer } from '../support/sshd.ts';

@@ -5,7 +5,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Refusal } from '../../main/contract/refusal.ts';
 import { Frame } from '../../main/engine/platform/shell/frame.ts';
-import { fields } from '../../main/engine/platform/hosts/keys/wire.ts';
+import { fields } from '../../main/engine/platform/transport/ssh2/keys/wire.ts';
 import { hostKeyOf, readPins, writePin } from '../../main/engine/platform/transport/host-keys/known-hosts.ts';
 import { LiveShell } from '../../main/engine/features/terminals/live/live-shell.ts';
 import { MARK } from '../../main/engine/features/terminals/live/shell-setup.ts';

@@ -3,7 +3,7 @@ import { limits } from '../../../contract/limits.ts';
 import { Refusal } from '../../../contract/refusal.ts';
 import { isTag, THIS_COMPUTER, type Server } from '../../../contract/settings.ts';
 import { unlessAborted } from '../../platform/async/signals.ts';
-import { requireCredential } from '../../platform/hosts/ssh/credential.ts';
+import { requireCredential } from '../../platform/transport/credential.ts';
 import type { Secrets } from '../../platform/store/secrets.ts';
 import type { Servers } from '../../platform/store/servers.ts';
 import type { Masker } from '../jobs/masker.ts';

@@ -7,7 +7,7 @@ import type { Proposals } from '../../core/pipeline/proposals.ts';
 import type { JudgeOn } from '../../core/plans/judge.ts';
 import type { Hosts } from '../../platform/hosts/hosts.ts';
 import type { Prompts } from '../../platform/hosts/prompts.ts';
-import type { Account } from '../../platform/hosts/ssh/credential.ts';
+import type { Account } from '../../platform/transport/credential.ts';
 import type { Secrets } from '../../platform/store/secrets.ts';
 import type { ServerHistory } from '../../platform/store/server-history.ts';
 import type { Servers } from '../../platform/store/servers.ts';

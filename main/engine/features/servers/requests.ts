@@ -4,7 +4,7 @@ import { isThisComputer, type Server } from '../../../contract/settings.ts';
 import type { OwnerParams } from '../../../contract/window.ts';
 import { FAN_OUT } from '../../core/jobs/job.ts';
 import type { Handlers } from '../../core/window/handlers.ts';
-import { loadPrivateKey } from '../../platform/hosts/keys/index.ts';
+import { checkPrivateKey } from '../../platform/transport/index.ts';
 import { isKnownEncoding } from '../../platform/output/index.ts';
 import { NEW_SERVER } from '../../platform/store/servers.ts';
 import { testConnection } from './connection-test.ts';
@@ -45,7 +45,7 @@ async function saveServer(
   servers.jumpsOf({ ...form, id });
   const move = old ? moveOf(old, form) : 'none';
   if (pastedKey)
-    await loadPrivateKey(
+    await checkPrivateKey(
       Buffer.from(pastedKey),
       passphrase ?? (old && move === 'none' ? secrets.get(old, 'passphrase') : undefined),
     );

@@ -5,9 +5,8 @@ import { join } from 'node:path';
 import { messageOf } from '../../../contract/refusal.ts';
 import { nameKey, type ServerForm } from '../../../contract/settings.ts';
 import { readSshConfig, type ConfigHop } from '../../platform/hosts/config/index.ts';
-import { findAgent } from '../../platform/hosts/keys/agent.ts';
-import { KeyProblem, loadPrivateKey } from '../../platform/hosts/keys/index.ts';
-import { readKeyFile, USUAL_KEYS, type Account } from '../../platform/hosts/ssh/credential.ts';
+import { checkPrivateKey, findAgent, KeyProblem } from '../../platform/transport/index.ts';
+import { readKeyFile, USUAL_KEYS, type Account } from '../../platform/transport/credential.ts';
 import { accountOf } from '../../platform/store/servers.ts';
 import { checked, type Candidate } from './server-list.ts';
 
@@ -35,7 +34,7 @@ function loginOf(hop: ConfigHop, hasKeys: boolean) {
 
 async function keyNotes(file: string): Promise<string[]> {
   try {
-    await loadPrivateKey(await readKeyFile(file), undefined);
+    await checkPrivateKey(await readKeyFile(file), undefined);
     return [];
   } catch (error) {
     const kind = error instanceof KeyProblem ? error.kind : undefined;

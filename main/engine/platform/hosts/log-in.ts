@@ -7,7 +7,7 @@ import { prepareLogin } from '../transport/index.ts';
 import { connectDirectly, connectViaCommand, connectViaJump } from '../transport/routes.ts';
 import type { ConnectOptions, Transport } from '../transport/transport.ts';
 import type { Prompts } from './prompts.ts';
-import type { Account } from './ssh/credential.ts';
+import type { Account } from '../transport/credential.ts';
 
 export interface LoginDeps {
   account: Account;

@@ -9,10 +9,10 @@ import {
   requireCredential,
   USUAL_KEYS,
   type Account,
-} from '../../hosts/ssh/credential.ts';
-import { agentAttempts, findAgent } from '../../hosts/keys/agent.ts';
-import { KeyProblem, publicKeyOf } from '../../hosts/keys/index.ts';
-import { unlockedKey } from '../../hosts/keys/unlocked.ts';
+} from '../credential.ts';
+import { agentAttempts, findAgent } from './keys/agent.ts';
+import { KeyProblem, publicKeyOf } from './keys/index.ts';
+import { unlockedKey } from './keys/unlocked.ts';
 
 export interface Credential {
   /** In the order in which they are offered. */

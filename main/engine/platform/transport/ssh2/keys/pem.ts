@@ -1,7 +1,7 @@
 // PKCS#1, SEC 1 and PKCS#8, which node:crypto reads.
 import { createPrivateKey, type KeyObject } from 'node:crypto';
 import type { ParsedKey } from 'ssh2';
-import { messageOf } from '../../../../contract/refusal.ts';
+import { messageOf } from '../../../../../contract/refusal.ts';
 import { keyFromParts } from './openssh.ts';
 import { damaged, KeyProblem, requireUsableType, unsupportedEncryption } from './problem.ts';
 import { armour, type PemBlock } from './text.ts';

@@ -1,5 +1,5 @@
 // The text of a key file, however it was saved or pasted.
-import { decodeSavedText } from '../../store/saved-text.ts';
+import { decodeSavedText } from '../../../store/saved-text.ts';
 import { damaged, KeyProblem } from './problem.ts';
 
 export const MAX_KEY_BYTES = 128 * 1024;

@@ -1,8 +1,8 @@
 import { readFile, stat } from 'node:fs/promises';
-import { codeOf, Refusal, withAdvice } from '../../../../contract/refusal.ts';
-import { isThisComputer, type Server } from '../../../../contract/settings.ts';
-import type { Secrets } from '../../store/secrets.ts';
-import { KeyProblem, MAX_KEY_BYTES } from '../keys/index.ts';
+import { codeOf, Refusal, withAdvice } from '../../../contract/refusal.ts';
+import { isThisComputer, type Server } from '../../../contract/settings.ts';
+import type { Secrets } from '../store/secrets.ts';
+import { KeyProblem, MAX_KEY_BYTES } from './ssh2/keys/index.ts';
 
 /** The owner's account on this computer. */
 export interface Account {
