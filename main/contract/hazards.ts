@@ -22,7 +22,10 @@ export type HazardCode =
   /** It could lock the owner out, and has no guard. */
   | 'no_guard';
 
-/** The code and the subject, such as a path or a pattern, say which hazard it is. The warning is only its wording. */
+/**
+ * The code and the subject, such as a path or a pattern, say which hazard it is. The warning is only its wording.
+ * A card shows equal hazards once, and a yes to one covers the other, so the subject must tell different dangers apart.
+ */
 export interface Hazard {
   readonly code: HazardCode;
   readonly subject: string;

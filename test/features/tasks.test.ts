@@ -222,6 +222,12 @@ test('the receipt says what still runs, and running work holds up a roll-back', 
   expect(timeline).toMatchObject([{ sections: [{ kind: 'diff' }], change: { canUndo: true } }]);
 });
 
+test('the receipt masks a secret that is recognised only at the start of a line', async () => {
+  const { call, receipt } = await inTask();
+  await call('remote_exec', { command: 'requirepass Hunter2Secret9' });
+  expect(texts((await receipt()).permanent)).toEqual([expect.stringMatching(/^Ran requirepass \[masked:/)]);
+});
+
 test('typing in a terminal is on the receipt, and is named as missing from a recipe', async () => {
   const { call, done, task, path, receipt } = await inTask();
   const { terminal } = (await world.app.approving(call('terminal_open'))).headers;

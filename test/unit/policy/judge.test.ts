@@ -198,6 +198,16 @@ describe('the approval card', () => {
     expect(judge(command).effects).toEqual(effects);
   });
 
+  test.each([
+    ['rm -rf /home', 'chown -R nobody /home'],
+    ['rm -rf $DIR/*', 'chmod -R 700 $DIR/*'],
+  ])('warns of %j although %j follows', (first, second) => {
+    const [deleting, changing] = [judge(first).warnings, judge(second).warnings];
+    expect(deleting).toContainEqual(expect.stringMatching(/^Deletes/));
+    expect(changing).not.toEqual([]);
+    expect(judge(`${first}; ${second}`).warnings).toEqual([...deleting, ...changing]);
+  });
+
   test('knows what may lock the owner out', () => {
     const commands = [
       'systemctl restart sshd',

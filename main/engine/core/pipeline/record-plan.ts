@@ -18,6 +18,8 @@ export function recordPlan(
   const mask = (text: string) => masker.mask(text);
   const summarise = (text: string) => masker.summarise(text);
   const { effects, hazards } = scopeOf(plan);
+  // Steps often repeat an effect, and the repeats must not crowd out the others.
+  const distinct = [...new Map(effects.map((effect) => [JSON.stringify(effect), effect])).values()];
   const changes = effects.some(isChange);
   const asks = hazards.some(alwaysAsks);
   const step = plan.sequence ? undefined : plan.operations[0].recipeStep;
@@ -25,7 +27,7 @@ export function recordPlan(
   job.step = step && mayBeKept(step, mask) ? step : null;
   job.update({
     verdict: asks && warningsOf(hazards).length > 0 ? 'tripwire' : changes || asks ? 'ask' : 'inspect',
-    effects: changes ? effects.slice(0, EFFECTS_KEPT).map((effect) => maskEffect(effect, summarise)) : null,
+    effects: changes ? distinct.slice(0, EFFECTS_KEPT).map((effect) => maskEffect(effect, summarise)) : null,
     operation: change ? { done: summarise(change.done), undo: change.undo } : undefined,
     hasSteps: plan.sequence && true,
   });

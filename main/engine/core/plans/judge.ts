@@ -132,9 +132,10 @@ export class Judge {
   secretFiles(paths: string[]): Hazard[] {
     const { secretPaths } = this.patterns;
     const secret = [...new Set(paths)].filter((path) => holdsSecrets(path, secretPaths));
-    const more = hazard('unchecked', 'secret files', `${secret.length - 10} more paths hold secrets.`);
+    const rest = secret.length - 10;
+    const more = hazard('unchecked', `${rest} secret files`, `${rest} more paths hold secrets.`);
     const named = secret.slice(0, 10).map((path) => hazard('secret_file', path, `${path} holds secrets.`));
-    return secret.length > 10 ? [...named, more] : named;
+    return rest > 0 ? [...named, more] : named;
   }
 
   #matching(commands: string[], runAs: RunAs): Hazard[] {

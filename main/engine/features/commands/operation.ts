@@ -1,6 +1,7 @@
 import { isChange } from '../../../contract/effects.ts';
 import { messageOf } from '../../../contract/refusal.ts';
 import type { Outcome } from '../../core/jobs/job.ts';
+import type { Masker } from '../../core/jobs/masker.ts';
 import type { ApplyContext, Description, OperationKind } from '../../core/pipeline/operation-kind.ts';
 import type { Judge } from '../../core/plans/judge.ts';
 import type { OperationOf } from '../../core/plans/plan.ts';
@@ -103,7 +104,7 @@ async function executeAsChange(context: ApplyContext, request: CommandRequest, c
   throw reversalOf(verdict, 'The guard has run the undo command.');
 }
 
-export function commandKind(deps: DetachedDeps): OperationKind<'command'> {
+export function commandKind(deps: DetachedDeps & { masker: Pick<Masker, 'summarise'> }): OperationKind<'command'> {
   const undoing = new KeyedMutex();
   function run(context: ApplyContext, request: CommandRequest, command: Command) {
     const { undo, undoes } = request;
@@ -118,7 +119,9 @@ export function commandKind(deps: DetachedDeps): OperationKind<'command'> {
   }
   return {
     describe({ params: { request }, effects }) {
-      const { command, undo, undoes } = request;
+      const { undo, undoes } = request;
+      // Masked by itself, since some secrets are recognised only at the start of a line.
+      const command = deps.masker.summarise(request.command);
       const undid =
         undoes && `Undid ${undoes.id}${undo === undefined ? `: ${undoes.title}` : ` with ${command}`}`;
       const done = undid ?? `Ran ${command}`;

@@ -75,7 +75,7 @@ function judge(command: string, context: Context, parse: Parse): Judgement {
 
   const hazards = capped(
     distinctHazards([...scanner.tripwires, ...exposure.hazards, ...scanner.patterns.hazards]),
-    (more) => hazard('unchecked', 'more', `There are ${more} more warnings.`),
+    (more) => hazard('unchecked', `${more} more`, `There are ${more} more warnings.`),
   );
   const warnings = warningsOf(hazards);
   const findings = {

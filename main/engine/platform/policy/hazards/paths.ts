@@ -65,7 +65,7 @@ export function pathHazards(path: string): Hazard[] {
   else if (resolved.startsWith('/dev/') && isDevice(resolved))
     reasons.push('is a device, such as a whole disk');
   return reasons.map((reason) =>
-    hazard('critical_path', resolved, `Changes ${showPath(resolved)}, which ${reason}.`),
+    hazard('critical_path', `${resolved} ${reason}`, `Changes ${showPath(resolved)}, which ${reason}.`),
   );
 }
 

@@ -234,7 +234,7 @@ export class HazardScanner {
         this.tripwires.push(
           hazard(
             'vital_folder',
-            resolved,
+            `${verb} ${resolved}`,
             `${action} ${showPath(resolved)}, which the server or its data depends on.`,
           ),
         );
@@ -242,7 +242,7 @@ export class HazardScanner {
         this.tripwires.push(
           hazard(
             'vital_folder',
-            path,
+            `${verb} ${path}`,
             `${action} ${excerpt(path)}, which is the whole server if the variable is empty.`,
           ),
         );
