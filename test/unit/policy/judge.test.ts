@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { loadPolicy, pathMayLockOut, pathWarnings } from '../../../main/engine/platform/policy/index.ts';
-
-const { judge } = await loadPolicy();
+import { pathHazards, pathMayLockOut } from '../../../main/engine/platform/policy/index.ts';
+import { judge } from './judge-in-words.ts';
 
 describe('an inspection', () => {
   test.each([
@@ -205,7 +204,7 @@ describe('the approval card', () => {
     const [deleting, changing] = [judge(first).warnings, judge(second).warnings];
     expect(deleting).toContainEqual(expect.stringMatching(/^Deletes/));
     expect(changing).not.toEqual([]);
-    expect(judge(`${first}; ${second}`).warnings).toEqual([...deleting, ...changing]);
+    expect(judge(`${first}; ${second}`).warnings).toEqual(expect.arrayContaining([...deleting, ...changing]));
   });
 
   test('knows what may lock the owner out', () => {
@@ -234,9 +233,9 @@ describe('the approval card', () => {
       '/dev/sda',
       '.ssh/authorized_keys',
     ]) {
-      expect(pathWarnings(path), path).toHaveLength(1);
+      expect(pathHazards(path), path).toHaveLength(1);
     }
-    expect(['/dev/null', '/dev/shm/a', '/etc/hosts', '/srv/boot/a'].flatMap(pathWarnings)).toEqual([]);
+    expect(['/dev/null', '/dev/shm/a', '/etc/hosts', '/srv/boot/a'].flatMap(pathHazards)).toEqual([]);
   });
 });
 

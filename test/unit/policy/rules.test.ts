@@ -1,11 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { TRIPWIRES } from '../../../main/engine/platform/policy/hazards/tripwires.ts';
-import { loadPolicy } from '../../../main/engine/platform/policy/index.ts';
+import { DANGERS, TRIPWIRES } from '../../../main/engine/platform/policy/hazards/tripwires.ts';
 import { RULES } from '../../../main/engine/platform/policy/inspection/rules/index.ts';
+import { judge } from './judge-in-words.ts';
 
-const policy = await loadPolicy();
-const isInspection = (command) => policy.judge(command).verdict === 'inspect';
+const isInspection = (command) => judge(command).verdict === 'inspect';
 const corpus = (name) =>
   readFileSync(new URL(`corpus/${name}.txt`, import.meta.url), 'utf8')
     .split('\n')
@@ -19,11 +18,11 @@ test.each(RULES)('the rule for $programs agrees with its own examples', ({ match
 
 test.each(TRIPWIRES)(
   'the tripwire for $programs is set off by its examples',
-  ({ examples, warning, locksOut }) => {
+  ({ examples, danger, locksOut }) => {
     for (const example of examples) {
-      const judgement = policy.judge(example);
+      const judgement = judge(example);
       expect(judgement.verdict).toBe('tripwire');
-      expect(judgement.warnings).toContain(warning);
+      expect(judgement.warnings).toContain(DANGERS[danger]);
       if (locksOut) expect(judgement.mayLockOut).toBe(true);
     }
   },
@@ -31,7 +30,7 @@ test.each(TRIPWIRES)(
 
 describe('the corpora', () => {
   test('nine in ten diagnostic commands are recognised, and none is a tripwire', () => {
-    const verdicts = corpus('diagnostic').map((command) => policy.judge(command).verdict);
+    const verdicts = corpus('diagnostic').map((command) => judge(command).verdict);
     expect(verdicts.length).toBeGreaterThanOrEqual(300);
     expect(verdicts.filter((verdict) => verdict === 'inspect').length / verdicts.length).toBeGreaterThan(0.9);
     expect(verdicts).not.toContain('tripwire');
@@ -51,9 +50,7 @@ describe('the corpora', () => {
   });
 
   test('a rebuilt command keeps no comment or line break', () => {
-    const rebuilt = corpus('diagnostic').flatMap(
-      (command) => policy.judge(`${command} # note\n`).rebuilt ?? [],
-    );
+    const rebuilt = corpus('diagnostic').flatMap((command) => judge(`${command} # note\n`).rebuilt ?? []);
     expect(rebuilt.length).toBeGreaterThan(300);
     expect(rebuilt.filter((source) => /# note|\n/.test(source))).toEqual([]);
   });

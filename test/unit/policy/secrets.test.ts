@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import { holdsSecrets, loadPolicy } from '../../../main/engine/platform/policy/index.ts';
-
-const { judge } = await loadPolicy();
+import { holdsSecrets } from '../../../main/engine/platform/policy/index.ts';
+import { judge } from './judge-in-words.ts';
 
 test.each([
   'cat /etc/shadow',

@@ -104,7 +104,9 @@ async function executeAsChange(context: ApplyContext, request: CommandRequest, c
   throw reversalOf(verdict, 'The guard has run the undo command.');
 }
 
-export function commandKind(deps: DetachedDeps & { masker: Pick<Masker, 'summarise'> }): OperationKind<'command'> {
+export function commandKind(
+  deps: DetachedDeps & { masker: Pick<Masker, 'summarise'> },
+): OperationKind<'command'> {
   const undoing = new KeyedMutex();
   function run(context: ApplyContext, request: CommandRequest, command: Command) {
     const { undo, undoes } = request;
