@@ -26,10 +26,15 @@ function engineBreach(file, target) {
   const [from, to] = [placeOf(file), placeOf(target)];
   const unknown = [from, to].find(({ layer }) => layer !== '' && !LAYERS.includes(layer));
   if (unknown) return `main/engine/${unknown.layer} is no layer. The layers are ${LAYERS.join(', ')}.`;
-  if (from.layer === 'platform' && LAYERS.indexOf(to.layer) < LAYERS.indexOf(from.layer))
+  if (from.layer !== '' && LAYERS.indexOf(to.layer) < LAYERS.indexOf(from.layer))
     return `Imports point down: ${from.layer} may not import ${to.layer || 'a file at the top of the engine'}.`;
   if (within(file, 'main/engine/platform/policy') && !within(target, 'main/engine/platform/policy'))
     return 'policy is pure: it imports no other part of the engine.';
+  if (from.folder !== '' && target === `main/engine/${to.layer}/index.ts`)
+    return `Only the files that put the engine together import ${to.layer}/index.ts. Name the parts that you need.`;
+  const isOtherFeature = to.layer === 'features' && to.folder !== '' && to.folder !== from.folder;
+  if (isOtherFeature && target !== `main/engine/features/${to.folder}/index.ts`)
+    return `The feature ${to.folder} is reached only through its index.ts.`;
   return undefined;
 }
 
@@ -49,6 +54,8 @@ function fileBreach(file, target) {
 function packageBreach(file, name) {
   if (within(file, 'main/contract') && !within(name, ...CONTRACT_PACKAGES))
     return 'main/contract imports only zod, pretty-bytes and itself.';
+  if (within(name, 'ssh2', 'ssh2-sftp-client') && !within(file, 'main/engine/platform/transport/ssh2'))
+    return 'Only platform/transport/ssh2 imports ssh2. Use the Transport interface.';
   if (within(name, 'electron', 'electron-store') && !within(file, 'main/electron', 'preload')) {
     return 'Only main/electron and preload import Electron.';
   }

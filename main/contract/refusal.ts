@@ -59,20 +59,9 @@ export class Refusal extends Error {
   }
 }
 
-/** A sentence for the assistant speaks of the owner, or names a tool or an argument. */
-const FOR_ASSISTANT =
-  /\bthe owner\b|(?<!\S)(?:(?:remote|job|terminal)_[a-z]+|(?:timeout|guard|wait)_s|sudo: true)\b(?![./]\w)/i;
-
-/** A message without a wording for the owner states its facts first. This is the part before its advice. */
-export function factsOf(message: string): string {
-  const sentences = message.split(/(?<=\.) /);
-  const advice = sentences.findIndex((sentence) => FOR_ASSISTANT.test(sentence));
-  return advice === -1 ? message : sentences.slice(0, advice).join(' ');
-}
-
 /** For an error that the owner reads: of something done in the window, or of a connection. */
 export const ownerMessageOf = (error: unknown): string =>
-  error instanceof Refusal ? (error.forOwner ?? (factsOf(error.message) || error.message)) : messageOf(error);
+  error instanceof Refusal ? (error.forOwner ?? error.message) : messageOf(error);
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

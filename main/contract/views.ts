@@ -47,6 +47,8 @@ export interface Section {
   text: string;
   /** Shown closed until the owner opens it, as for each file of a folder. */
   folded?: boolean | undefined;
+  /** The step of a recipe that it belongs to, such as "Step 2, as root". The label begins with that and ": ". */
+  step?: string | undefined;
 }
 
 /** A plan in the owner's words. */

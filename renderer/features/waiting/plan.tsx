@@ -43,15 +43,13 @@ export function Effects({ effects }: { effects: string[] }) {
   );
 }
 
-const STEP = /^(Step \d+(?:, as \S+?)?): /;
-
-/** A recipe's sections are labelled "Step 2: Command". Those of one step stand together under its number. */
+/** The sections of one step of a recipe stand together under its number. */
 function StepSections({ sections }: { sections: Section[] }) {
   const runs: { step: string | undefined; sections: Section[] }[] = [];
   for (const section of sections) {
-    const step = STEP.exec(section.label)?.[1];
+    const { step, label } = section;
     if (runs.length === 0 || runs.at(-1)?.step !== step) runs.push({ step, sections: [] });
-    runs.at(-1)?.sections.push({ ...section, label: section.label.replace(STEP, '') });
+    runs.at(-1)?.sections.push({ ...section, label: step ? label.slice(`${step}: `.length) : label });
   }
   return runs.map(({ step, sections: own }, index) =>
     step === undefined ? (

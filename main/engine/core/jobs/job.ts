@@ -1,5 +1,5 @@
 import type { RecipeStep } from '../../../contract/recipes.ts';
-import { factsOf, Refusal, type Headers, type RefusalCode } from '../../../contract/refusal.ts';
+import { Refusal, type Headers, type RefusalCode } from '../../../contract/refusal.ts';
 import type { Status } from '../../../contract/result.ts';
 import type { CallView, Section } from '../../../contract/views.ts';
 import type { Access } from '../../platform/hosts/host.ts';
@@ -83,7 +83,7 @@ const FOR_BOTH = new Set<RefusalCode>([
 
 function ownerTextOf(result: Outcome | Refusal, { byOwner }: CallRecord): string | undefined {
   const suitsBoth = result instanceof Refusal && (byOwner || FOR_BOTH.has(result.code));
-  return result.forOwner ?? (suitsBoth ? factsOf(result.message) : undefined);
+  return result.forOwner ?? (suitsBoth ? result.message : undefined);
 }
 
 /** One call, from its arrival to its outcome. */

@@ -14,7 +14,10 @@ export function expandSecrets(text: string, server: Server, secrets: Secrets, us
     if (value === undefined) {
       throw new Refusal(
         server.secretNames.includes(name) ? 'credentials_missing' : 'not_found',
-        `Gatehouse holds no secret named "${name}" for ${server.name}. remote_status lists the names. The owner can enter one on the Rules tab.`,
+        {
+ owner: `Gatehouse holds no secret named "${name}" for ${server.name}. You can enter one on the Rules tab.`,
+ assistant: `Gatehouse holds no secret named "${name}" for ${server.name}. remote_status lists the names. The owner can enter one on the Rules tab.`,
+},
       );
     }
     used.add(name);

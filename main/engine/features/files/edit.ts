@@ -1,7 +1,7 @@
 import { remark } from '../../../contract/effects.ts';
 import { hazard } from '../../../contract/hazards.ts';
 import { limits } from '../../../contract/limits.ts';
-import { Refusal } from '../../../contract/refusal.ts';
+import { Refusal, withAdvice } from '../../../contract/refusal.ts';
 import type { Arguments } from '../../../contract/tools.ts';
 import { section } from '../../core/pipeline/card.ts';
 import { requireWithin, type Action } from '../../core/pipeline/tool.ts';
@@ -10,14 +10,14 @@ import type { FileContext, FileDeps } from './context.ts';
 import { maskOf, recordedDiff } from './diffs.ts';
 import { fileOperation, nothingToDo } from './operation.ts';
 import { requireUnchanged } from './read-hashes.ts';
-import { diffOf } from './text/diff.ts';
 import { requireUsable } from './server/folder-steps.ts';
 import { locate, requireEntry } from './server/locate.ts';
-import { replaceText } from './text/replace.ts';
 import { sha256 } from './server/snapshot.ts';
+import { diffOf } from './text/diff.ts';
+import { decodeFile, encodeFile } from './text/encoding.ts';
+import { replaceText } from './text/replace.ts';
 import { fileSource } from './transfer/sources.ts';
 import { payloadOf } from './transfer/staging.ts';
-import { decodeFile, encodeFile } from './text/encoding.ts';
 
 const ANSWER_CHARACTERS = 4000;
 const DROPPED = 'A masked secret is no longer in the file. If that was not meant, use remote_undo.';
@@ -33,11 +33,11 @@ async function planEdit(context: FileContext, args: Request): Promise<Operation>
   const before = requireUsable(resolved.snapshot.stateOf(path), remote);
   if (before.kind !== 'file' || !head) throw new Refusal('invalid_arguments', `${path} is a folder.`);
   if (!resolved.whole)
-    throw new Refusal('limit_exceeded', `${path} is over ${limits.editBytes} bytes. ${TRANSFER}`);
+    throw new Refusal('limit_exceeded', withAdvice(`${path} is over ${limits.editBytes} bytes.`, TRANSFER));
   if (sha256(head) !== before.sha256)
     throw new Refusal('conflict', `${path} is being written to. Try again.`);
   const file = decodeFile(head, server.encoding);
-  if (!file) throw new Refusal('invalid_arguments', `${path} is a binary file. ${TRANSFER}`);
+  if (!file) throw new Refusal('invalid_arguments', withAdvice(`${path} is a binary file.`, TRANSFER));
   requireUnchanged(context, path, before, {});
   context.masker.learn(server.id, file.text);
 

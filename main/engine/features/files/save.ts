@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { limits } from '../../../contract/limits.ts';
 import type { LocalEntry } from '../../../contract/link.ts';
 import type { RecipeStep } from '../../../contract/recipes.ts';
-import { Refusal } from '../../../contract/refusal.ts';
+import { Refusal, withAdvice } from '../../../contract/refusal.ts';
 import type { Arguments } from '../../../contract/tools.ts';
 import { requireWithin, type Action } from '../../core/pipeline/tool.ts';
 import { refusePlaceholder } from '../../core/plans/judge.ts';
@@ -40,7 +40,7 @@ async function planFileSave(
   if (resolved.entry?.kind === 'folder' || args.remote_path.endsWith('/')) {
     throw new Refusal(
       'invalid_arguments',
-      `${args.remote_path} is a folder. Give remote_path with the file's name.`,
+      withAdvice(`${args.remote_path} is a folder.`, "Give remote_path with the file's name."),
     );
   }
   const before = requireUsable(resolved.snapshot.stateOf(path), context.remote);

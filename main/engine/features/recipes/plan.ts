@@ -106,7 +106,7 @@ export async function planRecipe(
       params: {
         step,
         variables,
-        sections: sections.map((part) => ({ ...part, label: `${label}: ${part.label}` })),
+        sections: sections.map((part) => ({ ...part, step: label, label: `${label}: ${part.label}` })),
       },
       hazards: content.steps.length > 1 ? hazardsIn(`Step ${index + 1}`, hazards) : hazards,
     });

@@ -86,7 +86,7 @@ export function rollBackAction(deps: RollBackDeps, id: string): Action {
         const words = `${task.id} has no change in effect that can be undone. Nothing was changed.`;
         throw new Refusal(
           'conflict',
-          [words, ...leftWords(task.id, leftOf(task.id, deps), server, deps)].join('\n'),
+          { owner: words, assistant: [words, ...leftWords(task.id, leftOf(task.id, deps), server, deps)].join('\n') },
         );
       }
       requireQuiet(task.id, job, deps);

@@ -1,4 +1,4 @@
-import { Refusal } from '../../../contract/refusal.ts';
+import { Refusal, withAdvice } from '../../../contract/refusal.ts';
 import type { StepAction } from '../../core/pipeline/tool.ts';
 import { planOf } from '../../core/plans/plan.ts';
 import type { UndoRegistry } from '../../core/undo/undo-registry.ts';
@@ -14,7 +14,7 @@ export function undoAction({ changes, undo }: UndoDeps, id: string): StepAction 
   const named = changes.find(id);
   const missing = new Refusal(
     'not_found',
-    `There is no change "${id}". remote_status lists the recent ones.`,
+    withAdvice(`There is no change "${id}".`, 'remote_status lists the recent ones.'),
   );
   return {
     kind: 'action',
