@@ -16,6 +16,12 @@ test("the first release's records keep their words, their receipt line and what 
   expect(effectLines(released({ effects: ['deletes /a'] }).effects)).toEqual(['deletes /a']);
   expect(released({ effects: [] }).operation).toEqual({ done: 'Ran rm a', undo: 'none' });
   expect(released({ effects: null }).operation).toBeUndefined();
-  expect(released({ tool: 'remote_undo', summary: 'c7: Ran a', effects: [] })).toMatchObject({ undoes: 'c7', hasSteps: undefined });
-  expect(released({ tool: 'remote_undo', summary: 'k2: Tidy', effects: [] })).toMatchObject({ undoes: 'k2', hasSteps: true });
+  expect(released({ tool: 'remote_undo', summary: 'c7: Ran a', effects: [] })).toMatchObject({
+    undoes: 'c7',
+    hasSteps: undefined,
+  });
+  expect(released({ tool: 'remote_undo', summary: 'k2: Tidy', effects: [] })).toMatchObject({
+    undoes: 'k2',
+    hasSteps: true,
+  });
 });

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { hazard, hazardsIn } from '../../main/contract/hazards.ts';
 import { decide } from '../../main/engine/core/plans/decide.ts';
@@ -11,10 +11,22 @@ const change = { effects: [{ kind: 'delete', path: '/srv/old' }], hazards: [] };
 test.each([
   ['a look', look, 'run', 'run', 'run'],
   ['a change', change, 'refuse', 'ask', 'run'],
-  ['a command whose effect is unknown', { effects: [{ kind: 'unknown' }], hazards: [] }, 'refuse', 'ask', 'run'],
+  [
+    'a command whose effect is unknown',
+    { effects: [{ kind: 'unknown' }], hazards: [] },
+    'refuse',
+    'ask',
+    'run',
+  ],
   ['a look at a secret', { ...look, hazards: [secret] }, 'refuse', 'ask', 'ask'],
   ['a change with a hazard', { ...change, hazards: [secret] }, 'refuse', 'ask', 'ask'],
-  ['a change that only lacks a guard', { ...change, hazards: [hazard('no_guard', '')] }, 'refuse', 'ask', 'run'],
+  [
+    'a change that only lacks a guard',
+    { ...change, hazards: [hazard('no_guard', '')] },
+    'refuse',
+    'ask',
+    'run',
+  ],
 ])('%s is decided by the level', (_, scope, ...decisions) => {
   expect(LEVELS.map((level) => decide(scope, level))).toEqual(decisions);
 });
@@ -29,7 +41,9 @@ test('an allowance covers a hazard by its code and subject, whatever the wording
 
 test('an allowance covers neither a change after a look, nor another folder', () => {
   expect(decide(change, 'ask_here', [look])).toBe('ask');
-  expect(decide({ ...change, paths: ['/home/b'] }, 'ask_here', [{ ...change, paths: ['/home/a'] }])).toBe('ask');
+  expect(decide({ ...change, paths: ['/home/b'] }, 'ask_here', [{ ...change, paths: ['/home/a'] }])).toBe(
+    'ask',
+  );
 });
 
 test('what the owner does in the window runs even at Look only', () => {
@@ -38,13 +52,21 @@ test('what the owner does in the window runs even at Look only', () => {
 
 test('a plan is covered by its own approval, and more effects or hazards never make it run more freely', () => {
   const scopes = fc.record({
-    effects: fc.subarray([...look.effects, ...change.effects, { kind: 'typing' }, { kind: 'remark', text: 'x' }]),
+    effects: fc.subarray([
+      ...look.effects,
+      ...change.effects,
+      { kind: 'typing' },
+      { kind: 'remark', text: 'x' },
+    ]),
     hazards: fc.subarray([secret, hazard('no_guard', ''), hazard('full_shell', '')]),
   });
   const strictness = (decision) => ['run', 'ask', 'refuse'].indexOf(decision);
   fc.assert(
     fc.property(scopes, scopes, fc.constantFrom(...LEVELS), (scope, more, level) => {
-      const larger = { effects: [...scope.effects, ...more.effects], hazards: [...scope.hazards, ...more.hazards] };
+      const larger = {
+        effects: [...scope.effects, ...more.effects],
+        hazards: [...scope.hazards, ...more.hazards],
+      };
       expect(decide(scope, level, [larger])).toBe('run');
       expect(strictness(decide(larger, level))).toBeGreaterThanOrEqual(strictness(decide(scope, level)));
     }),

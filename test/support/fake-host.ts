@@ -11,7 +11,17 @@ import { eventually, scratchFolder } from './scratch.ts';
 
 /** A script that `failing` has marked ends with code 3. Every other one succeeds, and none prints anything. */
 function fakeHost(name: string, ran: { server: string; script: string }[]) {
-  const facts = { posix: true, hostName: name, machineId: '', uid: 1000, home: `/home/${name}`, system: 'Linux', programs: new Set(['bash']), statStyle: 'gnu', hostKey: `key of ${name}` };
+  const facts = {
+    posix: true,
+    hostName: name,
+    machineId: '',
+    uid: 1000,
+    home: `/home/${name}`,
+    system: 'Linux',
+    programs: new Set(['bash']),
+    statStyle: 'gnu',
+    hostKey: `key of ${name}`,
+  };
   async function run({ text, began, stdout }) {
     ran.push({ server: name, script: text });
     began?.(1);
@@ -25,10 +35,20 @@ export const failing = (command: string) => `${command}; exit 3 # fake`;
 
 /** Lets an assistant into one server for each name, at that level, with the rules accepted. */
 export async function onFakeHosts(levels: Record<string, string>, { confirms = true } = {}) {
-  const options = { dataFolder: scratchFolder(), homeFolder: scratchFolder(), connectCommand: '', desktop: memoryDesktop() };
+  const options = {
+    dataFolder: scratchFolder(),
+    homeFolder: scratchFolder(),
+    connectCommand: '',
+    desktop: memoryDesktop(),
+  };
   const nothing = () => undefined;
   const events = new OwnerEvents(() => features.state());
-  const core = await createCore(options, { events, registry: () => features.registry, changed: nothing, accessChanged: nothing });
+  const core = await createCore(options, {
+    events,
+    registry: () => features.registry,
+    changed: nothing,
+    accessChanged: nothing,
+  });
   const features = createFeatures(core);
   const ran = [];
   core.hosts.borrow = ({ name }) => ({ host: fakeHost(name, ran), giveBack: nothing });
@@ -40,7 +60,15 @@ export async function onFakeHosts(levels: Record<string, string>, { confirms = t
 
   const owner = windowRouter(features.requests, core.jobs);
   const { signal } = new AbortController();
-  const caller = { id: 'test', name: 'test', confirms, local: NO_LOCAL_FILES, readHashes: new Map(), acceptedRules: new Set(), gone: signal };
+  const caller = {
+    id: 'test',
+    name: 'test',
+    confirms,
+    local: NO_LOCAL_FILES,
+    readHashes: new Map(),
+    acceptedRules: new Set(),
+    gone: signal,
+  };
   for (const [name, level] of Object.entries(levels)) {
     const form = { ...BLANK_FORM, name, address: `${name}.example`, user: 'deploy' };
     const { serverId } = await owner('saveServer', { serverId: null, form, password: 'Fake-password-1' });
@@ -51,9 +79,15 @@ export async function onFakeHosts(levels: Record<string, string>, { confirms = t
 
   async function call(tool: string, args = {}) {
     const { text } = await core.pipeline.call({ caller, tool, args, signal, waitsFor: nothing });
-    return Object.fromEntries(text.split('\n\n')[0].split('\n').map((line) => line.split(/: (.*)/).slice(0, 2)));
+    return Object.fromEntries(
+      text
+        .split('\n\n')[0]
+        .split('\n')
+        .map((line) => line.split(/: (.*)/).slice(0, 2)),
+    );
   }
-  const nextCard = () => eventually(() => core.approvals.views[0] ?? Promise.reject(new Error('No card waits.')));
+  const nextCard = () =>
+    eventually(() => core.approvals.views[0] ?? Promise.reject(new Error('No card waits.')));
   /** Gives the owner's answer to the card that the call raises. Returns that card and the result's headers. */
   async function answering(answer: 'approve' | 'deny', calling) {
     const card = await nextCard();
@@ -61,6 +95,7 @@ export async function onFakeHosts(levels: Record<string, string>, { confirms = t
     return { card, headers: await calling };
   }
   /** The servers on which a script with this text has run, in order. */
-  const whereRan = (text: string) => ran.filter(({ script }) => script.includes(text)).map(({ server }) => server);
+  const whereRan = (text: string) =>
+    ran.filter(({ script }) => script.includes(text)).map(({ server }) => server);
   return { core, owner, call, answering, whereRan };
 }

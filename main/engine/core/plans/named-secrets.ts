@@ -12,13 +12,10 @@ export function expandSecrets(text: string, server: Server, secrets: Secrets, us
     if (literal) return whole.slice(1);
     const value = server.secretNames.includes(name) ? secrets.get(server, `named/${name}`) : undefined;
     if (value === undefined) {
-      throw new Refusal(
-        server.secretNames.includes(name) ? 'credentials_missing' : 'not_found',
-        {
- owner: `Gatehouse holds no secret named "${name}" for ${server.name}. You can enter one on the Rules tab.`,
- assistant: `Gatehouse holds no secret named "${name}" for ${server.name}. remote_status lists the names. The owner can enter one on the Rules tab.`,
-},
-      );
+      throw new Refusal(server.secretNames.includes(name) ? 'credentials_missing' : 'not_found', {
+        owner: `Gatehouse holds no secret named "${name}" for ${server.name}. You can enter one on the Rules tab.`,
+        assistant: `Gatehouse holds no secret named "${name}" for ${server.name}. remote_status lists the names. The owner can enter one on the Rules tab.`,
+      });
     }
     used.add(name);
     return value;

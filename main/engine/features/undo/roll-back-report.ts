@@ -168,7 +168,14 @@ export function rollBackReport(
           changes.length,
           `The task made ${newer.join(', ')} meanwhile, which the approval did not cover. Roll back again.`,
         );
-        return new Refusal('conflict', { owner: 'The task made more changes meanwhile. Roll back again to undo those too.', assistant: text }, { ...headers, succeeded: 'no' });
+        return new Refusal(
+          'conflict',
+          {
+            owner: 'The task made more changes meanwhile. Roll back again to undo those too.',
+            assistant: text,
+          },
+          { ...headers, succeeded: 'no' },
+        );
       }
       deps.tasks.update(task.id, caller.name, { status: 'rolled_back' });
       return {

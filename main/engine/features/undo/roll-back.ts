@@ -84,10 +84,10 @@ export function rollBackAction(deps: RollBackDeps, id: string): Action {
     async plan({ job, server, judge, judgeOf }) {
       if (first === undefined) {
         const words = `${task.id} has no change in effect that can be undone. Nothing was changed.`;
-        throw new Refusal(
-          'conflict',
-          { owner: words, assistant: [words, ...leftWords(task.id, leftOf(task.id, deps), server, deps)].join('\n') },
-        );
+        throw new Refusal('conflict', {
+          owner: words,
+          assistant: [words, ...leftWords(task.id, leftOf(task.id, deps), server, deps)].join('\n'),
+        });
       }
       requireQuiet(task.id, job, deps);
       const judges = new Map<string, Judge>();
