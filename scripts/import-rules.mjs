@@ -30,6 +30,11 @@ function engineBreach(file, target) {
     return `Imports point down: ${from.layer} may not import ${to.layer || 'a file at the top of the engine'}.`;
   if (within(file, 'main/engine/platform/policy') && !within(target, 'main/engine/platform/policy'))
     return 'policy is pure: it imports no other part of the engine.';
+  if (
+    within(target, 'main/engine/platform/transport/ssh2') &&
+    !within(file, 'main/engine/platform/transport')
+  )
+    return 'The SSH client is reached through the Transport interface.';
   if (from.folder !== '' && target === `main/engine/${to.layer}/index.ts`)
     return `Only the files that put the engine together import ${to.layer}/index.ts. Name the parts that you need.`;
   const isOtherFeature = to.layer === 'features' && to.folder !== '' && to.folder !== from.folder;

@@ -58,12 +58,12 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   const tidyQuietly = () => void tidy().catch(() => undefined);
   const tidying = setInterval(tidyQuietly, TIDY_MS).unref();
   tidyQuietly();
-  const offer = (): BridgeConfig => ({
+  const bridgeConfig = (): BridgeConfig => ({
     confirmationFlag: servers.preferences.confirmationFlag,
     prompts: recipes.prompts(servers.all.some(isLetIn)),
   });
   const windowIsOpen = () => admission.windowOpen;
-  link = await startLink({ dataFolder, pipeline, offer, state, windowIsOpen, changed });
+  link = await startLink({ dataFolder, pipeline, bridgeConfig, state, windowIsOpen, changed });
 
   return {
     request: (method, params) =>

@@ -51,7 +51,7 @@ export async function onFakeHosts(levels: Record<string, string>, { confirms = t
   });
   const features = createFeatures(core);
   const ran = [];
-  core.hosts.borrow = ({ name }) => ({ host: fakeHost(name, ran), giveBack: nothing });
+  core.hosts.borrow = ({ name }) => ({ host: fakeHost(name, ran), release: nothing });
   core.admission.windowOpen = true;
   onTestFinished(() => {
     core.jobs.close();

@@ -22,6 +22,7 @@ describe('the linter', () => {
     ['main/engine/features/index.ts', './tasks/receipt.ts', /through its index/],
     ['main/engine/features/undo/a.ts', '../../core/index.ts', /Name the parts/],
     ['main/engine/platform/hosts/a.ts', 'ssh2', /Transport/],
+    ['main/engine/platform/hosts/a.ts', '../transport/ssh2/b.ts', /Transport/],
     ['main/engine/a.ts', '../electron/b.ts', /only itself/],
     ['main/engine/a.ts', 'electron', /import Electron/],
     ['main/engine/store/a.ts', 'electron-store', /import Electron/],

@@ -53,12 +53,12 @@ export class Resources {
     try {
       resource = await create(borrowed.host);
       this.#all.add(resource);
-      void resource.released.then(() => borrowed.giveBack());
+      void resource.released.then(() => borrowed.release());
       await start?.(resource);
       return resource;
     } catch (error) {
       if (resource) this.remove(resource, 'It could not be started.');
-      else borrowed.giveBack();
+      else borrowed.release();
       throw error;
     } finally {
       // The owner may have flipped the switch meanwhile.

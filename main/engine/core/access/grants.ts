@@ -93,7 +93,7 @@ export class Grants {
     clearTimeout(held.timer);
     held.plans.abort(notLetIn(server.name, since));
     held.end.abort(notLetIn(server.name, since));
-    held.borrowed.giveBack();
+    held.borrowed.release();
     this.#changed();
   }
 
@@ -116,7 +116,7 @@ export class Grants {
     if (!held) return;
     const before = held.borrowed;
     held.borrowed = this.#connect(server);
-    before.giveBack();
+    before.release();
   }
 
   async whenOpen(serverId: string, signal: AbortSignal): Promise<AbortSignal> {

@@ -17,7 +17,7 @@ const LONGEST_PATH = 100;
 
 export interface LinkServer {
   clients(): ClientView[];
-  /** Called whenever the offer may have changed. */
+  /** Called whenever the config may have changed. */
   review(): void;
   close(): void;
 }
@@ -32,10 +32,10 @@ function privateFolder(dataFolder: string): string {
 }
 
 /** Keeps giving one object until the content differs. A long list of recipes is not read while it is the same array. */
-function steady(offer: () => BridgeConfig): () => BridgeConfig {
+function steady(bridgeConfig: () => BridgeConfig): () => BridgeConfig {
   let known: BridgeConfig | undefined;
   return () => {
-    const now = offer();
+    const now = bridgeConfig();
     if (!known || !isDeepStrictEqual(known, now)) return (known = now);
     known.prompts = now.prompts;
     return known;
@@ -45,7 +45,7 @@ function steady(offer: () => BridgeConfig): () => BridgeConfig {
 interface LinkServerDeps {
   dataFolder: string;
   pipeline: Pipeline;
-  offer: () => BridgeConfig;
+  bridgeConfig: () => BridgeConfig;
   state: () => AppState;
   windowIsOpen: () => boolean;
   changed: () => void;
@@ -53,13 +53,13 @@ interface LinkServerDeps {
 
 /** Listens for bridges, and tells them where through a file that only the owner's account can read. */
 export async function startLink(surroundings: LinkServerDeps): Promise<LinkServer> {
-  const { dataFolder, pipeline, offer, state, windowIsOpen, changed } = surroundings;
+  const { dataFolder, pipeline, bridgeConfig, state, windowIsOpen, changed } = surroundings;
   const token = randomBytes(32).toString('hex');
   const folder = process.platform === 'win32' ? undefined : privateFolder(dataFolder);
   const socket = folder ? join(folder, 'link') : `\\\\.\\pipe\\gatehouse-${randomBytes(16).toString('hex')}`;
   const sessions = new Set<Session>();
   const checkup = () => checkupOf(state(), windowIsOpen());
-  const shared = { token, pipeline, offer: steady(offer), checkup, changed };
+  const shared = { token, pipeline, bridgeConfig: steady(bridgeConfig), checkup, changed };
   let lastId = 0;
   const server = createServer((stream) => {
     const session = new Session(++lastId, stream, shared);

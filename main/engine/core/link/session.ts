@@ -45,7 +45,7 @@ interface SessionDeps {
   token: string;
   pipeline: Pipeline;
   /** Gives the same object for as long as nothing in it has changed. */
-  offer: () => BridgeConfig;
+  bridgeConfig: () => BridgeConfig;
   checkup: () => Checkup;
   changed: () => void;
 }
@@ -55,7 +55,7 @@ export class Session {
   readonly #socket: Socket;
   readonly #rpc: MessageConnection;
   readonly #gone = new AbortController();
-  readonly #offer: () => BridgeConfig;
+  readonly #bridgeConfig: () => BridgeConfig;
   /** The calls that await their answer, by the bridge's number. */
   readonly #calls = new Map<number, AbortController>();
   #caller: Caller | undefined;
@@ -63,8 +63,8 @@ export class Session {
   #told: BridgeConfig | undefined;
   #flagged = false;
 
-  constructor(id: number, socket: Socket, { token, pipeline, offer, checkup, changed }: SessionDeps) {
-    this.#offer = offer;
+  constructor(id: number, socket: Socket, { token, pipeline, bridgeConfig, checkup, changed }: SessionDeps) {
+    this.#bridgeConfig = bridgeConfig;
     this.#socket = socket;
     const reader = new StreamMessageReader(socket, LINK_CODEC);
     reader.partialMessageTimeout = 0;
@@ -87,7 +87,7 @@ export class Session {
         throw this.#turnAway();
       clearTimeout(deadline);
       const { name, honoursFlag } = recognise(proven.client);
-      const confirms = () => honoursFlag && this.#flagged && offer().confirmationFlag;
+      const confirms = () => honoursFlag && this.#flagged && bridgeConfig().confirmationFlag;
       this.#caller = {
         id: proven.id ?? randomBytes(16).toString('hex'),
         name,
@@ -202,13 +202,13 @@ export class Session {
     return { ...this.#shown, name: this.#caller.name, confirms: this.#caller.confirms };
   }
 
-  /** Sends the offer, unless the bridge has it. */
+  /** Sends the config, unless the bridge has it. */
   review(): void {
     if (!this.#caller || this.#socket.destroyed) return;
-    const offer = this.#offer();
-    if (offer === this.#told) return;
-    this.#told = offer;
-    this.#rpc.sendNotification('offer', offer).catch(() => undefined);
+    const config = this.#bridgeConfig();
+    if (config === this.#told) return;
+    this.#told = config;
+    this.#rpc.sendNotification('offer', config).catch(() => undefined);
   }
 
   close(): void {

@@ -77,7 +77,7 @@ export class Runner {
       .then((context) => this.#carryOut(order, context, stopListening))
       .catch(failure);
     stopListening();
-    borrowed.giveBack();
+    borrowed.release();
     await Promise.allSettled(folders.map((folder) => rm(folder, { recursive: true, force: true })));
     job.finish('follow' in result ? await result.follow().catch(failure) : result);
   }
@@ -150,7 +150,7 @@ export class Runner {
     const ofSudo = job.record.byOwner ? [] : judge.sudo(action);
     const judgeOf = async (other: Server) => {
       const borrowed = this.#borrow(other, job);
-      return judgeOn(other, await borrowed.host.facts(job.signal).finally(() => borrowed.giveBack()));
+      return judgeOn(other, await borrowed.host.facts(job.signal).finally(() => borrowed.release()));
     };
     const plan = await action.plan({ ...context, judgeOf });
     const reached = [server, ...(action.alsoOn ?? []).map((id) => servers.get(id))];

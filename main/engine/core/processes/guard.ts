@@ -180,7 +180,7 @@ export class Guard {
   }
 
   async #afresh<T>(work: (host: Host) => Promise<T>): Promise<T> {
-    const host = this.#host.afresh();
+    const host = this.#host.withNewLogin();
     try {
       return await work(host);
     } finally {

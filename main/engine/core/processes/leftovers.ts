@@ -85,7 +85,7 @@ export class Leftovers {
     } catch {
       this.#list(call, true);
     } finally {
-      borrowed.giveBack();
+      borrowed.release();
     }
   }
 

@@ -90,7 +90,7 @@ async function removeLater(detached: DetachedRecord, access: DetachedJobAccess):
     await sleep(seconds * 1000, undefined, { ref: false });
     await access.opened(AbortSignal.timeout(3_600_000));
     const borrowed = access.borrow();
-    if (!borrowed || (await removeFolder(borrowed.host, detached).finally(() => borrowed.giveBack()))) return;
+    if (!borrowed || (await removeFolder(borrowed.host, detached).finally(() => borrowed.release()))) return;
   }
 }
 
@@ -230,7 +230,7 @@ export async function followDetached(
       const needsOwner = error instanceof Refusal && error.code === 'sudo_failed';
       await pause(needsOwner ? 300_000 : Math.min(500 * ++failures, 10_000), stopping ? undefined : signal);
     } finally {
-      borrowed.giveBack();
+      borrowed.release();
       if (follower.leftFolder) removeLater(detached, access).catch(() => undefined);
     }
   }

@@ -21,7 +21,12 @@ export function noteFailure(
   { record: { change } }: Job,
   { status, exitCode, signal }: Outcome,
 ): void {
-  if (change && status === 'done' && (exitCode || signal)) changes.markFailed(change);
+  if (!change || status !== 'done' || (!exitCode && !signal)) return;
+  try {
+    changes.markFailed(change);
+  } catch {
+    // The window reports a history that cannot be written. The exit code must still reach the assistant.
+  }
 }
 
 /** `recovered` is for a job from an earlier run, whose secrets this run may not know. */

@@ -45,7 +45,7 @@ async function openPath(
     const { entries, truncated } = await list(remote, resolved.path, { recursive: false, hidden: true });
     return { kind: 'folder', path: resolved.path, entries, truncated };
   } finally {
-    borrowed.giveBack();
+    borrowed.release();
   }
 }
 

@@ -35,6 +35,6 @@ export async function testConnection(deps: ServerDeps, serverId: string): Promis
     const failed = stepOf(error, found ? 'files' : 'shell');
     return { ok: false, message: ownerMessageOf(error), failed, failedAt: jump?.id ?? null, found };
   } finally {
-    borrowed.giveBack();
+    borrowed.release();
   }
 }

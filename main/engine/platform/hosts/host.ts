@@ -95,7 +95,7 @@ export interface Host {
   facts(signal: AbortSignal): Promise<Facts>;
   shell(access: Access): Promise<Shell>;
   /** Up to so many more shells of the login account, for work that has begun. It never logs in or queues for them. */
-  shellsAtHand(most: number): Promise<Shell[]>;
+  spareShells(most: number): Promise<Shell[]>;
   runPlain(command: PlainCommand): Promise<Exit>;
   openPty(request: PtyRequest, signal: AbortSignal): Promise<Pty>;
   /** Copies files with many requests in flight. False, with nothing copied, where the host cannot. */
@@ -106,7 +106,7 @@ export interface Host {
     signal: AbortSignal,
   ): Promise<boolean>;
   /** The same machine by a new login, which the caller closes. */
-  afresh(): Host & { close(): void };
+  withNewLogin(): Host & { close(): void };
 }
 
 /** A server, as one account reaches it. */

@@ -14,7 +14,7 @@ import { sudoPasswordOf } from './sudo-password.ts';
 export interface Borrowed {
   host: Host;
   /** Must be called once. */
-  giveBack(): void;
+  release(): void;
 }
 
 /** One server's connections, from one act of the owner to the next. */
@@ -65,7 +65,7 @@ export class Hosts {
     entry.borrowers++;
     return {
       host: entry.host,
-      giveBack: () => {
+      release: () => {
         if (--entry.borrowers > 0) return;
         if (lingerMs === 0 || this.#current.get(server.id) !== entry) this.#close(entry);
         else
@@ -194,9 +194,9 @@ export class Hosts {
     try {
       if (!(borrowed.host instanceof SshHost))
         throw new Refusal('ssh_failed', 'This computer is no jump host.');
-      return { connection: await borrowed.host.connection(signal), release: () => borrowed.giveBack() };
+      return { connection: await borrowed.host.connection(signal), release: () => borrowed.release() };
     } catch (error) {
-      borrowed.giveBack();
+      borrowed.release();
       throw error;
     }
   }

@@ -22,7 +22,7 @@ const DD = `dd bs=${BLOCK} iflag=fullblock`;
 /** The shells for a file of this size, which the caller releases. None where it should go as one stream. */
 export async function openParallelShells({ host, facts, access }: Remote, size: number): Promise<Shell[]> {
   if (size < MIN_BYTES || access.sudo || !facts.programs.has('dd')) return [];
-  const shells = await host.shellsAtHand(SHELLS);
+  const shells = await host.spareShells(SHELLS);
   if (shells.length > 2) return shells;
   for (const shell of shells) shell.release();
   return [];

@@ -110,7 +110,7 @@ export class Terminals {
     try {
       return (await listPanes(borrowed.host, signal)).map((pane) => pane.view);
     } finally {
-      borrowed.giveBack();
+      borrowed.release();
     }
   }
 

@@ -103,7 +103,7 @@ export class LocalHost implements Host {
     );
   }
 
-  shellsAtHand(): Promise<Shell[]> {
+  spareShells(): Promise<Shell[]> {
     return Promise.resolve([]);
   }
 
@@ -111,7 +111,7 @@ export class LocalHost implements Host {
     return Promise.resolve(false);
   }
 
-  afresh(): LocalHost {
+  withNewLogin(): LocalHost {
     return new LocalHost(this.#home, this.#sudoPassword);
   }
 

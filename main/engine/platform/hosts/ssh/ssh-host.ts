@@ -152,7 +152,7 @@ export class SshHost implements Host {
     });
   }
 
-  async shellsAtHand(most: number): Promise<Shell[]> {
+  async spareShells(most: number): Promise<Shell[]> {
     // They would take all the channels that other calls have on a connection which cannot be repeated.
     if (this.interactiveLogin || this.#pool.hasWaiters) return [];
     const spares = this.#spares.splice(0, most).filter((spare) => spare.open);
@@ -261,7 +261,7 @@ export class SshHost implements Host {
     return ptyOver(channel, request);
   }
 
-  afresh(): SshHost {
+  withNewLogin(): SshHost {
     return new SshHost(this.#deps, true);
   }
 
