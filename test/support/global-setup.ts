@@ -1,4 +1,5 @@
-import { chmodSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { TestProject } from 'vitest/node';
@@ -29,5 +30,6 @@ export default function setup(project: TestProject) {
   // Every worker loads the same libraries.
   process.env.NODE_COMPILE_CACHE = join(folder, 'compiled');
 
-  return () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  // An exiting worker may still write to that cache, and only the asynchronous `rm` then starts over.
+  return () => rm(folder, { recursive: true, force: true, maxRetries: 5 });
 }
