@@ -105,7 +105,7 @@ export const effectLines = (effects: readonly Effect[]) => [
 ];
 
 export function maskEffect({ kind, ...fields }: Effect, mask: (text: string) => string): Effect {
-  const masked = Object.entries(fields).map(([name, value]) => [
+  const masked = Object.entries<unknown>(fields).map(([name, value]) => [
     name,
     typeof value === 'string' ? mask(value) : value,
   ]);

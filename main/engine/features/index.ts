@@ -90,6 +90,7 @@ export function createFeatures(core: Core, resources: Resources) {
     serverHistory,
     proposals,
     judgeOn,
+    probeFiles: files.api.probe,
   });
   const assistants = assistantsFeature({ servers, changes, tasks, jobs, options, terminals: terminals.api });
 

@@ -42,11 +42,11 @@ export class Jobs implements JobOwner {
   #closed = false;
   #damage: string | null = null;
 
-  constructor(around: JobsDeps) {
-    this.#deps = around;
-    this.#backlog = backlogOf(around.database);
-    this.#backlog.onChange = () => around.changed();
-    this.#spools = join(around.dataFolder, SPOOL_FOLDER);
+  constructor(deps: JobsDeps) {
+    this.#deps = deps;
+    this.#backlog = backlogOf(deps.database);
+    this.#backlog.onChange = () => deps.changed();
+    this.#spools = join(deps.dataFolder, SPOOL_FOLDER);
     mkdirSync(this.#spools, { recursive: true, mode: 0o700 });
   }
 

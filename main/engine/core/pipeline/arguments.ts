@@ -16,6 +16,7 @@ const declared: { [Name in ToolName]: { arguments: z.ZodType<Arguments<Name>> } 
 const naming = z.object({ task: z.string().optional() });
 
 /** Validates a call's arguments, and gives them to its tool. */
+// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- it ties the schema to the tool
 export function bind<Name extends ToolName>(implementations: Tools, name: Name, input: unknown): Bound {
   const schema = declared[name].arguments;
   const parsed = schema.safeParse(respell(schema, input ?? {}));

@@ -1,5 +1,6 @@
 /** Reading, downloading, saving and editing files. */
 import type { Feature } from '../../core/feature.ts';
+import type { Remote } from '../../platform/hosts/host.ts';
 import type { FileDeps } from './context.ts';
 import { editAction } from './edit.ts';
 import { loadKind } from './load-operation.ts';
@@ -9,6 +10,7 @@ import { readAction, readKind } from './read.ts';
 import { fileStepKind } from './recipe-step.ts';
 import { fileRequests, type FileRequestDeps } from './requests.ts';
 import { saveAction } from './save.ts';
+import { locate } from './server/locate.ts';
 import { filesUndoKind } from './undo.ts';
 
 export function filesFeature(deps: FileDeps & FileRequestDeps) {
@@ -27,6 +29,6 @@ export function filesFeature(deps: FileDeps & FileRequestDeps) {
       compare_files: compareKind,
     },
     undoKinds: { files: filesUndoKind(deps) },
-    api: { recipeStep: fileStepKind(deps) },
+    api: { recipeStep: fileStepKind(deps), probe: (remote: Remote) => locate(remote, '/', { bytes: 0 }) },
   } satisfies Feature;
 }

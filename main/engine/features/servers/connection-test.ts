@@ -1,6 +1,5 @@
 import { ownerMessageOf, Refusal } from '../../../contract/refusal.ts';
 import { loginStep, type LoginStep, type TestReport } from '../../../contract/servers.ts';
-import { locate } from '../files/server/locate.ts';
 import type { ServerDeps } from './deps.ts';
 
 const WITHOUT_POSIX =
@@ -27,7 +26,7 @@ export async function testConnection(deps: ServerDeps, serverId: string): Promis
     const facts = await host.facts(signal);
     const { system, hostName, machineId, posix } = facts;
     found = { system, hostName, machineId, posix };
-    if (posix) await locate({ host, facts, access: { sudo: false, signal } }, '/', { bytes: 0 });
+    if (posix) await deps.probeFiles({ host, facts, access: { sudo: false, signal } });
     const message = `Connected as ${server.user}. ${posix ? `The server runs ${system}.` : WITHOUT_POSIX}`;
     return { ok: true, message, failed: null, failedAt: null, found };
   } catch (error) {

@@ -5,12 +5,13 @@ import type { Jobs } from '../../core/jobs/jobs.ts';
 import type { Masker } from '../../core/jobs/masker.ts';
 import type { Proposals } from '../../core/pipeline/proposals.ts';
 import type { JudgeOn } from '../../core/plans/judge.ts';
+import type { Remote } from '../../platform/hosts/host.ts';
 import type { Hosts } from '../../platform/hosts/hosts.ts';
 import type { Prompts } from '../../platform/hosts/prompts.ts';
-import type { Account } from '../../platform/transport/credential.ts';
 import type { Secrets } from '../../platform/store/secrets.ts';
 import type { ServerHistory } from '../../platform/store/server-history.ts';
 import type { Servers } from '../../platform/store/servers.ts';
+import type { Account } from '../../platform/transport/credential.ts';
 
 export interface ServerDeps {
   servers: Servers;
@@ -27,4 +28,6 @@ export interface ServerDeps {
   /** This computer's own account, whose SSH config is imported. */
   account: Account;
   judgeOn: JudgeOn;
+  /** Throws if the file tools would not work on the server. */
+  probeFiles: (remote: Remote) => Promise<unknown>;
 }
