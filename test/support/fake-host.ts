@@ -3,6 +3,7 @@ import { onTestFinished } from 'vitest';
 import { BLANK_FORM } from '../../main/contract/settings.ts';
 import { NO_LOCAL_FILES } from '../../main/engine/core/access/local-files.ts';
 import { createCore } from '../../main/engine/core/index.ts';
+import { Resources } from '../../main/engine/core/resources.ts';
 import { OwnerEvents } from '../../main/engine/core/window/events.ts';
 import { windowRouter } from '../../main/engine/core/window/router.ts';
 import { createFeatures } from '../../main/engine/features/index.ts';
@@ -49,7 +50,7 @@ export async function onFakeHosts(levels: Record<string, string>, { confirms = t
     changed: nothing,
     accessChanged: nothing,
   });
-  const features = createFeatures(core);
+  const features = createFeatures(core, new Resources({ ...core, isLetIn: () => true, changed: nothing }));
   const ran = [];
   core.hosts.borrow = ({ name }) => ({ host: fakeHost(name, ran), release: nothing });
   core.admission.windowOpen = true;
