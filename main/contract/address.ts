@@ -104,8 +104,7 @@ function formatDestination({ address, user, port }: TypedAddress): string {
 }
 
 /** Before the program's name there may be its folder, or a prompt with no space after it. */
-const isProgram = (word: string) =>
-  /(^|[/\\>$#%])(ssh|ssh-copy-id|mosh|sftp|putty|plink)(\.exe)?$/i.test(word);
+const isProgram = (word: string) => /(^|[/\\>$#%])(ssh|ssh-copy-id|sftp|putty|plink)(\.exe)?$/i.test(word);
 
 /** A prompt may end in a folder named ssh, and a sign or the real program then follows. */
 const mayBeArgument = (word = '') => /[\p{L}\p{N}:-]/u.test(word) && !isProgram(word);

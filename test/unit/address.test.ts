@@ -33,7 +33,6 @@ test.each([
   ['sshpass -p hunter2 ssh root@shop.test', root],
   ['root:hunter2@shop.test', root],
   ['`ssh root@shop.test`', root],
-  ['me@laptop:~$ mosh root@shop.test', root],
   ['me@laptop:~$ ssh-copy-id -p 2222 root@shop.test', { ...root, port: 2222 }],
   ...[
     'me@laptop:~$ ssh -p 2222',
