@@ -24,6 +24,27 @@ export const effect = z.discriminatedUnion('kind', [
   /** `of` is left out for the one file of the operation. */
   kind('set_mode', { mode: count, of: z.object({ count, folders: z.boolean() }).optional() }),
   kind('set_owner', { owner: z.string(), likeFolder: z.boolean(), count: count.optional() }),
+  /**
+   * What a command does to files, summed up. `path` is the one path, or the folder that holds them all. `bytes` is
+   * the size of what is there before. With `count`, the numbers are only `about` right, or are `at_least` these.
+   */
+  kind('files', {
+    action: z.enum(['create', 'edit', 'delete', 'move', 'attributes']),
+    path,
+    single: z.boolean(),
+    to: path.optional(),
+    files: count,
+    folders: count,
+    bytes: count,
+    count: z.enum(['about', 'at_least']).optional(),
+  }),
+  /** `names` are the first few, with commas between. */
+  kind('packages', {
+    action: z.enum(['install', 'remove', 'upgrade', 'downgrade']),
+    count,
+    names: z.string(),
+  }),
+  kind('service', { action: z.enum(['start', 'stop', 'restart', 'reload']), name: z.string() }),
   kind('open_terminal', {}),
   /** It may change anything. `hint` is what the text suggests, such as "restarts nginx". */
   kind('typing', { hint: z.string().optional() }),
@@ -34,7 +55,7 @@ export const effect = z.discriminatedUnion('kind', [
   kind('remark', { text: z.string() }),
 ]);
 export type Effect = z.infer<typeof effect>;
-type Of<Kind extends Effect['kind']> = Extract<Effect, { kind: Kind }>;
+export type EffectOf<Kind extends Effect['kind']> = Extract<Effect, { kind: Kind }>;
 
 export const remark = (text: string): Effect => ({ kind: 'remark', text });
 
@@ -46,25 +67,57 @@ export const isChange = ({ kind }: Effect) =>
 export const hinted = (kind: 'unknown' | 'typing', hints: string[]): Effect[] =>
   hints.length > 0 ? hints.map((hint) => ({ kind, hint })) : [{ kind }];
 
-export const countsInWords = (counts: Pick<Of<'write_folder'>, 'new' | 'replaced' | 'removed'>) =>
+export const countsInWords = (counts: Pick<EffectOf<'write_folder'>, 'new' | 'replaced' | 'removed'>) =>
   (['new', 'replaced', 'removed'] as const)
     .flatMap((what) => (counts[what] > 0 ? `${counts[what]} ${what}` : []))
     .join(', ') || 'no difference';
 
-function writing({ path, replaces, bytes, from }: Of<'write_file'>): string {
+function writing({ path, replaces, bytes, from }: EffectOf<'write_file'>): string {
   const verb = replaces === undefined ? 'creates or replaces' : replaces ? 'replaces' : 'creates';
   return `${verb} ${path}${bytes === undefined ? '' : ` (${sizeInWords(bytes)}${from ? `, from ${from}` : ''})`}`;
 }
 
-function settingMode({ mode, of }: Of<'set_mode'>): string {
+function settingMode({ mode, of }: EffectOf<'set_mode'>): string {
   const what = of ? `the mode of ${counted(of.count, of.folders ? 'new folder' : 'file')}` : 'its mode';
   const meaning = `, so that every account on the server can change ${plural(of?.count ?? 1, 'it', 'them')}`;
   return `sets ${what} to ${mode.toString(8).padStart(3, '0')}${mode & 0o002 ? meaning : ''}`;
 }
 
-function settingOwner({ owner, likeFolder, count }: Of<'set_owner'>): string {
+function settingOwner({ owner, likeFolder, count }: EffectOf<'set_owner'>): string {
   if (count === undefined) return `makes ${owner} its owner${likeFolder ? ', like its folder' : ''}`;
   return `gives ${count} of its files and folders to ${owner}${likeFolder ? ', who owns the folder that they go into' : ''}`;
+}
+
+const FILE_VERBS = {
+  create: 'creates',
+  edit: 'changes',
+  delete: 'deletes',
+  move: 'moves',
+  attributes: 'changes the permissions, owner or date of',
+};
+
+function changingFiles({
+  action,
+  path,
+  single,
+  to,
+  files,
+  folders,
+  bytes,
+  count,
+}: EffectOf<'files'>): string {
+  const size = bytes > 0 && (action === 'delete' || action === 'move') ? sizeInWords(bytes) : undefined;
+  const target = to === undefined ? '' : ` to ${to}`;
+  if (single)
+    return `${FILE_VERBS[action]} ${folders > 0 ? 'the folder ' : ''}${path}${size ? ` (${size})` : ''}${target}`;
+  const amounts = [files > 0 && counted(files, 'file'), folders > 0 && counted(folders, 'folder')];
+  const roughly = { exact: '', about: 'about ', at_least: 'more than ' }[count ?? 'exact'];
+  const where = `${action === 'move' ? 'from' : 'in'} ${path}`;
+  return `${FILE_VERBS[action]} ${roughly}${amounts.filter(Boolean).join(' and ')}${size ? `, ${size},` : ''} ${where}${target}`;
+}
+
+function changingPackages({ action, count, names }: EffectOf<'packages'>): string {
+  return `${action}s ${count === 1 ? 'the package' : `${counted(count, 'package')}:`} ${names}`;
 }
 
 function lineOf(one: Effect): string | undefined {
@@ -85,6 +138,12 @@ function lineOf(one: Effect): string | undefined {
       return settingMode(one);
     case 'set_owner':
       return settingOwner(one);
+    case 'files':
+      return changingFiles(one);
+    case 'packages':
+      return changingPackages(one);
+    case 'service':
+      return `${one.action}s ${one.name}`;
     case 'open_terminal':
       return 'opens a terminal that you can watch on the Terminal tab';
     case 'typing':

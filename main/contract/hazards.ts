@@ -19,6 +19,8 @@ export type HazardCode =
   /** It undoes a change of which nobody knows whether it is in effect. */
   | 'unknown_state'
   | 'unreviewed_recipe'
+  /** It is known to lose files, and they cannot be kept for an undo. */
+  | 'not_kept'
   /** It could lock the owner out, and has no guard. */
   | 'no_guard';
 

@@ -6,6 +6,10 @@ import type { CallDetail, CallView } from './views.ts';
 
 const ofJob = z.object({ job: z.string() });
 
+/** What the owner can choose on a card before answering it. */
+const choices = z.object({ rehearse: z.boolean().optional(), freeSpace: z.boolean().optional() });
+export type Choices = z.infer<typeof choices>;
+
 export const jobTools = {
   job_read: {
     title: 'Read a job',
@@ -34,7 +38,10 @@ export const jobTools = {
 } as const satisfies ToolDeclarations;
 
 export const jobRequests = {
-  approve: ofJob,
+  /** With `revision`, it is refused unless that is still the card that waits. */
+  approve: ofJob.extend({ revision: z.int().optional() }),
+  /** Plans a waiting call again with the owner's choices, and answers once its card shows the new plan. */
+  reviseApproval: ofJob.extend(choices.shape),
   deny: ofJob.extend({ note: z.string().max(2000) }),
   /** A null value declines. */
   answerPrompt: z.object({ id: z.int(), value: secret.nullable(), remember: z.boolean() }),

@@ -21,6 +21,7 @@ export const limits = {
   editBytes: 4 * MiB,
   checkSeconds: 300,
   folderEntries: 100_000,
+  previewFiles: 50_000,
   detachedOutputBytes: 64 * MiB,
   terminals: 50,
   terminalInputBytes: MiB,

@@ -101,6 +101,9 @@ export const secretName = z
 
 export const timeLimitMinutes = z.number().positive().max(10_080).nullable();
 
+export const KEPT_MEGABYTES = 5000;
+export const keptMegabytes = z.int().min(0).max(10_000_000);
+
 export const server = serverForm.extend({
   id: z.string(),
   level,
@@ -110,6 +113,10 @@ export const server = serverForm.extend({
   secretNames: z.array(secretName),
   /** As first seen at this address, or last accepted. */
   machineId: z.string().default(''),
+  /** How much the files that are kept for undoing commands may take on the server. */
+  keptMegabytes: keptMegabytes.default(KEPT_MEGABYTES),
+  /** Whether a command that Gatehouse cannot follow is tried on a copy without the owner's click. */
+  autoRehearse: z.boolean().default(false),
 });
 export type Server = z.infer<typeof server>;
 

@@ -4,6 +4,10 @@ import { ofServer, type Report, type ToolDeclarations } from './declarations.ts'
 import { task, wait_s } from './tool-arguments.ts';
 import type { Card, ChangeView } from './views.ts';
 
+/** What an undo does about files that were changed since. */
+export const onConflict = z.enum(['stop', 'skip', 'replace']);
+export type OnConflict = z.infer<typeof onConflict>;
+
 export const undoTools = {
   remote_undo: {
     title: 'Undo a change or a task',

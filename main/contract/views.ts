@@ -65,11 +65,26 @@ export interface Card {
   effects: string[];
   warnings: string[];
   /** Whether and how it can be taken back; null when it changes nothing on the server. */
-  undo: { possible: boolean; text: string } | null;
+  undo: { possible: boolean; text: string; partly?: boolean } | null;
+  /** Whole sentences on what Gatehouse could not find out. */
+  unknown?: string[] | undefined;
+  /** Where `effects` come from, if from more than the call's own words. */
+  sources?: Source[] | undefined;
+  /** It offers "Try it on a copy". */
+  canRehearse?: boolean | undefined;
+  /** It offers "Keep for undo" or "Free the space now". `bytes` is what keeping would hold on the disk. */
+  space?: { bytes: number; freeNow: boolean } | undefined;
 }
+
+/** The command's own targets as read on the server, a run on a throw-away copy, or the package manager's simulation. */
+export type Source = 'targets' | 'rehearsal' | 'package_manager';
 
 export interface ApprovalView extends Card {
   job: string;
+  /** Differs for each card that is shown, also when one job's card is revised or raised again. */
+  revision: number;
+  /** It is asked a second time, because the command would now do more than was approved. */
+  askedAgain?: boolean;
   serverId: string;
   serverName: string;
   address: string;

@@ -181,7 +181,17 @@ export class CallConsent implements Consent {
     const nobodyLeft = new AbortController();
     void Promise.all(open.map((member) => whenAborted(member.job.ended))).then(() => nobodyLeft.abort());
     await approvals.ask(
-      { ...card, serverId, serverName, address, user, several, job: job.id, client: caller.name },
+      {
+        ...card,
+        serverId,
+        serverName,
+        address,
+        user,
+        several,
+        revision: 0,
+        job: job.id,
+        client: caller.name,
+      },
       AbortSignal.any([job.signal, nobodyLeft.signal]),
     );
     // The rules are a file, which may have been edited by hand meanwhile.

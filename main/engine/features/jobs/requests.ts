@@ -82,6 +82,7 @@ export const workUnderWay = ({ jobs }: JobRequestDeps) =>
 export const jobRequests = (deps: JobRequestDeps) =>
   ({
     approve: ({ job }) => deps.approvals.approve(job),
+    reviseApproval: () => undefined,
     deny: ({ job, note }) => deps.approvals.deny(job, note),
     answerPrompt({ id, value, remember }) {
       if (value?.includes('\n')) throw new Error('A password has one line.');

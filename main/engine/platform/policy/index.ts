@@ -12,7 +12,7 @@ export { isUnsafeToOpen, pathMayLockOut, pathHazards } from './hazards/paths.ts'
 export { holdsSecrets, secretTest } from './hazards/secrets.ts';
 export type { Reader, Remedy } from './inspection/inspection.ts';
 export { listed } from './wording.ts';
-export type { Inspection, OwnerPatterns };
+export type { Inspection, OwnerPatterns, Parse };
 
 export interface Judgement {
   verdict: 'inspect' | 'ask' | 'tripwire';
@@ -46,6 +46,8 @@ interface Context {
 }
 
 export interface Policy {
+  /** Starts a time budget for parsing, which all the scripts of one command share. */
+  startParsing(): Parse;
   judge(command: string, context?: Context): Judgement;
 }
 
@@ -104,5 +106,5 @@ function judge(command: string, context: Context, parse: Parse): Judgement {
 
 export async function loadPolicy(): Promise<Policy> {
   const startParsing = await loadParser();
-  return { judge: (command, context = {}) => judge(command, context, startParsing()) };
+  return { startParsing, judge: (command, context = {}) => judge(command, context, startParsing()) };
 }

@@ -67,6 +67,8 @@ const callRecord = z.object({
   effects: z.array(effect).nullable().default(null),
   /** For a plan with one operation that changes something: its line in a receipt, and how far it can be undone. */
   operation: z.object({ done: z.string(), undo: z.enum(['full', 'partial', 'none']) }).optional(),
+  /** Set once `effects` and `operation.undo` say what was seen after the run. `stays` is what its undo cannot bring back. */
+  observed: z.object({ stays: z.array(z.string()) }).optional(),
   /** Its work is done by steps, each a call of its own with this one as its `parent`. */
   hasSteps: z.literal(true).optional(),
   /** The id of the change or task that it reverses. */

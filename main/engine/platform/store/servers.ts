@@ -3,6 +3,7 @@ import PQueue from 'p-queue';
 import type { Desktop } from '../../../contract/desktop.ts';
 import { messageOf, Refusal } from '../../../contract/refusal.ts';
 import {
+  KEPT_MEGABYTES,
   isThisComputer,
   nameKey,
   preferences,
@@ -33,6 +34,8 @@ export const NEW_SERVER = {
   patterns: { alwaysAsk: [], never: [], secretPaths: [] },
   secretNames: [],
   machineId: '',
+  keptMegabytes: KEPT_MEGABYTES,
+  autoRehearse: false,
 } satisfies Partial<Server>;
 
 export const MAX_JUMPS = 10;

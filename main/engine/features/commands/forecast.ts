@@ -1,0 +1,45 @@
+/** What a command will do to files, or has done, path by path. */
+import type { Effect } from '../../../contract/effects.ts';
+import type { Source } from '../../../contract/views.ts';
+
+/** The net difference at one path. A folder whose entries change is not listed for that alone. */
+export interface PathChange {
+  /** Absolute, with no link among the folders above it. */
+  path: string;
+  /** `edit` is other content, another link target or another type. `attributes` is only the mode, the owner or the time. */
+  action: 'create' | 'edit' | 'delete' | 'attributes';
+  /** Of what is there before, or for `create` of what is made. */
+  type: 'file' | 'folder' | 'link' | 'other';
+  /** The size of the file that is there before, and otherwise 0. */
+  bytes: number;
+  /** For a `create` or `edit` that is the far end of a move. That path has its own entry. */
+  movedFrom?: string;
+  /** A unified diff, not masked, where the old and the new text are known and small. */
+  diff?: string;
+}
+
+export interface Forecast {
+  source: Source;
+  /** Every entry of a folder that is deleted, moved or copied has a change of its own. */
+  changes: PathChange[];
+  /** Paths that the command writes to with no difference expected, or with one that cannot be told ahead. */
+  alsoKeep: string[];
+  /** The steps that were understood and change no file, such as the reload of a service. */
+  others: Effect[];
+  /** Whole sentences for the owner, one for each part that could not be followed. Empty means fully known. */
+  unknown: string[];
+  /** It passes `limits.previewFiles`, so `changes` is only a beginning. */
+  tooMany: boolean;
+  /** Files are lost only to a plain `rm` or `find -delete`, so a hard link is enough to keep them. */
+  onlyUnlinks: boolean;
+}
+
+export const emptyForecast = (source: Source, unknown: string[] = []): Forecast => ({
+  source,
+  changes: [],
+  alsoKeep: [],
+  others: [],
+  unknown,
+  tooMany: false,
+  onlyUnlinks: false,
+});
