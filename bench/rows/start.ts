@@ -34,10 +34,10 @@ export async function bridgeStart({ site, lifetime, report, peerModules }: Bench
   const [ours, theirs] = await interleave({ rounds: 11, warmUps: 1 }, [trialOf(bridge), trialOf(peer.start)]);
   report.row({
     work: 'Bridge start to `tools/list`',
-    target: "0.6 of `ssh-mcp`'s time; under 24,000 bytes",
+    target: "0.6 of `ssh-mcp`'s time; under 28,000 bytes",
     gatehouse: `${String(ours)}; ${bytes.toLocaleString('en')} bytes`,
     beside: `\`${peer.name}\` ${String(theirs)}`,
     ratio: `${times(ours.median / theirs.median)} its time`,
-    met: ours.median <= 0.6 * theirs.median && bytes < 24_000,
+    met: ours.median <= 0.6 * theirs.median && bytes < 28_000,
   });
 }

@@ -1,7 +1,7 @@
 /** Undoing a change, and rolling a task back. */
 import { z } from 'zod';
 import { ofServer, type Report, type ToolDeclarations } from './declarations.ts';
-import { task, wait_s } from './tool-arguments.ts';
+import { reason, task, wait_s } from './tool-arguments.ts';
 import type { Card, ChangeView } from './views.ts';
 
 /** What an undo does about files that were changed since. */
@@ -12,13 +12,17 @@ export const undoTools = {
   remote_undo: {
     title: 'Undo a change or a task',
     description:
-      'Reverse a save, an edit, a folder upload, or a command that was given an undo. Refused if someone changed the files since. An undo is itself a change that can be undone.',
+      'Reverse anything whose result gave a change id: a save, an edit, an upload or a command. An undo is itself a change that can be undone. For a task, its config checks and reloads then run again.',
     effect: 'changes_server',
     role: 'job',
     verb: 'Undo',
     arguments: z.strictObject({
       change: z.string().optional().describe('A change id, such as c7.'),
       task: task.describe('Alone: reverse all its changes, newest first.'),
+      on_conflict: onConflict
+        .optional()
+        .describe('For files changed since. stop (default): do nothing. replace keeps a copy.'),
+      reason,
       wait_s,
     }),
   },

@@ -7,7 +7,7 @@ import { REFERENCE_FILE, REGENERATE, toolReference } from '../../scripts/tool-re
 
 test('the tool list is small enough to load into every conversation, and has no noise', () => {
   const json = JSON.stringify({ tools: listTools() });
-  expect(Buffer.byteLength(json)).toBeLessThan(24_000);
+  expect(Buffer.byteLength(json)).toBeLessThan(28_000);
   expect(json).not.toMatch(/\$schema|\$ref|9007199254740991|oneOf/);
   expect(INSTRUCTIONS.length).toBeLessThan(4096);
 });

@@ -1,5 +1,8 @@
 import type { z } from 'zod';
 import { Refusal } from '../../../contract/refusal.ts';
+import { oneLine } from '../../../contract/result.ts';
+import type { OnConflict } from '../../../contract/undo.ts';
+import { counted, plural } from '../../../contract/words.ts';
 import type { Change } from '../../platform/store/changes.ts';
 import type { JobContext } from '../pipeline/tool.ts';
 import type { Judge } from '../plans/judge.ts';
@@ -14,10 +17,15 @@ export interface UndoRecords {}
 
 export type UndoName = keyof UndoRecords;
 
+export interface UndoContext extends JobContext {
+  /** What to do about files that were changed after the change. */
+  onConflict: OnConflict;
+}
+
 export interface UndoKind<Record> {
   schema: z.ZodType<Record>;
   /** The operation that reverses the change. It may read the server, and throws what stands in the way. */
-  invert(record: Record, change: Change, context: JobContext): Operation | Promise<Operation>;
+  invert(record: Record, change: Change, context: UndoContext): Operation | Promise<Operation>;
   /** What that operation will do, as far as is known without the server. */
   preview(record: Record, change: Change, judge: Judge): Preview;
   /** For a record that holds the assistant's own text, such as a command, which may hold a secret. */
@@ -43,3 +51,28 @@ export const notInEffect = ({ id }: Change) =>
       in_effect: 'no',
     },
   );
+
+const PATHS_NAMED = 3;
+
+/** "/a, /b, /c and 4 more". */
+export function namePaths(paths: readonly string[]): string {
+  const named = paths.slice(0, PATHS_NAMED).map((path) => oneLine(path));
+  const more = paths.length - named.length;
+  return `${named.join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
+}
+
+/** The refusal for files that were changed after `change`. Its `conflicts` header makes the window offer a choice. */
+export function changedSince({ id }: Pick<Change, 'id'>, paths: readonly string[]): Refusal {
+  const count = paths.length;
+  const subject = count === 1 ? namePaths(paths) : `${counted(count, 'file')} (${namePaths(paths)})`;
+  const changed = `${subject} ${plural(count, 'was', 'were')} changed`;
+  const them = plural(count, 'it', 'them');
+  return new Refusal(
+    'conflict',
+    {
+      owner: `${changed} again later, and undoing would lose that. You can skip ${them} and undo the rest, or replace ${them} and keep a copy.`,
+      assistant: `${changed} after ${id}, and undoing would lose that. Nothing was changed. Undo later changes first, or set on_conflict: skip leaves ${them} and undoes the rest, replace overwrites ${them} and keeps a copy.`,
+    },
+    { conflicts: count },
+  );
+}

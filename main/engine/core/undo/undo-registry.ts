@@ -9,9 +9,8 @@ import {
 } from '../../platform/store/changes.ts';
 import { accountOf, type Servers } from '../../platform/store/servers.ts';
 import type { Masker } from '../jobs/masker.ts';
-import type { JobContext } from '../pipeline/tool.ts';
 import type { Judge } from '../plans/judge.ts';
-import type { UndoKind, UndoKinds, UndoName, UndoRecords } from './undo-kind.ts';
+import type { UndoContext, UndoKind, UndoKinds, UndoName, UndoRecords } from './undo-kind.ts';
 
 interface UndoRegistryDeps {
   changes: Changes;
@@ -60,7 +59,7 @@ export class UndoRegistry {
     return !this.#kindOf(change).plain;
   }
 
-  invert(change: Change, context: JobContext) {
+  invert(change: Change, context: UndoContext) {
     return this.#kindOf(change).invert(this.#recordOf(change), change, context);
   }
 

@@ -8,9 +8,9 @@ import { undoAction } from './undo-change.ts';
 export const undoFeature = (deps: UndoRequestDeps) =>
   ({
     tools: {
-      remote_undo({ change, task, wait_s: waitSeconds }) {
-        if (change !== undefined) return { ...undoAction(deps, change), waitSeconds };
-        if (task !== undefined) return { ...rollBackAction(deps, task), waitSeconds };
+      remote_undo({ change, task, reason, on_conflict: onConflict = 'stop', wait_s: waitSeconds }) {
+        if (change !== undefined) return { ...undoAction(deps, change, onConflict), reason, waitSeconds };
+        if (task !== undefined) return { ...rollBackAction(deps, task, onConflict), reason, waitSeconds };
         throw new Refusal('invalid_arguments', 'Give change or task.');
       },
     },

@@ -41,7 +41,9 @@ export function undoRequests(deps: UndoRequestDeps) {
     previewRollBack({ task }) {
       const all = taskReader.changesToReverse(task);
       if (!all[0]) throw new Error('This task has no change in effect that can be undone.');
-      const plan = planRollBack(deps, taskReader.get(task), all, (id) => deps.judgeOn(servers.get(id)));
+      const plan = planRollBack(deps, taskReader.get(task), all, 'stop', (id) =>
+        deps.judgeOn(servers.get(id)),
+      );
       return {
         card: deps.runner.preview(plan, servers.get(all[0].serverId)),
         changes: all.map(({ id }) => id),

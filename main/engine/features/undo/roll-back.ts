@@ -2,6 +2,7 @@
 import { remark } from '../../../contract/effects.ts';
 import { Refusal } from '../../../contract/refusal.ts';
 import { oneLine } from '../../../contract/result.ts';
+import type { OnConflict } from '../../../contract/undo.ts';
 import type { Section } from '../../../contract/views.ts';
 import { counted } from '../../../contract/words.ts';
 import { ANY_SERVER } from '../../core/access/caller.ts';
@@ -18,19 +19,20 @@ import { undoAction, type UndoDeps } from './undo-change.ts';
 
 declare module '../../core/plans/plan.ts' {
   interface OperationParams {
-    undo_step: { change: string; sections: Section[] };
+    undo_step: { change: string; onConflict: OnConflict; sections: Section[] };
   }
 }
 
 export const undoStepKind = (deps: UndoDeps): OperationKind<'undo_step'> => ({
   sections: ({ params }) => params.sections,
-  resolve: ({ params }) => undoAction(deps, params.change),
+  resolve: ({ params }) => undoAction(deps, params.change, params.onConflict),
 });
 
 export function planRollBack(
   deps: RollBackDeps,
   task: Task,
   changes: Change[],
+  onConflict: OnConflict,
   judgeOf: (serverId: string) => Judge,
 ): Plan {
   const { serverName } = deps.taskReader;
@@ -40,7 +42,12 @@ export function planRollBack(
     const { sections, ...prediction } = deps.undo.preview(change, judgeOf(serverId));
     const label = `${index + 1}. Undo "${title}"${many ? ` on ${serverName(serverId)}` : ''}${sudo ? `, as ${user}` : ''}`;
     const labelled = sections.map((part, place) => (place === 0 ? { ...part, label } : part));
-    return { kind: 'undo_step', serverId, params: { change: id, sections: labelled }, ...prediction };
+    return {
+      kind: 'undo_step',
+      serverId,
+      params: { change: id, onConflict, sections: labelled },
+      ...prediction,
+    };
   });
   const stays = leftOf(task.id, deps).lasting.map((line) => oneLine(`${line.serverName}: ${line.text}`));
   const order = changes.map(({ id, serverId }) => `${id} on ${serverName(serverId)}`);
@@ -63,7 +70,7 @@ export function planRollBack(
   };
 }
 
-export function rollBackAction(deps: RollBackDeps, id: string): Action {
+export function rollBackAction(deps: RollBackDeps, id: string, onConflict: OnConflict): Action {
   const task = deps.tasks.find(id);
   if (!task) {
     const missing = noSuchTask(id);
@@ -96,7 +103,7 @@ export function rollBackAction(deps: RollBackDeps, id: string): Action {
       const ofSudo = job.record.byOwner
         ? []
         : changes.flatMap((change) => judgeFor(change.serverId).sudo(change));
-      return withHazards(planRollBack(deps, task, changes, judgeFor), ofSudo);
+      return withHazards(planRollBack(deps, task, changes, onConflict, judgeFor), ofSudo);
     },
     startReport: (context) => rollBackReport(deps, task, changes, context),
   };

@@ -1,4 +1,5 @@
 import { Refusal, withAdvice } from '../../../contract/refusal.ts';
+import type { OnConflict } from '../../../contract/undo.ts';
 import type { StepAction } from '../../core/pipeline/tool.ts';
 import { planOf } from '../../core/plans/plan.ts';
 import type { UndoRegistry } from '../../core/undo/undo-registry.ts';
@@ -10,7 +11,7 @@ export interface UndoDeps {
   undo: UndoRegistry;
 }
 
-export function undoAction({ changes, undo }: UndoDeps, id: string): StepAction {
+export function undoAction({ changes, undo }: UndoDeps, id: string, onConflict: OnConflict): StepAction {
   const named = changes.find(id);
   const missing = new Refusal(
     'not_found',
@@ -41,7 +42,7 @@ export function undoAction({ changes, undo }: UndoDeps, id: string): StepAction 
           `${change.id} is still in progress. Wait for ${change.job} to end, or stop it. Nothing was changed.`,
         );
       }
-      return planOf(await undo.invert(change, context));
+      return planOf(await undo.invert(change, { ...context, onConflict }));
     },
   };
 }
