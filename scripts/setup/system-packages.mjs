@@ -24,6 +24,13 @@ const tests = [
   'acl',
   'attr',
   'libarchive-tools',
+  'cron',
+  'rsync',
+  'zip',
+  'unzip',
+  'bzip2',
+  'xz-utils',
+  'zstd',
 ];
 const dist = [...app, 'dpkg-dev'];
 const installed = [
@@ -44,6 +51,7 @@ export const PACKAGES = { runtime, app, demo, tests, bench: [...demo, 'rsync'], 
 const SERVICES = new Map([
   ['openssh-server', 'ssh'],
   ['nginx-light', 'nginx'],
+  ['cron', 'cron'],
 ]);
 const START_POLICY = '/usr/sbin/policy-rc.d';
 
