@@ -68,3 +68,21 @@ export declare function planRestore(
 
 /** Checks again before it writes. It leaves the set whole, and can be planned and run again after a cut. */
 export declare function restore(runner: ScriptRunner, plan: RestorePlan): Promise<void>;
+
+/** For a command that runs with nothing kept. It writes nothing, so it works on a full disk. Call the result afterwards. */
+export declare function measure(
+  runner: ScriptRunner,
+  what: ToKeep,
+): Promise<(runner: ScriptRunner) => Promise<Compared>>;
+
+export interface KeptUsage {
+  bytes: number;
+  sets: number;
+  /** Of the file tools' backups, which are outside the budget. */
+  backupBytes: number;
+}
+
+export declare function keptUsage(runner: ScriptRunner): Promise<KeptUsage>;
+
+/** Removes every set that is not in use. */
+export declare function emptyKept(runner: ScriptRunner): Promise<{ removed: string[]; freedBytes: number }>;
