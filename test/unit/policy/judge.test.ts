@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { MODES } from '../../../main/engine/platform/policy/hazards/modes.ts';
 import { pathHazards, pathMayLockOut } from '../../../main/engine/platform/policy/index.ts';
 import { judge } from './judge-in-words.ts';
 
@@ -193,9 +194,35 @@ describe('the approval card', () => {
     ['DEBIAN_FRONTEND=noninteractive apt-get -y install jq git', ['installs jq and git']],
     ['docker rm -f web', ['deletes the container web']],
     ['echo a > /tmp/b; frobnicate', ['writes to /tmp/b', 'runs frobnicate']],
+    [
+      'rsync -a --delete a/ /srv/b',
+      ['deletes whatever the source lacks from /srv/b', 'copies files to /srv/b'],
+    ],
+    ['rsync -a --delay-updates a/ /srv/b', ['copies files to /srv/b']],
+    [
+      'rsync --remove-source-files /srv/a /srv/b',
+      ['copies files to /srv/b', 'deletes the originals of /srv/a'],
+    ],
+    [
+      'tar czf /srv/a.tgz --remove-files -C /srv logs',
+      ['writes to /srv/a.tgz', 'deletes the originals of /srv/logs'],
+    ],
+    ['tar -C /srv -xf a.tar', ['unpacks an archive into /srv']],
+    ['zip -rm /srv/a.zip /srv/logs', ['writes to /srv/a.zip', 'deletes the originals of /srv/logs']],
+    ['wp db reset --yes', ["deletes the content of the site's database"]],
+    ['wp cache flush', ['runs wp']],
+    ['wp search-replace a b --dry-run', ['runs wp']],
+    ['php -i', ["prints PHP's version or settings"]],
+    ['php a.php -i', ['runs a.php, a script whose content Gatehouse cannot see']],
+    ['python3 -m http.server', ['runs the Python module http.server']],
   ])('says what %j does', (command, effects) => {
     expect(judge(command).effects).toEqual(effects);
   });
+
+  test.each(MODES.flatMap(({ examples, says }) => examples.map((command) => [command, says])))(
+    'says of %j that it %s',
+    (command, says) => expect(judge(command).effects).toEqual([says]),
+  );
 
   test.each([
     ['rm -rf /home', 'chown -R nobody /home'],

@@ -1,6 +1,7 @@
 import { SHELLS } from '../shell/wrappers.ts';
 import { excerpt, listed, nameSet } from '../wording.ts';
-import type { Invocation } from './invocation.ts';
+import { serviceCall, type Invocation } from './invocation.ts';
+import { modeOf } from './modes.ts';
 
 const byName = <T>(table: Record<string, T>) =>
   new Map(
@@ -31,7 +32,8 @@ const SUBCOMMANDS = byName({
   'systemctl service rc-service supervisorctl pm2': byName(SERVICE),
   'apt apt-get aptitude dnf yum zypper apk snap pip pip3 npm gem composer': byName({
     'install add reinstall ci require': 'installs %',
-    'remove purge erase del uninstall': 'removes %',
+    'remove erase del uninstall': 'removes %',
+    purge: 'removes %, with the settings and perhaps the data',
     'upgrade dist-upgrade full-upgrade refresh': 'upgrades %',
     update: 'updates packages or their lists',
     autoremove: 'removes packages that nothing needs',
@@ -79,23 +81,12 @@ const SYSTEM_FOLDER = /^\/(usr\/(local\/)?)?s?bin\/[^/]+$/;
 
 export const isInterpreter = (program: string): boolean => SHELLS.has(program) || INTERPRETER.test(program);
 
-/** The service, action and names of a call, whichever of the usual orders it is written in. */
-export function serviceCall({
-  program,
-  path,
-  operands,
-}: Invocation): Pick<Invocation, 'program' | 'operands'> {
-  if (path.startsWith('/etc/init.d/')) return { program: 'service', operands: [operands[0] ?? '', program] };
-  if (program.endsWith('service')) return { program, operands: operands.slice(0, 2).reverse() };
-  if (program !== 'docker') return { program, operands };
-  if (operands[0] === 'compose') return { program: 'docker-compose', operands: operands.slice(1) };
-  return { program, operands: operands.slice(operands[0] === 'container' ? 1 : 0) };
-}
-
 const unseen = (script: string) => `runs ${excerpt(script)}, a script whose content Gatehouse cannot see`;
 
 /** What a program does apart from changing the files that it names, or undefined when that is not known. */
 export function describe(call: Invocation): string | undefined {
+  const mode = modeOf(call);
+  if (mode) return mode;
   const { program, operands } = serviceCall(call);
   const fill = (phrase: string, names: string[]) =>
     phrase.replace('%', () =>
@@ -111,6 +102,8 @@ export function describe(call: Invocation): string | undefined {
     if (call.args.some((arg) => /^-[a-z]*[cer]$/.test(arg)) && !SHELLS.has(program)) {
       return `runs ${program} code that Gatehouse does not analyse`;
     }
+    if (program.startsWith('python') && call.args[0] === '-m' && operands[0])
+      return `runs the Python module ${excerpt(operands[0])}`;
     return operands[0] ? unseen(operands[0]) : `runs ${program} code from its input`;
   }
   return call.path.includes('/') && !SYSTEM_FOLDER.test(call.path) ? unseen(call.path) : undefined;

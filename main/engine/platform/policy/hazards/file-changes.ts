@@ -13,6 +13,14 @@ export interface FileChange {
 /** Giving one of these to an account is routine, unlike doing the same to a system folder. */
 const OWNED_BY_AN_APP = /^(\/var\/www|\/var\/lib\/\w|\/srv|\/home\/\w|~)(?!.*\.\.)/;
 
+const written = (paths: string[]): FileChange[] => (paths.length > 0 ? [{ verb: 'writes to', paths }] : []);
+
+const deletedAfterwards = (paths: string[]): FileChange => ({
+  verb: 'deletes the originals of',
+  paths,
+  sweeping: true,
+});
+
 function transfer(call: Invocation, verb: string): FileChange {
   const [folder] = call.program === 'rsync' ? [] : optionValues(call, 't', '--target-directory');
   const destination = folder ?? call.operands.at(-1);
@@ -22,8 +30,49 @@ function transfer(call: Invocation, verb: string): FileChange {
     verb,
     paths: [destination],
     implied: sources.map((source) => `${destination}/${posix.basename(source)}`),
-    sweeping: call.program === 'rsync' && call.args.some((arg) => arg.startsWith('--del')),
   };
+}
+
+function rsyncChanges(call: Invocation): FileChange[] {
+  const copy = transfer(call, 'copies files to');
+  const changes = [copy];
+  if (call.args.some((arg) => /^--del(ete.*)?$/.test(arg)))
+    changes.unshift({ ...copy, verb: 'deletes whatever the source lacks from', sweeping: true });
+  if (call.args.some((arg) => /^--remove-(source|sent)-files$/.test(arg)))
+    changes.push(deletedAfterwards(call.operands.slice(0, -1)));
+  return changes;
+}
+
+function tarChanges(call: Invocation): FileChange[] {
+  const [first = ''] = call.args;
+  // The first word may be a bundle of options without its dash.
+  const bundle = /^[A-Za-z]+$/.test(first) ? first : '';
+  const tar = bundle ? { ...call, args: call.args.with(0, `-${bundle}`) } : call;
+  const has = (letters: string, long: string) =>
+    tar.args.some((arg) => arg === long || new RegExp(`^-[A-Za-z]*[${letters}][A-Za-z]*$`).test(arg));
+  const folders = optionValues(tar, 'C', '--directory');
+  const archives = optionValues(tar, 'f', '--file').filter((path) => path !== '-');
+  if (has('x', '--extract') || call.args.includes('--get')) {
+    const paths = [folders[0] ?? '.'];
+    const unpack = { verb: 'unpacks an archive into', paths };
+    return call.args.includes('--recursive-unlink')
+      ? [{ verb: "empties the archive's folders in", paths, sweeping: true }, unpack]
+      : [unpack];
+  }
+  if (call.args.includes('--delete')) return [{ verb: 'deletes files from the archive', paths: archives }];
+  const changes = has('cru', '--create') ? written(archives) : [];
+  if (!call.args.includes('--remove-files')) return changes;
+  const packed = call.operands
+    .slice(bundle ? 1 : 0)
+    .filter((path) => path !== archives[0] && !folders.includes(path))
+    .map((path) => (folders[0] && !/^[/~$]/.test(path) ? posix.join(folders[0], path) : path));
+  return [...changes, deletedAfterwards(packed)];
+}
+
+function zipChanges(call: Invocation): FileChange[] {
+  const [archive, packed] = [call.operands.slice(0, 1), call.operands.slice(1)];
+  if (call.has('d', '--delete')) return [{ verb: 'deletes files from the archive', paths: archive }];
+  return [...written(archive), ...(call.has('m', '--move') ? [deletedAfterwards(packed)] : [])];
 }
 
 function findChanges({ args }: Invocation): FileChange[] {
@@ -47,8 +96,6 @@ function findChanges({ args }: Invocation): FileChange[] {
     },
   ];
 }
-
-const written = (paths: string[]): FileChange[] => (paths.length > 0 ? [{ verb: 'writes to', paths }] : []);
 
 /** The files that a well-known program changes, as far as its arguments name them. */
 export function fileChanges(call: Invocation): FileChange[] {
@@ -76,7 +123,6 @@ export function fileChanges(call: Invocation): FileChange[] {
     }
     case 'cp':
     case 'install':
-    case 'rsync':
     case 'scp':
       return [transfer(call, 'copies files to')];
     case 'ln':
@@ -125,10 +171,12 @@ export function fileChanges(call: Invocation): FileChange[] {
       return written(optionValues(call, 'o', '--output'));
     case 'wget':
       return written(optionValues(call, 'O', '--output-document').filter((path) => path !== '-'));
-    case 'tar': {
-      if (!/^(-?[a-z]*x|--extract)/.test(args[0] ?? '')) return [];
-      return [{ verb: 'unpacks an archive into', paths: [optionValues(call, 'C', '--directory')[0] ?? '.'] }];
-    }
+    case 'tar':
+      return tarChanges(call);
+    case 'zip':
+      return zipChanges(call);
+    case 'rsync':
+      return rsyncChanges(call);
     case 'find':
       return findChanges(call);
     default:

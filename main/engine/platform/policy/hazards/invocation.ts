@@ -29,6 +29,7 @@ const VALUED_OPTIONS = new Map(
     sed: '-e -f --expression',
     'perl ruby': '-e',
     rsync: '-e --exclude --include',
+    tar: '-T -X --exclude',
     'useradd usermod': '-c -d -e -g -G -aG -p -s -u',
     'kill pkill killall': '-s -u --signal',
     mount: '-t -o',
@@ -72,4 +73,17 @@ export function optionValues({ args }: Invocation, short: string, long: string):
     if (arg.startsWith(`${long}=`)) return [arg.slice(long.length + 1)];
     return arg === long || bundled.test(arg) ? args.slice(index + 1, index + 2) : [];
   });
+}
+
+/** The service, action and names of a call, whichever of the usual orders it is written in. */
+export function serviceCall({
+  program,
+  path,
+  operands,
+}: Invocation): Pick<Invocation, 'program' | 'operands'> {
+  if (path.startsWith('/etc/init.d/')) return { program: 'service', operands: [operands[0] ?? '', program] };
+  if (program.endsWith('service')) return { program, operands: operands.slice(0, 2).reverse() };
+  if (program !== 'docker') return { program, operands };
+  if (operands[0] === 'compose') return { program: 'docker-compose', operands: operands.slice(1) };
+  return { program, operands: operands.slice(operands[0] === 'container' ? 1 : 0) };
 }

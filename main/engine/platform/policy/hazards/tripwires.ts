@@ -1,6 +1,6 @@
 import { hazard, type Hazard } from '../../../../contract/hazards.ts';
-import { serviceCall } from './effects.ts';
-import type { Invocation } from './invocation.ts';
+import { serviceCall, type Invocation } from './invocation.ts';
+import { WIPES_DATABASE } from './modes.ts';
 
 export const DANGERS = {
   power: 'Restarts or shuts down the server.',
@@ -173,11 +173,12 @@ export const TRIPWIRES: Tripwire[] = [
     examples: ['crontab -r'],
   },
   {
-    programs: /^(mysql|mariadb|psql|sqlite3|mongo(sh)?|clickhouse-client)$/,
+    programs: /^(mysql|mariadb|psql|sqlite3|mongo(sh)?|clickhouse-client|wp)$/,
     line: /\b(drop\s+(database|schema|table)|truncate\s|dropDatabase|delete\s+from\s+[\w."`]+\s*(;|$))/i,
     danger: 'database',
     examples: ["psql -c 'DROP TABLE a'", 'mysql <<E\ndrop database a;\nE'],
   },
+  { ...WIPES_DATABASE, danger: 'database' },
   { programs: /^(dropdb|pg_dropcluster)$/, danger: 'database', examples: ['dropdb a'] },
   {
     programs: /^(redis-cli|valkey-cli|mysqladmin)$/,
