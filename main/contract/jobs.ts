@@ -42,6 +42,7 @@ export const jobRequests = {
   approve: ofJob.extend({ revision: z.int().optional() }),
   /** Plans a waiting call again with the owner's choices, and answers once its card shows the new plan. */
   reviseApproval: ofJob.extend(choices.shape),
+  readApprovalSection: ofJob.extend({ revision: z.int(), index: z.int() }),
   deny: ofJob.extend({ note: z.string().max(2000) }),
   /** A null value declines. */
   answerPrompt: z.object({ id: z.int(), value: secret.nullable(), remember: z.boolean() }),
@@ -56,6 +57,7 @@ export const jobRequests = {
 };
 
 export interface JobAnswers {
+  readApprovalSection: { text: string };
   stopJob: Report;
   stopEverything: Report;
   listCalls: CallView[];

@@ -49,6 +49,8 @@ export interface Section {
   folded?: boolean | undefined;
   /** The step of a recipe that it belongs to, such as "Step 2, as root". The label begins with that and ": ". */
   step?: string | undefined;
+  /** On a waiting card, a long folded list comes without its text. `readApprovalSection` gives that for these. */
+  fetch?: { job: string; revision: number; index: number };
 }
 
 /** A plan in the owner's words. */

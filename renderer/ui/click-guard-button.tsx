@@ -19,6 +19,8 @@ interface Props {
   isPending?: boolean;
   /** The owner scrolls to reach it, by Tab too, so that does not count as a move. */
   scrolls?: boolean;
+  /** Names what the answer is about. When it changes, the button starts off again, as after a move. */
+  subject?: number;
   onPress: () => void;
   children: string;
 }
@@ -27,9 +29,12 @@ interface Props {
  * A button for an answer that matters, yes or no. It is off until it has stood still, so it cannot catch a click
  * that was meant for what stood there before.
  */
-export function ClickGuardButton({ scrolls = false, isDisabled = false, onPress, ...props }: Props) {
+export function ClickGuardButton(props: Props) {
+  const { scrolls = false, isDisabled = false, isPending = false, subject, onPress, ...rest } = props;
   const ref = useRef<HTMLButtonElement>(null);
   const [stillAt, setStillAt] = useState<string | null>(null);
+  const [hasFocus, setHasFocus] = useState(false);
+  const [armedFor, setArmedFor] = useState(subject);
 
   // No observer reports a move, so the position is polled.
   useEffect(() => {
@@ -38,6 +43,7 @@ export function ClickGuardButton({ scrolls = false, isDisabled = false, onPress,
     const timer = setInterval(() => {
       const now = positionOf(ref.current, scrolls);
       if (now !== position) [position, since] = [now, performance.now()];
+      setArmedFor(subject);
       setStillAt(performance.now() - since >= STILL_MS ? position : null);
     }, POLL_MS);
     // A run of quick clicks is one gesture, however long it lasts.
@@ -50,13 +56,17 @@ export function ClickGuardButton({ scrolls = false, isDisabled = false, onPress,
       clearInterval(timer);
       button?.removeEventListener('pointerdown', prolong);
     };
-  }, [scrolls]);
+  }, [scrolls, subject]);
 
+  const isOff = isDisabled || stillAt === null || armedFor !== subject;
   return (
     <Button
-      {...props}
+      {...rest}
       ref={ref}
-      isDisabled={isDisabled || stillAt === null}
+      // Disabling it would drop the keyboard's focus.
+      isDisabled={isOff && !hasFocus}
+      isPending={isPending || (isOff && hasFocus)}
+      onFocusChange={setHasFocus}
       onPress={() => {
         if (positionOf(ref.current, scrolls) === stillAt) onPress();
       }}

@@ -1,5 +1,5 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { useMemo, useRef } from 'react';
+import { useMemo, useRef, type ReactNode } from 'react';
 import type { Section } from '../../main/contract/views.ts';
 import { counted, sizeInWords } from '../../main/contract/words.ts';
 import { Collapsible } from './layout.tsx';
@@ -64,12 +64,18 @@ export function LongText({ label, kind, text, followEnd }: Section & { followEnd
   );
 }
 
-export function Sections({ sections }: { sections: Section[] }) {
+interface SectionsProps {
+  sections: Section[];
+  /** Draws a folded section once it is open. */
+  foldedText?: (section: Section) => ReactNode;
+}
+
+export function Sections({ sections, foldedText }: SectionsProps) {
   return sections.map((section, index) =>
     section.folded ? (
       <div key={index} className="folded-section">
         <Collapsible label={<SafeText text={section.label} />}>
-          <LongText {...section} />
+          {foldedText?.(section) ?? <LongText {...section} />}
         </Collapsible>
       </div>
     ) : (

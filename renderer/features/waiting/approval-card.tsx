@@ -1,22 +1,26 @@
 import { Clock } from 'lucide-react';
-import { useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
+import type { Choices } from '../../../main/contract/jobs.ts';
 import { isThisComputer } from '../../../main/contract/settings.ts';
 import type { ApprovalView } from '../../../main/contract/views.ts';
 import { counted } from '../../../main/contract/words.ts';
 import { change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
+import { takeLostFocus } from '../../ui/focus.ts';
 import { Form } from '../../ui/form.tsx';
 import { formatLogin } from '../../ui/format.ts';
 import { Badge } from '../../ui/layout.tsx';
-import { ReportNotice } from '../../ui/notice.tsx';
+import { Notice, ReportNotice } from '../../ui/notice.tsx';
 import { SafeText } from '../../ui/safe-text.tsx';
 import { ScrollArea } from '../../ui/scroll-area.tsx';
 import { TimeLeft } from '../../ui/time.tsx';
 import { NoteField } from './card-parts.tsx';
+import { PlanChoices } from './plan-choices.tsx';
 import { Plan, switchedAccounts } from './plan.tsx';
 import { ClickGuardButton } from '../../ui/click-guard-button.tsx';
 
-function targetFacts(approval: ApprovalView) {
+/** Where it runs and as whom. It stays in view however far the plan is scrolled. */
+function Target({ approval }: { approval: ApprovalView }) {
   const { serverName, several } = approval;
   const local = isThisComputer({ id: approval.serverId });
   const users = [...new Set([approval, ...several].map(({ user }) => user))];
@@ -26,17 +30,16 @@ function targetFacts(approval: ApprovalView) {
       ? `${counted(users.length, 'account')}${asRoot ? ', root among them' : ''}`
       : users.join(', ');
   const runsAs = switchedAccounts(approval) ?? (asRoot ? <Badge tint="warning">{account}</Badge> : account);
-  if (several.length > 0)
-    return { Where: <strong>{counted(several.length, 'server')}</strong>, 'Runs as': runsAs };
-  return {
-    [local ? 'Where' : 'Server']: (
-      <>
-        <strong>{serverName}</strong>{' '}
-        <span className="hint">{local ? 'your own account' : formatLogin(approval)}</span>
-      </>
-    ),
-    'Runs as': runsAs,
-  };
+  const login = local ? 'your own account' : approval.address;
+  return (
+    <p className="row wrap approval-target">
+      <span>
+        On <strong>{several.length > 0 ? counted(several.length, 'server') : serverName}</strong>
+        {several.length === 0 && ` (${login})`} as
+      </span>
+      {runsAs}
+    </p>
+  );
 }
 
 /** It follows the command, which a long list would otherwise push out of view. */
@@ -56,36 +59,56 @@ function TargetServers({ servers }: { servers: ApprovalView['several'] }) {
   );
 }
 
-function RequestDetails({ approval }: { approval: ApprovalView }) {
-  const { client, reason, several } = approval;
+export function ApprovalCard({ approval }: { approval: ApprovalView }) {
+  const { job, revision, title, client, reason, several, expiresAt, warnings } = approval;
+  const [note, setNote] = useState('');
+  const action = useAction();
+  const revising = useAction(`revise ${job}`);
+  const deny = () => action.run(() => change('deny', { job, note: note.trim() }));
+
+  // "Try it on a copy" goes once it has been used, and the focus would go with it.
+  const plan = useRef<HTMLDivElement>(null);
+  const hasChosen = useRef(false);
+  useEffect(() => {
+    if (hasChosen.current) takeLostFocus(plan.current);
+  }, [revision]);
+  function choose(choices: Choices): void {
+    hasChosen.current = true;
+    revising.run(() => change('reviseApproval', { job, ...choices }));
+  }
+
   const facts = {
-    ...targetFacts(approval),
     'Asked by': <SafeText text={client} />,
-    // Its line breaks are folded, so that a padded reason cannot push the command out of view.
+    // Its line breaks are folded, so that a padded reason cannot push a diff out of view.
     'Its reason': reason ? <SafeText text={reason} /> : <span className="hint">None given</span>,
   };
   return (
-    <Plan card={approval} facts={facts}>
-      {several.length > 0 && <TargetServers servers={several} />}
-    </Plan>
-  );
-}
-
-export function ApprovalCard({ approval }: { approval: ApprovalView }) {
-  const { job, title, expiresAt, warnings } = approval;
-  const [note, setNote] = useState('');
-  const action = useAction();
-  const deny = () => action.run(() => change('deny', { job, note: note.trim() }));
-  return (
     <article className="card approval" aria-label="Request">
-      <h3>
-        <SafeText text={title} />
-      </h3>
+      <header>
+        <h3>
+          <SafeText text={title} />
+        </h3>
+        <Target approval={approval} />
+      </header>
       <ScrollArea label="What is asked" className="approval-plan">
-        <RequestDetails approval={approval} />
+        <div ref={plan} className="stack" tabIndex={-1}>
+          {approval.askedAgain && (
+            <Notice tone="info">
+              <strong>Nothing has run yet.</strong> Since your yes, the server has changed, and this would now
+              do more than you approved.
+            </Notice>
+          )}
+          <Plan
+            card={approval}
+            facts={facts}
+            choices={<PlanChoices card={approval} pending={revising.pending} onChoose={choose} />}
+          >
+            {several.length > 0 && <TargetServers servers={several} />}
+          </Plan>
+        </div>
       </ScrollArea>
       <Form className="stack card-footer" onSubmit={deny}>
-        <ReportNotice report={action.report} />
+        <ReportNotice report={action.report ?? revising.report} />
         <NoteField verb="deny" value={note} onChange={setNote} />
         <div className="row">
           <span className="hint row grow">
@@ -97,8 +120,10 @@ export function ApprovalCard({ approval }: { approval: ApprovalView }) {
           <ClickGuardButton onPress={deny}>Deny</ClickGuardButton>
           <ClickGuardButton
             variant={warnings.length > 0 ? 'danger' : 'primary'}
+            subject={revision}
+            isDisabled={revising.pending}
             isPending={action.pending}
-            onPress={() => action.run(() => change('approve', { job }))}
+            onPress={() => action.run(() => change('approve', { job, revision }))}
           >
             Approve
           </ClickGuardButton>

@@ -1,11 +1,12 @@
-import { TriangleAlert, Undo2 } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useMemo, type ReactNode } from 'react';
 import type { Card, Section } from '../../../main/contract/views.ts';
+import { useRequest } from '../../state/queries.ts';
 import { hasInvisible } from '../../ui/invisible.ts';
-import { Badge, Facts } from '../../ui/layout.tsx';
-import { Sections } from '../../ui/long-text.tsx';
-import { Notice } from '../../ui/notice.tsx';
+import { Badge, Facts, Loading } from '../../ui/layout.tsx';
+import { LongText, Sections } from '../../ui/long-text.tsx';
+import { Failure, Notice } from '../../ui/notice.tsx';
 import { SafeText } from '../../ui/safe-text.tsx';
+import { PlanSummary } from './plan-summary.tsx';
 
 const INVISIBLE =
   'This holds invisible characters, shown here by their codes. They can disguise what it does.';
@@ -43,6 +44,15 @@ export function Effects({ effects }: { effects: string[] }) {
   );
 }
 
+function FetchedText({ section }: { section: Section }) {
+  const { data, error } = useRequest('readApprovalSection', section.fetch ?? null);
+  if (error !== null) return <Failure message={error} />;
+  return data ? <LongText {...section} text={data.text} /> : <Loading>Reading the list…</Loading>;
+}
+
+const textOf = (section: Section) =>
+  section.fetch ? <FetchedText section={section} /> : <LongText {...section} />;
+
 /** The sections of one step of a recipe stand together under its number. */
 function StepSections({ sections }: { sections: Section[] }) {
   const runs: { step: string | undefined; sections: Section[] }[] = [];
@@ -53,11 +63,11 @@ function StepSections({ sections }: { sections: Section[] }) {
   }
   return runs.map(({ step, sections: own }, index) =>
     step === undefined ? (
-      <Sections key={index} sections={own} />
+      <Sections key={index} sections={own} foldedText={textOf} />
     ) : (
       <div key={index} className="stack plan-step" role="group" aria-label={step}>
         <strong>{step}</strong>
-        <Sections sections={own} />
+        <Sections sections={own} foldedText={textOf} />
       </div>
     ),
   );
@@ -66,37 +76,30 @@ function StepSections({ sections }: { sections: Section[] }) {
 interface Props {
   card: Card;
   facts: Record<string, ReactNode>;
+  /** What the owner can choose. It follows the command. */
+  choices?: ReactNode;
   /** Follows the commands and diffs. */
   children?: ReactNode;
 }
 
 /** All that a yes would start, whether an assistant asks for it or the owner does. */
-export function Plan({ card, facts, children }: Props) {
-  const { effects, sections, undo } = card;
+export function Plan({ card, facts, choices, children }: Props) {
+  const warnings = useMemo(() => warningsOf(card), [card]);
+  const [first] = card.sections;
+  const command = first?.kind === 'command' && first.step === undefined ? [first] : [];
   return (
     <div className="stack">
-      {warningsOf(card).map((warning, index) => (
+      {warnings.map((warning, index) => (
         <Notice key={index} tone="warning">
           <SafeText text={warning} />
         </Notice>
       ))}
+      <PlanSummary card={card} />
+      <Sections sections={command} />
+      {choices}
       <Facts facts={facts} />
-      {effects.length > 0 && (
-        <div>
-          <p className="caption">What it does</p>
-          <Effects effects={effects} />
-        </div>
-      )}
-      <StepSections sections={sections} />
+      <StepSections sections={card.sections.slice(command.length)} />
       {children}
-      {undo && (
-        <p className={`undo-note ${undo.possible ? 'possible' : ''}`}>
-          {undo.possible ? <Undo2 /> : <TriangleAlert />}
-          <span>
-            <SafeText text={undo.text} />
-          </span>
-        </p>
-      )}
     </div>
   );
 }

@@ -101,7 +101,7 @@ export function WaitingPanel({ state }: { state: AppState }) {
           />
         ),
       )}
-      {approval && <ApprovalCard key={approval.job} approval={approval} />}
+      {approval && <ApprovalCard key={`${approval.job} ${approval.askedAgain ?? ''}`} approval={approval} />}
     </aside>
   );
 }

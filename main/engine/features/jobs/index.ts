@@ -1,6 +1,6 @@
 /** Following, approving and stopping calls. */
 import type { Feature } from '../../core/feature.ts';
-import { jobRequests, workUnderWay, type JobRequestDeps } from './requests.ts';
+import { jobRequests, withoutLongLists, workUnderWay, type JobRequestDeps } from './requests.ts';
 import { jobCancel, jobRead } from './tools.ts';
 
 export const jobsFeature = (deps: JobRequestDeps) =>
@@ -8,7 +8,7 @@ export const jobsFeature = (deps: JobRequestDeps) =>
     tools: { job_read: (args) => jobRead(deps, args), job_cancel: (args) => jobCancel(deps, args) },
     requests: jobRequests(deps),
     state: () => ({
-      approvals: deps.approvals.views,
+      approvals: deps.approvals.views.map(withoutLongLists),
       prompts: deps.prompts.views,
       running: workUnderWay(deps).map((job) => job.view),
       leftovers: deps.leftovers.views,

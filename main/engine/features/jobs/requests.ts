@@ -79,10 +79,29 @@ export const workUnderWay = ({ jobs }: JobRequestDeps) =>
       job.record.serverId !== FAN_OUT,
   );
 
+const INLINE_LIST_CHARACTERS = 16_000;
+
+/** Every change of the app's state sends all waiting cards again, and a list of files may take megabytes. */
+export function withoutLongLists(approval: ApprovalView): ApprovalView {
+  const { job, revision } = approval;
+  const sections = approval.sections.map((section, index) =>
+    section.folded && section.kind === 'list' && section.text.length > INLINE_LIST_CHARACTERS
+      ? { ...section, text: '', fetch: { job, revision, index } }
+      : section,
+  );
+  return { ...approval, sections };
+}
+
 export const jobRequests = (deps: JobRequestDeps) =>
   ({
     approve: ({ job }) => deps.approvals.approve(job),
     reviseApproval: () => undefined,
+    readApprovalSection({ job, revision, index }) {
+      const card = deps.approvals.views.find((view) => view.job === job && view.revision === revision);
+      const section = card?.sections[index];
+      if (!section) throw new Error('That request is no longer waiting.');
+      return { text: section.text };
+    },
     deny: ({ job, note }) => deps.approvals.deny(job, note),
     answerPrompt({ id, value, remember }) {
       if (value?.includes('\n')) throw new Error('A password has one line.');
