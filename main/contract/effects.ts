@@ -38,6 +38,8 @@ export const effect = z.discriminatedUnion('kind', [
     bytes: count,
     count: z.enum(['about', 'at_least']).optional(),
   }),
+  /** A command of which every step is known, and none would make a difference at present. */
+  kind('no_difference', {}),
   /** `names` are the first few, with commas between. */
   kind('packages', {
     action: z.enum(['install', 'remove', 'upgrade', 'downgrade']),
@@ -140,6 +142,8 @@ function lineOf(one: Effect): string | undefined {
       return settingOwner(one);
     case 'files':
       return changingFiles(one);
+    case 'no_difference':
+      return 'leaves every file as it is now';
     case 'packages':
       return changingPackages(one);
     case 'service':

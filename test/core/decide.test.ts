@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { hazard, hazardsIn } from '../../main/contract/hazards.ts';
-import { decide } from '../../main/engine/core/plans/decide.ts';
+import { outgrows, decide } from '../../main/engine/core/plans/decide.ts';
 
 const LEVELS = ['look_only', 'ask_here', 'client_confirms'];
 const secret = hazard('secret_file', '/srv/.env', '/srv/.env holds secrets.');
@@ -46,8 +46,26 @@ test('an allowance covers neither a change after a look, nor another folder', ()
   );
 });
 
-test('what the owner does in the window runs even at Look only', () => {
-  expect(decide({ ...change, hazards: [secret] }, 'look_only', ['anything'])).toBe('run');
+test('a plan has outgrown its card when it loses noticeably more, loses it elsewhere, or is no longer known', () => {
+  const files = (more) => ({
+    kind: 'files',
+    action: 'delete',
+    path: '/b',
+    files: 27,
+    folders: 0,
+    bytes: 8e6,
+    ...more,
+  });
+  const grows = (now, shown = [files({})]) =>
+    outgrows({ effects: now, hazards: [] }, { effects: shown, hazards: [] });
+  expect(grows([files({ files: 29, bytes: 9e6 })])).toBe(false);
+  expect(grows([files({}), files({ action: 'create', files: 900 })])).toBe(false);
+  expect(grows([files({ files: 40 })])).toBe(true);
+  expect(grows([files({ bytes: 2e7 })])).toBe(true);
+  expect(grows([files({ path: '/backups' })])).toBe(true);
+  expect(grows([{ kind: 'unknown' }])).toBe(true);
+  expect(grows([files({})], [{ kind: 'no_difference' }])).toBe(true);
+  expect(grows([files({})], [{ kind: 'unknown' }])).toBe(false);
 });
 
 test('a plan is covered by its own approval, and more effects or hazards never make it run more freely', () => {

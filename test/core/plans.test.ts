@@ -117,3 +117,12 @@ describe('a receipt', () => {
     expect(whereRan('rmdir three')).toEqual([]);
   });
 });
+
+test('what the owner does in the window runs even at Look only, and its preview runs and records nothing', async () => {
+  const { core, whereRan } = await onFakeHosts({ shop: 'look_only' });
+  const { id } = core.servers.all.find(({ name }) => name === 'shop');
+  const card = await core.pipeline.previewForOwner(id, 'remote_exec', { command: './deploy' });
+  expect([card.title, whereRan('./deploy'), core.jobs.list(id, null, 10)]).toEqual(['Run a command', [], []]);
+  await core.pipeline.runForOwner(id, 'remote_exec', { command: './deploy' });
+  expect(whereRan('./deploy')).toEqual(['shop']);
+});

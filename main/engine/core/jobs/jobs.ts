@@ -31,6 +31,30 @@ interface JobsDeps {
 
 export type Arrival = Pick<CallRecord, 'client' | 'byOwner' | 'tool'>;
 
+const firstRecord = (arrival: Arrival): CallRecord => ({
+  ...arrival,
+  serverId: null,
+  serverName: null,
+  summary: '',
+  reason: null,
+  status: 'running',
+  refusal: null,
+  exitCode: null,
+  signal: null,
+  approvedBy: null,
+  change: null,
+  startedAt: Date.now(),
+  endedAt: null,
+  intent: null,
+  task: null,
+  parent: null,
+  verdict: null,
+  effects: null,
+  detached: null,
+  members: [],
+  headers: {},
+});
+
 /** Every call's job: those that run, and through the history those that have ended. */
 export class Jobs implements JobOwner {
   onEnded: (() => void) | undefined;
@@ -80,31 +104,19 @@ export class Jobs implements JobOwner {
   }
 
   start(arrival: Arrival): Job {
-    const record: CallRecord = {
-      ...arrival,
-      serverId: null,
-      serverName: null,
-      summary: '',
-      reason: null,
-      status: 'running',
-      refusal: null,
-      exitCode: null,
-      signal: null,
-      approvedBy: null,
-      change: null,
-      startedAt: Date.now(),
-      endedAt: null,
-      intent: null,
-      task: null,
-      parent: null,
-      verdict: null,
-      effects: null,
-      detached: null,
-      members: [],
-      headers: {},
-    };
+    const record = firstRecord(arrival);
     const id = this.#write(() => this.#backlog.now(() => this.#deps.calls.add(record)));
     return this.#track(new Job({ id, record }, this));
+  }
+
+  /** For planning alone. Neither the history nor the window learns of it. */
+  unrecorded(arrival: Arrival): Job {
+    const nothing = () => undefined;
+    const openOutput = (): never => {
+      throw new Error('A preview runs nothing');
+    };
+    const owner = { mask: (text: string) => this.mask(text), openOutput, save: nothing, changed: nothing };
+    return new Job({ id: 'preview', record: firstRecord(arrival) }, owner);
   }
 
   #track(job: Job): Job {

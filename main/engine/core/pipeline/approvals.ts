@@ -1,13 +1,20 @@
+import type { Choices } from '../../../contract/jobs.ts';
 import { limits } from '../../../contract/limits.ts';
 import { Refusal } from '../../../contract/refusal.ts';
 import { unlessAborted } from '../../platform/async/signals.ts';
 
-type Timed<Request> = Omit<Request, 'expiresAt'> & { job: string; expiresAt: number };
+export type Asked<Request> = Omit<Request, 'expiresAt' | 'revision'> & { job: string };
+type Timed<Request> = Asked<Request> & { expiresAt: number; revision: number };
+type Revise<Request> = (choices: Choices) => Promise<Asked<Request>>;
 
 interface Waiting<Request> {
   view: Timed<Request>;
   settle: PromiseWithResolvers<undefined>;
+  revise: Revise<Request> | undefined;
+  revising?: boolean;
 }
+
+const REVISING = 'Gatehouse is still finding out what this would do.';
 
 const expired = () =>
   new Refusal(
@@ -19,6 +26,7 @@ const expired = () =>
 export class Approvals<Request> {
   readonly #waiting = new Map<string, Waiting<Request>>();
   readonly #changed: (raised?: Timed<Request>) => void;
+  #revisions = 0;
 
   constructor(changed: (raised?: Timed<Request>) => void) {
     this.#changed = changed;
@@ -29,7 +37,7 @@ export class Approvals<Request> {
   }
 
   /** Resolves only on the owner's yes. */
-  async ask(request: Omit<Request, 'expiresAt'> & { job: string }, signal: AbortSignal): Promise<void> {
+  async ask(request: Asked<Request>, signal: AbortSignal, revise?: Revise<Request>): Promise<void> {
     signal.throwIfAborted();
     if (this.#waiting.size >= limits.waitingApprovals) {
       throw new Refusal(
@@ -37,10 +45,14 @@ export class Approvals<Request> {
         `${limits.waitingApprovals} calls await the owner already. Wait for those, or cancel some.`,
       );
     }
-    const view = { ...request, expiresAt: Date.now() + limits.approvalSeconds * 1000 };
+    const view = {
+      ...request,
+      revision: ++this.#revisions,
+      expiresAt: Date.now() + limits.approvalSeconds * 1000,
+    };
     const settle = Promise.withResolvers<undefined>();
     const timer = setTimeout(() => settle.reject(expired()), limits.approvalSeconds * 1000);
-    this.#waiting.set(view.job, { view, settle });
+    this.#waiting.set(view.job, { view, settle, revise });
     this.#changed(view);
     try {
       await unlessAborted(settle.promise, signal);
@@ -51,8 +63,29 @@ export class Approvals<Request> {
     }
   }
 
-  approve(job: string): void {
-    const { view, settle } = this.#get(job);
+  /** If planning again fails, the call ends with that error: its card would no longer be true. */
+  async revise(job: string, choices: Choices): Promise<void> {
+    const waiting = this.#get(job);
+    if (!waiting.revise) throw new Error('That request offers no choices.');
+    if (waiting.revising) throw new Error(REVISING);
+    waiting.revising = true;
+    try {
+      const revised = await waiting.revise(choices);
+      waiting.view = { ...revised, revision: ++this.#revisions, expiresAt: waiting.view.expiresAt };
+      this.#changed();
+    } catch (error) {
+      waiting.settle.reject(error);
+      throw error;
+    } finally {
+      waiting.revising = false;
+    }
+  }
+
+  approve(job: string, revision?: number): void {
+    const { view, settle, revising } = this.#get(job);
+    if (revising) throw new Error(REVISING);
+    if (revision !== undefined && revision !== view.revision)
+      throw new Error('The request has changed since you looked. Read it again.');
     if (Date.now() > view.expiresAt) settle.reject(expired());
     else settle.resolve(undefined);
   }

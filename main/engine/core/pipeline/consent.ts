@@ -6,10 +6,11 @@ import { onAbort, pause, unlessAborted, whenAborted } from '../../platform/async
 import type { Servers } from '../../platform/store/servers.ts';
 import type { Admission } from '../access/admission.ts';
 import { Stopped, type Job } from '../jobs/job.ts';
-import { decide, levelFor, uncoveredHazard, type Allowance, type Decision } from '../plans/decide.ts';
-import { scopeOf, type Plan } from '../plans/plan.ts';
-import type { Approvals } from './approvals.ts';
+import { decide, levelFor, outgrows, uncoveredHazard, type Decision } from '../plans/decide.ts';
+import { scopeOf, type Plan, type Scope } from '../plans/plan.ts';
+import type { Approvals, Asked } from './approvals.ts';
 import { cardForSeveral } from './card.ts';
+import type { Draft } from './draft.ts';
 import type { Request, Retries } from './retries.ts';
 
 /** How long the owner's card, and a server's place in the order, wait for a server that is slow to answer. */
@@ -17,16 +18,11 @@ const GRACE_MS = 2000;
 
 export type ApprovedBy = 'owner' | 'client' | null;
 
-export interface Planned {
-  job: Job;
-  server: Server;
-  plan: Plan;
-  card: Card;
-}
-
-/** Throws unless the plan may run, and otherwise says who agreed. */
 export interface Consent {
-  obtain(planned: Planned): Promise<ApprovedBy>;
+  /** Throws unless the plan may run, and otherwise says who agreed. */
+  obtain(draft: Draft): Promise<ApprovedBy>;
+  /** For a plan that has grown since the yes. It has a card of its own. */
+  askAgain(draft: Draft): Promise<void>;
 }
 
 export function lookOnly(server: Server, warning?: string): Refusal {
@@ -37,18 +33,29 @@ export function lookOnly(server: Server, warning?: string): Refusal {
 }
 
 /** An approval is all that counts here: the level that would let a client confirm does not widen it. */
-const isWithin = (allowance: Allowance, plan: Plan) =>
-  decide(scopeOf(plan), 'ask_here', [allowance]) === 'run';
+const isWithin = (allowance: Scope, plan: Plan) => decide(scopeOf(plan), 'ask_here', [allowance]) === 'run';
 
-/** For what the owner does in the window, and for the steps of a plan that was approved as a whole. */
-export function consentWithin(allowance: Allowance, approvedBy: ApprovedBy): Consent {
+/** What the owner does in the window needs no further yes. */
+export const OWNERS_OWN: Consent = {
+  obtain: () => Promise.resolve('owner'),
+  askAgain: () => Promise.resolve(),
+};
+
+/** For a step of a plan that was approved as a whole. `shown` is what the card said of this step. */
+export function consentWithin(whole: Consent, allowed: Scope, shown: Scope, approvedBy: ApprovedBy): Consent {
   return {
-    obtain({ plan }) {
-      if (allowance === 'anything' || isWithin(allowance, plan)) return Promise.resolve(approvedBy);
-      const unseen = uncoveredHazard(scopeOf(plan), allowance)?.warning;
+    askAgain: (draft) => whole.askAgain(draft),
+    async obtain(draft) {
+      const scope = scopeOf(draft.plan);
+      const unseen = uncoveredHazard(scope, allowed);
+      if (unseen?.code === 'not_kept' || (approvedBy === 'owner' && outgrows(scope, shown))) {
+        await whole.askAgain(draft);
+        return 'owner';
+      }
+      if (isWithin(allowed, draft.plan)) return approvedBy;
       throw new Refusal(
         'conflict',
-        `This step did not run, because the owner has not seen all that it would do. ${unseen ?? 'It turned out to need an approval.'} Make it as a call of its own.`,
+        `This step did not run, because the owner has not seen all that it would do. ${unseen?.warning ?? 'It turned out to need an approval.'} Make it as a call of its own.`,
       );
     },
   };
@@ -65,19 +72,19 @@ export interface ConsentDeps {
 export class CallConsent implements Consent {
   readonly #deps: ConsentDeps;
   readonly #request: Request;
-  readonly #members: Pick<Planned, 'job' | 'server'>[];
+  readonly #members: Pick<Draft, 'job' | 'server'>[];
   readonly #oneAtATime: boolean;
-  readonly #planned = new Map<Job, Planned>();
+  readonly #planned = new Map<Job, Draft>();
   /** Those that went ahead with no card. A later card cannot stop them, so it does not name them. */
   readonly #unasked = new Set<Job>();
   readonly #allPlanned = new AbortController();
   #graceOver: Promise<void> | undefined;
-  #approval: Promise<Allowance> | undefined;
+  #approval: Promise<Scope> | undefined;
 
   constructor(
     deps: ConsentDeps,
     request: Request,
-    members: Pick<Planned, 'job' | 'server'>[],
+    members: Pick<Draft, 'job' | 'server'>[],
     oneAtATime = false,
   ) {
     this.#deps = deps;
@@ -96,7 +103,7 @@ export class CallConsent implements Consent {
     return (this.#graceOver ??= pause(GRACE_MS, this.#allPlanned.signal));
   }
 
-  async obtain(planned: Planned): Promise<ApprovedBy> {
+  async obtain(planned: Draft): Promise<ApprovedBy> {
     const { job, plan } = planned;
     const decision = this.#decide(planned);
     const onlyLooks = decide(scopeOf(plan), 'ask_here') === 'run';
@@ -110,17 +117,26 @@ export class CallConsent implements Consent {
     }
     if (job !== this.#request.job) job.commit({ status: 'awaiting_owner' });
     const approved = await unlessAborted((this.#approval ??= this.#ask()), job.signal);
-    if (!isWithin(approved, plan)) {
+    if (!isWithin(approved, planned.plan)) {
       throw new Refusal(
         'conflict',
         'It answered late, with a warning or a folder that the owner has not seen. Call it by itself.',
       );
     }
+    if (!planned.wasShown && outgrows(scopeOf(plan), approved)) await this.askAgain(planned);
     job.update({ status: 'running' });
     return 'owner';
   }
 
-  #serversOf({ server, plan }: Planned): Server[] {
+  async askAgain(draft: Draft): Promise<void> {
+    const { job, server } = draft;
+    job.commit({ status: 'awaiting_owner' });
+    const view = () => ({ ...this.#viewOf(job, draft.card, [server], false), askedAgain: true });
+    await this.#show([draft], [server], view, job.signal);
+    job.update({ status: 'running' });
+  }
+
+  #serversOf({ server, plan }: Draft): Server[] {
     const others = new Set(plan.operations.map(({ serverId }) => serverId).filter((id) => id !== server.id));
     return [server, ...[...others].map((id) => this.#deps.servers.get(id))];
   }
@@ -130,7 +146,7 @@ export class CallConsent implements Consent {
   }
 
   /** The strictest of the plan's servers decides. */
-  #decide(planned: Planned): Exclude<Decision, 'refuse'> {
+  #decide(planned: Draft): Exclude<Decision, 'refuse'> {
     const scope = scopeOf(planned.plan);
     const decisions = this.#serversOf(planned).map((server) => {
       const decision = decide(scope, this.#levelOn(server));
@@ -156,9 +172,9 @@ export class CallConsent implements Consent {
   }
 
   /** Resolves only on the owner's yes. The card names every server that the call may still run on. */
-  async #ask(): Promise<Allowance> {
-    const { approvals, admission, retries } = this.#deps;
-    const { job, caller } = this.#request;
+  async #ask(): Promise<Scope> {
+    const { retries } = this.#deps;
+    const { job } = this.#request;
     // The two may have been planned side by side.
     const duplicateOf = retries.join(this.#request);
     if (duplicateOf)
@@ -171,32 +187,44 @@ export class CallConsent implements Consent {
     if (!first) throw new Stopped('No server is left to run it on.');
     const fansOut = first.job !== job;
     const servers = fansOut ? open.map(({ server }) => server) : this.#serversOf(first);
-    const card = fansOut ? cardForSeveral(first.card, planned, open.length, this.#oneAtATime) : first.card;
+    const cardNow = () =>
+      fansOut ? cardForSeveral(first.card, planned, open.length, this.#oneAtATime) : first.card;
 
     retries.remember(this.#request);
     job.commit({ status: 'awaiting_owner' });
-    const listed = servers.map(({ id, name, address, user }) => ({ id, name, address, user }));
-    const { id: serverId, name: serverName, address, user } = servers[0] ?? first.server;
-    const several = fansOut || servers.length > 1 ? listed : [];
     const nobodyLeft = new AbortController();
     void Promise.all(open.map((member) => whenAborted(member.job.ended))).then(() => nobodyLeft.abort());
-    await approvals.ask(
-      {
-        ...card,
-        serverId,
-        serverName,
-        address,
-        user,
-        several,
-        revision: 0,
-        job: job.id,
-        client: caller.name,
-      },
-      AbortSignal.any([job.signal, nobodyLeft.signal]),
-    );
-    // The rules are a file, which may have been edited by hand meanwhile.
-    for (const server of servers) admission.requireRules(caller, server);
+    const view = () => this.#viewOf(job, cardNow(), servers, fansOut || servers.length > 1);
+    await this.#show(planned, servers, view, AbortSignal.any([job.signal, nobodyLeft.signal]));
     job.update({ status: 'running', approvedBy: 'owner' });
     return scopeOf(...planned.map(({ plan }) => plan));
+  }
+
+  #viewOf(job: Job, card: Card, servers: Server[], listsThem: boolean): Asked<ApprovalView> {
+    const listed = servers.map(({ id, name, address, user }) => ({ id, name, address, user }));
+    const { id: serverId = '', name: serverName = '', address = '', user = '' } = listed[0] ?? {};
+    const several = listsThem ? listed : [];
+    return {
+      ...card,
+      serverId,
+      serverName,
+      address,
+      user,
+      several,
+      job: job.id,
+      client: this.#request.caller.name,
+    };
+  }
+
+  async #show(drafts: Draft[], servers: Server[], view: () => Asked<ApprovalView>, signal: AbortSignal) {
+    const { approvals, admission } = this.#deps;
+    for (const draft of drafts) draft.markShown();
+    await approvals.ask(view(), signal, async (choices) => {
+      await Promise.all(drafts.filter(({ job }) => !job.ended.aborted).map((draft) => draft.revise(choices)));
+      for (const draft of drafts) draft.markShown();
+      return view();
+    });
+    // The rules are a file, which may have been edited by hand meanwhile.
+    for (const server of servers) admission.requireRules(this.#request.caller, server);
   }
 }

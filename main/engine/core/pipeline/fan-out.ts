@@ -10,6 +10,7 @@ import type { CallConsent, Consent } from './consent.ts';
 export function inTurns(consent: CallConsent, members: Job[], oneAtATime: boolean): Consent {
   const queue = new PQueue({ concurrency: oneAtATime ? 1 : limits.serversAtOnce });
   return {
+    askAgain: (draft) => consent.askAgain(draft),
     async obtain(planned) {
       const { job } = planned;
       const approvedBy = await consent.obtain(planned);

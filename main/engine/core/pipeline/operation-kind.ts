@@ -1,7 +1,8 @@
+import type { Refusal } from '../../../contract/refusal.ts';
 import type { Card, Section } from '../../../contract/views.ts';
 import type { Outcome } from '../jobs/job.ts';
 import type { Judge } from '../plans/judge.ts';
-import type { OperationName, OperationOf } from '../plans/plan.ts';
+import type { Findings, OperationName, OperationOf, UndoExtent } from '../plans/plan.ts';
 import type { ChangeEntry } from '../undo/change-entry.ts';
 import type { JobContext, StepAction } from './tool.ts';
 
@@ -9,12 +10,13 @@ import type { JobContext, StepAction } from './tool.ts';
 export interface Description extends Pick<Card, 'title' | 'sections'> {
   /** The sections for the history, where masking them as plain text would not do. */
   recorded?: Section[] | undefined;
+  findings?: Findings | undefined;
   /** Null for an operation that changes nothing on the server. */
   change: {
     /** Its line in a receipt and in the list of changes: "Edited /etc/motd". */
     done: string;
     /** `full` promises that the undo is recorded before anything is touched, so that no record means no change. */
-    undo: 'full' | 'partial' | 'none';
+    undo: UndoExtent;
     undoText: string;
   } | null;
 }
@@ -30,7 +32,7 @@ export interface Detached {
 
 interface Applied<Name extends OperationName> {
   describe(operation: OperationOf<Name>): Description;
-  apply(operation: OperationOf<Name>, context: ApplyContext): Outcome | Promise<Outcome | Detached>;
+  apply(operation: OperationOf<Name>, context: ApplyContext): Outcome | Promise<Outcome | Refusal | Detached>;
 }
 
 /** A step that is planned in full only when its turn comes. It must then stay within what was approved. */

@@ -4,6 +4,7 @@ import { Refusal } from '../../../contract/refusal.ts';
 import { formatRefusal, type ToolResult } from '../../../contract/result.ts';
 import { OWNER, type Server } from '../../../contract/settings.ts';
 import { isToolName, type Arguments, type ToolName } from '../../../contract/tools.ts';
+import type { Card } from '../../../contract/views.ts';
 import { onAbort } from '../../platform/async/signals.ts';
 import type { Tasks } from '../../platform/store/tasks.ts';
 import type { Caller, Target } from '../access/caller.ts';
@@ -18,7 +19,7 @@ import { membersOf, present } from '../jobs/presenting.ts';
 import { DEFAULT_WAIT_SECONDS, resultOf, waitForEnd } from '../jobs/result.ts';
 import { refusesChanges } from '../plans/decide.ts';
 import { bind, type Bound } from './arguments.ts';
-import { CallConsent, consentWithin, lookOnly, type ConsentDeps } from './consent.ts';
+import { CallConsent, lookOnly, OWNERS_OWN, type ConsentDeps } from './consent.ts';
 import { inTurns, outcomeOfMembers } from './fan-out.ts';
 import { identityOf, type Request } from './retries.ts';
 import type { Runner } from './runner.ts';
@@ -46,6 +47,16 @@ interface PipelineDeps extends ConsentDeps {
   masker: Masker;
   tools: () => Tools;
 }
+
+const ownerAsCaller = (local: Caller['local']): Caller => ({
+  id: OWNER,
+  name: OWNER,
+  confirms: false,
+  local,
+  readHashes: new Map(),
+  acceptedRules: new Set(),
+  gone: new AbortController().signal,
+});
 
 export class Pipeline {
   readonly #deps: PipelineDeps;
@@ -89,34 +100,35 @@ export class Pipeline {
   ): Promise<Job> {
     const { jobs, servers, runner } = this.#deps;
     const server = servers.get(serverId);
-    const gone = new AbortController().signal;
-    const caller = {
-      id: OWNER,
-      name: OWNER,
-      confirms: false,
-      local,
-      readHashes: new Map<string, string>(),
-      acceptedRules: new Set<string>(),
-      gone,
-    };
+    const caller = ownerAsCaller(local);
     const job = jobs.start({ client: OWNER, byOwner: true, tool });
     job.update({ serverId, serverName: server.name });
     try {
       const { call, task } = this.#bind(job, tool, args);
       if (call.kind === 'query') throw new Error(`${tool} is the assistant's own`);
       if (task) this.#enterTask(job, task, [serverId]);
-      await runner.run({
-        job,
-        caller,
-        server,
-        action: call,
-        consent: consentWithin('anything', 'owner'),
-        voided: gone,
-      });
+      await runner.run({ job, caller, server, action: call, consent: OWNERS_OWN, voided: caller.gone });
     } catch (error) {
       job.finish(resultOfError(error, job));
     }
     return job;
+  }
+
+  /** The card of what `runForOwner` would do. It reads the server, records nothing, and throws the call's refusal. */
+  previewForOwner<Name extends ToolName>(serverId: string, tool: Name, args: Arguments<Name>): Promise<Card> {
+    const { jobs, servers, runner, tools } = this.#deps;
+    const { call } = bind(tools(), tool, args);
+    if (call.kind === 'query') throw new Error(`${tool} is the assistant's own`);
+    const job = jobs.unrecorded({ client: OWNER, byOwner: true, tool });
+    job.update({ serverId, undoes: call.undoes });
+    const caller = ownerAsCaller(NO_LOCAL_FILES);
+    return runner.previewOnServer({
+      job,
+      caller,
+      server: servers.get(serverId),
+      action: call,
+      voided: caller.gone,
+    });
   }
 
   #bind(job: Job, tool: string, args: unknown): Bound {

@@ -12,7 +12,7 @@ const EFFECTS_KEPT = 10;
 export function recordPlan(
   job: Job,
   plan: Plan,
-  { sections, recorded, change }: Description,
+  { sections, recorded, findings, change }: Description,
   masker: Pick<Masker, 'mask' | 'summarise'>,
 ): void {
   const mask = (text: string) => masker.mask(text);
@@ -23,7 +23,10 @@ export function recordPlan(
   const changes = effects.some(isChange);
   const asks = hazards.some(alwaysAsks);
   const step = plan.sequence ? undefined : plan.operations[0].recipeStep;
-  job.sections = (recorded ?? sections).map((part) => ({ ...part, text: mask(part.text) }));
+  job.sections = [...(recorded ?? sections), ...(findings?.recorded ?? [])].map((part) => ({
+    ...part,
+    text: mask(part.text),
+  }));
   job.step = step && mayBeKept(step, mask) ? step : null;
   job.update({
     verdict: asks && warningsOf(hazards).length > 0 ? 'tripwire' : changes || asks ? 'ask' : 'inspect',

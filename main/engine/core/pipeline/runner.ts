@@ -2,12 +2,14 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Hazard } from '../../../contract/hazards.ts';
+import type { Choices } from '../../../contract/jobs.ts';
 import { Refusal } from '../../../contract/refusal.ts';
 import type { Server } from '../../../contract/settings.ts';
 import type { Card } from '../../../contract/views.ts';
 import { onAbort } from '../../platform/async/signals.ts';
-import { noPosixShell, type Host } from '../../platform/hosts/host.ts';
+import { noPosixShell } from '../../platform/hosts/host.ts';
 import type { Hosts } from '../../platform/hosts/hosts.ts';
+import { HeldShell } from '../../platform/shell/script-runner.ts';
 import type { Changes } from '../../platform/store/changes.ts';
 import type { Servers } from '../../platform/store/servers.ts';
 import type { Tasks } from '../../platform/store/tasks.ts';
@@ -16,15 +18,17 @@ import { resultOfError } from '../jobs/errors.ts';
 import type { Job, Outcome } from '../jobs/job.ts';
 import type { Jobs } from '../jobs/jobs.ts';
 import type { Masker } from '../jobs/masker.ts';
-import { needsConsent } from '../plans/decide.ts';
+import { needsConsent, outgrows, uncoveredHazard } from '../plans/decide.ts';
 import type { JudgeOn } from '../plans/judge.ts';
-import { scopeOf, withHazards, type Plan, type Sequence } from '../plans/plan.ts';
+import { scopeOf, withHazards, type Operation, type Plan, type Sequence } from '../plans/plan.ts';
 import { reachInTime } from '../processes/deadline.ts';
 import { ChangeEntry } from '../undo/change-entry.ts';
 import type { UndoRegistry } from '../undo/undo-registry.ts';
 import { cardOf, describePlan } from './card.ts';
-import { consentWithin, type Consent } from './consent.ts';
+import { consentWithin, OWNERS_OWN, type Consent } from './consent.ts';
+import { Draft } from './draft.ts';
 import { appliedKindOf, deferredKindOf, type Detached, type OperationKinds } from './operation-kind.ts';
+import { planAhead } from './plan-ahead.ts';
 import { recordPlan } from './record-plan.ts';
 import type { Action, JobContext, StepAction } from './tool.ts';
 
@@ -40,6 +44,8 @@ export interface Order {
   /** Stops the job until the plan runs. After that, it only keeps new work from starting. */
   voided: AbortSignal;
 }
+
+type Planning = Omit<Order, 'consent'>;
 
 export interface RunnerDeps {
   jobs: Jobs;
@@ -63,23 +69,22 @@ export class Runner {
 
   /** Never rejects: whatever happens becomes the job's outcome. */
   async run(order: Order): Promise<void> {
-    const { job, server, voided } = order;
-    const borrowed = this.#borrow(server, job);
+    const { job, voided } = order;
     const stopListening = onAbort(voided, (reason) => job.stop(reason));
-    const folders: string[] = [];
-    const scratch = async () => {
-      const folder = await mkdtemp(join(this.#deps.stagingFolder, `${job.id}-`));
-      folders.push(folder);
-      return folder;
-    };
     const failure = (error: unknown) => resultOfError(error, job);
-    const result = await this.#connect(order, borrowed.host, scratch)
-      .then((context) => this.#carryOut(order, context, stopListening))
-      .catch(failure);
+    const result = await this.#onServer(order, (context) =>
+      this.#carryOut(order, context, stopListening),
+    ).catch(failure);
     stopListening();
-    borrowed.release();
-    await Promise.allSettled(folders.map((folder) => rm(folder, { recursive: true, force: true })));
     job.finish('follow' in result ? await result.follow().catch(failure) : result);
+  }
+
+  /** The card of a call that the owner is about to make, with all that the server can tell of it. */
+  previewOnServer(planning: Planning): Promise<Card> {
+    return this.#onServer(planning, async (context) => {
+      const plan = await this.#plan(planning, context, {}, true);
+      return this.preview(plan, planning.server);
+    });
   }
 
   /** The card of a plan that the owner is about to start. */
@@ -91,23 +96,66 @@ export class Runner {
     return this.#deps.hosts.borrow(server, job.record.byOwner ? BROWSING_MS : 0);
   }
 
-  async #connect(
-    { job, caller, server, action, voided }: Order,
-    host: Host,
-    scratch: JobContext['scratch'],
-  ): Promise<JobContext> {
-    const { hosts, judgeOn } = this.#deps;
-    const stopWatching = hosts.watchAsking(server, (asking) =>
-      job.update({ status: asking ? 'awaiting_owner' : 'running' }),
-    );
-    const facts = await reachInTime(action.connectSeconds, job.signal, (signal) =>
-      host.facts(signal),
-    ).finally(stopWatching);
-    job.update({ status: 'running' });
-    if (!facts.posix && !action.plain) throw noPosixShell();
-    const { sudo = false, user } = action;
-    const remote = { host, facts, access: { ...job.access(sudo), sudo, user, voided } };
-    return { job, caller, server, remote, judge: judgeOn(server, facts), scratch };
+  /** Connects, and gives back whatever the work has taken once it ends. */
+  async #onServer<Result>(
+    { job, caller, server, action, voided }: Planning,
+    work: (context: JobContext) => Promise<Result>,
+  ): Promise<Result> {
+    const { hosts, judgeOn, stagingFolder } = this.#deps;
+    const borrowed = this.#borrow(server, job);
+    const { host } = borrowed;
+    const folders: string[] = [];
+    const scratch = async () => {
+      const folder = await mkdtemp(join(stagingFolder, `${job.id}-`));
+      folders.push(folder);
+      return folder;
+    };
+    const held: HeldShell[] = [];
+    try {
+      const stopWatching = hosts.watchAsking(server, (asking) =>
+        job.update({ status: asking ? 'awaiting_owner' : 'running' }),
+      );
+      const facts = await reachInTime(action.connectSeconds, job.signal, (signal) =>
+        host.facts(signal),
+      ).finally(stopWatching);
+      job.update({ status: 'running' });
+      if (!facts.posix && !action.plain) throw noPosixShell();
+      const { sudo = false, user } = action;
+      const access = { ...job.access(sudo), sudo, user, voided };
+      const own = new HeldShell(host, facts, access);
+      // It is opened beside the first, so it must not queue behind other jobs' first shells.
+      const second = { sudo: true, passwordless: true, reserve: true, signal: job.signal };
+      const shells = { own, root: own.isRoot ? own : new HeldShell(host, facts, second) };
+      held.push(shells.own, shells.root);
+      const remote = { host, facts, access };
+      return await work({ job, caller, server, remote, shells, judge: judgeOn(server, facts), scratch });
+    } finally {
+      for (const shell of held) shell.close();
+      borrowed.release();
+      await Promise.allSettled(folders.map((folder) => rm(folder, { recursive: true, force: true })));
+    }
+  }
+
+  /** Plans the call and gets its yes. After a wait it plans again, and asks again if the plan has grown. */
+  async #agree(order: Order, context: JobContext) {
+    const { job, server, action, consent } = order;
+    const make = async (choices: Choices) => {
+      const plan = await this.#plan(order, context, choices, !job.record.byOwner);
+      const description = describePlan(plan, this.#deps.operations());
+      recordPlan(job, plan, description, this.#deps.masker);
+      return { plan, card: cardOf(plan, description, server, action.reason ?? null) };
+    };
+    const draft = new Draft(context, await make({}), make);
+    let approvedBy = await consent.obtain(draft);
+    while (draft.isStale) {
+      const agreed = scopeOf(draft.plan);
+      await draft.revise();
+      const now = scopeOf(draft.plan);
+      if (!uncoveredHazard(now, agreed) && !(approvedBy === 'owner' && outgrows(now, agreed))) break;
+      await consent.askAgain(draft);
+      approvedBy = 'owner';
+    }
+    return { plan: draft.plan, approvedBy };
   }
 
   async #carryOut(
@@ -115,15 +163,8 @@ export class Runner {
     context: JobContext,
     starts: () => void,
   ): Promise<Outcome | Refusal | Detached> {
-    const { job, server, action, consent } = order;
-    const { masker } = this.#deps;
-    const kinds = this.#deps.operations();
-    const plan = await this.#plan(action, context);
-    const description = describePlan(plan, kinds);
-    const card = cardOf(plan, description, server, action.reason ?? null);
-    recordPlan(job, plan, description, masker);
-    const approvedBy = await consent.obtain({ job, server, plan, card });
-
+    const { job } = order;
+    const { plan, approvedBy } = await this.#agree(order, context);
     const { hostKey, machineId } = context.remote.facts;
     if ((await context.remote.host.facts(job.signal)).hostKey !== hostKey) {
       throw new Refusal(
@@ -137,14 +178,15 @@ export class Runner {
     this.#reopenTask(job);
     if (plan.sequence) return this.#runSteps(order, context, plan, plan.sequence);
     const [operation] = plan.operations;
-    return appliedKindOf(operation, kinds).apply(operation, {
+    return appliedKindOf(operation, this.#deps.operations()).apply(operation, {
       ...context,
       change: new ChangeEntry(this.#deps, context),
     });
   }
 
   /** The action's plan, with the hazards that hold whatever the tool. */
-  async #plan(action: Action, context: JobContext): Promise<Plan> {
+  async #plan(planning: Planning, context: JobContext, choices: Choices, isForCard: boolean): Promise<Plan> {
+    const { action } = planning;
     const { hosts, servers, judgeOn } = this.#deps;
     const { job, server, judge } = context;
     const ofSudo = job.record.byOwner ? [] : judge.sudo(action);
@@ -152,7 +194,15 @@ export class Runner {
       const borrowed = this.#borrow(other, job);
       return judgeOn(other, await borrowed.host.facts(job.signal).finally(() => borrowed.release()));
     };
-    const plan = await action.plan({ ...context, judgeOf });
+    const planStep = async (operation: Operation) => {
+      const step = this.#resolve(operation, context);
+      if (!step.action.plansAhead) return undefined;
+      return this.#onServer({ ...planning, ...step }, async (there) =>
+        step.action.plan({ ...there, judgeOf, choices: {} }),
+      );
+    };
+    const made = await action.plan({ ...context, judgeOf, choices });
+    const plan = made.sequence && isForCard ? await planAhead(made, this.#deps.operations(), planStep) : made;
     const reached = [server, ...(action.alsoOn ?? []).map((id) => servers.get(id))];
     const replaced = needsConsent(scopeOf(plan)) ? reached.filter((each) => hosts.newMachineId(each)) : [];
     const ofMachines = replaced.map(({ id, name }): Hazard => ({
@@ -173,24 +223,28 @@ export class Runner {
     const { job } = whole;
     const report = whole.action.startReport?.(context, plan);
     if (!report) throw new Error('A sequence has no report');
-    const consent = consentWithin(job.record.byOwner ? 'anything' : scopeOf(plan), job.record.approvedBy);
+    const { byOwner, approvedBy } = job.record;
+    const allowed = scopeOf(plan);
     // A step's file may have been changed by the step before, which is no lost update.
     const caller = { ...whole.caller, readHashes: new Map<string, string>() };
     for (const [index, operation] of plan.operations.entries()) {
       job.note(`At ${report.noun} ${index + 1} of ${plan.operations.length}.`);
       // So that the history knows how far it got, should Gatehouse end here.
       job.commit({});
-      const server = this.#deps.servers.get(operation.serverId);
-      const action = deferredKindOf(operation, this.#deps.operations()).resolve(
-        operation,
-        server.id === whole.server.id ? context.judge : this.#deps.judgeOn(server),
-      );
+      const { server, action } = this.#resolve(operation, context);
+      const consent = byOwner ? OWNERS_OWN : consentWithin(whole.consent, allowed, operation, approvedBy);
       const step = this.#startStep(job, action, server, sequence.stepReason);
       await this.run({ job: step, caller, server, action, consent, voided: whole.voided });
       const outcome = await report.add(step, index);
       if (outcome) return outcome;
     }
     return report.finish();
+  }
+
+  #resolve(step: Operation, whole: JobContext) {
+    const server = this.#deps.servers.get(step.serverId);
+    const judge = server.id === whole.server.id ? whole.judge : this.#deps.judgeOn(server);
+    return { server, action: deferredKindOf(step, this.#deps.operations()).resolve(step, judge) };
   }
 
   #startStep(whole: Job, action: StepAction, server: Server, reason: string): Job {

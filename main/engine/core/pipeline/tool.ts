@@ -1,10 +1,12 @@
 /** What a tool gives the pipeline. A tool checks nothing that the pipeline checks. */
+import type { Choices } from '../../../contract/jobs.ts';
 import { Refusal, type Headers } from '../../../contract/refusal.ts';
 import type { ToolResult } from '../../../contract/result.ts';
 import { isTag, type Server } from '../../../contract/settings.ts';
 import type { Arguments, ToolName } from '../../../contract/tools.ts';
 import type { Remote } from '../../platform/hosts/host.ts';
 import type { OutputMode } from '../../platform/output/index.ts';
+import type { HeldShell } from '../../platform/shell/script-runner.ts';
 import type { Caller, CallerAccess, Target } from '../access/caller.ts';
 import type { Job, Outcome } from '../jobs/job.ts';
 import type { Judge } from '../plans/judge.ts';
@@ -43,11 +45,15 @@ export interface JobContext {
   server: Server;
   remote: Remote;
   judge: Judge;
+  /** For Gatehouse's own scripts: as the call's account, and as root where sudo wants no password. */
+  shells: { own: HeldShell; root: HeldShell };
   /** An empty private folder on this computer, removed when the job ends. */
   scratch: () => Promise<string>;
 }
 
 export interface PlanContext extends JobContext {
+  /** What the owner has chosen on the card. */
+  choices: Choices;
   /** For a server in the action's `alsoOn`. It connects to that server. */
   judgeOf: (server: Server) => Promise<Judge>;
 }
@@ -82,6 +88,8 @@ export interface Action extends Call {
   user?: string | undefined;
   /** Known to be a change before it is planned, so that Look only refuses it without touching the server. */
   alwaysChanges?: boolean;
+  /** As a step, it is also planned ahead of its turn, so that the card of the whole can say what it will do. */
+  plansAhead?: boolean;
   /** The id of the change or task that it reverses. */
   undoes?: string | undefined;
   /** The local file that it sends: a retry is identical only while that is. */

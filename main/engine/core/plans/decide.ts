@@ -1,13 +1,10 @@
 /** Whether a plan runs, waits for the owner or is refused. Nothing else decides that. */
-import { isChange } from '../../../contract/effects.ts';
+import { isChange, type Effect } from '../../../contract/effects.ts';
 import { alwaysAsks, keyOfHazard, type Hazard } from '../../../contract/hazards.ts';
 import type { Level } from '../../../contract/settings.ts';
 import type { Scope } from './plan.ts';
 
 export type Decision = 'run' | 'ask' | 'refuse';
-
-/** What the owner has agreed to already: the scope of a plan, or whatever they do themselves in the window. */
-export type Allowance = Scope | 'anything';
 
 /** The level that holds for a client: one that may not ask its own user is asked for in the window. */
 export const levelFor = (level: Level, clientConfirms: boolean): Level =>
@@ -23,8 +20,41 @@ export function uncoveredHazard(scope: Scope, allowed: Scope): Hazard | undefine
   );
 }
 
-function covers(allowed: Allowance, scope: Scope): boolean {
-  if (allowed === 'anything') return true;
+const filesOf = (effects: readonly Effect[]) => effects.filter((one) => one.kind === 'files');
+const hasUnknown = (effects: readonly Effect[]) => effects.some(({ kind }) => kind === 'unknown');
+const isBelow = (path: string, folder: string) => `${path}/`.startsWith(folder === '/' ? '/' : `${folder}/`);
+
+function lossOf(effects: readonly Effect[]) {
+  const losses = filesOf(effects).filter(({ action }) => action !== 'create');
+  const removals = effects
+    .filter((one) => one.kind === 'packages')
+    .filter(({ action }) => action === 'remove');
+  return {
+    paths: losses.map(({ path }) => path),
+    count: losses.reduce((sum, { files, folders }) => sum + files + folders, 0),
+    bytes: losses.reduce((sum, { bytes }) => sum + bytes, 0),
+    packages: removals.reduce((sum, { count }) => sum + count, 0),
+  };
+}
+
+/** Whether it would do noticeably more than the owner was shown. A busy folder drifts a little, and that passes. */
+export function outgrows({ effects }: Scope, { effects: shown }: Scope): boolean {
+  if (!shown.some(({ kind }) => kind === 'files' || kind === 'no_difference' || kind === 'packages'))
+    return false;
+  const [now, then] = [lossOf(effects), lossOf(shown)];
+  const places = filesOf(shown).map(({ path }) => path);
+  const isElsewhere = (path: string) =>
+    places.every((place) => !isBelow(path, place) && !isBelow(place, path));
+  return (
+    now.count > then.count * 1.1 + 2 ||
+    now.bytes > then.bytes * 1.25 + 1_000_000 ||
+    now.packages > then.packages ||
+    (places.length > 0 && now.paths.some(isElsewhere)) ||
+    (hasUnknown(effects) && !hasUnknown(shown))
+  );
+}
+
+function covers(allowed: Scope, scope: Scope): boolean {
   return (
     (needsConsent(allowed) || !needsConsent(scope)) &&
     uncoveredHazard(scope, allowed) === undefined &&
@@ -32,7 +62,8 @@ function covers(allowed: Allowance, scope: Scope): boolean {
   );
 }
 
-export function decide(scope: Scope, level: Level, allowances: readonly Allowance[] = []): Decision {
+/** `allowances` are the scopes that the owner has agreed to already. */
+export function decide(scope: Scope, level: Level, allowances: readonly Scope[] = []): Decision {
   const needsOwner = scope.hazards.some(alwaysAsks);
   if (!needsOwner && !needsConsent(scope)) return 'run';
   if (allowances.some((allowed) => covers(allowed, scope))) return 'run';

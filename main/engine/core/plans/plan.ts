@@ -23,6 +23,16 @@ export interface Prediction {
   readonly paths?: readonly string[];
 }
 
+export type UndoExtent = 'full' | 'partial' | 'none';
+
+/** What was found out on the server about an operation, for its card. */
+export interface Findings extends Pick<Card, 'unknown' | 'sources' | 'canRehearse' | 'space'> {
+  /** Lists of files, and diffs. */
+  readonly sections: Section[];
+  /** The same for the history, without the content of secret files. */
+  readonly recorded: Section[];
+}
+
 export type Preview = Prediction & { readonly sections: Section[] };
 
 /** All that a decision reads of a plan. */
@@ -34,12 +44,20 @@ export interface OperationOf<Name extends OperationName> extends Prediction {
   readonly params: Readonly<OperationParams[Name]>;
   /** How a recipe would do the same. */
   readonly recipeStep?: RecipeStep | undefined;
+  /** Its effects were read from the server, so it is planned again after a wait. */
+  readonly mayDrift?: boolean;
+  /** For a step of a sequence: how far it can be undone, if it changes something. */
+  readonly undo?: UndoExtent | undefined;
+  /** For a step of a sequence: what planning it ahead of its turn has found. */
+  readonly findings?: Findings | undefined;
 }
 
 export type Operation = { [Name in OperationName]: OperationOf<Name> }[OperationName];
 
 /** What the card and the history say of a plan with steps, beside what its steps say. */
-export interface Sequence extends Pick<Card, 'title' | 'reason' | 'undo'> {
+export interface Sequence extends Pick<Card, 'title' | 'reason'> {
+  /** Left out, it follows from the steps. */
+  readonly undo?: Card['undo'];
   readonly before: readonly Section[];
   readonly after: readonly Section[];
   readonly effects: readonly Effect[];

@@ -30,8 +30,11 @@ export class OwnerEvents {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     const state = this.#state();
-    // A card never changes, and may hold a megabyte, so its id stands for it.
-    const told = JSON.stringify({ ...state, approvals: state.approvals.map((approval) => approval.job) });
+    // A card may hold a megabyte, so its revision stands for it.
+    const told = JSON.stringify({
+      ...state,
+      approvals: state.approvals.map((approval) => approval.revision),
+    });
     if (told !== this.#told) this.emit({ event: 'state', state });
     this.#told = told;
     for (const job of this.#jobs) this.emit({ event: 'call', call: job.view });

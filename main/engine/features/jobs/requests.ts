@@ -94,14 +94,14 @@ export function withoutLongLists(approval: ApprovalView): ApprovalView {
 
 export const jobRequests = (deps: JobRequestDeps) =>
   ({
-    approve: ({ job }) => deps.approvals.approve(job),
-    reviseApproval: () => undefined,
     readApprovalSection({ job, revision, index }) {
       const card = deps.approvals.views.find((view) => view.job === job && view.revision === revision);
       const section = card?.sections[index];
       if (!section) throw new Error('That request is no longer waiting.');
       return { text: section.text };
     },
+    approve: ({ job, revision }) => deps.approvals.approve(job, revision),
+    reviseApproval: ({ job, ...choices }) => deps.approvals.revise(job, choices),
     deny: ({ job, note }) => deps.approvals.deny(job, note),
     answerPrompt({ id, value, remember }) {
       if (value?.includes('\n')) throw new Error('A password has one line.');

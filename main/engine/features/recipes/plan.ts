@@ -6,8 +6,8 @@ import { limits } from '../../../contract/limits.ts';
 import { recipeStep, type RecipeStep } from '../../../contract/recipes.ts';
 import { Refusal } from '../../../contract/refusal.ts';
 import type { Server } from '../../../contract/settings.ts';
-import type { Card, Section } from '../../../contract/views.ts';
-import { counted, plural } from '../../../contract/words.ts';
+import type { Section } from '../../../contract/views.ts';
+import { counted } from '../../../contract/words.ts';
 import { section } from '../../core/pipeline/card.ts';
 import type { OperationKind } from '../../core/pipeline/operation-kind.ts';
 import { requireWithin } from '../../core/pipeline/tool.ts';
@@ -59,16 +59,6 @@ function stepLabel(index: number, accounts: readonly string[], { user }: Server)
   return `Step ${index + 1}${names && `, as ${names}`}`;
 }
 
-/** `irreversible` are the numbers of the steps that change something for good. */
-function describeUndo(irreversible: number[]): Card['undo'] {
-  return irreversible.length === 0
-    ? { possible: true, text: `Each step can be undone for ${limits.backupDays} days.` }
-    : {
-        possible: false,
-        text: `${plural(irreversible.length, 'Step')} ${irreversible.join(', ')} cannot be undone.`,
-      };
-}
-
 export async function planRecipe(
   { name, version, content, reviewed }: Recipe,
   values: Values,
@@ -81,7 +71,6 @@ export async function planRecipe(
   let size = 0;
   const variables = Object.fromEntries(values);
   const operations: Operation[] = [];
-  const irreversible: number[] = [];
   for (const [index, written] of content.steps.entries()) {
     const slots = slotsIn(JSON.stringify(written));
     size += slots.reduce((sum, slot) => sum + (values.get(slot)?.length ?? 0), 0);
@@ -101,6 +90,7 @@ export async function planRecipe(
     const label = stepLabel(index, prediction.accounts, judge.server);
     operations.push({
       ...prediction,
+      undo: prediction.effects.some(isChange) ? (undoable ? 'full' : 'none') : undefined,
       kind: 'recipe_step',
       serverId: judge.server.id,
       params: {
@@ -110,7 +100,6 @@ export async function planRecipe(
       },
       hazards: content.steps.length > 1 ? hazardsIn(`Step ${index + 1}`, hazards) : hazards,
     });
-    if (!undoable && prediction.effects.some(isChange)) irreversible.push(index + 1);
     // Judging a long recipe takes seconds, in which the switch must still work.
     await setImmediate();
   }
@@ -128,7 +117,6 @@ export async function planRecipe(
       effects: [],
       // The client's own prompt shows only the recipe's name.
       hazards: changes && !reviewed ? [hazard('unreviewed_recipe', name)] : [],
-      undo: changes ? describeUndo(irreversible) : null,
       stepReason: `A step of the recipe "${name}"`,
     },
   };

@@ -52,6 +52,7 @@ export class HeldShell implements ScriptRunner {
   #shell: Promise<Shell> | undefined;
   #queue: Queued[] = [];
   #sending: Promise<void> = Promise.resolve();
+  #closed = false;
 
   constructor(host: Host, facts: Facts, access: Access) {
     this.#host = host;
@@ -70,12 +71,22 @@ export class HeldShell implements ScriptRunner {
     await new Promise((resolve) => setImmediate(resolve));
     const batch = this.#queue.splice(0);
     try {
-      this.#shell ??= this.#host.shell(this.#access);
-      await runTogether(await this.#shell, batch, this.#access.signal);
+      await runTogether(await this.open(), batch, this.#access.signal);
     } catch (error) {
       this.release();
       for (const { reject } of batch) reject(error);
     }
+  }
+
+  /** The shell itself, for a command that follows the scripts. It stays this object's to release. */
+  open(): Promise<Shell> {
+    if (this.#closed) return Promise.reject(new ConnectionLost('The job has ended.'));
+    return (this.#shell ??= this.#host.shell(this.#access));
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.release();
   }
 
   /** A later script opens another shell. */

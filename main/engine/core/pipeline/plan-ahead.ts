@@ -1,0 +1,49 @@
+/** Plans the steps of a sequence ahead of their turn, so that its one card can say what they will do. */
+import { isChange } from '../../../contract/effects.ts';
+import { hazardsIn } from '../../../contract/hazards.ts';
+import { Refusal } from '../../../contract/refusal.ts';
+import type { Operation, Plan, Sequence } from '../plans/plan.ts';
+import { describePlan } from './card.ts';
+import type { OperationKinds } from './operation-kind.ts';
+
+const LATER =
+  'Later steps were looked at before the earlier ones have run. If one would then do noticeably more, it waits for you again.';
+
+/** `planStep` gives undefined for a step that is not planned ahead. */
+export async function planAhead(
+  { operations: steps, sequence }: { operations: readonly Operation[]; sequence: Sequence },
+  kinds: OperationKinds,
+  planStep: (step: Operation) => Promise<Plan | undefined>,
+): Promise<Plan> {
+  const operations: Operation[] = [];
+  for (const [index, step] of steps.entries()) {
+    const ahead = await planStep(step).catch((error: unknown) => {
+      // An earlier step may yet make the folder that it needs, or clear its conflict.
+      if (error instanceof Refusal && (error.code === 'conflict' || error.code === 'not_found'))
+        return undefined;
+      throw error;
+    });
+    const { findings, change } = ahead ? describePlan(ahead, kinds) : {};
+    if (!ahead || ahead.sequence || !findings) {
+      operations.push(step);
+      continue;
+    }
+    const [{ effects, hazards }] = ahead.operations;
+    const isLater = findings.sources && operations.some((earlier) => earlier.effects.some(isChange));
+    const unkept = hazards.filter(({ code }) => code === 'not_kept');
+    operations.push({
+      ...step,
+      effects,
+      hazards: [...step.hazards, ...(steps.length > 1 ? hazardsIn(`Step ${index + 1}`, unkept) : unkept)],
+      undo: change?.undo,
+      // The choices of a card are for one command, and a step is planned without them.
+      findings: {
+        ...findings,
+        unknown: [...(findings.unknown ?? []), ...(isLater ? [LATER] : [])],
+        canRehearse: false,
+        space: undefined,
+      },
+    });
+  }
+  return { operations, sequence };
+}
