@@ -42,7 +42,9 @@ export const endedWell = ({ record }: StoredCall) =>
   record.status === 'done' && !record.exitCode && !record.signal && record.headers.succeeded !== 'no';
 
 export const hasSucceeded = ({ record }: StoredCall) =>
-  record.status === 'done' && record.exitCode === 0 && record.headers.succeeded !== 'no';
+  record.status === 'done' &&
+  (record.exitCode === 0 || record.headers.dry_run === 'yes') &&
+  record.headers.succeeded !== 'no';
 
 export function viewOf({ id, record }: StoredCall, progress: CallView['progress'] = null): CallView {
   const { serverId, serverName, client, tool, summary, reason, status, refusal } = record;

@@ -107,6 +107,11 @@ export class Judge {
     return judgement;
   }
 
+  /** Starts the time budget for reading one command's structure. */
+  startParsing() {
+    return this.#policy.startParsing();
+  }
+
   /** For the owner, who tries a pattern out. It reports what is never allowed instead of refusing it. */
   trial(command: string): Judgement {
     return this.#policy.judge(command, { patterns: this.patterns });

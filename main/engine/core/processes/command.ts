@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { messageOf, Refusal } from '../../../contract/refusal.ts';
-import { ConnectionLost, type Access, type Exit, type Host } from '../../platform/hosts/host.ts';
+import { ConnectionLost, type Access, type Exit, type Host, type Shell } from '../../platform/hosts/host.ts';
 import { onAbort, pause } from '../../platform/async/signals.ts';
 import type { JobOutput } from '../../platform/output/index.ts';
 import { defineCommand, inFolder, type Command } from './command-script.ts';
@@ -14,6 +14,8 @@ export interface Running {
   access: Access;
   output: Pick<JobOutput, 'write'>;
   timeoutSeconds?: number | undefined;
+  /** A shell of the right account that is open already. Its owner releases it. */
+  shell?: Shell | undefined;
 }
 
 export const newToken = () => randomBytes(12).toString('hex');
@@ -73,9 +75,11 @@ export async function runCommand(host: Host, command: Command, running: Running)
   const access = { ...running.access, sudo: command.sudo };
   const facts = await host.facts(access.signal);
   // The time-out covers opening the shell too, except with sudo, where the owner may be typing.
-  const shell = await reachInTime(access.sudo ? undefined : timeoutSeconds, access.signal, (signal) =>
-    host.shell({ ...access, signal }),
-  );
+  const shell =
+    running.shell ??
+    (await reachInTime(access.sudo ? undefined : timeoutSeconds, access.signal, (signal) =>
+      host.shell({ ...access, signal }),
+    ));
   const earlier = job.record.leftover ?? null;
   const own = {
     ...processesOf(earlier?.token ?? newToken(), facts, access),
@@ -149,7 +153,7 @@ export async function runCommand(host: Host, command: Command, running: Running)
   } finally {
     clearTimeout(timer);
     stopListening();
-    shell.release();
+    if (!running.shell) shell.release();
   }
 }
 

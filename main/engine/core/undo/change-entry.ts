@@ -47,6 +47,12 @@ export class ChangeEntry {
     job.commit({ change: this.#id });
   }
 
+  /** Replaces the undo record once the outcome is known. The change takes over the job's sections as they are now. */
+  amend<Name extends UndoName>(kind: Name, undoRecord: UndoRecords[Name], changedNothing: boolean): void {
+    const seen = { sections: this.#context.job.sections, ...(changedNothing && { changedNothing }) };
+    if (this.#id) this.#deps.undo.amend(this.#id, seen, kind, undoRecord);
+  }
+
   /** Until an undo is seen to end, nobody knows whether the change that it undoes is in effect. */
   #doubtEarlier(): void {
     const { changes } = this.#deps;

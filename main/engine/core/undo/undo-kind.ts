@@ -35,7 +35,7 @@ export interface UndoKind<Record> {
     /** Whether masking has left a stored record unusable. */
     hasLostSecret(record: Record): boolean;
     /** What the owner confirms before it runs. */
-    shown(record: Record): string;
+    shown(record: Record): string | undefined;
   };
   /** It can be undone on a server without a POSIX shell. */
   plain?: true;

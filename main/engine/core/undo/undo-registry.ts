@@ -32,15 +32,24 @@ export class UndoRegistry {
     kind: Name,
     record: UndoRecords[Name],
   ): string {
+    return this.#deps.changes.begin(serverId, change, ...this.#toStore(kind, record));
+  }
+
+  amend<Name extends UndoName>(
+    id: string,
+    seen: Partial<ChangeRecord>,
+    kind: Name,
+    record: UndoRecords[Name],
+  ): void {
+    this.#deps.changes.amend(id, seen, ...this.#toStore(kind, record));
+  }
+
+  /** The record, and its masked form where that differs. */
+  #toStore<Name extends UndoName>(kind: Name, record: UndoRecords[Name]) {
     const { text }: UndoKind<UndoRecords[Name]> = this.#deps.kinds()[kind];
     const masked = text?.mask(record, (part) => this.#deps.masker.mask(part));
     const differs = masked && JSON.stringify(masked) !== JSON.stringify(record);
-    return this.#deps.changes.begin(
-      serverId,
-      change,
-      { kind, ...record },
-      differs ? { kind, ...masked } : undefined,
-    );
+    return [{ kind, ...record }, differs ? { kind, ...masked } : undefined] as const;
   }
 
   /** Says nothing of the record itself, which for a folder may have 100,000 entries. */
@@ -82,6 +91,7 @@ export class UndoRegistry {
       return 'was made under an address or account that this server no longer names';
     if (this.#kindOf(change).text?.hasLostSecret(this.#recordOf(change)))
       return 'had a secret in its undo command, which was not stored';
+    if (change.changedNothing) return 'changed nothing, so its undo command is not needed';
     // Think of `mkdir data`, which fails because the folder exists, and its undo `rm -r data`.
     return change.failed
       ? `did not succeed, so its undo command could remove what it never made: if it is needed, undo ${change.id} by itself`

@@ -26,6 +26,8 @@ const changeRecord = z.object({
   task: z.string().nullable().default(null),
   /** Its command ended in failure. Kept here, because a change outlives its call in the history. */
   failed: z.boolean().optional(),
+  /** Its command was seen to make no difference. It is listed only for the undo command that it was given. */
+  changedNothing: z.boolean().optional(),
 });
 export type ChangeRecord = z.infer<typeof changeRecord>;
 
@@ -89,6 +91,15 @@ export class Changes {
     if (storable !== undo) this.#unstored.set(id, undo);
     this.#changed(serverId);
     return id;
+  }
+
+  /** Adds what was seen after the change was made. */
+  amend(id: string, seen: Partial<ChangeRecord>, undo: StoredUndo, storable: StoredUndo = undo): void {
+    if (storable !== undo) this.#unstored.set(id, undo);
+    const update = 'UPDATE changes SET record = json_patch(record, ?), way_back = ? WHERE id = ?';
+    backlogOf(this.#database).nowOrLater(
+      this.#deferredWrite(update, JSON.stringify(seen), JSON.stringify(storable), rowOf('c', id)),
+    );
   }
 
   /** Kept in memory only: after a crash, the change is truly unknown. */
