@@ -16,6 +16,19 @@ function estimateHeight(block: Row[] = []): number {
   );
 }
 
+/** A line may wrap after a hyphen, which would make `-delete` read as `-` and `delete`. */
+function CommandText({ text }: { text: string }) {
+  return text.split(/(?<= )(--?\w{1,24})/).map((piece, index) =>
+    index % 2 === 1 ? (
+      <span key={index} className="command-option">
+        {piece}
+      </span>
+    ) : (
+      <SafeText key={index} text={piece} />
+    ),
+  );
+}
+
 /** A command, a diff or output of any size. Lines wrap, so that nothing hides beyond the right edge. */
 export function LongText({ label, kind, text, followEnd }: Section & { followEnd?: boolean }) {
   const { blocks, lines } = useMemo(() => toBlocks(text, kind === 'diff'), [text, kind]);
@@ -52,7 +65,7 @@ export function LongText({ label, kind, text, followEnd }: Section & { followEnd
                 <div key={at} className={`text-row ${row.tone}`}>
                   {gutter && <span className="line-number" data-line={row.line} style={{ width: gutter }} />}
                   <span className="text-row-content">
-                    <SafeText text={row.text} />
+                    {kind === 'command' ? <CommandText text={row.text} /> : <SafeText text={row.text} />}
                   </span>
                 </div>
               ))}

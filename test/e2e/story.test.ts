@@ -45,7 +45,7 @@ test('an owner goes from nothing to a working assistant, and the password stays 
     reason: 'To try it',
   });
   await owner.card.getByText('To try it').waitFor();
-  expect(await owner.card.innerText()).toMatch(/shop[^]*deploy[^]*test-assistant[^]*touch made; echo/);
+  expect(await owner.card.innerText()).toMatch(/shop[^]*deploy[^]*touch made; echo[^]*test-assistant/);
   expect(existsSync(made)).toBe(false);
   expect((await owner.approve(running)).headers.exit_code).toBe('3');
   expect(existsSync(made)).toBe(true);
