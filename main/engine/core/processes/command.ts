@@ -7,7 +7,7 @@ import type { JobOutput } from '../../platform/output/index.ts';
 import { defineCommand, inFolder, type Command } from './command-script.ts';
 import { reachInTime } from './deadline.ts';
 import { Quitting, type Job, type Outcome } from '../jobs/job.ts';
-import { endJob, LEFT_BEHIND, processesIn, processesOf, type Ending } from './tree.ts';
+import { endJob, LEFT_SINCE, processesIn, processesOf, type Ending } from './tree.ts';
 
 export interface Running {
   job: Job;
@@ -113,8 +113,10 @@ export async function runCommand(host: Host, command: Command, running: Running)
   try {
     access.signal.throwIfAborted();
     job.update({ leftover: own });
+    // What an earlier attempt left is older than any mark.
+    const mark = earlier ? '' : '$(new_mark)';
     const run = changes
-      ? `${LEFT_BEHIND}gh_command; gh_note=$gh_note,$(left_behind ${own.token}); (exit "$gh_code")`
+      ? `${LEFT_SINCE}gh_mark=${mark}; gh_command; gh_note=$gh_note,$(left_since "$gh_mark" ${own.token}); (exit "$gh_code")`
       : 'gh_command';
     const finished = shell
       .run({

@@ -111,6 +111,30 @@ left_behind() (
 ) 2>/dev/null
 `;
 
+/**
+ * `$(left_since MARK TOKEN)` gives what `left_behind` does, for a command that began after `$(new_mark)`: the id,
+ * start time and session of a new process. Reading every process costs a busy server more than a short command
+ * does. Linux hands out ids in rising order, so a look at the few since the mark usually shows that nothing is
+ * left. Every process is read if one of those has the token, shares the session or is an orphan, since the token
+ * cannot be read while a program starts. So it is after two seconds, when the ids may have come full circle.
+ */
+export const LEFT_SINCE = String.raw`${LEFT_BEHIND}
+this_process() {
+  { read -r me </proc/self/stat; } 2>/dev/null && set -- ${'$'}{me%% *} ${'$'}{me##*) } && me="$1 ${'$'}{21} $5"
+}
+new_mark() { this_process && echo "$me"; }
+none_since() {
+  token=$2; this_process || return; set -- $1 $me
+  [ $# = 6 ] && [ "$4" -gt "$1" ] && [ $(($4 - $1)) -lt 2000 ] && [ $(($5 - $2)) -lt 200 ] || return
+  id=$1 files=
+  while [ $((id += 1)) -lt "$4" ]; do [ ! -d /proc/$id ] || files="$files /proc/$id/environ /proc/$id/stat"; done
+  [ -n "$files" ] || return 0
+  grep -qE "GATEHOUSE_JOB=$token|\) . (1|[0-9]+ [0-9]+ $6) " $files
+  case $? in 1|2) ;; *) false ;; esac
+}
+left_since() { none_since "$@" 2>/dev/null || left_behind "$2"; }
+`;
+
 const ENDING_MS = 40_000;
 const ELEVATES = /\b(sudo|su|doas|pkexec)\b/;
 
