@@ -13,6 +13,8 @@ import { saveAction } from './save.ts';
 import { locate } from './server/locate.ts';
 import { filesUndoKind } from './undo.ts';
 
+export { diffOf } from './text/diff.ts';
+
 export function filesFeature(deps: FileDeps & FileRequestDeps) {
   return {
     tools: {
