@@ -13,6 +13,8 @@ import { saveAction } from './save.ts';
 import { locate } from './server/locate.ts';
 import { filesUndoKind } from './undo.ts';
 
+export { FIND_MOUNTED } from './server/mounts.ts';
+export { batches, inGroups } from './server/shell-functions.ts';
 export { diffOf } from './text/diff.ts';
 
 export function filesFeature(deps: FileDeps & FileRequestDeps) {

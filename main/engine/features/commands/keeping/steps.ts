@@ -1,0 +1,180 @@
+/** Decides, path by path, what an undo does. It touches nothing. */
+import type { OnConflict } from '../../../../contract/undo.ts';
+import { differenceOf, timeDiffers, type Entry } from './entries.ts';
+import { parentOf, sameAccess, sameContent, type Key, type State } from './format.ts';
+import { canOwn, goneRefusal } from './shell.ts';
+import type { Survey } from './survey.ts';
+import { named } from './words.ts';
+
+export interface Step {
+  entry: Entry;
+  now: State | undefined;
+  /** How the old state returns. A `link` is the kept hard link, and a `move` comes from `entry.role.to`. */
+  by: 'attributes' | 'remove' | 'folder' | 'copy' | 'link' | 'move';
+  /** Whether the old time is put back. */
+  time: boolean;
+}
+
+export interface Steps {
+  /** A folder comes before its entries. */
+  steps: Map<Key, Step>;
+  conflicts: Key[];
+  stays: string[];
+}
+
+const NOTES = {
+  hidden: (paths: string) => `This account can no longer look at ${paths}, so that is left as it is.`,
+  lost: (paths: string) => `The earlier content of ${paths} is not among the kept files, or is damaged.`,
+  noFolder: (paths: string) =>
+    `${paths} cannot come back, because the folder above is gone or is a link now.`,
+  occupied: (paths: string) => `${paths} stays, because it holds other files by now.`,
+  onlyCopy: (paths: string) => `${paths} stays, because it cannot be moved back to its old place.`,
+  written: (paths: string) => `${paths} comes back with what was written to it since.`,
+  parted: (paths: string) => `The hard links of ${paths} to other files do not come back.`,
+  foreign: (paths: string) => `This account cannot give ${paths} back to the same owner and group.`,
+};
+type Note = keyof typeof NOTES;
+
+const seconds = (state: State) => parseInt(state.mtime);
+
+/** A copy has another inode, and BusyBox's cp drops the fraction of a second. */
+export const isAsBefore = (before: State | undefined, now: State | undefined) =>
+  sameContent(before, now) ||
+  (before?.type === 'file' &&
+    now?.type === 'file' &&
+    before.digest === undefined &&
+    before.inode !== now.inode &&
+    before.size === now.size &&
+    seconds(before) === seconds(now));
+
+/** Each of the mode and the owners is as before or as after, which is what a cut undo leaves. chown drops set-id bits. */
+function isHalfway({ before, after }: Entry, now: State): boolean {
+  const ends = [before, after];
+  return (
+    ends.some((end) => end && (end.mode === now.mode || (end.mode & 0o1777) === now.mode)) &&
+    ends.some((end) => end?.uid === now.uid && end.gid === now.gid)
+  );
+}
+
+/** For a set that was never compared, whatever is there now counts as what the command left. */
+function asIfCompared(entry: Entry, now: State | undefined): Entry {
+  const { before, role } = entry;
+  const same = sameContent(before, now) || (role.name === 'attributes' && before?.inode === now?.inode);
+  return { ...entry, after: now, same };
+}
+
+/** What has to return, and whether somebody has changed the path since. Undefined where it is as it was. */
+function needOf(entry: Entry, view: Survey, isFarEnd: boolean) {
+  const { key, before, after, same } = entry;
+  const now = view.now.get(key);
+  const asLeft = sameContent(after, now);
+  const returned = isAsBefore(before, now) && (!asLeft || now?.inode !== after?.inode || !before);
+  if (same ? now?.type === before?.type : returned) {
+    if (!before || !now) return undefined;
+    // A later write has its own time, which stays.
+    const time = same
+      ? timeDiffers(entry) && now.mtime !== before.mtime && seconds(now) === seconds(after ?? now)
+      : now.type === 'file' && seconds(now) !== seconds(before) && now.inode === before.inode;
+    const accessDiffers = same && sameAccess(before, after) ? false : !sameAccess(before, now);
+    if (!time && (!accessDiffers || (!canOwn(view.account, before) && before.mode === now.mode)))
+      return undefined;
+    return { content: false, time, conflict: accessDiffers && !isHalfway(entry, now) };
+  }
+  if (same && differenceOf(entry) === 'time') return undefined;
+  // An undo first clears the place of a folder or of a moved file, and may have been cut there.
+  const cleared = !now && (isFarEnd || (before?.type === 'folder') !== (after?.type === 'folder'));
+  return { content: true, time: true, conflict: same || !((asLeft && sameAccess(after, now)) || cleared) };
+}
+
+function sourceOf(entry: Entry, view: Survey, note: (note: Note) => void): Step['by'] | undefined {
+  const { key, before, role } = entry;
+  if (!before) return 'remove';
+  if (before.type === 'folder') return 'folder';
+  const [link, far] = [view.links.get(key), role.to === undefined ? undefined : view.now.get(role.to)];
+  const hasCopy = entry.copy !== undefined && sameContent(entry.copy, view.copies.get(key));
+  const left = role.to === undefined ? undefined : view.entries.get(role.to)?.after;
+  const wentThere =
+    before.type === 'file' && far?.type === 'file' && (entry.moved || far.inode === before.inode);
+  if (link && sameContent(before, link)) return 'link';
+  if (wentThere && (sameContent(before, far) || (entry.moved && sameContent(left, far)))) return 'move';
+  if (hasCopy) {
+    if (entry.linked) note('parted');
+    return 'copy';
+  }
+  if (!link && !wentThere) return undefined;
+  note('written');
+  return link ? 'link' : 'move';
+}
+
+/** Why a step cannot be taken, given the others. */
+function obstacleTo(
+  { entry, now, by }: Step,
+  steps: Map<Key, Step>,
+  view: Survey,
+  waiting: Map<Key, Key>,
+): Note | undefined {
+  if (by === 'attributes') return undefined;
+  const { key, role } = entry;
+  const above = steps.get(parentOf(key));
+  const hasFolder =
+    above && above.by !== 'attributes'
+      ? above.by === 'folder'
+      : view.now.get(parentOf(key))?.type === 'folder';
+  if (by !== 'remove' && !hasFolder) return 'noFolder';
+  if (now?.type === 'folder' && view.listings.get(key)?.some((inside) => steps.get(inside)?.by !== 'remove'))
+    return 'occupied';
+  if (by === 'move' && (steps.get(role.to ?? '')?.by ?? 'attributes') === 'attributes') return 'onlyCopy';
+  const origin = waiting.get(key);
+  return now && origin !== undefined && !steps.has(origin) ? 'onlyCopy' : undefined;
+}
+
+export function stepsOf(view: Survey, onConflict: OnConflict): Steps {
+  const steps = new Map<Key, Step>();
+  const conflicts = new Set<Key>();
+  const notes = new Map<Key, Note>();
+  const later = new Map<Key, Note>();
+  /** From the far end of a move to its origin, as long as the far end is the only version of that file. */
+  const waiting = new Map<Key, Key>();
+  const farEnds = new Set([...view.entries.values()].map(({ role }) => role.to));
+  for (const [key, stored] of view.entries) {
+    const now = view.now.get(key);
+    const entry = stored.seen ? stored : asIfCompared(stored, now);
+    if (entry.hidden) notes.set(key, 'hidden');
+    const need = differenceOf(entry) === 'none' ? undefined : needOf(entry, view, farEnds.has(key));
+    if (!need) continue;
+    if (need.content && entry.role.to && entry.before?.type === 'file' && !entry.copy)
+      waiting.set(entry.role.to, key);
+    if (need.conflict || !entry.seen) conflicts.add(key);
+    if (conflicts.has(key) && onConflict !== 'replace') continue;
+    const by = need.content ? sourceOf(entry, view, (note) => later.set(key, note)) : 'attributes';
+    if (by) steps.set(key, { entry, now, by, time: need.time });
+    else if (entry.copy && onConflict === 'stop') throw goneRefusal();
+    else notes.set(key, 'lost');
+  }
+  // Each step that drops out can take others along, upwards and downwards, so the direction alternates.
+  for (let order = [...steps.values()], size = Infinity; steps.size < size; order = order.reverse()) {
+    size = steps.size;
+    for (const step of order) {
+      const obstacle = steps.has(step.entry.key) && obstacleTo(step, steps, view, waiting);
+      if (!obstacle) continue;
+      steps.delete(step.entry.key);
+      notes.set(step.entry.key, obstacle);
+      if (obstacle === 'noFolder') conflicts.add(step.entry.key);
+    }
+  }
+  for (const [key, { entry, now, by }] of steps) {
+    const keepsOwner = by === 'move' || by === 'link' || (now && now.inode === entry.before?.inode);
+    const ownerDiffers =
+      !keepsOwner || (now && (now.uid !== entry.before?.uid || now.gid !== entry.before.gid));
+    const note =
+      entry.before && ownerDiffers && !canOwn(view.account, entry.before) ? 'foreign' : later.get(key);
+    if (note) notes.set(key, note);
+  }
+  const stays = [...Map.groupBy(notes, ([, note]) => note)].flatMap(([note, some]) =>
+    named(
+      some.map(([key]) => key),
+      NOTES[note],
+    ),
+  );
+  return { steps, conflicts: [...conflicts], stays };
+}

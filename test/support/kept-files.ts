@@ -1,0 +1,107 @@
+/** A scratch tree in which a command is run between `keep` and `compare`, with a forecast that a trial run gave. */
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import type { OnConflict } from '../../main/contract/undo.ts';
+import type { PathChange } from '../../main/engine/features/commands/forecast.ts';
+import * as keeping from '../../main/engine/features/commands/keeping/index.ts';
+import { localRunner, type LocalShell } from './local-runner.ts';
+import { scratchFolder } from './scratch.ts';
+
+export const BUDGET = 1e9;
+export const PLAIN_ID = 61_001;
+
+function statsBelow(folder: string): [string, fs.BigIntStats][] {
+  return fs.readdirSync(folder).flatMap((name) => {
+    const path = join(folder, name);
+    const stats = fs.lstatSync(path, { bigint: true });
+    return [[path, stats], ...(stats.isDirectory() ? statsBelow(path) : [])];
+  });
+}
+
+const typeOf = (stats: fs.BigIntStats): PathChange['type'] =>
+  stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : stats.isSymbolicLink() ? 'link' : 'other';
+
+function read(root: string) {
+  const all = statsBelow(root);
+  return new Map(
+    all.map(([path, stats]) => {
+      const type = typeOf(stats);
+      const content =
+        type === 'file' ? fs.readFileSync(path, 'latin1') : type === 'link' ? fs.readlinkSync(path) : '';
+      const access = `${stats.mode.toString(8)} ${stats.uid}:${stats.gid}`;
+      const time = type === 'folder' ? 0 : Number(stats.mtimeMs / 1000n);
+      const names = all.filter(([, other]) => other.ino === stats.ino).map(([name]) => name);
+      return [path, { type, content, access, time, names, id: `${stats.ino} ${stats.birthtimeNs}` }];
+    }),
+  );
+}
+
+function changesBetween(before: ReturnType<typeof read>, after: ReturnType<typeof read>): PathChange[] {
+  return [...new Set([...before.keys(), ...after.keys()])].sort().flatMap((path): PathChange[] => {
+    const [old, now] = [before.get(path), after.get(path)];
+    const origin = [...before].find(
+      ([other, { id, type, content }]) =>
+        id === now?.id &&
+        content === now.content &&
+        (after.get(other)?.content !== content || after.get(other)?.type !== type),
+    );
+    const type = (old ?? now)!.type;
+    const change = { path, type, bytes: old?.type === 'file' ? old.content.length : 0 };
+    const moved = origin && old?.id !== now?.id && { movedFrom: origin[0] };
+    if (!old) return [{ ...change, action: 'create', ...moved }];
+    if (!now) return [{ ...change, action: 'delete' }];
+    if (old.type !== now.type || old.content !== now.content)
+      return [{ ...change, action: 'edit', ...moved }];
+    return old.access === now.access && old.time === now.time ? [] : [{ ...change, action: 'attributes' }];
+  });
+}
+
+export function keptWorld(shell: LocalShell, setUp: string, uid?: number) {
+  const base = scratchFolder();
+  const [home, root] = [join(base, 'home'), join(base, 'tree')];
+  fs.mkdirSync(home);
+  if (uid !== undefined) for (const folder of [base, home]) fs.chownSync(folder, uid, uid);
+  const runner = localRunner(shell, { home, ...(uid !== undefined && { uid }) });
+  function sh(script: string, cwd = root): string {
+    const { code, stdout, stderr } = runner.execute(`set -e; umask 022; ${script}`, { cwd });
+    expect(code, stderr).toBe(0);
+    return stdout;
+  }
+  function build() {
+    fs.rmSync(root, { recursive: true, force: true });
+    sh(`mkdir tree; cd tree; ${setUp}\nfind . -exec touch -h -d @1600000000 {} +`, base);
+  }
+  build();
+  const world = {
+    runner,
+    home,
+    root,
+    sh,
+    at: (path: string) => join(root, path),
+    setFolder: (name: string) => join(home, '.gatehouse/kept', name),
+    tree: () => [...read(root)].map(([path, state]) => ({ path, ...state, id: undefined })),
+    forecast(command: string): keeping.ToKeep {
+      const before = read(root);
+      sh(command);
+      const changes = changesBetween(before, read(root));
+      build();
+      return { changes, alsoKeep: [], onlyUnlinks: /^rm [^;&]*$/.test(command) };
+    },
+    async run(command: string, what: keeping.ToKeep = world.forecast(command)) {
+      const name = keeping.newKeptName();
+      await keeping.keep(runner, name, what, BUDGET);
+      sh(command);
+      return { name, what, ...(await keeping.compare(runner, name, what)) };
+    },
+    /** As the app does it: the undo is kept and compared like any command. */
+    async undo(name: string, onConflict: OnConflict = 'stop') {
+      const plan = await keeping.planRestore(runner, name, onConflict);
+      const own = keeping.newKeptName();
+      await keeping.keep(runner, own, plan, BUDGET);
+      await keeping.restore(runner, plan);
+      return { plan, name: own, ...(await keeping.compare(runner, own, plan)) };
+    },
+  };
+  return world;
+}
