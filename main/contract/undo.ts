@@ -8,6 +8,28 @@ import type { Card, ChangeView } from './views.ts';
 export const onConflict = z.enum(['stop', 'skip', 'replace']);
 export type OnConflict = z.infer<typeof onConflict>;
 
+/** A test of a service's configuration, or a reload or restart. The history stores these. */
+const serviceStep = z.object({
+  kind: z.enum(['check', 'reload']),
+  /** Empty for a file's check that is not recognised. */
+  services: z.array(z.string()),
+  command: z.string(),
+  cwd: z.string().optional(),
+  env: z.record(z.string(), z.string()).optional(),
+  sudo: z.boolean().optional(),
+  user: z.string().optional(),
+});
+export type ServiceStep = z.infer<typeof serviceStep>;
+
+export const serviceSteps = z.object({
+  steps: z.array(serviceStep),
+  /** The call did nothing else. */
+  alone: z.boolean(),
+  /** The steps of its undo command, if that only checks and reloads. */
+  undo: z.array(serviceStep).optional(),
+});
+export type ServiceSteps = z.infer<typeof serviceSteps>;
+
 export const undoTools = {
   remote_undo: {
     title: 'Undo a change or a task',

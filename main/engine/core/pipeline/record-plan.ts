@@ -4,6 +4,7 @@ import type { Job } from '../jobs/job.ts';
 import type { Masker } from '../jobs/masker.ts';
 import { scopeOf, type Plan } from '../plans/plan.ts';
 import { mayBeKept } from '../plans/recipe-step.ts';
+import { maskServiceSteps } from '../plans/service-steps.ts';
 import type { Description } from './operation-kind.ts';
 
 const EFFECTS_KEPT = 10;
@@ -28,10 +29,12 @@ export function recordPlan(
     text: mask(part.text),
   }));
   job.step = step && mayBeKept(step, mask) ? step : null;
+  const serviceSteps = plan.sequence ? undefined : plan.operations[0].serviceSteps;
   job.update({
     verdict: asks && warningsOf(hazards).length > 0 ? 'tripwire' : changes || asks ? 'ask' : 'inspect',
     effects: changes ? distinct.slice(0, EFFECTS_KEPT).map((effect) => maskEffect(effect, summarise)) : null,
     operation: change ? { done: summarise(change.done), undo: change.undo } : undefined,
+    serviceSteps: serviceSteps && maskServiceSteps(serviceSteps, mask),
     hasSteps: plan.sequence && true,
   });
 }

@@ -228,6 +228,7 @@ export class Runner {
     // A step's file may have been changed by the step before, which is no lost update.
     const caller = { ...whole.caller, readHashes: new Map<string, string>() };
     for (const [index, operation] of plan.operations.entries()) {
+      if (report.skips?.(index)) continue;
       job.note(`At ${report.noun} ${index + 1} of ${plan.operations.length}.`);
       // So that the history knows how far it got, should Gatehouse end here.
       job.commit({});

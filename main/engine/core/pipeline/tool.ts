@@ -62,6 +62,8 @@ export interface PlanContext extends JobContext {
 export interface StepReport {
   /** What a step is called in the note on the job's progress. */
   noun: string;
+  /** Whether a step is left out, after what the earlier ones have met. */
+  skips?(index: number): boolean;
   /** Takes a step that has ended. An outcome ends the sequence there. */
   add(step: Job, index: number): Promise<Outcome | Refusal | undefined>;
   /** Every step has run. */

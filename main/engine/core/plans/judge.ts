@@ -6,12 +6,14 @@ import { isThisComputer, type Server } from '../../../contract/settings.ts';
 import { absolutePath, type Facts } from '../../platform/hosts/host.ts';
 import { holdsPlaceholder } from '../../platform/output/index.ts';
 import {
+  findServiceSteps,
   holdsSecrets,
   PatternWatch,
   type Judgement,
   type OwnerPatterns,
   type Policy,
 } from '../../platform/policy/index.ts';
+import { ofCheck, ofCommand, type StepContext } from './service-steps.ts';
 
 /** What steers Gatehouse or an assistant. On this computer, touching it always asks the owner. */
 const OWN_CONFIGURATION = [
@@ -110,6 +112,17 @@ export class Judge {
   /** Starts the time budget for reading one command's structure. */
   startParsing() {
     return this.#policy.startParsing();
+  }
+
+  /** What a roll-back would repeat of this command. */
+  serviceSteps(command: string, context: StepContext & { undo?: string | undefined }) {
+    const parse = this.#policy.startParsing();
+    return ofCommand(findServiceSteps(command, parse), findServiceSteps(context.undo ?? '', parse), context);
+  }
+
+  /** The same for the check of a file. */
+  checkSteps(check: string, context: StepContext) {
+    return ofCheck(check, findServiceSteps(check, this.#policy.startParsing()), context);
   }
 
   /** For the owner, who tries a pattern out. It reports what is never allowed instead of refusing it. */

@@ -2,6 +2,7 @@
 import type { Effect } from '../../../contract/effects.ts';
 import type { Hazard } from '../../../contract/hazards.ts';
 import type { RecipeStep } from '../../../contract/recipes.ts';
+import type { ServiceSteps } from '../../../contract/undo.ts';
 import type { Card, Section } from '../../../contract/views.ts';
 
 /**
@@ -42,6 +43,8 @@ export interface OperationOf<Name extends OperationName> extends Prediction {
   readonly kind: Name;
   readonly serverId: string;
   readonly params: Readonly<OperationParams[Name]>;
+  /** Its checks and reloads, which a roll-back repeats. */
+  readonly serviceSteps?: ServiceSteps | undefined;
   /** How a recipe would do the same. */
   readonly recipeStep?: RecipeStep | undefined;
   /** Its effects were read from the server, so it is planned again after a wait. */

@@ -1,11 +1,13 @@
 import type { Changes, ChangeState } from '../../platform/store/changes.ts';
 import { accountOf } from '../../platform/store/servers.ts';
+import type { Tasks } from '../../platform/store/tasks.ts';
 import type { JobContext } from '../pipeline/tool.ts';
-import type { UndoName, UndoRecords } from './undo-kind.ts';
+import { namePaths, type UndoName, type UndoRecords } from './undo-kind.ts';
 import type { UndoRegistry } from './undo-registry.ts';
 
 interface ChangeEntryDeps {
   changes: Changes;
+  tasks: Tasks;
   undo: UndoRegistry;
 }
 
@@ -17,6 +19,7 @@ export class ChangeEntry {
   #id: string | undefined;
   /** The state of the change that this one undoes, from before it was put in doubt. */
   #wasState: ChangeState | undefined;
+  #hasSkipped = false;
 
   constructor(deps: ChangeEntryDeps, context: JobContext) {
     this.#deps = deps;
@@ -65,16 +68,42 @@ export class ChangeEntry {
     if (this.#undoes && this.#wasState) this.#deps.changes.mark(this.#undoes, this.#wasState);
   }
 
+  /** For an undo, before it is settled. With any file left alone, the change that it undoes stays in effect. */
+  noteSkipped(paths: readonly string[]): void {
+    this.#hasSkipped = paths.length > 0;
+    if (this.#id && this.#hasSkipped)
+      this.#deps.changes.markSkipped(this.#id, { count: paths.length, names: namePaths(paths) });
+  }
+
   /** `reversed` says whether the change that this one undoes is now undone. */
   settle(state: ChangeState, reversed = false): void {
     const { changes } = this.#deps;
     if (this.#id) changes.mark(this.#id, state);
     if (state === 'unknown') this.#doubtEarlier();
     else if (!reversed) this.#restoreEarlier();
-    // Undoing an undo puts the change before it in effect again.
-    let [earlier, undone] = [reversed ? this.#undoes : undefined, true];
-    for (; earlier; earlier = changes.find(earlier)?.undoes ?? undefined, undone = !undone)
-      changes.mark(earlier, undone ? 'undone' : 'applied');
+    if (reversed) this.#markEarlier();
+  }
+
+  /** Undoing an undo puts the change before it in effect again. Behind a skip, each is in effect at least in part. */
+  #markEarlier(): void {
+    const { changes, tasks } = this.#deps;
+    let [undone, inPart] = [true, this.#hasSkipped];
+    for (
+      let earlier = changes.find(this.#undoes ?? '');
+      earlier;
+      earlier = changes.find(earlier.undoes ?? '')
+    ) {
+      changes.mark(earlier.id, undone && !inPart ? 'undone' : 'applied');
+      if (
+        !undone &&
+        earlier.task &&
+        earlier.undoes === null &&
+        tasks.find(earlier.task)?.status === 'rolled_back'
+      )
+        tasks.update(earlier.task, this.#context.job.record.client, { status: 'paused' });
+      inPart ||= !undone && earlier.skipped !== undefined;
+      undone = !undone;
+    }
   }
 
   drop(): void {

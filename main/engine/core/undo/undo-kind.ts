@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { remark, type Effect } from '../../../contract/effects.ts';
 import { Refusal } from '../../../contract/refusal.ts';
 import { oneLine } from '../../../contract/result.ts';
 import type { OnConflict } from '../../../contract/undo.ts';
@@ -39,6 +40,8 @@ export interface UndoKind<Record> {
   };
   /** It can be undone on a server without a POSIX shell. */
   plain?: true;
+  /** It only mirrors the change, so the window needs no preview of it. */
+  obvious?: true;
 }
 
 export type UndoKinds = { [Name in UndoName]: UndoKind<UndoRecords[Name]> };
@@ -75,4 +78,19 @@ export function changedSince({ id }: Pick<Change, 'id'>, paths: readonly string[
     },
     { conflicts: count },
   );
+}
+
+/** For `skip`, where nothing else is left to undo. A roll-back goes on past it. */
+export const allSkipped = (paths: readonly string[]) =>
+  new Refusal(
+    'conflict',
+    `Nothing was undone, since all that is left to undo was changed again later: ${namePaths(paths)}.`,
+    { skipped: paths.length },
+  );
+
+/** For the card of an undo that goes ahead although these files were changed since. */
+export function conflictRemarks(onConflict: OnConflict, paths: readonly string[]): Effect[] {
+  if (paths.length === 0) return [];
+  const which = `${namePaths(paths)}, which ${plural(paths.length, 'was', 'were')} changed again later`;
+  return [remark(onConflict === 'skip' ? `skips ${which}` : `replaces ${which}, and keeps a copy`)];
 }

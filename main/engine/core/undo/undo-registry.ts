@@ -68,6 +68,10 @@ export class UndoRegistry {
     return !this.#kindOf(change).plain;
   }
 
+  isObvious(change: Change): boolean {
+    return this.#kindOf(change).obvious === true;
+  }
+
   invert(change: Change, context: UndoContext) {
     return this.#kindOf(change).invert(this.#recordOf(change), change, context);
   }

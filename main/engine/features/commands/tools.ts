@@ -104,6 +104,7 @@ export function commandAction(deps: CommandDeps, args: Request, onlyInspects = f
       };
       return planOf({
         ...(await operationFor(deps, context, request, onlyInspects)),
+        serviceSteps: context.judge.serviceSteps(command, request),
         recipeStep: { command, cwd, env, stdin, undo, timeout_s, retry, guard_s, ...account },
       });
     },

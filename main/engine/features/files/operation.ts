@@ -26,6 +26,8 @@ export interface FileRequest extends FileChange {
   recorded?: Section[];
   /** The local file or folder that the content came from. */
   localPath?: string | undefined;
+  /** For an undo: the files that it leaves, because they were changed since. */
+  skipped?: string[];
   done: { headers: Headers; text: string };
 }
 
@@ -75,6 +77,7 @@ async function carryOut(
       if (error instanceof Refusal || error === job.signal.reason) entry.drop();
       throw error;
     });
+  entry.noteSkipped(request.skipped ?? []);
   entry.settle(applied.state, applied.state === 'applied');
   if (applied.state === 'unknown') return { status: 'outcome_unknown', headers: { note: applied.why } };
   if (applied.state === 'put_back') {
@@ -89,6 +92,7 @@ async function carryOut(
   const headers = {
     path: request.resolved.path,
     ...request.done.headers,
+    skipped: request.skipped?.length || undefined,
     note: [request.done.headers.note, applied.unseen, late].filter(Boolean).join(' ') || undefined,
     check: request.check === undefined ? undefined : 'passed',
     guard: applied.guard,
@@ -147,16 +151,15 @@ export function fileOperation(
   { server, remote, judge }: FileContext,
   { effects, hazards = [], ...request }: FileRequest & { effects: Effect[]; hazards?: Hazard[] },
 ): OperationOf<'change_files'> {
-  const { resolved, steps } = request;
-  const general = predictFileChange(judge, pathsOf(resolved.asked, steps), {
-    ...request,
-    sudo: remote.access.sudo,
-  });
+  const { resolved, steps, check, checkEnv: env } = request;
+  const { sudo, user } = remote.access;
+  const general = predictFileChange(judge, pathsOf(resolved.asked, steps), { ...request, sudo });
   const link = resolved.asked === resolved.path ? [] : [remark(`reaches it as ${resolved.asked}`)];
   return {
     kind: 'change_files',
     serverId: server.id,
     params: request,
+    serviceSteps: check === undefined ? undefined : judge.checkSteps(check, { env, sudo, user }),
     accounts: general.accounts,
     effects: [...effects, ...link, ...general.effects],
     hazards: [...hazards, ...general.hazards],

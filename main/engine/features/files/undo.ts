@@ -1,10 +1,18 @@
-import { remark } from '../../../contract/effects.ts';
+import { effectLines, remark } from '../../../contract/effects.ts';
 import { limits } from '../../../contract/limits.ts';
 import { Refusal } from '../../../contract/refusal.ts';
 import { oneLine } from '../../../contract/result.ts';
 import { section } from '../../core/pipeline/card.ts';
 import type { Operation } from '../../core/plans/plan.ts';
-import { notInEffect, type UndoKind } from '../../core/undo/undo-kind.ts';
+import {
+  allSkipped,
+  changedSince,
+  conflictRemarks,
+  notInEffect,
+  type UndoContext,
+  type UndoKind,
+} from '../../core/undo/undo-kind.ts';
+import type { Remote } from '../../platform/hosts/host.ts';
 import type { Change } from '../../platform/store/changes.ts';
 import type { FileContext, FileDeps } from './context.ts';
 import { DIFF_BYTES, diffSections } from './diffs.ts';
@@ -13,8 +21,9 @@ import { filesUndo, type FilesUndo, type PathStep } from './path-state.ts';
 import { listSteps } from './save-folder.ts';
 import { keepNonEmptyFolders, requireUsable } from './server/folder-steps.ts';
 import { inodesOf, withOtherNames } from './server/hard-links.ts';
-import { locate } from './server/locate.ts';
-import { matches, takeSnapshot } from './server/snapshot.ts';
+import { parentsFirst } from './server/listing.ts';
+import { locate, type ResolvedPath } from './server/locate.ts';
+import { matches, takeSnapshot, type ObservedState } from './server/snapshot.ts';
 import { backupSource } from './transfer/sources.ts';
 import { foldersAbove } from './server/steps.ts';
 
@@ -24,17 +33,46 @@ declare module '../../core/undo/undo-kind.ts' {
   }
 }
 
+/** A new file that was only handed to another account since holds nobody's work. */
+const wasChangedSince = ({ before, after, current }: PathStep & { current: ObservedState }) =>
+  !matches(current, before.kind === 'missing' && after.kind === 'file' ? { ...after, owner: null } : after);
+
+/** The folder of a file that was changed since may be gone, or may now be a link to somebody else's files. */
+async function withFolders(remote: Remote, { base, umask }: ResolvedPath, steps: PathStep[]) {
+  const own = new Set(steps.map(({ path }) => path));
+  const folders = [...new Set(steps.flatMap(({ path }) => foldersAbove(path)))].filter(
+    (path) => path.length > base.length && !own.has(path),
+  );
+  if (folders.length === 0) return steps;
+  const now = await takeSnapshot(remote, folders);
+  const made = folders.flatMap((path): PathStep[] => {
+    const before = now.stateOf(path);
+    if (before.kind === 'folder') return [];
+    if (before.kind === 'missing')
+      return [{ path, before, after: { kind: 'folder', mode: 0o777 & ~umask, owner: null } }];
+    throw new Refusal('conflict', `${path} is no longer a folder. Nothing was changed.`, { conflicts: 1 });
+  });
+  return parentsFirst([...made, ...steps], ({ path }) => path);
+}
+
 /** Goes by what is on the server, not by the record's state, so it also settles a change whose outcome is unknown. */
-async function invert(context: FileContext, change: Change, record: FilesUndo): Promise<Operation> {
-  const { remote } = context;
+async function invert(
+  context: FileContext & UndoContext,
+  change: Change,
+  record: FilesUndo,
+): Promise<Operation> {
+  const { remote, onConflict } = context;
   const copies = new Map(
     record.steps.flatMap((step, index) =>
       ['file', 'folder'].includes(step.before.kind) ? [[step.path, `${record.backup}/${index}`]] : [],
     ),
   );
   const resolved = await locate(remote, record.root, { bytes: DIFF_BYTES });
-  if (resolved.path !== record.root)
-    throw new Refusal('conflict', `${record.root} now leads to ${resolved.path}. Nothing was changed.`);
+  if (resolved.path !== record.root) {
+    if (onConflict === 'skip') throw allSkipped([record.root]);
+    const words = `${record.root} now leads to ${resolved.path}. Nothing was changed.`;
+    throw new Refusal('conflict', words, { conflicts: 1 });
+  }
   const now = await takeSnapshot(
     remote,
     record.steps.map((step) => step.path),
@@ -43,21 +81,18 @@ async function invert(context: FileContext, change: Change, record: FilesUndo): 
 
   // Below a link, the snapshot shows the link's target instead.
   const isDiverted = (path: string) => foldersAbove(path).some((above) => now.stateOf(above).kind === 'link');
-  const reversed = record.steps.flatMap(({ path, before, after }): PathStep[] => {
-    const current = requireUsable(isDiverted(path) ? { kind: 'missing' } : now.stateOf(path), remote);
-    if (matches(current, before)) return [];
-    // A new file that was only handed to another account since holds nobody's work.
-    if (
-      !matches(
-        current,
-        before.kind === 'missing' && after.kind === 'file' ? { ...after, owner: null } : after,
-      )
-    ) {
-      throw new Refusal(
-        'conflict',
-        `${path} was changed after ${change.id}, and undoing would lose that. Nothing was changed. Undo later changes first, or edit the file.`,
-      );
-    }
+  const open = record.steps.flatMap((step) => {
+    const current = isDiverted(step.path) ? ({ kind: 'missing' } as const) : now.stateOf(step.path);
+    if (onConflict !== 'skip') requireUsable(current, remote);
+    return matches(current, step.before) ? [] : { ...step, current };
+  });
+  const changed = open.filter(wasChangedSince).map(({ path }) => path);
+  if (changed.length > 0 && onConflict === 'stop') throw changedSince(change, changed);
+  const left = new Set(onConflict === 'skip' ? changed : []);
+  const isLeft = (path: string) => [path, ...foldersAbove(path)].some((one) => left.has(one));
+  const skipped = open.map(({ path }) => path).filter(isLeft);
+  const wanted = open.flatMap(({ path, before, current }): PathStep[] => {
+    if (isLeft(path)) return [];
     const copy = kept.stateOf(copies.get(path) ?? '');
     if (before.kind === 'file' && (copy.kind !== 'file' || copy.sha256 !== before.sha256)) {
       throw new Refusal(
@@ -65,10 +100,13 @@ async function invert(context: FileContext, change: Change, record: FilesUndo): 
         `The backup of ${path} is gone or damaged. Backups are kept ${limits.backupDays} days. Nothing was changed.`,
       );
     }
-    return [{ path, before: current, after: before }];
+    return [{ path, before: requireUsable(current, remote), after: before }];
   });
-  const { steps: possible, spared } = await keepNonEmptyFolders(remote, reversed);
-  if (possible.length === 0) throw notInEffect(change);
+  const { steps: possible, spared } = await keepNonEmptyFolders(
+    remote,
+    onConflict === 'replace' ? await withFolders(remote, resolved, wanted) : wanted,
+  );
+  if (possible.length === 0) throw skipped.length > 0 ? allSkipped(skipped) : notInEffect(change);
   const removals = possible.filter(({ after }) => after.kind !== 'file');
   const steps = await withOtherNames(remote, record.root, possible, await inodesOf(remote, removals));
 
@@ -83,6 +121,7 @@ async function invert(context: FileContext, change: Change, record: FilesUndo): 
       ? { bytes: of.whole ? of.head : undefined, size: of.entry.size }
       : { bytes: Buffer.alloc(0), size: 0 };
   const unlinked = steps.filter(({ after }) => after.kind === 'file' && after.otherName === null);
+  const conflicts = conflictRemarks(onConflict, onConflict === 'skip' ? skipped : changed);
   const keeps = [
     ...spared.map((path) => `keeps the folder ${oneLine(path)}, which holds other files by now`),
     ...unlinked.map(
@@ -90,7 +129,8 @@ async function invert(context: FileContext, change: Change, record: FilesUndo): 
     ),
   ].slice(0, 10);
   return fileOperation(context, {
-    verb: [`Undo ${change.id} on`, `Undid ${change.id} on`],
+    verb: [`Undo ${change.id} on`, `${skipped.length > 0 ? 'Partly undid' : 'Undid'} ${change.id} on`],
+    skipped,
     resolved,
     steps,
     snapshot: now,
@@ -105,13 +145,14 @@ async function invert(context: FileContext, change: Change, record: FilesUndo): 
       single.before.mode !== single.after.mode
         ? [{ kind: 'set_mode', mode: single.after.mode } as const]
         : []),
+      ...conflicts,
       ...keeps.map(remark),
     ],
     done: {
       headers: { undid: change.id },
       text: [
-        `Undone. What the undo did:${listed.names}`,
-        ...keeps.map((words) => `The undo ${words}.`),
+        `${skipped.length > 0 ? `Undone in part: ${change.id} stays in effect for the skipped files, and can be undone again` : 'Undone'}. What the undo did:${listed.names}`,
+        ...[...effectLines(conflicts), ...keeps].map((words) => `The undo ${words}.`),
         'A service that has read these files may need a reload.',
       ].join('\n'),
     },
@@ -131,6 +172,7 @@ const mirrored = (diff: string) =>
 
 export const filesUndoKind = (deps: FileDeps): UndoKind<FilesUndo> => ({
   schema: filesUndo,
+  obvious: true,
   invert: (record, change, context) => invert({ ...deps, ...context }, change, record),
   preview({ root, steps }, change, judge) {
     const diff = change.sections.find(({ kind, folded }) => kind === 'diff' && !folded);

@@ -4,6 +4,7 @@ import { effect } from '../../../contract/effects.ts';
 import { recipeStep, type RecipeStep } from '../../../contract/recipes.ts';
 import { refusalCode } from '../../../contract/refusal.ts';
 import { status } from '../../../contract/result.ts';
+import { serviceSteps } from '../../../contract/undo.ts';
 import type { Section } from '../../../contract/views.ts';
 import { fromStoredCall, toStoredCall } from './call-format.ts';
 import { inTransaction, rowOf, statementsOf } from './database.ts';
@@ -69,6 +70,8 @@ const callRecord = z.object({
   operation: z.object({ done: z.string(), undo: z.enum(['full', 'partial', 'none']) }).optional(),
   /** Set once `effects` and `operation.undo` say what was seen after the run. `stays` is what its undo cannot bring back. */
   observed: z.object({ stays: z.array(z.string()) }).optional(),
+  /** Its checks and reloads, which a roll-back repeats. */
+  serviceSteps: serviceSteps.optional(),
   /** Its work is done by steps, each a call of its own with this one as its `parent`. */
   hasSteps: z.literal(true).optional(),
   /** The id of the change or task that it reverses. */
@@ -209,6 +212,22 @@ export class Calls {
   ofTask(task: string, after: string | null = null, limit = -1): StoredCall[] {
     return this.#sql('SELECT id, record FROM calls WHERE task_id = ? AND id > ? ORDER BY id LIMIT ?')
       .all(rowOf('k', task), after === null ? 0 : rowOf('j', after), limit)
+      .map(parseCall);
+  }
+
+  /** The task's latest roll-back that has begun. */
+  lastRollBack(task: string): StoredCall | undefined {
+    const row = this.#sql(
+      `SELECT id, record FROM calls WHERE task_id = ? AND record ->> 'undoes' = ? AND record ->> 'hasSteps'
+       AND record ->> 'intent' IS NOT NULL ORDER BY id DESC LIMIT 1`,
+    ).get(rowOf('k', task), task);
+    return row && parseCall(row);
+  }
+
+  /** The server's next calls from this one on, oldest first. */
+  from(serverId: string, id: string, limit: number): StoredCall[] {
+    return this.#sql('SELECT id, record FROM calls WHERE server_id = ? AND id >= ? ORDER BY id LIMIT ?')
+      .all(serverId, rowOf('j', id), limit)
       .map(parseCall);
   }
 

@@ -28,8 +28,12 @@ const changeRecord = z.object({
   failed: z.boolean().optional(),
   /** Its command was seen to make no difference. It is listed only for the undo command that it was given. */
   changedNothing: z.boolean().optional(),
+  /** For an undo that left files alone, because they were changed since: how many, and the first few in words. */
+  skipped: z.object({ count: z.int(), names: z.string() }).optional(),
 });
 export type ChangeRecord = z.infer<typeof changeRecord>;
+
+export type Skipped = NonNullable<ChangeRecord['skipped']>;
 
 export type UnderWay = 'in_progress' | 'undoing';
 
@@ -131,6 +135,24 @@ export class Changes {
   markFailed(id: string): void {
     const update = "UPDATE changes SET record = json_set(record, '$.failed', json('true')) WHERE id = ?";
     backlogOf(this.#database).nowOrLater(this.#deferredWrite(update, rowOf('c', id)));
+  }
+
+  markSkipped(id: string, skipped: Skipped): void {
+    const update = "UPDATE changes SET record = json_set(record, '$.skipped', json(?)) WHERE id = ?";
+    backlogOf(this.#database).nowOrLater(
+      this.#deferredWrite(update, JSON.stringify(skipped), rowOf('c', id)),
+    );
+  }
+
+  /** The latest undo of the change that is itself in effect. If the change is too, that undo has skipped files. */
+  undoOf({ id, serverId }: Change): Change | undefined {
+    const row = this.#database
+      .prepare(
+        `SELECT ${COLUMNS} FROM changes WHERE server_id = ? AND id > ? AND state = 'applied'
+         AND record ->> 'undoes' = ? ORDER BY id DESC LIMIT 1`,
+      )
+      .get(serverId, rowOf('c', id), id);
+    return row && this.#parse(row);
   }
 
   /** For a change that is known not to have happened. */
