@@ -1,4 +1,5 @@
 /** A call in the owner's words, written from its typed fields. The window shows them, and the search finds them. */
+import { EMPTY_KEPT } from './kept.ts';
 import { limits } from './limits.ts';
 import type { RefusalCode } from './refusal.ts';
 import { declarationOf } from './tools.ts';
@@ -8,8 +9,14 @@ type Named = Pick<CallView, 'tool' | 'summary'>;
 type Ended = Pick<CallView, 'status' | 'refusal' | 'exitCode' | 'signal' | 'fellShort' | 'lockedOut'>;
 type Tint = 'neutral' | 'accent' | 'good' | 'warning' | 'bad';
 
+/** Entries of the history that no tool makes. */
+const OWN_TITLES = new Map([
+  ['terminal', 'Shared terminal'],
+  [EMPTY_KEPT, 'Empty the kept files'],
+]);
+
 export function titleOf({ tool }: Named): string {
-  return declarationOf(tool)?.title ?? (tool === 'terminal' ? 'Shared terminal' : 'Unknown request');
+  return declarationOf(tool)?.title ?? OWN_TITLES.get(tool) ?? 'Unknown request';
 }
 
 /** What goes before a call's summary. */

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { none, ofServer, secret, type ToolDeclarations } from './declarations.ts';
 import {
+  keptMegabytes,
   level,
   ownerPatterns,
   secretName,
@@ -86,6 +87,7 @@ export const serverRequests = {
   dismissHostKey: ofServer,
   setLetIn: ofServer.extend({ on: z.boolean() }),
   setAccess: ofServer.extend({ level, timeLimitMinutes }),
+  setCommandSettings: ofServer.extend({ keptMegabytes, autoRehearse: z.boolean() }),
   readRules: none,
   saveGeneralRules: z.object({ text: rules }),
   saveServerRules: ofServer.extend({ rules, patterns: ownerPatterns }),

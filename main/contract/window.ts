@@ -5,6 +5,7 @@ import { none, type Report } from './declarations.ts';
 import { fileRequests, type FileAnswers } from './files.ts';
 import { historyRequests, type HistoryAnswers } from './history.ts';
 import { jobRequests, type JobAnswers } from './jobs.ts';
+import { keptRequests, type KeptAnswers } from './kept.ts';
 import { recipeRequests, type RecipeAnswers } from './recipes.ts';
 import { serverRequests, type ServerAnswers } from './servers.ts';
 import { taskRequests, type TaskAnswers } from './tasks.ts';
@@ -18,6 +19,7 @@ export const ownerRequests = {
   ...jobRequests,
   ...fileRequests,
   ...undoRequests,
+  ...keptRequests,
   ...terminalRequests,
   ...taskRequests,
   ...historyRequests,
@@ -36,6 +38,7 @@ interface Answers
     JobAnswers,
     FileAnswers,
     UndoAnswers,
+    KeptAnswers,
     TerminalAnswers,
     TaskAnswers,
     HistoryAnswers,

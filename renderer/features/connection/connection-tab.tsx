@@ -7,6 +7,7 @@ import { Notice } from '../../ui/notice.tsx';
 import { ConnectedAssistants } from '../guide/connected-assistants.tsx';
 import { KeychainNotice } from '../settings/keychain-notice.tsx';
 import { Access } from './access.tsx';
+import { CommandSettings } from './command-settings.tsx';
 import { DefaultServer } from './default-server.tsx';
 import { Login } from './login.tsx';
 import { NextStep } from './next-step.tsx';
@@ -45,6 +46,7 @@ export function ConnectionTab({ state, server }: ServerProps) {
           </Button>
         )}
       </PageSection>
+      <CommandSettings server={server} />
       {!local && <RemoveServer server={server} />}
     </Page>
   );

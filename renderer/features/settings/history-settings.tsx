@@ -8,13 +8,11 @@ import { Button } from '../../ui/button.tsx';
 import { Confirm } from '../../ui/confirm.tsx';
 import { PageSection } from '../../ui/layout.tsx';
 import { Notice, ReportNotice } from '../../ui/notice.tsx';
-import { AmountSetting, Setting, type PreferenceControls } from './setting.tsx';
+import { AmountSetting, megabytesInWords, Setting, type PreferenceControls } from './setting.tsx';
 
 type Limits = Pick<Preferences, 'historyDays' | 'historyMegabytes'>;
 
 const daysInWords = (days: number) => (days % 365 === 0 ? counted(days / 365, 'year') : counted(days, 'day'));
-const megabytesInWords = (megabytes: number) =>
-  megabytes % 1000 === 0 ? `${megabytes / 1000} GB` : `${megabytes} MB`;
 
 function PresentSize() {
   const { data, error, refetch } = useRequest('historySize', {}, ({ event }) => event === 'history');

@@ -4,13 +4,13 @@ import { change } from '../../state/engine.ts';
 import { useAction } from '../../state/use-action.ts';
 
 /** A change shows at once, and moves back if the engine refuses. */
-export function usePreferences(saved: Preferences) {
+export function useSaved<Value>(saved: Value, save: (next: Value) => Promise<unknown>) {
   const action = useAction();
   const [shown, setOptimistic] = useOptimistic(saved);
   const [, startTransition] = useTransition();
-  function set(part: Partial<Preferences>): void {
+  function set(part: Partial<Value>): void {
     const next = { ...shown, ...part };
-    const request = change('savePreferences', next);
+    const request = save(next);
     action.run(() => request);
     startTransition(async () => {
       setOptimistic(next);
@@ -19,7 +19,13 @@ export function usePreferences(saved: Preferences) {
   }
   return { shown, set, report: action.report };
 }
+
+export const usePreferences = (saved: Preferences) =>
+  useSaved(saved, (next) => change('savePreferences', next));
 export type PreferenceControls = Pick<ReturnType<typeof usePreferences>, 'shown' | 'set'>;
+
+export const megabytesInWords = (megabytes: number) =>
+  megabytes % 1000 === 0 ? `${megabytes / 1000} GB` : `${megabytes} MB`;
 
 /** Words on the left, and a button on the right. */
 export function Setting({

@@ -89,6 +89,7 @@ export class UndoRegistry {
   /** Why a roll-back leaves alone a change that may be in effect. */
   whyItStays(change: Change): string | undefined {
     const server = this.#deps.servers.find(change.serverId);
+    if (change.emptied) return 'had files kept for its undo, which the owner has emptied';
     if (!canUndo(change)) return `is older than the ${limits.backupDays} days for which a way back is kept`;
     if (!server) return 'was made on a server that has been removed';
     if (accountOf(server) !== change.account)

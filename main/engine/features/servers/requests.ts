@@ -135,6 +135,9 @@ export const serverRequests = (deps: ServerDeps) =>
       const server = await editServer(deps, serverId, () => ({ level, timeLimitMinutes }));
       if (old.timeLimitMinutes !== timeLimitMinutes) deps.grants.limit(server);
     },
+    async setCommandSettings({ serverId, keptMegabytes, autoRehearse }) {
+      await editServer(deps, serverId, () => ({ keptMegabytes, autoRehearse }));
+    },
     async setNamedSecret({ serverId, name, value }) {
       if (value?.includes('\0')) throw new Error('A secret cannot hold a NUL character.');
       for (const job of deps.jobs.open) {

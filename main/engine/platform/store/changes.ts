@@ -30,6 +30,8 @@ const changeRecord = z.object({
   changedNothing: z.boolean().optional(),
   /** For an undo that left files alone, because they were changed since: how many, and the first few in words. */
   skipped: z.object({ count: z.int(), names: z.string() }).optional(),
+  /** The owner has deleted the files that were kept for its undo. */
+  emptied: z.boolean().optional(),
 });
 export type ChangeRecord = z.infer<typeof changeRecord>;
 
@@ -50,7 +52,8 @@ const BACKUP_MS = limits.backupDays * 86_400_000;
 
 export const mayBeInEffect = ({ state }: Change) => state === 'applied' || state === 'unknown';
 
-export const canUndo = (change: Change) => mayBeInEffect(change) && Date.now() - change.at < BACKUP_MS;
+export const canUndo = (change: Change) =>
+  mayBeInEffect(change) && !change.emptied && Date.now() - change.at < BACKUP_MS;
 
 /** What the owner and the assistant are told of a change. */
 export const statusOf = (change: Change) => ({
@@ -155,6 +158,13 @@ export class Changes {
     return row && this.#parse(row);
   }
 
+  /** `names` are of sets of kept files, as an undo record has them in `kept`. */
+  markEmptied(serverId: string, names: string[]): void {
+    const update = `UPDATE changes SET record = json_set(record, '$.emptied', json('true'))
+      WHERE server_id = ? AND way_back ->> 'kept' IN (SELECT value FROM json_each(?))`;
+    backlogOf(this.#database).nowOrLater(this.#deferredWrite(update, serverId, JSON.stringify(names)));
+  }
+
   /** For a change that is known not to have happened. */
   drop(id: string): void {
     backlogOf(this.#database).nowOrLater(
@@ -191,6 +201,17 @@ export class Changes {
     return this.#database
       .prepare(`SELECT ${COLUMNS} FROM changes WHERE server_id = ? AND id < ? ORDER BY id DESC LIMIT ?`)
       .all(serverId, before === null ? Number.MAX_SAFE_INTEGER : rowOf('c', before), limit)
+      .map(this.#parse);
+  }
+
+  /** Newest first, and whatever their state. */
+  withKeptFiles(serverId: string): Change[] {
+    return this.#database
+      .prepare(
+        `SELECT id, server_id, at, state, json_set(record, '$.sections', json('[]')) AS record FROM changes
+         WHERE server_id = ? AND way_back ->> 'kept' IS NOT NULL AND record ->> 'emptied' IS NULL ORDER BY id DESC`,
+      )
+      .all(serverId)
       .map(this.#parse);
   }
 

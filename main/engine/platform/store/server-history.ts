@@ -34,7 +34,7 @@ export class ServerHistory {
     const row = this.#database
       .prepare(
         `SELECT count(*) AS count FROM changes WHERE server_id = ? AND at > ?
-         AND state IN ('applied', 'unknown') AND record ->> 'account' = ?`,
+         AND state IN ('applied', 'unknown') AND record ->> 'account' = ? AND record ->> 'emptied' IS NULL`,
       )
       .get(server.id, undoableSince(), accountOf(server));
     return Number(row?.count);
