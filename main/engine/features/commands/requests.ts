@@ -37,7 +37,9 @@ async function forEachShare(
   try {
     const facts = await borrowed.host.facts(access.signal);
     if (!facts.posix) throw noPosixShell();
-    const others = keptChanges(deps, server).flatMap(({ sudo, user }) => (sudo ? (user ?? 'root') : []));
+    const others = keptChanges(deps, server).flatMap(({ asRoot, sudo, user }) =>
+      asRoot ? 'root' : sudo ? (user ?? 'root') : [],
+    );
     const shares: KeptShare[] = [];
     for (const account of new Set([server.user, ...others])) {
       const sudo = account !== server.user;

@@ -204,15 +204,16 @@ export class Changes {
       .map(this.#parse);
   }
 
-  /** Newest first, and whatever their state. */
-  withKeptFiles(serverId: string): Change[] {
+  /** Newest first, whatever their state, and without their sections. `asRoot` says that root keeps another account's. */
+  withKeptFiles(serverId: string): (Change & { asRoot: boolean })[] {
     return this.#database
       .prepare(
-        `SELECT id, server_id, at, state, json_set(record, '$.sections', json('[]')) AS record FROM changes
-         WHERE server_id = ? AND way_back ->> 'kept' IS NOT NULL AND record ->> 'emptied' IS NULL ORDER BY id DESC`,
+        `SELECT id, server_id, at, state, json_set(record, '$.sections', json('[]')) AS record,
+         way_back ->> 'asRoot' AS as_root FROM changes
+         WHERE server_id = ? AND way_back ->> 'kept' IS NOT NULL AND changes.record ->> 'emptied' IS NULL ORDER BY id DESC`,
       )
       .all(serverId)
-      .map(this.#parse);
+      .map((row) => ({ ...this.#parse(row), asRoot: row.as_root === 1 }));
   }
 
   /** Newest first. */
