@@ -97,6 +97,7 @@ test('a new group arrives with the next call, by one new login, while running wo
 
   await server.run('groupadd admins; usermod -G admins deploy');
   expect((await app.exec('id -un', { sudo: true })).body).toBe('root\n');
+  expect(logins()).toBe(before + 2);
   expect((await app.exec('id -nG')).body).toBe('deploy admins\n');
 });
 

@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import type { FramedShell } from '../shell/framed-shell.ts';
 import { ConnectionLost } from './host.ts';
+import { StaleLogin } from './no-shell.ts';
 import { quote } from '../shell/quote.ts';
 import { onAbort, reasonOf } from '../async/signals.ts';
 
@@ -52,6 +53,11 @@ export class SudoDialogue {
     return `{ echo "${mark}=$$"; ${attempts.join('; ')}; echo ${mark}-; exit; }\n`;
   }
 
+  /** Goes before the line. Unless the shell condition holds, `follow` throws `StaleLogin`. */
+  onlyIf(loginIsCurrent: string): string {
+    return `${loginIsCurrent} || { echo ${this.#mark}-stale; exit; }; `;
+  }
+
   /**
    * Ends a sudo that waits at its prompt, from another shell. The end of its input, or any signal that it can
    * catch, would count as a wrong password towards locking the account.
@@ -77,6 +83,7 @@ export class SudoDialogue {
       const uid = new RegExp(`${mark}!(.*)\n`).exec(this.#stdout)?.[1];
       const prompts = this.#stderr.split(`${mark}?`).length - 1;
       if (signal.aborted && this.#pid) reject(reasonOf(signal));
+      else if (this.#stdout.includes(`${mark}-stale\n`)) reject(new StaleLogin('The login is out of date.'));
       else if (uid !== undefined) resolve(uid === String(this.#target.uid) ? 'entered' : 'refused');
       else if (this.#stdout.includes(`${mark}-\n`)) resolve('no_program');
       else if (prompts === 0 || this.#pid === undefined) return;

@@ -19,6 +19,7 @@ interface Request {
   access: Access;
   target: SudoTarget;
   root: boolean;
+  loginIsCurrent: string;
 }
 
 const KILL_MS = 10_000;
@@ -75,8 +76,11 @@ export class Sudo {
     this.#openShell = openShell;
   }
 
-  /** A shell of the account that is asked for, and never of another. */
-  async shellFor(access: Access, facts: Facts): Promise<FramedShell> {
+  /**
+   * A shell of the account that is asked for, and never of another. Unless the shell condition `loginIsCurrent`
+   * holds, sudo is not started and `StaleLogin` is thrown.
+   */
+  async shellFor(access: Access, facts: Facts, loginIsCurrent = ':'): Promise<FramedShell> {
     const earlier = this.#lastFailure;
     // Outside the mutex, or a call that waits for a channel would hold up the one that frees a channel.
     const shell = await this.#openShell(access);
@@ -87,7 +91,7 @@ export class Sudo {
           ? { name: 'root', uid: 0 }
           : await lookUp(shell, access.user, access.signal);
       if (target.uid === facts.uid) return shell;
-      const request = { access, target, root: facts.uid === 0 };
+      const request = { access, target, root: facts.uid === 0, loginIsCurrent };
       const needsNoPassword =
         request.root || access.passwordless === true || this.#passwordless.has(target.name);
       const entered = needsNoPassword ? await this.#attempt(shell, request, undefined) : undefined;
@@ -122,7 +126,7 @@ export class Sudo {
     request: Request,
     password: string | undefined,
   ): Promise<FramedShell | undefined> {
-    const { access, target } = request;
+    const { access, target, loginIsCurrent } = request;
     const shell = unused ?? (await this.#openShell({ ...access, reserve: true }));
     shell.reusable = false;
     const dialogue = new SudoDialogue(target);
@@ -130,8 +134,11 @@ export class Sudo {
     const onTerminal = this.#needsTerminal;
     let result: SudoResult | undefined;
     try {
-      if (onTerminal) await this.#startOnTerminal(shell, line, access);
-      else shell.write(line);
+      if (onTerminal) {
+        // A terminal cuts a long line short, and an account may have hundreds of groups.
+        await shell.run({ text: ':', signal: access.signal }, loginIsCurrent);
+        await this.#startOnTerminal(shell, line, access);
+      } else shell.write(dialogue.onlyIf(loginIsCurrent) + line);
       result = await dialogue.follow(shell, password, access.signal);
     } finally {
       if (result !== 'entered') await this.#abandon(shell, dialogue);

@@ -4,13 +4,18 @@ import type { Facts, Shell } from '../host.ts';
 import { StaleLogin } from '../no-shell.ts';
 import { quote } from '../../shell/quote.ts';
 
+type Groups = NonNullable<Facts['groups']>;
+
+/** A shell condition. */
+export const groupsAreCurrent = ({ account, ids }: Groups) =>
+  `case $(id -G ${quote(account)} 2>/dev/null) in ''|${quote(ids)}) ;; *) false; esac`;
+
 /** The check travels with the shell's first script, so it costs no round trip. */
 export function withCurrentGroups(
   first: FramedShell,
-  groups: NonNullable<Facts['groups']>,
+  groups: Groups,
   afterNewLogin: () => Promise<FramedShell>,
 ): Shell {
-  const unchanged = `case $(id -G ${quote(groups.account)} 2>/dev/null) in ''|${quote(groups.ids)}) ;; *) false; esac`;
   let shell = first;
   let checked = false;
   return {
@@ -18,7 +23,7 @@ export function withCurrentGroups(
       if (checked) return shell.run(script);
       checked = true;
       try {
-        return await shell.run(script, unchanged);
+        return await shell.run(script, groupsAreCurrent(groups));
       } catch (error) {
         if (!(error instanceof StaleLogin)) throw error;
         shell = await afterNewLogin();

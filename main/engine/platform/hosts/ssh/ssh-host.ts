@@ -13,11 +13,11 @@ import {
   type Shell,
 } from '../host.ts';
 import { whenIdle } from '../../async/idle.ts';
-import { OtherShell, PasswordExpired, START_UP_ADVICE } from '../no-shell.ts';
+import { OtherShell, PasswordExpired, StaleLogin, START_UP_ADVICE } from '../no-shell.ts';
 import type { Pty, PtyRequest } from '../pty.ts';
 import { unlessAborted } from '../../async/signals.ts';
 import { NoSftp, type Channel, type FilePair, type Transport } from '../../transport/transport.ts';
-import { withCurrentGroups } from './current-groups.ts';
+import { groupsAreCurrent, withCurrentGroups } from './current-groups.ts';
 import { finishPlain, startPlain } from './plain.ts';
 import { Pool, poolClosed } from './pool.ts';
 import { ptyOver, startPty } from './ssh-pty.ts';
@@ -137,6 +137,8 @@ export class SshHost implements Host {
       const facts = await this.facts(allowed.signal);
       if (!facts.posix) throw noPosixShell();
       if (!facts.groups || allowed.reserve) return this.#sudo.shellFor(allowed, facts);
+      if (allowed.sudo && allowed.user === undefined)
+        return this.#rootShell(allowed, facts, groupsAreCurrent(facts.groups));
       const first = await this.#plainShell(allowed);
       const shell = withCurrentGroups(first, facts.groups, () =>
         whileAllowed(access, async (still) => {
@@ -145,11 +147,22 @@ export class SshHost implements Host {
           return this.#plainShell(still);
         }),
       );
-      if (!allowed.sudo && allowed.user === undefined) return shell;
-      // The right to use sudo may come with a new group.
+      if (allowed.user === undefined) return shell;
       await shell.run({ text: ':', signal: allowed.signal }).finally(() => shell.release());
       return this.#sudo.shellFor(allowed, facts);
     });
+  }
+
+  /** The right to use sudo may come with a new group. The check travels with the line that starts sudo. */
+  async #rootShell(access: Access, facts: Facts, loginIsCurrent: string): Promise<Shell> {
+    const login = this.#probed;
+    try {
+      return await this.#sudo.shellFor(access, facts, loginIsCurrent);
+    } catch (error) {
+      if (!(error instanceof StaleLogin)) throw error;
+      if (login) this.#retire(login);
+      return this.#sudo.shellFor(access, await this.facts(access.signal));
+    }
   }
 
   async spareShells(most: number): Promise<Shell[]> {
