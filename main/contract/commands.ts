@@ -41,7 +41,7 @@ export const commandTools = {
   remote_exec: {
     title: 'Run a command on a server',
     description:
-      'Run a command or a whole script with bash (sh where there is none), without a terminal. The owner may have to approve it first. Each call starts afresh: no folder or variable carries over. A non-zero exit_code is a result, not an error. On outcome_unknown, look before you run it again. Change files with remote_edit or remote_save, which can be undone.',
+      'Run a command or a whole script with bash (sh where there is none), without a terminal. The owner may have to approve it first. Each call starts afresh: no folder or variable carries over. A non-zero exit_code is a result, not an error. On outcome_unknown, look before you run it again. Gatehouse first keeps what plain file commands (rm, mv, cp, sed -i, find -delete, tar -x and the like) will lose, and as root also /etc, packages and services: the undo header says how far remote_undo can take it back. Use literal names and globs rather than $(…), and set sudo rather than writing it.',
     effect: 'changes_server',
     role: 'job',
     verb: null,
@@ -67,8 +67,16 @@ export const commandTools = {
         .describe('Survive a lost connection or an app restart. Use for upgrades and long work.'),
       output,
       retry,
-      undo: filled.optional().describe('The command that reverses this one, for remote_undo and guard_s.'),
+      undo: filled
+        .optional()
+        .describe(
+          'The command that reverses this one, for guard_s and for what Gatehouse cannot keep by itself.',
+        ),
       guard_s,
+      dry_run: z
+        .boolean()
+        .optional()
+        .describe('Run nothing, and say what it would change. Needs no approval.'),
       task,
     }),
   },

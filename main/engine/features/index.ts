@@ -20,7 +20,7 @@ export function createFeatures(core: Core, resources: Resources) {
     core;
   const { undo, judgeOn, pipeline, runner, proposals, emit, changed } = core;
 
-  const commands = commandsFeature({ servers, secrets, masker, hosts, grants, changes, jobs });
+  const commands = commandsFeature({ servers, secrets, masker, hosts, grants, changes, jobs, undo });
   const files = filesFeature({ servers, masker, loads, hosts, pipeline, desktop: options.desktop });
   const terminals = terminalsFeature({
     servers,

@@ -93,12 +93,10 @@ export function cardOf(
 /** How much of one server's list a card for several shows. */
 const LINES_FOR_EACH = 500;
 
-function shortened(text: string): string {
+export function firstLines(text: string, most: number): string {
   const lines = text.split('\n');
-  const rest = lines.length - LINES_FOR_EACH;
-  return rest > 0
-    ? [...lines.slice(0, LINES_FOR_EACH), `… and ${counted(rest, 'more line')}`].join('\n')
-    : text;
+  const rest = lines.length - most;
+  return rest > 0 ? [...lines.slice(0, most), `… and ${counted(rest, 'more line')}`].join('\n') : text;
 }
 
 const rankOf = ({ undo }: Card) => (undo === null ? 3 : !undo.possible ? 0 : undo.partly ? 1 : 2);
@@ -124,7 +122,7 @@ export function cardForSeveral(
     return group.map(({ server, part }) => ({
       ...part,
       label: `${part.label}, on ${server.name}`,
-      text: shortened(part.text),
+      text: firstLines(part.text, LINES_FOR_EACH),
       folded: true,
     }));
   });

@@ -125,9 +125,9 @@ export class Judge {
     return ofCheck(check, findServiceSteps(check, this.#policy.startParsing()), context);
   }
 
-  /** For the owner, who tries a pattern out. It reports what is never allowed instead of refusing it. */
-  trial(command: string): Judgement {
-    return this.#policy.judge(command, { patterns: this.patterns });
+  /** For trying a pattern out, or a part of a command. It reports what is never allowed instead of refusing it. */
+  trial(command: string, cwd?: string): Judgement {
+    return this.#policy.judge(command, { cwd, patterns: this.patterns });
   }
 
   /** A pattern such as `sudo *` holds for every call that goes through sudo, whatever its tool. */

@@ -50,6 +50,6 @@ export async function followJob(deps: DetachedDeps, job: Job, recovered = false)
       return server && hosts.borrow(server);
     },
   });
-  noteFailure(changes, job, outcome);
+  if (recovered) noteFailure(changes, job, outcome);
   return outcome;
 }

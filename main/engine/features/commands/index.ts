@@ -2,22 +2,29 @@
 import type { Feature } from '../../core/feature.ts';
 import { resultOfError } from '../../core/jobs/errors.ts';
 import type { Job } from '../../core/jobs/job.ts';
+import { dryRunKind } from './dry-run.ts';
 import { followJob, type DetachedDeps } from './following.ts';
-import { commandKind } from './operation.ts';
+import { commandKind, oneUndoAtATime } from './operation.ts';
 import { commandStepKind } from './recipe-step.ts';
 import { keptRequests, type KeptDeps } from './requests.ts';
-import { commandAction, type CommandDeps } from './tools.ts';
-import { commandUndoKind } from './undo.ts';
+import { restoreKind } from './restore.ts';
+import { commandAction } from './tools.ts';
+import { commandUndoKind, type CommandUndoDeps } from './undo.ts';
 
-export function commandsFeature(deps: CommandDeps & DetachedDeps & KeptDeps) {
+export function commandsFeature(deps: CommandUndoDeps & DetachedDeps & KeptDeps) {
+  const oneAtATime = oneUndoAtATime(deps.changes);
   return {
     tools: {
       remote_exec: (args) => commandAction(deps, args),
       remote_inspect: (args) => commandAction(deps, args, true),
     },
     requests: keptRequests(deps),
-    operations: { command: commandKind(deps) },
-    undoKinds: { command: commandUndoKind(deps.secrets) },
+    operations: {
+      command: commandKind(deps, oneAtATime),
+      restore: restoreKind(deps, oneAtATime),
+      dry_run: dryRunKind,
+    },
+    undoKinds: { command: commandUndoKind(deps) },
     api: {
       recipeStep: commandStepKind(deps),
       /** Follows a detached job that an earlier run of the app left on its server. */

@@ -1,8 +1,15 @@
 import { isChange } from '../../../contract/effects.ts';
+import type { Choices } from '../../../contract/jobs.ts';
 import { messageOf } from '../../../contract/refusal.ts';
-import type { Outcome } from '../../core/jobs/job.ts';
+import type { Job, Outcome } from '../../core/jobs/job.ts';
 import type { Masker } from '../../core/jobs/masker.ts';
-import type { ApplyContext, Description, OperationKind } from '../../core/pipeline/operation-kind.ts';
+import type {
+  ApplyContext,
+  Description,
+  Detached,
+  OperationKind,
+} from '../../core/pipeline/operation-kind.ts';
+import type { JobContext } from '../../core/pipeline/tool.ts';
 import type { Judge } from '../../core/plans/judge.ts';
 import type { OperationOf } from '../../core/plans/plan.ts';
 import { defineCommand, type Command } from '../../core/processes/command-script.ts';
@@ -10,23 +17,41 @@ import { newToken, runCommand, runWithRetry } from '../../core/processes/command
 import { Guard, reversalOf } from '../../core/processes/guard.ts';
 import { notInEffect } from '../../core/undo/undo-kind.ts';
 import { KeyedMutex } from '../../platform/async/keyed-mutex.ts';
-import { mayBeInEffect } from '../../platform/store/changes.ts';
+import type { Host } from '../../platform/hosts/host.ts';
+import { holdsSecrets } from '../../platform/policy/index.ts';
+import { mayBeInEffect, type Changes } from '../../platform/store/changes.ts';
 import type { Secrets } from '../../platform/store/secrets.ts';
 import { accountOf } from '../../platform/store/servers.ts';
 import { startDetached } from './detached.ts';
 import { followJob, noteFailure, type DetachedDeps } from './following.ts';
+import { foresee, type Foresight } from './foresight.ts';
 import { withHints } from './hints.ts';
+import { KeptRun } from './kept-run.ts';
 import type { LookAhead } from './look-ahead.ts';
+import { NO_KEEPING } from './observation.ts';
 import { runPlain } from './plain.ts';
 import { commandSections, predictCommand, type CommandRequest } from './prediction.ts';
+import type { Secrecy } from './summary.ts';
+import type { GivenUndo } from './undo-record.ts';
+
+export interface CommandDeps {
+  secrets: Secrets;
+  masker: Masker;
+}
 
 declare module '../../core/plans/plan.ts' {
   interface OperationParams {
     /** `command` is what runs, with named secrets filled in. `note` is for the result. */
-    command: { request: CommandRequest; command: Command; note?: string | undefined };
+    command: { request: CommandRequest; command: Command; note?: string | undefined; foresight?: Foresight };
   }
 }
 
+export const secrecyOf = ({ masker }: CommandDeps, judge: Judge): Secrecy => ({
+  mask: (text) => masker.mask(text),
+  isSecret: (path) => holdsSecrets(path, judge.patterns.secretPaths),
+});
+
+/** From the command's text alone. */
 export function commandOperation(
   judge: Judge,
   secrets: Secrets,
@@ -38,12 +63,38 @@ export function commandOperation(
   return { kind: 'command', serverId: judge.server.id, params: { request, command, note }, ...prediction };
 }
 
+/** Adds what the server can tell of a command that changes something. */
+export async function withForesight(
+  deps: CommandDeps,
+  context: JobContext & { choices?: Choices },
+  operation: OperationOf<'command'>,
+): Promise<OperationOf<'command'>> {
+  const { params, hazards } = operation;
+  if (!context.remote.facts.posix || !operation.effects.some(isChange)) return operation;
+  const foresight = await foresee(context, params.command, operation, secrecyOf(deps, context.judge));
+  const { effects } = foresight;
+  return {
+    ...operation,
+    params: { ...params, foresight },
+    effects,
+    hazards: [...hazards, ...foresight.hazards],
+    mayDrift: true,
+  };
+}
+
+export const givenUndoOf = ({ undo, command, stdin, cwd, env }: CommandRequest): GivenUndo | undefined =>
+  undo === undefined
+    ? undefined
+    : { command: undo, redo: stdin === undefined ? command : undefined, cwd, env };
+
 async function execute(
   context: ApplyContext,
   request: CommandRequest,
   command: Command,
 ): Promise<Outcome | 'detached'> {
-  const { job, remote, server } = context;
+  const { job, remote, server, shells } = context;
+  // The shell that has kept the files serves the command too, unless that takes shells of its own.
+  if (request.detach || request.retry) shells.own.release();
   const output = job.openOutput(request.command);
   if (request.detach) {
     await startDetached(job, remote.host, command, {
@@ -60,97 +111,135 @@ async function execute(
   if (!remote.facts.posix) return runPlain(remote.host, command, running);
   const outcome = await (request.retry
     ? runWithRetry(remote.host, command, running, request.retry)
-    : runCommand(remote.host, command, running));
+    : runCommand(remote.host, command, { ...running, shell: await shells.own.lend() }));
+  if (outcome.status !== 'done') shells.own.release();
   return withHints(outcome, remote.host, request, output);
 }
 
-/** For a command that has an undo, or is one. */
-async function executeAsChange(context: ApplyContext, request: CommandRequest, command: Command) {
-  const { job, remote, change: entry } = context;
-  const { undo, guard_s, cwd, env } = request;
+/** For any command but an inspection. */
+async function executeAsChange(
+  deps: CommandDeps & DetachedDeps,
+  context: ApplyContext,
+  { request, command, foresight }: OperationOf<'command'>['params'],
+): Promise<Outcome | Detached> {
+  const { job, remote, server, judge, shells, change: entry } = context;
+  const { undo, guard_s } = request;
+  const given = givenUndoOf(request);
+  const keeping = foresight?.keeping ?? NO_KEEPING;
+  const run = new KeptRun(context, {
+    keeping,
+    given,
+    secrecy: secrecyOf(deps, judge),
+    sections: commandSections(request),
+  });
+  const end = (outcome: Outcome, host?: Host) => {
+    const succeeded = outcome.exitCode === 0;
+    if (given) noteFailure(deps.changes, job, outcome);
+    return run.end(outcome, { succeeded, reversed: succeeded && request.undoes !== undefined }, host);
+  };
   const guard = new Guard(remote.host, remote.access, request.command);
-  if (undo !== undefined) {
-    const redo = request.stdin === undefined ? request.command : undefined;
-    entry.begin('command', { command: undo, redo, cwd, env });
-  }
+  await run.begin();
   let outcome: Outcome | 'detached';
   try {
     if (guard_s !== undefined && undo !== undefined) {
+      shells.own.release();
       const reverse = defineCommand({ ...command, script: undo, stdin: undefined }, remote.facts, newToken());
       await guard.arm(guard_s, `${reverse}gh_command`);
     }
     outcome = await execute(context, request, command);
   } catch (error) {
-    entry.drop();
+    await run.abandon();
     if (guard_s !== undefined && !(await guard.disarm())) {
       const note = `The command did not run, but the guard could not be called off and may run the undo command. ${messageOf(error)}`;
-      return { status: 'outcome_unknown', headers: { note } } as const;
+      return { status: 'outcome_unknown', headers: { note } };
     }
     throw error;
   }
-  const ended = outcome === 'detached' || outcome.status === 'done';
-  entry.settle(ended ? 'applied' : 'unknown', outcome !== 'detached' && outcome.exitCode === 0);
-  if (guard_s === undefined || outcome === 'detached') return outcome;
+  if (outcome === 'detached') {
+    entry.settle('applied');
+    return {
+      async follow() {
+        const ended = await followJob(deps, job);
+        const borrowed = deps.hosts.borrow(server);
+        return end(ended, borrowed.host).finally(() => borrowed.release());
+      },
+    };
+  }
+  if (guard_s === undefined) return end(outcome);
 
   const verdict = await guard.settle(job);
-  if (verdict.kind === 'kept') return { ...outcome, headers: { ...outcome.headers, guard: verdict.header } };
+  if (verdict.kind === 'kept')
+    return end({ ...outcome, headers: { ...outcome.headers, guard: verdict.header } });
   entry.settle(verdict.kind === 'reversed' ? 'put_back' : 'unknown');
   if (verdict.kind === 'unconfirmed')
     return {
       status: 'outcome_unknown',
       headers: { note: verdict.why.assistant },
       forOwner: verdict.why.owner,
-    } as const;
+    };
   throw reversalOf(verdict, 'The guard has run the undo command.');
 }
 
-export function commandKind(
-  deps: DetachedDeps & { masker: Pick<Masker, 'summarise'> },
-): OperationKind<'command'> {
+export type OneUndoAtATime = <Result>(
+  change: string,
+  job: Job,
+  work: () => Promise<Result>,
+) => Promise<Result>;
+
+/** Unlike a file, a command cannot see that another undo has come first. */
+export function oneUndoAtATime(changes: Changes): OneUndoAtATime {
   const undoing = new KeyedMutex();
-  function run(context: ApplyContext, request: CommandRequest, command: Command) {
-    const { undo, undoes } = request;
-    if (undoes === undefined)
-      return (undo === undefined ? execute : executeAsChange)(context, request, command);
-    // Unlike a file, a command cannot see that another undo has come first.
-    return undoing.run(undoes.id, context.job.signal, () => {
-      const change = deps.changes.find(undoes.id);
+  return (id, job, work) =>
+    undoing.run(id, job.signal, () => {
+      const change = changes.find(id);
       if (change && !mayBeInEffect(change)) throw notInEffect(change);
-      return executeAsChange(context, request, command);
+      return work();
     });
-  }
+}
+
+function wayBackOf({ request, foresight }: OperationOf<'command'>['params']) {
+  if (request.undo === undefined)
+    return foresight ?? ({ undo: 'none', undoText: 'This command cannot be undone.' } as const);
+  const rest = foresight?.keeping.copies ? ', and then puts back the listed files that it has left' : '';
+  const undoText = `Undo runs the command shown${rest}. Gatehouse cannot tell whether that reverses everything.`;
+  return { undo: 'partial', undoText } as const;
+}
+
+export function describeCommand(
+  { masker }: CommandDeps,
+  { params, effects }: OperationOf<'command'>,
+): Description {
+  const { request, foresight } = params;
+  const { undoes } = request;
+  // Masked by itself, since some secrets are recognised only at the start of a line.
+  const command = masker.summarise(request.command);
+  const undid =
+    undoes && `Undid ${undoes.id}${request.undo === undefined ? `: ${undoes.title}` : ` with ${command}`}`;
+  const { undo, undoText } = wayBackOf(params);
   return {
-    describe({ params: { request }, effects }) {
-      const { undo, undoes } = request;
-      // Masked by itself, since some secrets are recognised only at the start of a line.
-      const command = deps.masker.summarise(request.command);
-      const undid =
-        undoes && `Undid ${undoes.id}${undo === undefined ? `: ${undoes.title}` : ` with ${command}`}`;
-      const done = undid ?? `Ran ${command}`;
-      const change: Description['change'] =
-        undo === undefined
-          ? { done, undo: 'none', undoText: 'A command cannot be undone.' }
-          : {
-              done,
-              undo: 'partial',
-              undoText:
-                'Undo runs the command shown. Gatehouse cannot tell whether that reverses everything.',
-            };
-      return {
-        title: undoes ? `Undo change ${undoes.id}` : 'Run a command',
-        sections: commandSections(request),
-        change: effects.some(isChange) ? change : null,
-      };
-    },
-    async apply({ params: { request, command, note } }, context) {
-      const outcome = await run(context, request, command);
-      if (outcome === 'detached') return { follow: () => followJob(deps, context.job) };
-      noteFailure(deps.changes, context.job, outcome);
-      if (note === undefined) return outcome;
-      return {
-        ...outcome,
-        headers: { ...outcome.headers, note: [outcome.headers?.note, note].filter(Boolean).join(' ') },
-      };
-    },
+    title: undoes ? `Undo change ${undoes.id}` : 'Run a command',
+    sections: commandSections(request),
+    findings: foresight?.findings,
+    change: effects.some(isChange) ? { done: undid ?? `Ran ${command}`, undo, undoText } : null,
   };
 }
+
+export const commandKind = (
+  deps: CommandDeps & DetachedDeps,
+  oneAtATime: OneUndoAtATime,
+): OperationKind<'command'> => ({
+  describe: (operation) => describeCommand(deps, operation),
+  async apply({ params, effects }, context) {
+    const { request, command, note } = params;
+    const change = () => executeAsChange(deps, context, params);
+    if (request.undoes) return oneAtATime(request.undoes.id, context.job, change);
+    if (effects.some(isChange)) return change();
+    const outcome = await execute(context, request, command);
+    if (outcome === 'detached') throw new Error('An inspection is never detached');
+    if (note === undefined) return outcome;
+    return {
+      ...outcome,
+      headers: { ...outcome.headers, note: [outcome.headers?.note, note].filter(Boolean).join(' ') },
+    };
+  },
+});

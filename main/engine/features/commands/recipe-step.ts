@@ -1,8 +1,9 @@
 import type { RecipeStep } from '../../../contract/recipes.ts';
 import type { Judge } from '../../core/plans/judge.ts';
 import type { RecipeStepKind } from '../../core/plans/recipe-step.ts';
+import type { CommandDeps } from './operation.ts';
 import { commandSections, predictCommand, type CommandRequest } from './prediction.ts';
-import { commandAction, runAsOf, type CommandDeps } from './tools.ts';
+import { commandAction, runAsOf } from './tools.ts';
 
 /** A recipe's values reach a command as variables. */
 function withValues(step: RecipeStep, variables: Record<string, string>, judge: Judge): CommandRequest {

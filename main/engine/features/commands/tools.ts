@@ -2,15 +2,15 @@ import { warningsOf } from '../../../contract/hazards.ts';
 import { limits } from '../../../contract/limits.ts';
 import { Refusal, withAdvice } from '../../../contract/refusal.ts';
 import type { Arguments } from '../../../contract/tools.ts';
-import type { Masker } from '../../core/jobs/masker.ts';
 import { requireWithin, whereOf, type Action, type JobContext } from '../../core/pipeline/tool.ts';
+import { refusesChanges } from '../../core/plans/decide.ts';
 import type { RunAs } from '../../core/plans/judge.ts';
 import { refersToSecret } from '../../core/plans/named-secrets.ts';
 import { planOf } from '../../core/plans/plan.ts';
 import { checkPattern } from '../../platform/output/index.ts';
-import type { Secrets } from '../../platform/store/secrets.ts';
+import { dryRunOf, mayBeToldUnasked } from './dry-run.ts';
 import { lookAhead } from './look-ahead.ts';
-import { commandOperation } from './operation.ts';
+import { commandOperation, withForesight, type CommandDeps } from './operation.ts';
 import { isBare, type CommandRequest } from './prediction.ts';
 
 type Request = Arguments<'remote_exec'>;
@@ -33,11 +33,6 @@ function validate(args: Request): void {
   ];
   const fault = faults.find((one) => typeof one === 'string');
   if (fault) throw new Refusal('invalid_arguments', fault);
-}
-
-export interface CommandDeps {
-  secrets: Secrets;
-  masker: Masker;
 }
 
 const notInspection = (why: string) =>
@@ -92,6 +87,7 @@ export function commandAction(deps: CommandDeps, args: Request, onlyInspects = f
     ...whereOf(args.server, args.one_at_a_time),
     ...runAs,
     plain: true,
+    plansAhead: true,
     waitSeconds: args.wait_s,
     connectSeconds: args.timeout_s,
     output: args.output,
@@ -102,9 +98,16 @@ export function commandAction(deps: CommandDeps, args: Request, onlyInspects = f
         sudo: args.user === 'root' ? true : args.sudo,
         ...(runAs.user && { user: runAs.user }),
       };
+      const { judge, server, job } = context;
+      const judged = await operationFor(deps, context, request, onlyInspects);
+      const looks = args.dry_run
+        ? mayBeToldUnasked([...judged.hazards, ...judge.sudo(runAs)])
+        : job.record.byOwner || !refusesChanges(server.level);
+      const operation = looks ? await withForesight(deps, context, judged) : judged;
+      if (args.dry_run) return planOf(dryRunOf(deps, operation));
       return planOf({
-        ...(await operationFor(deps, context, request, onlyInspects)),
-        serviceSteps: context.judge.serviceSteps(command, request),
+        ...operation,
+        serviceSteps: judge.serviceSteps(command, request),
         recipeStep: { command, cwd, env, stdin, undo, timeout_s, retry, guard_s, ...account },
       });
     },

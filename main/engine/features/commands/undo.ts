@@ -1,27 +1,22 @@
-/** Undoing a command runs the command that was given for that. */
-import { z } from 'zod';
+/** Undoing a command runs the command that was given for that, and puts back what was kept. */
+import { effectLines } from '../../../contract/effects.ts';
 import { hazard } from '../../../contract/hazards.ts';
 import { Refusal, withAdvice } from '../../../contract/refusal.ts';
-import { notInEffect, type UndoKind } from '../../core/undo/undo-kind.ts';
+import { section } from '../../core/pipeline/card.ts';
+import { accountsOf } from '../../core/plans/judge.ts';
+import { notInEffect, type UndoContext, type UndoKind } from '../../core/undo/undo-kind.ts';
+import type { UndoRegistry } from '../../core/undo/undo-registry.ts';
 import { holdsPlaceholder } from '../../platform/output/index.ts';
 import { mayBeInEffect, type Change } from '../../platform/store/changes.ts';
-import type { Secrets } from '../../platform/store/secrets.ts';
-import { commandOperation } from './operation.ts';
+import { addToKept } from './keeping/index.ts';
+import { commandOperation, withForesight, type CommandDeps } from './operation.ts';
 import { commandSections, predictCommand, type CommandRequest } from './prediction.ts';
+import { restoreOperation } from './restore.ts';
+import { compareSystem } from './system/index.ts';
+import { commandUndo, type CommandUndo } from './undo-record.ts';
 
-const commandUndo = z.object({
-  command: z.string(),
-  /** The command that was reversed, for undoing the undo. */
-  redo: z.string().optional(),
-  cwd: z.string().optional(),
-  env: z.record(z.string(), z.string()).optional(),
-});
-type CommandUndo = z.infer<typeof commandUndo>;
-
-declare module '../../core/undo/undo-kind.ts' {
-  interface UndoRecords {
-    command: CommandUndo;
-  }
+export interface CommandUndoDeps extends CommandDeps {
+  undo: Pick<UndoRegistry, 'amend'>;
 }
 
 const hasLostSecret = ({ command, env }: CommandUndo) => holdsPlaceholder(JSON.stringify([command, env]));
@@ -29,34 +24,76 @@ const hasLostSecret = ({ command, env }: CommandUndo) => holdsPlaceholder(JSON.s
 function requestOf(
   { command, cwd, env, redo }: CommandUndo,
   { id, title, sudo, user }: Change,
-): CommandRequest {
+): CommandRequest | undefined {
   const undo = redo === undefined || holdsPlaceholder(redo) ? undefined : redo;
-  return { command, cwd, env, sudo, user, undo, undoes: { id, title } };
+  return command === undefined ? undefined : { command, cwd, env, sudo, user, undo, undoes: { id, title } };
 }
 
-export const commandUndoKind = (secrets: Secrets): UndoKind<CommandUndo> => ({
+/** For a command whose end Gatehouse did not see. It writes only to Gatehouse's own folder. */
+async function compareLate(
+  { undo }: CommandUndoDeps,
+  { watch, ...record }: CommandUndo,
+  { id }: Change,
+  { shells }: UndoContext,
+) {
+  if (watch === undefined) return record;
+  const runner = record.asRoot ? shells.root : shells.own;
+  const found = await compareSystem(runner, watch).catch((error: unknown) => {
+    if (error instanceof Refusal && error.code === 'not_found') return undefined;
+    throw error;
+  });
+  const files = found?.files ?? [];
+  if (files.length > 0) await addToKept(runner, watch, files);
+  const comparedLate = files.length > 0 || found?.change !== undefined;
+  const next = {
+    ...record,
+    kept: files.length > 0 ? watch : record.kept,
+    system: found?.change,
+    comparedLate,
+  };
+  undo.amend(id, {}, 'command', next);
+  return next;
+}
+
+export const commandUndoKind = (deps: CommandUndoDeps): UndoKind<CommandUndo> => ({
   schema: commandUndo,
   plain: true,
-  invert(record, change, { judge }) {
+  async invert(stored, change, context) {
     if (!mayBeInEffect(change)) throw notInEffect(change);
-    if (hasLostSecret(record)) {
+    if (hasLostSecret(stored)) {
       const fact = `The undo command of ${change.id} held a secret, so it was kept only until Gatehouse restarted.`;
       throw new Refusal('not_found', withAdvice(fact, 'Run it with remote_exec.'));
     }
-    return commandOperation(judge, secrets, requestOf(record, change));
+    const record = await compareLate(deps, stored, change, context);
+    const request = requestOf(record, change);
+    const first =
+      request && (await withForesight(deps, context, commandOperation(context.judge, deps.secrets, request)));
+    return first && !record.kept && !record.system
+      ? first
+      : restoreOperation(deps, context, record, change, first);
   },
   preview(record, change, judge) {
     const request = requestOf(record, change);
-    const { command: _, hazards, ...prediction } = predictCommand(judge, secrets, request);
-    const doubt = hazard(
-      'unknown_state',
-      change.id,
-      `It is not known whether "${change.title}" is in effect. Its undo command may run for a second time, or remove what it never made.`,
-    );
+    const doubt = request
+      ? `It is not known whether "${change.title}" is in effect. Its undo command may run for a second time, or remove what it never made.`
+      : `Gatehouse did not see how "${change.title}" ended. Some of what this takes back may be somebody else's later work.`;
+    const isInDoubt = change.state === 'unknown' || record.watch !== undefined || record.comparedLate;
+    const doubts = isInDoubt ? [hazard('unknown_state', change.id, doubt)] : [];
+    if (request) {
+      const { command: _, hazards, ...prediction } = predictCommand(judge, deps.secrets, request);
+      return {
+        ...prediction,
+        hazards: [...doubts, ...hazards],
+        sections: commandSections({ ...request, undo: undefined }),
+      };
+    }
+    const did = effectLines(record.effects ?? []).map((line) => `It ${line}.`);
+    const runAs = record.asRoot ? { sudo: true } : change;
     return {
-      ...prediction,
-      hazards: change.state === 'unknown' ? [doubt, ...hazards] : hazards,
-      sections: commandSections({ ...request, undo: undefined }),
+      accounts: accountsOf(runAs),
+      effects: [{ kind: 'unknown', hint: 'puts back what a command changed' }],
+      hazards: [...doubts, ...(record.asRoot ? judge.sudo(runAs) : [])],
+      sections: section('What the command did', 'list', did.join('\n') || 'Not known.'),
     };
   },
   text: {
@@ -68,7 +105,7 @@ export const commandUndoKind = (secrets: Secrets): UndoKind<CommandUndo> => ({
         [name, mask(`${name}=${value}`).slice(name.length + 1)] as const;
       return {
         ...record,
-        command: mask(command),
+        command: command && mask(command),
         redo: redo && mask(redo),
         env: env && Object.fromEntries(Object.entries(env).map(maskVariable)),
       };

@@ -78,10 +78,19 @@ export class HeldShell implements ScriptRunner {
     }
   }
 
-  /** The shell itself, for a command that follows the scripts. It stays this object's to release. */
+  /** The shell that is open, if one is, for a command that follows the scripts. It stays this object's to release. */
+  async lend(): Promise<Shell | undefined> {
+    const shell = await this.#shell;
+    this.#access.voided?.throwIfAborted();
+    return shell;
+  }
+
   open(): Promise<Shell> {
     if (this.#closed) return Promise.reject(new ConnectionLost('The job has ended.'));
-    return (this.#shell ??= this.#host.shell(this.#access));
+    return (this.#shell ??= this.#host.shell(this.#access).catch((error: unknown) => {
+      this.#shell = undefined;
+      throw error;
+    }));
   }
 
   close(): void {

@@ -1,0 +1,240 @@
+/** Finds out on the server what a command will do, and how much of it can be taken back. Nothing real is changed. */
+import { hinted, type Effect } from '../../../contract/effects.ts';
+import { alwaysAsks, hazard, type Hazard } from '../../../contract/hazards.ts';
+import type { Choices } from '../../../contract/jobs.ts';
+import { limits } from '../../../contract/limits.ts';
+import { Refusal } from '../../../contract/refusal.ts';
+import type { Section, Source } from '../../../contract/views.ts';
+import type { JobContext } from '../../core/pipeline/tool.ts';
+import { refusesChanges } from '../../core/plans/decide.ts';
+import type { Findings, Prediction, UndoExtent } from '../../core/plans/plan.ts';
+import type { Command } from '../../core/processes/command-script.ts';
+import type { ScriptRunner } from '../../platform/shell/script-runner.ts';
+import type { Forecast } from './forecast.ts';
+import { budgetOf } from './kept-run.ts';
+import { NO_FILES, touchesFiles, type Keeping } from './observation.ts';
+import { checkRoom, type ToKeep } from './keeping/index.ts';
+import { mayRehearse, rehearse } from './rehearsal/index.ts';
+import { effectsOf, sectionsOf, type Secrecy } from './summary.ts';
+import { simulatePackages } from './system/index.ts';
+import { predictTargets, type Targets } from './targets/index.ts';
+
+export interface Foresight {
+  effects: Effect[];
+  hazards: Hazard[];
+  findings: Findings;
+  keeping: Keeping;
+  undo: UndoExtent;
+  undoText: string;
+}
+
+/** From this size on, a loss may be what the owner is after. */
+const WORTH_FREEING_BYTES = 1_000_000;
+
+const TOO_MANY = `It touches more than ${limits.previewFiles.toLocaleString('en')} files, which is too many to list.`;
+
+interface Outlook extends Forecast {
+  sources: Source[];
+  sections: Section[];
+  stays: string[];
+  /** Some step is neither followed nor simulated. */
+  hasBlindStep: boolean;
+}
+
+async function withPackages(targets: Targets, { shells }: JobContext): Promise<Outlook> {
+  const answers = await Promise.all(
+    targets.otherSteps.map(async (step) => ({
+      step,
+      simulated: await simulatePackages(step.asRoot ? shells.root : shells.own, step).catch(unlessSudoFailed),
+    })),
+  );
+  const found = answers.flatMap(({ simulated }) => simulated ?? []);
+  const explained = new Set(answers.flatMap(({ step, simulated }) => (simulated ? step.why : [])));
+  const unknown = targets.unknown.filter((why) => !explained.has(why));
+  const readsTargets = targets.changes.length > 0 || targets.unknown.length === 0;
+  return {
+    ...targets,
+    others: [...found.flatMap(({ effects }) => effects), ...targets.others],
+    unknown: [...unknown, ...found.flatMap((one) => one.unknown)],
+    sources: [
+      ...(readsTargets ? (['targets'] as const) : []),
+      ...(found.some(({ effects }) => effects.length > 0) ? (['package_manager'] as const) : []),
+    ],
+    sections: found.flatMap(({ sections }) => sections),
+    stays: found.flatMap(({ stays }) => stays),
+    hasBlindStep: unknown.length > 0,
+  };
+}
+
+/** A `sudo` inside the command may be allowed for that one program, and not for Gatehouse's scripts. */
+function unlessSudoFailed(error: unknown): undefined {
+  if (error instanceof Refusal && error.code === 'sudo_failed') return undefined;
+  throw error;
+}
+
+async function withRehearsal(
+  outlook: Outlook,
+  root: ScriptRunner,
+  command: Command,
+  automatic: boolean,
+): Promise<Outlook> {
+  const tried = await rehearse(root, command, { automatic });
+  if ('unavailable' in tried) return { ...outlook, unknown: [...outlook.unknown, tried.unavailable] };
+  const seen = new Set(tried.changes.map(({ path }) => path));
+  const read = [...outlook.changes.map(({ path }) => path), ...outlook.alsoKeep];
+  const packages = outlook.others.filter(({ kind }) => kind === 'packages');
+  return {
+    ...outlook,
+    ...tried,
+    // A trial that ended early may not have reached the steps that were read from the text.
+    alsoKeep: [...new Set([...tried.alsoKeep, ...read.filter((path) => !seen.has(path))])],
+    others: [...packages, ...tried.others],
+    onlyUnlinks: false,
+    sources: ['rehearsal', ...outlook.sources.filter((source) => source === 'package_manager')],
+  };
+}
+
+/** Whether the files can be kept, and what the card says if they cannot. */
+export async function findRoom(context: JobContext, what: ToKeep & { tooMany?: boolean }, asRoot: boolean) {
+  const runner = asRoot ? context.shells.root : context.shells.own;
+  const room =
+    what.tooMany || !touchesFiles(what)
+      ? {
+          bytes: 0,
+          nearlyFull: false,
+          obstacle: what.tooMany ? 'There are too many files to keep.' : undefined,
+        }
+      : await checkRoom(runner, what, budgetOf(context.server));
+  const losesFiles =
+    what.tooMany === true ||
+    what.alsoKeep.length > 0 ||
+    what.changes.some(({ action }) => action !== 'create');
+  // With no budget at all, the owner has chosen to keep nothing.
+  const warns = room.obstacle !== undefined && losesFiles && context.server.keptMegabytes > 0;
+  const warning = 'Gatehouse cannot keep a copy first, so what this deletes or changes is lost for good.';
+  return { ...room, hazards: warns ? [hazard('not_kept', 'files', warning)] : [] };
+}
+
+function wayBack(
+  outlook: Outlook,
+  { copies, watches }: Keeping,
+  whyNot: string | undefined,
+): [UndoExtent, string] {
+  const { unknown, others, stays, changes, source } = outlook;
+  if (whyNot) return ['none', whyNot];
+  const say = (...sentences: (string | false)[]) => [...sentences, ...stays].filter(Boolean).join(' ');
+  const listed = changes.length > 0 ? 'the files listed' : 'the files that it names';
+  if (unknown.length > 0 || source !== 'targets') {
+    if (watches)
+      return [
+        'partial',
+        say(
+          `Undo puts back ${copies ? `${listed}, ` : ''}the settings in /etc and the scheduled jobs, removes added packages, and starts or stops services as they were. Anything else stays.`,
+        ),
+      ];
+    return copies
+      ? ['partial', `Undo puts back ${listed}. Anything else that it does stays.`]
+      : ['none', 'Gatehouse cannot keep a copy first, because it cannot tell what would be lost.'];
+  }
+  const services = others.filter((one) => one.kind === 'service');
+  const switches = watches && services.some(({ action }) => action === 'start' || action === 'stop');
+  const reloads = services.some(({ action }) => action === 'reload' || action === 'restart');
+  if (!copies && others.length > 0)
+    return switches
+      ? ['partial', 'Undo starts or stops the service as it was.']
+      : ['none', 'It changes no file, and what it does to a running service is not taken back.'];
+  if (others.length > 0)
+    return [
+      'partial',
+      say(
+        `Undo puts the files back${switches ? ', and starts or stops the service as it was' : ''}.`,
+        reloads && 'The service then needs a reload, which rolling back the whole task includes.',
+      ),
+    ];
+  if (changes.length === 0) return ['full', 'There would be nothing to take back.'];
+  return changes.every(({ action }) => action === 'create')
+    ? ['full', `Undo removes what it creates, for ${limits.backupDays} days.`]
+    : ['full', `Gatehouse keeps what is there first, and Undo puts it back, for ${limits.backupDays} days.`];
+}
+
+/** `judged` is what the command's text alone has told. */
+export async function foresee(
+  context: JobContext & { choices?: Choices },
+  command: Command,
+  judged: Prediction,
+  secrecy: Secrecy,
+): Promise<Foresight> {
+  const { shells, judge, server, remote, choices = {} } = context;
+  const targets = await predictTargets(command, {
+    runner: shells.own,
+    asRoot: shells.root,
+    startParsing: () => judge.startParsing(),
+    isInspection: (text, cwd) => judge.trial(text, cwd).verdict === 'inspect',
+  });
+  let outlook = await withPackages(targets, context);
+  const isWarnedOf = [...judged.hazards, ...judge.sudo(remote.access)].some(alwaysAsks);
+  const mayTry =
+    outlook.hasBlindStep &&
+    shells.own.isRoot &&
+    mayRehearse(remote.facts) &&
+    !isWarnedOf &&
+    !refusesChanges(server.level);
+  if (mayTry && (choices.rehearse || server.autoRehearse))
+    outlook = await withRehearsal(outlook, shells.own, command, !choices.rehearse);
+
+  const { changes, others, tooMany, source } = outlook;
+  const wantsRoot = !shells.own.isRoot && (targets.usesSudo || judged.accounts.includes('root'));
+  const asRoot = wantsRoot && (await shells.root.open().catch(unlessSudoFailed)) !== undefined;
+  const room = await findRoom(context, outlook, asRoot);
+  const deletes = changes.some(
+    ({ action, bytes }) => (action === 'delete' || action === 'edit') && bytes > 0,
+  );
+  const isLarge = room.bytes >= WORTH_FREEING_BYTES;
+  const offersSpace = deletes && !room.obstacle && (isLarge || room.nearlyFull);
+  const freeNow = deletes && choices.freeSpace === true;
+  const whyNot = freeNow ? 'You chose to free the space now, so no copy is kept.' : room.obstacle;
+  const isKnown = outlook.unknown.length === 0 && source === 'targets' && !tooMany;
+  const keeping: Keeping = {
+    files: tooMany ? NO_FILES : outlook,
+    copies: touchesFiles(outlook) && !whyNot,
+    asRoot,
+    watches: shells.own.isRoot || asRoot,
+    isKnown,
+    others,
+    reportsSpace:
+      deletes && (offersSpace || whyNot !== undefined || changes.every(({ action }) => action === 'delete')),
+  };
+  const [undo, undoText] = wayBack(outlook, keeping, whyNot);
+  const { sections, recorded } = sectionsOf(tooMany ? [] : changes, secrecy);
+  const counted = tooMany ? 'at_least' : source === 'rehearsal' ? 'about' : undefined;
+  const found = [...effectsOf(changes, counted), ...others];
+  const hints = judged.effects.flatMap((one) => (one.kind === 'unknown' ? (one.hint ?? []) : []));
+  // A hint guesses from the words, and would only repeat or contradict what was found out.
+  const rest = isKnown
+    ? []
+    : hinted(
+        'unknown',
+        found.length > 0 && (!outlook.hasBlindStep || source === 'rehearsal' || tooMany) ? [] : hints,
+      );
+  const effects = [...found, ...rest];
+  const usesSecret = judged.hazards.some(({ code }) => code === 'named_secret');
+  return {
+    effects: [
+      ...(effects.length > 0 ? effects : [{ kind: 'no_difference' } as const]),
+      ...judged.effects.filter(({ kind }) => kind !== 'unknown'),
+    ],
+    hazards: freeNow ? [] : room.hazards,
+    findings: {
+      // The value of a named secret never reaches the window.
+      sections: [...(usesSecret ? recorded : sections), ...outlook.sections],
+      recorded: [...recorded, ...outlook.sections],
+      unknown: [...(tooMany ? [TOO_MANY] : []), ...outlook.unknown].map(secrecy.mask),
+      ...(outlook.sources.length > 0 && { sources: outlook.sources }),
+      canRehearse: mayTry && source !== 'rehearsal' && !choices.rehearse,
+      ...((offersSpace || freeNow) && { space: { bytes: room.bytes, freeNow } }),
+    },
+    keeping,
+    undo,
+    undoText,
+  };
+}

@@ -1,0 +1,179 @@
+/** Goes around a command: keeps what it will lose, and afterwards records what it has really changed. */
+import { effectLines, maskEffect } from '../../../contract/effects.ts';
+import type { Headers } from '../../../contract/refusal.ts';
+import type { Server } from '../../../contract/settings.ts';
+import type { Section } from '../../../contract/views.ts';
+import { onAbort } from '../../platform/async/signals.ts';
+import type { Outcome } from '../../core/jobs/job.ts';
+import type { ApplyContext } from '../../core/pipeline/operation-kind.ts';
+import type { Host } from '../../platform/hosts/host.ts';
+import { HeldShell, type ScriptRunner } from '../../platform/shell/script-runner.ts';
+import { addToKept, compare, discard, keep, measure, newKeptName, type Compared } from './keeping/index.ts';
+import { observe, touchesFiles, type Keeping, type Seen } from './observation.ts';
+import { sectionsOf, type Secrecy } from './summary.ts';
+import { compareSystem, watchSystem } from './system/index.ts';
+import type { GivenUndo } from './undo-record.ts';
+
+export const budgetOf = ({ keptMegabytes }: Server) => keptMegabytes * 1_000_000;
+
+/** After a stop, the owner waits for the comparison. */
+const MS_AFTER_STOP = 5000;
+const EFFECTS_KEPT = 12;
+
+export interface KeptRunOptions {
+  keeping: Keeping;
+  given: GivenUndo | undefined;
+  secrecy: Secrecy;
+  /** The operation's own, which the history keeps beside what was seen. */
+  sections: Section[];
+}
+
+export class KeptRun {
+  readonly #context: ApplyContext;
+  readonly #options: KeptRunOptions;
+  readonly #name = newKeptName();
+  #unwatched: string | undefined;
+  #measureAgain: ((runner: ScriptRunner) => Promise<Compared>) | undefined;
+
+  constructor(context: ApplyContext, options: KeptRunOptions) {
+    this.#context = context;
+    this.#options = options;
+  }
+
+  /** Records the way back, and then keeps. If this throws, nothing may run. */
+  async begin(): Promise<void> {
+    const { shells, server, change } = this.#context;
+    const { keeping, given } = this.#options;
+    const { files, copies, watches, asRoot, isKnown } = keeping;
+    const name = this.#name;
+    const watch = watches && !isKnown ? name : undefined;
+    if (copies || given || watch || (watches && keeping.others.length > 0))
+      change.begin('command', { ...given, kept: copies ? name : undefined, watch, asRoot });
+    const runner = asRoot ? shells.root : shells.own;
+    const results = await Promise.allSettled([
+      copies && keep(runner, name, files, budgetOf(server)),
+      !copies && touchesFiles(files) && measure(runner, files).then((again) => (this.#measureAgain = again)),
+      watches && watchSystem(runner, name).then((whyNot) => (this.#unwatched = whyNot)),
+    ]);
+    if (shells.root !== shells.own) shells.root.release();
+    const failed = results.find((result) => result.status === 'rejected');
+    if (!failed) return;
+    await this.abandon();
+    throw failed.reason;
+  }
+
+  /** For a command that is known not to have run. */
+  async abandon(): Promise<void> {
+    this.#context.change.drop();
+    if (this.#options.keeping.copies) await this.#afterwards((runner) => discard(runner, this.#name));
+  }
+
+  /** A new shell of the keeping account, which neither a stop nor the switch ends. The caller releases it. */
+  openRunner(signal: AbortSignal, host = this.#context.remote.host): HeldShell {
+    const { remote, shells } = this.#context;
+    const { sudo, user } = remote.access;
+    const account = this.#options.keeping.asRoot ? { sudo: true, passwordless: true } : { sudo, user };
+    shells.own.release();
+    return new HeldShell(host, remote.facts, { ...account, reserve: true, signal });
+  }
+
+  /** Undefined where the server does not answer. */
+  async #afterwards<Result>(work: (runner: ScriptRunner) => Promise<Result>, host?: Host, reuse = false) {
+    const { job, shells } = this.#context;
+    if (job.abandoned) return undefined;
+    const limit = new AbortController();
+    const stopListening = onAbort(job.signal, (reason) =>
+      setTimeout(() => limit.abort(reason), MS_AFTER_STOP).unref(),
+    );
+    const runner = reuse && !job.signal.aborted ? shells.own : this.openRunner(limit.signal, host);
+    const result = await work(runner).catch(() => undefined);
+    stopListening();
+    runner.release();
+    return result;
+  }
+
+  async #look(runner: ScriptRunner): Promise<Seen> {
+    const { files: predicted, copies, watches, isKnown } = this.#options.keeping;
+    const unwatched = this.#unwatched;
+    const [files, system] = await Promise.all([
+      copies ? compare(runner, this.#name, predicted) : this.#measureAgain?.(runner),
+      watches && unwatched === undefined ? compareSystem(runner, this.#name) : undefined,
+    ]);
+    const covered = new Set([...predicted.changes.map(({ path }) => path), ...predicted.alsoKeep]);
+    const isCovered = (path: string) =>
+      covered.has(path) || covered.has(path.replace(/^\/var\/spool\/cron.*\//, 'crontab:'));
+    const noticed = system?.files.filter(({ path }) => !isCovered(path)) ?? [];
+    if (noticed.length > 0 && !isKnown) await addToKept(runner, this.#name, noticed);
+    return { files, system: system && { ...system, files: noticed }, unwatched };
+  }
+
+  /**
+   * Compares, and adds the headers that follow from that. `reversed` says whether the change that this one undoes is
+   * now undone. `host` is for a detached job, which has given its own connection back.
+   */
+  async end(
+    outcome: Outcome,
+    { succeeded, reversed }: Record<'succeeded' | 'reversed', boolean>,
+    host?: Host,
+  ): Promise<Outcome> {
+    const { job, change } = this.#context;
+    const { keeping, given } = this.#options;
+    const looks = keeping.watches || touchesFiles(keeping.files);
+    const ended = outcome.status === 'done';
+    // What a command leaves running could write into the output of a later script in its shell.
+    const reuse = !host && !keeping.asRoot && keeping.isKnown && ended && !job.record.leftover;
+    let seen: Seen | undefined = looks || !keeping.isKnown ? undefined : {};
+    if (looks && outcome.status !== 'outcome_unknown')
+      seen = await this.#afterwards((runner) => this.#look(runner), host, reuse);
+    const headers: Headers =
+      seen && outcome.status !== 'outcome_unknown'
+        ? this.#record(seen, succeeded)
+        : {
+            undo: job.record.change ? 'partial' : 'none',
+            changed: looks ? 'not known, as Gatehouse could not compare afterwards' : undefined,
+          };
+    if (job.record.change !== null || reversed)
+      change.settle(ended || (seen && !given) ? 'applied' : 'unknown', reversed);
+    return { ...outcome, headers: { ...outcome.headers, ...headers } };
+  }
+
+  #record(seen: Seen, succeeded: boolean): Headers {
+    const { job, change } = this.#context;
+    const { keeping, given, secrecy, sections } = this.#options;
+    const { mask } = secrecy;
+    const found = observe(keeping, seen, { succeeded, hasUndoCommand: given !== undefined });
+    const { undo, changedNothing, system } = found;
+    const stays = found.stays.map(mask);
+    const hints = (job.record.effects ?? []).filter(({ kind }) => kind === 'unknown');
+    const effects = found.effects.slice(0, EFFECTS_KEPT).map((one) => maskEffect(one, mask));
+    const remarks = found.remarks.map((one) => maskEffect(one, mask));
+    const { operation } = job.record;
+    job.sections = [
+      ...sections,
+      ...sectionsOf(found.changes, secrecy).recorded,
+      ...(system?.sections ?? []),
+    ].map((part) => ({ ...part, text: mask(part.text) }));
+    const inPlaceOfNone = hints.length > 0 ? hints : [{ kind: 'unknown' } as const];
+    job.update({
+      effects: changedNothing ? null : [...(effects.length > 0 ? effects : inPlaceOfNone), ...remarks],
+      observed: { stays },
+      operation: operation && { ...operation, undo },
+    });
+    const kept = found.hasKeptFiles ? this.#name : undefined;
+    if (undo === 'none') change.drop();
+    else
+      change.amend(
+        'command',
+        { ...given, kept, asRoot: keeping.asRoot, system: system?.change, effects },
+        changedNothing,
+      );
+    return {
+      undo,
+      changed:
+        [...(changedNothing ? ['nothing'] : []), ...effectLines([...effects, ...remarks])].join('; ') ||
+        undefined,
+      stays: undo === 'partial' && stays.length > 0 ? stays.join(' ') : undefined,
+      freed: found.freed,
+    };
+  }
+}

@@ -1,0 +1,99 @@
+/** Turns what was seen after a command into its effects, its way back and its result's headers. */
+import { effectLines, remark, type Effect } from '../../../contract/effects.ts';
+import { sizeInWords } from '../../../contract/words.ts';
+import type { UndoExtent } from '../../core/plans/plan.ts';
+import type { Compared, ToKeep } from './keeping/index.ts';
+import { effectsOf } from './summary.ts';
+import type { SystemDifference } from './system/index.ts';
+
+export interface Keeping {
+  files: ToKeep;
+  /** False where the files cannot be kept, or the owner wants the space. */
+  copies: boolean;
+  /** The call is another account's, and a `sudo` in it makes keeping root's work. */
+  asRoot: boolean;
+  /** Some of it runs as root, so the system is compared too. */
+  watches: boolean;
+  /** Every step was followed, so whatever else differs afterwards is somebody else's work. */
+  isKnown: boolean;
+  /** What it does besides changing files. */
+  others: Effect[];
+  reportsSpace: boolean;
+}
+
+export const NO_FILES: ToKeep = { changes: [], alsoKeep: [], onlyUnlinks: false };
+
+export const NO_KEEPING: Keeping = {
+  files: NO_FILES,
+  copies: false,
+  asRoot: false,
+  watches: false,
+  isKnown: false,
+  others: [],
+  reportsSpace: false,
+};
+
+export const touchesFiles = ({ changes, alsoKeep }: ToKeep) => changes.length + alsoKeep.length > 0;
+
+export interface Seen {
+  files?: Compared | undefined;
+  /** Without the files that `files` covers. */
+  system?: SystemDifference | undefined;
+  /** Why the system was not compared, as a sentence. */
+  unwatched?: string | undefined;
+}
+
+export function observe(
+  { copies, isKnown, others, reportsSpace }: Keeping,
+  { files, system, unwatched }: Seen,
+  { succeeded, hasUndoCommand }: { succeeded: boolean; hasUndoCommand: boolean },
+) {
+  const [noticed, foreign] = isKnown ? [[], system?.files ?? []] : [system?.files ?? [], []];
+  const changes = [...(files?.changes ?? []), ...noticed];
+  const onlyFiles = isKnown && others.length === 0;
+  const ownSystem = onlyFiles ? undefined : system;
+  // A reload leaves nothing to compare, so the command's success stands for it.
+  const services = others.filter(
+    (one) =>
+      succeeded && one.kind === 'service' && (!system || one.action === 'reload' || one.action === 'restart'),
+  );
+  const effects = [...effectsOf(changes), ...(ownSystem?.effects ?? []), ...services];
+  const lost = copies ? 0 : (files?.changes.length ?? 0);
+  const hasKeptFiles = changes.length > lost;
+  const canUndo = hasKeptFiles || ownSystem?.change !== undefined || hasUndoCommand;
+  const beyond = system ? ' outside /etc, the scheduled jobs, the packages and the services' : '';
+  const stays = [
+    ...(unwatched && !onlyFiles ? [unwatched] : []),
+    ...(ownSystem?.stays ?? []),
+    ...(lost > 0 ? ['No copy was kept of the files that it was known to change.'] : []),
+    ...(isKnown ? [] : [`Whatever else it did${beyond} is not known.`]),
+  ];
+  const undo: UndoExtent = !canUndo
+    ? 'none'
+    : onlyFiles && lost === 0 && !hasUndoCommand
+      ? 'full'
+      : 'partial';
+  const remarks = [
+    ...(noticed.length > 0
+      ? [remark('may not have made all these changes itself: they are what differed once it had run')]
+      : []),
+    ...effectLines(effectsOf(foreign)).map((line) =>
+      remark(`ran beside something else, which ${line}: Undo leaves that alone`),
+    ),
+  ];
+  const held =
+    copies && files?.heldBytes
+      ? `; ${sizeInWords(files.heldBytes)} stays in use for undo until the owner empties the kept files`
+      : '';
+  return {
+    changes,
+    effects,
+    remarks,
+    stays,
+    undo,
+    hasKeptFiles,
+    system: ownSystem,
+    changedNothing: effects.length === 0 && isKnown && (onlyFiles || (succeeded && system !== undefined)),
+    freed: files && reportsSpace ? sizeInWords(Math.max(0, files.freedBytes)) + held : undefined,
+  };
+}
