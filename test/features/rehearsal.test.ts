@@ -172,6 +172,13 @@ os.rename('live', 'last'); os.rename('next', 'live'); shutil.rmtree('cache'); os
     expect(await onServer('cat /etc/passwd; ls /home')).not.toContain('rehearsed');
   });
 
+  it('includes what follows a check that needs a low port, and no empty file that stays empty', async () => {
+    const cwd = await folderWith('touch lock');
+    const check = 'grep -qx 0 /proc/sys/net/ipv4/ip_unprivileged_port_start';
+    const forecast = await tried(`: >lock; ${check} && touch checked`, { cwd });
+    expect(lines(forecast, cwd)).toEqual(['create file checked']);
+  });
+
   it('leaves out scratch files, but not a home that lies in /tmp', async () => {
     const script = `echo x >"$(mktemp -d -p /var/tmp)/work"; (cd /run; echo 1 >job.pid); touch /var/tmp/export ${server.home}/notes`;
     expect(lines(await tried(script), server.home)).toEqual([

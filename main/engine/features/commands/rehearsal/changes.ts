@@ -56,7 +56,8 @@ function actionOf(old: Entry, next: Entry, written: boolean, same: boolean) {
   if (old.type !== next.type || old.target !== next.target) return 'edit';
   const untouched =
     !written && old.bytes === next.bytes && old.modified === next.modified && old.inode === next.inode;
-  if (old.type === 'f' && !same && !untouched) return 'edit';
+  const empty = old.bytes === 0 && next.bytes === 0;
+  if (old.type === 'f' && !same && !untouched && !empty) return 'edit';
   return old.modeAndOwner === next.modeAndOwner ? undefined : 'attributes';
 }
 

@@ -81,7 +81,8 @@ mount --bind layers/trace root/dev/.trace
 
 /**
  * A stand-in is mounted over each service manager, so that a full path finds it too. Each listening socket
- * becomes a link to a second link, whose access time then tells that something followed the first.
+ * becomes a link to a second link, whose access time then tells that something followed the first. Without
+ * the chroot, a folder that has just become a link could lead `ln` to a real socket.
  */
 const TRACE_CALLS = `
 install -m 666 /dev/null layers/trace/calls
@@ -94,12 +95,17 @@ for name in systemctl service invoke-rc.d rc-service; do
 done
 sockets=()
 while IFS= read -r path; do
-  if [ -S "root$path" ] && ln -sfT /dev/.trace/sockets/\${#sockets[@]} "root$path"; then sockets+=("$path"); fi
+  if [ -S "root$path" ] && chroot root ln -sfT /dev/.trace/sockets/\${#sockets[@]} "$path"; then sockets+=("$path"); fi
 done < <(printf %s "$listening" | xargs -r -d '\\n' readlink -e | sort -u)
 if [ \${#sockets[@]} -gt 0 ]; then
   ln -s $(printf '/dev/null/%s ' "\${!sockets[@]}") layers/trace/sockets
   touch -h -d @0 layers/trace/sockets/*
 fi
+`;
+
+/** `nginx -t` binds its ports. The setting belongs to the copy's own network, which has no interface that is up. */
+const ALLOW_LOW_PORTS = `
+[ "$(readlink /proc/self/ns/net)" = "$real_network" ] || echo 0 >/proc/sys/net/ipv4/ip_unprivileged_port_start || :
 `;
 
 /** Process 1 of an inner namespace, so that all that the script has started ends with it. */
@@ -175,14 +181,14 @@ const SUPERVISOR = `{
 set -e
 [ $$ = 1 ]
 for fd in /proc/self/fd/*; do fd=\${fd##*/}; [ "$fd" -le 2 ] || eval "exec $fd>&-"; done
-read -r seconds memory automatic <<<"$GH_LIMITS"
+read -r seconds memory real_network automatic <<<"$GH_LIMITS"
 listening=$GH_SOCKETS folder=$PWD mask=$(umask)
 unset GH_LIMITS GH_SOCKETS
 umask 022
 say() { printf '%s %s\\0' "$1" "$2"; }
 mount() { command mount -n -i "$@"; }
 echo 1000 >/proc/self/oom_score_adj
-${CHECK_CAPS}${COPY_MOUNTS}${MAKE_DEVICES}${TRACE_CALLS}${RUN}${REPORT_CALLS}${LIST_CHANGES}
+${CHECK_CAPS}${COPY_MOUNTS}${MAKE_DEVICES}${TRACE_CALLS}${ALLOW_LOW_PORTS}${RUN}${REPORT_CALLS}${LIST_CHANGES}
 say end
 exit
 }
@@ -200,8 +206,9 @@ memory=$((memory > 2097152 ? 1048576 : memory / 2))
 [ "$memory" -ge 16384 ] || exit
 set -- systemd-run --scope --quiet --collect -p "MemoryMax=$memory"K -p MemorySwapMax=0 -p TasksMax=${MOST_PROCESSES}
 [ -d /run/systemd/system ] && timeout 5 "$@" true >/dev/null || set --
+real_network=$(readlink /proc/self/ns/net) || exit
 GH_SOCKETS=$(sed -n 's|^[^/]* 00010000 [^/@]* /|/|p' /proc/net/unix | sort -u | head -n ${MOST_SOCKETS})
-export GH_SOCKETS GH_LIMITS="${seconds} $memory ${automatic ? 'yes' : ''}"
+export GH_SOCKETS GH_LIMITS="${seconds} $memory $real_network ${automatic ? 'yes' : ''}"
 ${printBytes(Buffer.from(SUPERVISOR + script))} |
   timeout -s KILL ${seconds + SPARE_SECONDS} "$@" nice unshare --mount --propagation private --net --ipc --uts \\
     --pid --fork --kill-child --mount-proc bash --norc -s

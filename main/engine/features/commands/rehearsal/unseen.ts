@@ -1,6 +1,7 @@
 /** What a rehearsal could not see, in words. These may go to the assistant, so none of them come from the command's run. */
 import type { Effect, EffectOf } from '../../../../contract/effects.ts';
 import { oneLine } from '../../../../contract/result.ts';
+import { counted } from '../../../../contract/words.ts';
 import { decoded, type Report } from './report.ts';
 
 const ACTIONS = new Map<string, EffectOf<'service'>['action']>([
@@ -38,7 +39,7 @@ function named(paths: string[]): string {
 
 function ending(report: Report, seconds: number): string | false {
   const rest = 'so the preview could not see what it does after that.';
-  if (report.has('timed_out')) return `The trial was stopped after ${seconds} seconds, ${rest}`;
+  if (report.has('timed_out')) return `The trial was stopped after ${counted(seconds, 'second')}, ${rest}`;
   if (report.has('crowded')) return `The trial was stopped because it started too many processes, ${rest}`;
   return (
     report.all('exit')[0] !== '0' &&
