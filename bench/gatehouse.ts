@@ -61,8 +61,9 @@ export async function openGatehouse(site: Site, lifetime: Lifetime, dataFolder =
   }
 
   /** Adds a server with a password, trusts its key and lets the assistant in. Returns its id. */
-  async function addServer(name: string, { port }: Link, tags: string[] = []) {
-    const { address, user, password } = site.server;
+  async function addServer(name: string, { port }: Link, tags: string[] = [], asRoot = false) {
+    const { address, rootPassword } = site.server;
+    const { user, password } = asRoot ? { user: 'root', password: rootPassword } : site.server;
     const form = { ...BLANK_FORM, name, address, port, user, tags };
     const { serverId } = await owner('saveServer', { serverId: null, form, password });
     await owner('setAccess', { serverId, level: 'client_confirms', timeLimitMinutes: null });

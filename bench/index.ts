@@ -4,6 +4,7 @@ import type { Bench } from './bench.ts';
 import { Lifetime } from './lifetime.ts';
 import { installPeers, PEER_PACKAGES } from './peers.ts';
 import { Report } from './report.ts';
+import { largeChange, smallChange } from './rows/changes.ts';
 import { distantCommand, edit, nearCommand } from './rows/commands.ts';
 import { fleet, idle } from './rows/fleet.ts';
 import { hugeFile, outputFlood } from './rows/floods.ts';
@@ -17,6 +18,8 @@ const ROWS: Record<string, (bench: Bench) => Promise<void>> = {
   command: distantCommand,
   'command-loopback': nearCommand,
   edit,
+  change: smallChange,
+  'large-change': largeChange,
   file: distantFile,
   'file-loopback': nearFile,
   'small-files': smallFiles,
