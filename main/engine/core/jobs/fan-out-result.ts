@@ -5,6 +5,7 @@ import type { JobOutput, ReadRequest } from '../../platform/output/index.ts';
 import { hasSucceeded, type Job } from './job.ts';
 
 const BODY_CHARACTERS = 36_000;
+const WEAKEST_FIRST = ['none', 'partial', 'full'];
 const NAMES_WITH_JOBS = 30;
 /** Longer outputs are not compared, and so never grouped. */
 const COMPARED_CHARACTERS = 1_000_000;
@@ -96,6 +97,9 @@ export async function fanOutResultOf(
     servers: members.length,
     ...counts,
     open: counts.open || undefined,
+    undo: WEAKEST_FIRST.find((undo) =>
+      members.some((one) => mayRead(one) && one.record.headers.undo === undo),
+    ),
     ...extra,
     next: job.record.endedAt === null ? `Wait with job_read ${job.id}.` : undefined,
   };
