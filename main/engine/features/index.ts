@@ -58,7 +58,6 @@ export function createFeatures(core: Core, resources: Resources) {
       taskReader,
       judgeOn,
       pipeline,
-      runner,
       proposals,
     },
     store: new RecipeStore(core.store.recipes),

@@ -146,7 +146,7 @@ export function cardForSeveral(
   const silent = count - planned.length;
   const late =
     silent > 0 && first.sources
-      ? [`${counted(silent, 'server')} did not answer in time to be looked at.`]
+      ? [`${counted(silent, 'server')} did not answer, or not in time, and could not be looked at.`]
       : [];
   const order = oneAtATime ? ['goes one server at a time, and stops at the first failure'] : [];
   return {

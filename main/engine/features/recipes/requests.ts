@@ -3,11 +3,12 @@ import { explanationOf } from '../../../contract/call-words.ts';
 import { recipeContent, type RecipeRun, type RecipeSaved } from '../../../contract/recipes.ts';
 import { ownerMessageOf } from '../../../contract/refusal.ts';
 import { nameKey, OWNER } from '../../../contract/settings.ts';
+import type { Card } from '../../../contract/views.ts';
 import type { OwnerParams } from '../../../contract/window.ts';
 import type { Job } from '../../core/jobs/job.ts';
 import type { Jobs } from '../../core/jobs/jobs.ts';
+import { cardForSeveral } from '../../core/pipeline/card.ts';
 import type { Pipeline } from '../../core/pipeline/pipeline.ts';
-import type { Runner } from '../../core/pipeline/runner.ts';
 import { needsConsent } from '../../core/plans/decide.ts';
 import type { JudgeOn } from '../../core/plans/judge.ts';
 import { refersToSecret } from '../../core/plans/named-secrets.ts';
@@ -30,9 +31,9 @@ export interface RecipeRequestDeps extends FromTaskDeps {
   jobs: Jobs;
   judgeOn: JudgeOn;
   pipeline: Pipeline;
-  runner: Pick<Runner, 'preview'>;
 }
 
+const NO_SERVER = 'Choose a server.';
 const BY_OWNER = { name: OWNER, isOwner: true };
 /** The owner has not written these steps, and sees them on a card before they first change a server. */
 const BY_OWNER_UNREVIEWED = { name: OWNER, isOwner: false };
@@ -72,19 +73,29 @@ function keepAsRecipe(deps: RecipeRequestDeps, source: OwnerParams<'keepAsRecipe
   return add(reason ?? summary, reason ?? '', { steps: [job.step] });
 }
 
-async function preview(deps: RecipeRequestDeps, request: OwnerParams<'previewRecipeRun'>) {
-  const recipe = requireShownVersion(deps, request);
-  const values = valuesFor(recipe.content, request.values);
-  const [first, ...rest] = await Promise.all(
-    request.serverIds.map(async (id) => {
-      const server = deps.servers.get(id);
-      const plan = await planRecipe(recipe, values, deps.judgeOn(server), deps.stepKinds);
-      return { plan, card: deps.runner.preview(plan, server) };
-    }),
+/** A server that cannot be reached does not hold back the others, and the card says that it was not looked at. */
+async function preview(deps: RecipeRequestDeps, request: OwnerParams<'previewRecipeRun'>): Promise<Card> {
+  const { name, values, serverIds } = request;
+  valuesFor(requireShownVersion(deps, request).content, values);
+  const answers = await Promise.allSettled(
+    serverIds.map(async (id) => ({
+      server: deps.servers.get(id),
+      card: await deps.pipeline.previewForOwner(id, 'recipe_run', { name, values }),
+    })),
   );
-  if (!first) throw new Error('Choose a server.');
-  const warnings = [...new Set([first, ...rest].flatMap(({ card }) => card.warnings))];
-  return { changes: needsConsent(scopeOf(first.plan)), card: { ...first.card, warnings } };
+  const planned = answers.flatMap((answer) => (answer.status === 'fulfilled' ? answer.value : []));
+  const [first] = planned;
+  if (!first) throw answers.find((answer) => answer.status === 'rejected')?.reason ?? new Error(NO_SERVER);
+  return serverIds.length > 1 ? cardForSeveral(first.card, planned, serverIds.length, false) : first.card;
+}
+
+async function changesServer(deps: RecipeRequestDeps, request: OwnerParams<'runRecipe'>): Promise<boolean> {
+  const recipe = requireShownVersion(deps, request);
+  const [id] = request.serverIds;
+  if (id === undefined) throw new Error(NO_SERVER);
+  const judge = deps.judgeOn(deps.servers.get(id));
+  const values = valuesFor(recipe.content, request.values);
+  return needsConsent(scopeOf(await planRecipe(recipe, values, judge, deps.stepKinds)));
 }
 
 const runOf = ({ id, record, view }: Job): RecipeRun => ({
@@ -97,7 +108,7 @@ const runOf = ({ id, record, view }: Job): RecipeRun => ({
 /** A run that changes something is a task, so that it has a receipt and can be rolled back. */
 async function run(deps: RecipeRequestDeps, request: OwnerParams<'runRecipe'>): Promise<RecipeRun[]> {
   const { name, values } = request;
-  const { changes } = await preview(deps, request);
+  const changes = await changesServer(deps, request);
   // It may have been edited meanwhile. From here to the start of the runs, nothing is awaited.
   requireShownVersion(deps, request);
   const task = changes ? deps.tasks.start(`Run the recipe "${name}"`, OWNER) : undefined;
@@ -151,7 +162,7 @@ export function recipeRequests(deps: RecipeRequestDeps) {
       recipes.save(editing ? requireShownVersion(deps, editing) : undefined, name, content, BY_OWNER),
     deleteRecipe: ({ name }) => recipes.remove(recipes.get(name)),
     keepAsRecipe: (source) => keepAsRecipe(deps, source),
-    previewRecipeRun: async (request) => (await preview(deps, request)).card,
+    previewRecipeRun: (request) => preview(deps, request),
     runRecipe: (request) => run(deps, request),
     async exportRecipes({ names, file }) {
       const chosen = names?.map((name) => recipes.get(name)) ?? recipes.own;
