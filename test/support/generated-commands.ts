@@ -28,7 +28,8 @@ const FORMS: Record<string, string[]> = {
   unzip: ['unzip -o in.zip', 'unzip -qn in.zip', 'unzip -q in.zip -d <new>', 'unzip -oq in.zip -d <folder>', 'unzip in.zip'],
   rsync: ['rsync -a <folder>/ <folder>/', 'rsync -a --delete <folder>/ <folder>/', 'rsync -av <folder> <new>', "rsync -a --delete --exclude '*.log' <folder>/ <folder>", 'rsync -r <folder>/ <new>/', 'rsync -a --remove-source-files <folder>/ <new>/', 'rsync -a <file> <target>'],
   loop: ['for f in <glob>; do <action> "$f"; done', 'for f in <glob>; do mv "$f" "$f.old"; done', 'for f in <file> <file>; do cp -p "$f" "${f}.bak" && echo more >> "$f"; done', 'for f in <glob>; do <action> $f; done'],
-  variable: ['f=<file>; cp "$f" "$f.bak"; sed -i <edit> "$f"', 'd=<folder>; rm -f "$d"/*.log', 'd=<new> && mkdir -p "$d" && mv <file> "$d/"'],
+  // The braces keep an `&&` or `||` in front from passing over the assignment alone.
+  variable: ['{ f=<file>; cp "$f" "$f.bak"; sed -i <edit> "$f"; }', '{ d=<folder>; rm -f "$d"/*.log; }', '{ d=<new> && mkdir -p "$d" && mv <file> "${d}/"; }'],
   cd: ['(cd <folder> && <action> <pattern>)', '(cd <folder> && touch made && mkdir -p x/y)', '(cd <any> && rm -rf ./*)'],
 
   files: ['<file>', '<file>', '<file> <file>', '<glob>'],
@@ -87,6 +88,8 @@ function wordsFor(random: Random, entries: Entry[], root: string): Record<string
 
 /** One to three steps, the first of the given kind. Each starts with what joins it to the one before. */
 export function generateSteps(random: Random, kind: string, entries: Entry[], root: string): string[] {
+  // xargs and an unquoted variable would cut any other path into pieces that lie outside the tree.
+  if (!/^[\w./-]+$/.test(root)) throw new Error(`Commands cannot be generated safely for ${root}.`);
   const words = wordsFor(random, entries, root);
   const expand = (name: string): string =>
     words[name]?.() ?? random.pick(FORMS[name]!).replace(/<(\w+)>/g, (_, inner: string) => expand(inner));
