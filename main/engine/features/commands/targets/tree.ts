@@ -54,12 +54,21 @@ export interface Edit {
   kind: 'added' | 'removed' | 'content' | 'attributes';
 }
 
+/** An account's scheduled jobs. Undefined is no crontab at all. */
+export interface CrontabState {
+  readonly before: Buffer | undefined;
+  now: Buffer | undefined;
+  isWritten?: boolean;
+}
+
 export class Tree {
   readonly disk: Disk;
   /** Every change so far, in order. */
   readonly edits: Edit[] = [];
   /** The paths with a placeholder in them that a step has used. */
   readonly datedPaths = new Set<string>();
+  /** By account, those that a step has looked at. */
+  readonly crontabs = new Map<string, CrontabState>();
   /** The files that the current pipeline reads. */
   pipelineReads: Set<Entry> | undefined;
   readonly #beforeEdit: () => void;
@@ -122,6 +131,18 @@ export class Tree {
     const target = file === undefined ? bytes?.toString() : this.disk.details(file).target;
     if (target === undefined) throw cannotFollow(path, 'it is a link whose target is not known');
     return target;
+  }
+
+  /** `before` is what the server has now. */
+  crontab(account: string, before: Buffer | undefined): CrontabState {
+    const crontab = this.crontabs.get(account) ?? { before, now: before };
+    this.crontabs.set(account, crontab);
+    return crontab;
+  }
+
+  setCrontab(crontab: CrontabState, now: Buffer | undefined): void {
+    this.#beforeEdit();
+    Object.assign(crontab, { now, isWritten: true });
   }
 
   /** Comes before each change. */
