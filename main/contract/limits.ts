@@ -22,7 +22,7 @@ export const limits = {
   checkSeconds: 300,
   folderEntries: 100_000,
   previewFiles: 50_000,
-  mirrorEntries: 50_000,
+  mirrorEntries: 20_000,
   mirrorBytes: 128 * MiB,
   mirrorFileBytes: 16 * MiB,
   detachedOutputBytes: 64 * MiB,

@@ -37,6 +37,7 @@ interface Outlook extends Forecast {
   sources: Source[];
   sections: Section[];
   stays: string[];
+  packages: string[];
   /** Some step is neither followed nor simulated. */
   hasBlindStep: boolean;
 }
@@ -62,6 +63,7 @@ async function withPackages(targets: Targets, { shells }: JobContext): Promise<O
     ],
     sections: found.flatMap(({ sections }) => sections),
     stays: found.flatMap(({ stays }) => stays),
+    packages: found.flatMap(({ packages }) => packages),
     hasBlindStep: unknown.length > 0,
   };
 }
@@ -201,6 +203,7 @@ export async function foresee(
     watches: shells.own.isRoot || asRoot,
     isKnown,
     others,
+    packages: outlook.packages,
     reportsSpace:
       deletes && (offersSpace || whyNot !== undefined || changes.every(({ action }) => action === 'delete')),
   };

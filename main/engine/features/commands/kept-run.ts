@@ -1,6 +1,6 @@
 /** Goes around a command: keeps what it will lose, and afterwards records what it has really changed. */
 import { effectLines, maskEffect } from '../../../contract/effects.ts';
-import type { Headers } from '../../../contract/refusal.ts';
+import { Refusal, type Headers } from '../../../contract/refusal.ts';
 import type { Server } from '../../../contract/settings.ts';
 import type { Section } from '../../../contract/views.ts';
 import { onAbort } from '../../platform/async/signals.ts';
@@ -11,7 +11,7 @@ import { HeldShell, type ScriptRunner } from '../../platform/shell/script-runner
 import { addToKept, compare, discard, keep, measure, newKeptName, type Compared } from './keeping/index.ts';
 import { observe, touchesFiles, type Keeping, type Seen } from './observation.ts';
 import { sectionsOf, type Secrecy } from './summary.ts';
-import { compareSystem, watchSystem } from './system/index.ts';
+import { compareSystem, endWatch, watchSystem } from './system/index.ts';
 import type { GivenUndo } from './undo-record.ts';
 
 export const budgetOf = ({ keptMegabytes }: Server) => keptMegabytes * 1_000_000;
@@ -48,7 +48,13 @@ export class KeptRun {
     const name = this.#name;
     const watch = watches && !isKnown ? name : undefined;
     if (copies || given || watch || (watches && keeping.others.length > 0))
-      change.begin('command', { ...given, kept: copies ? name : undefined, watch, asRoot });
+      change.begin('command', {
+        ...given,
+        kept: copies ? name : undefined,
+        watch,
+        foreseen: watch === undefined ? undefined : keeping.packages,
+        asRoot,
+      });
     const runner = asRoot ? shells.root : shells.own;
     const results = await Promise.allSettled([
       copies && keep(runner, name, files, budgetOf(server)),
@@ -65,7 +71,15 @@ export class KeptRun {
   /** For a command that is known not to have run. */
   async abandon(): Promise<void> {
     this.#context.change.drop();
-    if (this.#options.keeping.copies) await this.#afterwards((runner) => discard(runner, this.#name));
+    const { copies, watches } = this.#options.keeping;
+    if (!copies && !watches) return;
+    const runner = this.#runnerAfterwards();
+    if (!runner) return;
+    await Promise.allSettled([
+      copies && discard(runner, this.#name),
+      watches && endWatch(runner, this.#name),
+    ]);
+    runner.release();
   }
 
   /** A new shell of the keeping account, which neither a stop nor the switch ends. The caller releases it. */
@@ -77,34 +91,45 @@ export class KeptRun {
     return new HeldShell(host, remote.facts, { ...account, reserve: true, signal });
   }
 
-  /** Undefined where the server does not answer. */
-  async #afterwards<Result>(work: (runner: ScriptRunner) => Promise<Result>, host?: Host, reuse = false) {
+  /** After a stop it works for a short while only. The caller releases it. */
+  #runnerAfterwards(host?: Host, reuse = false): HeldShell | undefined {
     const { job, shells } = this.#context;
     if (job.abandoned) return undefined;
+    if (reuse && !job.signal.aborted) return shells.own;
     const limit = new AbortController();
-    const stopListening = onAbort(job.signal, (reason) =>
-      setTimeout(() => limit.abort(reason), MS_AFTER_STOP).unref(),
-    );
-    const runner = reuse && !job.signal.aborted ? shells.own : this.openRunner(limit.signal, host);
-    const result = await work(runner).catch(() => undefined);
-    stopListening();
-    runner.release();
-    return result;
+    onAbort(job.signal, (reason) => setTimeout(() => limit.abort(reason), MS_AFTER_STOP).unref());
+    return this.openRunner(limit.signal, host);
   }
 
   async #look(runner: ScriptRunner): Promise<Seen> {
     const { files: predicted, copies, watches, isKnown } = this.#options.keeping;
-    const unwatched = this.#unwatched;
+    let unwatched = this.#unwatched;
+    const isWatched = watches && unwatched === undefined;
+    const unlessNeededLater = (error: unknown) => {
+      if (!(error instanceof Refusal) || !(isKnown || error.code === 'not_found')) throw error;
+      unwatched = error.message;
+      return undefined;
+    };
     const [files, system] = await Promise.all([
       copies ? compare(runner, this.#name, predicted) : this.#measureAgain?.(runner),
-      watches && unwatched === undefined ? compareSystem(runner, this.#name) : undefined,
+      isWatched ? compareSystem(runner, this.#name).catch(unlessNeededLater) : undefined,
+      isWatched && isKnown && endWatch(runner, this.#name),
     ]);
     const covered = new Set([...predicted.changes.map(({ path }) => path), ...predicted.alsoKeep]);
     const isCovered = (path: string) =>
       covered.has(path) || covered.has(path.replace(/^\/var\/spool\/cron.*\//, 'crontab:'));
     const noticed = system?.files.filter(({ path }) => !isCovered(path)) ?? [];
-    if (noticed.length > 0 && !isKnown) await addToKept(runner, this.#name, noticed);
-    return { files, system: system && { ...system, files: noticed }, unwatched };
+    const left = noticed.length > 0 && !isKnown ? await addToKept(runner, this.#name, noticed) : [];
+    return {
+      files,
+      system: system && {
+        ...system,
+        files: noticed,
+        stays: [...left, ...system.stays],
+        notKept: [...left, ...system.notKept],
+      },
+      unwatched,
+    };
   }
 
   /**
@@ -122,9 +147,10 @@ export class KeptRun {
     const ended = outcome.status === 'done';
     // What a command leaves running could write into the output of a later script in its shell.
     const reuse = !host && !keeping.asRoot && keeping.isKnown && ended && !job.record.leftover;
-    let seen: Seen | undefined = looks || !keeping.isKnown ? undefined : {};
-    if (looks && outcome.status !== 'outcome_unknown')
-      seen = await this.#afterwards((runner) => this.#look(runner), host, reuse);
+    const runner =
+      looks && outcome.status !== 'outcome_unknown' ? this.#runnerAfterwards(host, reuse) : undefined;
+    const unlooked: Seen | undefined = looks || !keeping.isKnown ? undefined : {};
+    const seen = runner ? await this.#look(runner).catch(() => undefined) : unlooked;
     const headers: Headers =
       seen && outcome.status !== 'outcome_unknown'
         ? this.#record(seen, succeeded)
@@ -134,6 +160,10 @@ export class KeptRun {
           };
     if (job.record.change !== null || reversed)
       change.settle(ended || (seen && !given) ? 'applied' : 'unknown', reversed);
+    // Until now, the record has named the watch. The result does not wait for its removal.
+    if (runner && seen?.system && !keeping.isKnown)
+      void Promise.allSettled([endWatch(runner, this.#name)]).then(() => runner.release());
+    else runner?.release();
     return { ...outcome, headers: { ...outcome.headers, ...headers } };
   }
 
@@ -164,7 +194,14 @@ export class KeptRun {
     else
       change.amend(
         'command',
-        { ...given, kept, asRoot: keeping.asRoot, system: system?.change, effects },
+        {
+          ...given,
+          kept,
+          asRoot: keeping.asRoot,
+          system: system?.change,
+          notKept: system?.notKept.map(mask),
+          effects,
+        },
         changedNothing,
       );
     return {

@@ -18,6 +18,8 @@ export interface Keeping {
   isKnown: boolean;
   /** What it does besides changing files. */
   others: Effect[];
+  /** The packages that the package manager's simulation named. */
+  packages?: string[];
   reportsSpace: boolean;
 }
 
@@ -74,7 +76,7 @@ export function observe(
       ? 'full'
       : 'partial';
   const remarks = [
-    ...(noticed.length > 0
+    ...(noticed.length > 0 || (!isKnown && system?.change)
       ? [remark('may not have made all these changes itself: they are what differed once it had run')]
       : []),
     ...effectLines(effectsOf(foreign)).map((line) =>

@@ -13,6 +13,7 @@ import { HeldShell, type ScriptRunner } from '../../platform/shell/script-runner
 import { statusOf, type Changes } from '../../platform/store/changes.ts';
 import { accountOf, type Servers } from '../../platform/store/servers.ts';
 import { emptyKept, keptUsage } from './keeping/index.ts';
+import { emptyMirror, mirrorUsage } from './system/index.ts';
 
 export interface KeptDeps {
   servers: Servers;
@@ -66,9 +67,9 @@ async function empty(deps: KeptDeps, server: Server) {
     const shares = await forEachShare(deps, server, job.access(false), async (runner) => {
       const { hostKey, machineId } = runner.facts;
       job.commit({ intent: { at: Date.now(), hostKey, machineId } });
-      const { removed, freedBytes } = await emptyKept(runner);
+      const [{ removed, freedBytes }, ofMirror] = await Promise.all([emptyKept(runner), emptyMirror(runner)]);
       deps.changes.markEmptied(server.id, removed);
-      return freedBytes;
+      return freedBytes + ofMirror;
     });
     const freed = shares.reduce((sum, share) => sum + ('bytes' in share ? share.bytes : 0), 0);
     const problems = shares.flatMap((share) =>
@@ -92,7 +93,10 @@ export const keptRequests = (deps: KeptDeps) =>
     },
     measureKept({ serverId, mayAsk }) {
       const access = { passwordless: !mayAsk, signal: AbortSignal.timeout(limits.approvalSeconds * 1000) };
-      const measure = async (runner: ScriptRunner) => (await keptUsage(runner)).bytes;
+      const measure = async (runner: ScriptRunner) => {
+        const [{ bytes }, ofMirror] = await Promise.all([keptUsage(runner), mirrorUsage(runner)]);
+        return bytes + ofMirror;
+      };
       return forEachShare(deps, deps.servers.get(serverId), access, measure);
     },
     emptyKept: ({ serverId }) => empty(deps, deps.servers.get(serverId)),

@@ -29,6 +29,8 @@ interface Restoring {
   first: OperationOf<'command'>['params'] | undefined;
   files: RestorePlan | undefined;
   system: SystemUndo | undefined;
+  /** Sentences on what does not come back, besides those of `files`. */
+  besides: string[];
   onConflict: OnConflict;
   keeping: Keeping;
   findings: Findings;
@@ -64,13 +66,14 @@ export async function restoreOperation(
           if (first && error instanceof Refusal && error.code === 'not_found') return undefined;
           throw error;
         }),
-    record.system && planSystemUndo(runner, record.system),
+    record.system && planSystemUndo(runner, record.system, context.onConflict),
   ]);
   const skipped = skippedOf(files, onConflict);
   const hasSystemWork = Boolean(system?.beforeFiles) || Boolean(system?.afterFiles);
   const hasWork = first !== undefined || hasSystemWork || (files?.changes.length ?? 0) > 0;
   if (skipped.length > 0 && (onConflict === 'stop' || !hasWork)) throw changedSince(change, skipped);
-  const stays = [...(files?.stays ?? []), ...(system?.stays ?? [])];
+  const besides = [...(system?.stays ?? []), ...(record.notKept ?? [])];
+  const stays = [...(files?.stays ?? []), ...besides];
   if (!hasWork && stays.length > 0) throw new Refusal('conflict', `${stays.join(' ')} Nothing was changed.`);
   if (!hasWork) throw notInEffect(change);
 
@@ -121,7 +124,16 @@ export async function restoreOperation(
     kind: 'restore',
     serverId: server.id,
     params: {
-      ...{ change, first: first?.params, files, system, onConflict, keeping, obstacle: room.obstacle },
+      ...{
+        change,
+        first: first?.params,
+        files,
+        system,
+        besides,
+        onConflict,
+        keeping,
+        obstacle: room.obstacle,
+      },
       findings: {
         unknown: ofCommand?.findings.unknown,
         sections: [...(ofCommand?.findings.sections ?? []), ...shown.sections, ...more],
@@ -168,7 +180,10 @@ async function carryOut(context: ApplyContext, run: KeptRun, params: Restoring) 
     // Once begun it runs to its end, so that after a stop nothing is still changing files.
     const runner = run.openRunner(new AbortController().signal);
     try {
-      if (first || system?.beforeFiles) files = await planRestore(runner, files.name, onConflict);
+      // The removal of a package rewrites some of the files that the card has listed, and the undo has kept.
+      const isOwnWork = !first && files.conflicts.length === 0;
+      if (first || system?.beforeFiles)
+        files = await planRestore(runner, files.name, isOwnWork ? 'replace' : onConflict);
       if (files.changes.length > 0) await restore(runner, files);
     } finally {
       runner.release();
@@ -190,7 +205,7 @@ async function apply(
   context: ApplyContext,
 ): Promise<Outcome | Refusal> {
   const { job, judge } = context;
-  const { first, keeping, change, system } = params;
+  const { first, keeping, change, besides } = params;
   const sections = first ? commandSections(first.request) : [];
   const run = new KeptRun(context, {
     keeping,
@@ -217,7 +232,7 @@ async function apply(
   const { outcome, files } = done;
   if (hasFailed(outcome)) return run.end(outcome, failed);
   // What an undo command has rewritten is its own work, and no skipped file.
-  const skipped = first ? [] : skippedOf(files, params.onConflict);
+  const skipped = first ? [] : skippedOf(files, files?.onConflict ?? params.onConflict);
   const ended = await run.end(outcome, { succeeded: true, reversed: skipped.length === 0 });
   const differing = first ? skippedOf(files, params.onConflict) : [];
   const left = [
@@ -226,7 +241,7 @@ async function apply(
       : []),
     ...(differing.length > 0 ? [`Not as before the change: ${namePaths(differing)}.`] : []),
     ...(files?.stays ?? []),
-    ...(system?.stays ?? []),
+    ...besides,
   ].join(' ');
   const headers = { ...ended.headers, undid: change.id, skipped: skipped.length || undefined };
   if (first) return { ...ended, headers: { ...headers, note: ended.headers?.note ?? (left || undefined) } };

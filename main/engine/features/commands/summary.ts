@@ -22,7 +22,8 @@ const HEADINGS: Record<Action, string> = {
   attributes: 'Given other permissions, another owner or another date',
 };
 
-const nameOf = (path: string) => oneLine(path).replace(/^crontab:/, 'the scheduled jobs (crontab) of ');
+const nameOf = (path: string) =>
+  oneLine(path).replace(/^(crontab:|\/var\/spool\/cron\/crontabs\/)/, 'the scheduled jobs (crontab) of ');
 
 /** The two ends of a move count as one, and a file that it overwrites is changed as well. */
 function byAction(changes: readonly PathChange[]): [Action, Entry[]][] {

@@ -14,11 +14,15 @@ export const commandUndo = z.object({
   kept: z.string().optional(),
   /** The name under which the system's earlier state waits on the server, until it has been compared. */
   watch: z.string().optional(),
+  /** The packages that it was expected to change. A late comparison takes no others for its work. */
+  foreseen: z.array(z.string()).optional(),
   /** The system was compared only long after the command, so the differences may be anybody's. */
   comparedLate: z.boolean().optional(),
   /** Those are root's, although the call was another account's. */
   asRoot: z.boolean().optional(),
   system: systemChange.optional(),
+  /** Sentences on what it changed in the system and no undo brings back, masked. */
+  notKept: z.array(z.string()).optional(),
   /** What it was seen to do, masked. */
   effects: z.array(effect).optional(),
 });

@@ -29,27 +29,32 @@ function requestOf(
   return command === undefined ? undefined : { command, cwd, env, sudo, user, undo, undoes: { id, title } };
 }
 
-/** For a command whose end Gatehouse did not see. It writes only to Gatehouse's own folder. */
+/**
+ * For a command whose end Gatehouse did not see. It writes only to Gatehouse's own folder, and leaves the watch
+ * there, since the command may still be running.
+ */
 async function compareLate(
-  { undo }: CommandUndoDeps,
-  { watch, ...record }: CommandUndo,
+  { undo, masker }: CommandUndoDeps,
+  { watch, foreseen = [], ...record }: CommandUndo,
   { id }: Change,
   { shells }: UndoContext,
 ) {
   if (watch === undefined) return record;
   const runner = record.asRoot ? shells.root : shells.own;
-  const found = await compareSystem(runner, watch).catch((error: unknown) => {
-    if (error instanceof Refusal && error.code === 'not_found') return undefined;
+  const found = await compareSystem(runner, watch, foreseen).catch((error: unknown) => {
+    const hasOtherWay = record.kept !== undefined || record.command !== undefined;
+    if (hasOtherWay && error instanceof Refusal && error.code === 'not_found') return error;
     throw error;
   });
-  const files = found?.files ?? [];
-  if (files.length > 0) await addToKept(runner, watch, files);
-  const comparedLate = files.length > 0 || found?.change !== undefined;
+  if (found instanceof Refusal) return { ...record, notKept: [found.message] };
+  const { files, change: system } = found;
+  const left = files.length > 0 ? await addToKept(runner, watch, files) : [];
   const next = {
     ...record,
     kept: files.length > 0 ? watch : record.kept,
-    system: found?.change,
-    comparedLate,
+    system,
+    notKept: [...left, ...found.notKept].map((sentence) => masker.mask(sentence)),
+    comparedLate: files.length > 0 || system !== undefined,
   };
   undo.amend(id, {}, 'command', next);
   return next;

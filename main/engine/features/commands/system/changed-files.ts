@@ -3,10 +3,10 @@ import { isUtf8 } from 'node:buffer';
 import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
 import { quote } from '../../../platform/shell/quote.ts';
-import type { ScriptRunner } from '../../../platform/shell/script-runner.ts';
+import type { ScriptResult, ScriptRunner } from '../../../platform/shell/script-runner.ts';
 import { diffOf } from '../../files/index.ts';
 import type { Noticed } from '../keeping/index.ts';
-import { AWK_PATHS, LIST, watchFolder } from './mirror.ts';
+import { AWK_PATHS, enterWatch, LIST, RENEW_SCRIPT } from './mirror.ts';
 import { firstFew } from './wording.ts';
 
 const DIFFS = 12;
@@ -14,7 +14,8 @@ const DIFF_BYTES = 64 * 1024;
 
 /**
  * Prints two lines for each path that may differ: that of the index and that of today, either of which may be
- * empty. It writes down which files must be looked at more closely.
+ * empty. It writes down which files must be looked at more closely. The text of a file that not everybody may read
+ * stays on the server, unless it is a crontab.
  */
 const FIND_CANDIDATES = String.raw`${AWK_PATHS}
 function candidate(path, new,  old, was, is, copy, hasText) {
@@ -29,7 +30,8 @@ function candidate(path, new,  old, was, is, copy, hasText) {
   if (was[3] ~ /^-/ && is[1] ~ /^-/ && was[6] == is[4]) print copy "\n" path > "hash"
   if (path == "/etc/passwd" && copy != "") print copy > "accounts"
   hasText = (old == "" || was[3] ~ /^-/) && (new == "" || is[1] ~ /^-/) && was[6] + is[4] <= ${2 * DIFF_BYTES}
-  if (!hasText || path ~ "^/etc/(g?shadow|[a-z]*-)$") return
+  isPrivate = (old != "" && substr(was[3], 8, 1) != "r") || (new != "" && substr(is[1], 8, 1) != "r")
+  if (!hasText || (isPrivate && path !~ "^/(var/spool/cron|etc/crontabs)/") || path ~ "^/etc/[a-z]*-$") return
   text = (old == "" ? "/dev/null" : copy) "\nmark\n" (new == "" ? "/dev/null" : path) "\nmark"
   if (was[6] == is[4] && was[7] == is[5]) { unlikely[++unlikelies] = text; unlikelyPath[unlikelies] = path }
   else show(path, text)
@@ -65,9 +67,8 @@ $1 in old { delete old[$1]; next }
 END { for (name in old) print "gone:" name ":" old[name] }`;
 
 /** The mirror holds no folders of its own, so an empty one with the old mode and owner stands for each. */
-const compareScript = (name: string, mark: string) => `${watchFolder(name)}
+const compareScript = (name: string, mark: string) => `${enterWatch(name)}
 ${LIST}
-[ -f "$watch/ready" ] || { echo 'its record of the time before is gone' >&2; exit 1; }
 umask 077
 list || exit
 for file in stat hash accounts shown texts folders; do : >$file || exit; done
@@ -79,7 +80,7 @@ while read -r kind; do
   [ -d "folder-$kind" ] || mkdir "folder-$kind" && chown "\${kind#*-}" "folder-$kind" &&
     chmod "\${kind%-*}" "folder-$kind" || exit
 done <folders
-printf ${mark}; each stat stat -c '%n/${mark.slice(1)}%s %N/${mark.slice(1)}'
+printf ${mark}; each stat stat -c '%n/${mark.slice(1)}%s %Y %N/${mark.slice(1)}'
 printf ${mark}; each hash sha256sum
 printf ${mark}
 read -r copy <accounts && awk -F: ${quote(ACCOUNTS)} "$copy" /etc/passwd | while IFS=: read -r state account home; do
@@ -113,14 +114,15 @@ const linesOf = (text: string) => text.split('\n').slice(0, -1);
 const textOf = (latin1: string) => Buffer.from(latin1, 'latin1').toString();
 const isText = (latin1: string) => !latin1.includes('\0') && isUtf8(Buffer.from(latin1, 'latin1'));
 
-/** By path: the size, and for a link its quoted target. */
+/** By path: the size, the time, and for a link its quoted target. */
 function readStats(text: string, separator: string) {
   const parts = text.split(separator);
-  const stats = new Map<string, { size: number; target: string | undefined }>();
+  const stats = new Map<string, { size: number; modified: string; target: string | undefined }>();
   for (let at = 0; at + 1 < parts.length; at += 2) {
     const about = parts[at + 1] ?? '';
     const target = / -> (.*)$/s.exec(about)?.[1];
-    stats.set((parts[at] ?? '').replace(/^\n/, ''), { size: parseInt(about), target });
+    const [size, modified = ''] = about.split(' ');
+    stats.set((parts[at] ?? '').replace(/^\n/, ''), { size: Number(size), modified, target });
   }
   return stats;
 }
@@ -159,8 +161,15 @@ interface Evidence {
   hashes: Map<string, string>;
 }
 
+/** A command that sweeps the whole disk reaches the copies too. BusyBox gives the copy of a link a new time. */
+function isIntact(old: Entry, copy: string, { stats }: Evidence) {
+  const found = stats.get(copy);
+  return found?.size === old.size && (old.type === 'link' || found.modified === old.modified);
+}
+
 /** A new time alone is no difference: set-up scripts write many files again as they were. */
-function actionOf(old: Entry, now: Entry, copy: string, { stats, hashes }: Evidence) {
+function actionOf(old: Entry, now: Entry, copy: string, evidence: Evidence) {
+  const { stats, hashes } = evidence;
   const attributes = old.access === now.access ? undefined : 'attributes';
   if (old.type !== now.type) return 'edit';
   if (old.type === 'folder') return attributes;
@@ -168,7 +177,8 @@ function actionOf(old: Entry, now: Entry, copy: string, { stats, hashes }: Evide
   const [was, is] = [copy, now.path].map((path) =>
     old.type === 'link' ? stats.get(path)?.target : hashes.get(path),
   );
-  const isSame = was === undefined || is === undefined ? old.modified === now.modified : was === is;
+  const canCompare = was !== undefined && is !== undefined && isIntact(old, copy, evidence);
+  const isSame = canCompare ? was === is : old.modified === now.modified;
   return isSame ? attributes : 'edit';
 }
 
@@ -179,14 +189,14 @@ const NOT_KEPT = {
   lost: 'Not put back, because the earlier version was not kept',
 };
 
-export type ChangedFiles = { files: Noticed[]; stays: string[] } | { failure: string };
+type ChangedFiles = { files: Noticed[]; stays: string[] } | { failure: ScriptResult };
 
 /** Paths are Latin-1 text until they leave this function, so that each byte survives. */
 export async function changedFiles(runner: ScriptRunner, name: string): Promise<ChangedFiles> {
   const mark = `m${randomBytes(12).toString('hex')}`;
-  const { code, stdout, stderr } = await runner.run(compareScript(name, mark));
-  if (code !== 0) return { failure: stderr };
-  const [watch = '', pairs = '', stats = '', hashes = '', accounts = '', shown = '', ...texts] = stdout
+  const result = await runner.run(compareScript(name, mark));
+  if (result.code !== 0) return { failure: result };
+  const [watch = '', pairs = '', stats = '', hashes = '', accounts = '', shown = '', ...texts] = result.stdout
     .toString('latin1')
     .split(mark);
   const evidence = { stats: readStats(stats, `/${mark.slice(1)}`), hashes: readHashes(hashes) };
@@ -207,8 +217,7 @@ export async function changedFiles(runner: ScriptRunner, name: string): Promise<
     else if (layer === '!') left.push({ why: 'mounted', path });
     else if (layer === '-') left.push({ why: 'large', path });
     else if (!isText(path)) left.push({ why: 'odd', path });
-    else if (old && type !== 'folder' && evidence.stats.get(copy)?.size !== old.size)
-      left.push({ why: 'lost', path });
+    else if (old && type !== 'folder' && !isIntact(old, copy, evidence)) left.push({ why: 'lost', path });
     else {
       const diff = diffs.get(path)?.();
       const bytes = old?.type === 'file' ? old.size : 0;
@@ -216,6 +225,7 @@ export async function changedFiles(runner: ScriptRunner, name: string): Promise<
       files.push({ path: textOf(path), action, type, bytes, copy: kept, ...(diff ? { diff } : {}) });
     }
   }
+  if (left.some(({ why }) => why === 'lost')) await runner.run(RENEW_SCRIPT);
   const stays = [...Map.groupBy(left, ({ why }) => why)].map(
     ([why, all]) => `${NOT_KEPT[why]}: ${firstFew([...new Set(all.map(({ path }) => textOf(path)))])}.`,
   );

@@ -17,13 +17,31 @@ const SMALL_FILE_BYTES = 64 * 1024;
 const GENERATION_SECONDS = 7 * 24 * 3600;
 const SPARE_BYTES = 32 * 1024 * 1024;
 const BLOCK = 4096;
+/** A generation ends when its outdated copies outweigh the current ones by this much. */
+const OUTDATED_BYTES = 8 * 1024 * 1024;
+/** Emptying takes a watch of this age for abandoned. */
+const BUSY_MINUTES = 24 * 60;
 
-/** Exit codes of the watch. */
+/** Exit codes of the scripts. */
 export const NO_ROOM = 71;
 export const TOO_LARGE = 72;
+export const GONE = 73;
 
-const AREA = `${PRIVATE_FOLDER}\narea=$private/system`;
-export const watchFolder = (name: string) => `${AREA}\nwatch=$area/watches/${quote(name)}`;
+/** Anybody can make a folder in /var/tmp, where root's is when it has no home. */
+const AREA = `${PRIVATE_FOLDER}
+case $private in /var/tmp/*) [ ! -L "$private" ] ;; esac && { [ -O "$private" ] || [ ! -e "$private" ]; } ||
+  { echo "$private belongs to another account" >&2; exit ${GONE}; }
+area=$private/system`;
+const watchFolder = (name: string) => `${AREA}\nwatch=$area/watches/${quote(name)}`;
+
+/** Enters the folder of a watch that is whole. */
+export const enterWatch = (name: string) =>
+  `${watchFolder(name)}\n[ -f "$watch/ready" ] && cd "$watch" || exit ${GONE}`;
+
+const BOUND = `$0 == "end" { whole = 1; next }
+NR > ${limits.mirrorEntries} { exit }
+{ print }
+END { exit whole ? 0 : NR > ${limits.mirrorEntries} ? ${TOO_LARGE} : 1 }`;
 
 /**
  * `list` writes a line for each path to the file `listing`. A path that is missing from it would count as new or
@@ -34,11 +52,13 @@ export const LIST = `list() {
   for root in /etc /var/spool/cron; do cd -P "$root" 2>/dev/null && set -- "$@" "$PWD"; done
   cd "$watch" || return
   for attempt in 1 2 3; do
-    find "$@" -xdev \\( -path /etc/.git -o -path /etc/mtab -o -path /etc/.pwd.lock -o -path '/etc/*shadow.lock' \\
+    { find "$@" -xdev \\( -path /etc/.git -o -path /etc/mtab -o -path /etc/.pwd.lock -o -path '/etc/*shadow.lock' \\
       -o -path /etc/passwd.lock -o -path /etc/group.lock -o -path '/etc/sub?id.lock' \\
       -o -path '*/spool/cron/atjobs' -o -path '*/spool/cron/atspool' -o -path '*/spool/cron/lastrun' \\) -prune \\
       -o -name '*\n*' -prune -exec stat -c '? %a %u:%g %s %Y %Z %i /' {} + \\
-      -o \\( -type f -o -type d -o -type l \\) -exec stat -c '%A %a %u:%g %s %Y %Z %i %n' {} + >listing && return
+      -o \\( -type f -o -type d -o -type l \\) -exec stat -c '%A %a %u:%g %s %Y %Z %i %n' {} + && echo end
+    } | awk ${quote(BOUND)} >listing
+    case $? in 0) return ;; ${TOO_LARGE}) return ${TOO_LARGE} ;; esac
   done
   return 1
 }`;
@@ -59,39 +79,46 @@ BEGIN {
 
 /**
  * In place of a layer, the index has "." for a folder, "-" for what is too large and "!" for what is mounted.
+ * Its first line has the generation, its birth, and the bytes that it holds and may hold.
  * Times are whole seconds, so a file that is `recent` could change again without a difference in its line.
  */
 const WRITE_INDEX = String.raw`${AWK_PATHS}
+function cost(line) { split(line, field, " "); return field[4] + ${BLOCK} }
 BEGIN {
-  while ((getline line < "room") > 0)
-    for (i = split(line, field, " "); i > 1; i--) if (field[i] ~ /^[0-9]+%$/) free = field[i - 1] * 1024
+  getline line < "room"; split(line, disk, " ")
   while (used > 0 && (getline line < "previous") > 0)
     if (line ~ /^[0-9a-f]+ 0 /) copied[substr(line, index(line, " ") + 3)] = substr(line, 1, index(line, " ") - 1)
 }
 {
-  path = pathOf($0); type = substr($1, 1, 1); size = $4 + ${BLOCK}
-  if (isMounted(path)) where = "!"
-  else if (type == "d") where = "."
-  else if (type == "?" || $4 > ${limits.mirrorFileBytes}) where = "-"
-  else if ($4 > ${SMALL_FILE_BYTES} && large + size > ${limits.mirrorBytes / 2}) where = "-"
-  else {
-    if ($4 > ${SMALL_FILE_BYTES}) large += size; else small += $4
-    if ($0 in copied) where = copied[$0]
-    else { where = layer; needed += size; print path > "wanted" }
-  }
-  lines[NR] = where " " (type != "d" && $6 >= now - 1 ? 1 : 0) " " $0
+  lines[NR] = $0; type = substr($1, 1, 1); recent[NR] = type != "d" && $6 >= now - 1
+  if (isMounted(pathOf($0))) where[NR] = "!"
+  else if (type == "d") { where[NR] = "."; total += ${BLOCK}; folders++ }
+  else if (type == "?" || $4 > ${limits.mirrorFileBytes}) where[NR] = "-"
+  else if ($4 > ${SMALL_FILE_BYTES}) large[++larges] = NR
+  else total += $4 + ${BLOCK}
 }
 END {
-  if (NR > ${limits.mirrorEntries} || small > ${limits.mirrorBytes / 2}) exit ${TOO_LARGE}
-  if (free < needed + ${SPARE_BYTES}) exit ${NO_ROOM}
-  print generation, born, used + needed + (needed ? ${4 * BLOCK} : 0)
-  for (i = 1; i <= NR; i++) print lines[i]
+  if (total > ${limits.mirrorBytes}) exit ${TOO_LARGE}
+  for (i = 1; i <= larges; i++) {
+    size = cost(lines[large[i]])
+    if (total + size > ${limits.mirrorBytes}) where[large[i]] = "-"; else total += size
+  }
+  for (i = 1; i <= NR; i++) {
+    if (i in where) continue
+    if (lines[i] in copied) { where[i] = copied[lines[i]]; continue }
+    where[i] = layer; needed += cost(lines[i]); files++; print pathOf(lines[i]) > "wanted"
+  }
+  if (files) needed += ${BLOCK} * (2 + (folders < 3 * files ? folders : 3 * files))
+  if (disk[1] * disk[2] < 2 * needed + ${SPARE_BYTES} || (disk[3] > 0 && disk[4] < 4 * files + 100)) exit ${NO_ROOM}
+  print generation, born, used + needed, 2 * total + ${OUTDATED_BYTES}
+  for (i = 1; i <= NR; i++) print where[i], recent[i], lines[i]
   print "end"
 }`;
 
 /** The newest index is read first and last, so that a watch which begins or ends meanwhile is not missed. */
 const SWEEP = `sweep() {
   for folder in "$area"/copies/*; do
+    [ -d "$folder" ] || continue
     for user in "$area/index" "$area"/watches/*/previous "$area"/watches/*/generation "$area/index"; do
       { read -r in_use rest <"$user"; } 2>/dev/null && [ "$in_use" = "\${folder##*/}" ] && continue 2
     done
@@ -115,14 +142,16 @@ give_up() {
 [ -d "$watch" ] && rm -rf "$watch"
 make_private system/watches ${quote(name)} ${limits.backupDays} && cd "$watch" || give_up 1
 umask 077
+stat -f -c '%S %a %c %d' . >room && read -r block free rest <room || give_up 1
+[ $((free / 1024 * block)) -ge ${SPARE_BYTES / 1024} ] || give_up ${NO_ROOM}
 now=$(date +%s)
-{ ln "$area/index" previous && read -r generation born used <previous; } 2>/dev/null &&
+{ ln "$area/index" previous && read -r generation born used allowed <previous; } 2>/dev/null &&
   [ -d "$area/copies/$generation" ] && [ "$born" -gt $((now - ${GENERATION_SECONDS})) ] &&
-  [ "$used" -lt ${3 * limits.mirrorBytes} ] || { generation=${layer} born=$now used=0; }
-echo "$generation" >generation && df -Pk . >room || give_up 1
+  [ "$used" -lt "$allowed" ] || { generation=${layer} born=$now used=0; }
+echo "$generation" >generation || give_up 1
 copies=$area/copies/$generation/${layer}
 for try in first last; do
-  : >wanted && list || give_up 1
+  : >wanted && list || give_up $?
   awk -v generation="$generation" -v born="$born" -v used="$used" -v now="$now" -v layer=${layer} \\
     ${quote(WRITE_INDEX)} listing >index || give_up $?
   [ -s wanted ] || break
@@ -138,6 +167,13 @@ exit 0`;
 
 export const endScript = (name: string) => `${watchFolder(name)}\nrm -rf "$watch"`;
 
-export const SIZE_SCRIPT = `${AREA}\n[ ! -d "$area" ] || du -sk "$area"`;
+/** Without the index, the next watch copies everything again. */
+export const RENEW_SCRIPT = `${AREA}\nrm -f "$area/index"`;
 
-export const EMPTY_SCRIPT = `${AREA}\n${SWEEP}\nrm -f "$area/index" "$area/packages" && sweep`;
+export const SIZE_SCRIPT = `${AREA}\ndu -sk "$area"/copies/* "$area"/watches/* "$area/index" "$area/packages"`;
+
+export const EMPTY_SCRIPT = `${AREA}
+${SWEEP}
+[ -d "$area" ] || exit 0
+find "$area/watches" -mindepth 1 -maxdepth 1 -mmin +${BUSY_MINUTES} -exec rm -rf {} +
+rm -f "$area/index" "$area/packages" && sweep`;

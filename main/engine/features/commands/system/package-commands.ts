@@ -1,7 +1,7 @@
 /** Turns a package command into its simulation. Only the words listed here get through, since an option can run a hook. */
 import { quote } from '../../../platform/shell/quote.ts';
 import type { ManagerName } from './packages.ts';
-import { simulator } from './simulation.ts';
+import { simulator, TIMEOUT } from './simulation.ts';
 
 interface Grammar {
   manager: ManagerName;
@@ -21,7 +21,7 @@ const APT: Grammar = {
   verbs: /^(install|reinstall|remove|purge|upgrade|dist-upgrade|full-upgrade|autoremove|autopurge)$/,
   refresh: /^update$/,
   passed:
-    /^(-f|--(fix-broken|purge|auto-?remove|reinstall|only-upgrade|no-upgrade|no-remove|with-new-pkgs|(no-)?install-(recommends|suggests)|allow-(downgrades|change-held-packages))|(-t|--target-release)=[\w.-]+)$/,
+    /^(-f|--(fix-broken|purge|auto-?remove|reinstall|only-upgrade|no-upgrade|no-remove|with-new-pkgs|(no-)?install-(recommends|suggests)|allow-(downgrades|change-held-packages))|(-t|--target-release)=\w[\w.-]*)$/,
   dropped:
     /^(-[yqV]+|--(yes|assume-yes|quiet)|(-q|--quiet)=\d|(-o=?|--option=)(Dpkg::Options::=--force-conf(old|def|new|miss)|Dpkg::Use-Pty=\w+|DPkg::Lock::Timeout=-?\d+))$/i,
   valued: /^(-o|--option|-t|--target-release)$/,
@@ -32,7 +32,7 @@ const DNF: Grammar = {
   verbs: /^(install|reinstall|remove|erase|upgrade|update|downgrade|distro-sync|autoremove)$/,
   refresh: /^makecache$/,
   passed:
-    /^--(allowerasing|(no)?best|skip-broken|security|noautoremove|(enablerepo|disablerepo|exclude)=[\w*,.-]+|setopt=install_weak_deps=\w+)$/,
+    /^--(allowerasing|(no)?best|skip-broken|security|noautoremove|(enablerepo|disablerepo|exclude)=[\w*][\w*,.-]*|setopt=install_weak_deps=\w+)$/,
   dropped: /^(-[yq]+|--(assumeyes|quiet|refresh|nodocs))$/,
   valued: /^--(enablerepo|disablerepo|exclude|setopt)$/,
 };
@@ -50,12 +50,12 @@ const GRAMMARS = new Map(Object.entries({ apt: APT, 'apt-get': APT, dnf: DNF, yu
 
 /** A name, perhaps with a version or a pattern, or a file on the server. Never an address. */
 const isOperand = (word: string) =>
-  !word.includes('://') && (/^[\w@][\w.+:~=/@*-]*$/.test(word) || /^\.{0,2}\/.*\.(deb|rpm|apk)$/.test(word));
+  !/:\//.test(word) && (/^[\w@][\w.+:~=/@*-]*$/.test(word) || /^\.{0,2}\/.*\.(deb|rpm|apk)$/.test(word));
 
 /** `dpkg -i` resolves nothing, so the files' own names and versions are the whole answer. */
 const DPKG_INSTALL = `for file; do
   about=$(dpkg-deb --show --showformat '\${Package} \${Version}' "$file") || exit
-  old=$(dpkg-query -W -f '\${db:Status-Status} [\${Version}]' "\${about% *}" 2>/dev/null)
+  old=$(dpkg-query -W -f '\${db:Status-Status} [\${Version}]' -- "\${about% *}" 2>/dev/null)
   case $old in installed*) old=" \${old##* }" ;; *) old= ;; esac
   echo "Inst \${about% *}$old (\${about#* } file)"
 done`;
@@ -65,7 +65,10 @@ export type PackageCommand = 'refresh' | { manager: ManagerName; simulation: str
 function dpkgInstall([option = '', ...files]: string[]): PackageCommand | undefined {
   const isInstall = /^(-i|--install)$/.test(option) && files.length > 0;
   if (!isInstall || !files.every((file) => /^[^-].*\.deb$/.test(file))) return undefined;
-  return { manager: 'apt', simulation: `sh -c ${[DPKG_INSTALL, 'sh', ...files].map(quote).join(' ')}` };
+  return {
+    manager: 'apt',
+    simulation: `${TIMEOUT} sh -c ${[DPKG_INSTALL, 'sh', ...files].map(quote).join(' ')}`,
+  };
 }
 
 /** Undefined for another program, and for any word that is not known to be harmless. */
@@ -79,7 +82,7 @@ export function packageCommand([path = '', ...rest]: string[]): PackageCommand |
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
     const value = grammar.valued.test(word) ? rest.splice(0, 1) : [];
     const joined = [word, ...value].join('=');
-    if (grammar.passed.test(joined)) options.push(word, ...value);
+    if (grammar.passed.test(joined)) options.push(joined);
     else if (isOperand(word)) operands.push(word);
     else if (!grammar.dropped.test(joined)) return undefined;
   }

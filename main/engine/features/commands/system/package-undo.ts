@@ -62,8 +62,9 @@ const DROP_OVERRIDES = `[ ! -f /var/lib/dpkg/statoverride ] || while read -r own
 done </var/lib/dpkg/statoverride`;
 
 /**
- * dpkg and ucf take the missing settings of a removed package for deleted on purpose, and would leave them out of
- * the next installation. A purge ends that. It runs without the package's own script, which may delete data.
+ * dpkg, ucf and Debian's helper for systemd take the missing settings of a removed package for deleted on purpose,
+ * and would leave them out of the next installation. A purge ends that. It runs without the package's own script,
+ * which may delete data.
  */
 const forgetSettings = (packages: string[]) => `for package in ${words(packages)}; do
   [ "$(dpkg-query -W -f '\${db:Status-Status}' "$package" 2>/dev/null)" = config-files ] || continue
@@ -71,7 +72,13 @@ const forgetSettings = (packages: string[]) => `for package in ${words(packages)
   [ ! -f /var/lib/ucf/registry ] || while read -r owner path; do
     [ "$owner" != "\${package%:*}" ] || [ -e "$path" ] || { ucf --purge "$path"; ucfr --purge "$owner" "$path"; } </dev/null
   done </var/lib/ucf/registry
-  rm -f "/var/lib/dpkg/info/$package.postrm" "/var/lib/dpkg/info/\${package%:*}.postrm"
+  for script in "/var/lib/dpkg/info/$package.postrm" "/var/lib/dpkg/info/\${package%:*}.postrm"; do
+    [ -f "$script" ] || continue
+    for unit in $(sed -n 's/^[[:space:]]*deb-systemd-helper purge \\([^>|]*\\).*/\\1/p' "$script" | tr -d "'"); do
+      for verb in purge unmask; do DPKG_MAINTSCRIPT_PACKAGE=$package deb-systemd-helper $verb "$unit"; done
+    done
+    rm -f "$script"
+  done
   dpkg --purge "$package"
 done`;
 
@@ -108,8 +115,11 @@ export async function planPackageUndo(runner: ScriptRunner, now: PackageList, ch
     version === null ? versionsOf(one).length === 0 : versionsOf(one).includes(version);
   const open = changes.filter((one) => !isAt(one, one.before) && !isKernel(one));
   const kernels = changes.filter((one) => !isAt(one, one.before) && isKernel(one));
-  const changedSince = open.filter((one) => !isAt(one, one.after));
-  const added = open.filter((one) => one.before === null && isAt(one, one.after));
+  const changedSince = open.filter((one) => one.before !== null && !isAt(one, one.after));
+  // An added package goes even if it has had an update since.
+  const added = open
+    .filter((one) => one.before === null)
+    .map((one) => (isAt(one, one.after) ? one : { ...one, after: versionsOf(one)[0] ?? null }));
   const replaced = open.filter((one) => one.before !== null && isAt(one, one.after));
   const offered = await onOffer(runner, now.manager, replaced);
 
@@ -135,7 +145,9 @@ export async function planPackageUndo(runner: ScriptRunner, now: PackageList, ch
   return {
     steps: done.map(({ name, before, after }) => stepOf(name, after, before)),
     /** The packages that are not put back, although their files in /etc are. */
-    isPartial: kernels.length + left(open).length > 0,
+    isPartial: kernels.length + changedSince.length + left([...added, ...replaced]).length > 0,
+    /** The added packages that cannot go. */
+    staying: left(added).map(({ name }) => name),
     stays: [
       say(kernels, 'Kernels are left as they are'),
       say(changedSince, 'These packages have changed again since, and are left as they are'),

@@ -1,6 +1,8 @@
 /** Which services run, and the commands that start and stop them. */
 import { z } from 'zod';
+import type { Effect } from '../../../../contract/effects.ts';
 import { quote } from '../../../platform/shell/quote.ts';
+import { firstFew } from './wording.ts';
 
 const initName = z.enum(['systemd', 'openrc', 'sysvinit']);
 type InitName = z.infer<typeof initName>;
@@ -75,13 +77,21 @@ export function readServiceChanges(output: string): ServiceChanges | undefined {
   };
 }
 
-export const serviceLabel = (name: string) => name.replace(/\.service$/, '');
+const serviceLabel = (name: string) => name.replace(/\.service$/, '');
 
 /** Stopping one of these could cut the owner off from the server. */
 export const carriesAccess = (name: string) =>
   /^(ssh|sshd|dropbear|network|networking|NetworkManager|net\..*|systemd-.*|dbus.*|dhcpcd|dhclient|ifup|wpa_supplicant|iwd|connman|wicked.*|tailscaled?|openvpn.*|wg-quick.*|strongswan.*|ipsec|zerotier-one|cloudflared|netbird)(@.*)?$/.test(
     serviceLabel(name),
   );
+
+export function keptRunning(started: string[]): string[] {
+  const names = started.filter(carriesAccess).map(serviceLabel);
+  return names.length > 0 ? [`Left running, so that the server stays reachable: ${firstFew(names)}.`] : [];
+}
+
+export const serviceEffects = (action: 'start' | 'stop', names: string[] = []) =>
+  names.map((name): Effect => ({ kind: 'service', action, name: serviceLabel(name) }));
 
 export function serviceCommand(init: InitName, action: 'start' | 'stop', name: string): string {
   if (init === 'systemd') return `systemctl ${action} -- ${quote(name)}`;

@@ -64,20 +64,27 @@ export function readSimulation(manager: ManagerName, output: string, code: numbe
 
 export const DNF = '"$(command -v dnf || echo yum)"';
 
-/** Each goes by the package lists that the server has, and fetches nothing. */
+export const TIMEOUT = `timeout ${SECONDS}`;
+
+/** apt runs these hooks even when it only simulates. Only a file of settings can take them away. */
+const WITHOUT_HOOKS = ['AptCli::Hooks', 'APT::Install::Pre-Invoke', 'APT::Install::Post-Invoke-Success']
+  .map((hook) => `#clear ${hook};`)
+  .join('\n');
+
+/** Each goes by the package lists that the server has. Only apk may refresh them by itself. */
 const SIMULATORS = {
-  apt: 'apt-get --simulate -o Dir::Log::Planner=',
-  dnf: `${DNF} --assumeno --cacheonly`,
-  apk: 'apk --simulate',
+  apt: `echo ${quote(WITHOUT_HOOKS)} | ${TIMEOUT} apt-get --simulate -c /dev/stdin -o Dir::Log::Planner=`,
+  dnf: `${TIMEOUT} ${DNF} --assumeno --cacheonly`,
+  apk: `${TIMEOUT} apk --simulate`,
 };
 
 export const simulator = (manager: ManagerName, words: string[]) =>
   `${SIMULATORS[manager]} ${words.map(quote).join(' ')}`;
 
-/** `command` is shell text for one program, which prints as the manager's simulation does. */
+/** `command` is shell text that ends within the time limit, and prints as the manager's simulation does. */
 export async function simulate(runner: ScriptRunner, manager: ManagerName, command: string, cwd = '/') {
   const { stdout } = await runner.run(
-    `{ cd ${quote(cwd)} && timeout ${SECONDS} ${command}; printf '\\nexit %s' $?; } 2>&1 | head -c ${OUTPUT_BYTES}`,
+    `{ cd ${quote(cwd)} && ${command}; printf '\\nexit %s' $?; } 2>&1 | head -c ${OUTPUT_BYTES}`,
   );
   const [, output = '', code = 2] = /^(.*)\nexit (\d+)$/s.exec(stdout.toString()) ?? [];
   return readSimulation(manager, output, Number(code));

@@ -45,3 +45,16 @@ export function describePackages(steps: PackageStep[], when: 'planned' | 'done')
   }
   return { effects, sections };
 }
+
+export const OWN_SCRIPTS =
+  "What the packages' own scripts do outside /etc, such as creating or deleting data and logs, is not undone.";
+
+/** What an undo of these steps would not bring back. */
+export function staysOf(steps: PackageStep[]): string[] {
+  if (steps.length === 0) return [];
+  if (steps.every(({ action }) => action === 'install')) return [OWN_SCRIPTS];
+  return [
+    OWN_SCRIPTS,
+    'A package that is removed or replaced comes back only if that exact version is still on offer.',
+  ];
+}
