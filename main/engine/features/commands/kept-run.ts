@@ -189,6 +189,7 @@ export class KeptRun {
       observed: { stays },
       operation: operation && { ...operation, undo },
     });
+    const hasGap = seen.unwatched !== undefined || Boolean(system?.notKept.length);
     const kept = found.hasKeptFiles ? this.#name : undefined;
     if (undo === 'none') change.drop();
     else
@@ -209,7 +210,7 @@ export class KeptRun {
       changed:
         [...(changedNothing ? ['nothing'] : []), ...effectLines([...effects, ...remarks])].join('; ') ||
         undefined,
-      stays: undo === 'partial' && stays.length > 0 ? stays.join(' ') : undefined,
+      stays: (undo === 'partial' || hasGap) && stays.length > 0 ? stays.join(' ') : undefined,
       freed: found.freed,
     };
   }

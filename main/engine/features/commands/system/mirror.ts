@@ -106,7 +106,7 @@ END {
   for (i = 1; i <= NR; i++) {
     if (i in where) continue
     if (lines[i] in copied) { where[i] = copied[lines[i]]; continue }
-    where[i] = layer; needed += cost(lines[i]); files++; print pathOf(lines[i]) > "wanted"
+    where[i] = layer; needed += cost(lines[i]); files++; print "." pathOf(lines[i]) > "wanted"
   }
   if (files) needed += ${BLOCK} * (2 + (folders < 3 * files ? folders : 3 * files))
   if (disk[1] * disk[2] < 2 * needed + ${SPARE_BYTES} || (disk[3] > 0 && disk[4] < 4 * files + 100)) exit ${NO_ROOM}
@@ -126,7 +126,10 @@ const SWEEP = `sweep() {
   done
 }`;
 
-/** `alsoNote` runs in the watch's folder. A watch that is whole already stays as it is. */
+/**
+ * `alsoNote` runs in the watch's folder. A watch that is whole already stays as it is. The copied paths are relative,
+ * since `cp --parents` of coreutils 9.1 fails on absolute ones.
+ */
 export function watchScript(name: string, alsoNote: string): string {
   // The letter keeps awk from reading it as a number.
   const layer = `a${randomBytes(6).toString('hex')}`;
@@ -155,7 +158,7 @@ for try in first last; do
   awk -v generation="$generation" -v born="$born" -v used="$used" -v now="$now" -v layer=${layer} \\
     ${quote(WRITE_INDEX)} listing >index || give_up $?
   [ -s wanted ] || break
-  mkdir -p "$copies" && tr '\\n' '\\0' <wanted | xargs -0 sh -c 'exec cp -a --parents "$@" "$0"' "$copies" && break
+  mkdir -p "$copies" && tr '\\n' '\\0' <wanted | xargs -0 sh -c 'cd / && exec cp -a --parents "$@" "$0"' "$copies" && break
   [ $try = first ] && rm -rf "$copies" || give_up 1
 done
 ${alsoNote}
