@@ -11,6 +11,7 @@ export { PatternWatch } from './hazards/owner-patterns.ts';
 export { isUnsafeToOpen, pathMayLockOut, pathHazards } from './hazards/paths.ts';
 export { holdsSecrets, secretTest } from './hazards/secrets.ts';
 export type { Reader, Remedy } from './inspection/inspection.ts';
+export { sedCommands } from './inspection/sed.ts';
 export { findServiceSteps, serviceName, type FoundSteps } from './service-steps.ts';
 export { listed } from './wording.ts';
 export type { Inspection, OwnerPatterns, Parse };

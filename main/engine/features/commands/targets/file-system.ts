@@ -11,6 +11,10 @@ import type { Entry, Location } from './tree.ts';
 
 export type Attributes = Partial<Pick<Entry, 'mode' | 'uid' | 'gid'>> & { mtime?: number | 'now' };
 
+function dropSetId(entry: Entry): void {
+  entry.mode &= entry.mode & 0o010 ? ~0o6000 : ~0o4000;
+}
+
 export class FileSystem extends PathResolver {
   #existing(at: Location): Entry {
     const { entry } = at;
@@ -78,7 +82,7 @@ export class FileSystem extends PathResolver {
   makeFolders(path: string): Location {
     const found = this.find(path, true);
     if (found?.entry?.type === 'folder') return found;
-    if (found || path === '') throw FAILURE;
+    if (found || path === '' || path === posix.dirname(path)) throw FAILURE;
     this.makeFolders(posix.dirname(path));
     const at = this.locate(path.replace(/\/+$/, ''), false);
     if (at.entry?.type !== 'folder') this.makeFolder(at);
@@ -108,14 +112,19 @@ export class FileSystem extends PathResolver {
       throw cannotFollow(at.path, 'the command reads it and writes to it at the same time');
     if (append) return this.append(at, entry, content);
     this.tree.note(at, 'content');
+    this.#setContent(entry, content);
+  }
+
+  /** The kernel takes the set-id bits off a file that anyone but root writes to. */
+  #setContent(entry: Entry, content: Content): void {
     Object.assign(entry, { content, mtime: undefined });
+    if (this.account.uid !== 0) dropSetId(entry);
   }
 
   /** Writes to a file that is open, and so needs no permission. */
   append(at: Location, entry: Entry, content: Content): void {
     this.tree.note(at, 'content');
-    if (content.size !== 0)
-      Object.assign(entry, { content: joined(entry.content, content), mtime: undefined });
+    if (content.size !== 0) this.#setContent(entry, joined(entry.content, content));
   }
 
   /** Takes away a file, a link or an empty folder. */
@@ -130,6 +139,8 @@ export class FileSystem extends PathResolver {
   removeTree(at: Location): void {
     if (at.entry?.type === 'folder') {
       this.refuseMountPoint(at);
+      if (this.account.uid === at.entry.uid && this.account.uid !== 0 && !(at.entry.mode & 0o400))
+        throw cannotFollow(at.path, 'it cannot be read, and some versions of rm remove it if it is empty');
       this.each(this.names(at, true), (name) => this.removeTree(this.child(at, name)));
     }
     this.remove(at);
@@ -164,7 +175,7 @@ export class FileSystem extends PathResolver {
     this.tree.note(at, mtime === undefined ? 'attributes' : 'content');
     entry.uid = uid ?? entry.uid;
     entry.gid = gid ?? entry.gid;
-    if (isOwnerSet && entry.type === 'file') entry.mode &= entry.mode & 0o010 ? ~0o6000 : ~0o4000;
+    if (isOwnerSet && entry.type === 'file') dropSetId(entry);
     if (mode !== undefined && entry.type !== 'link')
       entry.mode = isOwnGroup(entry.gid) ? mode : mode & ~0o2000;
     if (mtime !== undefined)

@@ -1,7 +1,7 @@
 /** Finds paths in the virtual tree as the kernel would for one account in one folder. */
 import { posix } from 'node:path';
 import type { Account } from './account.ts';
-import { cannotFollow, Failure, FAILURE, PENDING } from './errors.ts';
+import { cannotFollow, Failure, FAILURE, PENDING, Unknown } from './errors.ts';
 import type { Entry, Location, Tree } from './tree.ts';
 
 export const [READ, WRITE, SEARCH] = [4, 2, 1];
@@ -123,6 +123,15 @@ export class PathResolver {
     } catch (error) {
       if (error instanceof Failure) return undefined;
       throw error;
+    }
+  }
+
+  /** Lets the questions about a path join the next round trip. Whatever is wrong with it shows when it is used. */
+  prefetch(path: string): void {
+    try {
+      this.locate(path, false);
+    } catch (error) {
+      if (error !== PENDING && !(error instanceof Failure || error instanceof Unknown)) throw error;
     }
   }
 

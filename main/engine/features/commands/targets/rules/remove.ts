@@ -2,8 +2,7 @@ import { posix } from 'node:path';
 import { UNKNOWN_CONTENT } from '../content.ts';
 import { FAILURE } from '../errors.ts';
 import type { Rule } from '../rule.ts';
-
-export const endsInDot = (path: string) => /(^|\/)\.\.?\/*$/.test(path);
+import { endsInDot, isAbsent } from './paths.ts';
 
 export const REMOVE_RULES: Rule[] = [
   {
@@ -19,11 +18,7 @@ export const REMOVE_RULES: Rule[] = [
         const at = fs.find(path, false);
         if (!at) {
           if (!isForced) throw FAILURE;
-          // Whether -f forgives a path that cannot be reached depends on the reason and on the tools.
-          if (path.endsWith('/') || fs.account.uid !== 0 || !fs.account.isGnu) {
-            const folder = fs.find(path.replace(/\/+[^/]*$|^[^/]*$/, '') || '.', true);
-            if (folder && !fs.find(`${folder.path}/.`, true)) mayFail();
-          }
+          if (!isAbsent(fs, path)) mayFail();
           return;
         }
         if (at.path === '/') throw unknown('it is aimed at the whole server');
@@ -35,13 +30,17 @@ export const REMOVE_RULES: Rule[] = [
   },
   {
     programs: 'rmdir',
-    options: '-p --parents',
+    options: '-pv --parents --verbose --ignore-fail-on-non-empty',
+    gnuOnly: '-v',
     changes: 'names',
-    apply({ fs, operands, has }) {
+    apply({ fs, operands, has, print }) {
       if (operands.length === 0) throw FAILURE;
+      if (has('-v --verbose')) print(UNKNOWN_CONTENT);
       const remove = (path: string) => {
         const at = fs.locate(path, false);
-        if (at.entry?.type !== 'folder' || endsInDot(path)) throw FAILURE;
+        if (at.entry?.type !== 'folder') throw FAILURE;
+        if (has('--ignore-fail-on-non-empty') && !endsInDot(path) && fs.names(at).length > 0) return;
+        if (endsInDot(path)) throw FAILURE;
         fs.remove(at);
         if (has('-p --parents') && /[^/]\/+[^/]/.test(path)) remove(posix.dirname(path));
       };

@@ -10,7 +10,7 @@ import { fillPlaceholders } from '../placeholders.ts';
 import type { Rule, Step } from '../rule.ts';
 import type { Location } from '../tree.ts';
 import { attempt, comparisonBudget, extract, locateMember } from './extract.ts';
-import { endsInDot } from './remove.ts';
+import { endsInDot } from './paths.ts';
 import { listTar, type TarMember } from './tar-listing.ts';
 import { variantOf, withoutFailure } from './variant.ts';
 

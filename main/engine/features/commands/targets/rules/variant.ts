@@ -19,6 +19,15 @@ command -v ${quote(step.program)} >/dev/null && ${TIMED} ${quote(step.program)} 
   throw step.unknown(help ? 'the server has an unfamiliar version of it' : 'it was not found on the server');
 }
 
+/** Older builds of BusyBox lack some options. Its help must name those of the space-separated `names` that are given. */
+export function requireOptions(step: Step, names: string): void {
+  const given = names.split(' ').filter(step.has);
+  if (step.fs.account.isGnu || given.length === 0) return;
+  const help = step.run(`${TIMED} ${quote(step.program)} --help 2>&1`).stdout.toString();
+  const missing = given.find((name) => !new RegExp(`^\\s+${name}\\b`, 'm').test(help));
+  if (missing) throw step.unknown(`the server's version may lack the option ${missing}`);
+}
+
 /** For work whose programs differ in how far they go on after an error. */
 export function withoutFailure(step: Step, work: () => void): void {
   try {
