@@ -31,4 +31,8 @@ export const secret = z.string().max(16_384);
 export interface Report {
   ok: boolean;
   message: string;
+  /** It worked, but left something that the owner must know of. */
+  partly?: boolean;
+  /** An undo met files that were changed since. It can be asked to skip or replace them. */
+  conflicts?: boolean;
 }

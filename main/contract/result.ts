@@ -21,6 +21,12 @@ export function oneLine(text: string): string {
   );
 }
 
+/** As one line of about `max` characters at most. */
+export function truncate(text: string, max: number): string {
+  const line = oneLine(text.slice(0, max + 1));
+  return line.length > max ? `${line.slice(0, max).toWellFormed()}…` : line;
+}
+
 export function formatResult(headers: Headers, body: string, isError = false): ToolResult {
   const lines = Object.entries(headers).flatMap(([key, value]) =>
     value === undefined ? [] : [`${key}: ${oneLine(String(value))}`],

@@ -1,6 +1,6 @@
 /** Tasks as the window shows them. */
 import { z } from 'zod';
-import type { ToolDeclarations } from './declarations.ts';
+import type { Report, ToolDeclarations } from './declarations.ts';
 import { task } from './tool-arguments.ts';
 import type { CallView, ChangeView, Section } from './views.ts';
 
@@ -18,6 +18,10 @@ export interface TaskView {
   serverNames: string[];
   startedAt: number;
   updatedAt: number;
+  /** The start of its latest note. */
+  lastNote: string | null;
+  /** How its last roll-back ended, while that has left work to do. */
+  rollBack: Report | null;
 }
 
 export interface TaskNote {
@@ -35,15 +39,23 @@ export interface ReceiptLine {
   text: string;
   /** "restarts nginx", "failed with exit code 1". */
   details: string[];
+  /** Sentences on what has not come back, or would not. */
+  caveats?: string[];
+  /** Its undo may not bring all of it back. */
+  partly?: boolean;
 }
 
-/** What a task did, in the owner's words. A piece of work stands in one of the first four lists. */
+/** What a task did, in the owner's words. */
 export interface Receipt {
   summary: string;
   /** In effect, and Roll back would reverse it. */
   undoable: ReceiptLine[];
   /** Roll back would leave it as it is. `details` says why. */
   permanent: ReceiptLine[];
+  /** Commands that may have changed anything, or nothing. Roll back leaves them too. */
+  unknown: ReceiptLine[];
+  /** The checks and reloads that run again once the files are back. */
+  reloads: ReceiptLine[];
   /** Undone, or put back by a check or the guard. */
   reversed: ReceiptLine[];
   /** Nobody knows whether it happened. Roll back tries those that have a way back. */

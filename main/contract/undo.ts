@@ -50,24 +50,35 @@ export const undoTools = {
   },
 } as const satisfies ToolDeclarations;
 
-const ofTask = z.object({ task: z.string() });
+const ofTask = z.object({ task: z.string(), onConflict: onConflict.optional() });
+const ofChange = z.object({ change: z.string(), onConflict: onConflict.optional() });
+/** Those of the preview. If there is another by now, nothing runs. */
+const warnings = z.array(z.string()).optional();
 
 export const undoRequests = {
   listChanges: ofServer.extend({ before: z.string().nullable(), limit: z.int().min(1).max(200) }),
   /** Null for one that is no longer in the history. */
   readChange: z.object({ change: z.string() }),
-  undoChange: z.object({ change: z.string() }),
-  /** What `rollBackTask` would do. It touches no server. */
+  /** What `undoChange` would do, or why it cannot. It reads the server. */
+  previewUndo: ofChange,
+  undoChange: ofChange.extend({ warnings }),
+  /** What `rollBackTask` would do. It reads the servers. */
   previewRollBack: ofTask,
   /** Refused unless the task's changes are still those of the preview. Answers when it has ended. */
-  rollBackTask: ofTask.extend({ changes: z.array(z.string()) }),
+  rollBackTask: ofTask.extend({ changes: z.array(z.string()), warnings }),
 };
+
+export interface UndoPreview {
+  card: Card;
+  serverNames: string[];
+}
 
 export interface UndoAnswers {
   listChanges: ChangeView[];
-  /** `undoCommand` is null for a change of files. */
-  readChange: (Pick<ChangeView, 'state' | 'canUndo'> & { undoCommand: string | null }) | null;
+  /** An undo that only mirrors the change needs no preview. */
+  readChange: (Pick<ChangeView, 'state' | 'canUndo'> & { needsPreview: boolean }) | null;
+  previewUndo: UndoPreview | Report;
   undoChange: Report;
-  previewRollBack: { card: Card; changes: string[] };
+  previewRollBack: UndoPreview & { changes: string[] };
   rollBackTask: Report;
 }

@@ -178,7 +178,7 @@ export interface ChangeView {
   reason: string | null;
   at: number;
   /** `put_back`: a check, the guard or a stop reversed it. `unknown`: Gatehouse did not see how it ended. */
-  state: 'in_progress' | 'undoing' | 'applied' | 'undone' | 'put_back' | 'unknown';
+  state: 'in_progress' | 'undoing' | 'applied' | 'partly_undone' | 'undone' | 'put_back' | 'unknown';
   /** The guard reversed it, because a fresh login failed. */
   lockedOut?: boolean;
   canUndo: boolean;

@@ -25,11 +25,13 @@ export function Notice({ tone, action, onDismiss, children }: Props) {
   );
 }
 
+export const toneOf = ({ ok, partly }: Report) => (!ok ? 'bad' : partly ? 'warning' : 'good');
+
 /** How something ended, in the engine's words. */
 export function ReportNotice({ report, onDismiss }: { report: Report | null; onDismiss?: () => void }) {
   if (!report) return null;
   return (
-    <Notice tone={report.ok ? 'good' : 'bad'} onDismiss={onDismiss}>
+    <Notice tone={toneOf(report)} onDismiss={onDismiss}>
       <SafeText text={report.message} />
     </Notice>
   );

@@ -103,17 +103,19 @@ describe('a receipt', () => {
     await call('remote_exec', { command: failing('mkdir three'), undo: 'rmdir three' });
     const { card } = await owner('previewRollBack', { task });
     expect(card.sections.map(({ label }) => label)).toEqual([
-      '1. Undo "Ran mkdir two"',
-      '2. Undo "Ran mkdir one"',
-      'Cannot be undone, and stays',
+      'Step 1: Undo "Ran mkdir two"',
+      'Step 2: Undo "Ran mkdir one"',
+      'Whatever these changed, if anything, stays',
     ]);
 
     expect(await call('remote_undo', { task })).toMatchObject({
       succeeded: 'yes',
       undone: '2',
-      cannot_undo: '1',
+      not_known: '1',
     });
-    expect((await receipt()).summary).toMatch(/^1 step cannot be undone. 2 changes were taken back./);
+    expect((await receipt()).summary).toMatch(
+      /^It is not known whether 1 command .* 2 changes were taken back/,
+    );
     expect(whereRan('rmdir three')).toEqual([]);
   });
 });

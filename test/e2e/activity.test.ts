@@ -48,9 +48,9 @@ test('a change is undone from its call, and an undo command is shown before it r
   await owner.approve(exec(`echo on > ${path}`, { undo: `echo off > ${path}` }));
   await owner.row('echo on').click();
   await owner.button('Undo', true).click();
-  await details().getByText(`Undo runs echo off > ${path}`).waitFor();
+  await details().getByRole('article', { name: 'Preview' }).getByText(`echo off > ${path}`).first().waitFor();
   expect(readFileSync(path, 'utf8')).toBe('on\n');
-  await owner.button('Run it').click();
+  await owner.button('Undo now').click();
   await details().getByText('Undone.', { exact: true }).waitFor();
   expect(readFileSync(path, 'utf8')).toBe('off\n');
 });

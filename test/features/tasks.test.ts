@@ -15,6 +15,9 @@ async function inTask(goal = 'A goal') {
   return { ...assistant, ...remoteFolder(world.servers[0]!), task, receipt };
 }
 
+/** A command that is known to change nothing would be left out of a roll-back. */
+const UNFOLLOWED = 'python3 -c pass';
+
 const texts = (lines: { text: string }[]) => lines.map(({ text }) => text);
 
 test('a real job becomes a recipe, runs on a second server, and is rolled back to the same tree', async () => {
@@ -59,7 +62,12 @@ test('a real job becomes a recipe, runs on a second server, and is rolled back t
 
   const other = await world.assistant(ASKS_HERE);
   const back = await world.app.approving(other.call('remote_undo', { task }));
-  expect(back.headers, back.text).toMatchObject({ status: 'done', undone: '3', cannot_undo: '1' });
+  expect(back.headers, back.text).toMatchObject({
+    status: 'done',
+    undone: '3',
+    cannot_undo: '0',
+    not_known: '1',
+  });
   expect(back.card.sections.map(({ text }) => text).join('\n')).toMatch(
     /kill "\$pid"[^]*-hello\n\+old[^]*remove .*nginx.conf[^]*python3/,
   );
@@ -69,7 +77,7 @@ test('a real job becomes a recipe, runs on a second server, and is rolled back t
   expect(blog!.processes().join()).toContain('nginx');
   expect(await world.app.owner('readTask', { task })).toMatchObject({
     task: { status: 'rolled_back' },
-    receipt: { undoable: [], reversed: { length: 3 }, permanent: { length: 1 }, canRollBack: false },
+    receipt: { undoable: [], reversed: { length: 3 }, unknown: { length: 1 }, canRollBack: false },
   });
   expectRefusal(await call('remote_undo', { task }), 'conflict', 'no change in effect');
 });
@@ -99,10 +107,10 @@ test('a roll-back stops at a conflict, loses nothing, and goes on once that is c
   const [first, middle, last] = ['first', 'middle', 'last'].map((name) => put(name, 'old'));
   for (const file of [first, middle, last])
     await done('remote_edit', { path: file, old_text: 'old', new_text: 'new' });
-  await done('remote_exec', { command: `touch ${path}/stays` });
+  await done('remote_exec', { command: `python3 -c 'open("stays", "w")'`, cwd: path });
   writeFileSync(middle!, 'by somebody else');
   const stopped = await call('remote_undo', { task });
-  expectRefusal(stopped, 'conflict', /middle was changed after[^]*Not tried[^]*Cannot be undone:\n.*touch/);
+  expectRefusal(stopped, 'conflict', /middle was changed after[^]*Not tried[^]*stays:\n.*python3/);
   expect(stopped.headers).toMatchObject({ succeeded: 'no', undone: '1', changes: '3' });
   expect(treeOf(path)).toEqual({ first: 'new', middle: 'by somebody else', last: 'old', stays: '' });
   expectRefusal(await call('task_update', { status: 'rolled_back' }), 'conflict', '2 changes in effect');
@@ -135,7 +143,7 @@ test('a task on two servers is rolled back in order under one card, and only if 
   const log = put('log', '', 0o666);
   await world.servers[0]!.run(`chmod 666 ${log}; chmod 755 ${world.servers[0]!.home}`);
   for (const [index, server] of ['shop', 'blog', 'shop'].entries())
-    await done('remote_exec', { server, command: 'true', undo: `echo ${index} >> ${log}` });
+    await done('remote_exec', { server, command: UNFOLLOWED, undo: `echo ${index} >> ${log}` });
   await done('task_update', { status: 'paused', notes: 'About the blog.' });
 
   const other = await world.assistant(ASKS_HERE);
@@ -168,7 +176,7 @@ test('a task that has only reached a server which is not let in is not shown', a
 
 test('an undo command runs once, however the owner and the assistant race', async () => {
   const { done, task, path } = await inTask();
-  const { change } = (await done('remote_exec', { command: 'true', undo: `mktemp -p ${path}` })).headers;
+  const { change } = (await done('remote_exec', { command: UNFOLLOWED, undo: `mktemp -p ${path}` })).headers;
   const other = await world.assistant(ASKS_HERE);
   const waiting = other.call('remote_undo', { change });
   const card = await world.app.nextCard();
@@ -183,7 +191,7 @@ test('a failed undo command is no roll-back, and a stale preview runs nothing', 
   const { call, done, task, path, receipt } = await inTask();
   await done('remote_save', { remote_path: `${path}/made`, content: 'x' });
   const { changes } = await world.app.owner('previewRollBack', { task });
-  await done('remote_exec', { command: 'true', undo: 'echo busy >&2; exit 4' });
+  await done('remote_exec', { command: UNFOLLOWED, undo: 'echo busy >&2; exit 4' });
   await expect(world.app.owner('rollBackTask', { task, changes })).rejects.toThrow(
     'changed since you looked',
   );
@@ -202,8 +210,9 @@ test('a failed undo command is no roll-back, and a stale preview runs nothing', 
 test('the receipt says what still runs, and running work holds up a roll-back', async () => {
   const { call, done, task, path, receipt } = await inTask();
   await done('remote_save', { remote_path: `${path}/made`, content: 'x' });
-  const { job } = (await call('remote_exec', { command: `touch ${path}/began; sleep 300`, wait_s: 0 }))
-    .headers;
+  const { job } = (
+    await call('remote_exec', { command: `python3 -c 'open("began", "w")'; sleep 300`, cwd: path, wait_s: 0 })
+  ).headers;
   const { terminal } = (await world.app.approving(call('terminal_open'))).headers;
   await expect.poll(() => existsSync(`${path}/began`)).toBe(true);
   expect(texts((await receipt()).running)).toEqual([
@@ -215,8 +224,9 @@ test('the receipt says what still runs, and running work holds up a roll-back', 
   await done('terminal_close', { terminal });
   expect(await receipt()).toMatchObject({
     running: [],
-    permanent: [{ details: expect.arrayContaining(['was stopped before its end']) }],
-    summary: '1 change can be undone. 1 step cannot be undone. No job or terminal is still open.',
+    unknown: [{ details: ['was stopped before its end'] }],
+    summary:
+      '1 change can be undone. It is not known whether 1 command changed anything. No job or terminal is still open.',
   });
   const timeline = await world.app.owner('listTimeline', { task, after: null, limit: 1 });
   expect(timeline).toMatchObject([{ sections: [{ kind: 'diff' }], change: { canUndo: true } }]);
@@ -225,7 +235,7 @@ test('the receipt says what still runs, and running work holds up a roll-back', 
 test('the receipt masks a secret that is recognised only at the start of a line', async () => {
   const { call, receipt } = await inTask();
   await call('remote_exec', { command: 'requirepass Hunter2Secret9' });
-  expect(texts((await receipt()).permanent)).toEqual([expect.stringMatching(/^Ran requirepass \[masked:/)]);
+  expect(texts((await receipt()).unknown)).toEqual([expect.stringMatching(/^Ran requirepass \[masked:/)]);
 });
 
 test('typing in a terminal is on the receipt, and is named as missing from a recipe', async () => {
@@ -244,14 +254,14 @@ test('the undo of a command that failed is not run, as it could remove what was 
   const { call, done, task, path, put, receipt } = await inTask();
   put('data/orders', 'precious');
   await done('remote_save', { remote_path: `${path}/made`, content: 'x' });
-  const { change } = (await done('remote_exec', { command: 'mkdir data', undo: 'rm -r data', cwd: path }))
+  const { change } = (await done('remote_exec', { command: './make-data', undo: 'rm -r data', cwd: path }))
     .headers;
-  expect((await receipt()).permanent).toMatchObject([{ text: 'Ran mkdir data' }]);
+  expect((await receipt()).unknown).toMatchObject([{ text: 'Ran ./make-data' }]);
   await world.app.owner('clearHistory', {});
   expect((await receipt()).summary).toContain('no longer in the history');
   const { headers, body } = await done('remote_undo', { task });
   expect(treeOf(path)).toMatchObject({ 'data/orders': 'precious' });
-  expect(headers).toMatchObject({ undone: '1', cannot_undo: '1' });
+  expect(headers).toMatchObject({ undone: '1', not_known: '1' });
   expect(body).toContain(`undo ${change} by itself`);
   expectRefusal(
     await call('recipe_save', { name: 'part', from_task: task }),
@@ -263,11 +273,11 @@ test('the undo of a command that failed is not run, as it could remove what was 
 test('an undo that was cut short leaves its change in doubt, and is not repeated unasked', async () => {
   const { call, done, task, path, receipt } = await inTask();
   const undo = `mktemp -p ${path}; [ -e ${path}.go ] || sleep 300`;
-  await done('remote_exec', { command: 'true', undo });
+  await done('remote_exec', { command: UNFOLLOWED, undo });
   const { job } = (await call('remote_undo', { task, wait_s: 0 })).headers;
   await expect.poll(() => readdirSync(path)).toHaveLength(1);
   await call('job_cancel', { job });
-  expect(await receipt()).toMatchObject({ undoable: [], doubtful: [{ text: 'Ran true' }] });
+  expect(await receipt()).toMatchObject({ undoable: [], doubtful: [{ text: `Ran ${UNFOLLOWED}` }] });
   writeFileSync(`${path}.go`, '');
   const again = await world.app.approving(call('remote_undo', { task }));
   expect(again.card.warnings.join()).toContain('not known');
@@ -287,10 +297,12 @@ test('a task that was rolled back is open again once it changes something', asyn
 
 test("undoing another task's command is on the receipt, though it cannot be done again", async () => {
   const first = await inTask();
-  const { change } = (await first.done('remote_exec', { command: 'cat', stdin: 'x', undo: 'true' })).headers;
+  const { change } = (
+    await first.done('remote_exec', { command: 'python3', stdin: 'pass', undo: 'python3 -c pass' })
+  ).headers;
   const { done, receipt } = await inTask();
   await done('remote_undo', { change });
-  expect(texts((await receipt()).permanent)).toEqual([`Undid ${change}: Ran cat`]);
+  expect(texts((await receipt()).unknown)).toEqual([`Undid ${change}: Ran python3`]);
 });
 
 test('a change on a server that was removed does not hold up the rest', async () => {
@@ -301,7 +313,7 @@ test('a change on a server that was removed does not hold up the rest', async ()
   const { rules_id } = (await call('remote_inspect', { server: 'gone', command: 'true' })).headers;
   if (rules_id) await done('session_rules_accept', { rules_id });
   await done('remote_save', { remote_path: `${path}/made`, content: 'x' });
-  await done('remote_exec', { server: 'gone', command: 'true', undo: 'true' });
+  await done('remote_exec', { server: 'gone', command: UNFOLLOWED, undo: 'true' });
   await world.app.owner('removeServer', { serverId });
   expect(await receipt()).toMatchObject({ undoable: { length: 1 }, permanent: { length: 1 } });
   expect((await done('remote_undo', { task })).headers).toMatchObject({ undone: '1', cannot_undo: '1' });

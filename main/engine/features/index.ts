@@ -18,7 +18,7 @@ import { undoFeature } from './undo/index.ts';
 export function createFeatures(core: Core, resources: Resources) {
   const { options, servers, secrets, hosts, prompts, calls, changes, tasks, loads, jobs, masker, grants } =
     core;
-  const { undo, judgeOn, pipeline, runner, proposals, emit, changed } = core;
+  const { undo, judgeOn, pipeline, proposals, emit, changed } = core;
 
   const commands = commandsFeature({ servers, secrets, masker, hosts, grants, changes, jobs, undo });
   const files = filesFeature({ servers, masker, loads, hosts, pipeline, desktop: options.desktop });
@@ -45,7 +45,16 @@ export function createFeatures(core: Core, resources: Resources) {
     resources,
   });
   const taskReader = taskList.api;
-  const undoing = undoFeature({ servers, changes, tasks, jobs, undo, taskReader, judgeOn, pipeline, runner });
+  const undoing = undoFeature({
+    servers,
+    changes,
+    tasks,
+    jobs,
+    undo,
+    taskReader,
+    pipeline,
+    commandStep: commands.api.recipeStep,
+  });
   const recipes = recipesFeature({
     ...{
       servers,
@@ -74,7 +83,7 @@ export function createFeatures(core: Core, resources: Resources) {
     onPruned: () => emit({ event: 'history' }),
   });
   const { approvals, leftovers, rules, admission, account, serverHistory } = core;
-  const jobList = jobsFeature({ servers, prompts, jobs, grants, approvals, leftovers });
+  const jobList = jobsFeature({ servers, prompts, jobs, grants, approvals, leftovers, taskReader });
   const serverList = serversFeature({
     servers,
     secrets,

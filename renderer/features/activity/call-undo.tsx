@@ -1,52 +1,56 @@
 import { Undo2 } from 'lucide-react';
 import { useState } from 'react';
+import type { OnConflict, UndoPreview } from '../../../main/contract/undo.ts';
 import { ask } from '../../state/engine.ts';
 import { useRequest } from '../../state/queries.ts';
 import { useAction } from '../../state/use-action.ts';
-import { Confirm } from '../../ui/confirm.tsx';
-import { ReportNotice } from '../../ui/notice.tsx';
-import { asCode } from '../../ui/safe-text.tsx';
-import { changeStates } from '../files/change-states.ts';
 import { ClickGuardButton } from '../../ui/click-guard-button.tsx';
+import { changeStates } from '../files/change-states.ts';
+import { PreviewCard } from '../waiting/preview-card.tsx';
+import { UndoOutcome } from './undo-outcome.tsx';
 
-/** Undo on a call's change: the button, what came of it, and the change's state. Null is a call without one. */
+/** Undo on a call's change: the button, its preview or outcome, and the change's state. Null is a call without one. */
 export function useUndo(change: string | null) {
   const action = useAction(`undo ${change ?? ''}`);
-  const [asking, setAsking] = useState(false);
+  const [preview, setPreview] = useState<(UndoPreview & { onConflict: OnConflict }) | null>(null);
   const { data } = useRequest(
     'readChange',
     change === null ? null : { change },
     ({ event }) => event === 'changes',
   );
   if (change === null || !data) return { button: null, outcome: null, state: null };
-  const undo = () => action.runAndReport(() => ask('undoChange', { change }));
+  const undo = (onConflict?: OnConflict, warnings?: string[]) =>
+    action.runAndReport(() => ask('undoChange', { change, onConflict, warnings }));
+  const look = (onConflict: OnConflict) =>
+    action.runAndReport(async () => {
+      const answer = await ask('previewUndo', { change, onConflict });
+      if (!('card' in answer)) return answer;
+      setPreview({ ...answer, onConflict });
+      return null;
+    });
   return {
     state: changeStates[data.state][1],
-    button: data.canUndo && (
+    button: data.canUndo && !preview && (
       <ClickGuardButton
         icon={Undo2}
         isPending={action.pending}
-        onPress={() => (data.undoCommand === null ? undo() : setAsking(true))}
+        onPress={() => (data.needsPreview ? look('stop') : undo())}
       >
         Undo
       </ClickGuardButton>
     ),
-    outcome: (
-      <>
-        {asking && (
-          <Confirm
-            verb="Run it"
-            onAnswer={(yes) => {
-              setAsking(false);
-              if (yes) undo();
-            }}
-          >
-            Undo runs {asCode(data.undoCommand)} on the server. Gatehouse cannot tell whether that reverses
-            everything, or removes more.
-          </Confirm>
-        )}
-        <ReportNotice report={action.report} onDismiss={action.dismiss} />
-      </>
+    outcome: preview ? (
+      <PreviewCard
+        card={preview.card}
+        serverNames={preview.serverNames}
+        verb="Undo now"
+        onAnswer={(yes) => {
+          setPreview(null);
+          if (yes) undo(preview.onConflict, preview.card.warnings);
+        }}
+      />
+    ) : (
+      action.report && <UndoOutcome report={action.report} onChoose={look} onDismiss={action.dismiss} />
     ),
   };
 }

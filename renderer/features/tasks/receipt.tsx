@@ -1,4 +1,4 @@
-import { CircleHelp, History, Lock, Play, Undo2, type LucideIcon } from 'lucide-react';
+import { CircleHelp, History, Lock, Play, RefreshCw, Undo2, type LucideIcon } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Receipt, ReceiptLine } from '../../../main/contract/tasks.ts';
 import { Button } from '../../ui/button.tsx';
@@ -26,12 +26,20 @@ const groups: Group[] = [
     tint: 'bad',
   },
   { key: 'undoable', title: 'Changed, and can be undone', Icon: Undo2, tint: 'good' },
+  { key: 'reloads', title: 'Checks and reloads', Icon: RefreshCw, tint: 'neutral' },
   {
     key: 'permanent',
     title: 'Cannot be undone',
     about: 'Rolling back leaves these as they are.',
     Icon: Lock,
     tint: 'warning',
+  },
+  {
+    key: 'unknown',
+    title: 'Effects not known',
+    about: 'Gatehouse could not tell whether these changed anything. Rolling back leaves them.',
+    Icon: CircleHelp,
+    tint: 'neutral',
   },
   { key: 'reversed', title: 'Already taken back', Icon: History, tint: 'neutral' },
 ];
@@ -46,14 +54,21 @@ function Lines({ group: { title, about, Icon, tint }, lines }: { group: Group; l
         <h3>{title}</h3>
         {about && <p className="hint">{about}</p>}
         <ul aria-label={title}>
-          {(all ? lines : lines.slice(0, FIRST_LINES)).map(({ serverName, text, details }, index) => (
-            <li key={index}>
-              <SafeText text={text} />
-              <small>
-                <SafeText text={[`On ${serverName}`, ...details].join(' · ')} />
-              </small>
-            </li>
-          ))}
+          {(all ? lines : lines.slice(0, FIRST_LINES)).map(
+            ({ serverName, text, details, caveats }, index) => (
+              <li key={index}>
+                <SafeText text={text} />
+                <small>
+                  <SafeText text={[`On ${serverName}`, ...details].join(' · ')} />
+                </small>
+                {caveats && caveats.length > 0 && (
+                  <small className="receipt-caveat">
+                    <SafeText text={caveats.join(' ')} />
+                  </small>
+                )}
+              </li>
+            ),
+          )}
         </ul>
         {lines.length > FIRST_LINES && (
           <Button variant="quiet" aria-expanded={all} onPress={() => setAll(!all)}>

@@ -11,7 +11,9 @@ const statuses: Record<TaskStatus, [Tint, string]> = {
   rolled_back: ['neutral', 'Rolled back'],
 };
 
-export function StatusBadge({ status }: { status: TaskStatus }) {
+export function StatusBadge({ task: { status, rollBack } }: { task: TaskView }) {
+  if (rollBack?.ok) return <Badge tint="warning">Rolled back in part</Badge>;
+  if (rollBack) return <Badge tint="bad">Roll-back not finished</Badge>;
   const [tint, words] = statuses[status];
   return <Badge tint={tint}>{words}</Badge>;
 }

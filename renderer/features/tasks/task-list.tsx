@@ -78,10 +78,10 @@ export function TaskList() {
                   <SafeText text={task.goal} />
                 </strong>
                 <small>
-                  <SafeText text={taskSubtitle(task)} />
+                  <SafeText text={[taskSubtitle(task), task.lastNote].filter(Boolean).join(' · ')} />
                 </small>
               </span>
-              <StatusBadge status={task.status} />
+              <StatusBadge task={task} />
             </>
           )}
         </PickList>

@@ -1,19 +1,14 @@
-import { Undo2 } from 'lucide-react';
-import { useState } from 'react';
-import { isUnfinished, type TaskDetail } from '../../../main/contract/tasks.ts';
-import type { OwnerAnswer } from '../../../main/contract/window.ts';
+import { isUnfinished } from '../../../main/contract/tasks.ts';
 import { ask } from '../../state/engine.ts';
 import { useRequest } from '../../state/queries.ts';
 import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { takeLostFocus } from '../../ui/focus.ts';
 import { ItemHeading, ItemPage } from '../../ui/item-page.tsx';
 import { Failure, Notice, ReportNotice } from '../../ui/notice.tsx';
 import { SafeText } from '../../ui/safe-text.tsx';
 import { EVERYTHING, ExportMenu } from '../activity/export-menu.tsx';
 import { useKeepAsRecipe } from '../recipes/keep-as-recipe.tsx';
-import { PreviewCard } from '../waiting/preview-card.tsx';
-import { ReceiptBox } from './receipt.tsx';
+import { ReceiptAndRollBack } from './roll-back.tsx';
 import { StatusBadge, taskSubtitle } from './task-labels.tsx';
 import { Timeline } from './timeline.tsx';
 
@@ -34,43 +29,6 @@ function StillOpen({ task }: { task: string }) {
         This task is still open. If its assistant has left, end it yourself.
       </Notice>
       <ReportNotice report={action.report} />
-    </>
-  );
-}
-
-/** The preview takes the receipt's place, so that there is one thing to read and one button that rolls back. */
-function ReceiptAndRollBack({ detail: { task, receipt } }: { detail: TaskDetail }) {
-  const action = useAction(`roll back ${task.id}`);
-  const [preview, setPreview] = useState<OwnerAnswer<'previewRollBack'> | null>(null);
-  if (preview) {
-    const reversible = [...receipt.undoable, ...receipt.doubtful];
-    return (
-      <PreviewCard
-        card={preview.card}
-        serverNames={[...new Set(reversible.map(({ serverName }) => serverName))]}
-        verb="Roll back now"
-        onAnswer={(yes) => {
-          setPreview(null);
-          if (yes)
-            action.runAndReport(() => ask('rollBackTask', { task: task.id, changes: preview.changes }));
-        }}
-      />
-    );
-  }
-  const variant = () => action.run(async () => setPreview(await ask('previewRollBack', { task: task.id })));
-  return (
-    <>
-      <ReportNotice report={action.report} onDismiss={action.dismiss} />
-      <ReceiptBox
-        receipt={receipt}
-        action={
-          (receipt.canRollBack || action.pending) && (
-            <Button ref={takeLostFocus} icon={Undo2} isPending={action.pending} onPress={variant}>
-              Roll back
-            </Button>
-          )
-        }
-      />
     </>
   );
 }
@@ -102,7 +60,7 @@ export function TaskPage({ task }: { task: string }) {
         <>
           <ItemHeading title={detail.task.goal}>
             <p className="row hint">
-              <StatusBadge status={detail.task.status} />
+              <StatusBadge task={detail.task} />
               <span>
                 <SafeText text={taskSubtitle(detail.task)} /> · {task}
               </span>

@@ -44,7 +44,8 @@ function Note({ note: { at, by, status, text } }: { note: TaskNote }) {
 /** A diff is open from the start. Anything else says enough in its line. */
 function Entry({ entry, steps = [] }: { entry: TimelineEntry; steps?: TimelineEntry[] }) {
   const { call, sections, change } = entry;
-  const reversed = !call.lockedOut && (change?.state === 'undone' || change?.state === 'put_back');
+  const reversed =
+    !call.lockedOut && change && ['undone', 'partly_undone', 'put_back'].includes(change.state);
   return (
     <li>
       <CallEntry

@@ -35,9 +35,9 @@ export interface UndoKind<Record> {
     mask(record: Record, mask: (text: string) => string): Record;
     /** Whether masking has left a stored record unusable. */
     hasLostSecret(record: Record): boolean;
-    /** What the owner confirms before it runs. */
-    shown(record: Record): string | undefined;
   };
+  /** The record without the assistant's undo command, or undefined if nothing else could be taken back. */
+  withoutCommand?(record: Record): Record | undefined;
   /** It can be undone on a server without a POSIX shell. */
   plain?: true;
   /** It only mirrors the change, so the window needs no preview of it. */
@@ -80,13 +80,17 @@ export function changedSince({ id }: Pick<Change, 'id'>, paths: readonly string[
   );
 }
 
+export const skippedInWords = (paths: readonly string[]) =>
+  `Skipped ${namePaths(paths)}, which ${plural(paths.length, 'was', 'were')} changed again later.`;
+
+export const partlyUndone = ({ id }: Pick<Change, 'id'>) =>
+  `Undone in part: ${id} stays in effect for the skipped files, and can be undone again.`;
+
 /** For `skip`, where nothing else is left to undo. A roll-back goes on past it. */
 export const allSkipped = (paths: readonly string[]) =>
-  new Refusal(
-    'conflict',
-    `Nothing was undone, since all that is left to undo was changed again later: ${namePaths(paths)}.`,
-    { skipped: paths.length },
-  );
+  new Refusal('conflict', `${skippedInWords(paths)} Nothing else was left to undo.`, {
+    skipped: paths.length,
+  });
 
 /** For the card of an undo that goes ahead although these files were changed since. */
 export function conflictRemarks(onConflict: OnConflict, paths: readonly string[]): Effect[] {

@@ -3,6 +3,7 @@ import { limits } from '../../../contract/limits.ts';
 import {
   canUndo,
   mayBeInEffect,
+  statusOf,
   type Change,
   type ChangeRecord,
   type Changes,
@@ -72,18 +73,23 @@ export class UndoRegistry {
     return this.#kindOf(change).obvious === true;
   }
 
-  invert(change: Change, context: UndoContext) {
-    return this.#kindOf(change).invert(this.#recordOf(change), change, context);
+  /**
+   * What a roll-back goes by. It never runs the undo command of a command that failed: think of `mkdir data`, which
+   * fails because the folder exists, and its undo `rm -r data`.
+   */
+  #recordForRollBack(change: Change): unknown {
+    const record = this.#recordOf(change);
+    return change.failed ? this.#kindOf(change).withoutCommand?.(record) : record;
   }
 
+  invert(change: Change, context: UndoContext, inRollBack: boolean) {
+    const record = inRollBack ? this.#recordForRollBack(change) : this.#recordOf(change);
+    return this.#kindOf(change).invert(record, change, context);
+  }
+
+  /** For a change that can be rolled back. */
   preview(change: Change, judge: Judge) {
-    return this.#kindOf(change).preview(this.#recordOf(change), change, judge);
-  }
-
-  /** The command that undoing would run, masked, if it runs one. */
-  commandOf(change: Change): string | null {
-    const shown = this.#kindOf(change).text?.shown(this.#recordOf(change));
-    return shown === undefined ? null : this.#deps.masker.mask(shown);
+    return this.#kindOf(change).preview(this.#recordForRollBack(change), change, judge);
   }
 
   /** Why a roll-back leaves alone a change that may be in effect. */
@@ -94,13 +100,20 @@ export class UndoRegistry {
     if (!server) return 'was made on a server that has been removed';
     if (accountOf(server) !== change.account)
       return 'was made under an address or account that this server no longer names';
-    if (this.#kindOf(change).text?.hasLostSecret(this.#recordOf(change)))
-      return 'had a secret in its undo command, which was not stored';
     if (change.changedNothing) return 'changed nothing, so its undo command is not needed';
-    // Think of `mkdir data`, which fails because the folder exists, and its undo `rm -r data`.
-    return change.failed
-      ? `did not succeed, so its undo command could remove what it never made: if it is needed, undo ${change.id} by itself`
+    if (change.failed)
+      return this.#recordForRollBack(change) === undefined
+        ? 'has an undo command, which could remove what it never made: if that is needed, undo this change by itself'
+        : undefined;
+    return this.#kindOf(change).text?.hasLostSecret(this.#recordOf(change))
+      ? 'had a secret in its undo command, which was not stored'
       : undefined;
+  }
+
+  /** For the window, which also tells apart a change whose undo has skipped files. */
+  statusOf(change: Change) {
+    const isPartlyUndone = change.state === 'applied' && this.#deps.changes.undoOf(change) !== undefined;
+    return { ...statusOf(change), ...(isPartlyUndone && { state: 'partly_undone' as const }) };
   }
 
   canRollBack(change: Change): boolean {

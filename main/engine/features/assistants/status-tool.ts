@@ -1,7 +1,7 @@
 import { formatResult, oneLine } from '../../../contract/result.ts';
 import { levelNames, type Server } from '../../../contract/settings.ts';
 import { declarationOf, type Arguments } from '../../../contract/tools.ts';
-import { knowsOf } from '../../core/access/task-access.ts';
+import { knowsOf, seesWhole } from '../../core/access/task-access.ts';
 import type { Jobs } from '../../core/jobs/jobs.ts';
 import type { Query, QueryContext } from '../../core/pipeline/tool.ts';
 import type { Changes } from '../../platform/store/changes.ts';
@@ -80,12 +80,14 @@ function unfinishedTasks(context: Context): string[] {
     knowsOf(task, tasks, context),
   );
   const current = tasks.currentOf(caller.id);
-  const lines = found
-    .slice(0, TASKS)
-    .map(
-      ({ id, status, goal }) =>
-        `  ${id} ${status}${id === current ? ', your current one' : ''}: ${brief(goal)}`,
-    );
+  const lines = found.slice(0, TASKS).flatMap((task) => {
+    const { id, status, goal } = task;
+    const note = seesWhole(task, context.access) ? tasks.lastNote(id) : undefined;
+    return [
+      `  ${id} ${status}${id === current ? ', your current one' : ''}: ${brief(goal)}`,
+      ...(note ? [`    last note: ${brief(note)}`] : []),
+    ];
+  });
   if (found.length > TASKS) lines.push('  and more: see history_search');
   return lines.length > 0 ? ['unfinished tasks (resume one with task_update, status active):', ...lines] : [];
 }

@@ -10,7 +10,16 @@ import { firstLines, section } from '../../core/pipeline/card.ts';
 import type { ApplyContext, OperationKind } from '../../core/pipeline/operation-kind.ts';
 import type { Findings, OperationOf } from '../../core/plans/plan.ts';
 import { runCommand } from '../../core/processes/command.ts';
-import { changedSince, namePaths, notInEffect, type UndoContext } from '../../core/undo/undo-kind.ts';
+import {
+  allSkipped,
+  changedSince,
+  conflictRemarks,
+  namePaths,
+  notInEffect,
+  partlyUndone,
+  skippedInWords,
+  type UndoContext,
+} from '../../core/undo/undo-kind.ts';
 import { ConnectionLost } from '../../platform/hosts/host.ts';
 import type { Change } from '../../platform/store/changes.ts';
 import { findRoom } from './foresight.ts';
@@ -71,9 +80,10 @@ export async function restoreOperation(
   const skipped = skippedOf(files, onConflict);
   const hasSystemWork = Boolean(system?.beforeFiles) || Boolean(system?.afterFiles);
   const hasWork = first !== undefined || hasSystemWork || (files?.changes.length ?? 0) > 0;
-  if (skipped.length > 0 && (onConflict === 'stop' || !hasWork)) throw changedSince(change, skipped);
   const besides = [...(system?.stays ?? []), ...(record.notKept ?? [])];
   const stays = [...(files?.stays ?? []), ...besides];
+  if (skipped.length > 0 && onConflict === 'stop') throw changedSince(change, skipped);
+  if (skipped.length > 0 && !hasWork) throw allSkipped(skipped);
   if (!hasWork && stays.length > 0) throw new Refusal('conflict', `${stays.join(' ')} Nothing was changed.`);
   if (!hasWork) throw notInEffect(change);
 
@@ -141,7 +151,10 @@ export async function restoreOperation(
       },
     },
     accounts: [...(first?.accounts ?? []), ...(asRoot || change.sudo ? [change.user ?? 'root'] : [])],
-    effects: others.length > 0 ? others : [{ kind: 'no_difference' }],
+    effects: [
+      ...(others.length > 0 ? others : [{ kind: 'no_difference' } as const]),
+      ...(first && onConflict === 'skip' ? [] : conflictRemarks(onConflict, files?.conflicts ?? [])),
+    ],
     hazards: [
       ...(first?.hazards ?? []),
       ...room.hazards,
@@ -233,26 +246,31 @@ async function apply(
   if (hasFailed(outcome)) return run.end(outcome, failed);
   // What an undo command has rewritten is its own work, and no skipped file.
   const skipped = first ? [] : skippedOf(files, files?.onConflict ?? params.onConflict);
-  const ended = await run.end(outcome, { succeeded: true, reversed: skipped.length === 0 });
+  context.change.noteSkipped(skipped);
+  const ended = await run.end(outcome, { succeeded: true, reversed: true });
   const differing = first ? skippedOf(files, params.onConflict) : [];
   const left = [
-    ...(skipped.length > 0
-      ? [`Left as they are, because they were changed since: ${namePaths(skipped)}.`]
-      : []),
+    ...(skipped.length > 0 ? [skippedInWords(skipped)] : []),
     ...(differing.length > 0 ? [`Not as before the change: ${namePaths(differing)}.`] : []),
     ...(files?.stays ?? []),
     ...besides,
   ].join(' ');
   const headers = { ...ended.headers, undid: change.id, skipped: skipped.length || undefined };
-  if (first) return { ...ended, headers: { ...headers, note: ended.headers?.note ?? (left || undefined) } };
-  const verdict = skipped.length > 0 ? 'Undone in part.' : 'Undone.';
+  const forOwner = left ? { forOwner: left } : {};
+  if (first)
+    return {
+      ...ended,
+      ...forOwner,
+      headers: { ...headers, note: ended.headers?.note ?? (left || undefined) },
+    };
+  const verdict = skipped.length > 0 ? partlyUndone(change) : 'Undone.';
   const did = effectLines(job.record.effects ?? []).map((line) => `- ${line}`);
   const text = [verdict, ...did, left, 'A service that has read these files may need a reload.'];
   return {
     status: 'done',
     headers: { ...headers, changed: undefined },
     text: deps.masker.mask(text.filter(Boolean).join('\n')),
-    ...(left && { forOwner: `${verdict} ${left}` }),
+    ...forOwner,
   };
 }
 

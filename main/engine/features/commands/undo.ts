@@ -73,9 +73,9 @@ export const commandUndoKind = (deps: CommandUndoDeps): UndoKind<CommandUndo> =>
     const request = requestOf(record, change);
     const first =
       request && (await withForesight(deps, context, commandOperation(context.judge, deps.secrets, request)));
-    return first && !record.kept && !record.system
-      ? first
-      : restoreOperation(deps, context, record, change, first);
+    if (!first || record.kept || record.system) return restoreOperation(deps, context, record, change, first);
+    const serviceSteps = context.judge.serviceSteps(request.command, { ...request, undo: undefined });
+    return { ...first, serviceSteps };
   },
   preview(record, change, judge) {
     const request = requestOf(record, change);
@@ -101,9 +101,12 @@ export const commandUndoKind = (deps: CommandUndoDeps): UndoKind<CommandUndo> =>
       sections: section('What the command did', 'list', did.join('\n') || 'Not known.'),
     };
   },
+  withoutCommand: (record) =>
+    (record.kept ?? record.system ?? record.watch)
+      ? { ...record, command: undefined, env: undefined }
+      : undefined,
   text: {
     hasLostSecret,
-    shown: ({ command }) => command,
     mask(record, mask) {
       const { command, redo, env } = record;
       const maskVariable = ([name, value]: [string, string]) =>

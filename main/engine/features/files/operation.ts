@@ -10,7 +10,8 @@ import type { ApplyContext, OperationKind } from '../../core/pipeline/operation-
 import { predictGuard } from '../../core/plans/guard-prediction.ts';
 import { accountsOf, refusePlaceholder, type Judge, type RunAs } from '../../core/plans/judge.ts';
 import { refersToSecret } from '../../core/plans/named-secrets.ts';
-import type { OperationOf, Prediction } from '../../core/plans/plan.ts';
+import type { Findings, OperationOf, Prediction } from '../../core/plans/plan.ts';
+import { skippedInWords } from '../../core/undo/undo-kind.ts';
 import { KeyedMutex } from '../../platform/async/keyed-mutex.ts';
 import { pathHazards, pathMayLockOut } from '../../platform/policy/index.ts';
 import type { FileContext, FileDeps } from './context.ts';
@@ -24,6 +25,7 @@ export interface FileRequest extends FileChange {
   sections: Section[];
   /** The same with secrets masked. */
   recorded?: Section[];
+  findings?: Findings;
   /** The local file or folder that the content came from. */
   localPath?: string | undefined;
   /** For an undo: the files that it leaves, because they were changed since. */
@@ -97,7 +99,8 @@ async function carryOut(
     check: request.check === undefined ? undefined : 'passed',
     guard: applied.guard,
   };
-  const forOwner = [applied.unseen, late].filter(Boolean).join(' ');
+  const skipped = request.skipped?.length && skippedInWords(request.skipped);
+  const forOwner = [skipped, applied.unseen, late].filter(Boolean).join(' ');
   return { status: 'done', headers, text: request.done.text, ...(forOwner && { forOwner }) };
 }
 
@@ -170,10 +173,11 @@ export function changeKind(deps: FileDeps): OperationKind<'change_files'> {
   /** Changes to one path on one server take turns. */
   const mutex = new KeyedMutex();
   return {
-    describe: ({ params: { verb, resolved, sections, recorded = sections, check } }) => ({
+    describe: ({ params: { verb, resolved, sections, recorded = sections, findings, check } }) => ({
       title: `${verb[0]} ${resolved.path}`,
       sections: [...sections, ...checkSection(check)],
       recorded: [...recorded, ...checkSection(check)],
+      findings,
       change: {
         done: `${verb[1]} ${resolved.path}`,
         undo: 'full',

@@ -9,6 +9,7 @@ import {
   changedSince,
   conflictRemarks,
   notInEffect,
+  partlyUndone,
   type UndoContext,
   type UndoKind,
 } from '../../core/undo/undo-kind.ts';
@@ -128,6 +129,9 @@ async function invert(
       ({ path }) => `brings ${oneLine(path)} back apart from its hard links elsewhere, which were not found`,
     ),
   ].slice(0, 10);
+  const shown = single
+    ? diffSections(context, content(resolved), content(old))
+    : { sections: listed.sections };
   return fileOperation(context, {
     verb: [`Undo ${change.id} on`, `${skipped.length > 0 ? 'Partly undid' : 'Undid'} ${change.id} on`],
     skipped,
@@ -135,7 +139,8 @@ async function invert(
     steps,
     snapshot: now,
     source: backupSource(steps, copies),
-    ...(single ? diffSections(context, content(resolved), content(old)) : { sections: listed.sections }),
+    // A roll-back's card shows each change mirrored, and must add what a conflict makes different.
+    ...(changed.length > 0 ? { sections: [], findings: { recorded: shown.sections, ...shown } } : shown),
     effects: [
       single?.after.kind === 'missing'
         ? { kind: 'delete', path: record.root }
@@ -151,7 +156,7 @@ async function invert(
     done: {
       headers: { undid: change.id },
       text: [
-        `${skipped.length > 0 ? `Undone in part: ${change.id} stays in effect for the skipped files, and can be undone again` : 'Undone'}. What the undo did:${listed.names}`,
+        `${skipped.length > 0 ? partlyUndone(change) : 'Undone.'} What the undo did:${listed.names}`,
         ...[...effectLines(conflicts), ...keeps].map((words) => `The undo ${words}.`),
         'A service that has read these files may need a reload.',
       ].join('\n'),

@@ -103,10 +103,10 @@ function markdownEntry({ job, tool, details, note, output, ...facts }: Entry): s
 }
 
 function receiptList(title: string, lines: ReceiptLine[]): string[] {
-  const items = lines.map(({ job, serverName, text, details }) =>
+  const items = lines.map(({ job, serverName, text, details, caveats = [] }) =>
     [
       `- ${job} on ${codeSpan(serverName)}: ${codeSpan(text)}`,
-      ...details.map((detail) => `  - ${codeSpan(detail)}`),
+      ...[...details, ...caveats].map((detail) => `  - ${codeSpan(detail)}`),
     ].join('\n'),
   );
   return items.length > 0 ? [`### ${title}`, items.join('\n')] : [];
@@ -131,6 +131,8 @@ function markdownTask({ task, notes, receipt }: TaskDetail): string[] {
     receipt.summary,
     ...receiptList('Can be undone', receipt.undoable),
     ...receiptList('Cannot be undone', receipt.permanent),
+    ...receiptList('Effects not known', receipt.unknown),
+    ...receiptList('Checks and reloads', receipt.reloads),
     ...receiptList('Taken back', receipt.reversed),
     ...receiptList('Outcome not known', receipt.doubtful),
     ...receiptList('Still open', receipt.running),

@@ -1,6 +1,6 @@
 import { callFilter } from '../../../contract/history.ts';
 import { Refusal } from '../../../contract/refusal.ts';
-import { formatResult, oneLine } from '../../../contract/result.ts';
+import { formatResult, truncate } from '../../../contract/result.ts';
 import { isTag, THIS_COMPUTER, type Server } from '../../../contract/settings.ts';
 import { taskStatus } from '../../../contract/tasks.ts';
 import type { Arguments } from '../../../contract/tools.ts';
@@ -40,10 +40,6 @@ interface Search {
 }
 
 const timeOf = (at: number) => `${new Date(at).toISOString().slice(0, 19)}Z`;
-const truncate = (text: string, max: number) => {
-  const line = oneLine(text.slice(0, max + 1));
-  return line.length > max ? `${line.slice(0, max).toWellFormed()}…` : line;
-};
 
 function serversFor(name: string, { servers, access }: Context): Server[] {
   const isSearchable = (server: Server) => access.to(server.id)?.rulesAccepted;
@@ -85,7 +81,9 @@ async function findCalls(search: Search, { history }: Context): Promise<StoredCa
 
 function describeTask(task: Task, { terms }: Search, context: Context): string {
   const notes = () => context.tasks.notes(task.id).map(({ text }) => text);
-  const match = seesWhole(task, context.access) ? snippetOf(terms, task.goal, notes) : undefined;
+  const match = seesWhole(task, context.access)
+    ? (snippetOf(terms, task.goal, notes) ?? context.tasks.lastNote(task.id))
+    : undefined;
   const line = `${task.id} ${timeOf(task.startedAt)} ${task.status}, by ${truncate(task.client, 60)}: ${truncate(task.goal, 200)}`;
   return match ? `${line}\n  note: ${truncate(match, 250)}` : line;
 }

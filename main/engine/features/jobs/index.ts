@@ -1,9 +1,9 @@
 /** Following, approving and stopping calls. */
 import type { Feature } from '../../core/feature.ts';
 import { jobRequests, withoutLongLists, workUnderWay, type JobRequestDeps } from './requests.ts';
-import { jobCancel, jobRead } from './tools.ts';
+import { jobCancel, jobRead, type JobToolDeps } from './tools.ts';
 
-export const jobsFeature = (deps: JobRequestDeps) =>
+export const jobsFeature = (deps: JobRequestDeps & JobToolDeps) =>
   ({
     tools: { job_read: (args) => jobRead(deps, args), job_cancel: (args) => jobCancel(deps, args) },
     requests: jobRequests(deps),

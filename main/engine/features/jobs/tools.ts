@@ -11,11 +11,13 @@ import type { Leftovers } from '../../core/processes/leftovers.ts';
 import { survivorsInWords } from '../../core/processes/tree.ts';
 import { pause, unlessAborted, whenAborted } from '../../platform/async/signals.ts';
 import { checkPattern } from '../../platform/output/index.ts';
+import type { TaskReader } from '../tasks/index.ts';
 import { TRANSCRIPT_TOOL } from '../terminals/index.ts';
 
 export interface JobToolDeps {
   jobs: Jobs;
   leftovers: Leftovers;
+  taskReader: Pick<TaskReader, 'query'>;
 }
 
 const CANCEL_SECONDS = 45;
@@ -76,7 +78,8 @@ async function read(job: Job, args: Arguments<'job_read'>, signal: AbortSignal) 
   return { request, matched: matched ?? 'none' };
 }
 
-export function jobRead({ jobs }: JobToolDeps, args: Arguments<'job_read'>): Query {
+export function jobRead({ jobs, taskReader }: JobToolDeps, args: Arguments<'job_read'>): Query {
+  if (/^k\d+$/i.test(args.job.trim())) return taskReader.query(args.job);
   for (const pattern of [args.pattern ?? [], args.until ?? []].flat()) checkPattern(pattern);
   const job = findJob(jobs, args.job);
   return {

@@ -60,7 +60,10 @@ export function stepsOfTask(
   // The recipe of a task that was rolled back is what it had done by then.
   const rolledBack = new Set(
     task.status === 'rolled_back'
-      ? all.filter(({ record }) => record.parent !== null).map(({ record }) => record.undoes)
+      ? all.flatMap(({ record }) => [
+          record.parent && record.undoes,
+          record.serviceSteps?.undo && record.change,
+        ])
       : [],
   );
   const undone = new Set(

@@ -1,8 +1,10 @@
 /** Tasks, and the receipt of what each did. */
 import type { Feature } from '../../core/feature.ts';
-import { callsOf, changesOf, changesToReverse, receiptOf, serverNameOf, taskDetail } from './receipt.ts';
+import { receiptOf } from './receipt.ts';
 import { requireTask, taskRequests } from './requests.ts';
-import { taskUpdate, type TaskDeps } from './update-tool.ts';
+import { callsOf, changesOf, changesToReverse, rerunsOfTask, serverNameOf } from './task-history.ts';
+import { taskDetail } from './task-view.ts';
+import { taskQuery, taskUpdate, type TaskDeps } from './update-tool.ts';
 
 /** What other features may learn of a task. */
 function readerOf(deps: TaskDeps) {
@@ -13,12 +15,15 @@ function readerOf(deps: TaskDeps) {
     calls: (id: string) => callsOf(id, deps),
     changes: (id: string) => changesOf(id, deps),
     changesToReverse: (id: string) => changesToReverse(id, deps),
+    reruns: (id: string) => rerunsOfTask(id, deps).filter(({ planned }) => planned),
+    query: (id: string) => taskQuery(deps, id),
     serverName: (serverId: string | null) => serverNameOf(deps, serverId),
   };
 }
 export type TaskReader = ReturnType<typeof readerOf>;
 
-export { leavesTrace } from './receipt.ts';
+export { leavesTrace } from './call-outcome.ts';
+export { guards, mayStillRun, type Rerun } from './reloads.ts';
 
 export const tasksFeature = (deps: TaskDeps) =>
   ({

@@ -2,9 +2,9 @@ import { OWNER } from '../../../contract/settings.ts';
 import { isUnfinished } from '../../../contract/tasks.ts';
 import { viewOf } from '../../core/jobs/job.ts';
 import type { Handlers } from '../../core/window/handlers.ts';
-import { statusOf } from '../../platform/store/changes.ts';
 import type { Task, Tasks } from '../../platform/store/tasks.ts';
-import { taskDetail, taskView, type ReceiptDeps } from './receipt.ts';
+import type { ReceiptDeps } from './task-history.ts';
+import { taskDetail, taskView } from './task-view.ts';
 
 export function requireTask(tasks: Tasks, id: string): Task {
   const task = tasks.find(id);
@@ -25,7 +25,7 @@ export const taskRequests = (deps: ReceiptDeps) =>
         return {
           call: open?.view ?? viewOf(stored),
           sections: (open ?? deps.calls.texts(stored.id)).sections,
-          change: change ? { id: change.id, ...statusOf(change) } : null,
+          change: change ? { id: change.id, ...deps.undo.statusOf(change) } : null,
         };
       });
     },

@@ -8,7 +8,8 @@ import { seesWhole, taskFor } from '../../core/access/task-access.ts';
 import type { Masker } from '../../core/jobs/masker.ts';
 import type { Query, QueryContext } from '../../core/pipeline/tool.ts';
 import type { Task } from '../../platform/store/tasks.ts';
-import { changesToReverse, receiptOf, type ReceiptDeps } from './receipt.ts';
+import { receiptOf } from './receipt.ts';
+import { changesToReverse, type ReceiptDeps } from './task-history.ts';
 
 export interface TaskDeps extends ReceiptDeps {
   masker: Masker;
@@ -60,6 +61,23 @@ function chosen(args: Arguments<'task_update'>, context: Context): Task {
     'You have no current task. Give a goal alone to start one, or name one in task: remote_status lists the unfinished ones.',
   );
 }
+
+/** For an assistant that gives a task's id where a job's is meant. */
+export const taskQuery = (deps: TaskDeps, id: string): Query => ({
+  kind: 'query',
+  summary: id,
+  target: ANY_SERVER,
+  outsideTasks: true,
+  answer(given) {
+    const context = { ...deps, ...given };
+    const task = taskFor(id, deps.tasks, context);
+    const note = `${task.id} is a task, not a job. history_search with task ${task.id} lists its jobs.`;
+    return formatResult(
+      { status: 'done', task: task.id, task_status: task.status, note },
+      describe(task, context),
+    );
+  },
+});
 
 export const taskUpdate = (deps: TaskDeps, args: Arguments<'task_update'>): Query => ({
   kind: 'query',

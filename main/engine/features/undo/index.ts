@@ -2,7 +2,8 @@
 import { Refusal } from '../../../contract/refusal.ts';
 import type { Feature } from '../../core/feature.ts';
 import { undoRequests, type UndoRequestDeps } from './requests.ts';
-import { rollBackAction, undoStepKind } from './roll-back.ts';
+import { rerunStepKind, undoStepKind } from './roll-back-steps.ts';
+import { rollBackAction } from './roll-back.ts';
 import { undoAction } from './undo-change.ts';
 
 export const undoFeature = (deps: UndoRequestDeps) =>
@@ -15,5 +16,5 @@ export const undoFeature = (deps: UndoRequestDeps) =>
       },
     },
     requests: undoRequests(deps),
-    operations: { undo_step: undoStepKind(deps) },
+    operations: { undo_step: undoStepKind(deps), rerun_step: rerunStepKind(deps) },
   }) satisfies Feature;

@@ -1,68 +1,82 @@
-/** Reverses a task's changes, newest first. Each is an ordinary undo with a job of its own, under one approval. */
+/** Reverses a task's changes and repeats its checks and reloads. Each step has a job of its own, under one approval. */
 import { remark } from '../../../contract/effects.ts';
 import { Refusal } from '../../../contract/refusal.ts';
 import { oneLine } from '../../../contract/result.ts';
+import type { ReceiptLine } from '../../../contract/tasks.ts';
 import type { OnConflict } from '../../../contract/undo.ts';
-import type { Section } from '../../../contract/views.ts';
 import { counted } from '../../../contract/words.ts';
 import { ANY_SERVER } from '../../core/access/caller.ts';
 import { noSuchTask } from '../../core/access/task-access.ts';
+import type { Job } from '../../core/jobs/job.ts';
 import { section } from '../../core/pipeline/card.ts';
-import type { OperationKind } from '../../core/pipeline/operation-kind.ts';
 import type { Action } from '../../core/pipeline/tool.ts';
 import type { Judge } from '../../core/plans/judge.ts';
-import { withHazards, type Operation, type Plan } from '../../core/plans/plan.ts';
-import type { Change } from '../../platform/store/changes.ts';
+import { withHazards, type Plan } from '../../core/plans/plan.ts';
 import type { Task } from '../../platform/store/tasks.ts';
-import { leftOf, leftWords, requireQuiet, rollBackReport, type RollBackDeps } from './roll-back-report.ts';
-import { undoAction, type UndoDeps } from './undo-change.ts';
+import { leftOf, leftWords } from './left-over.ts';
+import { RollBackReport } from './roll-back-report.ts';
+import {
+  rerunStep,
+  runAsOf,
+  serverIdOf,
+  stepsOf,
+  undoStep,
+  type RollBackDeps,
+  type Step,
+} from './roll-back-steps.ts';
 
-declare module '../../core/plans/plan.ts' {
-  interface OperationParams {
-    undo_step: { change: string; onConflict: OnConflict; sections: Section[] };
-  }
+const ON_CONFLICT: Record<OnConflict, string> = {
+  stop: 'stops at a file that was changed again later',
+  skip: 'skips files that were changed again later',
+  replace: 'replaces files that were changed again later, keeping a copy',
+};
+
+/** Work that is under way would change things behind the roll-back, and a second roll-back would undo twice. */
+function requireQuiet(task: string, job: Job, { taskReader }: RollBackDeps): void {
+  const busy = taskReader
+    .calls(task)
+    .find(
+      ({ id, record }) =>
+        id !== job.id && record.endedAt === null && record.intent && record.effects && !record.detached,
+    );
+  const words = 'of this task is still running. Wait for it or stop it, then roll back. Nothing was changed.';
+  if (busy) throw new Refusal('conflict', { owner: `A step ${words}`, assistant: `${busy.id} ${words}` });
 }
 
-export const undoStepKind = (deps: UndoDeps): OperationKind<'undo_step'> => ({
-  sections: ({ params }) => params.sections,
-  resolve: ({ params }) => undoAction(deps, params.change, params.onConflict),
-});
-
-export function planRollBack(
+function planRollBack(
   deps: RollBackDeps,
   task: Task,
-  changes: Change[],
+  steps: Step[],
   onConflict: OnConflict,
   judgeOf: (serverId: string) => Judge,
 ): Plan {
-  const { serverName } = deps.taskReader;
-  const many = new Set(changes.map(({ serverId }) => serverId)).size > 1;
-  const operations = changes.map((change, index): Operation => {
-    const { id, serverId, title, sudo, user = 'root' } = change;
-    const { sections, ...prediction } = deps.undo.preview(change, judgeOf(serverId));
-    const label = `${index + 1}. Undo "${title}"${many ? ` on ${serverName(serverId)}` : ''}${sudo ? `, as ${user}` : ''}`;
-    const labelled = sections.map((part, place) => (place === 0 ? { ...part, label } : part));
-    return {
-      kind: 'undo_step',
-      serverId,
-      params: { change: id, onConflict, sections: labelled },
-      ...prediction,
-    };
+  const nameOf = (step: Step) => deps.taskReader.serverName(serverIdOf(step));
+  const many = new Set(steps.map(serverIdOf)).size > 1;
+  const operations = steps.map((step, index) => {
+    const { sudo, user = 'root' } = runAsOf(step);
+    const label = `Step ${index + 1}${many ? `, on ${nameOf(step)}` : ''}${sudo ? `, as ${user}` : ''}`;
+    const judge = judgeOf(serverIdOf(step));
+    return 'change' in step
+      ? undoStep(deps, step.change, onConflict, label, judge)
+      : rerunStep(deps, task.id, step.rerun, label, judge);
   });
-  const stays = leftOf(task.id, deps).lasting.map((line) => oneLine(`${line.serverName}: ${line.text}`));
-  const order = changes.map(({ id, serverId }) => `${id} on ${serverName(serverId)}`);
+  const { lasting, unknown } = leftOf(task.id, deps);
+  const listed = (title: string, lines: ReceiptLine[]) =>
+    section(title, 'list', lines.map((line) => oneLine(`${line.serverName}: ${line.text}`)).join('\n'));
+  const order = steps.flatMap((step) => ('change' in step ? `${step.change.id} on ${nameOf(step)}` : []));
+  const reversal = `reverses ${counted(order.length, 'change')}, newest first, and ${ON_CONFLICT[onConflict]}`;
   return {
     operations,
     sequence: {
       title: `Roll back "${task.goal}"`,
       reason: null,
       before: [],
-      after: section('Cannot be undone, and stays', 'list', stays.join('\n')),
-      effects: [
-        remark(`reverses ${counted(changes.length, 'change')}, newest first, and stops if one fails`),
+      after: [
+        ...listed('Cannot be undone, and stays', lasting),
+        ...listed('Whatever these changed, if anything, stays', unknown),
       ],
+      effects: order.length > 0 ? [remark(reversal)] : [],
       hazards: [],
-      undo: { possible: true, text: 'Each undo is a change of its own, on the Files tab.' },
       // The steps keep the details, each under its own server.
       recorded: section('Changes to reverse', 'list', order.join('\n')),
       stepReason: `Rolling back ${task.id}`,
@@ -76,8 +90,8 @@ export function rollBackAction(deps: RollBackDeps, id: string, onConflict: OnCon
     const missing = noSuchTask(id);
     return { kind: 'action', summary: id, target: { missing }, plan: () => Promise.reject(missing) };
   }
-  const changes = deps.taskReader.changesToReverse(task.id);
-  const [first, ...others] = new Set(changes.map(({ serverId }) => serverId));
+  const steps = stepsOf(task.id, deps);
+  const [first, ...others] = new Set(steps.map(serverIdOf));
   const touched = task.serverIds.length > 0 ? { anyOf: task.serverIds } : ANY_SERVER;
   return {
     kind: 'action',
@@ -90,10 +104,12 @@ export function rollBackAction(deps: RollBackDeps, id: string, onConflict: OnCon
     alwaysChanges: true,
     async plan({ job, server, judge, judgeOf }) {
       if (first === undefined) {
-        const words = `${task.id} has no change in effect that can be undone. Nothing was changed.`;
+        const words = 'has no change in effect that can be undone. Nothing was changed.';
         throw new Refusal('conflict', {
-          owner: words,
-          assistant: [words, ...leftWords(task.id, leftOf(task.id, deps), server, deps)].join('\n'),
+          owner: `The task ${words}`,
+          assistant: [`${task.id} ${words}`, ...leftWords(task.id, leftOf(task.id, deps), server, deps)].join(
+            '\n',
+          ),
         });
       }
       requireQuiet(task.id, job, deps);
@@ -102,9 +118,12 @@ export function rollBackAction(deps: RollBackDeps, id: string, onConflict: OnCon
       const judgeFor = (serverId: string) => judges.get(serverId) ?? judge;
       const ofSudo = job.record.byOwner
         ? []
-        : changes.flatMap((change) => judgeFor(change.serverId).sudo(change));
-      return withHazards(planRollBack(deps, task, changes, onConflict, judgeFor), ofSudo);
+        : steps.flatMap((step) => judgeFor(serverIdOf(step)).sudo(runAsOf(step)));
+      return withHazards(planRollBack(deps, task, steps, onConflict, judgeFor), ofSudo);
     },
-    startReport: (context) => rollBackReport(deps, task, changes, context),
+    startReport(context) {
+      requireQuiet(task.id, context.job, deps);
+      return new RollBackReport(deps, task.id, steps, context);
+    },
   };
 }

@@ -11,7 +11,12 @@ export interface UndoDeps {
   undo: UndoRegistry;
 }
 
-export function undoAction({ changes, undo }: UndoDeps, id: string, onConflict: OnConflict): StepAction {
+export function undoAction(
+  { changes, undo }: UndoDeps,
+  id: string,
+  onConflict: OnConflict,
+  inRollBack = false,
+): StepAction {
   const named = changes.find(id);
   const missing = new Refusal(
     'not_found',
@@ -27,6 +32,7 @@ export function undoAction({ changes, undo }: UndoDeps, id: string, onConflict: 
     user: named?.user,
     alwaysChanges: true,
     plain: named !== undefined && !undo.needsPosixShell(named),
+    plansAhead: named !== undefined && (onConflict !== 'stop' || !undo.isObvious(named)),
     async plan(context) {
       // Its state may have changed while the server was reached.
       const change = changes.find(id);
@@ -42,7 +48,7 @@ export function undoAction({ changes, undo }: UndoDeps, id: string, onConflict: 
           `${change.id} is still in progress. Wait for ${change.job} to end, or stop it. Nothing was changed.`,
         );
       }
-      return planOf(await undo.invert(change, { ...context, onConflict }));
+      return planOf(await undo.invert(change, { ...context, onConflict }, inRollBack));
     },
   };
 }

@@ -4,7 +4,7 @@ import { taskStatus, type TaskNote, type TaskStatus, type TaskView } from '../..
 import { inTransaction, rowOf } from './database.ts';
 import { defineContainsWords } from './word-search.ts';
 
-export interface Task extends Omit<TaskView, 'serverNames'> {
+export interface Task extends Omit<TaskView, 'serverNames' | 'lastNote' | 'rollBack'> {
   serverIds: string[];
 }
 
@@ -125,6 +125,11 @@ export class Tasks {
       .prepare('SELECT at, author AS by, status, text FROM task_notes WHERE task_id = ? ORDER BY rowid')
       .all(rowOf('k', id))
       .map((row) => noteRow.parse(row));
+  }
+
+  /** The text of its latest note that is not Gatehouse's own. */
+  lastNote(id: string): string | undefined {
+    return this.notes(id).findLast(({ text, by }) => text && by !== 'Gatehouse')?.text;
   }
 
   /** Whether the history has forgotten some of its calls, which is the one thing that Gatehouse itself notes. */
