@@ -166,6 +166,16 @@ export function sameContent(one: State | undefined, two: State | undefined): boo
   return one.inode === two.inode && one.size === two.size && one.mtime === two.mtime;
 }
 
+export const seconds = (state: State) => parseInt(state.mtime);
+
+/** Like `sameContent`, but `now` may be a copy, which has another inode. BusyBox's cp drops the fraction of a second. */
+export function isOrCopies(now: State | undefined, state: State | undefined): boolean {
+  if (sameContent(state, now)) return true;
+  if (state?.type !== 'file' || now?.type !== 'file' || state.digest !== undefined) return false;
+  const times = [state.mtime, `${seconds(state)}.000000000`];
+  return state.inode !== now.inode && state.size === now.size && times.includes(now.mtime);
+}
+
 export const sameAccess = (one: State | undefined, two: State | undefined) =>
   one?.mode === two?.mode && one?.uid === two?.uid && one?.gid === two?.gid;
 

@@ -5,6 +5,7 @@ import { sizeInWords } from '../../../../contract/words.ts';
 import {
   foldersAbove,
   identity,
+  isOrCopies,
   parentOf,
   pathOf,
   sameAccess,
@@ -13,7 +14,7 @@ import {
   type State,
 } from './format.ts';
 import { canOwn, may } from './shell.ts';
-import { isAsBefore, type Step } from './steps.ts';
+import type { Step } from './steps.ts';
 import type { Survey } from './survey.ts';
 
 export interface Layout {
@@ -81,7 +82,7 @@ function matesOf(staged: Step[], rewrites: Step[], steps: Map<Key, Step>, view: 
   const rewritten = new Set(rewrites);
   for (const { key, before } of view.entries.values()) {
     const [step, now] = [steps.get(key), view.now.get(key)];
-    const stays = step && step.by !== 'attributes' ? rewritten.has(step) : isAsBefore(before, now);
+    const stays = step && step.by !== 'attributes' ? rewritten.has(step) : isOrCopies(now, before);
     if (before?.type === 'file' && before.links > 1 && now && stays)
       first.set(identity(before), { key, inode: now.inode });
   }

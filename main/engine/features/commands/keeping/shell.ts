@@ -41,7 +41,7 @@ const STATES = String.raw`
 END { exit !whole }`;
 
 const TO_HASH = String.raw`${AWK_LINES}
-!list { if ($1 != "above" && $1 != "attributes") wanted[key] = 1; next }
+!list { if ($1 != "above" && $1 != "attributes" && $1 != "unhashed") wanted[key] = 1; next }
 kind($1) == "8" && key in wanted && $4 <= ${HASHED_FILE_BYTES} && (all || total + $4 <= ${HASHED_BYTES}) { total += $4; print key }`;
 
 /**

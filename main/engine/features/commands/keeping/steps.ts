@@ -1,7 +1,7 @@
 /** Decides, path by path, what an undo does. It touches nothing. */
 import type { OnConflict } from '../../../../contract/undo.ts';
 import { differenceOf, timeDiffers, type Entry } from './entries.ts';
-import { parentOf, sameAccess, sameContent, type Key, type State } from './format.ts';
+import { isOrCopies, parentOf, sameAccess, sameContent, seconds, type Key, type State } from './format.ts';
 import { canOwn, goneRefusal } from './shell.ts';
 import type { Survey } from './survey.ts';
 import { named } from './words.ts';
@@ -29,46 +29,33 @@ const NOTES = {
     `${paths} cannot come back, because the folder above is gone or is a link now.`,
   occupied: (paths: string) => `${paths} stays, because it holds other files by now.`,
   onlyCopy: (paths: string) => `${paths} stays, because it cannot be moved back to its old place.`,
+  away: (paths: string) => `${paths} does not come back, because it stays where it was moved to.`,
   written: (paths: string) => `${paths} comes back with what was written to it since.`,
   parted: (paths: string) => `The hard links of ${paths} to other files do not come back.`,
   foreign: (paths: string) => `This account cannot give ${paths} back to the same owner and group.`,
 };
 type Note = keyof typeof NOTES;
 
-const seconds = (state: State) => parseInt(state.mtime);
-
-/** A copy has another inode, and BusyBox's cp drops the fraction of a second. */
-export const isAsBefore = (before: State | undefined, now: State | undefined) =>
-  sameContent(before, now) ||
-  (before?.type === 'file' &&
-    now?.type === 'file' &&
-    before.digest === undefined &&
-    before.inode !== now.inode &&
-    before.size === now.size &&
-    seconds(before) === seconds(now));
-
-/** Each of the mode and the owners is as before or as after, which is what a cut undo leaves. chown drops set-id bits. */
-function isHalfway({ before, after }: Entry, now: State): boolean {
-  const ends = [before, after];
-  return (
-    ends.some((end) => end && (end.mode === now.mode || (end.mode & 0o1777) === now.mode)) &&
-    ends.some((end) => end?.uid === now.uid && end.gid === now.gid)
-  );
+/** The mode and the owners are each as at one of these ends, as a cut undo leaves them. chown drops set-id bits. */
+function isHalfway(now: State, ends: (State | undefined)[]): boolean {
+  const modes = ends.flatMap((end) => (end ? [end.mode, end.mode & 0o1777] : []));
+  return modes.includes(now.mode) && ends.some((end) => end?.uid === now.uid && end.gid === now.gid);
 }
 
 /** For a set that was never compared, whatever is there now counts as what the command left. */
 function asIfCompared(entry: Entry, now: State | undefined): Entry {
   const { before, role } = entry;
-  const same = sameContent(before, now) || (role.name === 'attributes' && before?.inode === now?.inode);
+  const isUnwritten = role.name === 'attributes' || (entry.linked === true && !entry.copy);
+  const same = sameContent(before, now) || (isUnwritten && before?.inode === now?.inode);
   return { ...entry, after: now, same };
 }
 
 /** What has to return, and whether somebody has changed the path since. Undefined where it is as it was. */
 function needOf(entry: Entry, view: Survey, isFarEnd: boolean) {
-  const { key, before, after, same } = entry;
+  const { key, before, after, same, role } = entry;
   const now = view.now.get(key);
-  const asLeft = sameContent(after, now);
-  const returned = isAsBefore(before, now) && (!asLeft || now?.inode !== after?.inode || !before);
+  const asLeft = isOrCopies(now, after);
+  const returned = isOrCopies(now, before) && !(asLeft && now?.inode === after?.inode);
   if (same ? now?.type === before?.type : returned) {
     if (!before || !now) return undefined;
     // A later write has its own time, which stays.
@@ -78,7 +65,8 @@ function needOf(entry: Entry, view: Survey, isFarEnd: boolean) {
     const accessDiffers = same && sameAccess(before, after) ? false : !sameAccess(before, now);
     if (!time && (!accessDiffers || (!canOwn(view.account, before) && before.mode === now.mode)))
       return undefined;
-    return { content: false, time, conflict: accessDiffers && !isHalfway(entry, now) };
+    const ends = [before, after, view.entries.get(role.to ?? '')?.after];
+    return { content: false, time, conflict: accessDiffers && !isHalfway(now, ends) };
   }
   if (same && differenceOf(entry) === 'time') return undefined;
   // An undo first clears the place of a folder or of a moved file, and may have been cut there.
@@ -96,9 +84,9 @@ function sourceOf(entry: Entry, view: Survey, note: (note: Note) => void): Step[
   const wentThere =
     before.type === 'file' && far?.type === 'file' && (entry.moved || far.inode === before.inode);
   if (link && sameContent(before, link)) return 'link';
-  if (wentThere && (sameContent(before, far) || (entry.moved && sameContent(left, far)))) return 'move';
+  if (wentThere && (sameContent(before, far) || (entry.moved && isOrCopies(far, left)))) return 'move';
   if (hasCopy) {
-    if (entry.linked) note('parted');
+    if (entry.linked && view.now.get(key)?.inode !== before.inode) note('parted');
     return 'copy';
   }
   if (!link && !wentThere) return undefined;
@@ -123,7 +111,7 @@ function obstacleTo(
   if (by !== 'remove' && !hasFolder) return 'noFolder';
   if (now?.type === 'folder' && view.listings.get(key)?.some((inside) => steps.get(inside)?.by !== 'remove'))
     return 'occupied';
-  if (by === 'move' && (steps.get(role.to ?? '')?.by ?? 'attributes') === 'attributes') return 'onlyCopy';
+  if (by === 'move' && (steps.get(role.to ?? '')?.by ?? 'attributes') === 'attributes') return 'away';
   const origin = waiting.get(key);
   return now && origin !== undefined && !steps.has(origin) ? 'onlyCopy' : undefined;
 }

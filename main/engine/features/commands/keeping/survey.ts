@@ -4,8 +4,17 @@ import type { ScriptRunner } from '../../../platform/shell/script-runner.ts';
 import { FIND_MOUNTED } from '../../files/index.ts';
 import { crontabFunctions, parseCrontab, type Crontab } from './crontabs.ts';
 import { differenceOf, entriesOf, type Entry } from './entries.ts';
-import { parentOf, parseStates, type Key, type State } from './format.ts';
-import { GONE, linesText, listsOf, parseAccount, printAccount, printOpenFiles, runScript } from './shell.ts';
+import { parentOf, parseStates, sameContent, type Key, type State } from './format.ts';
+import {
+  AWK_LINES,
+  GONE,
+  linesText,
+  listsOf,
+  parseAccount,
+  printAccount,
+  printOpenFiles,
+  runScript,
+} from './shell.ts';
 import type { Account } from './shell.ts';
 
 export interface KeptCrontab {
@@ -75,46 +84,68 @@ done`;
   return { account, entries: sorted, crontabs: [...crontabs.values()], unseen };
 }
 
-/** A line for `record`, which hashes all but the paths of `attributes`. */
-const line = (key: Key, hash: unknown) => `${hash ? 'edit' : 'attributes'} ${key}`;
+/** The line for `record`. Where the content has changed, a file is hashed if there is a hash to compare it with. */
+function lineOf(entry: Entry): string {
+  const { key, before, after, linked } = entry;
+  if (before?.digest ?? after?.digest ?? linked) return `edit ${key}`;
+  return `${before?.type === 'folder' ? 'attributes' : 'unhashed'} ${key}`;
+}
+
+/** Reads the lines for `record` and the states. Prints the folders that stand where no folder was. */
+const NEW_FOLDERS = `${AWK_LINES}
+!list { if ($1 == "edit" || $1 == "unhashed") asked[key] = 1; next }
+/^4... / && key in asked { print key }`;
+
+/** Reads the states and the lines for kept links. A link is hashed only if a file at its path could be its copy. */
+const TO_COMPARE = `${AWK_LINES}
+!list { there[key] = 1; next }
+{ print (key in there ? "edit" : $1), key }`;
+
+const ONE_FOLDER_OF_EACH_DISK = `${AWK_LINES}
+/^4... / && !seen[$6]++ { print key }`;
+
+function treeLines({ part, tree, some }: { part: string; tree: string; some: Entry[] }): string {
+  if (some.length === 0) return 'say --';
+  const list = linesText(some.map(({ key, copy }) => `${copy?.digest ? 'edit' : 'unhashed'} ${key}`));
+  const asked = tree === 'links' ? `{ say "$now" --; ${list}; } | awk ${quote(TO_COMPARE)}` : list;
+  return `say --; ! cd "$set"/${quote(part)}/${tree} 2>/dev/null || record "$(${asked})" tree all || exit`;
+}
+
+/** A file that was kept as a link or by its move has no hash of its own, but the same file has one elsewhere. */
+function borrowDigests(entries: Map<Key, Entry>, links: Map<Key, State>): void {
+  for (const { key, before, moved, role } of entries.values()) {
+    const same = moved ? entries.get(role.to ?? '')?.after : links.get(key);
+    if (before && sameContent(before, same)) before.digest ??= same?.digest;
+  }
+}
 
 /** Two round trips. */
 export async function survey(runner: ScriptRunner, name: string): Promise<Survey> {
   const set = await readSet(runner, name);
   const all = [...set.entries.values()];
   const changed = all.filter((entry) => !entry.seen || differenceOf(entry) !== 'none');
-  const lines = new Map(
-    all.map(({ key, before, after }) => [key, line(key, before?.digest ?? after?.digest)]),
-  );
+  const lines = new Map(all.map((entry) => [entry.key, lineOf(entry)]));
   for (const { key } of all) {
-    for (let at = parentOf(key); !lines.has(at); at = parentOf(at)) lines.set(at, line(at, false));
+    for (let at = parentOf(key); !lines.has(at); at = parentOf(at)) lines.set(at, `above ${at}`);
   }
   const trees = [...Map.groupBy(changed, (entry) => entry.part)].flatMap(([part, some]) => [
     { part, tree: 'files', some: some.filter((entry) => entry.copy) },
     { part, tree: 'links', some: some.filter((entry) => entry.linked) },
   ]);
-  const newFolders = changed.filter(
-    ({ before, after, seen }) => before?.type !== 'folder' && (!seen || after?.type === 'folder' || before),
-  );
   const rewritten = changed.some(({ before, after, seen }) => before?.type === 'file' && (!seen || after));
   const text = `${FIND_MOUNTED}
 absent() { [ ! -e "$1" ]; }
-now=$(record "$(${linesText([...lines.keys()].sort().map((key) => lines.get(key) ?? ''))})" '' all) || exit
+paths=$(${linesText([...lines.keys()].sort().map((key) => lines.get(key) ?? ''))})
+now=$(record "$paths" '' all) || exit
 say "$now" --
-folders() { say "$1" -- "$now" | awk '$0 == "--" { list++ } { key = substr($0, index($0, " .") + 1) } !list { asked[key] = 1 } list && /^4... / && key in asked { print key }'; }
-folders "$(${linesText(newFolders.map(({ key }) => line(key, false)))})" |
+say "$paths" -- "$now" | awk ${quote(NEW_FOLDERS)} |
   each sh -c 'find "$@" -mindepth 1 -maxdepth 1 -print0' sh 2>/dev/null | head -c ${LISTING_BYTES} | tr '\\000\\n' '\\n\\001'
 say '' --
-say "$now" | awk '/^4... / && !seen[$6]++ { print substr($0, index($0, " .") + 1) }' |
+say "$now" | awk ${quote(ONE_FOLDER_OF_EACH_DISK)} |
   each sh -c 'for folder; do stat -c %d "$folder" && stat -f -c "%S %a %f %c %d" "$folder" || echo 0; done' sh
 say --
 ${rewritten ? `find_mounted; say "$mounted" | sed -n 's|^/|./|p'; ${printOpenFiles('.w')}` : ''}
-${trees
-  .map(({ part, tree, some }) => {
-    const list = linesText(some.map(({ key, copy }) => line(key, copy?.digest)));
-    return `say --; ${some.length > 0 ? `! cd "$set"/${quote(part)}/${tree} 2>/dev/null || record "$(${list})" tree all || exit` : ''}`;
-  })
-  .join('\n')}`;
+${trees.map(treeLines).join('\n')}`;
   const [now = [], listed = [], disks = [], inUse = [], ...kept] = listsOf(
     await runScript(runner, name, text),
     FAILED,
@@ -128,11 +159,13 @@ ${trees
     const bytes = block * (runner.isRoot ? unused : available);
     free.set(disks[at] ?? '', { bytes, inodes: inodes > 0 ? left : Infinity });
   }
+  const links = statesIn('links');
+  borrowDigests(set.entries, links);
   return {
     ...set,
     now: parseStates(now),
     copies: statesIn('files'),
-    links: statesIn('links'),
+    links,
     listings: Map.groupBy(listed, parentOf),
     inUse: new Set(inUse),
     free,
