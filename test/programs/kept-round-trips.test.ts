@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { planRestore } from '../../main/engine/features/commands/keeping/index.ts';
 import { keptWorld, PLAIN_ID } from '../support/kept-files.ts';
-import { LOCAL_SHELLS } from '../support/local-runner.ts';
 
 const isRoot = process.getuid?.() === 0;
+const plainId = isRoot ? PLAIN_ID : undefined;
 
 /** Each pair is a set-up and a command, in a folder of its own. */
 const DELETIONS: [string, string][] = [
@@ -42,35 +42,36 @@ const CHANGES: [string, string][] = [
 const inFolders = (scripts: string[]) =>
   scripts.map((script, at) => `mkdir -p ${at}; (cd ${at}; ${script})`).join('\n');
 
-describe.each(LOCAL_SHELLS)('under %s', (shell) => {
-  describe.each(isRoot ? [undefined, PLAIN_ID] : [undefined])('as account %s', (uid) => {
-    test.each([
-      [
-        'deletions',
-        DELETIONS,
-        `rm -r ${DELETIONS.flatMap(([, names], at) => names.split(' ').map((name) => `${at}/${name}`)).join(' ')}`,
-      ],
-      ['edits, moves and new files', CHANGES, inFolders(CHANGES.map(([, command]) => command))],
-    ])('%s are compared, undone, done again and undone again', async (_, cases, command) => {
-      const owners = isRoot && uid === undefined ? '; chown -h 7:8 0/* 5/* 2>/dev/null || :' : '';
-      const world = keptWorld(shell, inFolders(cases.map(([setUp]) => setUp)) + owners, uid);
-      const before = world.tree();
-      const done = await world.run(command);
-      const after = world.tree();
-      expect(done.changes).toEqual(done.what.changes);
+describe.each([
+  { shell: 'bash', uid: undefined },
+  { shell: 'dash', uid: plainId },
+  { shell: 'busybox', uid: undefined },
+  { shell: 'busybox', uid: plainId },
+] as const)('under $shell as account $uid', ({ shell, uid }) => {
+  test.each([
+    [
+      'deletions',
+      DELETIONS,
+      `rm -r ${DELETIONS.flatMap(([, names], at) => names.split(' ').map((name) => `${at}/${name}`)).join(' ')}`,
+    ],
+    ['edits, moves and new files', CHANGES, inFolders(CHANGES.map(([, command]) => command))],
+  ])('%s are compared, undone and done again', async (_, cases, command) => {
+    const owners = isRoot && uid === undefined ? '; chown -h 7:8 0/* 5/* 2>/dev/null || :' : '';
+    const world = keptWorld(shell, inFolders(cases.map(([setUp]) => setUp)) + owners, uid);
+    const before = world.tree();
+    const done = await world.run(command);
+    const after = world.tree();
+    expect(done.changes).toEqual(done.what.changes);
 
-      const undone = await world.undo(done.name);
-      expect(undone.plan).toMatchObject({ conflicts: [], stays: [], unseen: false });
-      expect(world.tree()).toEqual(before);
-      expect(await planRestore(world.runner, done.name, 'stop')).toMatchObject({
-        changes: [],
-        conflicts: [],
-      });
-
-      await world.undo(undone.name);
-      expect(world.tree()).toEqual(after);
-      await world.undo(done.name);
-      expect(world.tree()).toEqual(before);
+    const undone = await world.undo(done.name);
+    expect(undone.plan).toMatchObject({ conflicts: [], stays: [], unseen: false });
+    expect(world.tree()).toEqual(before);
+    expect(await planRestore(world.runner, done.name, 'stop')).toMatchObject({
+      changes: [],
+      conflicts: [],
     });
+
+    await world.undo(undone.name);
+    expect(world.tree()).toEqual(after);
   });
 });

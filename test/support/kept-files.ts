@@ -5,6 +5,8 @@ import { expect } from 'vitest';
 import type { OnConflict } from '../../main/contract/undo.ts';
 import type { PathChange } from '../../main/engine/features/commands/forecast.ts';
 import * as keeping from '../../main/engine/features/commands/keeping/index.ts';
+import { quote } from '../../main/engine/platform/shell/quote.ts';
+import type { ScriptRunner } from '../../main/engine/platform/shell/script-runner.ts';
 import { localRunner, type LocalShell } from './local-runner.ts';
 import { scratchFolder } from './scratch.ts';
 
@@ -104,4 +106,34 @@ export function keptWorld(shell: LocalShell, setUp: string, uid?: number) {
     },
   };
   return world;
+}
+export type KeptWorld = ReturnType<typeof keptWorld>;
+
+const WRITERS = ['cat', 'chmod', 'chown', 'cp', 'ln', 'mkdir', 'mv', 'rm', 'rmdir', 'tar', 'touch'];
+
+/**
+ * Gives runners that do something just before each program that can write. `$name` is that program, `$call` counts
+ * them from 1, and `$group` is a process group that holds only the script.
+ */
+export function interrupting({ runner, home }: KeptWorld) {
+  const folder = join(home, 'programs');
+  fs.mkdirSync(folder);
+  const standIn = `#!/bin/dash
+PATH=\${PATH#*:} name=\${0##*/}
+read -r call <"$calls"; call=$((call + 1)); echo $call >"$calls"
+eval "$interruption"
+exec "$name" "$@"`;
+  for (const name of WRITERS) fs.writeFileSync(join(folder, name), standIn, { mode: 0o755 });
+  const [calls, script] = [join(home, 'calls'), join(home, 'script')];
+  return (interruption: string): ScriptRunner => {
+    runner.execute(`echo 0 >${calls}`);
+    const variables = `PATH=${folder}:$PATH calls=${calls} group=$$ interruption=${quote(interruption)}`;
+    return {
+      ...runner,
+      run(text) {
+        fs.writeFileSync(script, `export ${variables}\n${text}`);
+        return runner.run(`setsid "$0" ${script}`);
+      },
+    };
+  };
 }

@@ -63,11 +63,18 @@ async function forEachShare(
 async function empty(deps: KeptDeps, server: Server) {
   const job = deps.jobs.start({ client: OWNER, byOwner: true, tool: EMPTY_KEPT });
   job.update({ serverId: server.id, serverName: server.name });
+  const left: string[] = [];
   try {
     const shares = await forEachShare(deps, server, job.access(false), async (runner) => {
       const { hostKey, machineId } = runner.facts;
       job.commit({ intent: { at: Date.now(), hostKey, machineId } });
-      const [{ removed, freedBytes }, ofMirror] = await Promise.all([emptyKept(runner), emptyMirror(runner)]);
+      const [emptied, ofMirror] = await Promise.all([emptyKept(runner), emptyMirror(runner)]);
+      const { removed, freedBytes, inUseBytes, stuckBytes } = emptied;
+      if (inUseBytes > 0)
+        left.push(
+          `${sizeInWords(inUseBytes)} stays for now, because a command or an undo may still be running.`,
+        );
+      if (stuckBytes > 0) left.push(`${sizeInWords(stuckBytes)} could not be deleted.`);
       deps.changes.markEmptied(server.id, removed);
       return freedBytes + ofMirror;
     });
@@ -75,8 +82,8 @@ async function empty(deps: KeptDeps, server: Server) {
     const problems = shares.flatMap((share) =>
       'problem' in share ? `Those of ${share.account} may still be there. ${share.problem}` : [],
     );
-    const ok = problems.length === 0;
-    const message = [`Deleted ${sizeInWords(freed)} of kept files.`, ...problems].join(' ');
+    const ok = problems.length + left.length === 0;
+    const message = [`Deleted ${sizeInWords(freed)} of kept files.`, ...left, ...problems].join(' ');
     job.finish({ status: 'done', headers: ok ? {} : { succeeded: 'no' }, forOwner: message });
     return { ok, message };
   } catch (error) {

@@ -76,5 +76,5 @@ before=$(${linesText(roleLines(roles))}; say -- "$before" -- "$copies" -- -- end
 say "$before" | cat >"$set/before" && (${RECORD_AFTER}) >/dev/null && [ -e "$set/after" ] && : >"$set/complete"`;
   if (taken.length > 0) listsOf(await runScript(runner, name, text), 'The old versions could not be kept.');
   const left = noticed.filter((one) => !fits(one)).map(({ path }) => keyOf(path));
-  return named(left, (paths) => `${paths} could not be kept, and will not come back.`);
+  return named('Not put back, because the earlier version could not be kept', left);
 }

@@ -1,4 +1,4 @@
-/** The manifests of a set of kept files. docs/undo.md describes them. A change to them needs a new `FORMAT`. */
+/** The manifests of a set of kept files. docs/data.md describes them. A change to them needs a new `FORMAT`. */
 import { randomBytes } from 'node:crypto';
 import type { Forecast, PathChange } from '../forecast.ts';
 
@@ -71,7 +71,7 @@ export function rolesOf({ changes, alsoKeep }: Omit<ToKeep, 'onlyUnlinks'>): Map
 /** A move names its far end by the number of that line. */
 export function roleLines(roles: Map<Key, Role>): string[] {
   const numbers = new Map([...roles.keys()].map((key, index) => [key, index + 1]));
-  return [...roles].map(([key, { name, to }]) => `${name}${to ? `:${numbers.get(to)}` : ''} ${key}`);
+  return [...roles].map(([key, { name, to }]) => `${name}${to ? `:${numbers.get(to) ?? ''}` : ''} ${key}`);
 }
 
 /** Every line of a manifest is some fields and then a key. No field starts with a dot. */

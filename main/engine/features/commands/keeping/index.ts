@@ -4,4 +4,4 @@ export { compare, measure, type Compared } from './compare.ts';
 export { newKeptName, type ToKeep } from './format.ts';
 export { checkRoom, keep, type Room } from './keep.ts';
 export { planRestore, restore, type RestorePlan } from './restore.ts';
-export { discard, emptyKept, keptUsage, type KeptUsage } from './sets.ts';
+export { discard, emptyKept, keptUsage } from './sets.ts';

@@ -6,8 +6,9 @@ import { sizeInWords } from '../../../../contract/words.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import type { ScriptRunner } from '../../../platform/shell/script-runner.ts';
 import { accountOf, crontabAccounts, crontabFile, crontabFunctions, isAccountName } from './crontabs.ts';
+import { DECIDE, DISK } from './decide-program.ts';
 import { FORMAT, isCrontab, pathOf, roleLines, rolesOf, splitLine, type ToKeep } from './format.ts';
-import { AWK_LINES, linesText, listsOf, printAccount, runScript } from './shell.ts';
+import { linesText, listsOf, printAccount, runScript } from './shell.ts';
 import { named } from './words.ts';
 
 export interface Room {
@@ -20,83 +21,6 @@ export interface Room {
   /** Sentences on what an undo would not bring back, though the files can be kept. */
   stays?: string[];
 }
-
-const MiB = 1024 * 1024;
-/** Small files are copied even where a link or a move should be enough, in case the command does more. */
-const SPARE_FILE_BYTES = MiB;
-const SPARE_BYTES = 16 * MiB;
-/** What a path takes in the manifests, beside four times its name. */
-const MANIFEST_BYTES = 500;
-
-/** Sets `room` and `slots`: how many bytes and inodes may be taken. `$1` to `$5` come from `DISK`. */
-export const DISK = `'%S %b %a %c %d'`;
-const ROOM = `
-function spend(free, floor) { return free / 2 < free - floor ? free / 2 : free - floor }
-list == 0 { block = $1; floor = $1 * $2 / 20; room = spend($1 * $3, floor < ${16 * MiB} ? floor : ${16 * MiB})
-  slots = $4 > 0 ? spend($5, 32) : 1e15; next }`;
-
-/**
- * Reads: the disk, its device, the account, the sizes of all sets, the paths, their states. Prints `verdict`, and
- * what to `copy`, to `link`, to `make` as a folder, and which `folder` has attributes to keep.
- *
- * A file with a name outside the set is linked whatever the command is. That link is the only way back into its
- * group, and the command cannot tell: the file has more than one name anyway.
- */
-const DECIDE = String.raw`${AWK_LINES}${ROOM}
-function device(path) { while (path != "." && kind(mode[path]) != "4") path = parent(path); return disk[path] }
-function object(what, path) { if (!obstacle) obstacle = what " " path }
-function place(tree, path) {
-  for (path = parent(path); !((tree path) in made); path = parent(path)) {
-    made[tree path] = 1; taken += block; nodes++; print "make ./" tree "/" path
-  }
-}
-function copy(path) {
-  print "copy " path; place("files", path); nodes++
-  if (!(id[path] in copied)) { copied[id[path]] = 1; taken += cost[path]; held += cost[path] }
-}
-list == 1 { home = $0; next }
-list == 2 { if (me == "") me = $0; else for (i = 1; i <= NF; i++) group[$i] = 1; next }
-list == 3 { used += $1; next }
-list == 4 { keys[++count] = key; split($1, word, ":"); role[key] = word[1]; far[key] = word[2]
-  taken += ${MANIFEST_BYTES} + 4 * length(key); next }
-{ mode[key] = $1; disk[key] = $6; id[key] = $6 ":" $7; links[key] = $8
-  cost[key] = ENVIRON["gnu"] || $5 * 512 > $4 ? $5 * 512 : $4
-  foreign[key] = me != 0 && !($2 == me && $3 in group); readable[key] = me == 0 || ($2 == me && substr($1, 2, 1) ~ /[13579bdf]/)
-  if (role[key] ~ /edit|delete|move/) names[id[key]]++ }
-END {
-  private = "." ENVIRON["real"]
-  for (n = 1; n <= count; n++) {
-    path = keys[n]; why = role[path]; type = kind(mode[path])
-    if (why == "above") { if (type == "a") object("link", path); if (type == "4") print "enter " path; continue }
-    if (index(path "/", private "/") == 1 || (why ~ /delete|move/ && index(private, path "/") == 1)) object("private", path)
-    if (type == "" || why == "attributes") continue
-    if (!first || cost[path] > cost[first]) first = path
-    moves = why == "move" && device(parent(path)) == device(parent(keys[far[path]]))
-    if (foreign[path] && !moves && why ~ /delete|move/) print "foreign " path
-    if (type == "4") { if (why != "also") { print "folder " path; taken += 2048 }; continue }
-    if (type != "8") { if (type == "a" || why != "also") copy(path); continue }
-    if (moves) { spare[++spares] = path; continue }
-    outside = links[path] > names[id[path]] + 0 && links[path] > 1
-    linked = ENVIRON["linking"] && device(parent(path)) == home && !foreign[path]
-    only = linked && why == "delete" && ENVIRON["unlinks"]
-    if (only || (linked && outside)) { print "link " path; place("links", path); if (ENVIRON["tmpfs"]) nodes++ }
-    if (!only) { copy(path); if (outside && !linked && why ~ /delete|move/) print "parted " path }
-    else if (outside) spare[++spares] = path
-    else if (!(id[path] in pinned)) { pinned[id[path]] = 1; held += cost[path]; linkedBytes += cost[path] }
-  }
-  left = ENVIRON["budget"] - used; bytes = held; nodes += 12; taken += 10 * block
-  if (held > 0 && held > left) object("budget", sprintf("%.0f", used))
-  if (taken > room) object("disk", sprintf("%.0f", taken))
-  if (nodes > slots) object("inodes", nodes)
-  for (n = 1; n <= spares; n++) {
-    size = cost[spare[n]] + block; extra += size > ${SPARE_FILE_BYTES} ? 0 : size
-    if (size <= ${SPARE_FILE_BYTES} && extra <= ${SPARE_BYTES} && readable[spare[n]] && held + size < left && 2 * (taken + size) < room && 2 * nodes < slots) copy(spare[n])
-  }
-  if (!first) first = keys[count]
-  for (first = parent(first); first != "." && kind(mode[first]) != "4" && first != ""; ) first = parent(first)
-  print "where " first
-  printf "verdict %.0f %.0f %s\n", bytes, held, obstacle
-}`;
 
 /** `decide` sets `how` to the output of `DECIDE`, and `verdict` to its last line. It writes nothing. */
 const decideFunction = (runner: ScriptRunner, what: ToKeep, budgetBytes: number) => `
@@ -120,7 +44,12 @@ decide() {
   [ -z "$closed" ] || verdict="verdict 0 0 closed $closed"`
   }
 }
-sizes() { for other in "$private"/kept/*/size "$private"/kept/*/added-*/size; do [ ! -r "$other" ] || { read -r size <"$other" && say "$size"; }; done; }
+# Sets that are too old, or were never completed, go before the next one is made.
+sizes() {
+  find "$private/kept" -mindepth 1 -maxdepth 1 ! -mtime +${limits.backupDays} 2>/dev/null | while IFS= read -r other; do
+    is_abandoned "$other" || { size_of "$other"; say "$total"; }
+  done
+}
 `;
 
 function obstacleOf(verdict: string, budgetBytes: number): string | undefined {
@@ -172,22 +101,20 @@ pick where "$how" | each stat -f -c '%b %f %a' 2>/dev/null; :`;
     obstacle: obstacleOf(verdict, budgetBytes),
     nearlyFull: blocks > 0 && available * 9 <= blocks - free,
     stays: [
-      ...named(
-        noted('foreign'),
-        (paths) => `This account cannot give ${paths} back to the same owner and group.`,
-      ),
-      ...named(noted('parted'), (paths) => `The hard links of ${paths} to other files will not come back.`),
+      ...named('This account cannot give these back to the same owner and group', noted('foreign')),
+      ...named('These come back without their hard links to other files', noted('parted')),
     ],
   };
 }
 
-/** `begin_set` makes the set's folder, and clears out the sets that are too old or were never completed. */
+/** `begin_set` makes the set's folder, and clears out what a killed undo left, and old or unfinished sets. */
 export const BEGIN_SET = `
 begin_set() {
+  ! own_folder || for link in "$private"/kept/*/stage-*; do
+    [ ! -L "$link" ] || is_being_undone "\${link%/*}" || clear_stages "\${link%/*}"
+  done
   make_private kept "\${set##*/}" ${limits.backupDays} && say $$ >"$set/busy" && say ${FORMAT} >"$set/format" || return
-  for other in "$private"/kept/*; do
-    [ -e "$other/complete" ] || [ ! -s "$other/format" ] || { read -r pid <"$other/busy" && kill -0 "$pid"; } || remove_set "$other"
-  done 2>/dev/null; :
+  for other in "$private"/kept/*; do ! is_abandoned "$other" || remove_set "$other"; done 2>/dev/null; :
 }`;
 
 /** One round trip. Throws a refusal, and leaves nothing behind, unless all is kept. */

@@ -30,13 +30,6 @@ new_stage() {
   rm -rf "$stage"; mkdir -m 700 "$stage" || exit
 }
 use_stage() { hold "\${1%/}/$stage"; [ -O . ] || changed "$PWD"; }
-clear_stages() {
-  for link in "$set"/stage-*; do
-    [ -L "$link" ] || continue
-    (cd -P "$link" && [ "\${PWD##*/}" = "$stage" ] && cd .. && { rm -rf "$stage" || { chmod -R u+rwx "$stage"; rm -rf "$stage"; }; })
-    rm -f "$link"
-  done 2>/dev/null
-}
 # put OPTION FOLDER NAME...: moves these from a folder below the held one to the working folder.
 put() {
   option=$1 from=$held/$2; shift 2; count=$#

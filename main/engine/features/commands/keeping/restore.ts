@@ -22,7 +22,7 @@ export interface RestorePlan extends ToKeep {
   onConflict: OnConflict;
   /** Paths that are neither as the command left them nor as they were. With `replace` they are among `changes` too. */
   conflicts: string[];
-  /** The set was never compared, so nobody knows whose the differences are. They are all conflicts. */
+  /** The set was never compared, so nobody knows whose the differences are. Those whose undo would lose something are conflicts. */
   unseen: boolean;
   /** Sentences on what will not come back, such as a new folder that holds other files by now. */
   stays: string[];
@@ -30,6 +30,8 @@ export interface RestorePlan extends ToKeep {
   fingerprint: string;
 }
 
+/** The exit code where an undo whose connection was lost has not ended yet. */
+const STILL_RUNNING = 46;
 const DIFFS = 5;
 const DIFF_BYTES = 64 * 1024;
 
@@ -137,13 +139,19 @@ export async function restore(runner: ScriptRunner, plan: RestorePlan): Promise<
   });
   const text = `${crontabFunctions(runner)}${RESTORE_FUNCTIONS}
 is_whole "$set" || exit ${GONE}
-stage=.gatehouse-\${set##*/}
-trap 'clear_stages; rm -f "$set/busy"' EXIT; trap 'exit 1' INT TERM
-(say $$ >"$set/busy") 2>/dev/null; clear_stages
+! is_being_undone "$set" || exit ${STILL_RUNNING}
+exec 9<"$set/format"
+trap 'clear_stages "$set"; rm -f "$set/busy"' EXIT; trap 'exit 1' INT TERM
+clear_stages "$set"
 ${restoreScript([...steps.values()], layout, view)}
 ${crontabs.map(crontabLine).join('\n')}
 cd "$set" && ${linesText(returned)} | each rm -f`;
   const result = await runScript(runner, plan.name, text);
+  if (result.code === STILL_RUNNING)
+    throw new Refusal(
+      'conflict',
+      'An earlier undo of this change is still running on the server. Try again shortly.',
+    );
   const outcome = result.stdout.includes('begun')
     ? 'The undo stopped part of the way, and can be run again.'
     : 'Nothing was undone.';

@@ -1,5 +1,6 @@
 /** The shell functions that all scripts about kept files share. Lists travel as lines, and `--` divides them. */
 import { randomBytes } from 'node:crypto';
+import { limits } from '../../../../contract/limits.ts';
 import { Refusal } from '../../../../contract/refusal.ts';
 import { PRIVATE_FOLDER } from '../../../platform/shell/private-folder.ts';
 import { printBytes, quote } from '../../../platform/shell/quote.ts';
@@ -13,22 +14,27 @@ const HASHED_BYTES = 512 * MiB;
 /** The exit code for a set that is gone or damaged. */
 export const GONE = 44;
 
+/** Paths come sorted, so the last answer mostly fits again, which spares a slow pattern. */
+const AWK_PARENT = `
+function parent(path) {
+  if (index(path, latest "/") == 1 && !index(substr(path, length(latest) + 2), "/")) return latest
+  sub("/[^/]*$", "", path); return latest = path
+}`;
+
 /** For every awk program: `key` is the line's path, and `list` counts the dividers so far. */
-export const AWK_LINES = String.raw`
-function parent(path) { sub("/[^/]*$", "", path); return path }
+export const AWK_LINES = `${AWK_PARENT}
 function kind(mode) { return substr(mode, 1, 1) }
 $0 == "--" { list++; next }
 $0 == "" { next }
 { key = substr($0, index($0, " .") + 1) }`;
 
 /** Joins the lines of one record of stat, and leaves out a path that was reached through a link. */
-const STATES = String.raw`
+const STATES = String.raw`${AWK_PARENT}
 !open && index($0, mark "end") == 1 { whole = $2 == 0 || $2 == 123; next }
 !open { head = $1 " " $2 " " $3 " " $4 " " $5 " " $6 " " $7 " " $8 " " $9 substr($11, 9) " " $13 substr($15, 9) }
 { text = open ? text "\001" $0 : $0; open = index($0, mark "z") == 0; if (open) next
   from = index(text, " .") + 1; to = index(text, mark); key = substr(text, from, to - from)
-  above = key; sub("/[^/]*$", "", above)
-  if (tree == "" && key != "." && !(above in folder)) next
+  if (tree == "" && key != "." && !(parent(key) in folder)) next
   target = "-"; type = substr(head, 1, 1)
   if (type == "4") folder[key] = 1
   if (type == "a") {
@@ -56,7 +62,7 @@ fail() { say "$1" >&2; exit 1; }
 each() { tr '\n\001' '\000\n' | xargs -0 -r "$@"; }
 pick() { say "$2" | sed -n "s/^$1[^.]*//p"; }
 states() {
-  { pick '' "$1" | grep . | each stat -c '%f %u %g %s %b %d %i %h %Y %y %Z %z %n${mark}a%N${mark}z' 2>/dev/null
+  { say "$1" | sed -n 's/^[^.]*\././p' | each stat -c '%f %u %g %s %b %d %i %h %Y %y %Z %z %n${mark}a%N${mark}z' 2>/dev/null
     say "${mark}end $?"; } | awk -v mark=${mark} -v tree="$2" ${quote(STATES)}
 }
 record() {
@@ -76,7 +82,24 @@ record() {
 find_cp() { if cp --version >/dev/null 2>&1; then gnu=1 copy='cp -a --reflink=auto'; else gnu= copy='cp -a'; fi; }
 own_folder() { [ -d "$private/kept" ] && [ -O "$private" ] && case $private in /var/tmp/*) [ ! -L "$private" ] ;; esac; }
 is_whole() { own_folder && [ -e "$1/complete" ] && read -r format <"$1/format" && [ "$format" = ${FORMAT} ]; }
-remove_set() { rm -f "$1/complete" && rm -rf "$1"; }
+# An undo puts files together in stages outside its set, and notes each with a link in the set. Sets stage to their name.
+clear_stages() {
+  stage=.gatehouse-${'$'}{1##*/}
+  for link in "$1"/stage-*; do
+    [ -L "$link" ] || continue
+    (cd -P "$link" && [ "${'$'}{PWD##*/}" = "$stage" ] && cd .. && { rm -rf "$stage" || { chmod -R u+rwx "$stage"; rm -rf "$stage"; }; })
+    rm -f "$link"
+  done 2>/dev/null
+}
+remove_set() { clear_stages "$1"; rm -f "$1/complete" && rm -rf "$1"; }
+is_being_made() { read -r pid <"$1/busy" && kill -0 "$pid"; } 2>/dev/null
+is_abandoned() { [ ! -e "$1/complete" ] && [ -s "$1/format" ] && ! is_being_made "$1" && [ ! -e "$1/complete" ]; }
+# An undo and all its programs hold this file open, which needs no room on the disk and ends with them.
+is_being_undone() { for open in /proc/[0-9]*/fd/9; do [ ! "$open" -ef "$1/format" ] || return 0; done; return 1; }
+size_of() {
+  total=0
+  for file in "$1/size" "$1"/added-*/size; do [ ! -s "$file" ] || { read -r size <"$file"; total=$((total + size)); }; done
+}
 hex() { od -An -v -tx1; }
 `;
 
@@ -97,7 +120,10 @@ export function runScript(
 }
 
 export const goneRefusal = () =>
-  new Refusal('not_found', 'The files that were kept for this undo are gone from the server, or damaged.');
+  new Refusal(
+    'not_found',
+    `The files that were kept for this undo are gone from the server, or damaged. They go after ${limits.backupDays} days, or when the kept files are emptied.`,
+  );
 
 /** The lists that a script printed. `failed` begins the refusal if it did not succeed. */
 export function listsOf({ code, stdout, stderr }: ScriptResult, failed: string): string[][] {

@@ -23,16 +23,15 @@ export interface Steps {
 }
 
 const NOTES = {
-  hidden: (paths: string) => `This account can no longer look at ${paths}, so that is left as it is.`,
-  lost: (paths: string) => `The earlier content of ${paths} is not among the kept files, or is damaged.`,
-  noFolder: (paths: string) =>
-    `${paths} cannot come back, because the folder above is gone or is a link now.`,
-  occupied: (paths: string) => `${paths} stays, because it holds other files by now.`,
-  onlyCopy: (paths: string) => `${paths} stays, because it cannot be moved back to its old place.`,
-  away: (paths: string) => `${paths} does not come back, because it stays where it was moved to.`,
-  written: (paths: string) => `${paths} comes back with what was written to it since.`,
-  parted: (paths: string) => `The hard links of ${paths} to other files do not come back.`,
-  foreign: (paths: string) => `This account cannot give ${paths} back to the same owner and group.`,
+  hidden: 'Not put back, because this account can no longer look there',
+  lost: 'Not put back, because the kept copy is missing or damaged',
+  noFolder: 'Not put back, because the folder above is gone or is a link now',
+  occupied: 'Not removed, because other files are in there by now',
+  onlyCopy: 'Not moved back, because the old place is not free',
+  away: 'Not put back, because what was moved stays in its new place',
+  written: 'Put back with what was written since',
+  parted: 'Put back without the hard links to other files',
+  foreign: 'Put back under another owner or group, because this account cannot set the old one',
 };
 type Note = keyof typeof NOTES;
 
@@ -48,6 +47,12 @@ function asIfCompared(entry: Entry, now: State | undefined): Entry {
   const isUnwritten = role.name === 'attributes' || (entry.linked === true && !entry.copy);
   const same = sameContent(before, now) || (isUnwritten && before?.inode === now?.inode);
   return { ...entry, after: now, same };
+}
+
+/** In a set that was never compared: the path is as the command was meant to leave it, and no content is removed. */
+function losesNothing({ role, after }: Entry, origin: Entry | undefined): boolean {
+  if (!after) return role.name === 'delete' || role.name === 'move';
+  return after.inode === origin?.before?.inode && sameContent(origin.before, after);
 }
 
 /** What has to return, and whether somebody has changed the path since. Undefined where it is as it was. */
@@ -78,8 +83,12 @@ function sourceOf(entry: Entry, view: Survey, note: (note: Note) => void): Step[
   const { key, before, role } = entry;
   if (!before) return 'remove';
   if (before.type === 'folder') return 'folder';
-  const [link, far] = [view.links.get(key), role.to === undefined ? undefined : view.now.get(role.to)];
-  const hasCopy = entry.copy !== undefined && sameContent(entry.copy, view.copies.get(key));
+  // A folder that was swapped for a link during the keeping gives another's file, which root must not hand over.
+  const isOwn = (kept: State | undefined) =>
+    kept !== undefined && (view.account.uid !== 0 || kept.inode === before.inode || sameAccess(kept, before));
+  const link = isOwn(view.links.get(key)) ? view.links.get(key) : undefined;
+  const far = role.to === undefined ? undefined : view.now.get(role.to);
+  const hasCopy = isOwn(entry.copy) && sameContent(entry.copy, view.copies.get(key));
   const left = role.to === undefined ? undefined : view.entries.get(role.to)?.after;
   const wentThere =
     before.type === 'file' && far?.type === 'file' && (entry.moved || far.inode === before.inode);
@@ -123,16 +132,16 @@ export function stepsOf(view: Survey, onConflict: OnConflict): Steps {
   const later = new Map<Key, Note>();
   /** From the far end of a move to its origin, as long as the far end is the only version of that file. */
   const waiting = new Map<Key, Key>();
-  const farEnds = new Set([...view.entries.values()].map(({ role }) => role.to));
+  const origins = new Map([...view.entries.values()].map((entry) => [entry.role.to, entry]));
   for (const [key, stored] of view.entries) {
     const now = view.now.get(key);
     const entry = stored.seen ? stored : asIfCompared(stored, now);
     if (entry.hidden) notes.set(key, 'hidden');
-    const need = differenceOf(entry) === 'none' ? undefined : needOf(entry, view, farEnds.has(key));
+    const need = differenceOf(entry) === 'none' ? undefined : needOf(entry, view, origins.has(key));
     if (!need) continue;
     if (need.content && entry.role.to && entry.before?.type === 'file' && !entry.copy)
       waiting.set(entry.role.to, key);
-    if (need.conflict || !entry.seen) conflicts.add(key);
+    if (need.conflict || !(entry.seen || losesNothing(entry, origins.get(key)))) conflicts.add(key);
     if (conflicts.has(key) && onConflict !== 'replace') continue;
     const by = need.content ? sourceOf(entry, view, (note) => later.set(key, note)) : 'attributes';
     if (by) steps.set(key, { entry, now, by, time: need.time });
@@ -160,8 +169,8 @@ export function stepsOf(view: Survey, onConflict: OnConflict): Steps {
   }
   const stays = [...Map.groupBy(notes, ([, note]) => note)].flatMap(([note, some]) =>
     named(
-      some.map(([key]) => key),
       NOTES[note],
+      some.map(([key]) => key),
     ),
   );
   return { steps, conflicts: [...conflicts], stays };

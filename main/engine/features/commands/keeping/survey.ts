@@ -72,11 +72,11 @@ done`;
     unseen ||= !seen;
     for (const entry of entriesOf(before, seen ? after : [], account, part)) {
       const known = entries.get(entry.key);
-      if (!known?.seen || (known.role.name === 'attributes' && !entry.same)) entries.set(entry.key, entry);
+      if (!known || (known.role.name === 'attributes' && !entry.same)) entries.set(entry.key, entry);
     }
     for (const one of accounts) {
       const [was, left, now] = lists.splice(0, 3).map(parseCrontab);
-      if (!crontabs.get(one)?.seen)
+      if (!crontabs.has(one))
         crontabs.set(one, { account: one, before: was, after: seen ? left : now, now, seen });
     }
   }

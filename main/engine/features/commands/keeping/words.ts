@@ -1,11 +1,6 @@
-import { oneLine } from '../../../../contract/result.ts';
+import { namePaths } from '../../../core/undo/undo-kind.ts';
 import { pathOf, type Key } from './format.ts';
 
-const NAMED = 3;
-
-/** One sentence about these paths, of which it names the first few. None where there is no path. */
-export function named(keys: Key[], sentence: (paths: string) => string): string[] {
-  const more = keys.length > NAMED ? ` and ${(keys.length - NAMED).toLocaleString('en')} more` : '';
-  const paths = keys.slice(0, NAMED).map((key) => oneLine(pathOf(key)));
-  return keys.length > 0 ? [sentence(paths.join(', ') + more)] : [];
-}
+/** One sentence that ends with the first few of these paths. None where there is no path. */
+export const named = (start: string, keys: Key[]) =>
+  keys.length > 0 ? [`${start}: ${namePaths(keys.map(pathOf))}.`] : [];
