@@ -104,6 +104,7 @@ export async function findRoom(context: JobContext, what: ToKeep & { tooMany?: b
       ? {
           bytes: 0,
           nearlyFull: false,
+          stays: [],
           obstacle: what.tooMany ? 'There are too many files to keep.' : undefined,
         }
       : await checkRoom(runner, what, budgetOf(context.server));
@@ -119,12 +120,13 @@ export async function findRoom(context: JobContext, what: ToKeep & { tooMany?: b
 
 function wayBack(
   outlook: Outlook,
-  { copies, watches }: Keeping,
+  { copies, watches, stays: ofFiles = [] }: Keeping,
   whyNot: string | undefined,
 ): [UndoExtent, string] {
   const { unknown, others, stays, changes, source } = outlook;
   if (whyNot) return ['none', whyNot];
-  const say = (...sentences: (string | false)[]) => [...sentences, ...stays].filter(Boolean).join(' ');
+  const say = (...sentences: (string | false)[]) =>
+    [...sentences, ...stays, ...ofFiles].filter(Boolean).join(' ');
   const listed = changes.length > 0 ? 'the files listed' : 'the files that it names';
   if (unknown.length > 0 || source !== 'targets') {
     if (watches)
@@ -135,7 +137,7 @@ function wayBack(
         ),
       ];
     return copies
-      ? ['partial', `Undo puts back ${listed}. Anything else that it does stays.`]
+      ? ['partial', say(`Undo puts back ${listed}. Anything else that it does stays.`)]
       : ['none', 'Gatehouse cannot keep a copy first, because it cannot tell what would be lost.'];
   }
   const services = others.filter((one) => one.kind === 'service');
@@ -154,6 +156,7 @@ function wayBack(
       ),
     ];
   if (changes.length === 0) return ['full', 'There would be nothing to take back.'];
+  if (ofFiles.length > 0) return ['partial', say('Undo puts the files back.')];
   return changes.every(({ action }) => action === 'create')
     ? ['full', `Undo removes what it creates, for ${limits.backupDays} days.`]
     : ['full', `Gatehouse keeps what is there first, and Undo puts it back, for ${limits.backupDays} days.`];
@@ -204,6 +207,7 @@ export async function foresee(
     isKnown,
     others,
     packages: outlook.packages,
+    stays: whyNot ? [] : room.stays,
     reportsSpace:
       deletes && (offersSpace || whyNot !== undefined || changes.every(({ action }) => action === 'delete')),
   };

@@ -20,6 +20,8 @@ export interface Keeping {
   others: Effect[];
   /** The packages that the package manager's simulation named. */
   packages?: string[];
+  /** Sentences on what the undo of the kept files cannot give back, such as another account's ownership. */
+  stays?: string[];
   reportsSpace: boolean;
 }
 
@@ -46,7 +48,7 @@ export interface Seen {
 }
 
 export function observe(
-  { copies, isKnown, others, reportsSpace }: Keeping,
+  { copies, isKnown, others, reportsSpace, stays: ofFiles = [] }: Keeping,
   { files, system, unwatched }: Seen,
   { succeeded, hasUndoCommand }: { succeeded: boolean; hasUndoCommand: boolean },
 ) {
@@ -67,12 +69,13 @@ export function observe(
   const stays = [
     ...(unwatched && !onlyFiles ? [unwatched] : []),
     ...(ownSystem?.stays ?? []),
+    ...ofFiles,
     ...(lost > 0 ? ['No copy was kept of the files that it was known to change.'] : []),
     ...(isKnown ? [] : [`Whatever else it did${beyond} is not known.`]),
   ];
   const undo: UndoExtent = !canUndo
     ? 'none'
-    : onlyFiles && lost === 0 && !hasUndoCommand
+    : onlyFiles && lost === 0 && ofFiles.length === 0 && !hasUndoCommand
       ? 'full'
       : 'partial';
   const remarks = [

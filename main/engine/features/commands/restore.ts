@@ -111,7 +111,7 @@ export async function restoreOperation(
     ...(system?.sections ?? []),
     ...section(
       onConflict === 'replace'
-        ? 'Changed since, and replaced. A copy is kept'
+        ? `Changed since, and replaced. ${keeping.copies ? 'A' : 'No'} copy is kept`
         : 'Changed since, and not put back',
       'list',
       firstLines(files?.conflicts.map((path) => oneLine(path)).join('\n') ?? '', 200),

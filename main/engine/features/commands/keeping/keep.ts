@@ -19,7 +19,7 @@ export interface Room {
   /** The disk that holds the files is at least nine tenths full. */
   nearlyFull: boolean;
   /** Sentences on what an undo would not bring back, though the files can be kept. */
-  stays?: string[];
+  stays: string[];
 }
 
 /** `decide` sets `how` to the output of `DECIDE`, and `verdict` to its last line. It writes nothing. */
@@ -88,7 +88,7 @@ export function plainObstacle(runner: ScriptRunner, { changes, alsoKeep }: ToKee
 /** Changes nothing. */
 export async function checkRoom(runner: ScriptRunner, what: ToKeep, budgetBytes: number): Promise<Room> {
   const plain = plainObstacle(runner, what);
-  if (plain) return { bytes: 0, obstacle: plain, nearlyFull: false };
+  if (plain) return { bytes: 0, obstacle: plain, nearlyFull: false, stays: [] };
   const text = `${decideFunction(runner, what, budgetBytes)}decide 1
 say "$verdict" --; say "$how" | grep -e ^foreign -e ^parted; say --
 pick where "$how" | each stat -f -c '%b %f %a' 2>/dev/null; :`;
