@@ -1,5 +1,4 @@
 /** Every command here would be harmless if the sandbox leaked: it touches only what the test has made. */
-import { spawn } from 'node:child_process';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { limits } from '../../main/contract/limits.ts';
 import type { Command } from '../../main/engine/core/processes/command-script.ts';
@@ -9,36 +8,15 @@ import {
   rehearse,
   type RehearsalOptions,
 } from '../../main/engine/features/commands/rehearsal/index.ts';
-import { probeFacts } from '../../main/engine/platform/hosts/facts.ts';
-import type { Host } from '../../main/engine/platform/hosts/host.ts';
-import { FramedShell } from '../../main/engine/platform/shell/framed-shell.ts';
-import { HeldShell, type ScriptRunner } from '../../main/engine/platform/shell/script-runner.ts';
+import type { HeldShell, ScriptRunner } from '../../main/engine/platform/shell/script-runner.ts';
+import { rootShell } from '../support/root-shell.ts';
 import { eventually } from '../support/scratch.ts';
 import { startServer, type TestServer } from '../support/sshd.ts';
 
 let server: TestServer;
 let runner: HeldShell;
 
-/** A root shell over a connection of its own. Aborting cuts that connection. */
-async function connect(signal = new AbortController().signal): Promise<HeldShell> {
-  const options = ['StrictHostKeyChecking=no', 'UserKnownHostsFile=/dev/null', `Port=${server.port}`];
-  const login = ['-i', server.keyFile, `${server.user}@${server.address}`, 'exec sudo sh'];
-  const ssh = spawn('ssh', ['-F', '/dev/null', ...options.map((option) => `-o${option}`), ...login]);
-  const channel = {
-    stdin: ssh.stdin,
-    stdout: ssh.stdout,
-    stderr: ssh.stderr,
-    events: ssh,
-    close: () => void ssh.kill(),
-  };
-  const shell: FramedShell = new FramedShell(
-    { alive: true, expectAnswer: () => () => undefined },
-    channel,
-    () => shell.close(),
-  );
-  const host = { shell: () => Promise.resolve(shell) } as unknown as Host;
-  return new HeldShell(host, await probeFacts(shell, ''), { sudo: true, signal });
-}
+const connect = (signal?: AbortSignal) => rootShell(server, signal);
 
 async function onServer(script: string): Promise<string> {
   const { code, stdout, stderr } = await server.run(`set -e\n${script}`);

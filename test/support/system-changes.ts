@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import type { TestServer } from './sshd.ts';
 
 export async function onServer(server: TestServer, script: string): Promise<string> {
-  const { code, stdout, stderr } = await server.run(`set -e\n${script}`);
+  const { code, stdout, stderr } = await server.run(`set -e; umask 022\n${script}`);
   expect(code, stderr).toBe(0);
   return stdout;
 }
@@ -55,7 +55,7 @@ rm -r tree`;
 export const offerPackages = (server: TestServer, packages: TestPackage[]) =>
   onServer(
     server,
-    `umask 022; mkdir -p /srv/packages; cd /srv/packages
+    `mkdir -p /srv/packages; cd /srv/packages
 ${packages.map(build).join('\n')}
 dpkg-query -W -f 'Package: dpkg\\nEssential: yes\\nStatus: install ok installed\\nArchitecture: \${Architecture}\\nVersion: \${Version}\\nMaintainer: Test\\nDescription: dpkg\\n' dpkg >status
 mv status /var/lib/dpkg/status

@@ -211,6 +211,7 @@ export class KeptRun {
         [...(changedNothing ? ['nothing'] : []), ...effectLines([...effects, ...remarks])].join('; ') ||
         undefined,
       stays: (undo === 'partial' || hasGap) && stays.length > 0 ? stays.join(' ') : undefined,
+      noticed: found.noticed && mask(found.noticed),
       freed: found.freed,
     };
   }

@@ -1,7 +1,9 @@
 /** Turns what was seen after a command into its effects, its way back and its result's headers. */
 import { effectLines, remark, type Effect } from '../../../contract/effects.ts';
+import { oneLine } from '../../../contract/result.ts';
 import { sizeInWords } from '../../../contract/words.ts';
 import type { UndoExtent } from '../../core/plans/plan.ts';
+import type { PathChange } from './forecast.ts';
 import type { Compared, ToKeep } from './keeping/index.ts';
 import { effectsOf } from './summary.ts';
 import type { SystemDifference } from './system/index.ts';
@@ -45,6 +47,15 @@ export interface Seen {
   system?: SystemDifference | undefined;
   /** Why the system was not compared, as a sentence. */
   unwatched?: string | undefined;
+}
+
+const PATHS_NOTICED = 50;
+
+/** They may be somebody else's work, and the effects only count them. */
+function listOf(noticed: PathChange[]): string | undefined {
+  const paths = noticed.slice(0, PATHS_NOTICED).map(({ path }) => oneLine(path));
+  const more = noticed.length - paths.length;
+  return paths.join(', ') + (more > 0 ? ` and ${more} more, which the history lists` : '') || undefined;
 }
 
 export function observe(
@@ -97,6 +108,7 @@ export function observe(
     stays,
     undo,
     hasKeptFiles,
+    noticed: listOf(noticed),
     system: ownSystem,
     changedNothing: effects.length === 0 && isKnown && (onlyFiles || (succeeded && system !== undefined)),
     freed: files && reportsSpace ? sizeInWords(Math.max(0, files.freedBytes)) + held : undefined,

@@ -6,9 +6,11 @@ import { quote } from '../../../platform/shell/quote.ts';
 import type { ScriptResult, ScriptRunner } from '../../../platform/shell/script-runner.ts';
 import { diffOf } from '../../files/index.ts';
 import type { Noticed } from '../keeping/index.ts';
-import { AWK_PATHS, enterWatch, LIST, RENEW_SCRIPT } from './mirror.ts';
+import { AWK_PATHS, enterWatch, hasRoom, LIST, NO_ROOM, RENEW_SCRIPT } from './mirror.ts';
 import { firstFew } from './wording.ts';
 
+/** Room for the lists. One that a full disk has cut short would give a wrong answer. */
+const LISTS_BYTES = 8 * 1024 * 1024;
 const DIFFS = 12;
 const DIFF_BYTES = 64 * 1024;
 
@@ -32,11 +34,10 @@ function candidate(path, new,  old, was, is, copy, hasText) {
   hasText = (old == "" || was[3] ~ /^-/) && (new == "" || is[1] ~ /^-/) && was[6] + is[4] <= ${2 * DIFF_BYTES}
   isPrivate = (old != "" && substr(was[3], 8, 1) != "r") || (new != "" && substr(is[1], 8, 1) != "r")
   if (!hasText || (isPrivate && path !~ "^/(var/spool/cron|etc/crontabs)/") || path ~ "^/etc/[a-z]*-$") return
-  text = (old == "" ? "/dev/null" : copy) "\nmark\n" (new == "" ? "/dev/null" : path) "\nmark"
-  if (was[6] == is[4] && was[7] == is[5]) { unlikely[++unlikelies] = text; unlikelyPath[unlikelies] = path }
-  else show(path, text)
+  if ((was[6] == is[4] && was[7] == is[5]) || shown++ >= ${DIFFS}) return
+  print path > "shown"
+  print (old == "" ? "/dev/null" : copy) "\nmark\n" (new == "" ? "/dev/null" : path) "\nmark" > "texts"
 }
-function show(path, text) { if (shown++ < ${DIFFS}) { print path > "shown"; print text > "texts" } }
 BEGIN {
   getline line < "index"; split(line, field, " "); copies = "../../copies/" field[1]
   while ((getline line < "index") > 0 && line != "end") {
@@ -57,7 +58,6 @@ END {
   if (damaged) exit 1
   for (path in before) if (!(path in seen)) candidate(path, "")
   for (line in odd) if (odd[line]) { print ""; print line }
-  for (i = 1; i <= unlikelies; i++) show(unlikelyPath[i], unlikely[i])
   for (line in folders) print line > "folders"
 }`;
 
@@ -70,6 +70,7 @@ END { for (name in old) print "gone:" name ":" old[name] }`;
 const compareScript = (name: string, mark: string) => `${enterWatch(name)}
 ${LIST}
 umask 077
+${hasRoom(LISTS_BYTES, 'f')} || exit ${NO_ROOM}
 list || exit
 for file in stat hash accounts shown texts folders; do : >$file || exit; done
 printf ${mark} >mark || exit
@@ -103,7 +104,7 @@ interface Entry {
 const TYPES: Record<string, Noticed['type']> = { '-': 'file', d: 'folder', l: 'link' };
 
 function entryOf(line: string): Entry | undefined {
-  const [, type = '', mode, owner, size, modified = '', path] =
+  const [, type = '', mode = '', owner = '', size, modified = '', path] =
     /^(.)\S* (\d+) (\S+) (\d+) (\S+) \S+ \S+ (\/.*)$/s.exec(line) ?? [];
   if (path === undefined) return undefined;
   const access = `${mode}-${owner}`;
@@ -148,7 +149,7 @@ function readDiffs(shown: string, texts: string[]): Map<string, () => string | u
 
 function homeFolders(accounts: string): string[] {
   return linesOf(textOf(accounts)).flatMap((line) => {
-    const [state, account, home = ''] = line.split(':');
+    const [state, account = '', home = ''] = line.split(':');
     if (state === 'new-home' && home !== '/')
       return `The home folder of the account ${account}, ${home}, stays.`;
     if (state !== 'gone' || home.includes('nonexistent')) return [];
@@ -201,11 +202,11 @@ export async function changedFiles(runner: ScriptRunner, name: string): Promise<
     .split(mark);
   const evidence = { stats: readStats(stats, `/${mark.slice(1)}`), hashes: readHashes(hashes) };
   const diffs = readDiffs(shown, texts);
-  const [generation, ...lines] = linesOf(pairs);
+  const [generation = '', ...lines] = linesOf(pairs);
   const files: Noticed[] = [];
   const left: { why: keyof typeof NOT_KEPT; path: string }[] = [];
   for (let at = 0; at < lines.length; at += 2) {
-    const [, layer, oldLine = ''] = /^(\S*)(?: \d )?(.*)$/s.exec(lines[at] ?? '') ?? [];
+    const [, layer = '', oldLine = ''] = /^(\S*)(?: \d )?(.*)$/s.exec(lines[at] ?? '') ?? [];
     const [old, now] = [entryOf(oldLine), entryOf(lines[at + 1] ?? '')];
     const entry = old ?? now;
     if (!entry) continue;

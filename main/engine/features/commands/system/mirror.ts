@@ -38,6 +38,10 @@ const watchFolder = (name: string) => `${AREA}\nwatch=$area/watches/${quote(name
 export const enterWatch = (name: string) =>
   `${watchFolder(name)}\n[ -f "$watch/ready" ] && cd "$watch" || exit ${GONE}`;
 
+/** It leaves the disk's numbers in `$room`. `which` is "a" for the blocks free to all, or "f" with root's reserve. */
+export const hasRoom = (bytes: number, which: 'a' | 'f') =>
+  `room=$(stat -f -c '%S %${which} %c %d' .) && set -- $room && [ $(($1 * ($2 / 1024))) -ge ${bytes / 1024} ]`;
+
 const BOUND = `$0 == "end" { whole = 1; next }
 NR > ${limits.mirrorEntries} { exit }
 { print }
@@ -85,7 +89,7 @@ BEGIN {
 const WRITE_INDEX = String.raw`${AWK_PATHS}
 function cost(line) { split(line, field, " "); return field[4] + ${BLOCK} }
 BEGIN {
-  getline line < "room"; split(line, disk, " ")
+  split(room, disk, " ")
   while (used > 0 && (getline line < "previous") > 0)
     if (line ~ /^[0-9a-f]+ 0 /) copied[substr(line, index(line, " ") + 3)] = substr(line, 1, index(line, " ") - 1)
 }
@@ -145,8 +149,7 @@ give_up() {
 [ -d "$watch" ] && rm -rf "$watch"
 make_private system/watches ${quote(name)} ${limits.backupDays} && cd "$watch" || give_up 1
 umask 077
-stat -f -c '%S %a %c %d' . >room && read -r block free rest <room || give_up 1
-[ $((free / 1024 * block)) -ge ${SPARE_BYTES / 1024} ] || give_up ${NO_ROOM}
+${hasRoom(SPARE_BYTES, 'a')} || give_up ${NO_ROOM}
 now=$(date +%s)
 { ln "$area/index" previous && read -r generation born used allowed <previous; } 2>/dev/null &&
   [ -d "$area/copies/$generation" ] && [ "$born" -gt $((now - ${GENERATION_SECONDS})) ] &&
@@ -155,7 +158,7 @@ echo "$generation" >generation || give_up 1
 copies=$area/copies/$generation/${layer}
 for try in first last; do
   : >wanted && list || give_up $?
-  awk -v generation="$generation" -v born="$born" -v used="$used" -v now="$now" -v layer=${layer} \\
+  awk -v generation="$generation" -v born="$born" -v used="$used" -v now="$now" -v room="$room" -v layer=${layer} \\
     ${quote(WRITE_INDEX)} listing >index || give_up $?
   [ -s wanted ] || break
   mkdir -p "$copies" && tr '\\n' '\\0' <wanted | xargs -0 sh -c 'cd / && exec cp -a --parents "$@" "$0"' "$copies" && break

@@ -1,7 +1,13 @@
 /** Plans how to take back a change of packages, as far as the manager's simulation shows that to be safe. */
 import { quote } from '../../../platform/shell/quote.ts';
 import type { ScriptRunner } from '../../../platform/shell/script-runner.ts';
-import { stepOf, type ManagerName, type PackageChange, type PackageList } from './packages.ts';
+import {
+  stepOf,
+  type Installed,
+  type ManagerName,
+  type PackageChange,
+  type PackageList,
+} from './packages.ts';
 import { DNF, simulate, simulator, type Simulation } from './simulation.ts';
 import { firstFew, type PackageStep } from './wording.ts';
 
@@ -10,8 +16,8 @@ const namesOf = (all: { name: string }[]) => firstFew([...new Set(all.map(({ nam
 
 interface Manager {
   /** How the manager is told of an installed package, and of the version that it had before. */
-  installed(one: PackageChange): string;
-  earlier(one: PackageChange): string;
+  installed(one: Installed): string;
+  earlier(one: Installed): string;
   simulatedRemoval: string[];
   /** Unlike `apt-get remove` and `dnf remove`, it refuses to take along a package that has come since the plan. */
   remove: string;
@@ -20,10 +26,12 @@ interface Manager {
   install(words: string): string;
 }
 
+const rpmName = ({ name, arch, version }: Installed) => `${name}-${version}.${arch}`;
+
 const MANAGERS: Record<ManagerName, Manager> = {
   apt: {
     installed: ({ name, arch }) => `${name}:${arch}`,
-    earlier: ({ name, arch, before }) => `${name}${arch === 'all' ? '' : `:${arch}`}=${before}`,
+    earlier: ({ name, arch, version }) => `${name}${arch === 'all' ? '' : `:${arch}`}=${version}`,
     simulatedRemoval: ['remove', '-o', 'APT::Get::AutomaticRemove=false'],
     remove: 'DEBIAN_FRONTEND=noninteractive dpkg --remove',
     installWords: (earlier, added) => [
@@ -36,8 +44,8 @@ const MANAGERS: Record<ManagerName, Manager> = {
     install: (text) => `DEBIAN_FRONTEND=noninteractive apt-get -y -o Dpkg::Options::=--force-confold ${text}`,
   },
   dnf: {
-    installed: ({ name, arch, after }) => `${name}-${after}.${arch}`,
-    earlier: ({ name, arch, before }) => `${name}-${before}.${arch}`,
+    installed: rpmName,
+    earlier: rpmName,
     simulatedRemoval: ['remove', '--setopt=clean_requirements_on_remove=False'],
     remove: 'rpm -e',
     installWords: (earlier) => ['install', '--setopt=install_weak_deps=False', ...earlier],
@@ -45,7 +53,7 @@ const MANAGERS: Record<ManagerName, Manager> = {
   },
   apk: {
     installed: ({ name }) => name,
-    earlier: ({ name, before }) => `${name}=${before}`,
+    earlier: ({ name, version }) => `${name}=${version}`,
     simulatedRemoval: ['del'],
     remove: 'apk del',
     installWords: (earlier) => ['add', ...earlier],
@@ -89,8 +97,8 @@ async function onOffer(runner: ScriptRunner, manager: ManagerName, wanted: Packa
     `timeout 20 apt-cache madison ${words(wanted.map(({ name }) => name))}`,
   );
   const rows = stdout.toString().matchAll(/^ *([^\s:]+)\S* \| +(\S+) \| .* Packages$/gm);
-  const offered = new Set([...rows].map(([, name, version]) => `${name} ${version}`));
-  return wanted.filter(({ name, before }) => offered.has(`${name} ${before}`));
+  const offered = new Set([...rows].map(([, name = '', version = '']) => `${name} ${version}`));
+  return wanted.filter(({ name, before }) => offered.has(`${name} ${before ?? ''}`));
 }
 
 /** The steps of a simulation that keeps to the packages given, or else why it cannot be used. */
@@ -125,13 +133,15 @@ export async function planPackageUndo(runner: ScriptRunner, now: PackageList, ch
 
   const ask = async (isNeeded: boolean, all: string[]): Promise<Simulation> =>
     isNeeded ? simulate(runner, now.manager, simulator(now.manager, all)) : { steps: [] };
-  const addedNames = added.map((one) => manager.installed(one));
+  const asInstalled = (some: PackageChange[]) =>
+    some.map((one) => manager.installed({ ...one, version: one.after ?? '' }));
+  const addedNames = asInstalled(added);
   const removal = within(
     await ask(added.length > 0, [...manager.simulatedRemoval, ...addedNames]),
     added,
     [],
   );
-  const earlier = offered.map((one) => manager.earlier(one));
+  const earlier = offered.map((one) => manager.earlier({ ...one, version: one.before ?? '' }));
   const installing = (alsoRemoved: string[]) => manager.installWords(earlier, alsoRemoved);
   const installation = within(await ask(offered.length > 0, installing(addedNames)), added, offered);
 
@@ -158,15 +168,12 @@ export async function planPackageUndo(runner: ScriptRunner, now: PackageList, ch
       ),
       say(left(offered), `These packages are not put back, because ${installation.why}`),
     ].flat(),
-    beforeFiles:
-      removedFirst.length > 0
-        ? [`${manager.remove} ${words(removedFirst.map((one) => manager.installed(one)))}`]
-        : [],
+    beforeFiles: removedFirst.length > 0 ? [`${manager.remove} ${words(asInstalled(removedFirst))}`] : [],
     afterFiles: [
       now.manager === 'apt' && DROP_OVERRIDES,
       installation.steps.length > 0 &&
         manager.install(words(installing(removedFirst.length > 0 ? [] : addedNames))),
-      now.manager === 'apt' && fresh.length > 0 && forgetSettings(fresh.map((one) => manager.installed(one))),
+      now.manager === 'apt' && fresh.length > 0 && forgetSettings(asInstalled(fresh)),
     ].filter((text) => text !== false),
   };
 }

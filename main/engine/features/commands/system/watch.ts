@@ -124,7 +124,7 @@ export async function compareSystem(
   if ('failure' in found && isDiskFull(found.failure))
     throw new Refusal(
       'file_failed',
-      "The server's disk is too full to compare /etc. Free a few megabytes, and try again.",
+      "The server's disk is too full to compare /etc. Free 10 MB, and try again.",
     );
   const [before, after] = listed.stdout.toString().split('\0').map(readPackages);
   const differing = before && after ? packageChanges(before, after) : [];
