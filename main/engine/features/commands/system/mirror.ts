@@ -153,7 +153,7 @@ ${hasRoom(SPARE_BYTES, 'a')} || give_up ${NO_ROOM}
 now=$(date +%s)
 { ln "$area/index" previous && read -r generation born used allowed <previous; } 2>/dev/null &&
   [ -d "$area/copies/$generation" ] && [ "$born" -gt $((now - ${GENERATION_SECONDS})) ] &&
-  [ "$used" -lt "$allowed" ] || { generation=${layer} born=$now used=0; }
+  [ "$used" -lt "$allowed" ] || { generation=${layer} born=$now used=0; [ ! -f previous ] || rm previous; }
 echo "$generation" >generation || give_up 1
 copies=$area/copies/$generation/${layer}
 for try in first last; do
