@@ -29,7 +29,7 @@ export function textContent(text: string): Content {
 
 /** A command that prints the content, if it is known. */
 export function printerOf({ bytes, file, script }: Content): string | undefined {
-  if (bytes) return bytes.length > MAX_SCRIPT ? undefined : printBytes(bytes);
+  if (bytes && bytes.length <= MAX_SCRIPT) return printBytes(bytes);
   return file === undefined ? script : `${TIMED} cat ${quote(file)}`;
 }
 

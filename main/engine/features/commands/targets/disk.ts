@@ -8,7 +8,7 @@ import { quote } from '../../../platform/shell/quote.ts';
 import type { ScriptResult, ScriptRunner } from '../../../platform/shell/script-runner.ts';
 import { TIMED } from './content.ts';
 import { cannotFollow, PENDING, Unknown } from './errors.ts';
-import { hasPlaceholder } from './placeholders.ts';
+import { fillPlaceholders, hasPlaceholder } from './placeholders.ts';
 import { readLookups, readScan, lookupScript, scanScript, type Scan, type Stat } from './stat-scripts.ts';
 
 const END = 'gatehouse-end';
@@ -41,6 +41,10 @@ export class Disk {
     this.#root = runner.isRoot ? runner : asRoot;
   }
 
+  get startsAsRoot(): boolean {
+    return this.#own.isRoot;
+  }
+
   get readsAsRoot(): boolean {
     return this.#reader.isRoot;
   }
@@ -53,10 +57,6 @@ export class Disk {
     this.#names.clear();
     this.want('/');
     throw PENDING;
-  }
-
-  get hasQuestions(): boolean {
-    return this.#questions.size > 0 || Object.values(this.#wanted).some((wanted) => wanted.size > 0);
   }
 
   /** Notes that a path and the folders above it will be needed. */
@@ -125,6 +125,11 @@ export class Disk {
         stderr,
       };
     });
+  }
+
+  /** With the dates as they are on the server now, in place of their placeholders. */
+  withToday(text: string): string {
+    return fillPlaceholders(text, (words) => this.run(`date ${words}`, false).stdout.toString().trimEnd());
   }
 
   /** The paths that a read-only `search` prints, each ended by NUL. */

@@ -28,6 +28,7 @@ export class FileSystem extends PathResolver {
     if (entry.type !== 'file') throw FAILURE;
     this.require(at, READ);
     this.tree.pipelineReads?.add(entry);
+    if (entry.content.file !== undefined) this.tree.reads.add(entry.content.file);
     return entry.content;
   }
 
@@ -54,6 +55,8 @@ export class FileSystem extends PathResolver {
     if (old) old.links--;
     if (entry) entry.links++;
     at.folder.children?.set(at.name, entry);
+    at.folder.isRelisted = true;
+    this.tree.hasNewLinks ||= entry?.type === 'link';
   }
 
   #create(at: Location, type: Entry['type'], mode: number, content: Content): void {
@@ -104,13 +107,19 @@ export class FileSystem extends PathResolver {
 
   /** Writes in place, so that other hard links change too. A new file gets `mode` without the umask. */
   write(at: Location, content: Content, { append = false, mode = 0o666 } = {}): void {
-    if (!at.entry) return this.#create(at, 'file', mode & ~this.account.umask, content);
+    if (!at.entry) {
+      this.#create(at, 'file', mode & ~this.account.umask, content);
+      return;
+    }
     const entry = this.#existing(at);
     if (entry.type !== 'file') throw FAILURE;
     this.require(at, WRITE);
     if (this.tree.pipelineReads?.has(entry))
       throw cannotFollow(at.path, 'the command reads it and writes to it at the same time');
-    if (append) return this.append(at, entry, content);
+    if (append) {
+      this.append(at, entry, content);
+      return;
+    }
     this.tree.note(at, 'content');
     this.#setContent(entry, content);
   }

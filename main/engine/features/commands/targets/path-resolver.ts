@@ -86,9 +86,11 @@ export class PathResolver {
       } catch (error) {
         const real = at.entry?.real?.path;
         if (error === PENDING && real) this.tree.disk.want(posix.resolve(real, ...names.slice(index)));
+        if (!at.entry) this.tree.missingPaths.add(posix.resolve(at.path, ...names.slice(index)));
         throw error;
       }
       const { entry } = at;
+      if (!entry) this.tree.missingPaths.add(at.path);
       if (entry?.type !== 'link' || (index === names.length - 1 && !follow)) continue;
       if (links.left-- === 0) throw cannotFollow(at.path, 'it is a link that leads in a circle');
       const target = this.tree.target(entry, at.path);

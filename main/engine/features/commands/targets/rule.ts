@@ -35,8 +35,12 @@ export interface Step {
    * with `fs.isUntouched` or `printerOf`. Put `TIMED` before a slow program. Output past 16 MiB is `Unknown`.
    */
   run: (script: string) => ScriptResult;
-  /** Follows another program that this one starts. False if it fails. */
-  start: (words: string[]) => boolean;
+  /** Undefined where the content is not known. */
+  bytesOf: (content: Content) => Buffer | undefined;
+  /** Given where a shell other than bash has the program built in. It gives what a fixed script prints there. */
+  askShell: ((script: string, args: string[]) => string) | undefined;
+  /** Follows another program that this one starts. False if it fails. `usesStatus` says that more depends on that. */
+  start: (words: string[], usesStatus?: boolean) => boolean;
   /** Says that the exit code cannot be told, though the effect can. */
   mayFail: () => void;
   /** An error to throw for a use of the program that the rule does not cover. */

@@ -23,6 +23,8 @@ export interface Entry {
   readonly children?: Map<string, Entry | undefined>;
   /** A step set its time on purpose. */
   isDated?: boolean;
+  /** A step added or removed one of a folder's entries, which sets the folder's time. */
+  isRelisted?: boolean;
   /** The real path that a step moved it away from. */
   movedFrom?: string;
 }
@@ -69,6 +71,15 @@ export class Tree {
   readonly datedPaths = new Set<string>();
   /** By account, those that a step has looked at. */
   readonly crontabs = new Map<string, CrontabState>();
+  readonly editedPaths = new Set<string>();
+  /** The paths that steps have named and that lead to nothing. */
+  readonly missingPaths = new Set<string>();
+  /** The real files whose content a step has used. */
+  reads = new Set<string>();
+  /** A path may now lead elsewhere than it does on the disk. */
+  hasNewLinks = false;
+  /** A step has printed names whose order depends on where the disk puts a new entry. */
+  hasUnorderedOutput = false;
   /** The files that the current pipeline reads. */
   pipelineReads: Set<Entry> | undefined;
   readonly #beforeEdit: () => void;
@@ -121,9 +132,9 @@ export class Tree {
 
   names(folder: Entry, deep: boolean): string[] {
     const real = folder.real ? this.disk.names(folder.real.path, deep) : [];
-    const names = real.filter((name) => !folder.children?.has(name));
-    for (const [name, entry] of folder.children ?? []) if (entry) names.push(name);
-    return names;
+    const names = new Set(real);
+    for (const [name, entry] of folder.children ?? []) names[entry ? 'add' : 'delete'](name);
+    return [...names];
   }
 
   /** A link's target. */
@@ -149,5 +160,6 @@ export class Tree {
   note(at: Location, kind: Edit['kind']): void {
     this.#beforeEdit();
     this.edits.push({ at, kind });
+    this.editedPaths.add(at.path);
   }
 }

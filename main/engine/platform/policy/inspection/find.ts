@@ -10,6 +10,8 @@ const VALUED =
   -mmin -atime -amin -ctime -cmin -newer -anewer -cnewer -newermt -newerct -newerat -samefile -fstype -lname
   -regex -iregex -regextype -printf`);
 
+export const takesValue = (test: string) => NAME_TESTS.has(test) || VALUED.has(test);
+
 export interface Search {
   /** What a program reads when it is given the results. Undefined when that cannot be told. */
   results: Read[] | undefined;

@@ -64,7 +64,7 @@ function readExpansion(source: string, at: number, inQuotes: boolean): [Piece, n
   return [{ kind: isLiteral && !isContinued ? 'quoted' : 'unsupported', text: '$' }, at + 1];
 }
 
-function readPiece(source: string, at: number, inQuotes: boolean): [Piece, number] {
+export function readPiece(source: string, at: number, inQuotes: boolean): [Piece, number] {
   const char = source.charAt(at);
   if (char === '$') return readExpansion(source, at, inQuotes);
   if (char === '\\') {

@@ -1,0 +1,107 @@
+/** Sorts a program into a wrapper, a file command, an inspection, a service step, or a step that is not known. */
+import { nameSet } from '../../../../platform/policy/wording.ts';
+import { quote } from '../../../../platform/shell/quote.ts';
+import { UNKNOWN_CONTENT } from '../content.ts';
+import { cannotTell } from '../errors.ts';
+import type { Frame } from '../pass.ts';
+import { hasPlaceholder } from '../placeholders.ts';
+import { rules } from '../rules/index.ts';
+import { inspectionRule, isRecognised } from '../rules/inspections.ts';
+import { likely, steeringVariable, undecided, type Status } from './scope.ts';
+import { serviceEffects } from './services.ts';
+import { applyRule, keepNamed } from './steps.ts';
+import { isShell, runShell, unwrap } from './wrappers.ts';
+
+const SYSTEM_FOLDER = /^(\/usr)?\/s?bin\//;
+/** No argument makes them change anything. */
+const HARMLESS = nameSet(
+  ': true false echo test [ [[ cat ls du df stat wc head tail grep basename dirname sleep',
+);
+/** They report, and are not asked in order to decide something. */
+const REPORTS = /^(sleep|df|du|free|uptime|date|ps|pwd|whoami|hostname|uname|journalctl)$/;
+const MAX_WRAPPERS = 20;
+
+const programOf = (word = '') => word.replace(SYSTEM_FOLDER, '');
+
+function unknownOutput({ output, errors }: Frame): void {
+  output.write(UNKNOWN_CONTENT);
+  errors.write(UNKNOWN_CONTENT);
+}
+
+function giveUp(error: unknown, frame: Frame): Status {
+  frame.pass.doubt(error);
+  frame.pass.needsServer ||= frame.pass.isPending;
+  unknownOutput(frame);
+  return likely(frame);
+}
+
+export function startWithUnknownWords(words: (string | undefined)[], frame: Frame): Status {
+  const program = programOf(words[0]);
+  if (HARMLESS.has(program) || (program === 'printf' && /^[^-]/.test(words[1] ?? ''))) {
+    unknownOutput(frame);
+    return /^(echo|printf|:|true)$/.test(program) || undecided(frame);
+  }
+  const known = words.filter((word) => word !== undefined);
+  frame.pass.usesSudo ||= program === 'sudo';
+  if (known.slice(0, program === 'sudo' ? 4 : 1).some((word) => rules.has(programOf(word))))
+    keepNamed(known.slice(1), frame);
+  return giveUp(cannotTell(frame.label, 'a part of it is known only when it runs'), frame);
+}
+
+function startOther(words: string[], isInspection: () => boolean, frame: Frame): Status {
+  const { pass } = frame;
+  const [first = '', ...args] = words;
+  unknownOutput(frame);
+  const effects = serviceEffects([programOf(first), ...args], pass.shared.startParsing());
+  if (effects) {
+    pass.others.push(...effects);
+    return likely(frame);
+  }
+  if (frame.input.content.size !== 0) frame.input.content = UNKNOWN_CONTENT;
+  if (isInspection()) return REPORTS.test(programOf(first)) ? likely(frame) : undecided(frame);
+  if (words.some(hasPlaceholder)) pass.doubt(cannotTell(frame.label));
+  else pass.addOtherStep(words, frame);
+  // Such a step costs far more than one with a rule.
+  pass.count(100);
+  return likely(frame);
+}
+
+export function startProgram(words: string[], frame: Frame, isDirect = false): Status {
+  const { pass, scope } = frame;
+  const [first = '', ...args] = words;
+  const program = programOf(first);
+  pass.count();
+  if (words.some((word) => word.includes('\0')) || frame.depth > MAX_WRAPPERS)
+    return giveUp(cannotTell(frame.label), frame);
+  const steering = steeringVariable(scope);
+  if (steering && !(isDirect && /^(echo|printf|test|\[|:|true|false)$/.test(first)))
+    return giveUp(cannotTell(frame.label, `the command sets ${steering}`), frame);
+
+  const wrapped = unwrap(program, args, frame);
+  if (wrapped) return startProgram(wrapped[0], { ...frame, scope: wrapped[1], depth: frame.depth + 1 });
+  try {
+    const status = isShell(program) ? runShell(program, args, frame) : undefined;
+    if (status !== undefined) return status;
+    if (program === '[[' && (scope.shell !== 'bash' || !isDirect))
+      throw cannotTell(frame.label, 'it is written for bash');
+  } catch (error) {
+    return giveUp(error, frame);
+  }
+
+  const isInspection = () => {
+    pass.count(10);
+    return pass.shared.isInspection(words.map(quote).join(' '), scope.cwd?.path ?? '/');
+  };
+  const looking = inspectionRule(program, args, isInspection);
+  const rule = looking ?? rules.get(program);
+  const onlyLooks = rule?.changes === 'nothing' || (rule !== undefined && isRecognised(program, args));
+  const isNeeded = frame.usesStatus || frame.output.isUsed || frame.errors.isUsed;
+  if (onlyLooks && !isNeeded) {
+    if (frame.input.content.size !== 0 && !/^(echo|printf|test|\[\[?|:|true|ls|du|stat)$/.test(program))
+      frame.input.content = UNKNOWN_CONTENT;
+    return /^(echo|printf|:|true)$/.test(program) || undecided(frame);
+  }
+  if (!rule) return startOther(words, isInspection, frame);
+  const call = { program, args, isDirect: isDirect && first === program, start: startProgram };
+  return applyRule(onlyLooks ? { ...rule, changes: 'nothing' } : rule, call, frame);
+}
