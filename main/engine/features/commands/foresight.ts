@@ -26,6 +26,8 @@ export interface Foresight {
   keeping: Keeping;
   undo: UndoExtent;
   undoText: string;
+  /** The paths whose content the prediction depends on. */
+  read: string[];
 }
 
 /** From this size on, a loss may be what the owner is after. */
@@ -167,7 +169,7 @@ export async function foresee(
   context: JobContext & { choices?: Choices },
   command: Command,
   judged: Prediction,
-  secrecy: Secrecy,
+  secrecyAfter: (read: string[]) => Secrecy,
 ): Promise<Foresight> {
   const { shells, judge, server, remote, choices = {} } = context;
   const targets = await predictTargets(command, {
@@ -176,6 +178,7 @@ export async function foresee(
     startParsing: () => judge.startParsing(),
     isInspection: (text, cwd) => judge.trial(text, cwd).verdict === 'inspect',
   });
+  const secrecy = secrecyAfter(targets.read);
   let outlook = await withPackages(targets, context);
   const isWarnedOf = [...judged.hazards, ...judge.sudo(remote.access)].some(alwaysAsks);
   const mayTry =
@@ -243,5 +246,6 @@ export async function foresee(
     keeping,
     undo,
     undoText,
+    read: targets.read,
   };
 }

@@ -18,7 +18,7 @@ import { Guard, reversalOf } from '../../core/processes/guard.ts';
 import { notInEffect } from '../../core/undo/undo-kind.ts';
 import { KeyedMutex } from '../../platform/async/keyed-mutex.ts';
 import type { Host } from '../../platform/hosts/host.ts';
-import { holdsSecrets } from '../../platform/policy/index.ts';
+import { secretTest } from '../../platform/policy/index.ts';
 import { mayBeInEffect, type Changes } from '../../platform/store/changes.ts';
 import type { Secrets } from '../../platform/store/secrets.ts';
 import { accountOf } from '../../platform/store/servers.ts';
@@ -46,10 +46,12 @@ declare module '../../core/plans/plan.ts' {
   }
 }
 
-export const secrecyOf = ({ masker }: CommandDeps, judge: Judge): Secrecy => ({
-  mask: (text) => masker.mask(text),
-  isSecret: (path) => holdsSecrets(path, judge.patterns.secretPaths),
-});
+/** Once a command has `read` a secret file, any file that it writes may hold that content. */
+export function secrecyOf({ masker }: CommandDeps, judge: Judge, read: readonly string[] = []): Secrecy {
+  const test = secretTest(judge.patterns.secretPaths);
+  const hasReadSecret = read.some((path) => test(path, {}));
+  return { mask: (text) => masker.mask(text), isSecret: (path) => hasReadSecret || test(path, {}) };
+}
 
 /** From the command's text alone. */
 export function commandOperation(
@@ -71,7 +73,9 @@ export async function withForesight(
 ): Promise<OperationOf<'command'>> {
   const { params, hazards } = operation;
   if (!context.remote.facts.posix || !operation.effects.some(isChange)) return operation;
-  const foresight = await foresee(context, params.command, operation, secrecyOf(deps, context.judge));
+  const foresight = await foresee(context, params.command, operation, (read) =>
+    secrecyOf(deps, context.judge, read),
+  );
   const { effects } = foresight;
   return {
     ...operation,
@@ -129,7 +133,7 @@ async function executeAsChange(
   const run = new KeptRun(context, {
     keeping,
     given,
-    secrecy: secrecyOf(deps, judge),
+    secrecy: secrecyOf(deps, judge, foresight?.read),
     sections: commandSections(request),
   });
   const end = (outcome: Outcome, host?: Host) => {

@@ -223,7 +223,7 @@ async function apply(
   const run = new KeptRun(context, {
     keeping,
     given: first && givenUndoOf(first.request),
-    secrecy: secrecyOf(deps, judge),
+    secrecy: secrecyOf(deps, judge, first?.foresight?.read),
     sections,
   });
   await run.begin();

@@ -8,7 +8,7 @@ import type { RunAs } from '../../core/plans/judge.ts';
 import { refersToSecret } from '../../core/plans/named-secrets.ts';
 import { planOf } from '../../core/plans/plan.ts';
 import { checkPattern } from '../../platform/output/index.ts';
-import { dryRunOf, mayBeToldUnasked } from './dry-run.ts';
+import { dryRunOf } from './dry-run.ts';
 import { lookAhead } from './look-ahead.ts';
 import { commandOperation, withForesight, type CommandDeps } from './operation.ts';
 import { isBare, type CommandRequest } from './prediction.ts';
@@ -100,11 +100,9 @@ export function commandAction(deps: CommandDeps, args: Request, onlyInspects = f
       };
       const { judge, server, job } = context;
       const judged = await operationFor(deps, context, request, onlyInspects);
-      const looks = args.dry_run
-        ? mayBeToldUnasked([...judged.hazards, ...judge.sudo(runAs)])
-        : job.record.byOwner || !refusesChanges(server.level);
-      const operation = looks ? await withForesight(deps, context, judged) : judged;
-      if (args.dry_run) return planOf(dryRunOf(deps, operation));
+      if (args.dry_run) return planOf(await dryRunOf(deps, context, judged));
+      const mayRun = job.record.byOwner || !refusesChanges(server.level);
+      const operation = mayRun ? await withForesight(deps, context, judged) : judged;
       return planOf({
         ...operation,
         serviceSteps: judge.serviceSteps(command, request),

@@ -93,7 +93,10 @@ function tokensOf(call: StoredCall): string[] {
 /** What a search looks through beside the call's summary and reason. */
 export function bodyOf({ record }: StoredCall, { sections, text, output }: CallTexts): string[] {
   // A diff quotes the old file before anybody has agreed, and that file may be one that holds secrets.
-  const searched = sections.filter(({ kind }) => kind !== 'diff' || record.verdict === 'ask');
+  const hidden = new Set(record.verdict === 'ask' ? [] : ['diff']);
+  // A command's preview can hold any file's content in any form, in a diff or in a name.
+  if (!record.intent && record.effects?.some(({ kind }) => kind === 'files')) hidden.add('diff').add('list');
+  const searched = sections.filter(({ kind }) => !hidden.has(kind));
   // The rules are no part of the call that they held up.
   const answer = record.refusal === 'rules_not_accepted' ? '' : text;
   const parts = [

@@ -26,6 +26,6 @@ export interface Targets extends Forecast {
   /** A part of it goes through a `sudo` of its own, so its files must be kept as root. */
   usesSudo: boolean;
   otherSteps: OtherStep[];
-  /** The real paths whose content the forecast depends on or shows. A folder stands for all that is in it. */
+  /** The real paths whose content the forecast depends on or shows. A folder ends in a slash, and stands for all that is in it. */
   read: string[];
 }

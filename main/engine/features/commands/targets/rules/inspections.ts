@@ -8,6 +8,7 @@ import { literal } from '../../../../platform/policy/shell/words.ts';
 import { nameSet } from '../../../../platform/policy/wording.ts';
 import { quote } from '../../../../platform/shell/quote.ts';
 import { printerOf, TIMED } from '../content.ts';
+import { childPath } from '../disk.ts';
 import { FAILURE, Failure } from '../errors.ts';
 import type { FileSystem } from '../file-system.ts';
 import { hasPlaceholder } from '../placeholders.ts';
@@ -69,7 +70,7 @@ function requirePlainFiles({ fs, unknown }: Step, { path, recursive }: Read, fol
   if (!at?.entry) return;
   if (at.entry.type !== 'folder') return void fs.read(at);
   if (!recursive) throw unknown();
-  fs.tree.reads.add(at.path);
+  fs.tree.reads.add(childPath(at.path, ''));
   // Only GNU's `grep -r` passes over links, devices and pipes.
   if (fs.account.isGnu && !followsLinks) return;
   fs.walk(at, (_, { type }) => {
