@@ -5,7 +5,7 @@ import { WRITE } from '../path-resolver.ts';
 import type { Rule, Step } from '../rule.ts';
 import type { Entry, Location } from '../tree.ts';
 import { copyAttributes } from './owners.ts';
-import { destinations, isSpared, locateNew, toolsDiffer } from './paths.ts';
+import { destinations, isSpared, locateNew, requireEitherWay, toolsDiffer } from './paths.ts';
 import { requireOptions, withoutFailure } from './variant.ts';
 
 const KEEPS_LINKS = '-a --archive -d -P --no-dereference';
@@ -50,13 +50,14 @@ class Copy {
     this.#copy(from, locateNew(fs, destination, isFolder), []);
   }
 
-  /** `cp /dev/null` empties a file. BusyBox makes a new one, which is the same only for a file with one name. */
+  /** `cp /dev/null` empties a file. */
   #empty(destination: string): void {
-    const { fs, options } = this.#step;
-    const { entry } = locateNew(fs, destination, false);
-    const isPlain = !entry || (entry.type === 'file' && (fs.account.isGnu || entry.links === 1));
-    if (!isPlain || options.some(({ name }) => name !== '-f')) throw toolsDiffer(this.#step);
-    withoutFailure(this.#step, () => fs.write(fs.locateFile(destination), EMPTY));
+    const step = this.#step;
+    const { fs, options } = step;
+    const at = locateNew(fs, destination, false);
+    if (at.entry?.type === 'link' || options.some(({ name }) => name !== '-f')) throw toolsDiffer(step);
+    if (at.entry && !fs.account.isGnu) requireEitherWay(step, at, EMPTY, false);
+    withoutFailure(step, () => fs.write(at, EMPTY));
   }
 
   /** `above` are the folders that are being copied. */
@@ -64,19 +65,10 @@ class Copy {
     const { entry } = from;
     if (!entry || entry === to.entry)
       throw entry && this.#step.has('-n --no-clobber') ? toolsDiffer(this.#step) : FAILURE;
-    if (entry.type === 'folder') {
-      this.#folder(from, entry, to, above);
-      return;
-    }
-    if (entry.type === 'file') {
-      this.#file(from, entry, to, above);
-      return;
-    }
-    if (entry.type === 'link') {
-      this.#link(from, entry, to);
-      return;
-    }
-    throw cannotFollow(from.path, 'it is a device, a socket or a pipe');
+    if (entry.type === 'folder') this.#folder(from, entry, to, above);
+    else if (entry.type === 'file') this.#file(from, entry, to, above);
+    else if (entry.type === 'link') this.#link(from, entry, to);
+    else throw cannotFollow(from.path, 'it is a device, a socket or a pipe');
   }
 
   #folder(from: Location, entry: Entry, to: Location, above: Location[]): void {
@@ -112,6 +104,7 @@ class Copy {
     if (isSpared(step, from, to)) return;
     if (to.entry?.type === 'folder') throw FAILURE;
     if (to.entry?.type === 'file' && fs.find(from.path, true)?.entry === to.entry) throw toolsDiffer(step);
+    if (to.entry && !fs.account.isGnu && !step.has('-f')) throw toolsDiffer(step);
     if (to.entry) fs.remove(to);
     fs.makeLink(to, entry.content);
     if (this.#preserves) copyAttributes(step, entry, to);
@@ -120,7 +113,7 @@ class Copy {
   #file(from: Location, entry: Entry, named: Location, above: Location[]): void {
     const step = this.#step;
     const { fs } = step;
-    const { isGnu, uid } = fs.account;
+    const { isGnu, uid, gid, umask } = fs.account;
     const to = this.#behindLink(named);
     const old = to.entry;
     if (old === entry) throw step.has('-n --no-clobber') ? toolsDiffer(step) : FAILURE;
@@ -131,8 +124,12 @@ class Copy {
       throw cannotFollow(to.path, 'that depends on the order in which the files are copied');
 
     const first = this.#keepsHardLinks && entry.links > 1 ? this.#copies.get(entry) : undefined;
+    if (old && !isGnu) {
+      const isAlike = old.mode === (entry.mode & ~umask) && old.uid === uid && old.gid === gid;
+      requireEitherWay(step, to, entry.content, isAlike || this.#preserves);
+    }
     if (old && (first || this.#replaces(to, old))) {
-      if (to !== named) throw toolsDiffer(step);
+      if (to !== named || !isGnu) throw toolsDiffer(step);
       withoutFailure(step, () => fs.read(from));
       fs.remove(to);
     }
@@ -146,7 +143,7 @@ class Copy {
     if (this.#preserves) copyAttributes(step, entry, to);
   }
 
-  /** GNU writes through a link that is in the way, and BusyBox replaces it. */
+  /** GNU writes through a link that is in the way, and BusyBox may replace it. */
   #behindLink(at: Location): Location {
     const { fs, has } = this.#step;
     if (at.entry?.type !== 'link' || has('--remove-destination')) return at;
@@ -157,14 +154,7 @@ class Copy {
 
   /** Whether a file that is in the way makes room for a new one, or is written in place. */
   #replaces(at: Location, old: Entry): boolean {
-    const step = this.#step;
-    const { fs, has } = step;
-    if (!fs.account.isGnu) {
-      // BusyBox can be built either way, so both must be possible, and must change only this name.
-      if (old.links > 1) throw toolsDiffer(step);
-      withoutFailure(step, () => [at, at.parent].forEach((needed) => fs.require(needed, WRITE)));
-      return true;
-    }
+    const { fs, has } = this.#step;
     if (has('--remove-destination') || (this.#keepsHardLinks && old.links > 1)) return true;
     try {
       if (has('-f --force')) fs.require(at, WRITE);

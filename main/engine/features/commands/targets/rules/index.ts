@@ -3,8 +3,9 @@ import { COMPRESS_RULES } from './compress.ts';
 import { COPY_RULE } from './copy.ts';
 import { CRONTAB_RULE } from './crontab.ts';
 import { FIND_RULE } from './find.ts';
+import { INSTALL_RULE } from './install.ts';
 import { LINK_RULE } from './link.ts';
-import { MAKE_RULES } from './make.ts';
+import { MKDIR_RULE } from './mkdir.ts';
 import { MODE_RULE } from './modes.ts';
 import { MOVE_RULE } from './move.ts';
 import { OWNER_RULE } from './owners.ts';
@@ -22,7 +23,8 @@ const RULES: Rule[] = [
   ...REMOVE_RULES,
   MOVE_RULE,
   COPY_RULE,
-  ...MAKE_RULES,
+  MKDIR_RULE,
+  INSTALL_RULE,
   LINK_RULE,
   MODE_RULE,
   OWNER_RULE,

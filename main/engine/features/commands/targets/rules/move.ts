@@ -27,7 +27,7 @@ function move(step: Step, source: string, destination: string): void {
   const { fs } = step;
   const from = fs.locate(source, false);
   const { entry } = from;
-  if (!entry) throw FAILURE;
+  if (!entry) throw step.has('-n --no-clobber') && !fs.account.isGnu ? toolsDiffer(step) : FAILURE;
   if (endsInDot(source) || endsInDot(destination)) throw step.unknown('it names a folder by a dot');
   const to = locateNew(fs, destination, entry.type === 'folder');
   if (to.entry === entry)

@@ -1,12 +1,17 @@
 /** What the rules of the basic file programs share about their operands. */
 import { posix } from 'node:path';
+import type { Content } from '../content.ts';
 import { isWithin } from '../disk.ts';
 import { Failure, FAILURE } from '../errors.ts';
 import type { FileSystem } from '../file-system.ts';
+import { WRITE } from '../path-resolver.ts';
 import type { Step } from '../rule.ts';
 import type { Location } from '../tree.ts';
+import { withoutFailure } from './variant.ts';
 
 export const endsInDot = (path: string) => /(^|\/)\.\.?\/*$/.test(path);
+
+export const withoutSlash = (path: string) => path.replace(/(?<=[^/])\/+$/, '');
 
 export const toolsDiffer = (step: Step) => step.unknown('its versions differ in what they do here');
 
@@ -18,6 +23,12 @@ export function isAbsent(fs: FileSystem, path: string): boolean {
     if (!(error instanceof Failure)) throw error;
     return posix.dirname(path) !== path && isAbsent(fs, posix.dirname(path));
   }
+}
+
+/** BusyBox may take the slash off the name of a file, for which GNU fails. */
+export function losesSlash(fs: FileSystem, path: string): boolean {
+  if (fs.account.isGnu || !/[^/]\/+$/.test(path)) return false;
+  return (fs.find(withoutSlash(path), false)?.entry?.type ?? 'folder') !== 'folder';
 }
 
 /** Whether a name can be moved or hard-linked from one place to the other. */
@@ -54,9 +65,7 @@ export function destinations(step: Step, operands = step.operands, followsLast =
   if (names.includes('..') || names.includes('')) throw step.unknown('one of its sources has no name');
   const plain = names.filter((name) => name !== '.');
   if (new Set(plain).size < plain.length) throw step.unknown('two of its sources have the same name');
-  // BusyBox takes the slash off such a source, and GNU does not.
-  const losesSlash = (path: string) => path.endsWith('/') && fs.find(path, false)?.entry?.type !== 'folder';
-  if (!fs.account.isGnu && step.program !== 'ln' && sources.some(losesSlash)) throw toolsDiffer(step);
+  if (step.program !== 'ln' && sources.some((path) => losesSlash(fs, path))) throw toolsDiffer(step);
   return sources.map((source) => [source, `${last}/${posix.basename(source)}`]);
 }
 
@@ -74,4 +83,15 @@ export function isSpared(step: Step, from: Location, to: Location): boolean {
   if (source.type !== 'file' || old.type !== 'file' || source.mtime === old.mtime)
     throw step.unknown('it is not clear which of two files is newer');
   return (source.mtime ?? Infinity) < (old.mtime ?? Infinity);
+}
+
+/**
+ * Some builds of BusyBox copy into the file that is in the way, and others make a new one. Throws unless both give
+ * the same list of changes. `isAlike` says that both leave the same mode and owner.
+ */
+export function requireEitherWay(step: Step, at: Location, { size }: Content, isAlike: boolean): void {
+  const old = at.entry;
+  const isEdit = size !== undefined && size !== (old?.content.size ?? size);
+  if (old?.type !== 'file' || old.links > 1 || !(isEdit || isAlike)) throw toolsDiffer(step);
+  withoutFailure(step, () => [at, at.parent].forEach((needed) => step.fs.require(needed, WRITE)));
 }

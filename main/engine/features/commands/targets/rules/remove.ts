@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { UNKNOWN_CONTENT } from '../content.ts';
 import { FAILURE } from '../errors.ts';
 import type { Rule } from '../rule.ts';
-import { endsInDot, isAbsent } from './paths.ts';
+import { endsInDot, isAbsent, losesSlash, toolsDiffer } from './paths.ts';
 
 export const REMOVE_RULES: Rule[] = [
   {
@@ -10,11 +10,13 @@ export const REMOVE_RULES: Rule[] = [
     options: '-rRfvd --recursive --force --verbose --dir --one-file-system --preserve-root',
     gnuOnly: '-d',
     changes: 'names',
-    apply({ fs, operands, has, print, mayFail, unknown }) {
+    apply(step) {
+      const { fs, operands, has, print, mayFail, unknown } = step;
       const [isRecursive, isForced, takesEmpty] = ['-r -R --recursive', '-f --force', '-d --dir'].map(has);
       if (operands.length === 0 && !isForced) throw FAILURE;
       if (has('-v --verbose')) print(UNKNOWN_CONTENT);
       fs.each(operands, (path) => {
+        if (losesSlash(fs, path)) throw toolsDiffer(step);
         const at = fs.find(path, false);
         if (!at) {
           if (!isForced) throw FAILURE;
@@ -33,7 +35,7 @@ export const REMOVE_RULES: Rule[] = [
     options: '-pv --parents --verbose --ignore-fail-on-non-empty',
     gnuOnly: '-v',
     changes: 'names',
-    apply({ fs, operands, has, print }) {
+    apply({ fs, operands, has, print, mayFail }) {
       if (operands.length === 0) throw FAILURE;
       if (has('-v --verbose')) print(UNKNOWN_CONTENT);
       const remove = (path: string) => {
@@ -42,7 +44,10 @@ export const REMOVE_RULES: Rule[] = [
         if (has('--ignore-fail-on-non-empty') && !endsInDot(path) && fs.names(at).length > 0) return;
         if (endsInDot(path)) throw FAILURE;
         fs.remove(at);
-        if (has('-p --parents') && /[^/]\/+[^/]/.test(path)) remove(posix.dirname(path));
+        if (!has('-p --parents') || !/[^/]\/+[^/]/.test(path)) return;
+        // BusyBox stops at `./`, where GNU fails.
+        if (posix.dirname(path) === '.' && !fs.account.isGnu) mayFail();
+        else remove(posix.dirname(path));
       };
       fs.each(operands, remove);
     },

@@ -20,6 +20,8 @@ function givenTime(step: Step): number | 'now' | undefined {
   const { name, value } = option;
   if (name === '-t' && !STAMP.test(value)) throw step.unknown('its time is given in an unusual way');
   const date = name === '-t' ? value.replace(STAMP, '$1-$2-$3 $4:$5:$6').replace(/:$/, '') : value;
+  // BusyBox's `touch` fills in the present time of day, and its `date` does not.
+  if (!step.fs.account.isGnu && !/^@|:/.test(date)) throw toolsDiffer(step);
   const answer = step.run(`date -d ${quote(date)} +%s`).stdout.toString();
   if (!/^-?\d+\n$/.test(answer)) throw step.unknown('the server does not understand its date');
   return Number(answer);
