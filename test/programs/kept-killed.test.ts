@@ -18,7 +18,7 @@ const OTHERS = [
   {
     setUp: 'echo f >f; mkdir d e; echo a >d/a; echo b >e/a; chmod 555 e; echo 1 >one; echo 2 >two',
     command:
-      'rm f; mkdir f; echo a >f/a; rm -r d; ln -s e d; chmod 755 e; rm -r e; mv one t; mv two one; mv t two',
+      'rm f; mkdir f; echo a >f/a; rm -r d; ln -s e d; chmod 755 e; rm -r e; mv one t; mv two one; mv t two; mkdir n; echo a >n/a; chmod 555 n',
   },
 ];
 

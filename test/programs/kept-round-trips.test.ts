@@ -1,4 +1,5 @@
-import { describe, expect, test } from 'vitest';
+import { closeSync, openSync, writeSync } from 'node:fs';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { planRestore } from '../../main/engine/features/commands/keeping/index.ts';
 import { keptWorld, PLAIN_ID } from '../support/kept-files.ts';
 
@@ -74,4 +75,26 @@ describe.each([
     await world.undo(undone.name);
     expect(world.tree()).toEqual(after);
   });
+});
+
+test('an ACL and extended attributes come back', async () => {
+  const [tag, show] = ['setfattr -n user.tag -v x d d/a', 'getfacl -Rn d; getfattr -Rd d'];
+  const world = keptWorld(
+    'dash',
+    `mkdir d; echo a >d/a; setfacl -m u:7:rw d/a; setfacl -m u:7:x,d:u:8:r d; ${tag}`,
+  );
+  const what = world.forecast('rm -r d');
+  const before = world.sh(show);
+  await world.undo((await world.run('rm -r d', what)).name);
+  expect(world.sh(show)).toBe(before);
+});
+
+test('a program that holds a file open goes on writing to the one that came back', async () => {
+  const world = keptWorld('dash', 'echo old >log');
+  const what = world.forecast(': >log');
+  const log = openSync(world.at('log'), 'a');
+  onTestFinished(() => closeSync(log));
+  await world.undo((await world.run(': >log', what)).name);
+  writeSync(log, 'later\n');
+  expect(world.sh('cat log')).toBe('old\nlater\n');
 });

@@ -35,9 +35,13 @@ const NOTES = {
 };
 type Note = keyof typeof NOTES;
 
-/** The mode and the owners are each as at one of these ends, as a cut undo leaves them. chown drops set-id bits. */
+/**
+ * The mode and the owners are each as at one of these ends, as a cut undo leaves them. chown drops set-id bits, and a
+ * plain account opens a folder to itself while it works there.
+ */
 function isHalfway(now: State, ends: (State | undefined)[]): boolean {
-  const modes = ends.flatMap((end) => (end ? [end.mode, end.mode & 0o1777] : []));
+  const opened = now.type === 'folder' ? 0o700 : 0;
+  const modes = ends.flatMap((end) => (end ? [end.mode, end.mode & 0o1777, end.mode | opened] : []));
   return modes.includes(now.mode) && ends.some((end) => end?.uid === now.uid && end.gid === now.gid);
 }
 
@@ -76,7 +80,8 @@ function needOf(entry: Entry, view: Survey, isFarEnd: boolean) {
   if (same && differenceOf(entry) === 'time') return undefined;
   // An undo first clears the place of a folder or of a moved file, and may have been cut there.
   const cleared = !now && (isFarEnd || (before?.type === 'folder') !== (after?.type === 'folder'));
-  return { content: true, time: true, conflict: same || !((asLeft && sameAccess(after, now)) || cleared) };
+  const hasAccessAsLeft = now?.type === 'folder' ? isHalfway(now, [after]) : sameAccess(after, now);
+  return { content: true, time: true, conflict: same || !((asLeft && hasAccessAsLeft) || cleared) };
 }
 
 function sourceOf(entry: Entry, view: Survey, note: (note: Note) => void): Step['by'] | undefined {
