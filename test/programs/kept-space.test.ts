@@ -95,3 +95,29 @@ test('a file that is too large to hash comes back, and a later write to it is a 
   expect(world.sh('head -c 4 a; stat -c %s a')).toBe(`old\n${70 * MiB}\n`);
   expect((await keeping.planRestore(world.runner, name, 'stop')).changes).toEqual([]);
 });
+
+test.each(['dash', 'busybox'] as const)(
+  'under %s, a large deletion is sized by its folders unless a file is unusual',
+  async (shell) => {
+    const world = keptWorld(shell, ':', plainId);
+    world.sh('mkdir d; for name in $(seq 1200); do echo a >d/$name; done');
+    const changes = readdirSync(world.at('d')).map(
+      (name) => ({ path: world.at(`d/${name}`), action: 'delete', type: 'file', bytes: 2 }) as const,
+    );
+    async function check(budget: number) {
+      const start = world.runner.roundTrips;
+      const room = await keeping.checkRoom(
+        world.runner,
+        { changes, alsoKeep: [], onlyUnlinks: true },
+        budget,
+      );
+      return { ...room, roundTrips: world.runner.roundTrips - start };
+    }
+    const bytes = 1200 * statSync(world.at('d/1')).blocks * 512;
+    expect(await check(BUDGET)).toMatchObject({ bytes: 1200 * 4096, obstacle: undefined, roundTrips: 1 });
+    expect(await check(bytes)).toMatchObject({ bytes, obstacle: undefined });
+    expect((await check(bytes - 1)).obstacle).toMatch(/budget/);
+    world.sh('chmod 0 d/777');
+    expect((await check(BUDGET)).obstacle).toMatch(/cannot read .*777/);
+  },
+);

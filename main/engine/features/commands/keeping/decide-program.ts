@@ -2,11 +2,12 @@
 import { AWK_LINES } from './shell.ts';
 
 const MiB = 1024 * 1024;
+export const BLOCK = 4096;
 /** Small files are copied even where a link or a move should be enough, in case the command does more. */
 const SPARE_FILE_BYTES = MiB;
 const SPARE_BYTES = 16 * MiB;
 /** What a path takes in the manifests, beside four times its name. */
-const MANIFEST_BYTES = 500;
+export const MANIFEST_BYTES = 500;
 
 /** The format of `stat -f` for the first list. */
 export const DISK = `'%S %b %a %c %d'`;
@@ -19,10 +20,13 @@ list == 0 { block = $1; floor = $1 * $2 / 20; room = spend($1 * $3, floor < ${16
 
 /**
  * Reads: the disk, its device, the account, the sizes of all sets, the paths, their states. Prints `verdict`, and
- * what to `copy`, to `link`, to `make` as a folder, and which `folder` has attributes to keep.
+ * what to `copy`, to `link`, to `make` as a folder, which `folder` has attributes to keep, and what a plain account
+ * must `check` that it can read.
  *
  * A file with a name outside the set is linked whatever the command is. That link is the only way back into its
  * group, and the command cannot tell: the file has more than one name anyway.
+ *
+ * `unlisted` stands for more linked files: their number, their bytes, and their bytes in the manifests.
  *
  * The states come in the order of the paths. Tables go by that number, since large ones by name are slow in awk.
  */
@@ -49,13 +53,14 @@ list == 4 { keys[++count] = key; role[count] = $1; taken += ${MANIFEST_BYTES} + 
   else if ($8 > 1) { id[at] = $6 ":" $7; links[at] = $8; if (role[at] ~ /edit|delete|move/) names[id[at]]++ }
   if (me == 0) next
   if (!($2 == me && $3 in group)) foreign[at] = 1
-  if ($2 != me || substr($1, 2, 1) !~ /[13579bdf]/) closed[at] = 1 }
+  if ($2 != me || type == "4" || !index("13579bdf", substr($1, 2, 1))) closed[at] = 1 }
 END {
   private = "." ENVIRON["real"]; linking = ENVIRON["linking"]; unlinks = ENVIRON["unlinks"]; tmpfs = ENVIRON["tmpfs"]
+  split(ENVIRON["unlisted"], more, " "); if (tmpfs) nodes += more[1]; held += more[2]; taken += more[3]
   largest = -1; where = keys[count]
   for (n = 1; n <= count; n++) {
     path = keys[n]; why = role[n]; type = types[n]
-    if (why == "above") { if (type == "a") object("link", path); if (type == "4") print "enter " path; continue }
+    if (why == "above") { if (type == "a") object("link", path); if (type == "4" && n in closed) print "check " path; continue }
     moves = index(why, "move:") == 1; leaves = moves || why == "delete"
     if (index(path "/", private "/") == 1 || (leaves && index(private, path "/") == 1)) object("private", path)
     if (type == "" || why == "attributes") continue
@@ -66,6 +71,7 @@ END {
     if (type == "4") { if (why != "also") { print "folder " path; taken += 2048 }; continue }
     if (type != "8") { if (type == "a" || why != "also") copy(n); continue }
     if (moves) { spare[++spares] = n; continue }
+    if (n in closed) print "check " path
     outside = n in id && links[n] > names[id[n]] + 0
     linked = linking && device == home && !(n in foreign)
     only = linked && why == "delete" && unlinks

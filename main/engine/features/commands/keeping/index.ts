@@ -2,6 +2,7 @@
 export { addToKept, type Noticed } from './add.ts';
 export { compare, measure, type Compared } from './compare.ts';
 export { newKeptName, type ToKeep } from './format.ts';
-export { checkRoom, keep, type Room } from './keep.ts';
+export { keep } from './keep.ts';
 export { planRestore, restore, type RestorePlan } from './restore.ts';
+export { checkRoom } from './room.ts';
 export { discard, emptyKept, keptUsage } from './sets.ts';

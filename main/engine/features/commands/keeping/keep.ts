@@ -1,4 +1,4 @@
-/** Before a command: decides how each path is kept, checks for room, and keeps it. */
+/** Before a command: decides how each path is kept, and keeps it. */
 import { limits } from '../../../../contract/limits.ts';
 import { Refusal } from '../../../../contract/refusal.ts';
 import { oneLine } from '../../../../contract/result.ts';
@@ -7,39 +7,27 @@ import { quote } from '../../../platform/shell/quote.ts';
 import type { ScriptRunner } from '../../../platform/shell/script-runner.ts';
 import { accountOf, crontabAccounts, crontabFile, crontabFunctions, isAccountName } from './crontabs.ts';
 import { DECIDE, DISK } from './decide-program.ts';
-import { FORMAT, isCrontab, pathOf, roleLines, rolesOf, splitLine, type ToKeep } from './format.ts';
+import { FORMAT, isCrontab, pathOf, roleLines, rolesOf, type ToKeep } from './format.ts';
 import { linesText, listsOf, printAccount, runScript } from './shell.ts';
-import { named } from './words.ts';
-
-export interface Room {
-  /** What the kept files would hold on the disk. */
-  bytes: number;
-  /** Why they cannot be kept, as a sentence for the owner. */
-  obstacle: string | undefined;
-  /** The disk that holds the files is at least nine tenths full. */
-  nearlyFull: boolean;
-  /** Sentences on what an undo would not bring back, though the files can be kept. */
-  stays: string[];
-}
 
 /** `decide` sets `how` to the output of `DECIDE`, and `verdict` to its last line. It writes nothing. */
-const decideFunction = (runner: ScriptRunner, what: ToKeep, budgetBytes: number) => `
+export const decideFunction = (runner: ScriptRunner, what: ToKeep, budgetBytes: number) => `
 paths=$(${linesText(roleLines(rolesOf(what)))})
-find_cp
+find_cp; unlisted=
 decide() {
   near=$private; while [ ! -d "$near/" ]; do near=\${near%/*}; done
   cd -P "$near/" && real=\${PWD%/}\${private#"$near"} && cd / || exit
   disk=$(stat -f -c ${DISK}' %T' "$near/" && say -- && stat -c %d "$near/") && before=$(states "$paths") || exit
   case $disk in *tmpfs*) tmpfs=1 ;; *) tmpfs= ;; esac
   how=$({ say "$disk" --; ${printAccount(runner)}; say --; sizes; say -- "$paths" -- "$before"; } |
-    real=$real gnu=$gnu tmpfs=$tmpfs linking=$1 unlinks=${what.onlyUnlinks ? 1 : ''} budget=${Math.floor(budgetBytes)} awk ${quote(DECIDE)}) || exit
+    unlisted=$unlisted real=$real gnu=$gnu tmpfs=$tmpfs linking=$1 unlinks=${what.onlyUnlinks ? 1 : ''} budget=${Math.floor(budgetBytes)} awk ${quote(DECIDE)}) || exit
   verdict=$(say "$how" | tail -n 1)
   ${
     runner.isRoot
       ? ''
-      : `closed=$(say "$how" | sed -n -e 's/^copy //p' -e 's/^link //p' -e 's/^enter //p' | each sh -c '
+      : `closed=$(pick check "$how" | each sh -c '
     for path; do
-      if [ -L "$path" ]; then :; elif [ -d "$path" ]; then [ -x "$path" ]; else [ -r "$path" ]; fi || { printf %s "$path"; exit 255; }
+      if [ -d "$path" ]; then [ -x "$path" ]; else [ -r "$path" ]; fi || { printf %s "$path"; exit 255; }
     done' sh 2>/dev/null | tr '\\n' '\\001')
   [ -z "$closed" ] || verdict="verdict 0 0 closed $closed"`
   }
@@ -52,7 +40,7 @@ sizes() {
 }
 `;
 
-function obstacleOf(verdict: string, budgetBytes: number): string | undefined {
+export function obstacleOf(verdict: string, budgetBytes: number): string | undefined {
   const [, bytes, , reason, ...rest] = verdict.split(' ');
   const [path, amount] = [oneLine(pathOf(rest.join(' '))), Number(rest[0])];
   if (!reason) return undefined;
@@ -83,28 +71,6 @@ export function plainObstacle(runner: ScriptRunner, { changes, alsoKeep }: ToKee
   const odd = [...changes.map(({ path }) => path), ...alsoKeep].find((path) => !canKeep(path));
   if (odd === undefined) return undefined;
   return `${oneLine(odd)} cannot be kept, because ${canName(odd) ? 'it is a setting of the running system' : 'of the characters in its name'}.`;
-}
-
-/** Changes nothing. */
-export async function checkRoom(runner: ScriptRunner, what: ToKeep, budgetBytes: number): Promise<Room> {
-  const plain = plainObstacle(runner, what);
-  if (plain) return { bytes: 0, obstacle: plain, nearlyFull: false, stays: [] };
-  const text = `${decideFunction(runner, what, budgetBytes)}decide 1
-say "$verdict" --; say "$how" | grep -e ^foreign -e ^parted; say --
-pick where "$how" | each stat -f -c '%b %f %a' 2>/dev/null; :`;
-  const result = await runScript(runner, undefined, text);
-  const [[verdict = ''] = [], notes = [], [disk = ''] = []] = listsOf(result, 'The files could not be read.');
-  const [blocks = 0, free = 0, available = 0] = disk.split(' ').map(Number);
-  const noted = (word: string) => notes.map(splitLine).flatMap(([key, [why]]) => (why === word ? [key] : []));
-  return {
-    bytes: Number(verdict.split(' ')[1]),
-    obstacle: obstacleOf(verdict, budgetBytes),
-    nearlyFull: blocks > 0 && available * 9 <= blocks - free,
-    stays: [
-      ...named('This account cannot give these back to the same owner and group', noted('foreign')),
-      ...named('These come back without their hard links to other files', noted('parted')),
-    ],
-  };
 }
 
 /** `begin_set` makes the set's folder, and clears out what a killed undo left, and old or unfinished sets. */

@@ -2,6 +2,7 @@
 import { Refusal } from '../../../../contract/refusal.ts';
 import { oneLine } from '../../../../contract/result.ts';
 import { sizeInWords } from '../../../../contract/words.ts';
+import { BLOCK } from './decide-program.ts';
 import {
   foldersAbove,
   identity,
@@ -40,8 +41,6 @@ export interface Layout {
   /** With the state that each has by then, where that is known. */
   attributes: Map<Step, State | undefined>;
 }
-
-const BLOCK = 4096;
 
 /** Folders that can move back as a whole, with all that is in them. Gives each step's far end. */
 function wholeMoves(steps: Map<Key, Step>): { tops: Step[]; carried: Map<Step, Step> } {
