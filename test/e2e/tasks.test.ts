@@ -2,6 +2,8 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeAll, expect, test } from 'vitest';
 import { openWorld, type World } from '../support/app-world.ts';
+import { remoteFolder } from '../support/engine.ts';
+import { treeOf } from '../support/files.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 let world: World;
@@ -40,20 +42,21 @@ test('the owner reads the receipt of a task, exports it, and rolls it back', asy
   const { owner, server, call, app } = world;
   const hours = await fileOfUser('hours.txt', 'Open 9 to 5\\n');
   const [banner, stamp] = [join(server.home, 'banner.html'), join(server.home, 'stamp')];
+  await server.run(`chmod +x ${await fileOfUser('stamp.sh', 'touch stamp; echo 42nd\\n')}`);
   await call('task_update', { goal: 'Announce the <b>sale</b>' });
   await owner.approve(call('remote_edit', { path: hours, old_text: '9 to 5', new_text: '8 to 8' }));
   await owner.approve(call('remote_save', { remote_path: banner, content: 'Sale\n' }));
-  await owner.approve(call('remote_exec', { command: 'touch stamp; echo $((6 * 7))nd' }));
+  await owner.approve(call('remote_exec', { command: './stamp.sh' }));
   await call('task_update', { status: 'success', notes: 'The banner is up.' });
 
   await owner.button('Tasks').click();
-  await owner.row('Announce the <b>sale</b>').click();
-  await owner.sees('2 changes can be undone. 1 step cannot be undone.');
+  await owner.row('Announce the <b>sale</b>').getByText('The banner is up.').click();
+  await owner.sees('2 changes can be undone. It is not known whether 1 command changed anything.');
   expect(await list('Changed, and can be undone').innerText()).toMatch(/hours\.txt[^]*banner\.html/);
-  expect(await list('Cannot be undone').innerText()).toContain('touch stamp');
+  expect(await list('Effects not known').innerText()).toContain('./stamp.sh');
   await list('Timeline').locator('.added', { hasText: 'Open 8 to 8' }).waitFor();
   await list('Timeline').getByText('The banner is up.').waitFor();
-  await list('Timeline').locator('summary', { hasText: 'touch stamp' }).press('Enter');
+  await list('Timeline').locator('summary', { hasText: './stamp.sh' }).press('Enter');
   await owner.sees('42nd');
 
   const file = join(scratchFolder(), 'task.md');
@@ -61,11 +64,11 @@ test('the owner reads the receipt of a task, exports it, and rolls it back', asy
   await owner.button('Export').click();
   await owner.page.getByRole('menuitem', { name: 'Markdown' }).click();
   await owner.sees(`to ${file}.`);
-  expect(read(file)).toMatch(/Announce the[^]*touch stamp/);
+  expect(read(file)).toMatch(/Announce the[^]*stamp\.sh/);
 
   await owner.button('Roll back').click();
   await preview().locator('.added', { hasText: 'Open 9 to 5' }).waitFor();
-  expect(await preview().innerText()).toMatch(/banner\.html[^]*Cannot be undone[^]*touch stamp/);
+  expect(await preview().innerText()).toMatch(/banner\.html[^]*if anything, stays[^]*stamp\.sh/);
   await owner.button('Cancel').click();
   expect(read(hours)).toBe('Open 8 to 8\n');
 
@@ -102,7 +105,62 @@ test('by keyboard, a roll-back stops at a file that was changed since; an abando
 
   await owner.button('End as done').click();
   await owner.sees('You ended the task as done');
+  await owner.sees('Roll-back not finished');
   await owner.button('Keep as recipe').click();
   await owner.page.getByRole('link', { name: 'Raise the prices' }).click();
   await list('Steps').getByText(prices).waitFor();
+});
+
+test('a roll-back that meets a changed file says so in view, and offers to skip or replace it', async () => {
+  const { owner, call, server } = world;
+  const { path, put } = remoteFolder(server);
+  const lines = (word: string) => `${word}\n`.repeat(30);
+  for (const name of ['a', 'b']) put(name, lines('old'));
+  await call('task_update', { goal: 'Reword the pages' });
+  await owner.approve(call('remote_exec', { command: 'sed -i s/old/new/ a b', cwd: path }));
+  await owner.approve(call('remote_save', { remote_path: `${path}/c`, content: lines('new') }));
+  await owner.approve(call('remote_save', { remote_path: `${path}/c`, content: lines('newer') }));
+  await call('task_update', { status: 'success' });
+  put('b', 'theirs');
+
+  await owner.button('Tasks').click();
+  await owner.page.getByRole('searchbox', { name: 'Search tasks' }).fill('');
+  await owner.row('Reword the pages').click();
+  await owner.button('Roll back').click();
+  await owner.button('Roll back now').click();
+  const notice = owner.page.getByRole('alert').filter({ hasText: '2 of 3 changes undone' });
+  await expect.poll(async () => (await notice.boundingBox())?.y).toBeGreaterThan(0);
+  expect((await notice.innerText()).replaceAll(path, '')).not.toMatch(/\b[cjk]\d+\b/);
+  await owner.sees('Roll-back not finished');
+
+  await owner.button('Skip the changed files').click();
+  await preview().getByText(`Skips ${path}/b`).waitFor();
+  await owner.button('Roll back now').click();
+  await owner.page.getByText('Rolled back in part', { exact: true }).waitFor();
+  expect(treeOf(path)).toEqual({ a: lines('old'), b: 'theirs' });
+
+  await owner.button('Replace them and keep a copy').click();
+  await preview().getByText(`Replaces ${path}/b`).waitFor();
+  await owner.button('Roll back now').click();
+  await owner.page.getByText('Rolled back', { exact: true }).waitFor();
+  expect(treeOf(path)).toEqual({ a: lines('old'), b: lines('old') });
+});
+
+test("Undo shows what the assistant's undo command would delete, and the files can be had back", async () => {
+  const { owner, call, server } = world;
+  const { path, put } = remoteFolder(server);
+  for (const name of ['www/index.html', 'www/orders.csv']) put(name, 'precious');
+  const before = treeOf(path);
+  await owner.approve(call('remote_exec', { command: 'mkdir -p www', undo: 'rm -rf www', cwd: path }));
+  await owner.page.getByRole('button', { name: /^shop/ }).click();
+  await owner.open('Files');
+  await owner.row(/^Ran mkdir -p www/).click();
+  await owner.button('Undo', true).click();
+  await preview().getByText('Deletes 2 files').waitFor();
+  await owner.button('Undo now').click();
+  await owner.row(/^Undid.*rm -rf www/).click();
+  await expect.poll(() => treeOf(path)).toEqual({});
+  await owner.button('Undo', true).click();
+  await owner.button('Undo now').click();
+  await expect.poll(() => treeOf(path)).toEqual(before);
 });
