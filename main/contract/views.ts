@@ -68,6 +68,8 @@ export interface Card {
   warnings: string[];
   /** Whether and how it can be taken back; null when it changes nothing on the server. */
   undo: { possible: boolean; text: string; partly?: boolean } | null;
+  /** It is an undo or a roll-back itself, so `undo` is about taking that back. */
+  reverses?: boolean | undefined;
   /** Whole sentences on what Gatehouse could not find out. */
   unknown?: string[] | undefined;
   /** Where `effects` come from, if from more than the call's own words. */
@@ -178,7 +180,15 @@ export interface ChangeView {
   reason: string | null;
   at: number;
   /** `put_back`: a check, the guard or a stop reversed it. `unknown`: Gatehouse did not see how it ended. */
-  state: 'in_progress' | 'undoing' | 'applied' | 'partly_undone' | 'undone' | 'put_back' | 'unknown';
+  state:
+    | 'in_progress'
+    | 'undoing'
+    | 'applied'
+    | 'changed_nothing'
+    | 'partly_undone'
+    | 'undone'
+    | 'put_back'
+    | 'unknown';
   /** The guard reversed it, because a fresh login failed. */
   lockedOut?: boolean;
   canUndo: boolean;

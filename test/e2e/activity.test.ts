@@ -51,7 +51,7 @@ test('a change is undone from its call, and an undo command is shown before it r
   await details().getByRole('article', { name: 'Preview' }).getByText(`echo off > ${path}`).first().waitFor();
   expect(readFileSync(path, 'utf8')).toBe('on\n');
   await owner.button('Undo now').click();
-  await details().getByText('Undone.', { exact: true }).waitFor();
+  await details().getByText(`Undone. Not as before the change: ${path}.`).waitFor();
   expect(readFileSync(path, 'utf8')).toBe('off\n');
 });
 

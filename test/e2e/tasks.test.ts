@@ -149,14 +149,14 @@ test('a roll-back that meets a changed file says so in view, and offers to skip 
 test("Undo shows what the assistant's undo command would delete, and the files can be had back", async () => {
   const { owner, call, server } = world;
   const { path, put } = remoteFolder(server);
-  for (const name of ['www/index.html', 'www/orders.csv']) put(name, 'precious');
+  for (const name of ['a', 'b', 'c', 'd']) put(`www/${name}`, 'precious');
   const before = treeOf(path);
   await owner.approve(call('remote_exec', { command: 'mkdir -p www', undo: 'rm -rf www', cwd: path }));
   await owner.page.getByRole('button', { name: /^shop/ }).click();
   await owner.open('Files');
   await owner.row(/^Ran mkdir -p www/).click();
   await owner.button('Undo', true).click();
-  await preview().getByText('Deletes 2 files').waitFor();
+  await preview().getByText('Deletes 4 files').waitFor();
   await owner.button('Undo now').click();
   await owner.row(/^Undid.*rm -rf www/).click();
   await expect.poll(() => treeOf(path)).toEqual({});

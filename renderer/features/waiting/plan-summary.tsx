@@ -58,11 +58,15 @@ function undoVerdict({ possible, partly }: NonNullable<Card['undo']>) {
     : ({ words: 'Full undo.', icon: Undo2, className: 'good' } as const);
 }
 
-function UndoAnswer({ undo }: { undo: NonNullable<Card['undo']> }) {
+/** On the card of an undo, "Partial undo" would read as if that undo did only a part of its work. */
+const reversalVerdict = ({ possible, partly }: NonNullable<Card['undo']>) =>
+  `You ${possible ? 'can' : 'cannot'} take this back${partly ? ' in part' : ''}.`;
+
+function UndoAnswer({ undo, reverses }: { undo: NonNullable<Card['undo']> } & Pick<Card, 'reverses'>) {
   const { words, ...look } = undoVerdict(undo);
   return (
     <Answer question="Whether it can be taken back" {...look}>
-      <strong>{words}</strong> <SafeText text={undo.text} />
+      <strong>{reverses ? reversalVerdict(undo) : words}</strong> <SafeText text={undo.text} />
     </Answer>
   );
 }
@@ -77,7 +81,7 @@ export function PlanSummary({ card }: { card: Card }) {
           <Lines lines={effects} most={5} />
         </Answer>
       )}
-      {undo && <UndoAnswer undo={undo} />}
+      {undo && <UndoAnswer undo={undo} reverses={card.reverses} />}
       {unknown.length > 0 && (
         <Answer question="What is not known" icon={CircleHelp} className="warning">
           <Lines lines={unknown} most={2} />

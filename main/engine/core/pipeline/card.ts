@@ -7,6 +7,7 @@ import type { Card, Section } from '../../../contract/views.ts';
 import { counted, plural } from '../../../contract/words.ts';
 import { scopeOf, type Findings, type Operation, type Plan, type UndoExtent } from '../plans/plan.ts';
 import { appliedKindOf, deferredKindOf, type Description, type OperationKinds } from './operation-kind.ts';
+import type { Action } from './tool.ts';
 
 const distinct = <Item>(items: Item[]) => [...new Set(items)];
 
@@ -61,12 +62,11 @@ function undoOfSteps(operations: readonly Operation[]): Card['undo'] {
   return { possible, text: lacks.join(' '), ...(possible && { partly: true }) };
 }
 
-/** `reason` is what the caller gave. */
 export function cardOf(
   plan: Plan,
   { title, sections, findings, change }: Description,
   server: Server,
-  reason: string | null,
+  { reason, undoes }: Pick<Action, 'reason' | 'undoes'>,
 ): Card {
   const { effects, hazards } = scopeOf(plan);
   const accounts = new Set(plan.operations.flatMap((operation) => operation.accounts));
@@ -75,13 +75,14 @@ export function cardOf(
     title,
     sudo: accounts.has('root'),
     ...(otherUsers.length > 0 && { otherUsers }),
-    reason: plan.sequence ? plan.sequence.reason : reason,
+    reason: plan.sequence ? plan.sequence.reason : (reason ?? null),
+    ...(undoes !== undefined && { reverses: true }),
     sections: [...sections, ...(findings?.sections ?? [])],
     ...joinFindings(findings ? [findings] : []),
     effects: effectLines(effects),
     warnings: warningsOf(hazards),
     undo: plan.sequence
-      ? (plan.sequence.undo ?? undoOfSteps(plan.operations))
+      ? undoOfSteps(plan.operations)
       : change && {
           possible: change.undo !== 'none',
           text: change.undoText,

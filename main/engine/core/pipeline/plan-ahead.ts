@@ -19,10 +19,18 @@ export async function planAhead(
   for (const [index, step] of steps.entries()) {
     const ahead = await planStep(step).catch((error: unknown) => {
       // An earlier step may yet make the folder that it needs, or clear its conflict.
-      if (error instanceof Refusal && (error.code === 'conflict' || error.code === 'not_found'))
-        return undefined;
+      if (error instanceof Refusal && (error.code === 'conflict' || error.code === 'not_found')) return error;
       throw error;
     });
+    if (ahead instanceof Refusal) {
+      const unknown = [
+        `Step ${index + 1} meets files that were changed again later. It stops there, unless an earlier step puts them back.`,
+      ];
+      operations.push(
+        ahead.headers.conflicts ? { ...step, findings: { unknown, sections: [], recorded: [] } } : step,
+      );
+      continue;
+    }
     const { findings, change } = ahead ? describePlan(ahead, kinds) : {};
     if (!ahead || ahead.sequence || !findings) {
       operations.push(step);

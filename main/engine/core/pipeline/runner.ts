@@ -83,13 +83,8 @@ export class Runner {
   previewOnServer(planning: Planning): Promise<Card> {
     return this.#onServer(planning, async (context) => {
       const plan = await this.#plan(planning, context, {}, true);
-      return this.preview(plan, planning.server);
+      return cardOf(plan, describePlan(plan, this.#deps.operations()), planning.server, planning.action);
     });
-  }
-
-  /** The card of a plan that the owner is about to start. */
-  preview(plan: Plan, server: Server): Card {
-    return cardOf(plan, describePlan(plan, this.#deps.operations()), server, null);
   }
 
   #borrow(server: Server, job: Job) {
@@ -143,7 +138,7 @@ export class Runner {
       const plan = await this.#plan(order, context, choices, !job.record.byOwner);
       const description = describePlan(plan, this.#deps.operations());
       recordPlan(job, plan, description, this.#deps.masker);
-      return { plan, card: cardOf(plan, description, server, action.reason ?? null) };
+      return { plan, card: cardOf(plan, description, server, action) };
     };
     const draft = new Draft(context, await make({}), make);
     let approvedBy = await consent.obtain(draft);

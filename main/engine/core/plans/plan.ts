@@ -59,8 +59,6 @@ export type Operation = { [Name in OperationName]: OperationOf<Name> }[Operation
 
 /** What the card and the history say of a plan with steps, beside what its steps say. */
 export interface Sequence extends Pick<Card, 'title' | 'reason'> {
-  /** Left out, it follows from the steps. */
-  readonly undo?: Card['undo'];
   readonly before: readonly Section[];
   readonly after: readonly Section[];
   readonly effects: readonly Effect[];

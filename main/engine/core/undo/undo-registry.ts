@@ -1,5 +1,6 @@
 /** Reads and writes undo records through their kinds, so that nothing else needs to know the kinds. */
 import { limits } from '../../../contract/limits.ts';
+import type { ChangeView } from '../../../contract/views.ts';
 import {
   canUndo,
   mayBeInEffect,
@@ -110,10 +111,12 @@ export class UndoRegistry {
       : undefined;
   }
 
-  /** For the window, which also tells apart a change whose undo has skipped files. */
-  statusOf(change: Change) {
-    const isPartlyUndone = change.state === 'applied' && this.#deps.changes.undoOf(change) !== undefined;
-    return { ...statusOf(change), ...(isPartlyUndone && { state: 'partly_undone' as const }) };
+  /** For the window, which tells apart a change that made no difference, and one whose undo has skipped files. */
+  statusOf(change: Change): Pick<ChangeView, 'state' | 'canUndo'> {
+    const status = statusOf(change);
+    if (status.state !== 'applied') return status;
+    if (change.changedNothing) return { ...status, state: 'changed_nothing' };
+    return this.#deps.changes.undoOf(change) ? { ...status, state: 'partly_undone' } : status;
   }
 
   canRollBack(change: Change): boolean {

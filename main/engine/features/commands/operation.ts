@@ -205,7 +205,7 @@ function wayBackOf({ request, foresight }: OperationOf<'command'>['params']) {
   if (request.undo === undefined)
     return foresight ?? ({ undo: 'none', undoText: 'This command cannot be undone.' } as const);
   const rest = foresight?.keeping.copies ? ', and then puts back the listed files that it has left' : '';
-  const undoText = `Undo runs the command shown${rest}. Gatehouse cannot tell whether that reverses everything.`;
+  const undoText = `${request.undoes ? 'That runs the original command again' : 'Undo runs the command shown'}${rest}. Gatehouse cannot tell whether that reverses everything.`;
   return { undo: 'partial', undoText } as const;
 }
 

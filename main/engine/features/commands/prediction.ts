@@ -44,7 +44,7 @@ export const commandSections = (request: CommandRequest): Section[] => [
   ...section('Variables', 'command', variableText(request.env)),
   ...section('Input', 'command', request.stdin),
   ...section('How it runs', 'text', manner(request)),
-  ...section('Undo command', 'command', request.undo),
+  ...section(request.undoes ? 'The original command' : 'Undo command', 'command', request.undo),
 ];
 
 /** `ahead` is what was found out about the files of a recognised inspection. */

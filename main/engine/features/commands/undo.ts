@@ -92,7 +92,10 @@ export const commandUndoKind = (deps: CommandUndoDeps): UndoKind<CommandUndo> =>
         sections: commandSections({ ...request, undo: undefined }),
       };
     }
-    const did = effectLines(record.effects ?? []).map((line) => `It ${line}.`);
+    const lasting = (record.effects ?? []).filter(
+      (one) => one.kind !== 'service' || one.action === 'start' || one.action === 'stop',
+    );
+    const did = effectLines(lasting).map((line) => `takes back that it ${line}`);
     const runAs = record.asRoot ? { sudo: true } : change;
     return {
       accounts: accountsOf(runAs),

@@ -100,8 +100,8 @@ function lineOfChange(
 }
 
 function lineOfRerun({ step, overdue, planned }: Rerun): Line {
-  const verb = step.kind === 'check' ? 'passed' : 'succeeded';
-  if (overdue) return { details: [], caveats: [`It has not ${verb} since the undo.`] };
+  const verb = step.kind === 'check' ? 'pass' : 'succeed';
+  if (overdue) return { details: [], caveats: [`It has yet to ${verb} with the restored files.`] };
   return { details: [planned ? 'runs again once the files are back' : 'ran again after the undo'] };
 }
 

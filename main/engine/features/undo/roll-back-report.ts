@@ -200,7 +200,7 @@ export class RollBackReport implements StepReport {
         : 'Rolled back.';
     const start =
       this.#skipped > 0
-        ? `Rolled back in part: ${this.#progress} wholly undone.`
+        ? `Rolled back, except for ${counted(this.#skipped, 'skipped file')}.`
         : failed
           ? 'The files are back, and stay so.'
           : whole;

@@ -26,9 +26,9 @@ import {
 } from './roll-back-steps.ts';
 
 const ON_CONFLICT: Record<OnConflict, string> = {
-  stop: 'stops at a file that was changed again later',
-  skip: 'skips files that were changed again later',
-  replace: 'replaces files that were changed again later, keeping a copy',
+  stop: '',
+  skip: ', and skips files that were changed again later',
+  replace: ', and replaces files that were changed again later, keeping a copy',
 };
 
 /** Work that is under way would change things behind the roll-back, and a second roll-back would undo twice. */
@@ -64,7 +64,7 @@ function planRollBack(
   const listed = (title: string, lines: ReceiptLine[]) =>
     section(title, 'list', lines.map((line) => oneLine(`${line.serverName}: ${line.text}`)).join('\n'));
   const order = steps.flatMap((step) => ('change' in step ? `${step.change.id} on ${nameOf(step)}` : []));
-  const reversal = `reverses ${counted(order.length, 'change')}, newest first, and ${ON_CONFLICT[onConflict]}`;
+  const reversal = `reverses ${counted(order.length, 'change')}, newest first${ON_CONFLICT[onConflict]}`;
   return {
     operations,
     sequence: {
