@@ -226,13 +226,30 @@ describe('an undo command that deletes more than its command made', () => {
     expect([treeOf(path), (await read()).task.status]).toEqual([before, 'paused']);
   });
 
-  test('does not run if the files can no longer be kept since the owner looked', async () => {
-    const { change, put } = await madeFolder('mkdir -p www');
+  async function withSmallBudget() {
     const settings = { serverId: app.serverId, autoRehearse: false };
     await app.owner('setCommandSettings', { ...settings, keptMegabytes: 1 });
     onTestFinished(async () => {
       await app.owner('setCommandSettings', { ...settings, keptMegabytes: KEPT_MEGABYTES });
     });
+  }
+
+  test('does not run if an earlier step has brought back more than can be kept', async () => {
+    const { task, path, put } = await madeFolder('mkdir -p www && touch www/new');
+    const large = put('www/large', Buffer.alloc(2_000_000, 1));
+    await done('remote_save', { remote_path: `${path}/www/large`, content: 'small' });
+    await withSmallBudget();
+    const { card, changes } = await app.owner('previewRollBack', { task });
+    expect(await app.owner('rollBackTask', { task, changes, warnings: card.warnings })).toMatchObject({
+      ok: false,
+      message: expect.stringContaining('lost for good'),
+    });
+    expect(readFileSync(large)).toHaveLength(2_000_000);
+  });
+
+  test('does not run if the files can no longer be kept since the owner looked', async () => {
+    const { change, put } = await madeFolder('mkdir -p www');
+    await withSmallBudget();
     const large = put('www/large', Buffer.alloc(2_000_000, 1));
     await expect(app.owner('undoChange', { change, warnings: [] })).rejects.toThrow('lost for good');
     expect(existsSync(large)).toBe(true);

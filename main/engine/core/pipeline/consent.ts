@@ -41,6 +41,18 @@ export const OWNERS_OWN: Consent = {
   askAgain: () => Promise.resolve(),
 };
 
+/** For a step of what the owner has started. Earlier steps may have left it more to delete than can be kept. */
+export const ownersStep = (shown: Scope): Consent => ({
+  ...OWNERS_OWN,
+  obtain({ plan }) {
+    const hazards = scopeOf(plan).hazards.filter(({ code }) => code === 'not_kept');
+    const unseen = uncoveredHazard({ effects: [], hazards }, shown);
+    if (!unseen) return Promise.resolve('owner');
+    const words = `This step did not run, because its preview lacked this warning: ${unseen.warning ?? ''}`;
+    return Promise.reject(new Refusal('conflict', words));
+  },
+});
+
 /** For a step of a plan that was approved as a whole. `shown` is what the card said of this step. */
 export function consentWithin(whole: Consent, allowed: Scope, shown: Scope, approvedBy: ApprovedBy): Consent {
   return {

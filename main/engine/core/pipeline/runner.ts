@@ -25,7 +25,7 @@ import { reachInTime } from '../processes/deadline.ts';
 import { ChangeEntry } from '../undo/change-entry.ts';
 import type { UndoRegistry } from '../undo/undo-registry.ts';
 import { cardOf, describePlan } from './card.ts';
-import { consentWithin, OWNERS_OWN, type Consent } from './consent.ts';
+import { consentWithin, ownersStep, OWNERS_OWN, type Consent } from './consent.ts';
 import { Draft } from './draft.ts';
 import { appliedKindOf, deferredKindOf, type Detached, type OperationKinds } from './operation-kind.ts';
 import { planAhead } from './plan-ahead.ts';
@@ -135,7 +135,12 @@ export class Runner {
   async #agree(order: Order, context: JobContext) {
     const { job, server, action, consent } = order;
     const make = async (choices: Choices) => {
-      const plan = await this.#plan(order, context, choices, !job.record.byOwner);
+      const plan = await this.#plan(
+        order,
+        context,
+        choices,
+        !job.record.byOwner || action.undoes !== undefined,
+      );
       const description = describePlan(plan, this.#deps.operations());
       recordPlan(job, plan, description, this.#deps.masker);
       return { plan, card: cardOf(plan, description, server, action) };
@@ -228,7 +233,8 @@ export class Runner {
       // So that the history knows how far it got, should Gatehouse end here.
       job.commit({});
       const { server, action } = this.#resolve(operation, context);
-      const consent = byOwner ? OWNERS_OWN : consentWithin(whole.consent, allowed, operation, approvedBy);
+      const ownersConsent = whole.action.undoes === undefined ? OWNERS_OWN : ownersStep(operation);
+      const consent = byOwner ? ownersConsent : consentWithin(whole.consent, allowed, operation, approvedBy);
       const step = this.#startStep(job, action, server, sequence.stepReason);
       await this.run({ job: step, caller, server, action, consent, voided: whole.voided });
       const outcome = await report.add(step, index);

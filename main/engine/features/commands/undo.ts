@@ -95,13 +95,19 @@ export const commandUndoKind = (deps: CommandUndoDeps): UndoKind<CommandUndo> =>
     const lasting = (record.effects ?? []).filter(
       (one) => one.kind !== 'service' || one.action === 'start' || one.action === 'stop',
     );
-    const did = effectLines(lasting).map((line) => `takes back that it ${line}`);
+    const did = effectLines(lasting).map((line) => `- ${line}`);
     const runAs = record.asRoot ? { sudo: true } : change;
     return {
       accounts: accountsOf(runAs),
       effects: [{ kind: 'unknown', hint: 'puts back what a command changed' }],
       hazards: [...doubts, ...(record.asRoot ? judge.sudo(runAs) : [])],
-      sections: section('What the command did', 'list', did.join('\n') || 'Not known.'),
+      sections: section(
+        'What the command did',
+        'list',
+        did.length > 0
+          ? ['Takes back a command that:', ...did].join('\n')
+          : 'What the command did is not known.',
+      ),
     };
   },
   withoutCommand: (record) =>
