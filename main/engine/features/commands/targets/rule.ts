@@ -43,6 +43,8 @@ export interface Step {
   start: (words: string[], usesStatus?: boolean) => boolean;
   /** Says that the exit code cannot be told, though the effect can. */
   mayFail: () => void;
+  /** Says that nothing speaks against success, though not everything could be checked. */
+  shouldSucceed: () => void;
   /** An error to throw for a use of the program that the rule does not cover. */
   unknown: (because?: string) => Unknown;
 }

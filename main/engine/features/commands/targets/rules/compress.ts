@@ -69,7 +69,7 @@ const COMPRESSORS: Compressor[] = [
 const SHARED_OPTIONS = '-cdfkqv123456789 --stdout --decompress --force --keep --quiet --verbose';
 const BUSYBOX_OPTIONS = /^-[cdfk1-9]$/;
 
-/** Unpacking is tried out up to these sizes. Beyond them, the files are taken to be sound. */
+/** Unpacking is tried out up to these sizes. Beyond them, a damaged file shows only when the command runs. */
 const TRIED = { files: 50, bytes: 8 * 1024 * 1024 };
 
 class Compression {
@@ -120,7 +120,10 @@ class Compression {
     const result = filtered(content, `${TIMED} ${this.#kind.programs[0]} -dc`);
     const printer = printerOf(result);
     if (printer === undefined) throw cannotFollow(path, 'what it will hold is not known');
-    if (this.#tried++ >= TRIED.files || (content.size ?? 0) > TRIED.bytes) return result;
+    if (this.#tried++ >= TRIED.files || (content.size ?? 0) > TRIED.bytes) {
+      this.#step.shouldSucceed();
+      return result;
+    }
     if (content.size === 0 || this.#step.run(`${printer} >/dev/null`).code !== 0)
       throw cannotFollow(path, 'a trial of unpacking it failed');
     return result;

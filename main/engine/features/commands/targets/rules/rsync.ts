@@ -143,17 +143,19 @@ function apply(step: Step): void {
     unlessPending(() => fs.each(deleted, ({ name }) => doomed(name)));
     fs.each(copied, ({ name }) => originOf(name));
     fs.each(deleted, ({ name }) => fs.remove(doomed(name)));
-    if (!isRenamed && !target.entry) {
+    // Where it finds one thing to copy, even an empty folder, a new destination is the name of that copy.
+    const takesName = isRenamed || (!target.entry && !destination.endsWith('/') && copied.length === 1);
+    if (!takesName && !target.entry) {
       if (copied.length === 0) throw unknown('it finds nothing to copy');
       fs.makeFolder(target);
     }
     const members = copied.map((item) => ({
       ...item,
       from: originOf(item.name),
-      name: isRenamed ? target.name : item.name,
+      name: takesName ? target.name : item.name,
     }));
     const finishing: ((() => void) | undefined)[] = [];
-    extract(step, isRenamed ? target.parent : target, members, (item, to) => {
+    extract(step, takesName ? target.parent : target, members, (item, to) => {
       if (sources.some(({ at }) => isWithin(to.path, at.path)))
         throw unknown('its source and its destination overlap');
       finishing.push(copy(step, item, item.from, to));

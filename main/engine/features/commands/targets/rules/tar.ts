@@ -8,20 +8,20 @@ import { cannotFollow, FAILURE, unlessPending } from '../errors.ts';
 import { READ } from '../path-resolver.ts';
 import { fillPlaceholders } from '../placeholders.ts';
 import type { Rule, Step } from '../rule.ts';
-import type { Location } from '../tree.ts';
+import type { Entry, Location } from '../tree.ts';
 import { attempt, comparisonBudget, extract, locateMember } from './extract.ts';
 import { endsInDot } from './paths.ts';
 import { listTar, type TarMember } from './tar-listing.ts';
-import { variantOf, withoutFailure } from './variant.ts';
+import { requireOptions, variantOf, withoutFailure } from './variant.ts';
 
-const GZIP = '-z --gzip';
-const OTHER_COMPRESSION = '-j -J -a --bzip2 --xz --zstd --auto-compress';
+const COMPRESSORS = { '-z --gzip': 'gzip', '-j --bzip2': 'bzip2', '-J --xz': 'xz', '--zstd': 'zstd' };
+const COMPRESSION = `${Object.keys(COMPRESSORS).join(' ')} -a --auto-compress`;
 const GNU_ONLY = '--zstd --auto-compress --wildcards --remove-files --same-owner --preserve-permissions';
 /** These only choose what goes into a new archive. */
 const PACKING = `--exclude-vcs --exclude-caches --exclude-backups --one-file-system --ignore-failed-read --warning= --acls --xattrs
   --absolute-names --dereference --sparse --totals -P -h -S`;
 const OPTIONS = `-xctvp -f= -C= --extract --create --list --verbose --file= --directory= --strip-components= --exclude=
-  --no-same-owner --numeric-owner ${GZIP} ${OTHER_COMPRESSION} ${GNU_ONLY} ${PACKING}`;
+  --no-same-owner --numeric-owner ${COMPRESSION} ${GNU_ONLY} ${PACKING}`;
 
 /** `tar xzf a.tgz` means `tar -x -z -f a.tgz`. */
 function withDashes([first = '', ...rest]: string[]): string[] {
@@ -61,7 +61,7 @@ function openArchive(step: Step, call: Call) {
   const printer = printerOf(content);
   if (printer === undefined) throw step.unknown('the archive is only made when the command runs');
   const passed = call.options
-    .filter(({ name }) => `${GZIP} ${OTHER_COMPRESSION} --exclude --wildcards`.split(' ').includes(name))
+    .filter(({ name }) => `${COMPRESSION} --exclude --wildcards`.split(' ').includes(name))
     .map(({ name, value }) => quote(name === '--exclude' ? `${name}=${value}` : name));
   // tar finds out the compression of a file, but not of its input.
   const start =
@@ -130,42 +130,52 @@ function unpack(step: Step, call: Call, isGnu: boolean): void {
   withoutFailure(step, () => folders.forEach(([member, at]) => setAttributes(member, at)));
 }
 
+/** tar makes the archive before it finds that the program to pack it with is missing. */
+function hasCompressor({ fs, run }: Step, call: Call): boolean {
+  // BusyBox has an xz that only unpacks.
+  if (call.has('-a --auto-compress') || (call.has('-J --xz') && !fs.account.isGnu)) return false;
+  const needed = Object.entries(COMPRESSORS).filter(([options]) => call.has(options));
+  return needed.every(([, program]) => run(`command -v ${program}`).code === 0);
+}
+
 function pack(step: Step, call: Call): void {
   const { fs } = step;
   const path = archivePath(step, call);
   if (call.operands.length === 0) throw FAILURE;
-  const isPlain = !call.has(PACKING) && !hasLateOption(call) && call.values('-C --directory').length < 2;
-  if (!isPlain && call.has('--remove-files')) throw step.unknown('it may remove only some of the files');
-  const folder = isPlain ? folderOf(step, call) : undefined;
+  unlessPending(() => hasCompressor(step, call));
+  const folders = call.options.filter(({ name }) => name === '-C' || name === '--directory');
+  const hasOneFolder = folders.length < 2 && !folders[0]?.afterOperand;
+  const folder = hasOneFolder ? folderOf(step, call) : undefined;
   const archive = path === '-' || path === '/dev/null' ? undefined : fs.locateFile(path);
   if (archive) fs.write(archive, UNKNOWN_CONTENT);
   else step.print(UNKNOWN_CONTENT);
-  if (!folder) {
-    step.mayFail();
-    return;
-  }
 
   const sources: Location[] = [];
-  const isComplete = attempt(() =>
-    fs.each(call.operands, ({ text }) => {
-      const at = fs.locate(text.startsWith('/') ? text : `${folder.path}/${text}`, false);
-      if (!at.entry) throw FAILURE;
-      sources.push(at);
-      if (fs.account.uid !== 0)
-        fs.walk(at, (below, { type }) => {
-          if (type === 'file') fs.require(below, READ);
-        });
-    }),
-  );
+  const read = (at: Location, { type }: Entry) => {
+    if (type === 'file') fs.require(at, READ);
+  };
+  const isComplete =
+    folder !== undefined &&
+    attempt(() =>
+      fs.each(call.operands, ({ text }) => {
+        const at = fs.locate(text.startsWith('/') ? text : `${folder.path}/${text}`, false);
+        if (!at.entry) throw FAILURE;
+        sources.push(at);
+        if (fs.account.uid !== 0) fs.walk(at, read);
+      }),
+    );
   // It then warns that a folder changed while it was read.
   const holdsArchive = sources.some((at) => archive && isWithin(archive.path, at.path));
+  const isSelective = call.has(`--exclude ${PACKING}`);
+  // Newer versions end with an error where an option has no name after it.
+  const goesThrough = isComplete && !holdsArchive && !hasLateOption(call) && hasCompressor(step, call);
   if (call.has('--remove-files')) {
-    const isPartial = call.has('--exclude') || call.operands.some(({ text }) => endsInDot(text));
-    if (!isComplete || holdsArchive || isPartial) throw step.unknown('it may remove only some of the files');
+    if (!goesThrough || isSelective || call.operands.some(({ text }) => endsInDot(text)))
+      throw step.unknown('it may remove only some of the files');
     withoutFailure(step, () => fs.each(sources, (at) => fs.removeTree(at)));
   }
-  if (!isComplete && !call.has('--exclude')) throw FAILURE;
-  if (!isComplete || holdsArchive || call.has(OTHER_COMPRESSION)) step.mayFail();
+  if (folder && !isComplete && !isSelective) throw FAILURE;
+  if (!goesThrough || call.has('-h --dereference')) step.mayFail();
 }
 
 export const TAR_RULE: Rule = {
@@ -183,6 +193,11 @@ export const TAR_RULE: Rule = {
       (!isGnu && call.has(`${GNU_ONLY} ${PACKING}`))
     )
       throw step.unknown();
+    requireOptions(
+      { ...step, has: (names) => call.has(names) },
+      '--exclude --strip-components -j -J -a',
+      isGnu,
+    );
     if (unpacks && call.has(PACKING)) throw step.unknown('it has an option that Gatehouse does not follow');
     if (unpacks && hasLateOption(call)) throw step.unknown('an option comes after the names of files');
     if (lists || call.has('-v --verbose')) step.print(UNKNOWN_CONTENT);

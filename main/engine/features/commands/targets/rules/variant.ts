@@ -20,9 +20,9 @@ command -v ${quote(step.program)} >/dev/null && ${TIMED} ${quote(step.program)} 
 }
 
 /** Older builds of BusyBox lack some options. Its help must name those of the space-separated `names` that are given. */
-export function requireOptions(step: Step, names: string): void {
+export function requireOptions(step: Step, names: string, isGnu = step.fs.account.isGnu): void {
   const given = names.split(' ').filter(step.has);
-  if (step.fs.account.isGnu || given.length === 0) return;
+  if (isGnu || given.length === 0) return;
   const help = step.run(`${TIMED} ${quote(step.program)} --help 2>&1`).stdout.toString();
   const missing = given.find((name) => !new RegExp(`^\\s+${name}\\b`, 'm').test(help));
   if (missing) throw step.unknown(`the server's version may lack the option ${missing}`);

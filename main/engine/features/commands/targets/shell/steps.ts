@@ -84,6 +84,7 @@ export function applyRule(rule: Rule, call: Call, frame: Frame): Status {
         return true;
       },
       mayFail: () => void (status = undecided(frame)),
+      shouldSucceed: () => void (status = status === true ? likely(frame) : status),
       unknown: (because) => cannotTell(label, because),
     };
     rule.apply(step);
