@@ -68,6 +68,9 @@ export function tokensOf(root: Node, script: string): Token[] {
     while (at < start) {
       if (script.startsWith('\\\n', at) && /\s/.test(script.charAt(at - 1) + script.charAt(at + 2))) at += 2;
       else if (script[at] === ' ' || script[at] === '\t') at++;
+      // The grammar loses a lone dash in front of a here-document, as in `crontab - <<END`.
+      else if (at > 0 && /^[ \t]-[ \t]*<</.test(script.slice(at - 1, start + 2)))
+        tokens.push({ kind: 'word', text: '-', start: at, end: ++at });
       else if (script[at] !== '\n') return disputed();
       else {
         tokens.push({ kind: 'operator', text: '\n', start: at, end: at + 1 });
