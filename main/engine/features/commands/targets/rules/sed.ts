@@ -19,6 +19,7 @@ type Edit = (content: Content) => Content;
 
 /** Throws `FAILURE` for scripts that the server's `sed` rejects. */
 function editWith(step: Step, scripts: string[]): Edit {
+  if (LOCALE_VARIABLES.some(step.setsVariable)) step.fs.doubt(step.unknown('it runs in another locale'));
   const switches = Object.entries(SWITCHES).flatMap(([name, names]) => (step.has(names) ? [name] : []));
   const words = [...switches, ...scripts.map((script) => `-e ${quote(script)}`)].join(' ');
   // The command will run in the account's locale. GNU's `--sandbox` is a second guard against `w`, `r` and `e`.
@@ -31,19 +32,20 @@ ${sed('$sandbox')} >/dev/null`);
   if (code === 1) throw FAILURE;
   if (code !== 0) throw step.unknown("the server's sed could not try its script");
   const filter = sed(stdout.length > 0 ? '--sandbox' : '');
-  const setsLocale = LOCALE_VARIABLES.some(step.setsVariable);
-  return (content) => (setsLocale ? UNKNOWN_CONTENT : filtered(content, filter));
+  return (content) => filtered(content, filter);
 }
 
 /** `sed -i` puts a new file in the place of the name, so a link becomes a file and a hard link keeps the old text. */
 function editInPlace(step: Step, path: string, edit: Edit, suffix: string): void {
   const { fs } = step;
+  const followsLinks = step.has('--follow-symlinks');
+  if (followsLinks && !fs.find(path, true)) throw step.unknown('it stops at a file that is missing');
   const from = fs.locate(path, true);
   const { entry } = from;
   if (entry?.type === 'folder') throw toolsDiffer(step);
   const content = edit(fs.read(from));
   if (!entry || entry.mode & 0o6000) throw cannotFollow(from.path, 'it may lose its set-id bits');
-  const at = step.has('--follow-symlinks') ? from : fs.locate(path, false);
+  const at = followsLinks ? from : fs.locate(path, false);
   // After a failure from here on, GNU leaves out the remaining files.
   withoutFailure(step, () => {
     if (suffix) fs.move(at, fs.child(at.parent, at.name + suffix));
