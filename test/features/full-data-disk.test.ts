@@ -16,6 +16,9 @@ test('calls that end on a full data disk are recorded later, and access can stil
   const desktop = { ...memoryDesktop(), ...settingsFile(dataFolder) };
   const app = await during(startGatehouse({ dataFolder, desktop }));
   const serverId = await app.addServer(server, {}, 'client_confirms');
+  const setAutoRehearse = (autoRehearse: boolean) =>
+    app.owner('setCommandSettings', { serverId, keptMegabytes: 5000, autoRehearse });
+  await setAutoRehearse(true);
   await app.trust(serverId);
   await app.owner('setLetIn', { serverId, on: true });
   const { call, acceptRules } = await app.connect();
@@ -47,6 +50,8 @@ test('calls that end on a full data disk are recorded later, and access can stil
     "This computer's disk is full",
   );
   expect((await app.serverState(serverId)).level).toBe('look_only');
+  await setAutoRehearse(false);
+  await expect(setAutoRehearse(true)).rejects.toThrow("This computer's disk is full");
 
   rmSync(filler);
   await eventually(async () => expect(await problems()).toBe(''));

@@ -9,6 +9,7 @@ interface Cast {
   call: Assistant['call'];
 }
 
+export const BACKUPS = '/var/backups/shop';
 const SITE = '/etc/nginx/conf.d/shop.conf';
 
 const maintenance = {
@@ -22,6 +23,14 @@ const maintenance = {
   ],
   success_criteria: 'The front page shows the notice.',
 };
+
+/** Forty daily backups of that size, of which 27 are older than 14 days. */
+export const makeBackups = (server: TestServer, size: string) =>
+  server.run(`mkdir -p ${BACKUPS} && cd ${BACKUPS} && for days in $(seq 2 41); do
+    at="$days days ago 1 hour ago"; name=shop-$(date -d "$at" +%F).sql.gz
+    fallocate -l ${size} $name && touch -d "$at" $name
+  done; chown -R ${server.user} .`);
+export const DELETE_OLD_BACKUPS = `find ${BACKUPS} -name '*.sql.gz' -mtime +14 -delete`;
 
 /** Starts in an app without servers. `look` is called on each screen, and must leave it as it is. */
 export async function tour({ owner, server, call }: Cast, look: (screen: string) => Promise<void>) {
@@ -48,9 +57,20 @@ export async function tour({ owner, server, call }: Cast, look: (screen: string)
 
   const { rules_id } = (await call('remote_inspect', { command: 'df -h /' })).headers;
   await call('session_rules_accept', { rules_id });
+  await owner.open('Activity');
+  await makeBackups(server, '44M');
+  await call('remote_inspect', { command: `ls -lh ${BACKUPS}` });
+  const tidying = call('remote_exec', {
+    command: DELETE_OLD_BACKUPS,
+    reason: 'Two weeks of backups are enough.',
+  });
+  await owner.card.getByText('Deletes 27 files').waitFor();
+  await owner.button('Approve').click({ trial: true });
+  await look('approval');
+  await owner.approve(tidying);
+
   await call('task_update', { goal: 'Let customers upload larger photos' });
   await call('remote_inspect', { command: `grep -n body_size ${SITE}` });
-  await owner.open('Activity');
   const edit = call('remote_edit', {
     path: SITE,
     old_text: '1m;',
@@ -59,8 +79,6 @@ export async function tour({ owner, server, call }: Cast, look: (screen: string)
     sudo: true,
     reason: 'Photos over 1 MB are turned away with error 413.',
   });
-  await owner.button('Approve').click({ trial: true });
-  await look('approval');
   await owner.approve(edit);
   await owner.approve(
     call('remote_exec', {

@@ -1,0 +1,40 @@
+import { readdirSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { BACKUPS, DELETE_OLD_BACKUPS, makeBackups } from '../support/app-tour.ts';
+import { openWorld } from '../support/app-world.ts';
+
+test('a card counts the backups that find would delete, offers the space, and Undo brings them back', async () => {
+  const world = await openWorld();
+  const { owner, server } = world;
+  const { card, page } = owner;
+  await owner.addServer('shop', { ...server, password: undefined });
+  await world.letIn();
+  await makeBackups(server, '1000000');
+  const backups = () => readdirSync(server.inside(BACKUPS));
+  const before = backups();
+
+  const running = world.call('remote_exec', { command: DELETE_OLD_BACKUPS });
+  await card.getByText(`Deletes 27 files, 27.0 MB, in ${BACKUPS}`).waitFor();
+  await card.getByText('Full undo').waitFor();
+  expect(await card.innerText()).not.toContain(before[0]);
+  await card.getByRole('button', { expanded: false }).click();
+  await card.getByText(before[0]!).waitFor();
+
+  await card.getByRole('textbox').fill('half a thought');
+  await card.getByRole('radio', { name: 'Keep for undo' }).press('ArrowRight');
+  await card.getByText('No undo').waitFor();
+  await card.getByText('Frees up to').waitFor();
+  await owner.button('Approve').click({ trial: true });
+  await page.keyboard.press('ArrowLeft');
+  await card.getByText('Full undo').waitFor();
+  expect(await card.getByRole('textbox').inputValue()).toBe('half a thought');
+  expect((await owner.approve(running)).headers).toMatchObject({ exit_code: '0', undo: 'full' });
+  expect(backups()).toEqual(before.slice(27));
+  await owner.sees(/Files for undoing 1 change\. The server holds/);
+
+  await owner.open('Activity');
+  await owner.row('find').click();
+  await owner.button('Undo').click();
+  await expect.poll(backups).toEqual(before);
+  expect(world.app.pageErrors).toEqual([]);
+});
