@@ -6,7 +6,10 @@ import { declarationOf } from './tools.ts';
 import type { CallView } from './views.ts';
 
 type Named = Pick<CallView, 'tool' | 'summary'>;
-type Ended = Pick<CallView, 'status' | 'refusal' | 'exitCode' | 'signal' | 'fellShort' | 'lockedOut'>;
+type Ended = Pick<
+  CallView,
+  'status' | 'refusal' | 'exitCode' | 'signal' | 'fellShort' | 'dryRun' | 'lockedOut'
+>;
 type Tint = 'neutral' | 'accent' | 'good' | 'warning' | 'bad';
 
 /** Entries of the history that no tool makes. */
@@ -51,6 +54,7 @@ export function outcomeOf({
   exitCode,
   signal,
   fellShort,
+  dryRun,
   lockedOut,
 }: Ended): [Tint, string] {
   if (lockedOut) return ['bad', LOCKED_OUT];
@@ -68,6 +72,7 @@ export function outcomeOf({
     case 'refused':
       return (refusal && refusalBadges[refusal]) ?? ['warning', 'Refused'];
     case 'done':
+      if (dryRun) return ['neutral', 'Preview only'];
       if (fellShort && !exitCode && !signal) return ['bad', 'Failed'];
       if (signal !== null) return ['bad', `Ended by ${signal}`];
       return exitCode ? ['bad', `Exit ${exitCode}`] : ['good', 'Done'];

@@ -32,6 +32,10 @@ export const effect = z.discriminatedUnion('kind', [
     action: z.enum(['create', 'edit', 'delete', 'move', 'attributes']),
     path,
     single: z.boolean(),
+    /** The folder `path` is itself among the `folders`. */
+    whole: z.boolean().optional(),
+    /** For `attributes`, where it is the same for all. */
+    attribute: z.enum(['owner', 'mode', 'both', 'date']).optional(),
     to: path.optional(),
     files: count,
     folders: count,
@@ -90,32 +94,29 @@ function settingOwner({ owner, likeFolder, count }: EffectOf<'set_owner'>): stri
   return `gives ${count} of its files and folders to ${owner}${likeFolder ? ', who owns the folder that they go into' : ''}`;
 }
 
-const FILE_VERBS = {
-  create: 'creates',
-  edit: 'changes',
-  delete: 'deletes',
-  move: 'moves',
-  attributes: 'changes the permissions, owner or date of',
+const FILE_VERBS = { create: 'creates', edit: 'changes', delete: 'deletes', move: 'moves' };
+const ATTRIBUTES = {
+  owner: 'owner',
+  mode: 'permissions',
+  both: 'owner and permissions',
+  date: 'date',
+  any: 'permissions, owner or date',
 };
 
-function changingFiles({
-  action,
-  path,
-  single,
-  to,
-  files,
-  folders,
-  bytes,
-  count,
-}: EffectOf<'files'>): string {
+function changingFiles(one: EffectOf<'files'>): string {
+  const { action, attribute, path, single, whole, to, files, bytes, count } = one;
+  const verb =
+    action === 'attributes' ? `changes the ${ATTRIBUTES[attribute ?? 'any']} of` : FILE_VERBS[action];
   const size = bytes > 0 && (action === 'delete' || action === 'move') ? sizeInWords(bytes) : undefined;
   const target = to === undefined ? '' : ` to ${to}`;
-  if (single)
-    return `${FILE_VERBS[action]} ${folders > 0 ? 'the folder ' : ''}${path}${size ? ` (${size})` : ''}${target}`;
+  const ending = `${size ? ` (${size})` : ''}${target}`;
+  if (single) return `${verb} ${one.folders > 0 ? 'the folder ' : ''}${path}${ending}`;
+  const folders = one.folders - (whole ? 1 : 0);
   const amounts = [files > 0 && counted(files, 'file'), folders > 0 && counted(folders, 'folder')];
   const roughly = { exact: '', about: 'about ', at_least: 'more than ' }[count ?? 'exact'];
-  const where = `${action === 'move' ? 'from' : 'in'} ${path}`;
-  return `${FILE_VERBS[action]} ${roughly}${amounts.filter(Boolean).join(' and ')}${size ? `, ${size},` : ''} ${where}${target}`;
+  const amount = roughly + amounts.filter(Boolean).join(' and ');
+  if (whole) return `${verb} the folder ${path}, with ${amount} in it${ending}`;
+  return `${verb} ${amount}${size ? `, ${size},` : ''} ${action === 'move' ? 'from' : 'in'} ${path}${target}`;
 }
 
 function changingPackages({ action, count, names }: EffectOf<'packages'>): string {
@@ -166,6 +167,12 @@ function lineOf(one: Effect): string | undefined {
 export const effectLines = (effects: readonly Effect[]) => [
   ...new Set(effects.flatMap((one) => lineOf(one) ?? [])),
 ];
+
+/** For what was seen after a run. Those lines all begin with a regular verb. */
+export const pastLines = (effects: readonly EffectOf<'files' | 'packages' | 'service'>[]) =>
+  effectLines(effects).map((line) =>
+    line.replace(/^(\w+?)e?s /, (_, stem: string) => `${stem === 'stop' ? 'stopp' : stem}ed `),
+  );
 
 export function maskEffect({ kind, ...fields }: Effect, mask: (text: string) => string): Effect {
   const masked = Object.entries<unknown>(fields).map(([name, value]) => [

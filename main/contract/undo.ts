@@ -76,7 +76,7 @@ export interface UndoPreview {
 export interface UndoAnswers {
   listChanges: ChangeView[];
   /** An undo that only mirrors the change needs no preview. */
-  readChange: (Pick<ChangeView, 'state' | 'canUndo'> & { needsPreview: boolean }) | null;
+  readChange: (Pick<ChangeView, 'state' | 'canUndo'> & { needsPreview: boolean; emptied: boolean }) | null;
   previewUndo: UndoPreview | Report;
   undoChange: Report;
   previewRollBack: UndoPreview & { changes: string[] };

@@ -1,4 +1,5 @@
 /** What the window shows. Any string here may come from a server or an assistant: render it as text. */
+import type { Effect } from './effects.ts';
 import type { ProposalView } from './servers.ts';
 import type { RefusalCode } from './refusal.ts';
 import type { Status } from './result.ts';
@@ -66,8 +67,8 @@ export interface Card {
   /** "deletes /var/www/old", "restarts nginx". */
   effects: string[];
   warnings: string[];
-  /** Whether and how it can be taken back; null when it changes nothing on the server. */
-  undo: { possible: boolean; text: string; partly?: boolean } | null;
+  /** Whether and how it can be taken back; null when it only reads. `needless`: it is expected to make no difference. */
+  undo: { possible: boolean; text: string; partly?: boolean; needless?: boolean } | null;
   /** It is an undo or a roll-back itself, so `undo` is about taking that back. */
   reverses?: boolean | undefined;
   /** Whole sentences on what Gatehouse could not find out. */
@@ -128,6 +129,8 @@ export interface CallView {
   signal: string | null;
   /** It did not do what was asked, whatever its exit code: a retry that never succeeded, or a recipe that stopped. */
   fellShort: boolean;
+  /** The assistant only asked what it would do. */
+  dryRun: boolean;
   /** The guard reversed its change, because a fresh login failed. */
   lockedOut: boolean;
   /** What the engine wrote for the owner about its end. `explanationOf` has a sentence for the others. */
@@ -156,8 +159,20 @@ export interface LeftoverView {
   why: string;
 }
 
+/** What was seen after a command had run. */
+export interface Observed {
+  /** Null if it is known to have changed nothing. */
+  effects: Effect[] | null;
+  undo: 'full' | 'partial' | 'none';
+  /** Sentences on what its undo cannot bring back. */
+  stays: string[];
+  /** The disk space that it gave back, and what the kept files still hold, in words. */
+  freed: string | null;
+}
+
 export interface CallDetail {
   call: CallView;
+  observed: Observed | null;
   /** The whole command or diff, masked. */
   sections: Section[];
   /** What the assistant was told of the outcome, apart from the output. */

@@ -50,7 +50,7 @@ export function LongText({ label, kind, text, followEnd }: Section & { followEnd
         <span>
           <SafeText text={label} />
         </span>
-        {(lines > 5 || text.length > 1000) && (
+        {kind !== 'list' && (lines > 5 || text.length > 1000) && (
           <span>
             {counted(lines, 'line')}
             {text.length > 1000 && ` · ${sizeInWords(new Blob([text]).size)}`}

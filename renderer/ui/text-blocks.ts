@@ -13,14 +13,14 @@ export interface Row {
   tone: Tone;
 }
 
-const HUNK = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
+const HUNK = /^@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 
 /** Counts each hunk's lines, because a removed line `-- note` looks just like a file heading. */
 function diffTones(): (line: string) => Tone {
   let left = 0;
   return (line) => {
     const hunk = HUNK.exec(line);
-    if (hunk) left = Number(hunk[1] ?? 1) + Number(hunk[2] ?? 1);
+    if (hunk) left = Number(hunk[1] ?? 1) + Number(hunk[3] ?? 1);
     if (hunk || line.startsWith('\\') || (left <= 0 && /^(---|\+\+\+) /.test(line))) return 'heading';
     const tone = line.startsWith('+') ? 'added' : line.startsWith('-') ? 'removed' : 'plain';
     left -= tone === 'plain' ? 2 : 1;
@@ -49,7 +49,7 @@ export function toBlocks(text: string, isDiff: boolean): { blocks: Row[][]; line
   for (const [index, whole] of lines.entries()) {
     const tone = toneOf(whole);
     let line: number | null = index + 1;
-    for (const part of rowsOf(whole)) {
+    for (const part of rowsOf(tone === 'heading' ? whole.replace(HUNK, 'From line $2') : whole)) {
       if (block.length === BLOCK_ROWS || characters >= BLOCK_CHARACTERS) {
         block = [];
         characters = 0;

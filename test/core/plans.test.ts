@@ -74,7 +74,11 @@ test('a recipe runs its steps under one approval, and stops at a failure', async
   await call('recipe_save', { name: 'three', steps });
   const { card, headers } = await answering('approve', call('recipe_run', { name: 'three' }));
   expect(card.warnings).toEqual(['Step 2: Deletes all scheduled jobs of an account.']);
-  expect(card.undo).toEqual({ possible: false, text: 'Steps 2, 3 cannot be undone.' });
+  expect(card.undo).toEqual({
+    possible: true,
+    partly: true,
+    text: expect.stringContaining('Steps 2, 3 cannot be undone.'),
+  });
   expect(headers).toMatchObject({ succeeded: 'no', failed_step: '2' });
   expect(['mkdir one', 'crontab -r', 'mkdir three'].map((text) => whereRan(text).length)).toEqual([1, 1, 0]);
 });

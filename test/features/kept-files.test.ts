@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { sizeInWords } from '../../main/contract/words.ts';
 import { letIn, remoteFolder, type LetIn } from '../support/engine.ts';
 import { startServer, type TestServer } from '../support/sshd.ts';
 
@@ -26,7 +27,7 @@ test("emptying deletes the account's and root's kept files, ends their undos, an
   const edit = await call('remote_edit', { path: saved, old_text: '1', new_text: '2' });
   const measure = async () =>
     (await owner('measureKept', { serverId, mayAsk: true })).map((share) =>
-      'bytes' in share ? [share.account, Math.floor(share.bytes / 50_000)] : share.problem,
+      'bytes' in share ? share : expect.fail(share.problem),
     );
   const canUndo = async ({ headers }: typeof edit) =>
     (await owner('readChange', { change: headers.change! }))?.canUndo;
@@ -35,14 +36,15 @@ test("emptying deletes the account's and root's kept files, ends their undos, an
     count: 2,
     titles: [expect.stringContaining('roots'), expect.stringContaining('own')],
   });
-  expect(await measure()).toEqual([
-    [server.user, 1],
-    ['root', 4],
-  ]);
+  const [ofUser, ofRoot] = await measure();
+  expect([ofUser?.account, ofRoot?.account]).toEqual([server.user, 'root']);
+  expect(Math.floor(ofUser!.bytes / 50_000)).toBe(1);
+  // Root's share includes the copy of /etc.
+  expect(ofRoot!.bytes).toBeGreaterThan(200_000);
 
   expect(await owner('emptyKept', { serverId })).toEqual({
     ok: true,
-    message: expect.stringMatching(/^Deleted \d{3}\.\d kB/),
+    message: `Deleted ${sizeInWords(ofUser!.bytes + ofRoot!.bytes)} of kept files.`,
   });
   expect((await server.run(`find /root ${server.home} -size +40k`)).stdout).toBe('');
   expect(await Promise.all([...changes, edit].map(canUndo))).toEqual([false, false, true]);

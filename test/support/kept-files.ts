@@ -55,7 +55,10 @@ function changesBetween(before: ReturnType<typeof read>, after: ReturnType<typeo
     if (!now) return [{ ...change, action: 'delete' }];
     if (old.type !== now.type || old.content !== now.content)
       return [{ ...change, action: 'edit', ...moved }];
-    return old.access === now.access && old.time === now.time ? [] : [{ ...change, action: 'attributes' }];
+    if (old.access === now.access)
+      return old.time === now.time ? [] : [{ ...change, action: 'attributes', attribute: 'date' }];
+    const [mode, owner] = old.access.split(' ').map((part, at) => part !== now.access.split(' ')[at]);
+    return [{ ...change, action: 'attributes', attribute: mode && owner ? 'both' : mode ? 'mode' : 'owner' }];
   });
 }
 

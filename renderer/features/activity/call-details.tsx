@@ -11,6 +11,7 @@ import { Progress } from '../../ui/progress.tsx';
 import { asCode, SafeText } from '../../ui/safe-text.tsx';
 import { TimeSince } from '../../ui/time.tsx';
 import { useKeepAsRecipe } from '../recipes/keep-as-recipe.tsx';
+import { CallEffects } from './call-effects.tsx';
 import { CallOutput, Explanation, StopButton } from './call-output.tsx';
 import { useUndo } from './call-undo.tsx';
 import { isLive, runningSince } from './call-status.ts';
@@ -57,6 +58,9 @@ export function CallDetails({ call }: { call: CallView }) {
       <ReportNotice report={stop.report} />
       {keepAsRecipe.outcome}
       <Explanation call={call} />
+      {detail?.observed && !call.lockedOut && (
+        <CallEffects observed={detail.observed} canUndo={undo.canUndo} />
+      )}
       <Facts
         facts={{
           'Asked by': <SafeText text={call.client} />,

@@ -18,7 +18,7 @@ export function useUndo(change: string | null) {
     change === null ? null : { change },
     ({ event }) => event === 'changes',
   );
-  if (change === null || !data) return { button: null, outcome: null, state: null };
+  if (change === null || !data) return { button: null, outcome: null, state: null, canUndo: false };
   const undo = (onConflict?: OnConflict, warnings?: string[]) =>
     action.runAndReport(() => ask('undoChange', { change, onConflict, warnings }));
   const look = (onConflict: OnConflict) =>
@@ -29,7 +29,9 @@ export function useUndo(change: string | null) {
       return null;
     });
   return {
-    state: changeStates[data.state][1],
+    state:
+      changeStates[data.state][1] + (data.emptied ? '. No undo, because you emptied the kept files' : ''),
+    canUndo: data.canUndo,
     button: data.canUndo && !preview && (
       <ClickGuardButton
         icon={Undo2}

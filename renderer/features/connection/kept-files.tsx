@@ -12,10 +12,13 @@ import { SafeText } from '../../ui/safe-text.tsx';
 import { Setting } from '../settings/setting.tsx';
 
 function sizesInWords(shares: KeptShare[]): string {
-  const sizes = shares.map(
-    (share) => `${'bytes' in share ? sizeInWords(share.bytes) : 'an unknown amount'} as ${share.account}`,
+  const held = shares.filter((share) => !('bytes' in share) || share.bytes > 0);
+  const sizes = held.map((share) =>
+    'bytes' in share
+      ? sizeInWords(share.bytes) + (held.length > 1 ? ` for ${share.account}` : '')
+      : `an unknown amount for ${share.account}`,
   );
-  return `The server holds ${new Intl.ListFormat('en').format(sizes)}.`;
+  return `The server holds ${new Intl.ListFormat('en').format(sizes) || 'none'}.`;
 }
 
 function LostUndos({ count, titles }: { count: number; titles: string[] }) {

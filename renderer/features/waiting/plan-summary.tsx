@@ -6,7 +6,7 @@ import { SafeText } from '../../ui/safe-text.tsx';
 
 const SOURCES: Record<Source, string> = {
   targets: 'a look at the files on the server',
-  rehearsal: 'a trial on a copy, which the real run may not match',
+  rehearsal: 'a trial on a copy',
   package_manager: "the package manager's own simulation",
 };
 const sourceList = new Intl.ListFormat('en');
@@ -14,7 +14,7 @@ const sourceList = new Intl.ListFormat('en');
 const capitalised = (line: string) => line.charAt(0).toUpperCase() + line.slice(1);
 
 /** Lines past `most` are folded, so that they cannot push the other answers and the command out of view. */
-function Lines({ lines, most }: { lines: string[]; most: number }) {
+export function Lines({ lines, most }: { lines: string[]; most: number }) {
   const end = lines.length > most + 1 ? most : lines.length;
   const list = (part: string[]) => (
     <ul>
@@ -42,7 +42,7 @@ interface AnswerProps {
   children: ReactNode;
 }
 
-function Answer({ question, icon: Icon, className, children }: AnswerProps) {
+export function Answer({ question, icon: Icon, className, children }: AnswerProps) {
   return (
     <div className={`plan-answer ${className}`} role="group" aria-label={question}>
       <Icon />
@@ -51,7 +51,8 @@ function Answer({ question, icon: Icon, className, children }: AnswerProps) {
   );
 }
 
-function undoVerdict({ possible, partly }: NonNullable<Card['undo']>) {
+function undoVerdict({ possible, partly, needless }: NonNullable<Card['undo']>) {
+  if (needless) return { words: 'Nothing to undo.', icon: Undo2, className: 'neutral' } as const;
   if (!possible) return { words: 'No undo.', icon: TriangleAlert, className: 'warning' } as const;
   return partly
     ? ({ words: 'Partial undo.', icon: Undo2, className: 'warning' } as const)
@@ -62,7 +63,7 @@ function undoVerdict({ possible, partly }: NonNullable<Card['undo']>) {
 const reversalVerdict = ({ possible, partly }: NonNullable<Card['undo']>) =>
   `You ${possible ? 'can' : 'cannot'} take this back${partly ? ' in part' : ''}.`;
 
-function UndoAnswer({ undo, reverses }: { undo: NonNullable<Card['undo']> } & Pick<Card, 'reverses'>) {
+export function UndoAnswer({ undo, reverses }: { undo: NonNullable<Card['undo']> } & Pick<Card, 'reverses'>) {
   const { words, ...look } = undoVerdict(undo);
   return (
     <Answer question="Whether it can be taken back" {...look}>
@@ -77,7 +78,7 @@ export function PlanSummary({ card }: { card: Card }) {
   return (
     <div className="plan-summary">
       {effects.length > 0 && (
-        <Answer question="What it does" icon={undo ? Pencil : Eye} className="plan-effects">
+        <Answer question="What it does" icon={undo && !undo.needless ? Pencil : Eye} className="plan-effects">
           <Lines lines={effects} most={5} />
         </Answer>
       )}

@@ -1,7 +1,7 @@
 import type { RecipeStep } from '../../../contract/recipes.ts';
 import { Refusal, type Headers, type RefusalCode } from '../../../contract/refusal.ts';
 import type { Status } from '../../../contract/result.ts';
-import type { CallView, Section } from '../../../contract/views.ts';
+import type { Observed, CallView, Section } from '../../../contract/views.ts';
 import type { Access } from '../../platform/hosts/host.ts';
 import type { JobOutput } from '../../platform/output/index.ts';
 import { lockedOut, type CallRecord, type StoredCall } from '../../platform/store/calls.ts';
@@ -60,6 +60,7 @@ export function viewOf({ id, record }: StoredCall, progress: CallView['progress'
     reason,
     ...outcome,
     fellShort: record.headers.succeeded === 'no',
+    dryRun: record.headers.dry_run === 'yes',
     lockedOut: lockedOut(record),
     forOwner: record.forOwner ?? null,
     task: record.task,
@@ -68,6 +69,14 @@ export function viewOf({ id, record }: StoredCall, progress: CallView['progress'
     ranAt: record.intent?.at ?? null,
     progress,
   };
+}
+
+export function observedOf({
+  record: { observed, effects, operation, headers },
+}: StoredCall): Observed | null {
+  if (!observed) return null;
+  const freed = headers.freed?.toString() ?? null;
+  return { effects, undo: operation?.undo ?? 'none', stays: observed.stays, freed };
 }
 
 /** Their messages describe the server or the app rather than the assistant's request, and so suit both readers. */

@@ -11,7 +11,7 @@ import { HISTORY_FILE, SPARE_FILE, SPOOL_FOLDER } from '../../platform/store/dat
 import { rowOf } from '../../platform/store/database.ts';
 import { writeFailureReason } from '../../platform/store/disk-full.ts';
 import type { Servers } from '../../platform/store/servers.ts';
-import { Job, Quitting, viewOf, type JobOwner } from './job.ts';
+import { Job, observedOf, Quitting, viewOf, type JobOwner } from './job.ts';
 import type { Masker } from './masker.ts';
 
 const ENDED_IN_MEMORY = 100;
@@ -180,6 +180,7 @@ export class Jobs implements JobOwner {
     const { hostKey = null, machineId = null } = stored.record.intent ?? {};
     return {
       call: job?.view ?? viewOf(stored),
+      observed: observedOf(stored),
       sections,
       note,
       output,

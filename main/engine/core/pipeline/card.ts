@@ -58,8 +58,9 @@ function undoOfSteps(operations: readonly Operation[]): Card['undo'] {
   const lacks = [...say('none', 'cannot be undone'), ...say('partial', 'can be undone only in part')];
   if (lacks.length === 0)
     return { possible: true, text: `Each step can be undone for ${limits.backupDays} days.` };
-  const possible = operations.every(({ undo }) => undo !== 'none');
-  return { possible, text: lacks.join(' '), ...(possible && { partly: true }) };
+  const possible = operations.some(({ undo }) => undo === 'full' || undo === 'partial');
+  const text = [...say('full', 'can be undone'), ...lacks].join(' ');
+  return { possible, text, ...(possible && { partly: true }) };
 }
 
 export function cardOf(
@@ -87,6 +88,8 @@ export function cardOf(
           possible: change.undo !== 'none',
           text: change.undoText,
           ...(change.undo === 'partial' && { partly: true }),
+          ...(change.undo === 'full' &&
+            effects.some(({ kind }) => kind === 'no_difference') && { needless: true }),
         },
   };
 }
@@ -100,7 +103,8 @@ export function firstLines(text: string, most: number): string {
   return rest > 0 ? [...lines.slice(0, most), `… and ${counted(rest, 'more line')}`].join('\n') : text;
 }
 
-const rankOf = ({ undo }: Card) => (undo === null ? 3 : !undo.possible ? 0 : undo.partly ? 1 : 2);
+const rankOf = ({ undo }: Card) =>
+  undo === null || undo.needless ? 3 : !undo.possible ? 0 : undo.partly ? 1 : 2;
 
 /** One card for the plans of several servers. What differs, such as a folder under each one's home, is given for each. */
 export function cardForSeveral(

@@ -7,7 +7,7 @@ import { describePlan } from './card.ts';
 import type { OperationKinds } from './operation-kind.ts';
 
 const LATER =
-  'Later steps were looked at before the earlier ones have run. If one would then do noticeably more, it waits for you again.';
+  'An earlier step may change what a later one does. If that step would then do noticeably more, you are asked again.';
 
 /** `planStep` gives undefined for a step that is not planned ahead. */
 export async function planAhead(

@@ -1,6 +1,16 @@
 /** What a command will do to files, or has done, path by path. */
-import type { Effect } from '../../../contract/effects.ts';
+import type { Effect, EffectOf } from '../../../contract/effects.ts';
 import type { Source } from '../../../contract/views.ts';
+
+type Attribute = NonNullable<EffectOf<'files'>['attribute']>;
+type Access = Record<'mode' | 'uid' | 'gid', number>;
+
+/** Of a path whose attributes are known to differ. Beside another owner or mode, the date is not worth a word. */
+export function attributeOf(before: Access, after: Access): Attribute {
+  const hasOtherOwner = before.uid !== after.uid || before.gid !== after.gid;
+  if (before.mode === after.mode) return hasOtherOwner ? 'owner' : 'date';
+  return hasOtherOwner ? 'both' : 'mode';
+}
 
 /** The net difference at one path. A folder whose entries change is not listed for that alone. */
 export interface PathChange {
@@ -12,6 +22,8 @@ export interface PathChange {
   type: 'file' | 'folder' | 'link' | 'other';
   /** The size of the file that is there before, and otherwise 0. */
   bytes: number;
+  /** For `attributes`, where it is known. */
+  attribute?: Attribute;
   /** For a `create` or `edit` that is the far end of a move. That path has its own entry. */
   movedFrom?: string;
   /** A unified diff, not masked, where the old and the new text are known and small. */

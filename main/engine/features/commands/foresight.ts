@@ -1,5 +1,5 @@
 /** Finds out on the server what a command will do, and how much of it can be taken back. Nothing real is changed. */
-import { hinted, type Effect } from '../../../contract/effects.ts';
+import { hinted, remark, type Effect } from '../../../contract/effects.ts';
 import { alwaysAsks, hazard, type Hazard } from '../../../contract/hazards.ts';
 import type { Choices } from '../../../contract/jobs.ts';
 import { limits } from '../../../contract/limits.ts';
@@ -34,6 +34,8 @@ export interface Foresight {
 const WORTH_FREEING_BYTES = 1_000_000;
 
 const TOO_MANY = `It touches more than ${limits.previewFiles.toLocaleString('en')} files, which is too many to list.`;
+const SHOWS_OUTPUT =
+  'shows whatever it prints to the assistant. Only the secrets that Gatehouse recognises are masked';
 
 interface Outlook extends Forecast {
   sources: Source[];
@@ -135,11 +137,11 @@ function wayBack(
       return [
         'partial',
         say(
-          `Undo puts back ${copies ? `${listed}, ` : ''}the settings in /etc and the scheduled jobs, removes added packages, and starts or stops services as they were. Anything else stays.`,
+          `Undo covers only ${copies ? `${listed}, ` : ''}the server's settings (/etc), scheduled jobs, added packages and which services run. Other files and databases are not kept.`,
         ),
       ];
     return copies
-      ? ['partial', say(`Undo puts back ${listed}. Anything else that it does stays.`)]
+      ? ['partial', say(`Undo covers only ${listed}. Other files and databases are not kept.`)]
       : ['none', 'Gatehouse cannot keep a copy first, because it cannot tell what would be lost.'];
   }
   const services = others.filter((one) => one.kind === 'service');
@@ -154,14 +156,18 @@ function wayBack(
       'partial',
       say(
         `Undo puts the files back${switches ? ', and starts or stops the service as it was' : ''}.`,
-        reloads && 'The service then needs a reload, which rolling back the whole task includes.',
+        reloads && 'It does not reload the service. Rolling back a whole task does both.',
       ),
     ];
-  if (changes.length === 0) return ['full', 'There would be nothing to take back.'];
+  if (changes.length === 0)
+    return ['full', 'The command may only look, find its work done already, or fail.'];
   if (ofFiles.length > 0) return ['partial', say('Undo puts the files back.')];
   return changes.every(({ action }) => action === 'create')
-    ? ['full', `Undo removes what it creates, for ${limits.backupDays} days.`]
-    : ['full', `Gatehouse keeps what is there first, and Undo puts it back, for ${limits.backupDays} days.`];
+    ? ['full', `For ${limits.backupDays} days, Undo can remove what this creates.`]
+    : [
+        'full',
+        `Gatehouse first keeps what would be lost. You can put it back for ${limits.backupDays} days.`,
+      ];
 }
 
 /** `judged` is what the command's text alone has told. */
@@ -227,9 +233,11 @@ export async function foresee(
         found.length > 0 && (!outlook.hasBlindStep || source === 'rehearsal' || tooMany) ? [] : hints,
       );
   const effects = [...found, ...rest];
+  const onlyReadsSecret = effects.length === 0 && judged.hazards.some(({ code }) => code === 'secret_file');
   const usesSecret = judged.hazards.some(({ code }) => code === 'named_secret');
   return {
     effects: [
+      ...(onlyReadsSecret ? [remark(SHOWS_OUTPUT)] : []),
       ...(effects.length > 0 ? effects : [{ kind: 'no_difference' } as const]),
       ...judged.effects.filter(({ kind }) => kind !== 'unknown'),
     ],

@@ -174,7 +174,10 @@ export class KeptRun {
     const found = observe(keeping, seen, { succeeded, hasUndoCommand: given !== undefined });
     const { undo, changedNothing, system } = found;
     const stays = found.stays.map(mask);
-    const hints = (job.record.effects ?? []).filter(({ kind }) => kind === 'unknown');
+    // Too many files to list are too many to compare, so their count stays what was expected.
+    const hints = (job.record.effects ?? []).filter(
+      (one) => one.kind === 'unknown' || (succeeded && one.kind === 'files' && one.count === 'at_least'),
+    );
     const effects = found.effects.slice(0, EFFECTS_KEPT).map((one) => maskEffect(one, mask));
     const remarks = found.remarks.map((one) => maskEffect(one, mask));
     const { operation } = job.record;

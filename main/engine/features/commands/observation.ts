@@ -58,13 +58,25 @@ function listOf(noticed: PathChange[]): string | undefined {
   return paths.join(', ') + (more > 0 ? ` and ${more} more, which the history lists` : '') || undefined;
 }
 
+/** The comparison sees only that a file differs. How it differs was worked out just before the run. */
+function withDiffs(seen: PathChange[], predicted: PathChange[]): PathChange[] {
+  const expected = new Map(predicted.filter(({ diff }) => diff).map((change) => [change.path, change]));
+  return seen.map((change) => {
+    const { action, diff } = expected.get(change.path) ?? {};
+    return action === change.action ? { diff, ...change } : change;
+  });
+}
+
 export function observe(
-  { copies, isKnown, others, reportsSpace, stays: ofFiles = [] }: Keeping,
+  { files: predicted, copies, isKnown, others, reportsSpace, stays: ofFiles = [] }: Keeping,
   { files, system, unwatched }: Seen,
   { succeeded, hasUndoCommand }: { succeeded: boolean; hasUndoCommand: boolean },
 ) {
   const [noticed, foreign] = isKnown ? [[], system?.files ?? []] : [system?.files ?? [], []];
-  const changes = [...(files?.changes ?? []), ...noticed];
+  const changes = [
+    ...withDiffs(files?.changes ?? [], isKnown && succeeded ? predicted.changes : []),
+    ...noticed,
+  ];
   const onlyFiles = isKnown && others.length === 0;
   const ownSystem = onlyFiles ? undefined : system;
   // A reload leaves nothing to compare, so the command's success stands for it.
@@ -99,7 +111,7 @@ export function observe(
   ];
   const held =
     copies && files?.heldBytes
-      ? `; ${sizeInWords(files.heldBytes)} stays in use for undo until the owner empties the kept files`
+      ? `; ${sizeInWords(files.heldBytes)} stays in use for undo until the kept files are emptied`
       : '';
   return {
     changes,

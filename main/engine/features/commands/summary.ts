@@ -9,17 +9,20 @@ import type { PathChange } from './forecast.ts';
 
 type Action = EffectOf<'files'>['action'];
 type Entry = PathChange & { to?: string };
+type TextOf = (change: PathChange) => string | undefined;
 
 /** Up to so many paths of one action are named one by one, and so many places are told apart. */
 const NAMED = 3;
+const OPEN_DIFFS = 2;
 const RECORDED_LINES = 2000;
 
+/** Each follows "The 27 files", and reads as well before the run as after it. */
 const HEADINGS: Record<Action, string> = {
-  delete: 'Deleted',
-  edit: 'Changed',
-  move: 'Moved',
-  create: 'Created',
-  attributes: 'Given other permissions, another owner or another date',
+  delete: 'that it deletes',
+  edit: 'that it changes',
+  move: 'that it moves',
+  create: 'that it creates',
+  attributes: 'whose permissions, owner or date it changes',
 };
 
 const nameOf = (path: string) =>
@@ -55,11 +58,17 @@ function commonFolder(paths: string[]): string {
 
 function effectOf(action: Action, entries: Entry[], count: EffectOf<'files'>['count']): Effect {
   const folders = entries.filter(({ type }) => type === 'folder').length;
+  const common = commonFolder(entries.map(({ path }) => path));
+  const single = entries.length === 1;
+  const whole = !single && entries.some(({ path, type }) => path === common && type === 'folder');
+  const [attribute, ...otherAttributes] = new Set(entries.map((entry) => entry.attribute));
   return {
     kind: 'files',
     action,
-    path: nameOf(commonFolder(entries.map(({ path }) => path))),
-    single: entries.length === 1,
+    path: nameOf(common),
+    single,
+    ...(whole && { whole }),
+    ...(attribute && otherAttributes.length === 0 && { attribute }),
     ...(action === 'move' && { to: nameOf(commonFolder(entries.map(({ to = '' }) => to))) }),
     files: entries.length - folders,
     folders,
@@ -89,6 +98,12 @@ function lineOf({ path, type, bytes, to, action }: Entry): string {
   return `${nameOf(path)}${type === 'folder' ? '/' : ''}${to === undefined ? size : ` → ${nameOf(to)}`}`;
 }
 
+function amountOf(entries: Entry[]): string {
+  const folders = entries.filter(({ type }) => type === 'folder').length;
+  if (folders === entries.length) return counted(folders, 'folder');
+  return counted(entries.length, 'file') + (folders > 0 ? ' and folders' : '');
+}
+
 export interface Secrecy {
   mask: (text: string) => string;
   isSecret: (path: string) => boolean;
@@ -110,7 +125,7 @@ export function sectionsOf(
   const lists = byAction(changes)
     .filter(([, entries]) => entries.length > NAMED)
     .map(([action, entries]): Section => ({
-      label: `${HEADINGS[action]}: ${counted(entries.length, entries.some(({ type }) => type === 'folder') ? 'item' : 'file')}`,
+      label: `The ${amountOf(entries)} ${HEADINGS[action]}`,
       kind: 'list',
       text: entries
         .toSorted((one, other) => (one.path < other.path ? -1 : 1))
@@ -118,18 +133,26 @@ export function sectionsOf(
         .join('\n'),
       folded: true,
     }));
-  const edits = changes.filter(({ diff }) => diff);
-  const diffs = (textOf: (change: PathChange) => string | undefined) =>
-    edits.flatMap((change): Section[] => {
+  const withDiff = changes.filter(({ diff }) => diff);
+  const edits = withDiff.filter(({ action }) => action !== 'create');
+  const created = withDiff.filter(({ action }) => action === 'create');
+  const diffs = (some: PathChange[], folded: boolean, textOf: TextOf) =>
+    some.flatMap((change): Section[] => {
       const text = textOf(change);
       const label = `${change.action === 'create' ? 'Content of' : 'Changes to'} ${nameOf(change.path)}`;
-      return text ? [{ label, kind: 'diff', text, ...(edits.length > 2 && { folded: true }) }] : [];
+      return text ? [{ label, kind: 'diff', text, ...(folded && { folded }) }] : [];
     });
+  // What is overwritten matters most, and an archive's new files would bury it.
+  const inOrder = (textOf: TextOf, shownLists: Section[]) => [
+    ...diffs(edits, edits.length > OPEN_DIFFS, textOf),
+    ...shownLists,
+    ...diffs(created, withDiff.length > OPEN_DIFFS, textOf),
+  ];
   return {
-    sections: [...diffs(({ diff }) => diff), ...lists],
-    recorded: [
-      ...diffs(({ path, diff = '' }) => (secrecy.isSecret(path) ? undefined : maskDiff(diff, secrecy))),
-      ...lists.map((list) => ({ ...list, text: firstLines(list.text, RECORDED_LINES) })),
-    ],
+    sections: inOrder(({ diff }) => diff, lists),
+    recorded: inOrder(
+      ({ path, diff = '' }) => (secrecy.isSecret(path) ? undefined : maskDiff(diff, secrecy)),
+      lists.map((list) => ({ ...list, text: firstLines(list.text, RECORDED_LINES) })),
+    ),
   };
 }

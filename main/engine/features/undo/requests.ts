@@ -54,7 +54,12 @@ export function undoRequests(deps: UndoRequestDeps) {
       if (!found) return null;
       const isListed = servers.find(found.serverId) !== undefined;
       const { state, canUndo } = undo.statusOf(found);
-      return { state, canUndo: isListed && canUndo, needsPreview: !undo.isObvious(found) };
+      return {
+        state,
+        canUndo: isListed && canUndo,
+        needsPreview: !undo.isObvious(found),
+        emptied: Boolean(found.emptied),
+      };
     },
     async previewUndo({ change, onConflict }) {
       const { serverId, title } = requireChange(change);

@@ -60,7 +60,12 @@ function isChange(call: StoredCall): boolean {
 
 /** What the call's row shows beside its summary, and the parts of the words in that and in its reason. */
 function labelsOf(record: CallRecord): string[] {
-  const ended = { ...record, fellShort: record.headers.succeeded === 'no', lockedOut: lockedOut(record) };
+  const ended = {
+    ...record,
+    fellShort: record.headers.succeeded === 'no',
+    dryRun: record.headers.dry_run === 'yes',
+    lockedOut: lockedOut(record),
+  };
   const summary = summaryOf(record);
   return [
     verbOf(record) ?? '',

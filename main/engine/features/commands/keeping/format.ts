@@ -1,6 +1,6 @@
 /** The manifests of a set of kept files. docs/data.md describes them. A change to them needs a new `FORMAT`. */
 import { randomBytes } from 'node:crypto';
-import type { Forecast, PathChange } from '../forecast.ts';
+import { attributeOf, type PathChange, type Forecast } from '../forecast.ts';
 
 export const FORMAT = 1;
 
@@ -190,5 +190,6 @@ export function changeOf(
     action: same ? 'attributes' : !from ? 'create' : to ? 'edit' : 'delete',
     type: (from ?? to)?.type ?? 'other',
     bytes: from?.type === 'file' ? from.size : 0,
+    ...(same && from && to && { attribute: attributeOf(from, to) }),
   };
 }

@@ -50,9 +50,9 @@ export function obstacleOf(verdict: string, budgetBytes: number): string | undef
   if (reason === 'closed') return `This account cannot read ${path}, so it cannot be kept.`;
   if (reason === 'inodes') return 'The disk for kept files cannot hold that many more files.';
   if (reason === 'disk')
-    return `Keeping needs ${sizeInWords(amount)}, which would leave too little free space on the server's disk.`;
+    return `A copy needs ${sizeInWords(amount)}, which would leave too little free space on the server's disk.`;
   const used = amount > 0 ? `, and ${sizeInWords(amount)} of that is in use` : '';
-  return `Keeping needs ${sizeInWords(Number(bytes))}. The budget for kept files on this server is ${sizeInWords(budgetBytes)}${used}.`;
+  return `A copy needs ${sizeInWords(Number(bytes))}. The room for kept files, set on the server's Connection tab, is ${sizeInWords(budgetBytes)}${used}.`;
 }
 
 function canName(path: string): boolean {

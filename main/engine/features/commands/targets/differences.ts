@@ -1,5 +1,5 @@
 /** The net difference between the server's disk and the tree that a pass has left. */
-import type { PathChange } from '../forecast.ts';
+import { attributeOf, type PathChange } from '../forecast.ts';
 import type { Content } from './content.ts';
 import { childPath } from './disk.ts';
 import { PENDING, Unknown } from './errors.ts';
@@ -100,7 +100,8 @@ export class Differences {
       this.rewritten.push({ change, content, hasOtherAttributes: differsFrom(before) });
     else if (type === 'link' && !isKept && this.#isRetargeted(path, entry)) this.changes.push(change);
     else {
-      if (differsFrom(before)) this.changes.push({ path, action: 'attributes', type, bytes });
+      if (differsFrom(before))
+        this.changes.push({ path, action: 'attributes', type, bytes, attribute: attributeOf(before, entry) });
       if (!isKept) this.alsoKeep.add(path);
     }
   }
