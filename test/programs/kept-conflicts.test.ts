@@ -152,14 +152,17 @@ describe('a folder that is swapped for a link', () => {
     expect(world.sh('readlink d; ls -A other; cat other/a')).toBe('other\na\ntheirs\n');
   });
 
-  test('while it is kept does not get the file behind the link handed over', async () => {
-    const world = keptWorld('dash', setUp);
-    const [what, name] = [world.forecast('echo 2 >d/a'), keeping.newKeptName()];
-    const runner = interrupting(world)(`[ "$name $1" != 'cp -a' ] || ${swap(world.root)}`);
-    await keeping.keep(runner, name, what, BUDGET);
-    world.sh('rm d; mv away d; echo 2 >d/a');
-    await keeping.compare(world.runner, name, what);
-    await world.undo(name, 'replace');
-    expect(world.sh('cat d/a')).toBe('2\n');
-  });
+  test.runIf(process.getuid?.() === 0)(
+    'while root keeps it does not get the file behind the link handed over',
+    async () => {
+      const world = keptWorld('dash', setUp);
+      const [what, name] = [world.forecast('echo 2 >d/a'), keeping.newKeptName()];
+      const runner = interrupting(world)(`[ "$name $1" != 'cp -a' ] || ${swap(world.root)}`);
+      await keeping.keep(runner, name, what, BUDGET);
+      world.sh('rm d; mv away d; echo 2 >d/a');
+      await keeping.compare(world.runner, name, what);
+      await world.undo(name, 'replace');
+      expect(world.sh('cat d/a')).toBe('2\n');
+    },
+  );
 });

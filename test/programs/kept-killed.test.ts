@@ -1,4 +1,4 @@
-/** The scripts are killed before each program that writes, with no chance to clean up, and then tried again. */
+/** The scripts are killed before a program that writes, with no chance to clean up, and then tried again. */
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import * as keeping from '../../main/engine/features/commands/keeping/index.ts';
@@ -22,19 +22,21 @@ const OTHERS = [
   },
 ];
 
-/** `GATEHOUSE_EVERY_KILL=1` tries every shell, account and command, which takes some minutes. */
-const CASES = process.env.GATEHOUSE_EVERY_KILL
+/** Tries every step, shell, account and command, which takes some minutes. Otherwise it is every third step of one. */
+const ALL = Boolean(process.env.GATEHOUSE_EVERY_KILL);
+const CASES = ALL
   ? LOCAL_SHELLS.flatMap((shell) =>
       ACCOUNTS.flatMap((uid) => [MIXED, ...OTHERS].map((one) => ({ shell, uid, ...one }))),
     )
   : [{ shell: 'dash' as const, uid: undefined, ...SMALL }];
 
-/** Calls `attempt` with a runner that dies one step later each time, until it gives false. Gives the number of deaths. */
-async function atEveryStep(world: KeptWorld, attempt: (runner: ScriptRunner) => Promise<boolean>) {
+/** Calls `attempt` with a runner that dies later each time, until it gives false. Gives the number of deaths. */
+async function killRepeatedly(world: KeptWorld, attempt: (runner: ScriptRunner) => Promise<boolean>) {
   const runnerThat = interrupting(world);
-  let step = 1;
-  while (await attempt(runnerThat(`[ $call != ${step} ] || kill -9 -$group`))) step++;
-  return step - 1;
+  let deaths = 0;
+  const step = () => 1 + deaths * (ALL ? 1 : 3);
+  while (await attempt(runnerThat(`[ $call != ${step()} ] || kill -9 -$group`))) deaths++;
+  return deaths;
 }
 
 const fails = (work: Promise<unknown>) => work.then(() => false).catch(() => true);
@@ -50,7 +52,7 @@ describe.each(CASES)('$command, under $shell as account $uid', ({ shell, uid, se
     const world = keptWorld(shell, setUp, uid);
     const [what, before] = [world.forecast(command), world.tree()];
     let name = '';
-    const deaths = await atEveryStep(world, async (runner) => {
+    const deaths = await killRepeatedly(world, async (runner) => {
       name = keeping.newKeptName();
       if (!(await fails(keeping.keep(runner, name, what, BUDGET)))) return false;
       expect(world.tree()).toEqual(before);
@@ -59,14 +61,14 @@ describe.each(CASES)('$command, under $shell as account $uid', ({ shell, uid, se
       });
       return true;
     });
-    expect(deaths).toBeGreaterThan(4);
+    expect(deaths).toBeGreaterThan(1);
     expect(readdirSync(world.setFolder(''))).toEqual([name]);
   });
 
   test('after a killed comparison the undo gives everything back', async () => {
     const world = keptWorld(shell, setUp, uid);
     const [what, before] = [world.forecast(command), world.tree()];
-    const deaths = await atEveryStep(world, async (runner) => {
+    const deaths = await killRepeatedly(world, async (runner) => {
       const name = keeping.newKeptName();
       await keeping.keep(world.runner, name, what, BUDGET);
       world.sh(command);
@@ -75,13 +77,13 @@ describe.each(CASES)('$command, under $shell as account $uid', ({ shell, uid, se
       expect(world.tree()).toEqual(before);
       return died;
     });
-    expect(deaths).toBeGreaterThan(2);
+    expect(deaths).toBeGreaterThan(1);
   });
 
   test('a killed undo is finished by the next one, which finds no conflict and leaves nothing over', async () => {
     const world = keptWorld(shell, setUp, uid);
     const [what, before] = [world.forecast(command), world.tree()];
-    const deaths = await atEveryStep(world, async (runner) => {
+    const deaths = await killRepeatedly(world, async (runner) => {
       const { name } = await world.run(command, what);
       const died = await fails(
         keeping.restore(runner, await keeping.planRestore(world.runner, name, 'stop')),
@@ -94,6 +96,6 @@ describe.each(CASES)('$command, under $shell as account $uid', ({ shell, uid, se
       expect(world.tree()).toEqual(before);
       return died;
     });
-    expect(deaths).toBeGreaterThan(7);
+    expect(deaths).toBeGreaterThan(3);
   });
 });

@@ -19,7 +19,7 @@ list == 0 { block = $1; floor = $1 * $2 / 20; room = spend($1 * $3, floor < ${16
   slots = $4 > 0 ? spend($5, 32) : 1e15; next }`;
 
 /**
- * Reads: the disk, its device, the account, the sizes of all sets, the paths, their states. Prints `verdict`, and
+ * Reads: the disk, its device, the account, the size of all sets, the paths, their states. Prints `verdict`, and
  * what to `copy`, to `link`, to `make` as a folder, which `folder` has attributes to keep, and what a plain account
  * must `check` that it can read.
  *

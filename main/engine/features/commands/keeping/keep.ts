@@ -33,11 +33,14 @@ decide() {
   }
 }
 # Sets that are too old, or were never completed, go before the next one is made.
-sizes() {
-  find "$private/kept" -mindepth 1 -maxdepth 1 ! -mtime +${limits.backupDays} 2>/dev/null | while IFS= read -r other; do
-    is_abandoned "$other" || { size_of "$other"; say "$total"; }
+sizes() (
+  cd "$private/kept" 2>/dev/null || exit 0
+  used=0
+  for other in $(find . -mindepth 1 -maxdepth 1 ! -mtime +${limits.backupDays}); do
+    is_abandoned "$other" || { size_of "$other"; used=$((used + total)); }
   done
-}
+  say $used
+)
 `;
 
 export function obstacleOf(verdict: string, budgetBytes: number): string | undefined {
@@ -76,11 +79,11 @@ export function plainObstacle(runner: ScriptRunner, { changes, alsoKeep }: ToKee
 /** `begin_set` makes the set's folder, and clears out what a killed undo left, and old or unfinished sets. */
 export const BEGIN_SET = `
 begin_set() {
-  ! own_folder || for link in "$private"/kept/*/stage-*; do
-    [ ! -L "$link" ] || is_being_undone "\${link%/*}" || clear_stages "\${link%/*}"
-  done
-  make_private kept "\${set##*/}" ${limits.backupDays} && say $$ >"$set/busy" && say ${FORMAT} >"$set/format" || return
-  for other in "$private"/kept/*; do ! is_abandoned "$other" || remove_set "$other"; done 2>/dev/null; :
+  ! own_folder || for other in "$private"/kept/*; do
+    if [ -L "$other/stage-0" ]; then is_being_undone "$other" || clear_stages "$other"
+    elif is_abandoned "$other"; then remove_set "$other"; fi
+  done 2>/dev/null
+  make_private kept "\${set##*/}" ${limits.backupDays} && say $$ >"$set/busy" && say ${FORMAT} >"$set/format"
 }`;
 
 /** One round trip. Throws a refusal, and leaves nothing behind, unless all is kept. */
