@@ -36,6 +36,8 @@ export interface Forecast {
   changes: PathChange[];
   /** Paths that the command writes to with no difference expected, or with one that cannot be told ahead. */
   alsoKeep: string[];
+  /** Paths at which a new file takes the place of the old one, as with `sed -i`, so an undo has to make that anew. */
+  replaced?: string[];
   /** The steps that were understood and change no file, such as the reload of a service. */
   others: Effect[];
   /** Whole sentences for the owner, one for each part that could not be followed. Empty means fully known. */

@@ -67,7 +67,7 @@ END {
     if (cost[n] > largest) { largest = cost[n]; where = path }
     device = disk[home_of(path)]
     if (moves) moves = device == disk[home_of(keys[substr(why, 6) + 0])]
-    if (n in foreign && !moves && leaves) print "foreign " path
+    if (n in foreign && !(moves && type == "8")) print (leaves ? "foreign " : "foreign-if-replaced ") path
     if (type == "4") { if (why != "also") { print "folder " path; taken += 2048 }; continue }
     if (type != "8") { if (type == "a" || why != "also") copy(n); continue }
     if (moves) { spare[++spares] = n; continue }
@@ -76,7 +76,7 @@ END {
     linked = linking && device == home && !(n in foreign)
     only = linked && why == "delete" && unlinks
     if (only || (linked && outside)) { print "link " path; place("links", path); if (tmpfs) nodes++ }
-    if (!only) { copy(n); if (outside && !linked && leaves) print "parted " path }
+    if (!only) { copy(n); if (outside && !linked) print (leaves ? "parted " : "parted-if-replaced ") path }
     else if (outside) spare[++spares] = n
     else if (is_first(n, "link")) held += cost[n]
   }

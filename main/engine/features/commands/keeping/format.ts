@@ -4,7 +4,7 @@ import { attributeOf, type PathChange, type Forecast } from '../forecast.ts';
 
 export const FORMAT = 1;
 
-export type ToKeep = Pick<Forecast, 'changes' | 'alsoKeep' | 'onlyUnlinks'>;
+export type ToKeep = Pick<Forecast, 'changes' | 'alsoKeep' | 'onlyUnlinks' | 'replaced'>;
 
 /** The name of a new set of kept files. It is recorded before anything is kept. */
 export const newKeptName = () =>

@@ -35,7 +35,12 @@ ${last}
     'The files could not be read.',
   );
   const [blocks = 0, free = 0, available = 0] = disk.split(' ').map(Number);
-  const noted = (word: string) => notes.map(splitLine).flatMap(([key, [why]]) => (why === word ? [key] : []));
+  const replaced = new Set(notes.length > 0 ? what.replaced?.map(keyOf) : []);
+  const noted = (word: string) =>
+    notes
+      .map(splitLine)
+      .filter(([key, [why]]) => why === word || (why === `${word}-if-replaced` && replaced.has(key)))
+      .map(([key]) => key);
   const room: Room = {
     bytes: Number(verdict.split(' ')[1]),
     obstacle: obstacleOf(verdict, budgetBytes),

@@ -15,6 +15,18 @@ export interface Rewritten {
   hasOtherAttributes: boolean;
 }
 
+const hasOwnContent = ({ type, real, content }: Entry) =>
+  type === 'folder' || (real !== undefined && content.file === real.path);
+
+const differsFrom = (entry: Entry, stat: Stat) =>
+  stat.mode !== entry.mode ||
+  stat.uid !== entry.uid ||
+  stat.gid !== entry.gid ||
+  (entry.isDated === true && entry.mtime !== stat.mtime);
+
+const isAltered = (entry: Entry) =>
+  entry.real !== undefined && (!hasOwnContent(entry) || differsFrom(entry, entry.real.stat));
+
 export class Differences {
   readonly changes: PathChange[] = [];
   readonly rewritten: Rewritten[] = [];
@@ -25,8 +37,10 @@ export class Differences {
   /** What is left under a name with a placeholder. */
   readonly unnamed: PathChange[] = [];
   readonly #tree: Tree;
-  /** Of files with several names that are changed in place, how many of the names were seen. */
-  readonly #names = new Map<string, { path: string; unseen: number; isChanged: boolean }>();
+  /** The paths at which another file takes the place of the old one. */
+  readonly replaced: string[] = [];
+  /** Of files with several names, how many of the names were seen. */
+  readonly #namesSeen = new Map<Entry, number>();
   #isPending = false;
 
   /** Throws `PENDING` until all that is in moved folders has been listed. */
@@ -35,9 +49,10 @@ export class Differences {
     if (tree.edits.length === 0) return;
     this.#compare(tree.root, tree.disk.stat('/'), undefined);
     if (this.#isPending) throw PENDING;
-    for (const { path, unseen, isChanged } of this.#names.values())
-      if (isChanged && unseen > 0)
-        this.unknown.add(`${path} has other names (hard links), which change with it.`);
+    for (const entry of tree.hardLinked.values()) {
+      if (entry.type === 'file' && isAltered(entry) && entry.links > (this.#namesSeen.get(entry) ?? 0))
+        this.unknown.add(`${entry.real?.path ?? ''} has other names (hard links), which change with it.`);
+    }
   }
 
   #deleteAll(path: string, stat: Stat): void {
@@ -72,20 +87,10 @@ export class Differences {
 
   #compareEntry(path: string, before: Stat | null, entry: Entry, movedFrom: string | undefined): void {
     const { real, content, type } = entry;
-    const hasOwnContent = type === 'folder' || (real !== undefined && content.file === real.path);
-    const differsFrom = (stat: Stat) =>
-      stat.mode !== entry.mode ||
-      stat.uid !== entry.uid ||
-      stat.gid !== entry.gid ||
-      (entry.isDated === true && entry.mtime !== stat.mtime);
-    const isAltered = real !== undefined && (!hasOwnContent || differsFrom(real.stat));
     const isSame = before !== null && real?.stat.inode === before.inode;
     const moved = movedFrom !== undefined && movedFrom !== path && !isSame ? { movedFrom } : undefined;
-    if (moved && isAltered) this.alsoKeep.add(moved.movedFrom);
-    if (real && type === 'file' && real.stat.links > 1) {
-      const names = this.#names.get(real.stat.inode) ?? { path, unseen: entry.links, isChanged: isAltered };
-      this.#names.set(real.stat.inode, { ...names, unseen: names.unseen - 1 });
-    }
+    if (moved && isAltered(entry)) this.alsoKeep.add(moved.movedFrom);
+    if (real && real.stat.links > 1) this.#namesSeen.set(entry, (this.#namesSeen.get(entry) ?? 0) + 1);
     if (!before) {
       const change: PathChange = { path, action: 'create', type, bytes: 0, ...moved };
       (hasPlaceholder(path) ? this.unnamed : this.changes).push(change);
@@ -94,13 +99,14 @@ export class Differences {
     }
     const bytes = before.type === 'file' ? before.size : 0;
     const change: PathChange = { path, action: 'edit', type: before.type, bytes, ...moved };
-    const isKept = isSame && hasOwnContent;
+    const isKept = isSame && hasOwnContent(entry);
+    if (!isSame) this.replaced.push(path);
     if (before.type !== type) this.changes.push(change);
     else if (type === 'file' && !isKept)
-      this.rewritten.push({ change, content, hasOtherAttributes: differsFrom(before) });
+      this.rewritten.push({ change, content, hasOtherAttributes: differsFrom(entry, before) });
     else if (type === 'link' && !isKept && this.#isRetargeted(path, entry)) this.changes.push(change);
     else {
-      if (differsFrom(before))
+      if (differsFrom(entry, before))
         this.changes.push({ path, action: 'attributes', type, bytes, attribute: attributeOf(before, entry) });
       if (!isKept) this.alsoKeep.add(path);
     }

@@ -119,6 +119,7 @@ export function forecastOf({ main, others, isTooLong, isCut }: Outcomes): Target
     alsoKeep: [...new Set([...alsoKeep].map((path) => (isDated(path) ? disk.withToday(path) : path)))].filter(
       (path) => !hasPlaceholder(path),
     ),
+    replaced: found.replaced,
     others: [
       ...new Map([...main.others, ...fallBacks].map((effect) => [JSON.stringify(effect), effect])).values(),
     ],

@@ -83,7 +83,8 @@ export class Tree {
   /** The files that the current pipeline reads. */
   pipelineReads: Set<Entry> | undefined;
   readonly #beforeEdit: () => void;
-  readonly #hardLinked = new Map<string, Entry>();
+  /** By inode, the files with several names that a step has looked at. */
+  readonly hardLinked = new Map<string, Entry>();
   #root: Location | undefined;
 
   constructor(disk: Disk, beforeEdit: () => void) {
@@ -98,7 +99,7 @@ export class Tree {
   #load(path: string, stat: Stat): Entry {
     const { type, device, mode, uid, gid, mtime, links, size, inode } = stat;
     const isShared = links > 1 && type !== 'folder';
-    const entry = (isShared ? this.#hardLinked.get(inode) : undefined) ?? {
+    const entry = (isShared ? this.hardLinked.get(inode) : undefined) ?? {
       type,
       device,
       mode,
@@ -110,7 +111,7 @@ export class Tree {
       real: { path, stat },
       children: type === 'folder' ? new Map<string, Entry | undefined>() : undefined,
     };
-    if (isShared) this.#hardLinked.set(inode, entry);
+    if (isShared) this.hardLinked.set(inode, entry);
     return entry;
   }
 
