@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { failing, onFakeHosts } from '../support/fake-host.ts';
 
 describe('a card', () => {
-  test('says what a command does, as whom, and that it cannot be undone', async () => {
+  test('says what an unknown command seems to do, as whom, and that not all can be undone', async () => {
     const { call, answering, whereRan } = await onFakeHosts({ shop: 'ask_here' });
     const { card, headers } = await answering(
       'deny',
@@ -13,7 +13,8 @@ describe('a card', () => {
       reason: 'Tidy up',
       sudo: true,
       effects: ['deletes /home/shop/old'],
-      undo: { possible: false },
+      unknown: [expect.stringContaining('could not read from the server')],
+      undo: { partly: true, text: expect.stringContaining('Anything else stays') },
     });
     expect([headers.refused, whereRan('rm -r old')]).toEqual(['denied', []]);
   });

@@ -31,6 +31,8 @@ function steps(options: ServerOptions) {
       server: 'shop',
       job: expect.any(String),
       exit_code: '3',
+      undo: 'none',
+      changed: 'nothing',
     });
   });
 

@@ -10,7 +10,10 @@ import { createFeatures } from '../../main/engine/features/index.ts';
 import { memoryDesktop } from './memory-desktop.ts';
 import { eventually, scratchFolder } from './scratch.ts';
 
-/** A script that `failing` has marked ends with code 3. Every other one succeeds, and none prints anything. */
+/**
+ * A command that `failing` has marked ends with code 3. Every other one succeeds, and none prints anything.
+ * The scripts with which Gatehouse looks at files all fail, so no command is known.
+ */
 function fakeHost(name: string, ran: { server: string; script: string }[]) {
   const facts = {
     posix: true,
@@ -24,6 +27,11 @@ function fakeHost(name: string, ran: { server: string; script: string }[]) {
     hostKey: `key of ${name}`,
   };
   async function run({ text, began, stdout }) {
+    const ends = [...text.matchAll(/^printf '(\w+)%03d'/gm)].map(([, mark]) => `${mark}127`);
+    if (ends.length > 0) {
+      stdout(Buffer.from(ends.join('')));
+      return { code: 0, signal: null, note: '' };
+    }
     ran.push({ server: name, script: text });
     began?.(1);
     stdout?.(Buffer.from('\n'));
