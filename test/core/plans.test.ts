@@ -14,7 +14,7 @@ describe('a card', () => {
       sudo: true,
       effects: ['deletes /home/shop/old'],
       unknown: [expect.stringContaining('could not read from the server')],
-      undo: { partly: true, text: expect.stringContaining('Anything else stays') },
+      undo: { partly: true, text: expect.stringContaining('are not kept') },
     });
     expect([headers.refused, whereRan('rm -r old')]).toEqual(['denied', []]);
   });
@@ -116,6 +116,7 @@ describe('a receipt', () => {
     expect(await call('remote_undo', { task })).toMatchObject({
       succeeded: 'yes',
       undone: '2',
+      cannot_undo: '1',
       not_known: '1',
     });
     expect((await receipt()).summary).toMatch(

@@ -65,7 +65,7 @@ test('a real job becomes a recipe, runs on a second server, and is rolled back t
   expect(back.headers, back.text).toMatchObject({
     status: 'done',
     undone: '3',
-    cannot_undo: '0',
+    cannot_undo: '1',
     not_known: '1',
   });
   expect(back.card.sections.map(({ text }) => text).join('\n')).toMatch(

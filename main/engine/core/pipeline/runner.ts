@@ -25,7 +25,7 @@ import { reachInTime } from '../processes/deadline.ts';
 import { ChangeEntry } from '../undo/change-entry.ts';
 import type { UndoRegistry } from '../undo/undo-registry.ts';
 import { cardOf, describePlan } from './card.ts';
-import { consentWithin, ownersStep, OWNERS_OWN, type Consent } from './consent.ts';
+import { consentWithin, ownersStep, type Consent } from './consent.ts';
 import { Draft } from './draft.ts';
 import { appliedKindOf, deferredKindOf, type Detached, type OperationKinds } from './operation-kind.ts';
 import { planAhead } from './plan-ahead.ts';
@@ -82,7 +82,7 @@ export class Runner {
   /** The card of a call that the owner is about to make, with all that the server can tell of it. */
   previewOnServer(planning: Planning): Promise<Card> {
     return this.#onServer(planning, async (context) => {
-      const plan = await this.#plan(planning, context, {}, true);
+      const plan = await this.#plan(planning, context, {});
       return cardOf(plan, describePlan(plan, this.#deps.operations()), planning.server, planning.action);
     });
   }
@@ -135,12 +135,7 @@ export class Runner {
   async #agree(order: Order, context: JobContext) {
     const { job, server, action, consent } = order;
     const make = async (choices: Choices) => {
-      const plan = await this.#plan(
-        order,
-        context,
-        choices,
-        !job.record.byOwner || action.undoes !== undefined,
-      );
+      const plan = await this.#plan(order, context, choices);
       const description = describePlan(plan, this.#deps.operations());
       recordPlan(job, plan, description, this.#deps.masker);
       return { plan, card: cardOf(plan, description, server, action) };
@@ -185,7 +180,7 @@ export class Runner {
   }
 
   /** The action's plan, with the hazards that hold whatever the tool. */
-  async #plan(planning: Planning, context: JobContext, choices: Choices, isForCard: boolean): Promise<Plan> {
+  async #plan(planning: Planning, context: JobContext, choices: Choices): Promise<Plan> {
     const { action } = planning;
     const { hosts, servers, judgeOn } = this.#deps;
     const { job, server, judge } = context;
@@ -202,7 +197,7 @@ export class Runner {
       );
     };
     const made = await action.plan({ ...context, judgeOf, choices });
-    const plan = made.sequence && isForCard ? await planAhead(made, this.#deps.operations(), planStep) : made;
+    const plan = made.sequence ? await planAhead(made, this.#deps.operations(), planStep) : made;
     const reached = [server, ...(action.alsoOn ?? []).map((id) => servers.get(id))];
     const replaced = needsConsent(scopeOf(plan)) ? reached.filter((each) => hosts.newMachineId(each)) : [];
     const ofMachines = replaced.map(({ id, name }): Hazard => ({
@@ -233,8 +228,9 @@ export class Runner {
       // So that the history knows how far it got, should Gatehouse end here.
       job.commit({});
       const { server, action } = this.#resolve(operation, context);
-      const ownersConsent = whole.action.undoes === undefined ? OWNERS_OWN : ownersStep(operation);
-      const consent = byOwner ? ownersConsent : consentWithin(whole.consent, allowed, operation, approvedBy);
+      const consent = byOwner
+        ? ownersStep(operation)
+        : consentWithin(whole.consent, allowed, operation, approvedBy);
       const step = this.#startStep(job, action, server, sequence.stepReason);
       await this.run({ job: step, caller, server, action, consent, voided: whole.voided });
       const outcome = await report.add(step, index);

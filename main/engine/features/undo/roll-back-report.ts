@@ -146,7 +146,7 @@ export class RollBackReport implements StepReport {
         changes: this.#changes.size,
         skipped: this.#skipped || undefined,
         reloaded: this.#reruns.length > 0 ? reloads.length : undefined,
-        cannot_undo: left.lasting.length,
+        cannot_undo: left.lasting.length + left.unknown.length,
         not_known: left.unknown.length || undefined,
       },
       text: [
