@@ -51,6 +51,9 @@ const ANY_SHELL = [
   'mv www old && mkdir www && mv old/index.php www/ && mv logs l && rm l/error.log && mv l logs',
   'env A=1 timeout 9 rm logs/error.log; du -sh logs | sort -h; df -h',
   'mkdir -p app/{a,b}',
+  'cp www/about.txt backups/db-5.sql && ls -1t backups/*.sql | tail -n +3 | xargs rm',
+  'n=0; for f in logs/e*; do n=$((n + 1)); ln -s "$(pwd)/$f" link$n; done',
+  ': > missing/file; touch reached',
 ];
 
 const BASH = [

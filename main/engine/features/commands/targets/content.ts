@@ -10,6 +10,8 @@ export interface Content {
   readonly file?: string;
   /** A read-only script that prints it. */
   readonly script?: string;
+  /** The real files that `joined` and `filtered` have put into the script. */
+  readonly sources?: readonly string[];
 }
 
 /** Goes before any program of a read-only script that could take long. */
@@ -33,6 +35,8 @@ export function printerOf({ bytes, file, script }: Content): string | undefined 
   return file === undefined ? script : `${TIMED} cat ${quote(file)}`;
 }
 
+export const sourcesOf = ({ file, sources = [] }: Content) => (file === undefined ? sources : [file]);
+
 export function joined(first: Content, second: Content): Content {
   if (first.size === 0) return second;
   if (second.size === 0) return first;
@@ -41,13 +45,15 @@ export function joined(first: Content, second: Content): Content {
     return { size, bytes: Buffer.concat([first.bytes, second.bytes]) };
   const [one, two] = [printerOf(first), printerOf(second)];
   if (!one || !two || one.length + two.length > MAX_SCRIPT) return { size };
-  return { size, script: `{ ${one} && ${two}; }` };
+  const sources = [...new Set([...sourcesOf(first), ...sourcesOf(second)])];
+  return { size, script: `{ ${one} && ${two}; }`, sources };
 }
 
 /** What a read-only `filter` makes of the content on its input. */
 export function filtered(content: Content, filter: string): Content {
   const source = printerOf(content);
   if (!source || source.length > MAX_SCRIPT || hasPlaceholder(filter)) return UNKNOWN_CONTENT;
-  if (content.file !== undefined) return { script: `${filter} <${quote(content.file)}` };
-  return { script: `{ ${source} | ${filter}; }` };
+  const script =
+    content.file === undefined ? `{ ${source} | ${filter}; }` : `${filter} <${quote(content.file)}`;
+  return { script, sources: sourcesOf(content) };
 }

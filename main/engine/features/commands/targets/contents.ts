@@ -90,7 +90,7 @@ export function compareContents({ rewritten, created }: Differences, tree: Tree)
 
   for (const { change, content } of [...asked, ...shown]) {
     if (change.action === 'edit') tree.reads.add(change.path);
-    if (content.file !== undefined) tree.reads.add(content.file);
+    tree.noteRead(content);
   }
   for (const [index, { change }] of shown.entries()) {
     const [before, after] = texts[index] ?? [];

@@ -7,7 +7,7 @@ import { limits } from '../../../../contract/limits.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import type { ScriptResult, ScriptRunner } from '../../../platform/shell/script-runner.ts';
 import { TIMED } from './content.ts';
-import { cannotFollow, PENDING, Unknown } from './errors.ts';
+import { cannotFollow, PENDING, TOO_MANY_STEPS, Unknown } from './errors.ts';
 import { fillPlaceholders, hasPlaceholder } from './placeholders.ts';
 import { readLookups, readScan, lookupScript, scanScript, type Scan, type Stat } from './stat-scripts.ts';
 
@@ -108,7 +108,7 @@ export class Disk {
     if (answer !== undefined) return answer as Answer;
     if (script.includes('\0') || hasPlaceholder(script)) throw unanswered();
     if (this.#answers.size + this.#questions.size > MAX_QUESTIONS && !this.#questions.has(key))
-      throw new Unknown('This command has too many steps for Gatehouse to follow.');
+      throw new Unknown(TOO_MANY_STEPS);
     this.#questions.set(key, async () => read(await runner.run(script)));
     throw PENDING;
   }

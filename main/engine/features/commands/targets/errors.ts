@@ -13,6 +13,8 @@ export const PENDING = new Error('The server has not answered yet.');
 /** One for all, since a step may fail for thousands of files. */
 export const FAILURE = new Failure();
 
+export const TOO_MANY_STEPS = 'This command has too many steps for Gatehouse to follow.';
+
 export const cannotTell = (what: string, because?: string) =>
   new Unknown(`Gatehouse cannot tell what ${excerpt(what)} changes${because ? `, because ${because}` : ''}.`);
 

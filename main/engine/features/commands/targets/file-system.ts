@@ -28,7 +28,9 @@ export class FileSystem extends PathResolver {
     if (entry.type !== 'file') throw FAILURE;
     this.require(at, READ);
     this.tree.pipelineReads?.add(entry);
-    if (entry.content.file !== undefined) this.tree.reads.add(entry.content.file);
+    if (entry === this.tree.outputFile && entry.content.size !== 0)
+      throw cannotFollow(at.path, 'the command reads it and writes to it at the same time');
+    this.tree.noteRead(entry.content);
     return entry.content;
   }
 

@@ -1,16 +1,19 @@
 /** Puts the outcomes of a command together into one forecast. */
+import type { Effect } from '../../../../contract/effects.ts';
 import { limits } from '../../../../contract/limits.ts';
 import { excerpt } from '../../../platform/policy/wording.ts';
 import type { PathChange } from '../forecast.ts';
 import { compareContents, compareCrontabs } from './contents.ts';
 import { Differences } from './differences.ts';
-import type { Targets } from './targets.ts';
-import { disagreement, isSubset, type Outcomes } from './outcomes.ts';
+import { TOO_MANY_STEPS } from './errors.ts';
+import { disagreement, isSubset, type OtherOutcome, type Outcomes } from './outcomes.ts';
 import type { Pass } from './pass.ts';
 import { hasPlaceholder, hidePlaceholders, isDated } from './placeholders.ts';
+import type { Targets } from './targets.ts';
 
 const MAX_SENTENCES = 10;
-const AFTER_UNKNOWN = 'The files are listed as they are now. An earlier step may change them first.';
+const AFTER_UNKNOWN =
+  'What the later steps do is worked out from the files as they are now, which an earlier step may change.';
 
 const allChanges = ({ changes, rewritten }: Differences) => [
   ...changes,
@@ -46,92 +49,106 @@ function withSoundMoves(changes: PathChange[]): PathChange[] {
   });
 }
 
+interface Draft {
+  changes: Map<string, PathChange>;
+  alsoKeep: Set<string>;
+  unknown: string[];
+}
+
+function keepUnlisted({ changes, alsoKeep }: Draft, paths: Iterable<string>): void {
+  for (const path of paths) if (!changes.has(path)) alsoKeep.add(path);
+}
+
+function draftOf(main: Pass, found: Differences, tooMany: boolean): Draft {
+  const { tree } = main;
+  const uncompared = { changes: found.rewritten.map(({ change }) => change), alsoKeep: [], unknown: [] };
+  const parts = [found, tooMany ? uncompared : compareContents(found, tree), compareCrontabs(tree)];
+  const draft: Draft = {
+    changes: new Map(parts.flatMap(({ changes }) => changes).map((change) => [change.path, change])),
+    alsoKeep: new Set([...parts.flatMap(({ alsoKeep }) => [...alsoKeep]), ...main.named]),
+    unknown: [...parts.flatMap(({ unknown }) => [...unknown]), ...unnamedSentences(main, found)],
+  };
+  // What is moved to a name that is not known is not deleted, and cannot be listed as moved.
+  const renamed = found.unnamed.flatMap(({ movedFrom }) => movedFrom ?? []);
+  for (const path of renamed) if (draft.changes.get(path)?.action === 'delete') draft.changes.delete(path);
+  keepUnlisted(draft, [...renamed, ...tree.datedPaths, ...found.unnamed.map(({ path }) => path)]);
+  if (main.isBlind) keepUnlisted(draft, touchedPaths(main));
+  if (main.actsBlindly) draft.unknown.push(AFTER_UNKNOWN);
+  return draft;
+}
+
+/** Keeps what the other outcome would lose. Where it answers a question, only what happens either way stays listed. */
+function addOutcome(draft: Draft, other: OtherOutcome, main: Pass): void {
+  const { pass, from, doubt, edits } = other;
+  const { changes, alsoKeep, unknown } = draft;
+  const sentence = disagreement(other);
+  if (sentence) unknown.push(sentence);
+  if (pass.isBlind) keepUnlisted(draft, touchedPaths(pass));
+  if (
+    pass.editCount === main.editCount &&
+    pass.acts.size === main.acts.size &&
+    isSubset(pass.acts, main.acts)
+  )
+    return;
+  const listed = [...allChanges(new Differences(pass.tree)), ...compareCrontabs(pass.tree).changes];
+  const theirs = new Map(listed.map(({ path, action }) => [path, action]));
+  for (const [path, action] of theirs) {
+    const own = changes.get(path)?.action;
+    if (own !== action && own !== 'edit') alsoKeep.add(path);
+  }
+  if (!sentence || doubt.isLikely || from !== main) return;
+  const later = new Set([main, pass].flatMap(({ tree }) => tree.edits.slice(edits).map(({ at }) => at.path)));
+  for (const [path, { action }] of changes) {
+    const mayDiffer = action !== 'delete' && (later.has(path) || !path.startsWith('/'));
+    if (theirs.get(path) === action && !mayDiffer) continue;
+    changes.delete(path);
+    alsoKeep.add(path);
+  }
+}
+
+/** A service that only another outcome touches is listed too. */
+function serviceEffectsOf(main: Pass, passes: Pass[]): Effect[] {
+  const nameOf = (effect: Effect) => (effect.kind === 'service' ? effect.name : '');
+  const names = new Set(main.others.map(nameOf));
+  const more = passes.flatMap(({ others }) => others).filter((effect) => !names.has(nameOf(effect)));
+  return [...new Map([...main.others, ...more].map((effect) => [JSON.stringify(effect), effect])).values()];
+}
+
+/** Those of the other steps all stay, since they are looked up by their text. */
+function fewSentences(unknown: string[], { otherSteps }: Pass): string[] {
+  const sentences = [...new Set(unknown.map(hidePlaceholders))];
+  const whys = new Set(otherSteps.map(({ why }) => why));
+  const told = sentences.filter((why, index) => index < MAX_SENTENCES || whys.has(why));
+  return told.length < sentences.length
+    ? [...told, 'There are more parts that Gatehouse could not follow.']
+    : told;
+}
+
 /** Throws `PENDING` until the server has answered. */
 export function forecastOf({ main, others, isTooLong, isCut }: Outcomes): Targets {
-  const { tree } = main;
-  const { disk } = tree;
+  const { disk } = main.tree;
   const passes = [main, ...others.map(({ pass }) => pass)];
-  const found = new Differences(tree);
-  const tooMany = disk.tooMany || allChanges(found).length > limits.previewFiles;
-  const compared = tooMany
-    ? { changes: found.rewritten.map(({ change }) => change), alsoKeep: [], unknown: [] }
-    : compareContents(found, tree);
-  const renamed = new Set(found.unnamed.map(({ movedFrom }) => movedFrom));
-  const crontabs = compareCrontabs(tree);
-  let changes = [...found.changes, ...compared.changes, ...crontabs.changes].filter(
-    ({ path, action }) => action !== 'delete' || !renamed.has(path),
-  );
-  const alsoKeep = new Set([...found.alsoKeep, ...compared.alsoKeep, ...crontabs.alsoKeep]);
-  const unknown = passes.flatMap((pass) => [...pass.unknown]);
-  unknown.push(...found.unknown, ...compared.unknown, ...unnamedSentences(main, found));
-  if (main.blindFrom < tree.edits.length && changes.length > 0) unknown.push(AFTER_UNKNOWN);
-  if ((isTooLong && !tooMany) || (isCut && unknown.length === 0))
-    unknown.push('This command has too many steps for Gatehouse to follow.');
-
-  const actions = new Map(changes.map(({ path, action }) => [path, action]));
-  const keepUnlisted = (path: string) => actions.has(path) || alsoKeep.add(path);
-  const isKept = (change: PathChange) => change.action === 'attributes' || change.action === 'edit';
-  for (const path of renamed) if (path !== undefined) keepUnlisted(path);
-  for (const path of main.named) alsoKeep.add(path);
-  for (const path of main.isBlind ? touchedPaths(main) : []) keepUnlisted(path);
-  for (const path of [...tree.datedPaths, ...found.unnamed.map((one) => one.path)]) keepUnlisted(path);
-  for (const other of others) {
-    const { pass, fork } = other;
-    const sentence = disagreement(other);
-    if (
-      pass.editCount === main.editCount &&
-      pass.acts.size === main.acts.size &&
-      isSubset(pass.acts, main.acts) &&
-      !pass.isBlind
-    )
-      continue;
-    const theirs = new Map(
-      [...allChanges(new Differences(pass.tree)), ...compareCrontabs(pass.tree).changes].map((change) => [
-        change.path,
-        change,
-      ]),
-    );
-    for (const path of pass.isBlind ? touchedPaths(pass) : []) keepUnlisted(path);
-    for (const change of theirs.values()) {
-      const action = actions.get(change.path);
-      if (action !== change.action && (action !== 'delete' || isKept(change)) && action !== 'edit')
-        alsoKeep.add(change.path);
-    }
-    if (sentence) unknown.push(sentence);
-    if (!sentence || fork.doubt.isLikely || fork.from !== main) continue;
-    // Only what happens either way is listed.
-    const isSure = ({ path, action }: PathChange) => theirs.get(path)?.action === action && action !== 'edit';
-    for (const change of changes) if (!isSure(change)) alsoKeep.add(change.path);
-    changes = changes.filter(isSure);
-  }
-
-  const services = new Set(main.others.map((effect) => 'name' in effect && effect.name));
-  const fallBacks = passes
-    .flatMap((pass) => pass.others)
-    .filter((effect) => !services.has('name' in effect && effect.name));
-  const sentences = [...new Set(unknown.map(hidePlaceholders))];
-  const otherWhys = new Set(main.otherSteps.map(({ why }) => why));
-  const told = sentences.filter((why, index) => index < MAX_SENTENCES || otherWhys.has(why));
-  const more = sentences.length - told.length;
+  const found = new Differences(main.tree);
+  const isTooMany = () => disk.tooMany || found.changes.length + found.rewritten.length > limits.previewFiles;
+  const draft = draftOf(main, found, isTooMany());
+  for (const other of others) addOutcome(draft, other, main);
+  const tooMany = isTooMany();
+  const unknown = [...passes.flatMap((pass) => [...pass.unknown]), ...draft.unknown];
+  if ((isTooLong && !tooMany) || (isCut && unknown.length === 0)) unknown.push(TOO_MANY_STEPS);
+  const alsoKeep = [...draft.alsoKeep].map((path) => (isDated(path) ? disk.withToday(path) : path));
+  const onlyRemoves = ({ tree }: Pass) =>
+    tree.crontabs.size === 0 && tree.edits.every(({ kind }) => kind === 'removed');
   return {
     source: 'targets',
-    changes: withSoundMoves(changes).slice(0, limits.previewFiles),
-    alsoKeep: [...new Set([...alsoKeep].map((path) => (isDated(path) ? disk.withToday(path) : path)))].filter(
-      (path) => !hasPlaceholder(path),
-    ),
+    changes: withSoundMoves([...draft.changes.values()]).slice(0, limits.previewFiles),
+    alsoKeep: [...new Set(alsoKeep)].filter((path) => !hasPlaceholder(path)),
     replaced: found.replaced,
-    others: [
-      ...new Map([...main.others, ...fallBacks].map((effect) => [JSON.stringify(effect), effect])).values(),
-    ],
-    unknown: more > 0 ? [...told, `There are ${more} more parts that Gatehouse could not follow.`] : told,
+    others: serviceEffectsOf(main, passes),
+    unknown: fewSentences(unknown, main),
     tooMany,
-    onlyUnlinks:
-      sentences.length === 0 &&
-      tree.edits.length > 0 &&
-      tree.crontabs.size === 0 &&
-      passes.every((pass) => pass.tree.edits.every(({ kind }) => kind === 'removed')),
+    onlyUnlinks: unknown.length === 0 && main.editCount > 0 && passes.every(onlyRemoves),
     usesSudo: passes.some(({ usesSudo }) => usesSudo),
     otherSteps: main.otherSteps,
-    read: [...new Set(passes.flatMap((pass) => [...pass.tree.reads]))],
+    read: [...new Set(passes.flatMap(({ tree }) => [...tree.reads]))],
   };
 }

@@ -5,13 +5,14 @@ import type { ScriptRunner } from '../../../platform/shell/script-runner.ts';
 import { emptyForecast } from '../forecast.ts';
 import { textContent } from './content.ts';
 import { Disk } from './disk.ts';
-import { Unknown, unlessPending } from './errors.ts';
+import { TOO_MANY_STEPS, Unknown, unlessPending } from './errors.ts';
 import { forecastOf } from './forecast-of.ts';
 import { followOutcomes, isSubset, type Outcomes } from './outcomes.ts';
 import type { Frame, Pass, Shared } from './pass.ts';
 import { followInShell } from './shell/evaluator.ts';
 import { DISCARD } from './shell/scope.ts';
 import { readScript, type Statement } from './shell/syntax.ts';
+import { assign } from './shell/variables.ts';
 import type { TargetContext, Targets } from './targets.ts';
 
 export type { OtherStep, TargetContext, Targets } from './targets.ts';
@@ -20,11 +21,11 @@ const MAX_ROUND_TRIPS = 40;
 
 function firstFrame({ cwd, env = {}, stdin = '' }: Command, { facts }: ScriptRunner, pass: Pass): Frame {
   const shell = facts.programs.has('bash') ? 'bash' : 'sh';
-  return {
+  const frame: Frame = {
     pass,
     scope: {
       shell,
-      variables: new Map(Object.entries(env)),
+      variables: new Map(),
       exported: new Set(Object.keys(env)),
       inherits: true,
       parameters: [shell],
@@ -41,6 +42,8 @@ function firstFrame({ cwd, env = {}, stdin = '' }: Command, { facts }: ScriptRun
     usesStatus: false,
     depth: 0,
   };
+  for (const [name, value] of Object.entries(env)) assign(name, value, frame);
+  return frame;
 }
 
 /** Without a file step, the server is asked only if its answer decides whether some unknown step runs. */
@@ -69,7 +72,7 @@ async function predict(command: Command, context: TargetContext, maySudo: boolea
     if (forecast) return forecast;
     await disk.fetch();
   }
-  throw new Unknown('This command has too many steps for Gatehouse to follow.');
+  throw new Unknown(TOO_MANY_STEPS);
 }
 
 export async function predictTargets(command: Command, context: TargetContext): Promise<Targets> {

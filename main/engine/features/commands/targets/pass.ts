@@ -42,7 +42,7 @@ export interface Frame {
 /** Ends a pass that would take too long. */
 export class TooLong extends Error {}
 
-const MAX_STEPS = 10 * limits.previewFiles;
+const MAX_STEPS = 6 * limits.previewFiles;
 const MAX_OTHER_STEPS = 50;
 
 export class Pass {
@@ -56,22 +56,24 @@ export class Pass {
   /** Each step that changed something or fed another, with its words. */
   readonly acts = new Set<string>();
   /** The exit codes that could not be told, each with the outcome that this pass took. */
-  readonly forks: { doubt: Doubt; isExpected: boolean }[] = [];
+  readonly forks: { doubt: Doubt; isExpected: boolean; edits: number }[] = [];
   editCount = 0;
   usesSudo = false;
   /** A step that is not understood has run, so the files may no longer be as the tree has them. */
   isBlind = false;
-  /** Where in `tree.edits` that began. */
-  blindFrom = Infinity;
+  /** A file step has come after that. */
+  actsBlindly = false;
   /** An answer was missing, so this pass only gathers questions. */
   isPending = false;
   /** A step may change files, or a word depends on the server. */
   needsServer = false;
   readonly #choices: readonly boolean[];
+  readonly #deadline: number;
   #steps = 0;
 
   /** `choices` says of the first forks whether each goes as expected. The later ones do. */
-  constructor(shared: Shared, choices: readonly boolean[]) {
+  constructor(shared: Shared, choices: readonly boolean[], deadline: number) {
+    this.#deadline = deadline;
     this.shared = shared;
     this.#choices = choices;
     this.tree = new Tree(shared.disk, () => {
@@ -81,13 +83,13 @@ export class Pass {
   }
 
   count(steps = 1): void {
-    if ((this.#steps += steps) > MAX_STEPS) throw new TooLong();
+    if ((this.#steps += steps) > MAX_STEPS || performance.now() > this.#deadline) throw new TooLong();
   }
 
   decide(status: Status): boolean {
     if (typeof status === 'boolean') return status;
     const isExpected = this.#choices[this.forks.length] ?? true;
-    this.forks.push({ doubt: status, isExpected });
+    this.forks.push({ doubt: status, isExpected, edits: this.tree.edits.length });
     return status.expected === isExpected;
   }
 
@@ -97,7 +99,6 @@ export class Pass {
     if (!(error instanceof Unknown)) throw error;
     this.unknown.add(error.message);
     this.isBlind = true;
-    this.blindFrom = Math.min(this.blindFrom, this.tree.edits.length);
   };
 
   /** Undefined where the answer is missing or cannot be told. `look` changes nothing. */
@@ -140,7 +141,7 @@ export class Pass {
   bytesOf(content: Content): Buffer | undefined {
     if (content.bytes) return content.bytes;
     const printer = printerOf(content);
-    if (content.file !== undefined) this.tree.reads.add(content.file);
+    this.tree.noteRead(content);
     const result = printer === undefined ? undefined : this.shared.disk.run(printer);
     return result?.code === 0 ? result.stdout : undefined;
   }

@@ -1,5 +1,5 @@
 /** The server's files as the steps so far have left them. What no step has touched is read from the disk. */
-import type { Content } from './content.ts';
+import { sourcesOf, type Content } from './content.ts';
 import { childPath, type Disk } from './disk.ts';
 import { cannotFollow } from './errors.ts';
 import { hasPlaceholder } from './placeholders.ts';
@@ -73,13 +73,15 @@ export class Tree {
   readonly crontabs = new Map<string, CrontabState>();
   readonly editedPaths = new Set<string>();
   /** The paths that steps have named and that lead to nothing. */
-  readonly missingPaths = new Set<string>();
+  missingPaths = new Set<string>();
   /** The real files whose content a step has used. */
   reads = new Set<string>();
   /** A path may now lead elsewhere than it does on the disk. */
   hasNewLinks = false;
   /** A step has printed names whose order depends on where the disk puts a new entry. */
   hasUnorderedOutput = false;
+  /** The file that the current step's output goes to. */
+  outputFile: Entry | undefined;
   /** The files that the current pipeline reads. */
   pipelineReads: Set<Entry> | undefined;
   readonly #beforeEdit: () => void;
@@ -155,6 +157,11 @@ export class Tree {
   setCrontab(crontab: CrontabState, now: Buffer | undefined): void {
     this.#beforeEdit();
     Object.assign(crontab, { now, isWritten: true });
+  }
+
+  /** The forecast depends on this content, or shows it. */
+  noteRead(content: Content): void {
+    for (const path of sourcesOf(content)) this.reads.add(path);
   }
 
   /** Comes before each change. */

@@ -6,13 +6,12 @@ import { recognise } from '../../../../platform/policy/inspection/recognise.ts';
 import type { Read } from '../../../../platform/policy/inspection/rule.ts';
 import { literal } from '../../../../platform/policy/shell/words.ts';
 import { nameSet } from '../../../../platform/policy/wording.ts';
-import { quote } from '../../../../platform/shell/quote.ts';
-import { printerOf, TIMED } from '../content.ts';
+import { printerOf, type Content } from '../content.ts';
 import { childPath } from '../disk.ts';
 import { FAILURE, Failure } from '../errors.ts';
-import type { FileSystem } from '../file-system.ts';
-import { hasPlaceholder } from '../placeholders.ts';
 import type { Rule, Step } from '../rule.ts';
+import { list } from './ls.ts';
+import { isAsOnDisk, runForReal } from './real-runs.ts';
 
 /** They read the files that they name, or else their input. */
 const FILTERS = nameSet(`grep egrep fgrep awk head tail sort uniq cut tr wc tac rev nl paste comm jq base64
@@ -27,6 +26,7 @@ const UNSTEADY: Record<string, RegExp> = {
   awk: /rand|time|ENVIRON/,
   jq: /env|now|\$ENV/,
 };
+const SEARCH_PATH = 'PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin';
 /** The policy reads no more words than about this, and those after them are the files of a pattern. */
 const SAMPLE = 200;
 
@@ -47,119 +47,79 @@ function readsOf(program: string, args: string[]): Read[] | undefined {
 /** Whether the words are those of a command that changes nothing. It may still show a secret. */
 export const isRecognised = (program: string, args: string[]) => readsOf(program, args) !== undefined;
 
-/** Whether the real path leads to what the virtual one does, with nothing in it changed. */
-export function isAsOnDisk(fs: FileSystem, path: string): boolean {
-  const { tree } = fs;
-  if (hasPlaceholder(path) || tree.hasNewLinks) return false;
-  const at = fs.find(path, true);
-  return at ? fs.isUntouched(at) && !tree.editedPaths.has(at.path) : tree.edits.length === 0;
-}
-
-/** Runs a read-only command in the step's folder, and passes on its output and its exit code. */
-export function runForReal(step: Step, words: string[], feeder = ''): void {
-  const command = `${feeder} ${TIMED} ${words.map(quote).join(' ')}`;
-  const script = `cd ${quote(step.fs.cwd().path)} || exit 125\nunset LC_ALL\n${command}`;
-  const { code, stdout, stderr } = step.run(step.isOutputUsed ? script : `${script} >/dev/null`);
-  if (code > 2 || stderr.includes('gatehouse-unread')) throw step.unknown();
-  step.print({ size: stdout.length, bytes: stdout, script: `( ${script}; [ $? = ${code} ] )` });
-  if (code !== 0) throw FAILURE;
-}
-
-function requirePlainFiles({ fs, unknown }: Step, { path, recursive }: Read, followsLinks: boolean): void {
-  const at = fs.find(path.text, true);
-  if (!at?.entry) return;
-  if (at.entry.type !== 'folder') return void fs.read(at);
+function requirePlainFiles({ fs, program, args, unknown }: Step, { path, recursive }: Read): void {
+  const at = fs.locate(path.text, true);
+  if (at.entry?.type !== 'folder') {
+    fs.read(at);
+    return;
+  }
   if (!recursive) throw unknown();
   fs.tree.reads.add(childPath(at.path, ''));
   // Only GNU's `grep -r` passes over links, devices and pipes.
-  if (fs.account.isGnu && !followsLinks) return;
+  if (fs.account.isGnu && program !== 'diff' && !args.some((arg) => /^-\w*R/.test(arg))) return;
   fs.walk(at, (_, { type }) => {
     if (type === 'link') throw unknown();
   });
+}
+
+/** One file that an earlier step has changed can be handed over as input, unless its name would be printed. */
+function asInput(step: Step, paths: string[]): Content {
+  const { program, args, fs } = step;
+  const [path = ''] = paths;
+  const showsName =
+    !/^(.?grep|head|tail|sort|uniq|cut|tac|jq|base64)$/.test(program) ||
+    args.some((arg) => /^(-\w*[lLH]|--(files|with|verbose))/.test(arg));
+  const isRecursive = program.endsWith('grep') && args.some((arg) => /^(-\w*[rR]|--rec)/.test(arg));
+  if (paths.length > 1 || args.at(-1) !== path || isRecursive || (showsName && step.isOutputUsed))
+    throw step.unknown();
+  return fs.read(fs.locate(path, true));
 }
 
 function filter(step: Step, reads: Read[]): void {
   const { program, args, fs } = step;
   const files = reads.filter(({ path }) => path.text !== '-');
   const paths = files.map(({ path }) => path.text);
-  const followsLinks = program === 'diff' || args.some((arg) => /^-\w*R/.test(arg));
-  fs.each(files, (read) => {
-    try {
-      requirePlainFiles(step, read, followsLinks);
-    } catch (error) {
-      throw error instanceof Failure ? step.unknown() : error;
-    }
-  });
-  const changed = paths.filter((path) => !isAsOnDisk(fs, path));
-  const [only] = changed;
-  const hasPatternFile = args.some((arg) => /^-\w*f$/.test(arg)) && /grep|awk/.test(program);
-  const takesInput = reads.length === 0 || reads.length > files.length || hasPatternFile;
-  let [words, content] = [args, takesInput ? step.input() : undefined];
-  if (only !== undefined) {
-    // One changed file can be handed over as input, unless its name would be printed.
-    const showsName =
-      !/^(.?grep|head|tail|sort|uniq|cut|tac|jq|base64)$/.test(program) ||
-      args.some((arg) => /^(-\w*[lLH]|--(files|with|verbose))/.test(arg));
-    if (paths.length > 1 || takesInput || args.at(-1) !== only || (showsName && step.isOutputUsed))
-      throw step.unknown();
-    if (args.some((arg) => /^(-\w*[rR]|--rec)/.test(arg)) && program.endsWith('grep')) throw step.unknown();
-    [words, content] = [args.slice(0, -1), fs.read(fs.locate(only, true))];
+  try {
+    fs.each(files, (read) => requirePlainFiles(step, read));
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    // With its one file missing it prints nothing. An operand of awk may be no file at all.
+    throw paths.length === 1 && reads.length === 1 && !/awk|jq/.test(program) ? FAILURE : step.unknown();
   }
+  const hasOptionFile = /grep|awk|jq/.test(program) && args.some((arg) => /^(-\w*f|--\w*file$)/.test(arg));
+  const takesInput = reads.length === 0 || reads.length > files.length || hasOptionFile;
+  const isChanged = !paths.every((path) => isAsOnDisk(fs, path));
+  if (isChanged && takesInput) throw step.unknown();
+  const content = isChanged ? asInput(step, paths) : takesInput ? step.input() : undefined;
   if (fs.tree.hasUnorderedOutput && /^(head|tail|awk|uniq)$/.test(program)) throw step.unknown();
   if (program === 'sort') fs.tree.hasUnorderedOutput = false;
   const printer = content && printerOf(content);
   if (content && !printer) throw step.unknown();
   // A printer that the filter has stopped reading from ends with SIGPIPE.
   const feeder = printer && `{ ${printer} || [ $? = 141 ] || echo gatehouse-unread >&2; } |`;
-  runForReal(step, [program, ...words], feeder);
+  runForReal(step, [program, ...(isChanged ? args.slice(0, -1) : args)], feeder);
 }
 
-function list(step: Step): void {
+function query(step: Step): void {
   const { program, args, fs } = step;
-  const named = args.filter((arg) => !arg.startsWith('-'));
-  const paths = named.length > 0 ? named : ['.'];
-  const found: boolean[] = [];
-  fs.each(paths, (path) => found.push(fs.find(path, true) !== undefined));
-  if (!step.isOutputUsed && !found.includes(false) && /^(ls|du|stat)$/.test(program)) return;
-  if (!paths.every((path) => isAsOnDisk(fs, path))) throw step.unknown();
-  runForReal(step, [program, ...args]);
+  // A new program or account may be the work of an earlier step.
+  if (fs.tree.edits.some(({ at }) => /bin\/|^\/etc\/(passwd|group|host)/.test(at.path))) throw step.unknown();
+  const lookUp = ['sh', '-c', 'command -v "$1" || exit 1', 'sh', args[1] ?? ''];
+  runForReal(step, program === 'command' ? lookUp : [program, ...args], SEARCH_PATH);
 }
 
 /** Undefined for a program or a use that is never run. `isAllowed` is the policy's whole judgement. */
 export function inspectionRule(program: string, args: string[], isAllowed: () => boolean): Rule | undefined {
-  const isLookUp = program === 'command' && args.length === 2 && args[0] === '-v';
-  if (!FILTERS.has(program) && !LISTERS.has(program) && !QUERIES.has(program) && !isLookUp) return undefined;
-  const reads = readsOf(program, args);
+  const isQuery = QUERIES.has(program) || (program === 'command' && args.length === 2 && args[0] === '-v');
+  const reads = isQuery || FILTERS.has(program) || LISTERS.has(program) ? readsOf(program, args) : undefined;
   if (!reads) return undefined;
   const apply = (step: Step) => {
     if (args.some((arg) => UNSTEADY[program]?.test(arg))) throw step.unknown();
-    if (LISTERS.has(program)) {
-      list(step);
-      return;
-    }
-    if (FILTERS.has(program) && !reads.some(({ recursive }) => recursive)) {
-      filter(step, reads);
-      return;
-    }
-    if (!isAllowed()) throw step.unknown();
-    if (FILTERS.has(program)) {
-      filter(step, reads);
-      return;
-    }
-    // A new program or account may be the work of an earlier step.
-    if (
-      /^(which|command|getent|id)$/.test(program) &&
-      args.some((arg) => /^[^-]/.test(arg)) &&
-      step.fs.tree.edits.some(({ at }) => /bin\/|^\/etc\/(passwd|group|hosts)/.test(at.path))
-    )
-      throw step.unknown();
-    if (step.fs.account.isStandIn) throw step.unknown();
-    const lookUp = 'command -v "$1" || exit 1';
-    runForReal(
-      step,
-      isLookUp ? ['sh', '-c', lookUp, 'sh', args[1] ?? ''] : [program, ...args],
-      'PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin',
-    );
+    // What these read cannot be checked file by file.
+    if ((isQuery || reads.some(({ recursive }) => recursive)) && !isAllowed()) throw step.unknown();
+    if (isQuery) query(step);
+    else if (LISTERS.has(program)) list(step);
+    else filter(step, reads);
   };
   return { programs: program, changes: 'nothing', apply };
 }

@@ -1,11 +1,11 @@
 /** The commands that change the shell itself. */
 import { posix } from 'node:path';
 import { nameSet } from '../../../../platform/policy/wording.ts';
-import { UNKNOWN_CONTENT } from '../content.ts';
+import { textContent, UNKNOWN_CONTENT } from '../content.ts';
 import { cannotTell, Failure, PENDING } from '../errors.ts';
 import type { Frame } from '../pass.ts';
 import { Jump, likely, undecided, type Scope, type Status } from './scope.ts';
-import { valueOf } from './variables.ts';
+import { assign, valueOf } from './variables.ts';
 
 /** Undefined is a use that is not followed. `own` has the assignments that stand before the command. */
 type Builtin = (args: string[], frame: Frame, own: Scope) => Status | undefined;
@@ -41,10 +41,10 @@ export function setOptions(args: string[], frame: Frame, more = ''): string[] | 
   return rest;
 }
 
-function changeFolder(args: string[], frame: Frame): Status | undefined {
+function changeFolder(args: string[], frame: Frame, own: Scope): Status | undefined {
   const { pass, scope } = frame;
   const [target = valueOf('HOME', frame), ...more] = args[0] === '--' ? args.slice(1) : args;
-  if (!target || target.startsWith('-') || more.length > 0 || scope.variables.has('CDPATH')) return undefined;
+  if (!target || target.startsWith('-') || more.length > 0 || own.variables.has('CDPATH')) return undefined;
   const before = scope.cwd;
   if (!before && !target.startsWith('/')) return undecided(frame);
   const path = posix.resolve(before?.path ?? '/', target);
@@ -87,11 +87,11 @@ function readLine(args: string[], frame: Frame, own: Scope): Status | undefined 
     (!isRaw && line.includes('\\')) ||
     line.includes('\0')
   ) {
-    scope.variables.set(name, undefined);
+    assign(name, undefined, frame);
     input.content = UNKNOWN_CONTENT;
     return undecided(frame);
   }
-  scope.variables.set(name, separators ? line.replace(/^[ \t\n]+|(?<![ \t\n])[ \t\n]+$/g, '') : line);
+  assign(name, separators ? line.replace(/^[ \t\n]+|(?<![ \t\n])[ \t\n]+$/g, '') : line, frame);
   const rest = bytes.subarray(end < 0 ? bytes.length : end + 1);
   input.content = { size: rest.length, bytes: rest };
   return end >= 0;
@@ -113,6 +113,10 @@ const BUILTINS = new Map<string, Builtin>(
     exit([code], frame) {
       const isNumber = /^\d+$/.test(code ?? '');
       throw new Jump('exit', code === undefined ? frame.scope.last : isNumber && Number(code) % 256 === 0);
+    },
+    pwd(args, { scope: { cwd }, output }) {
+      output.write(cwd && args.length === 0 ? textContent(`${cwd.path}\n`) : UNKNOWN_CONTENT);
+      return true;
     },
     export(names, { scope }) {
       if (names.length === 0 || !names.every((name) => NAME.test(name))) return undefined;
@@ -161,7 +165,7 @@ export function runBuiltin(words: (string | undefined)[], frame: Frame, own: Sco
     pass.doubt(error);
     pass.needsServer ||= error === PENDING;
   }
-  if (name !== 'trap') forgetState(scope);
+  if (name !== 'trap' && name !== 'pwd') forgetState(scope);
   frame.output.write(UNKNOWN_CONTENT);
   return likely(frame);
 }

@@ -4,16 +4,17 @@ import { cannotTell, Unknown } from '../errors.ts';
 import { TooLong, type Frame } from '../pass.ts';
 import { forgetState, runBuiltin } from './builtins.ts';
 import { expandText, expandWords } from './expansion.ts';
+import { runFor, runWhile } from './loops.ts';
 import type { Part } from './parts.ts';
 import { startProgram, startWithUnknownWords } from './programs.ts';
 import { redirect } from './redirections.ts';
-import { copyOf, Jump, likely, pipe, undecided, type Status } from './scope.ts';
+import { copyOf, Jump, likely, pipe, type Status } from './scope.ts';
 import type { Simple, Statement } from './syntax.ts';
+import { assign } from './variables.ts';
 
 type Of<Kind> = Extract<Statement, { kind: Kind }>;
 
 const MAX_SHELLS = 20;
-const MAX_WHILE_ROUNDS = 50_000;
 
 const asCondition = (frame: Frame): Frame => ({ ...frame, isCondition: true, usesStatus: true });
 const holds = (statement: Statement, frame: Frame) =>
@@ -40,13 +41,15 @@ function wordsOf({ words }: Simple, frame: Frame): (string | undefined)[] {
   const program = plainText(words[0]);
   if (program === '[[') return words.map((word) => expandText(word, frame));
   if (program !== 'export') return expandWords(words, frame);
-  return words.map(([first, ...rest]) => {
-    const name = (first?.kind === 'bare' && /^\w+=/.exec(first.text)?.[0]) || '';
+  const values = new Map<string, string | undefined>();
+  const names = words.map(([first, ...rest]) => {
+    const name = first?.kind === 'bare' ? /^(\w+)=/.exec(first.text)?.[1] : undefined;
     if (first?.kind !== 'bare' || !name) return plainText(first && [first, ...rest]);
-    const value = expandText([{ ...first, text: first.text.slice(name.length) }, ...rest], frame);
-    frame.scope.variables.set(name.slice(0, -1), value);
-    return name.slice(0, -1);
+    values.set(name, expandText([{ ...first, text: first.text.slice(name.length + 1) }, ...rest], frame));
+    return name;
   });
+  for (const [name, value] of values) assign(name, value, frame);
+  return names;
 }
 
 function runSimple(simple: Simple, outer: Frame): Status {
@@ -55,9 +58,13 @@ function runSimple(simple: Simple, outer: Frame): Status {
   // An assignment before a program holds only for that program.
   const own = words.length > 0 && simple.assignments.length > 0 ? copyOf(scope) : scope;
   const frame = redirect(simple.redirections, outer);
+  // Every shell but bash ends when the redirection of one of these fails.
+  if (!frame && scope.shell !== 'bash' && /^(:|export|set|unset)$/.test(words[0] ?? ''))
+    throw new Jump('exit', false);
   if (!frame) return false;
   for (const { name, value } of simple.assignments) {
-    own.variables.set(name, expandText(value, { ...outer, scope: own }));
+    const inOwn = { ...outer, scope: own };
+    assign(name, expandText(value, inOwn), inOwn);
     if (own !== scope) own.exported.add(name);
   }
   // Assignments alone end with the exit code of their last substitution.
@@ -116,60 +123,6 @@ function runChain({ first, rest }: Of<'chain'>, frame: Frame): Status {
   return status;
 }
 
-/** `startRound` says whether there is another. */
-function loop(body: Statement, frame: Frame, startRound: (round: number) => boolean): Status {
-  let status: Status = true;
-  const { scope } = frame;
-  const { isInLoop } = scope;
-  for (let round = 0; startRound(round); round++) {
-    try {
-      scope.isInLoop = true;
-      status = evaluate(body, frame);
-    } catch (error) {
-      if (!(error instanceof Jump) || error.kind === 'exit') throw error;
-      status = true;
-      if (error.kind === 'break') break;
-    } finally {
-      scope.isInLoop = isInLoop;
-    }
-  }
-  return status;
-}
-
-/** One round is followed in place of a number that is not known. It shows what the loop may change. */
-function loopUnknown(body: Statement, frame: Frame): Status {
-  const { pass, scope } = frame;
-  const [edits, before] = [pass.editCount, new Map(scope.variables)];
-  const { cwd } = scope;
-  loop(body, frame, (round) => round === 0);
-  frame.output.write(UNKNOWN_CONTENT);
-  for (const [name, value] of scope.variables)
-    if (value !== before.get(name)) scope.variables.set(name, undefined);
-  if (scope.cwd !== cwd) scope.cwd = undefined;
-  if (pass.editCount > edits)
-    pass.doubt(new Unknown('Gatehouse cannot tell how often a loop in this command runs.'));
-  return undecided(frame);
-}
-
-function runFor({ name, words, body }: Of<'for'>, frame: Frame): Status {
-  const values = expandWords(words, { ...frame, label: `the loop over ${name}` });
-  const { variables } = frame.scope;
-  if (values.includes(undefined)) {
-    variables.set(name, undefined);
-    return loopUnknown(body, frame);
-  }
-  return loop(body, frame, (round) => round < values.length && Boolean(variables.set(name, values[round])));
-}
-
-function runWhile({ condition, body }: Of<'while'>, frame: Frame): Status {
-  let last = false as Status;
-  const status = loop(body, frame, (round) => {
-    if (round > MAX_WHILE_ROUNDS) throw new TooLong();
-    return (last = evaluate(condition, asCondition(frame))) === true;
-  });
-  return last === false ? status : loopUnknown(body, frame);
-}
-
 function runInBackground(body: Statement, frame: Frame): Status {
   const { pass } = frame;
   const edits = pass.editCount;
@@ -211,9 +164,13 @@ function run(statement: Statement, frame: Frame): Status {
     case 'if':
       return evaluate(holds(statement.condition, frame) ? statement.body : statement.otherwise, frame);
     case 'for':
-      return runFor(statement, frame);
+      return runFor(statement.name, statement.words, (inner) => evaluate(statement.body, inner), frame);
     case 'while':
-      return runWhile(statement, frame);
+      return runWhile(
+        () => evaluate(statement.condition, asCondition(frame)),
+        (inner) => evaluate(statement.body, inner),
+        frame,
+      );
     case 'unreadable':
       frame.pass.doubt(cannotTell(statement.label, 'it is written in a way that Gatehouse does not follow'));
       frame.output.write(UNKNOWN_CONTENT);

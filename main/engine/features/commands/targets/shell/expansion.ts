@@ -4,10 +4,10 @@ import { cannotTell, PENDING, Unknown } from '../errors.ts';
 import type { Frame } from '../pass.ts';
 import { hasPlaceholder, placeholder } from '../placeholders.ts';
 import { braceWords, type Parameter, type Part } from './parts.ts';
-import { escapePattern, glob, isPattern } from './patterns.ts';
+import { escapePattern, glob, isPattern, MAX_PATTERN } from './patterns.ts';
 import { copyOf, pipe } from './scope.ts';
 import { makeTemporary } from './temporary-files.ts';
-import { edited, valueOf } from './variables.ts';
+import { edited, sumOf, valueOf } from './variables.ts';
 
 /** `bare` text may be a pattern, and `split` text is also cut at spaces. A `break` parts the words of `"$@"`. */
 interface Segment {
@@ -75,8 +75,10 @@ function valueOfPart(part: Part, frame: Frame): string | undefined {
     case 'bare':
     case 'quoted':
       return part.text;
-    case 'number':
+    case 'untold':
       return undefined;
+    case 'sum':
+      return sumOf(part, frame);
     case 'substitution':
       return substitute(part.script, frame);
     case 'parameter':
@@ -129,7 +131,7 @@ function withHome(parts: Part[]): Part[] {
     return [home, { kind: 'bare', text: first.text.slice(1) }, ...rest];
   }
   // Another account's home, or a place where only some shells expand it.
-  return /^~|^\w+=~|:~/.test(first.text) ? [{ kind: 'number' }, ...rest] : parts;
+  return /^~|^\w+=~|:~/.test(first.text) ? [{ kind: 'untold' }, ...rest] : parts;
 }
 
 /** As for an assignment: one text, neither split nor matched against files. */
@@ -157,6 +159,7 @@ function matchFiles(field: Segment[], frame: Frame): (string | undefined)[] {
   const { pass, scope } = frame;
   const mayBePattern = field.some(({ text, kind }) => kind !== 'quoted' && /[*?[]/.test(text));
   const pattern = mayBePattern ? patternOf(field) : '';
+  if (pattern.length > MAX_PATTERN) return [undefined];
   if (!isPattern(pattern)) return [textOf(field)];
   pass.needsServer = true;
   if (hasPlaceholder(pattern) || (pattern.includes('[^') && scope.shell !== 'bash')) return [undefined];
@@ -176,7 +179,7 @@ function withBraces(parts: Part[], { pass, scope }: Frame): Part[][] {
   const words = braceWords(parts);
   if (!words || scope.shell === 'bash') return words ?? [parts];
   const answer = pass.attempt(() => pass.askShell(scope, 'echo {a,b}'));
-  return answer === '{a,b}\n' ? [parts] : answer === 'a b\n' ? words : [[{ kind: 'number' }]];
+  return answer === '{a,b}\n' ? [parts] : answer === 'a b\n' ? words : [[{ kind: 'untold' }]];
 }
 
 export function expandWords(words: Part[][], frame: Frame): (string | undefined)[] {

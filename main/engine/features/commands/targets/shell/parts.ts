@@ -10,12 +10,20 @@ export interface Parameter {
   inQuotes: boolean;
 }
 
-/** `unsupported` may do anything. `number` is arithmetic that only gives a value. `ansi` is bash's `$'…'`. */
-export type Part = Piece | Parameter | { kind: 'number' } | { kind: 'ansi'; text: string };
+/** `$((left + right))`, where each is a number or a name. */
+export interface Sum {
+  kind: 'sum';
+  left: string;
+  operator: string;
+  right: string;
+}
+
+/** `unsupported` may do anything, while `untold` only has a value that is not known. `ansi` is bash's `$'…'`. */
+export type Part = Piece | Parameter | Sum | { kind: 'untold' } | { kind: 'ansi'; text: string };
 
 const PARAMETER =
-  /\$\{([A-Za-z_]\w*|\d|@)(?:(:?[-?]|%%?|##?|\/\/?)((?:[^{}'"`$\\]|\\[./]|\$\w+|\$\{\w+\}|"[^"{}`\\(]*")*))?\}/y;
-const ARITHMETIC = /\$\(\((?![^)]*(?:\+\+|--))(?:[\w\s+*/%-]|\$\w)*\)\)/y;
+  /\$\{([A-Za-z_]\w*|\d|@)(?:(:?[-?]|%%?|##?|\/\/?)((?:[^{}'"`$\\]|\\[./]|\$\w+(?!\w)|\$\{\w+\}|"[^"{}`\\(]*")*))?\}/y;
+const SUM = /\$\(\( *\$?(\w+) *([-+*]) *\$?(\w+) *\)\)/y;
 const BACKTICKS = /`([^`\\]*)`/y;
 const DOCUMENT_TEXT = /[^\\$`]+|\\(?![\\$`\n])|\$(?![\w{([?$!#@*-])/y;
 const RANGE = /^(0|[1-9]\d{0,8})\.\.(0|[1-9]\d{0,8})$/;
@@ -36,8 +44,8 @@ function readPart(source: string, at: number, inQuotes: boolean): [Part, number]
       : { kind: 'variable', text: whole, name, inQuotes };
     return [part, at + whole.length];
   }
-  const number = matchAt(ARITHMETIC, source, at);
-  if (number) return [{ kind: 'number' }, at + number[0].length];
+  const [sum, left = '', operator = '', right = ''] = matchAt(SUM, source, at) ?? [];
+  if (sum && !/\$\d/.test(sum)) return [{ kind: 'sum', left, operator, right }, at + sum.length];
   const [text, script = ''] = matchAt(BACKTICKS, source, at) ?? [];
   if (text) return [{ kind: 'substitution', text, script, inQuotes }, at + text.length];
   const [piece, end] = readPiece(source, at, inQuotes);

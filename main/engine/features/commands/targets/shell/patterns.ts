@@ -13,6 +13,8 @@ const CLASSES: Record<string, string> = {
   space: '\\s',
 };
 
+export const MAX_PATTERN = 4096;
+
 const odd = () => new Unknown('Gatehouse cannot tell which names a pattern in this command matches.');
 const isBracket = (token: string) => token.length > 2 && token.startsWith('[');
 
@@ -35,6 +37,7 @@ function bracketSource(token: string): string {
 
 /** Each part between two stars is matched at its first fit and never revisited, so no pattern is slow. */
 export function matcher(pattern: string, ignoreCase = false): (text: string) => boolean {
+  if (pattern.length > MAX_PATTERN) throw odd();
   const parts = [''];
   for (const token of pattern.match(TOKEN) ?? []) {
     if (token.startsWith('*')) parts.push('');

@@ -15,13 +15,28 @@ import { isShell, runShell, unwrap } from './wrappers.ts';
 const SYSTEM_FOLDER = /^(\/usr)?\/s?bin\//;
 /** No argument makes them change anything. */
 const HARMLESS = nameSet(
-  ': true false echo test [ [[ cat ls du df stat wc head tail grep basename dirname sleep',
+  ': true false echo test [ cat ls du df stat wc head tail grep basename dirname sleep',
 );
 /** They report, and are not asked in order to decide something. */
 const REPORTS = /^(sleep|df|du|free|uptime|date|ps|pwd|whoami|hostname|uname|journalctl)$/;
+const HARMLESS_SETTING = /^(LC_[A-Z]+|LANG|TZ|NO_COLOR|DEBIAN_FRONTEND)$/;
+const PROGRAM_FOLDERS = ['/bin', '/sbin', '/usr/bin', '/usr/sbin', '/usr/local/bin', '/usr/local/sbin'];
 const MAX_WRAPPERS = 20;
 
 const programOf = (word = '') => word.replace(SYSTEM_FOLDER, '');
+
+/** bash's tests can evaluate a word as arithmetic, which runs the commands in it. */
+function mayEvaluate(program: string, args: (string | undefined)[]): boolean {
+  if (!/^(test|\[\[?)$/.test(program)) return false;
+  const isNumber = (word = '') => /^-?\d+$/.test(word);
+  return args.some(
+    (word = '', index) =>
+      word === '-v' ||
+      (program === '[[' &&
+        /^-(eq|ne|[lg][te])$/.test(word) &&
+        !(isNumber(args[index - 1]) && isNumber(args[index + 1]))),
+  );
+}
 
 function unknownOutput({ output, errors }: Frame): void {
   output.write(UNKNOWN_CONTENT);
@@ -35,9 +50,20 @@ function giveUp(error: unknown, frame: Frame): Status {
   return likely(frame);
 }
 
+/** Why the name may not stand for the usual program. */
+function obstacleTo(program: string, isDirect: boolean, { pass, scope }: Frame): string | undefined {
+  if (isDirect && /^(echo|printf|test|\[|:|true|false)$/.test(program)) return undefined;
+  const steering = steeringVariable(scope);
+  if (steering) return `the command sets ${steering}`;
+  const isReplaced = PROGRAM_FOLDERS.some((folder) => pass.tree.editedPaths.has(`${folder}/${program}`));
+  return isReplaced ? 'an earlier step changes that program' : undefined;
+}
+
 export function startWithUnknownWords(words: (string | undefined)[], frame: Frame): Status {
   const program = programOf(words[0]);
-  if (HARMLESS.has(program) || (program === 'printf' && /^[^-]/.test(words[1] ?? ''))) {
+  const isHarmless =
+    HARMLESS.has(program) || program === '[[' || (program === 'printf' && /^[^-]/.test(words[1] ?? ''));
+  if (isHarmless && !mayEvaluate(program, words) && !obstacleTo(program, words[0] === program, frame)) {
     unknownOutput(frame);
     return /^(echo|printf|:|true)$/.test(program) || undecided(frame);
   }
@@ -71,11 +97,11 @@ export function startProgram(words: string[], frame: Frame, isDirect = false): S
   const [first = '', ...args] = words;
   const program = programOf(first);
   pass.count();
-  if (words.some((word) => word.includes('\0')) || frame.depth > MAX_WRAPPERS)
+  if (words.some((word) => word.includes('\0')) || frame.depth > MAX_WRAPPERS || mayEvaluate(program, args))
     return giveUp(cannotTell(frame.label), frame);
-  const steering = steeringVariable(scope);
-  if (steering && !(isDirect && /^(echo|printf|test|\[|:|true|false)$/.test(first)))
-    return giveUp(cannotTell(frame.label, `the command sets ${steering}`), frame);
+  const obstacle = obstacleTo(program, isDirect && first === program, frame);
+  if (obstacle && rules.has(program)) keepNamed(args, frame);
+  if (obstacle) return giveUp(cannotTell(frame.label, obstacle), frame);
 
   const wrapped = unwrap(program, args, frame);
   if (wrapped) return startProgram(wrapped[0], { ...frame, scope: wrapped[1], depth: frame.depth + 1 });
@@ -92,16 +118,20 @@ export function startProgram(words: string[], frame: Frame, isDirect = false): S
     pass.count(10);
     return pass.shared.isInspection(words.map(quote).join(' '), scope.cwd?.path ?? '/');
   };
+  // A variable can give a program more options, or name another program for it to start.
+  const hasSettings =
+    [...scope.exported].some((name) => !HARMLESS_SETTING.test(name)) || scope.variables.has('HOME');
   const looking = inspectionRule(program, args, isInspection);
   const rule = looking ?? rules.get(program);
-  const onlyLooks = rule?.changes === 'nothing' || (rule !== undefined && isRecognised(program, args));
+  const onlyLooks =
+    rule?.changes === 'nothing' || (rule !== undefined && !hasSettings && isRecognised(program, args));
   const isNeeded = frame.usesStatus || frame.output.isUsed || frame.errors.isUsed;
   if (onlyLooks && !isNeeded) {
     if (frame.input.content.size !== 0 && !/^(echo|printf|test|\[\[?|:|true|ls|du|stat)$/.test(program))
       frame.input.content = UNKNOWN_CONTENT;
     return /^(echo|printf|:|true)$/.test(program) || undecided(frame);
   }
-  if (!rule) return startOther(words, isInspection, frame);
+  if (!rule) return startOther(words, () => (!hasSettings || REPORTS.test(program)) && isInspection(), frame);
   const call = { program, args, isDirect: isDirect && first === program, start: startProgram };
   return applyRule(onlyLooks ? { ...rule, changes: 'nothing' } : rule, call, frame);
 }

@@ -1,6 +1,6 @@
 /** Opens a statement's redirections in order, as the shell does before the program starts. */
 import { EMPTY, textContent, UNKNOWN_CONTENT } from '../content.ts';
-import { cannotTell, Failure, FAILURE } from '../errors.ts';
+import { cannotFollow, cannotTell, Failure, FAILURE, Unknown } from '../errors.ts';
 import type { Frame } from '../pass.ts';
 import { expandPath, expandText } from './expansion.ts';
 import { DISCARD, type Sink } from './scope.ts';
@@ -13,15 +13,23 @@ function openOutput(path: string, append: boolean, frame: Frame): Sink {
   );
   const known = stream.get(path);
   if (known) return known;
+  // A shell gives some of these names a meaning of its own.
+  if (/^\/dev\/(?!shm\/)/.test(path)) throw cannotFollow(path, 'it is a device or a connection');
+  if (pass.isBlind) pass.actsBlindly = true;
   pass.needsServer = true;
   pass.want(scope, [path]);
   const fs = pass.fileSystem(scope);
   const at = fs.locateFile(path);
-  fs.write(at, EMPTY, { append });
+  try {
+    fs.write(at, EMPTY, { append });
+  } catch (error) {
+    if (error instanceof Unknown && at.entry?.type === 'file') pass.named.add(at.path);
+    throw error;
+  }
   const { entry } = at;
   if (!entry) throw FAILURE;
   pass.acts.add(`${String(append)} ${at.path}`);
-  return { isUsed: true, write: (content) => fs.append(at, entry, content) };
+  return { isUsed: true, file: entry, write: (content) => fs.append(at, entry, content) };
 }
 
 function openInput({ operator, target }: Redirection, frame: Frame): Frame['input'] {

@@ -39,6 +39,7 @@ export interface Sink {
   /** False where it goes to nothing but the result. */
   isUsed: boolean;
   write: (content: Content) => void;
+  file?: Entry;
 }
 
 /** Leaves a shell, or a round of a loop. */
@@ -79,7 +80,7 @@ export const undecided = ({ label }: { label: string }): Doubt => ({
 });
 
 /** With one of these set, a program's name or the shell's own rules may mean something else. */
-const STEERING = /^(PATH|LD_\w+|BASH\w*|ENV|SHELLOPTS|GLOBIGNORE|CDPATH|POSIXLY_CORRECT)$/;
+const STEERING = /^(PATH|LD_\w+|ENV|GLOBIGNORE|POSIXLY_CORRECT)$/;
 
 export const steeringVariable = ({ variables }: Scope) =>
   [...variables.keys()].find((name) => STEERING.test(name));

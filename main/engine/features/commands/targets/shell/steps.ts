@@ -38,10 +38,15 @@ function optionsOf({ options, gnuOnly = '' }: Rule, { args }: Call, { label }: F
 export function keepNamed(words: string[], { pass, scope }: Frame): void {
   pass.needsServer = true;
   pass.want(scope, words);
+  const { tree } = pass;
+  const { missingPaths } = tree;
   for (const word of words.slice(0, 1000).filter((one) => !one.startsWith('-'))) {
+    // Of the words that name nothing, such as a mode or a script, only the last is likely to be a new file.
+    tree.missingPaths = word === words.at(-1) ? missingPaths : new Set();
     const at = pass.attempt(() => pass.fileSystem(scope).find(word, true));
     if (at?.entry?.type === 'file') pass.named.add(at.path);
   }
+  tree.missingPaths = missingPaths;
 }
 
 export function applyRule(rule: Rule, call: Call, frame: Frame): Status {
@@ -54,7 +59,9 @@ export function applyRule(rule: Rule, call: Call, frame: Frame): Status {
   const fileSystem = () => (fs ??= pass.fileSystem(scope, doubt));
   const [edits, outerReads] = [pass.editCount, tree.reads];
   if (COPIERS.has(call.program)) tree.reads = new Set();
+  tree.outputFile = output.file;
   pass.needsServer ||= !onlyLooks;
+  pass.actsBlindly ||= pass.isBlind && !onlyLooks;
   try {
     const step: Step = {
       ...optionsOf(rule, call, frame, () => fileSystem().account.isGnu),
@@ -101,10 +108,11 @@ export function applyRule(rule: Rule, call: Call, frame: Frame): Status {
     output.write(UNKNOWN_CONTENT);
     frame.errors.write(UNKNOWN_CONTENT);
     if (error === PENDING) pass.want(scope, call.args);
-    else if (!onlyLooks) keepNamed(call.args, frame);
+    else if (!onlyLooks && !/^(find|xargs)$/.test(call.program)) keepNamed(call.args, frame);
     return onlyLooks && error !== PENDING ? undecided(frame) : likely(frame);
   } finally {
     tree.reads = outerReads;
+    tree.outputFile = undefined;
     if (pass.editCount > edits || output.isUsed)
       pass.acts.add([scope.cwd?.path, scope.user, scope.umask, call.program, ...call.args].join('\0'));
   }

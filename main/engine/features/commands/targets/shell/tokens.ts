@@ -88,7 +88,9 @@ export function tokensOf(root: Node, script: string): Token[] {
     const continues = last?.kind === 'word' && last.end === start;
     at = end;
     if (type === 'comment' && !continues) continue;
-    if (/^[;&|<>()]+-?$/.test(text)) tokens.push({ kind: 'operator', text, start, end });
+    if (last?.end === start && /^(<<<|&>>?|\(\()$/.test(last.text + text))
+      Object.assign(last, { text: last.text + text, end });
+    else if (/^[;&|<>()]+-?$/.test(text)) tokens.push({ kind: 'operator', text, start, end });
     else if (type === 'comment' || !isOneWord(continues ? last.text + text : text)) return disputed();
     else if (continues) Object.assign(last, { text: last.text + text, end });
     else {

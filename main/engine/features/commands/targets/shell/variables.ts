@@ -2,12 +2,12 @@
 import { cannotTell } from '../errors.ts';
 import type { Frame } from '../pass.ts';
 import { hasPlaceholder } from '../placeholders.ts';
-import { isPattern, matcher, unescapePattern } from './patterns.ts';
+import type { Sum } from './parts.ts';
+import { isPattern, matcher, MAX_PATTERN, unescapePattern } from './patterns.ts';
 
 /** A shell or Gatehouse sets these by itself. */
 const SET_BY_SHELL =
   /^(_|BASH\w*|E?UID|PPID|S?RANDOM|SECONDS|EPOCH\w+|LINENO|HOST(NAME|TYPE)|(OS|MACH)TYPE|GROUPS|SHELL\w*|SHLVL|OLDPWD|IFS|OPT\w+|PS\d|PIPESTATUS|DIRSTACK|HISTCMD|TERM|PATH|REPLY|\w*PAGER|LC_\w+|GATEHOUSE_\w+)$/;
-const MAX_TRIMMED = 4096;
 
 /** Null is a variable that is not set. Of the login's own variables, only a few values are ever read. */
 export function valueOf(name: string, { pass, scope }: Frame): string | undefined | null {
@@ -22,6 +22,26 @@ export function valueOf(name: string, { pass, scope }: Frame): string | undefine
   return pass.askShell(scope, `echo "\${${name}+set}"`) === '\n' ? null : undefined;
 }
 
+/** The value of one of these can make the shell itself run more than the command says. */
+const EVALUATED =
+  /^(PS4|OPTIND|S?RANDOM|SECONDS|HISTCMD|MAILCHECK|LINENO|E?UID|PPID|BASH\w*|SHELLOPTS|LD_\w+)$/;
+
+export function assign(name: string, value: string | undefined, { pass, scope, label }: Frame): void {
+  if (EVALUATED.test(name)) pass.doubt(cannotTell(label, `it sets ${name}`));
+  scope.variables.set(name, value);
+}
+
+/** Any value but a number would be evaluated in its turn. */
+export function sumOf({ left, operator, right }: Sum, frame: Frame): string {
+  const [one = 0, other = 0] = [left, right].map((word) => {
+    const value = /^\d/.test(word) ? word : valueOf(word, frame);
+    if (value === undefined || !/^(0|-?[1-9]\d{0,6})?$/.test(value ?? ''))
+      throw cannotTell(frame.label, 'it calculates with a value that is not known');
+    return Number(value);
+  });
+  return String(operator === '+' ? one + other : operator === '-' ? one - other : one * other);
+}
+
 function trim(value: string, operator: string, pattern: string): string {
   const matches = matcher(pattern);
   const lengths = Array.from({ length: value.length + 1 }, (_, length) => length);
@@ -34,7 +54,8 @@ function trim(value: string, operator: string, pattern: string): string {
 
 /** For the operators that take a pattern. */
 export function edited(value: string, operator: string, pattern: string, frame: Frame): string | undefined {
-  if (hasPlaceholder(value + pattern) || value.length > MAX_TRIMMED) return undefined;
+  if (hasPlaceholder(value + pattern) || Math.max(value.length, pattern.length) > MAX_PATTERN)
+    return undefined;
   if (!operator.startsWith('/')) return trim(value, operator, pattern);
   if (frame.scope.shell !== 'bash') throw cannotTell(frame.label, 'it is written for bash');
   const [from = '', to = '', ...more] = pattern.split('/');

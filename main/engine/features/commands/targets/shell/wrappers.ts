@@ -7,6 +7,7 @@ import type { Frame } from '../pass.ts';
 import { hasPlaceholder } from '../placeholders.ts';
 import { setOptions } from './builtins.ts';
 import { copyOf, Jump, type Scope, type Status } from './scope.ts';
+import { assign } from './variables.ts';
 
 /** The options that leave the inner program's effect as it is. `timeout` also has its duration. */
 const WRAPPERS = new Map(
@@ -17,7 +18,6 @@ const WRAPPERS = new Map(
     nice: '-n=',
     ionice: '-c= -n=',
     nohup: '',
-    command: '',
   }),
 );
 
@@ -46,7 +46,7 @@ export function unwrap(program: string, args: string[], frame: Frame): [string[]
   const scope = program === 'sudo' ? throughSudo(frame.scope, user, call.has('-E')) : copyOf(frame.scope);
   while (/^(sudo|env)$/.test(program) && /^\w+=/.test(words[0] ?? '')) {
     const [name = '', ...value] = (words.shift() ?? '').split('=');
-    scope.variables.set(name, value.join('='));
+    assign(name, value.join('='), { ...frame, scope });
     scope.exported.add(name);
   }
   frame.pass.usesSudo ||= program === 'sudo';
