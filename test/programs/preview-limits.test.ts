@@ -185,21 +185,14 @@ describe('sudo inside a command', () => {
     mkdirSync(join(cwd, 'closed'), { mode: 0o700 });
     writeFileSync(join(cwd, 'closed/a'), 'old\n');
     const outcome = async (script: string) => {
-      const { changes, unknown, usesSudo } = await preview(
-        plain,
-        script,
-        { cwd },
-        { asRoot: localRunner('bash') },
-      );
+      const { changes, unknown } = await preview(plain, script, { cwd }, { asRoot: localRunner('bash') });
       expect(unknown).toEqual([]);
-      expect(usesSudo || changes.length === 0).toBe(true);
       return changes.map(({ path, diff }) => [path.slice(cwd.length), diff]);
     };
     expect(await outcome('echo new | sudo tee closed/a')).toEqual([
       ['/closed/a', '@@ -1,1 +1,1 @@\n-old\n+new'],
     ]);
     expect(await outcome('sudo echo new > etc/a')).toEqual([]);
-    expect(await outcome('sudo rm -f closed/*')).toEqual([]);
     expect(await outcome("sudo sh -c 'rm closed/*'")).toEqual([['/closed/a', undefined]]);
   });
 

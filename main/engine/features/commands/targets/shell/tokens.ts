@@ -58,7 +58,7 @@ const isOneWord = (text: string) =>
   !text.startsWith('#') &&
   !readParts(text).some((part) => part.kind === 'unsupported' && /^[\s;&|<>]$/.test(part.text));
 
-export function tokensOf(root: Node, script: string): Token[] {
+function joinLeaves(root: Node, script: string): Token[] {
   const tokens: Token[] = [];
   const unread: { delimiter: Token; stripsTabs: boolean }[] = [];
   let at = 0;
@@ -91,7 +91,7 @@ export function tokensOf(root: Node, script: string): Token[] {
     if (last?.end === start && /^(<<<|&>>?|\(\()$/.test(last.text + text))
       Object.assign(last, { text: last.text + text, end });
     else if (/^[;&|<>()]+-?$/.test(text)) tokens.push({ kind: 'operator', text, start, end });
-    else if (type === 'comment' || !isOneWord(continues ? last.text + text : text)) return disputed();
+    else if (type === 'comment') return disputed();
     else if (continues) Object.assign(last, { text: last.text + text, end });
     else {
       const word: Token = { kind: 'word', text, start, end };
@@ -100,4 +100,10 @@ export function tokensOf(root: Node, script: string): Token[] {
     }
   }
   return unread.length > 0 ? disputed() : tokens;
+}
+
+export function tokensOf(root: Node, script: string): Token[] {
+  const tokens = joinLeaves(root, script);
+  const odd = tokens.find(({ kind, text }) => kind === 'word' && !isOneWord(text));
+  return odd ? [...tokens.slice(0, tokens.indexOf(odd)), { ...odd, kind: 'disputed' }] : tokens;
 }
