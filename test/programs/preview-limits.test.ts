@@ -166,7 +166,7 @@ describe('each file whose content shows in a preview, or decides it, is named by
   });
 
   test('a search names its folder', async () => {
-    expect((await look('grep -rl hunter current/ | xargs rm')).read).toContain('www');
+    expect((await look('grep -rl hunter current/ | xargs rm')).read).toContain('www/');
   });
 
   test('a plain copy, move or deletion reads nothing', async () => {
