@@ -139,3 +139,28 @@ test(
     );
   },
 );
+
+/** Runs a command on a file `a`, which has the second name `b`, and on a file `c` of another account. */
+function checkOne(script: string, uid?: number) {
+  const file = { kind: 'file', content: 'port=80\n', mode: 0o666, isForeign: false, daysOld: 1 } as const;
+  const entries: Entry[] = [
+    { ...file, path: 'a' },
+    { ...file, path: 'b', kind: 'hard link', content: 'a' },
+    { ...file, path: 'c', isForeign: true },
+  ];
+  const folder = fs.mkdtempSync(join(scratch, 'one-'));
+  fs.chmodSync(folder, 0o755);
+  return check({ shell: 'dash', folder, entries, uid, steps: [script] });
+}
+
+test('a change through a name that is then removed still reaches the other hard link', async () => {
+  expect((await checkOne('chmod 600 a && rm a')).unknown).toContain('other names');
+});
+
+test.runIf(IS_ROOT)(
+  "an ordinary account is warned where it replaces another's file, not where it writes to it",
+  async () => {
+    expect((await checkOne('sed -i s/80/81/ c', ORDINARY_ID)).stays.join()).toContain('same owner');
+    expect(await checkOne('echo more >> c', ORDINARY_ID)).toMatchObject({ stays: [], undone: 1 });
+  },
+);

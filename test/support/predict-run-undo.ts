@@ -18,15 +18,24 @@ const timeOf = ({ path }: Difference) => lstatSync(path, { throwIfNoEntry: false
 const contentsOf = (all: Snapshot) =>
   Object.entries(all).map(([path, { type, content }]) => [path, type, content]);
 
+/** Only root and a file's owner may set its time. */
+const withoutForeignTimes = (all: Snapshot, { isRoot, facts }: LocalRunner) =>
+  Object.fromEntries(
+    Object.entries(all).map(([path, state]) => [
+      path,
+      isRoot || state.owner.startsWith(`${facts.uid}:`) ? state : { ...state, modified: 0 },
+    ]),
+  );
+
 /**
  * Watches all that is below `top`. A command that is not fully known is not run, and `unknown` says why.
- * `undone` counts the paths that changed and were put back.
+ * `stays` is what the card says will not come back, and `undone` counts the paths that changed and were put back.
  */
 export async function predictRunAndUndo(runner: LocalRunner, script: string, cwd: string, top: string) {
   const before = snapshot(top);
   const forecast = await preview(runner, script, { cwd });
   expect(snapshot(top), 'the tree after the prediction').toEqual(before);
-  const result = { forecast, unknown: forecast.unknown[0], undone: 0 };
+  const result = { forecast, unknown: forecast.unknown[0], stays: [] as string[], undone: 0 };
   if (result.unknown) return result;
   const named = [...forecast.changes.map(({ path }) => path), ...forecast.alsoKeep];
   expect(
@@ -63,7 +72,7 @@ export async function predictRunAndUndo(runner: LocalRunner, script: string, cwd
   if (stays.length === 0) expect(plan.stays, 'what cannot come back').toEqual([]);
   await keeping.restore(runner, plan);
   // The card has said that this account cannot give back an owner or a hard link.
-  const promised = stays.length > 0 ? contentsOf : (all: Snapshot) => all;
+  const promised = stays.length > 0 ? contentsOf : (all: Snapshot) => withoutForeignTimes(all, runner);
   expect(promised(snapshot(top)), 'the tree after the undo').toEqual(promised(before));
-  return { ...result, undone: stays.length > 0 ? 0 : real.length };
+  return { ...result, stays, undone: stays.length > 0 ? 0 : real.length };
 }
