@@ -63,7 +63,7 @@ async function play(defer: Defer, into: string | undefined): Promise<void> {
   });
   defer(() => assistant.close());
   await app.page.setViewportSize(SIZES.large);
-  await tour({ owner: ownerOf(app.page), server, call: assistant.call }, (screen) =>
+  await tour({ owner: ownerOf(app.page), server, call: assistant.call, backupSize: '44MB' }, (screen) =>
     into === undefined ? forManual(app, screen) : forReview(app, screen, into),
   );
 }

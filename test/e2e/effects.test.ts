@@ -34,7 +34,12 @@ test('a card counts the backups that find would delete, offers the space, and Un
 
   await owner.open('Activity');
   await owner.row('find').click();
+  await page.getByRole('group', { name: 'What it did' }).getByText('Deleted 27 files, 27.0 MB').waitFor();
+  await owner.sees(/27\.\d MB stays in use for undo/);
   await owner.button('Undo').click();
+  await owner.button('Undo now').click();
   await expect.poll(backups).toEqual(before);
+  await world.call('remote_exec', { command: `rm -r ${BACKUPS}/*`, dry_run: true });
+  await owner.row('rm -r').getByText('Preview only').waitFor();
   expect(world.app.pageErrors).toEqual([]);
 });

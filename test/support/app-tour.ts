@@ -7,6 +7,8 @@ interface Cast {
   owner: Owner;
   server: TestServer;
   call: Assistant['call'];
+  /** Of each of the forty backups, which take real disk space. */
+  backupSize?: string;
 }
 
 export const BACKUPS = '/var/backups/shop';
@@ -33,7 +35,10 @@ export const makeBackups = (server: TestServer, size: string) =>
 export const DELETE_OLD_BACKUPS = `find ${BACKUPS} -name '*.sql.gz' -mtime +14 -delete`;
 
 /** Starts in an app without servers. `look` is called on each screen, and must leave it as it is. */
-export async function tour({ owner, server, call }: Cast, look: (screen: string) => Promise<void>) {
+export async function tour(
+  { owner, server, call, backupSize: size = '100kB' }: Cast,
+  look: (screen: string) => Promise<void>,
+) {
   const { page } = owner;
   async function at(screen: string, text: string | RegExp) {
     await owner.sees(text);
@@ -58,7 +63,8 @@ export async function tour({ owner, server, call }: Cast, look: (screen: string)
   const { rules_id } = (await call('remote_inspect', { command: 'df -h /' })).headers;
   await call('session_rules_accept', { rules_id });
   await owner.open('Activity');
-  await makeBackups(server, '44M');
+  await makeBackups(server, size);
+  await call('remote_inspect', { command: `du -sh ${BACKUPS}` });
   await call('remote_inspect', { command: `ls -lh ${BACKUPS}` });
   const tidying = call('remote_exec', {
     command: DELETE_OLD_BACKUPS,

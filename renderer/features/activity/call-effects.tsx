@@ -24,13 +24,22 @@ export function CallEffects({ observed, canUndo }: { observed: Observed; canUndo
   const unseen = effects ? 'Gatehouse did not see what it changed' : 'Changed nothing';
   const tellsUndo = effects !== null && (canUndo || undo === 'none');
   const unknown = [...doubts, ...(tellsUndo ? [] : stays)];
+  const reloads = effects?.some(
+    (one) => one.kind === 'service' && ['reload', 'restart'].includes(one.action),
+  );
+  const undoText = [
+    ...(reloads && undo === 'partial' ? ['After an undo, the service may need another reload.'] : []),
+    ...stays,
+  ];
   return (
     <div className="plan-summary call-effects">
       <Answer question="What it did" icon={effects ? Pencil : Eye} className="plan-effects">
         <Lines lines={seen.length > 0 ? seen : [unseen]} most={5} />
       </Answer>
       {tellsUndo && (
-        <UndoAnswer undo={{ possible: undo !== 'none', partly: undo === 'partial', text: stays.join(' ') }} />
+        <UndoAnswer
+          undo={{ possible: undo !== 'none', partly: undo === 'partial', text: undoText.join(' ') }}
+        />
       )}
       {unknown.length > 0 && (
         <Answer question="What is not known" icon={CircleHelp} className="warning">

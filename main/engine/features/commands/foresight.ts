@@ -34,8 +34,7 @@ export interface Foresight {
 const WORTH_FREEING_BYTES = 1_000_000;
 
 const TOO_MANY = `It touches more than ${limits.previewFiles.toLocaleString('en')} files, which is too many to list.`;
-const SHOWS_OUTPUT =
-  'shows whatever it prints to the assistant. Only the secrets that Gatehouse recognises are masked';
+const SHOWS_OUTPUT = 'shows its output to the assistant, with the secrets that Gatehouse recognises masked';
 
 interface Outlook extends Forecast {
   sources: Source[];
@@ -159,8 +158,7 @@ function wayBack(
         reloads && 'It does not reload the service. Rolling back a whole task does both.',
       ),
     ];
-  if (changes.length === 0)
-    return ['full', 'The command may only look, find its work done already, or fail.'];
+  if (changes.length === 0) return ['full', 'The command only looks, has nothing left to do, or would fail.'];
   if (ofFiles.length > 0) return ['partial', say('Undo puts the files back.')];
   return changes.every(({ action }) => action === 'create')
     ? ['full', `For ${limits.backupDays} days, Undo can remove what this creates.`]

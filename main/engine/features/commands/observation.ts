@@ -111,7 +111,7 @@ export function observe(
   ];
   const held =
     copies && files?.heldBytes
-      ? `; ${sizeInWords(files.heldBytes)} stays in use for undo until the kept files are emptied`
+      ? `; ${sizeInWords(files.heldBytes)} stays in use for undo${files.isHeldElsewhere ? ', on another file system,' : ''} until the kept files are emptied`
       : '';
   return {
     changes,

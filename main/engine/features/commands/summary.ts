@@ -93,6 +93,8 @@ export const effectsOf = (changes: readonly PathChange[], count?: EffectOf<'file
     placesOf(entries).map((place) => effectOf(action, place, count)),
   );
 
+const byPath = (one: PathChange, other: PathChange) => (one.path < other.path ? -1 : 1);
+
 function lineOf({ path, type, bytes, to, action }: Entry): string {
   const size = type === 'file' && action === 'delete' ? ` (${sizeInWords(bytes)})` : '';
   return `${nameOf(path)}${type === 'folder' ? '/' : ''}${to === undefined ? size : ` → ${nameOf(to)}`}`;
@@ -127,13 +129,10 @@ export function sectionsOf(
     .map(([action, entries]): Section => ({
       label: `The ${amountOf(entries)} ${HEADINGS[action]}`,
       kind: 'list',
-      text: entries
-        .toSorted((one, other) => (one.path < other.path ? -1 : 1))
-        .map(lineOf)
-        .join('\n'),
+      text: entries.toSorted(byPath).map(lineOf).join('\n'),
       folded: true,
     }));
-  const withDiff = changes.filter(({ diff }) => diff);
+  const withDiff = changes.filter(({ diff }) => diff).sort(byPath);
   const edits = withDiff.filter(({ action }) => action !== 'create');
   const created = withDiff.filter(({ action }) => action === 'create');
   const diffs = (some: PathChange[], folded: boolean, textOf: TextOf) =>

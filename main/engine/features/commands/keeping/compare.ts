@@ -25,6 +25,8 @@ export interface Compared {
   /** The disk space that the command gave back, and what the kept files still hold. */
   freedBytes: number;
   heldBytes: number;
+  /** All that is held lies on another file system than the one where the space was freed. */
+  isHeldElsewhere?: boolean;
 }
 
 const FAILED = 'The files could not be compared.';
@@ -145,9 +147,8 @@ ${RECORD_AFTER}`;
       ).values(),
     );
   const pinned = sum(spaceOf(entries.filter((entry) => entry.linked).map((entry) => entry.before)).values());
-  const freed =
-    shrinkage(entries, (entry) => entry.linked === true) -
-    copies(entries.filter(({ before }) => before?.device === device));
+  const copiedBeside = copies(entries.filter(({ before }) => before?.device === device));
+  const freed = shrinkage(entries, (entry) => entry.linked === true) - copiedBeside;
   return {
     changes: [
       ...changesOf(entries, what),
@@ -155,6 +156,7 @@ ${RECORD_AFTER}`;
     ],
     freedBytes: Math.max(0, freed),
     heldBytes: copies(entries) + pinned,
+    isHeldElsewhere: copiedBeside + pinned === 0,
   };
 }
 
