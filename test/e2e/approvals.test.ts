@@ -158,11 +158,11 @@ test('a time limit counts down in the strip', async () => {
 test('sudo asks the owner for its password, which then is in the keyring and nowhere else', async () => {
   const { owner, server } = world;
   const running = exec('touch /srv/by-root; id -un', { sudo: true });
-  await owner.card.getByText('root, through sudo').waitFor();
-  await owner.button('Approve').click();
   await owner.field('Password').fill(server.password);
   await owner.page.getByRole('checkbox', { name: 'Remember' }).check();
   await owner.button('Continue').click();
+  await owner.card.getByText('root, through sudo').waitFor();
+  await owner.button('Approve').click();
   expect((await running).body.trim()).toBe('root');
   await expect
     .poll(async () => JSON.stringify(await world.desktop.searchKeyring('Gatehouse')))

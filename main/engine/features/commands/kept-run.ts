@@ -47,6 +47,9 @@ export class KeptRun {
     const { files, copies, watches, asRoot, isKnown } = keeping;
     const name = this.#name;
     const watch = watches && !isKnown ? name : undefined;
+    const runner = asRoot ? shells.root : shells.own;
+    // If sudo fails here, nothing is left to clean up, which would ask for the password again.
+    if (copies || watches) await runner.open();
     if (copies || given || watch || (watches && keeping.others.length > 0))
       change.begin('command', {
         ...given,
@@ -55,7 +58,6 @@ export class KeptRun {
         foreseen: watch === undefined ? undefined : keeping.packages,
         asRoot,
       });
-    const runner = asRoot ? shells.root : shells.own;
     const results = await Promise.allSettled([
       copies && keep(runner, name, files, budgetOf(server)),
       !copies && touchesFiles(files) && measure(runner, files).then((again) => (this.#measureAgain = again)),

@@ -17,7 +17,7 @@ export function sudoPasswordOf(server: Server, secrets: Secrets, prompts: Prompt
           {
             serverId: server.id,
             title: `${server.name} asks for the sudo password`,
-            text: `${rejected ? 'The last password was not accepted. ' : ''}Type the password of "${server.user}" so that this can run as ${user}. The assistant never sees it.`,
+            text: `${rejected ? 'The last password was not accepted. ' : ''}Type the password of "${server.user}" so that Gatehouse can work as ${user}. The assistant never sees it, and a request that needs your approval still waits for it.`,
           },
           signal,
         )
