@@ -75,11 +75,11 @@ test('a receipt names the values that a recipe ran with', async () => {
   }));
   const { task } = (await done('task_update', { goal: `Add a site in ${path}` })).headers;
   expect((await approved({ values: { SITE: 'blog' } })).headers.succeeded).toBe('yes');
-  const { undoable, permanent } = (await world.app.owner('readTask', { task: task! })).receipt;
-  expect(JSON.stringify(undoable)).toContain('site-blog');
-  expect(JSON.stringify(undoable)).not.toContain('$SITE');
-  expect(permanent[0]!.text).toContain(`touch "blog.log" '$SITE'`);
-  expect(permanent[0]!.details.join()).not.toContain('${SITE}');
+  const [made, touched] = (await world.app.owner('readTask', { task: task! })).receipt.undoable;
+  expect(JSON.stringify(made)).toContain('site-blog');
+  expect(JSON.stringify(made)).not.toContain('$SITE');
+  expect(touched!.text).toContain(`touch "blog.log" '$SITE'`);
+  expect(touched!.details.join()).not.toContain('${SITE}');
 });
 
 test("deleting needs the owner's yes", async () => {
@@ -145,11 +145,12 @@ test('a recipe from a task says what it leaves out, and a command is kept with o
     change: (await done('remote_save', { remote_path: `${path}/x`, content: 'x' })).headers.change,
   });
   const { job } = (await done('remote_exec', { command: 'touch a', cwd: path, reason: 'Make a' })).headers;
+  expect((await done('remote_exec', { command: `mkdir -p ${path}` })).headers.changed).toBe('nothing');
   await done('remote_inspect', { command: `ls ${path}` });
   await done('task_update', { status: 'success' });
   const keep = () => done('recipe_save', { name: 'things', from_task: task });
   await keep();
-  expect((await keep()).headers).toMatchObject({ version: '1', steps: '2', left_out: '4' });
+  expect((await keep()).headers).toMatchObject({ version: '1', steps: '3', left_out: '4' });
   const { owner } = world.app;
   expect((await owner('readRecipe', { name: 'things', version: null })).content.prerequisites).toMatch(
     /binary[^]*did not succeed/,

@@ -26,7 +26,9 @@ const isWork = (call: StoredCall) =>
   call.record.undoes === undefined &&
   (leavesTrace(call) || inRecipes(call) !== undefined);
 
-const isChange = (call: StoredCall) => call.record.effects !== null || inRecipes(call) === 'change';
+/** A command such as `mkdir -p` is part of the work even if it was observed to change nothing this time. */
+const isChange = (call: StoredCall) =>
+  call.record.effects !== null || call.record.observed !== undefined || inRecipes(call) === 'change';
 
 /** What changed something, and then the inspections after the last change, which are taken for its verification. */
 function callsToRepeat(calls: StoredCall[]): StoredCall[] {
