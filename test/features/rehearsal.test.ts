@@ -244,6 +244,17 @@ socket.socket(socket.AF_UNIX).connect_ex('db.sock'); socket.socket().connect_ex(
     await onServer(`test ! -e ${cwd}/reached; kill ${pid}`);
   });
 
+  it('does not include a socket that the server removed meanwhile', async () => {
+    const cwd = await folderWith(`mkdir -p run/deep; mkfifo ready
+      perl -MIO::Socket -e '$s = IO::Socket::UNIX->new(Local => shift, Listen => 1); print "$$\\n"; close STDOUT; sleep 60' \\
+        "$PWD/run/deep/socket" >ready 2>/dev/null &
+      head -n 1 ready >id`);
+    const trial = tried('sleep 1.5', { cwd });
+    await expect.poll(() => server.processes()).toContain('sleep 1.5');
+    await onServer(`rm -r ${cwd}/run; kill $(cat ${cwd}/id)`);
+    expect((await trial).changes).toEqual([]);
+  });
+
   it('is a service, which is named only if the server or the command knows the name', async () => {
     const cwd = await folderWith(`echo hunter2 >secret; touch /etc/init.d/shop-worker
       printf '#!/bin/sh\\ntouch /srv/really-called\\n' | tee /usr/local/systemctl >/usr/local/service

@@ -1,5 +1,6 @@
 /** Turns the two listings of a rehearsal into the difference at each path. */
 import { isUtf8 } from 'node:buffer';
+import { posix } from 'node:path';
 import { limits } from '../../../../contract/limits.ts';
 import { diffOf } from '../../files/index.ts';
 import type { Forecast, PathChange } from '../forecast.ts';
@@ -51,14 +52,34 @@ function readDiffs(report: Report) {
 
 /** `written` is whether the copy has content of its own, and `same` whether that was found equal. In doubt it is an edit. */
 function actionOf(old: Entry, next: Entry, written: boolean, same: boolean) {
-  // The sandbox itself has put a link in the place of each listening socket.
-  if (old.type === 's' && next.target?.startsWith('/dev/.trace/')) return undefined;
   if (old.type !== next.type || old.target !== next.target) return 'edit';
   const untouched =
     !written && old.bytes === next.bytes && old.modified === next.modified && old.inode === next.inode;
   const empty = old.bytes === 0 && next.bytes === 0;
   if (old.type === 'f' && !same && !untouched && !empty) return 'edit';
   return old.modeAndOwner === next.modeAndOwner ? undefined : 'attributes';
+}
+
+/**
+ * The sandbox itself puts a link in the place of each listening socket. Should the server remove the socket or its
+ * folders meanwhile, they remain in the copy alone, and are still not the command's work.
+ */
+function sandboxKeys(view: Map<string, Entry>, real: Map<string, Entry>): Set<string> {
+  const keys = new Set<string>();
+  for (const [key, { target }] of view) {
+    if (!target?.startsWith('/dev/.trace/')) continue;
+    keys.add(key);
+    for (
+      let folder = posix.dirname(key);
+      view.has(folder) && !real.has(folder);
+      folder = posix.dirname(folder)
+    ) {
+      const holdsMore = view.keys().some((other) => other.startsWith(`${folder}/`) && !keys.has(other));
+      if (holdsMore || keys.has(folder)) break;
+      keys.add(folder);
+    }
+  }
+  return keys;
 }
 
 export interface Listed extends Pick<Forecast, 'changes' | 'alsoKeep' | 'tooMany'> {
@@ -71,6 +92,7 @@ export function changesIn(report: Report): Listed {
   const blocks = new Map(report.all('upper').map((value) => fields(value, 2).reverse() as [string, string]));
   const same = new Set(report.all('same'));
   const [resolve, diffAt] = [report.pathResolver(), readDiffs(report)];
+  const sandboxes = sandboxKeys(view.entries, real.entries);
   const listed: Listed = {
     changes: [],
     alsoKeep: [],
@@ -80,6 +102,7 @@ export function changesIn(report: Report): Listed {
 
   for (const [key, entry] of new Map([...view.entries, ...real.entries])) {
     const [old, next, rawPath] = [real.entries.get(key), view.entries.get(key), resolve(key)];
+    if (sandboxes.has(key)) continue;
     // A path that is missing from a list that was cut short may well exist.
     if (rawPath === undefined || (!old && real.cutShort) || (!next && view.cutShort)) continue;
     const written = Number(blocks.get(key)) > 0;
