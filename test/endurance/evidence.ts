@@ -77,6 +77,8 @@ export function historyOf(ground: Ground): Row[] {
 export const strayProcesses = ({ server }: Ground) =>
   server.processes().filter((line) => !/sshd-init\.sh$|^sshd: .*\[listener\]/.test(line));
 
+const isCopyOfEtc = (path: string) => /^(copies|index|packages|watches)$/.test(basename(path));
+
 export function temporaryFiles({ server, roomy, cramped, privateFolders }: Ground): string[] {
   const inside = (folder: string) =>
     existsSync(server.inside(folder))
@@ -87,12 +89,14 @@ export function temporaryFiles({ server, roomy, cramped, privateFolders }: Groun
   const isBackup = (path: string) =>
     inside(path).some((file) => basename(file) === 'restore.sh') &&
     inside(path).every((file) => !basename(file).startsWith('.'));
+  const isKeptSet = (path: string) => existsSync(server.inside(join(path, 'complete')));
+  const stays = { backups: isBackup, kept: isKeptSet, system: isCopyOfEtc };
   return [
     ...[roomy, cramped].flatMap(inside).filter((path) => !/^(deed\d+x|shared)$/.test(basename(path))),
     ...inside('/var/tmp'),
     ...inside('/tmp').filter(isUsers),
     ...privateFolders
       .flatMap(inside)
-      .flatMap((area) => inside(area).filter((path) => basename(area) !== 'backups' || !isBackup(path))),
+      .flatMap((area) => inside(area).filter((path) => !stays[basename(area)]?.(path))),
   ];
 }

@@ -26,13 +26,14 @@ test('the card says who asks what and why, and approving runs it', async () => {
     serverName: 'shop',
     user: 'deploy',
     reason: 'Tidy up',
-    undo: { possible: false },
+    undo: { possible: true },
   });
   expect(card.sections.map((section) => section.text)).toEqual([
     `${command}; rm -f /tmp/no-such-old`,
     'Is ended after 9 s.',
+    expect.stringContaining('+ran'),
   ]);
-  expect(card.effects).toContain('deletes /tmp/no-such-old');
+  expect(card.effects).toEqual([`creates ${trace}`]);
   expect(headers).toMatchObject({ status: 'done', exit_code: '0' });
   expect(readFileSync(trace, 'utf8')).toBe('ran\n');
   expect(app.desktop.notices).toHaveLength(1);

@@ -44,7 +44,7 @@ describe('connections', () => {
   test('a frozen link is given up, and the next call connects afresh', async ({ during, expect }) => {
     const { relay, app } = await throughRelay(during);
     relay.freeze();
-    expect((await app.exec('touch never', { timeout_s: 1 })).headers.status).toBe('outcome_unknown');
+    expect((await app.exec('./never', { timeout_s: 1 })).headers.status).toBe('outcome_unknown');
     expect((await app.exec('echo back')).body).toBe('back\n');
   });
 

@@ -93,9 +93,9 @@ describe('every tool of the registry', () => {
   test('refuses an argument that it does not know', async () => {
     const app = await during(letIn(server));
     for (const name of Object.keys(tools)) {
-      expect(await app.call(name, { dry_run: true })).toMatchObject({
+      expect(await app.call(name, { pretend: true })).toMatchObject({
         headers: { refused: 'invalid_arguments' },
-        body: expect.stringContaining('dry_run'),
+        body: expect.stringContaining('pretend'),
       });
     }
   });

@@ -40,7 +40,7 @@ async function startAgain() {
 
 describe('history_search', () => {
   test('finds a call at once by its command, reason or output, and says who and where', async () => {
-    const job = await run(`printf 'first\\nthe %s fell over\\n' wal''rus; touch marker`, {
+    const job = await run(`printf 'first\\nthe %s fell over\\n' wal''rus; sh -n -c ./marker`, {
       reason: 'Look for the aardvark',
     });
     for (const query of ['marker', 'AARDVARK', 'walrus aardvark', '"walrus fell"', 'walr*', 'aardv'])
@@ -280,7 +280,7 @@ describe('exports', () => {
   test("Markdown starts with the task, and has others' text only inside code", async () => {
     const markdown = await exported('markdown');
     expect(markdown).toMatch(
-      /^# Task k\d+\n\n- goal: `` Tidy =1.*## Notes.*is well.*## Receipt\n\n1 change can be/s,
+      /^# Task k\d+\n\n- goal: `` Tidy =1.*## Notes.*is well.*## Receipt\n\n2 changes can be/s,
     );
     const prose = markdown.replace(/^(`{3,}).*?\n\1$/gms, '').replace(/(`+).*?(?<!`)\1(?!`)/g, '');
     expect(prose).not.toMatch(/img|link|SUM|Größe|is well/);

@@ -207,10 +207,13 @@ describe('an undo command that deletes more than its command made', () => {
     expect((await read()).receipt.summary).toMatch(/^Nothing was changed/);
     expectRefusal(await app.call('remote_undo', { task }), 'conflict', 'no change in effect');
     expect(await app.owner('previewUndo', { change })).toMatchObject({
-      card: { effects: [expect.stringMatching(/^deletes 4 files/)] },
+      card: { effects: [expect.stringMatching(/^deletes the folder .*www, with 4 files/)] },
     });
     const undone = await app.approving(asking('remote_undo', { change }));
-    expect([undone.card.effects[0], treeOf(path)]).toEqual([expect.stringMatching(/^deletes 4 files/), {}]);
+    expect([undone.card.effects[0], treeOf(path)]).toEqual([
+      expect.stringMatching(/^deletes the folder .*www, with 4 files/),
+      {},
+    ]);
     await done('remote_undo', { change: undone.headers.change });
     expect(treeOf(path)).toEqual(before);
   });
@@ -218,7 +221,7 @@ describe('an undo command that deletes more than its command made', () => {
   test('is previewed and kept in a roll-back, and undoing that reopens the task', async () => {
     const { task, path, before, read } = await madeFolder('mkdir -p www && touch www/new');
     const { card, changes } = await app.owner('previewRollBack', { task });
-    expect(card.effects).toContainEqual(expect.stringMatching(/^deletes 5 files/));
+    expect(card.effects).toContainEqual(expect.stringMatching(/^deletes the folder .*www, with 5 files/));
     expect(await app.owner('rollBackTask', { task, changes, warnings: [] })).toMatchObject({ ok: true });
     expect([treeOf(path), (await read()).task.status]).toEqual([{}, 'rolled_back']);
     const [undo] = await app.owner('listChanges', { serverId: app.serverId, before: null, limit: 1 });

@@ -15,7 +15,7 @@ const exec = (server: string | string[], command: string, more = {}) =>
   assistant.call('remote_exec', { server, command, ...more });
 const has = (name: string) =>
   servers.flatMap((server, index) => (existsSync(join(server.home, name)) ? index : []));
-const headings = (body: string) => body.replace(/ \(j\d+\)/g, '').match(/^==.*/gm);
+const headings = (body: string) => body.replace(/ \(j\d+(, c\d+)?\)/g, '').match(/^==.*/gm);
 const names = (from: number, to: number) =>
   Array.from({ length: to - from + 1 }, (_, index) => `s${from + index}`);
 

@@ -116,7 +116,7 @@ test.each(['dash', 'busybox'] as const)(
     const bytes = 1200 * statSync(world.at('d/1')).blocks * 512;
     expect(await check(BUDGET)).toMatchObject({ bytes: 1200 * 4096, obstacle: undefined, roundTrips: 1 });
     expect(await check(bytes)).toMatchObject({ bytes, obstacle: undefined });
-    expect((await check(bytes - 1)).obstacle).toMatch(/budget/);
+    expect((await check(bytes - 1)).obstacle).toMatch(/room for kept files/);
     world.sh('chmod 0 d/777');
     expect((await check(BUDGET)).obstacle).toMatch(/cannot read .*777/);
   },
