@@ -182,6 +182,22 @@ describe('at Claude Code confirms', () => {
     expect(treeOf(path)).toEqual(before);
   });
 
+  test.each([
+    ['sed -i s/80/81/ conf && chmod 600 conf', 'chmod 644 conf', 'replace'],
+    ['cp conf old && sed -i s/80/81/ conf', 'mv old conf', 'stop'],
+  ])('later work comes back when an undo command is undone: %s', async (command, reverse, on_conflict) => {
+    const { path, put } = remoteFolder(server);
+    put('conf', 'port 80\n');
+    const before = treeOf(path);
+    const done = await app.exec(command, { cwd: path, undo: reverse });
+    put('conf', 'later work\n');
+    const later = treeOf(path);
+    const undone = await undo(done, { on_conflict });
+    expect(treeOf(path)).toEqual(before);
+    await undo(undone);
+    expect(treeOf(path)).toEqual(later);
+  });
+
   test('what cannot be kept needs the owner, and an unknown command never claims a full undo', async () => {
     await withSettings({ keptMegabytes: 1 });
     const { card, headers } = await app.approving(app.exec((await backups(100_000)).command));

@@ -22,6 +22,7 @@ import {
 } from '../../core/undo/undo-kind.ts';
 import { ConnectionLost } from '../../platform/hosts/host.ts';
 import type { Change } from '../../platform/store/changes.ts';
+import type { PathChange } from './forecast.ts';
 import { findRoom } from './foresight.ts';
 import { planRestore, restore, type RestorePlan } from './keeping/index.ts';
 import { KeptRun } from './kept-run.ts';
@@ -89,11 +90,16 @@ export async function restoreOperation(
 
   const ofCommand = first?.params.foresight;
   const commandFiles = ofCommand?.keeping.files ?? NO_FILES;
-  const taken = new Set(commandFiles.changes.map(({ path }) => path));
-  const restored = files?.changes.filter(({ path }) => !taken.has(path)) ?? [];
+  const taken = new Map(commandFiles.changes.map(({ path, action }) => [path, action]));
+  // Where the undo command only sets a mode or an owner, the content is still to be put back.
+  const isLeft = ({ path, action }: PathChange) =>
+    !taken.has(path) || (taken.get(path) === 'attributes' && action !== 'attributes');
+  const restored = files?.changes.filter(isLeft) ?? [];
+  // The undo command may move such a file, which takes no copy, to a place that is then overwritten.
+  const replaced = first && onConflict === 'replace' ? (files?.conflicts ?? []) : [];
   const toKeep = {
     changes: [...commandFiles.changes, ...restored],
-    alsoKeep: [...commandFiles.alsoKeep, ...(files?.alsoKeep ?? [])],
+    alsoKeep: [...commandFiles.alsoKeep, ...(files?.alsoKeep ?? []), ...replaced],
     onlyUnlinks: !first && !hasSystemWork && files?.onlyUnlinks === true,
   };
   const room = await findRoom(context, toKeep, asRoot);
@@ -220,9 +226,15 @@ async function apply(
   const { job, judge } = context;
   const { first, keeping, change, besides } = params;
   const sections = first ? commandSections(first.request) : [];
+  // Running the original command again would not bring back later work. The kept files do.
+  const isUndoneByFiles =
+    keeping.copies &&
+    keeping.isKnown &&
+    keeping.others.length === 0 &&
+    Boolean(params.files?.conflicts.length);
   const run = new KeptRun(context, {
     keeping,
-    given: first && givenUndoOf(first.request),
+    given: first && !isUndoneByFiles ? givenUndoOf(first.request) : undefined,
     secrecy: secrecyOf(deps, judge, first?.foresight?.read),
     sections,
   });
