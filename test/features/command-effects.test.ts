@@ -198,6 +198,14 @@ describe('at Claude Code confirms', () => {
     expect(treeOf(path)).toEqual(later);
   });
 
+  test('a command that may be repeated claims no full undo, since it may pick other files', async () => {
+    const { path, put } = remoteFolder(server);
+    for (const name of ['a', 'b']) put(name, name);
+    const retry = { attempts: 2, backoff_s: 0 };
+    const { headers } = await app.exec('ls | head -n 1 | xargs rm; false', { cwd: path, retry });
+    expect([readdirSync(path), headers.undo]).toEqual([[], 'partial']);
+  });
+
   test('what cannot be kept needs the owner, and an unknown command never claims a full undo', async () => {
     await withSettings({ keptMegabytes: 1 });
     const { card, headers } = await app.approving(app.exec((await backups(100_000)).command));

@@ -34,6 +34,7 @@ export interface Foresight {
 const WORTH_FREEING_BYTES = 1_000_000;
 
 const TOO_MANY = `It touches more than ${limits.previewFiles.toLocaleString('en')} files, which is too many to list.`;
+const REPEATS = 'Only the first attempt was worked out. A further one may change other files.';
 const SHOWS_OUTPUT = 'shows its output to the assistant, with the secrets that Gatehouse recognises masked';
 
 interface Outlook extends Forecast {
@@ -96,6 +97,17 @@ async function withRehearsal(
     others: [...packages, ...tried.others],
     onlyUnlinks: false,
     sources: ['rehearsal', ...outlook.sources.filter((source) => source === 'package_manager')],
+  };
+}
+
+/** A further attempt starts from what the first has left, so it may pick other files or overwrite a moved one. */
+function withRepeats(outlook: Outlook): Outlook {
+  const moved = outlook.changes.flatMap(({ movedFrom }) => movedFrom ?? []);
+  return {
+    ...outlook,
+    alsoKeep: [...new Set([...outlook.alsoKeep, ...moved])],
+    unknown: [...outlook.unknown, REPEATS],
+    onlyUnlinks: false,
   };
 }
 
@@ -174,6 +186,7 @@ export async function foresee(
   command: Command,
   judged: Prediction,
   secrecyAfter: (read: string[]) => Secrecy,
+  mayRepeat: boolean,
 ): Promise<Foresight> {
   const { shells, judge, server, remote, choices = {} } = context;
   const targets = await predictTargets(command, {
@@ -193,6 +206,7 @@ export async function foresee(
     !refusesChanges(server.level);
   if (mayTry && (choices.rehearse || server.autoRehearse))
     outlook = await withRehearsal(outlook, shells.own, command, !choices.rehearse);
+  if (mayRepeat && touchesFiles(outlook)) outlook = withRepeats(outlook);
 
   const { changes, others, tooMany, source } = outlook;
   const wantsRoot = !shells.own.isRoot && (targets.usesSudo || judged.accounts.includes('root'));

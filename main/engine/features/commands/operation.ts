@@ -73,9 +73,9 @@ export async function withForesight(
 ): Promise<OperationOf<'command'>> {
   const { params, hazards } = operation;
   if (!context.remote.facts.posix || !operation.effects.some(isChange)) return operation;
-  const foresight = await foresee(context, params.command, operation, (read) =>
-    secrecyOf(deps, context.judge, read),
-  );
+  const secrecyAfter = (read: string[]) => secrecyOf(deps, context.judge, read);
+  const mayRepeat = (params.request.retry?.attempts ?? 1) > 1;
+  const foresight = await foresee(context, params.command, operation, secrecyAfter, mayRepeat);
   const { effects } = foresight;
   return {
     ...operation,
