@@ -59,6 +59,17 @@ test('a later change that was undone is no conflict', async () => {
   expect(world.tree()).toEqual(before);
 });
 
+test('a moved file that has left its new place stops the undo, until it is back there', async () => {
+  const world = keptWorld('dash', 'head -c 2000000 /dev/zero >a');
+  const before = world.tree();
+  const { name } = await world.run('mv a old; echo new >b');
+  world.sh('mv old away');
+  await expect(world.undo(name)).rejects.toMatchObject({ code: 'conflict' });
+  world.sh('mv away old');
+  await world.undo(name);
+  expect(world.tree()).toEqual(before);
+});
+
 test('a new folder stays if it holds other files by now', async () => {
   const world = keptWorld('dash', ':');
   const { name } = await world.run('mkdir -p new/deep new/empty; echo a >new/deep/a');

@@ -151,7 +151,11 @@ export function stepsOf(view: Survey, onConflict: OnConflict): Steps {
     const by = need.content ? sourceOf(entry, view, (note) => later.set(key, note)) : 'attributes';
     if (by) steps.set(key, { entry, now, by, time: need.time });
     else if (entry.copy && onConflict === 'stop') throw goneRefusal();
-    else notes.set(key, 'lost');
+    else {
+      notes.set(key, 'lost');
+      // What was moved has left its new place. It may return there when a later change is undone.
+      if (entry.moved && entry.role.to && onConflict !== 'replace') conflicts.add(entry.role.to);
+    }
   }
   // Each step that drops out can take others along, upwards and downwards, so the direction alternates.
   for (let order = [...steps.values()], size = Infinity; steps.size < size; order = order.reverse()) {
