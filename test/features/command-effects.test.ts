@@ -206,6 +206,14 @@ describe('at Claude Code confirms', () => {
     expect([readdirSync(path), headers.undo]).toEqual([[], 'partial']);
   });
 
+  test('the undo of a command that was known only in part says that the rest stays', async () => {
+    const { path, put } = remoteFolder(server);
+    for (const name of ['a', 'b']) put(name, name);
+    const undone = await undo(await app.exec(`rm a; perl -e 'unlink "b"'`, { cwd: path }));
+    expect(readdirSync(path)).toEqual(['a']);
+    expect(undone.body).toContain('Whatever else the command did is not known, and stays.');
+  });
+
   test('what cannot be kept needs the owner, and an unknown command never claims a full undo', async () => {
     await withSettings({ keptMegabytes: 1 });
     const { card, headers } = await app.approving(app.exec((await backups(100_000)).command));

@@ -206,6 +206,7 @@ export class KeptRun {
           asRoot: keeping.asRoot,
           system: system?.change,
           notKept: system?.notKept.map(mask),
+          uncovered: found.uncovered.length > 0 ? found.uncovered : undefined,
           effects,
         },
         changedNothing,

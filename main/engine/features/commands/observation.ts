@@ -96,6 +96,10 @@ export function observe(
     ...(lost > 0 ? ['No copy was kept of the files that it was known to change.'] : []),
     ...(isKnown ? [] : [`Whatever else it did${beyond} is not known.`]),
   ];
+  const uncovered = [
+    ...(lost > 0 ? ['Files of which no copy was kept are not back.'] : []),
+    ...(isKnown ? [] : [`Whatever else the command did${beyond} is not known, and stays.`]),
+  ];
   const undo: UndoExtent = !canUndo
     ? 'none'
     : onlyFiles && lost === 0 && ofFiles.length === 0 && !hasUndoCommand
@@ -118,6 +122,7 @@ export function observe(
     effects,
     remarks,
     stays,
+    uncovered,
     undo,
     hasKeptFiles,
     noticed: listOf(noticed),

@@ -81,7 +81,9 @@ export async function restoreOperation(
   const skipped = skippedOf(files, onConflict);
   const hasSystemWork = Boolean(system?.beforeFiles) || Boolean(system?.afterFiles);
   const hasWork = first !== undefined || hasSystemWork || (files?.changes.length ?? 0) > 0;
-  const besides = [...(system?.stays ?? []), ...(record.notKept ?? [])];
+  // An undo command is there for what Gatehouse could not keep.
+  const uncovered = hasWork && !first ? (record.uncovered ?? []) : [];
+  const besides = [...(system?.stays ?? []), ...(record.notKept ?? []), ...uncovered];
   const stays = [...(files?.stays ?? []), ...besides];
   if (skipped.length > 0 && onConflict === 'stop') throw changedSince(change, skipped);
   if (skipped.length > 0 && !hasWork) throw allSkipped(skipped);

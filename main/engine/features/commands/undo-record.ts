@@ -23,6 +23,8 @@ export const commandUndo = z.object({
   system: systemChange.optional(),
   /** Sentences on what it changed in the system and no undo brings back, masked. */
   notKept: z.array(z.string()).optional(),
+  /** Sentences on what else it did or may have done to files that were not kept. */
+  uncovered: z.array(z.string()).optional(),
   /** What it was seen to do, masked. */
   effects: z.array(effect).optional(),
 });
