@@ -214,6 +214,16 @@ describe('at Claude Code confirms', () => {
     expect(undone.body).toContain('Whatever else the command did is not known, and stays.');
   });
 
+  test('the files that perl edits in place are kept', async () => {
+    const { path, put } = remoteFolder(server);
+    put('conf', 'port 80\n');
+    const before = treeOf(path);
+    const done = await app.exec('perl -pi -e s/80/81/ conf', { cwd: path });
+    expect(done.headers).toMatchObject({ undo: 'partial', changed: `changes ${path}/conf` });
+    await undo(done);
+    expect(treeOf(path)).toEqual(before);
+  });
+
   test('what cannot be kept needs the owner, and an unknown command never claims a full undo', async () => {
     await withSettings({ keptMegabytes: 1 });
     const { card, headers } = await app.approving(app.exec((await backups(100_000)).command));

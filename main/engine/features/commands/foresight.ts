@@ -142,7 +142,9 @@ function wayBack(
   if (whyNot) return ['none', whyNot];
   const say = (...sentences: (string | false)[]) =>
     [...sentences, ...stays, ...ofFiles].filter(Boolean).join(' ');
-  const listed = changes.length > 0 ? 'the files listed' : 'the files that it names';
+  // The card also lists guesses from the words of an unknown step, whose files need not be kept.
+  const listed =
+    source === 'targets' ? 'the files of the steps that Gatehouse could follow' : 'the files listed';
   if (unknown.length > 0 || source !== 'targets') {
     if (watches)
       return [

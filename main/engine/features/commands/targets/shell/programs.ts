@@ -21,6 +21,7 @@ const HARMLESS = nameSet(
 const REPORTS = /^(sleep|df|du|free|uptime|date|ps|pwd|whoami|hostname|uname|journalctl)$/;
 const HARMLESS_SETTING = /^(LC_[A-Z]+|LANG|TZ|NO_COLOR|DEBIAN_FRONTEND)$/;
 const PROGRAM_FOLDERS = ['/bin', '/sbin', '/usr/bin', '/usr/sbin', '/usr/local/bin', '/usr/local/sbin'];
+const PERL_IN_PLACE = /^-[0-7alnpw]*i/;
 const MAX_WRAPPERS = 20;
 
 const programOf = (word = '') => word.replace(SYSTEM_FOLDER, '');
@@ -85,6 +86,7 @@ function startOther(words: string[], isInspection: () => boolean, frame: Frame):
   }
   if (frame.input.content.size !== 0) frame.input.content = UNKNOWN_CONTENT;
   if (isInspection()) return REPORTS.test(programOf(first)) ? likely(frame) : undecided(frame);
+  if (programOf(first) === 'perl' && args.some((arg) => PERL_IN_PLACE.test(arg))) keepNamed(args, frame);
   if (words.some(hasPlaceholder)) pass.doubt(cannotTell(frame.label));
   else pass.addOtherStep(words, frame);
   // Such a step costs far more than one with a rule.
