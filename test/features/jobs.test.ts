@@ -96,8 +96,9 @@ describe('reading jobs', () => {
     const { card, headers } = await app.approving(
       app.exec(command, { retry: { attempts: 5, backoff_s: 0, success_pattern: 'tries 3' } }),
     );
-    expect(card.sections.at(-1)?.text).toContain('up to 5 times');
-    expect(headers).toMatchObject({ attempts: '3', succeeded: 'yes' });
+    expect(card.sections.find(({ label }) => label === 'How it runs')?.text).toContain('up to 5 times');
+    expect(card.unknown).toContainEqual(expect.stringContaining('first attempt'));
+    expect(headers).toMatchObject({ attempts: '3', succeeded: 'yes', undo: 'partial' });
     const failing = await app.call('remote_inspect', {
       command: 'ls /nowhere',
       retry: { attempts: 2, backoff_s: 0 },
