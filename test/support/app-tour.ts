@@ -31,7 +31,7 @@ export const makeBackups = (server: TestServer, size: string) =>
   server.run(`mkdir -p ${BACKUPS} && cd ${BACKUPS} && for days in $(seq 2 41); do
     at="$days days ago 1 hour ago"; name=shop-$(date -d "$at" +%F).sql.gz
     fallocate -l ${size} $name && touch -d "$at" $name
-  done; chown -R ${server.user} .`);
+  done; chown -R ${server.user}: .`);
 export const DELETE_OLD_BACKUPS = `find ${BACKUPS} -name '*.sql.gz' -mtime +14 -delete`;
 
 /** Starts in an app without servers. `look` is called on each screen, and must leave it as it is. */
