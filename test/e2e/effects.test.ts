@@ -1,14 +1,19 @@
-import { readdirSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { existsSync, readdirSync } from 'node:fs';
+import { afterEach, beforeAll, expect, test } from 'vitest';
 import { BACKUPS, DELETE_OLD_BACKUPS, makeBackups } from '../support/app-tour.ts';
-import { openWorld } from '../support/app-world.ts';
+import { openWorld, type World } from '../support/app-world.ts';
+
+let world: World;
+beforeAll(async () => {
+  world = await openWorld({ sudo: 'nopasswd' });
+  await world.owner.addServer('shop', { ...world.server, password: undefined });
+  await world.letIn();
+});
+afterEach(() => expect(world.app.pageErrors).toEqual([]));
 
 test('a card counts the backups that find would delete, offers the space, and Undo brings them back', async () => {
-  const world = await openWorld();
   const { owner, server } = world;
   const { card, page } = owner;
-  await owner.addServer('shop', { ...server, password: undefined });
-  await world.letIn();
   await makeBackups(server, '1000000');
   const backups = () => readdirSync(server.inside(BACKUPS));
   const before = backups();
@@ -41,5 +46,17 @@ test('a card counts the backups that find would delete, offers the space, and Un
   await expect.poll(backups).toEqual(before);
   await world.call('remote_exec', { command: `rm -r ${BACKUPS}/*`, dry_run: true });
   await owner.row('rm -r').getByText('Preview only').waitFor();
-  expect(world.app.pageErrors).toEqual([]);
+});
+
+test('Try it on a copy puts what a script would delete on its card, and leaves the real file', async () => {
+  const { owner, server } = world;
+  const { card } = owner;
+  await server.run('mkdir /srv/trial && cd /srv/trial && echo old >page && echo rm /srv/trial/page >tidy.sh');
+  const running = world.call('remote_exec', { command: 'sh /srv/trial/tidy.sh', sudo: true });
+  await card.getByText('not against a hostile program').waitFor();
+  await owner.button('Try it on a copy').click();
+  await card.getByText('Based on a trial on a copy.').waitFor();
+  expect(await card.innerText()).toMatch(/Deletes \/srv\/trial\/page[^]*Partial undo[^]*may differ/);
+  await Promise.all([running, owner.button('Deny').click()]);
+  expect(existsSync(server.inside('/srv/trial/page'))).toBe(true);
 });

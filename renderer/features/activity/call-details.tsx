@@ -41,6 +41,7 @@ export function CallDetails({ call }: { call: CallView }) {
   const live = isLive(call);
   const undo = useUndo(live ? null : call.change);
   const took = call.endedAt === null ? null : formatDuration(call.endedAt - runningSince(call));
+  const timeLabel = call.status === 'awaiting_owner' && !call.ranAt ? 'Waiting for' : 'Duration';
   return (
     <section className="details stack" aria-label="Call">
       <header className="row wrap">
@@ -66,7 +67,7 @@ export function CallDetails({ call }: { call: CallView }) {
           'Asked by': <SafeText text={call.client} />,
           'Its reason': call.reason && <SafeText text={call.reason} />,
           Task: call.task && <TaskLink task={call.task} />,
-          Duration: live ? <TimeSince since={runningSince(call)} /> : took,
+          [timeLabel]: live ? <TimeSince since={runningSince(call)} /> : took,
           'Exit code': call.exitCode,
           Signal: call.signal,
           Change: undo.state && `${undo.state} (${call.change ?? ''})`,

@@ -28,6 +28,7 @@ export function CallEffects({ observed, canUndo }: { observed: Observed; canUndo
     (one) => one.kind === 'service' && ['reload', 'restart'].includes(one.action),
   );
   const undoText = [
+    ...(undo === 'full' ? ['Undo takes this back, and asks first if a file has changed since.'] : []),
     ...(reloads && undo === 'partial' ? ['After an undo, the service may need another reload.'] : []),
     ...stays,
   ];

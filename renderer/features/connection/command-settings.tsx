@@ -16,7 +16,7 @@ export function CommandSettings({ server }: { server: ServerView }) {
       <div className="box settings-box">
         <AmountSetting
           label="Room for kept files"
-          about={`What a command deletes or changes is kept on the server for ${limits.backupDays} days, so that you can undo it. Each account has this much room.`}
+          about={`Files that a command is known to delete or change are kept on the server, so that you can undo it for ${limits.backupDays} days. Each account has this much room.`}
           values={[0, 100, 500, 1000, 5000, 20_000, 100_000]}
           format={(megabytes) => (megabytes === 0 ? 'None' : megabytesInWords(megabytes))}
           value={shown.keptMegabytes}
@@ -30,8 +30,8 @@ export function CommandSettings({ server }: { server: ServerView }) {
           onChange={(autoRehearse) => set({ autoRehearse })}
         >
           A script that would run as root on Linux is first run on a throw-away copy of the files, before you
-          are asked, so that its card can say what it changes. The copy guards against accidents, not against
-          a hostile program.
+          are asked, so that its card can say what it would change. This needs a server that can limit the
+          trial’s memory and processes. The copy guards against accidents, not against a hostile program.
         </Choice>
       </div>
       <ReportNotice report={report} />

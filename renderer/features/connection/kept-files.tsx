@@ -16,7 +16,7 @@ function sizesInWords(shares: KeptShare[]): string {
   const sizes = held.map((share) =>
     'bytes' in share
       ? sizeInWords(share.bytes) + (held.length > 1 ? ` for ${share.account}` : '')
-      : `an unknown amount for ${share.account}`,
+      : `an amount not yet measured for ${share.account}`,
   );
   return `The server holds ${new Intl.ListFormat('en').format(sizes) || 'none'}.`;
 }

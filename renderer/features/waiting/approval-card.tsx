@@ -119,7 +119,7 @@ export function ApprovalCard({ approval }: { approval: ApprovalView }) {
           </span>
           <ClickGuardButton onPress={deny}>Deny</ClickGuardButton>
           <ClickGuardButton
-            variant={warnings.length > 0 ? 'danger' : 'primary'}
+            variant={warnings.length > 0 || approval.space?.freeNow ? 'danger' : 'primary'}
             subject={revision}
             isDisabled={revising.pending}
             isPending={action.pending}

@@ -35,7 +35,7 @@ export function PlanChoices({ card: { space, canRehearse }, pending, onChoose }:
             checked={!freeNow}
             onChange={() => choose({ freeSpace: false })}
           >
-            The files still take {sizeInWords(space.bytes)} of the disk.
+            The kept files take {sizeInWords(space.bytes)} on the server.
           </Choice>
           <Choice
             kind="radio"
@@ -44,12 +44,12 @@ export function PlanChoices({ card: { space, canRehearse }, pending, onChoose }:
             checked={freeNow === true}
             onChange={() => choose({ freeSpace: true })}
           >
-            Frees up to {sizeInWords(space.bytes)}. The files are gone for good.
+            Frees up to {sizeInWords(space.bytes)}. What it deletes is gone for good.
           </Choice>
         </div>
       )}
       {canRehearse && (
-        <div className="plan-choice">
+        <div className="plan-choice trial">
           <Button
             icon={FlaskConical}
             isPending={underWay.rehearse}
@@ -61,7 +61,7 @@ export function PlanChoices({ card: { space, canRehearse }, pending, onChoose }:
           <p id={`${id}-about`} className="hint" role="status">
             {underWay.rehearse
               ? 'Trying it now. This card will then show what it changed there.'
-              : "Runs it on a throw-away copy of the server's files, to see what it would change."}
+              : "Runs it on a throw-away copy of the server's files, to see what it would change. The copy guards against accidents, not against a hostile program."}
           </p>
         </div>
       )}

@@ -89,7 +89,7 @@ export function PlanSummary({ card }: { card: Card }) {
         </Answer>
       )}
       {sources.length > 0 && (
-        <small>Known from {sourceList.format(sources.map((source) => SOURCES[source]))}.</small>
+        <small>Based on {sourceList.format(sources.map((source) => SOURCES[source]))}.</small>
       )}
     </div>
   );
