@@ -48,12 +48,14 @@ export function CallDetails({ call }: { call: CallView }) {
         <h2 className="grow">
           <SafeText text={titleOf(call)} /> <span className="hint">{call.job}</span>
         </h2>
-        {live ? (
-          <StopButton job={call.job} action={stop} />
-        ) : (
-          detail?.canKeep && !call.lockedOut && keepAsRecipe.button
-        )}
-        {undo.button}
+        <div className="row wrap">
+          {live ? (
+            <StopButton job={call.job} action={stop} />
+          ) : (
+            detail?.canKeep && !call.lockedOut && keepAsRecipe.button
+          )}
+          {undo.button}
+        </div>
       </header>
       {undo.outcome}
       <ReportNotice report={stop.report} />
