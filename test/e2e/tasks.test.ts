@@ -156,7 +156,7 @@ test("Undo shows what the assistant's undo command would delete, and the files c
   await owner.open('Files');
   await owner.row(/^Ran mkdir -p www/).click();
   await owner.button('Undo', true).click();
-  await preview().getByText('Deletes 4 files').waitFor();
+  await preview().getByText(`Deletes the folder ${path}/www, with 4 files in it`).waitFor();
   await owner.button('Undo now').click();
   await owner.row(/^Undid.*rm -rf www/).click();
   await expect.poll(() => treeOf(path)).toEqual({});
