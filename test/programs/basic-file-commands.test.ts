@@ -83,6 +83,7 @@ const EVERYWHERE: Row[] = [
 
 const WITH_GNU: Row[] = [
   ['rm conf/ v1 || rm -d empty', '-empty'],
+  ['rm -rf current/', '-v1/index'],
   ['mv v1 v1/in; mv conf new/; mv twin twin2; mv -T v1 v2; mv -T v1 empty', '-v1 -v1/index +empty/index'],
   ['cp other link; cp other dangling', '~conf'],
   ['cp -a other twin; cp -r current/ real; cp -rn v2/. v1', '~twin +v1/lib +v1/lib/db +real +real/index'],
@@ -155,7 +156,7 @@ describe.concurrent('is unknown, and its preview changes nothing', () => {
   test.for([
     ['cp -r v2 v2/lib', 'into itself'],
     ['cp v1/index v2/index empty', 'same name'],
-    ['rm -rf current/', 'slash after a link'],
+    ['mv current/ elsewhere', 'slash after a link'],
     ['chown -R no-such-account v1', 'does not know'],
     ['sed -i 1q conf other', 'from one file to the next'],
     ['cp other twin', 'hard links'],
@@ -164,6 +165,7 @@ describe.concurrent('is unknown, and its preview changes nothing', () => {
 
   test.for([
     'rm conf/',
+    'rm -rf current/',
     'cp other link',
     'cp other twin',
     'cp -rn v2/. v1',

@@ -1,8 +1,16 @@
 import { posix } from 'node:path';
 import { UNKNOWN_CONTENT } from '../content.ts';
 import { FAILURE } from '../errors.ts';
+import type { FileSystem } from '../file-system.ts';
 import type { Rule } from '../rule.ts';
-import { endsInDot, isAbsent, losesSlash, toolsDiffer } from './paths.ts';
+import { endsInDot, isAbsent, losesSlash, toolsDiffer, withoutSlash } from './paths.ts';
+
+/** The folder that `link/` leads to. */
+function folderBehindSlash(fs: FileSystem, path: string) {
+  if (!path.endsWith('/') || fs.find(withoutSlash(path), false)?.entry?.type !== 'link') return undefined;
+  const at = fs.find(withoutSlash(path), true);
+  return at?.entry?.type === 'folder' && at.path !== '/' ? at : undefined;
+}
 
 export const REMOVE_RULES: Rule[] = [
   {
@@ -17,6 +25,13 @@ export const REMOVE_RULES: Rule[] = [
       if (has('-v --verbose')) print(UNKNOWN_CONTENT);
       fs.each(operands, (path) => {
         if (losesSlash(fs, path)) throw toolsDiffer(step);
+        const behind = isRecursive && fs.account.isGnu ? folderBehindSlash(fs, path) : undefined;
+        if (behind) {
+          // GNU empties the folder, and then fails to remove the link as a folder.
+          fs.each(fs.names(behind, true), (name) => fs.removeTree(fs.child(behind, name)));
+          mayFail();
+          return;
+        }
         const at = fs.find(path, false);
         if (!at) {
           if (!isForced) throw FAILURE;
