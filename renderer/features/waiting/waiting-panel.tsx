@@ -101,7 +101,9 @@ export function WaitingPanel({ state }: { state: AppState }) {
           />
         ),
       )}
-      {approval && <ApprovalCard key={`${approval.job} ${approval.askedAgain ?? ''}`} approval={approval} />}
+      {approval && (
+        <ApprovalCard key={`${approval.job} ${String(approval.askedAgain)}`} approval={approval} />
+      )}
     </aside>
   );
 }

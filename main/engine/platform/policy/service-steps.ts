@@ -1,6 +1,6 @@
 /** Takes the configuration tests and the reloads out of a script, so that they can run again without its other steps. */
 import type { Node } from 'web-tree-sitter';
-import { quote } from '../shell/quote.ts';
+import { quote } from './inspection/spell.ts';
 import type { Parse } from './shell/parser.ts';
 import { programName, readWords, texts, type Word } from './shell/words.ts';
 import { isAssignment, SHELLS, unwrap } from './shell/wrappers.ts';
@@ -119,45 +119,53 @@ class Reader implements FoundSteps {
     const children = node.namedChildren.filter(({ type }) => type !== 'comment');
     const readAll = (nodes: Node[]) => nodes.forEach((child) => this.read(child, depth + 1));
     const outer = this.#setUp;
-    if (depth > MAX_DEPTH) return this.#other(node);
+    if (depth > MAX_DEPTH) {
+      this.#other(node);
+      return;
+    }
     switch (node.type) {
       case 'command':
-        return this.#command(node);
+        this.#command(node);
+        break;
       case 'variable_assignment':
       case 'declaration_command':
-        return this.#prepare(node.text);
+        this.#prepare(node.text);
+        break;
       case 'list':
         readAll(children.slice(0, 1));
-        return node.children.some(({ type }) => type === '||')
-          ? this.#fallBack(children[1], depth)
-          : readAll(children.slice(1));
+        if (node.children.some(({ type }) => type === '||')) this.#fallBack(children[1], depth);
+        else readAll(children.slice(1));
+        break;
       case 'program':
       case 'compound_statement':
       case 'redirected_statement':
-        return readAll(children);
+        readAll(children);
+        break;
       case 'subshell':
         readAll(children);
         this.#setUp = outer;
-        return;
+        break;
       case 'pipeline':
         this.alone &&= children.slice(1).every(({ text }) => /^(tail|head|cat)( -?\w+)*$/.test(text));
-        return readAll(children.slice(0, 1));
+        readAll(children.slice(0, 1));
+        break;
       case 'file_redirect':
         this.alone &&= HARMLESS_REDIRECT.test(node.text);
-        return;
+        break;
       case 'heredoc_redirect':
         this.alone = false;
-        return node.children.some(({ type }) => type === '&&')
-          ? readAll(node.childrenForFieldName('right'))
-          : undefined;
+        if (node.children.some(({ type }) => type === '&&')) readAll(node.childrenForFieldName('right'));
+        break;
       case 'if_statement': {
         const before = this.steps.length;
         readAll(children.slice(0, 1));
         // `if nginx -t; then …` is another way to write `nginx -t && …`.
-        return this.steps[before]?.kind === 'check' ? readAll(children.slice(1)) : this.#other(node);
+        if (this.steps[before]?.kind === 'check') readAll(children.slice(1));
+        else this.#other(node);
+        break;
       }
       default:
-        return this.#other(node);
+        this.#other(node);
     }
   }
 
@@ -184,13 +192,19 @@ class Reader implements FoundSteps {
   }
 
   #command(node: Node): void {
-    if (node.childCount > MAX_WORDS) return this.#other(node);
+    if (node.childCount > MAX_WORDS) {
+      this.#other(node);
+      return;
+    }
     const parts = node.namedChildren.filter(({ type }) => !type.endsWith('_redirect'));
     const source = parts.map(({ text }) => text).join(' ');
     const words = innermost(parts.flatMap(({ text }) => readWords(text, false)));
     const [program, line] = [programName(words[0]), lineOf(words)];
     this.alone &&= parts.length === node.namedChildCount;
-    if (program === 'cd') return this.#prepare(source);
+    if (program === 'cd') {
+      this.#prepare(source);
+      return;
+    }
     if (['.', 'source', 'pushd', 'eval'].includes(program)) this.#setUp = null;
 
     const script = SHELLS.has(program) || program === 'su' ? unwrap(words)?.script : undefined;
@@ -206,7 +220,8 @@ class Reader implements FoundSteps {
       const services = (names ?? []).filter((name) => !/^(-|\d+$)/.test(name)).map(serviceName);
       if (services.length === 0) continue;
       const anywhere = ANYWHERE.test(line) && !/^[^/].*\//.test(words[0]?.text ?? '');
-      return this.#add({ kind, services, anywhere }, source);
+      this.#add({ kind, services, anywhere }, source);
+      return;
     }
     this.alone &&= HARMLESS.test(line) && !SUBSTITUTION.test(source);
   }

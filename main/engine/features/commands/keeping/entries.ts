@@ -35,7 +35,9 @@ export function entriesOf(first: string[][], second: string[][], account: Accoun
     parseStates(copyLines),
     parseStates(afterLines),
   ];
-  const said = new Set([...how, ...(verdicts ?? [])].map(splitLine).map(([key, [word]]) => `${word} ${key}`));
+  const said = new Set(
+    [...how, ...(verdicts ?? [])].map(splitLine).map(([key, [word = '']]) => `${word} ${key}`),
+  );
   const seen = verdicts !== undefined;
   const closed = new Set<Key>();
   const entries: Entry[] = [];

@@ -74,7 +74,7 @@ function sandboxKeys(view: Map<string, Entry>, real: Map<string, Entry>): Set<st
       view.has(folder) && !real.has(folder);
       folder = posix.dirname(folder)
     ) {
-      const holdsMore = view.keys().some((other) => other.startsWith(`${folder}/`) && !keys.has(other));
+      const holdsMore = [...view.keys()].some((other) => other.startsWith(`${folder}/`) && !keys.has(other));
       if (holdsMore || keys.has(folder)) break;
       keys.add(folder);
     }
