@@ -35,6 +35,8 @@ const WORTH_FREEING_BYTES = 1_000_000;
 
 const TOO_MANY = `It touches more than ${limits.previewFiles.toLocaleString('en')} files, which is too many to list.`;
 const REPEATS = 'Only the first attempt was worked out. A further one may change other files.';
+const MOVED_NOT_COPIED =
+  'The moved files cannot be copied, so they come back only if the rest of the command leaves them alone.';
 const SHOWS_OUTPUT = 'shows its output to the assistant, with the secrets that Gatehouse recognises masked';
 
 interface Outlook extends Forecast {
@@ -100,17 +102,6 @@ async function withRehearsal(
   };
 }
 
-/** A further attempt starts from what the first has left, so it may pick other files or overwrite a moved one. */
-function withRepeats(outlook: Outlook): Outlook {
-  const moved = outlook.changes.flatMap(({ movedFrom }) => movedFrom ?? []);
-  return {
-    ...outlook,
-    alsoKeep: [...new Set([...outlook.alsoKeep, ...moved])],
-    unknown: [...outlook.unknown, REPEATS],
-    onlyUnlinks: false,
-  };
-}
-
 /** Whether the files can be kept, and what the card says if they cannot. */
 export async function findRoom(context: JobContext, what: ToKeep & { tooMany?: boolean }, asRoot: boolean) {
   const runner = asRoot ? context.shells.root : context.shells.own;
@@ -131,6 +122,16 @@ export async function findRoom(context: JobContext, what: ToKeep & { tooMany?: b
   const warns = room.obstacle !== undefined && losesFiles && context.server.keptMegabytes > 0;
   const warning = 'Gatehouse cannot keep a copy first, so what this deletes or changes is lost for good.';
   return { ...room, hazards: warns ? [hazard('not_kept', 'files', warning)] : [] };
+}
+
+/** A moved file needs no copy, unless an unknown step may go on to delete or overwrite it. */
+async function chooseFiles(context: JobContext, outlook: Outlook, asRoot: boolean) {
+  const moved = outlook.unknown.length > 0 ? outlook.changes.flatMap(({ movedFrom }) => movedFrom ?? []) : [];
+  const files = { ...outlook, alsoKeep: [...new Set([...outlook.alsoKeep, ...moved])] };
+  const room = await findRoom(context, files, asRoot);
+  if (moved.length === 0 || !room.obstacle) return { files, room };
+  const lesser = await findRoom(context, outlook, asRoot);
+  return { files: outlook, room: { ...lesser, stays: [...lesser.stays, MOVED_NOT_COPIED] } };
 }
 
 function wayBack(
@@ -208,12 +209,13 @@ export async function foresee(
     !refusesChanges(server.level);
   if (mayTry && (choices.rehearse || server.autoRehearse))
     outlook = await withRehearsal(outlook, shells.own, command, !choices.rehearse);
-  if (mayRepeat && touchesFiles(outlook)) outlook = withRepeats(outlook);
+  if (mayRepeat && touchesFiles(outlook))
+    outlook = { ...outlook, unknown: [...outlook.unknown, REPEATS], onlyUnlinks: false };
 
   const { changes, others, tooMany, source } = outlook;
   const wantsRoot = !shells.own.isRoot && (targets.usesSudo || judged.accounts.includes('root'));
   const asRoot = wantsRoot && (await shells.root.open().catch(unlessSudoFailed)) !== undefined;
-  const room = await findRoom(context, outlook, asRoot);
+  const { files, room } = await chooseFiles(context, outlook, asRoot);
   const deletes = changes.some(
     ({ action, bytes }) => (action === 'delete' || action === 'edit') && bytes > 0,
   );
@@ -223,7 +225,7 @@ export async function foresee(
   const whyNot = freeNow ? 'You chose to free the space now, so no copy is kept.' : room.obstacle;
   const isKnown = outlook.unknown.length === 0 && source === 'targets' && !tooMany;
   const keeping: Keeping = {
-    files: tooMany ? NO_FILES : outlook,
+    files: tooMany ? NO_FILES : files,
     copies: touchesFiles(outlook) && !whyNot,
     asRoot,
     watches: shells.own.isRoot || asRoot,
