@@ -36,6 +36,8 @@ export const effect = z.discriminatedUnion('kind', [
     whole: z.boolean().optional(),
     /** For `attributes`, where it is the same for all. */
     attribute: z.enum(['owner', 'mode', 'both', 'date']).optional(),
+    /** For `create` and `edit`, where an undo brings back what was there earlier. */
+    back: z.boolean().optional(),
     to: path.optional(),
     files: count,
     folders: count,
@@ -94,7 +96,7 @@ function settingOwner({ owner, likeFolder, count }: EffectOf<'set_owner'>): stri
   return `gives ${count} of its files and folders to ${owner}${likeFolder ? ', who owns the folder that they go into' : ''}`;
 }
 
-const FILE_VERBS = { create: 'creates', edit: 'changes', delete: 'deletes', move: 'moves' };
+const FILE_VERBS = { create: 'creates', edit: 'changes', delete: 'deletes', move: 'moves', back: 'restores' };
 const ATTRIBUTES = {
   owner: 'owner',
   mode: 'permissions',
@@ -106,7 +108,9 @@ const ATTRIBUTES = {
 function changingFiles(one: EffectOf<'files'>): string {
   const { action, attribute, path, single, whole, to, files, bytes, count } = one;
   const verb =
-    action === 'attributes' ? `changes the ${ATTRIBUTES[attribute ?? 'any']} of` : FILE_VERBS[action];
+    action === 'attributes'
+      ? `changes the ${ATTRIBUTES[attribute ?? 'any']} of`
+      : FILE_VERBS[one.back ? 'back' : action];
   const size = bytes > 0 && (action === 'delete' || action === 'move') ? sizeInWords(bytes) : undefined;
   const target = to === undefined ? '' : ` to ${to}`;
   const ending = `${size ? ` (${size})` : ''}${target}`;

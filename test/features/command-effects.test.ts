@@ -53,7 +53,7 @@ describe('at Ask me here', () => {
     expect(readdirSync(path)).toHaveLength(13);
 
     const undone = await app.approving(undo(done));
-    expect(undone.card.effects).toEqual([expect.stringMatching(/^(creates|puts back) 27 files/)]);
+    expect(undone.card.effects).toEqual([expect.stringMatching(/^restores 27 files/)]);
     expect(treeOf(path)).toEqual(before);
     await app.approving(undo(undone));
     expect(readdirSync(path)).toHaveLength(13);
@@ -196,6 +196,18 @@ describe('at Claude Code confirms', () => {
     expect(treeOf(path)).toEqual(before);
     await undo(undone);
     expect(treeOf(path)).toEqual(later);
+  });
+
+  test('a moved file is copied too when an unknown step follows, or the result says that it is not', async () => {
+    const { path, put } = remoteFolder(server);
+    put('big', 'x'.repeat(2_000_000));
+    const before = treeOf(path);
+    const command = `mv big old && perl -e 'unlink q(old)'`;
+    await undo(await app.exec(command, { cwd: path }));
+    expect(treeOf(path)).toEqual(before);
+    await withSettings({ keptMegabytes: 1 });
+    const { headers } = await app.exec('mv big old && perl -e 1', { cwd: path });
+    expect(headers).toMatchObject({ undo: 'partial', stays: expect.stringContaining('cannot be copied') });
   });
 
   test('a command that may be repeated claims no full undo, since it may pick other files', async () => {

@@ -95,9 +95,7 @@ test('a kept copy that was damaged is never put back', async () => {
   const { name } = await world.run('echo 2 >a; echo 2 >b');
   writeFileSync(`${world.setFolder(name)}/files${world.at('a')}`, '9\n');
   await expect(world.undo(name)).rejects.toMatchObject({ code: 'not_found' });
-  expect((await world.undo(name, 'skip')).plan.stays.join()).toMatch(
-    /kept copy is missing or damaged: .*\/a\./,
-  );
+  expect((await world.undo(name, 'skip')).plan.stays.join()).toMatch(/no whole copy is kept: .*\/a\./);
   expect(world.sh('cat a b')).toBe('2\n1\n');
 });
 

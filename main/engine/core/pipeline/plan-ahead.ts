@@ -1,7 +1,7 @@
 /** Plans the steps of a sequence ahead of their turn, so that its one card can say what they will do. */
 import { isChange } from '../../../contract/effects.ts';
 import { hazardsIn } from '../../../contract/hazards.ts';
-import { Refusal } from '../../../contract/refusal.ts';
+import { ownerMessageOf, Refusal } from '../../../contract/refusal.ts';
 import type { Operation, Plan, Sequence } from '../plans/plan.ts';
 import { describePlan } from './card.ts';
 import type { OperationKinds } from './operation-kind.ts';
@@ -24,7 +24,7 @@ export async function planAhead(
     });
     if (ahead instanceof Refusal) {
       const unknown = [
-        `Step ${index + 1} meets files that were changed again later. It stops there, unless an earlier step puts them back.`,
+        `It stops at step ${index + 1}, unless an earlier step mends this: ${ownerMessageOf(ahead)}`,
       ];
       operations.push(
         ahead.headers.conflicts ? { ...step, findings: { unknown, sections: [], recorded: [] } } : step,

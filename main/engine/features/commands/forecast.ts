@@ -26,6 +26,8 @@ export interface PathChange {
   attribute?: Attribute;
   /** For a `create` or `edit` that is the far end of a move. That path has its own entry. */
   movedFrom?: string;
+  /** An undo brings back what was there earlier. */
+  back?: boolean;
   /** A unified diff, not masked, where the old and the new text are known and small. */
   diff?: string;
 }

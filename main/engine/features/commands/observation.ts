@@ -58,12 +58,12 @@ function listOf(noticed: PathChange[]): string | undefined {
   return paths.join(', ') + (more > 0 ? ` and ${more} more, which the history lists` : '') || undefined;
 }
 
-/** The comparison sees only that a file differs. How it differs was worked out just before the run. */
+/** The comparison sees only that a file differs. How and why it differs was worked out just before the run. */
 function withDiffs(seen: PathChange[], predicted: PathChange[]): PathChange[] {
-  const expected = new Map(predicted.filter(({ diff }) => diff).map((change) => [change.path, change]));
+  const expected = new Map(predicted.map((change) => [change.path, change]));
   return seen.map((change) => {
-    const { action, diff } = expected.get(change.path) ?? {};
-    return action === change.action ? { diff, ...change } : change;
+    const { action, diff, back } = expected.get(change.path) ?? {};
+    return action === change.action ? { diff, back, ...change } : change;
   });
 }
 
@@ -88,17 +88,21 @@ export function observe(
   const lost = copies ? 0 : (files?.changes.length ?? 0);
   const hasKeptFiles = changes.length > lost;
   const canUndo = hasKeptFiles || ownSystem?.change !== undefined || hasUndoCommand;
-  const beyond = system ? ' outside /etc, the scheduled jobs, the packages and the services' : '';
+  const compared = system
+    ? ' Only /etc, the scheduled jobs, the packages and the services were compared.'
+    : '';
   const stays = [
     ...(unwatched && !onlyFiles ? [unwatched] : []),
     ...(ownSystem?.stays ?? []),
     ...ofFiles,
     ...(lost > 0 ? ['No copy was kept of the files that it was known to change.'] : []),
-    ...(isKnown ? [] : [`Whatever else it did${beyond} is not known.`]),
+    ...(isKnown
+      ? []
+      : [`It may have changed other files or a database, which Undo does not cover.${compared}`]),
   ];
   const uncovered = [
     ...(lost > 0 ? ['Files of which no copy was kept are not back.'] : []),
-    ...(isKnown ? [] : [`Whatever else the command did${beyond} is not known, and stays.`]),
+    ...(isKnown ? [] : ['Whatever else the command did is not known, and stays.']),
   ];
   const undo: UndoExtent = !canUndo
     ? 'none'
@@ -113,9 +117,10 @@ export function observe(
       remark(`ran beside something else, which ${line}: Undo leaves that alone`),
     ),
   ];
+  const [here, there] = files?.isHeldElsewhere ? [' on that disk', ' on another disk'] : ['', ''];
   const held =
     copies && files?.heldBytes
-      ? `; ${sizeInWords(files.heldBytes)} stays in use for undo${files.isHeldElsewhere ? ', on another file system,' : ''} until the kept files are emptied`
+      ? `${here}; ${sizeInWords(files.heldBytes)} stays in use for undo${there} until the kept files are emptied`
       : '';
   return {
     changes,

@@ -96,7 +96,7 @@ export async function restoreOperation(
   // Where the undo command only sets a mode or an owner, the content is still to be put back.
   const isLeft = ({ path, action }: PathChange) =>
     !taken.has(path) || (taken.get(path) === 'attributes' && action !== 'attributes');
-  const restored = files?.changes.filter(isLeft) ?? [];
+  const restored = files?.changes.filter(isLeft).map((one) => ({ ...one, back: true })) ?? [];
   // The undo command may move such a file, which takes no copy, to a place that is then overwritten.
   const replaced = first && onConflict === 'replace' ? (files?.conflicts ?? []) : [];
   const toKeep = {

@@ -56,6 +56,9 @@ function commonFolder(paths: string[]): string {
   return common || '/';
 }
 
+const comeBack = (action: Action, entries: Entry[]) =>
+  (action === 'create' || action === 'edit') && entries.every(({ back }) => back);
+
 function effectOf(action: Action, entries: Entry[], count: EffectOf<'files'>['count']): Effect {
   const folders = entries.filter(({ type }) => type === 'folder').length;
   const common = commonFolder(entries.map(({ path }) => path));
@@ -69,6 +72,7 @@ function effectOf(action: Action, entries: Entry[], count: EffectOf<'files'>['co
     single,
     ...(whole && { whole }),
     ...(attribute && otherAttributes.length === 0 && { attribute }),
+    ...(comeBack(action, entries) && { back: true }),
     ...(action === 'move' && { to: nameOf(commonFolder(entries.map(({ to = '' }) => to))) }),
     files: entries.length - folders,
     folders,
@@ -127,7 +131,7 @@ export function sectionsOf(
   const lists = byAction(changes)
     .filter(([, entries]) => entries.length > NAMED)
     .map(([action, entries]): Section => ({
-      label: `The ${amountOf(entries)} ${HEADINGS[action]}`,
+      label: `The ${amountOf(entries)} ${comeBack(action, entries) ? 'that it restores' : HEADINGS[action]}`,
       kind: 'list',
       text: entries.toSorted(byPath).map(lineOf).join('\n'),
       folded: true,

@@ -24,7 +24,7 @@ export interface Steps {
 
 const NOTES = {
   hidden: 'Not put back, because this account can no longer look there',
-  lost: 'Not put back, because the kept copy is missing or damaged',
+  lost: 'Not put back, because no whole copy is kept',
   noFolder: 'Not put back, because the folder above is gone or is a link now',
   occupied: 'Not removed, because other files are in there by now',
   onlyCopy: 'Not moved back, because the old place is not free',
