@@ -81,7 +81,7 @@ export async function largeChange({ site, lifetime, report }: Bench): Promise<vo
     const deleting = gatehouse.call('remote_exec', { command: `rm -r ${folder}` });
     const card = await nextCard();
     shown.add(performance.now() - start);
-    assert(card.effects[0]?.startsWith('deletes 20,000 files'), card.effects.join());
+    assert(card.effects[0]?.includes('with 20,000 files'), card.effects.join());
     run.add(await timed(() => approve(deleting, card.job), requireDone));
     assert(!existsSync(folder));
     const { change } = (await deleting).headers;

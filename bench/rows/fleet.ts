@@ -27,17 +27,22 @@ export async function fleet(bench: Bench): Promise<void> {
   const { site, lifetime, report } = bench;
   const gatehouse = await openGatehouse(site, lifetime);
   const tally = join(site.server.home, 'tally');
-  const on = (server: string, count: number) => async () => {
-    writeFileSync(tally, '');
-    await site.server.run(`chmod 666 ${tally}`);
-    return timed(
-      () => gatehouse.call('remote_exec', { server, command: `printf x >>${tally}` }),
-      (answer) => {
-        requireDone(answer);
-        assert.equal(readFileSync(tally, 'utf8').length, count, answer.text);
-      },
-    );
-  };
+  // Gatehouse does not read a script, so it previews and keeps nothing for it.
+  const script = join(site.server.home, 'tally.sh');
+  writeFileSync(script, `printf x >>${tally}`, { mode: 0o644 });
+  const on =
+    (server: string, count: number, command = `sh ${script}`) =>
+    async () => {
+      writeFileSync(tally, '');
+      await site.server.run(`chmod 666 ${tally}`);
+      return timed(
+        () => gatehouse.call('remote_exec', { server, command }),
+        (answer) => {
+          requireDone(answer);
+          assert.equal(readFileSync(tally, 'utf8').length, count, answer.text);
+        },
+      );
+    };
 
   await addServers(bench, gatehouse, 1, 10);
   const usual = await gatehouse.cost(async () => {
@@ -63,6 +68,23 @@ export async function fleet(bench: Bench): Promise<void> {
   });
   report.profile(work, own.profile());
   report.growth(`One command on 10 servers, ${site.distant.name}`, usual, tenfold);
+
+  const append = `printf x >>${tally}`;
+  const keeping = gatehouse.profiled(on('tag:all', 100, append));
+  const [all, one] = await interleave({ rounds: 3, warmUps: 1, restMs: 2000 }, [
+    keeping.trial,
+    on('web-1', 1, append),
+  ]);
+  const keptWork = `One previewed and kept change on 100 servers, warm, ${site.distant.name}`;
+  report.row({
+    work: keptWork,
+    target: 'within 10 times the time for one',
+    gatehouse: String(all),
+    beside: `on one server ${String(one)}`,
+    ratio: `${times(all.median / one.median)} its time`,
+    met: all.median <= 10 * one.median,
+  });
+  report.profile(keptWork, keeping.profile());
 }
 
 export async function idle(bench: Bench): Promise<void> {
