@@ -71,6 +71,13 @@ export const remark = (text: string): Effect => ({ kind: 'remark', text });
 export const isChange = ({ kind }: Effect) =>
   kind !== 'show_file' && kind !== 'download' && kind !== 'remark';
 
+export const isReload = (one: Effect) =>
+  one.kind === 'service' && (one.action === 'reload' || one.action === 'restart');
+
+/** Whether a command's effect leaves a difference that can be compared and undone, as a reload does not. */
+export const isLasting = (one: Effect): one is EffectOf<'files' | 'packages' | 'service'> =>
+  one.kind === 'files' || one.kind === 'packages' || (one.kind === 'service' && !isReload(one));
+
 /** The effects of a text that Gatehouse cannot follow, such as a command. There is one even without a hint. */
 export const hinted = (kind: 'unknown' | 'typing', hints: string[]): Effect[] =>
   hints.length > 0 ? hints.map((hint) => ({ kind, hint })) : [{ kind }];

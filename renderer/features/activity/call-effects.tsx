@@ -1,5 +1,5 @@
 import { CircleHelp, Eye, HardDrive, Pencil } from 'lucide-react';
-import { effectLines, pastLines } from '../../../main/contract/effects.ts';
+import { effectLines, isReload, pastLines } from '../../../main/contract/effects.ts';
 import type { Observed } from '../../../main/contract/views.ts';
 import { Answer, Lines, UndoAnswer } from '../waiting/plan-summary.tsx';
 
@@ -24,9 +24,7 @@ export function CallEffects({ observed, canUndo }: { observed: Observed; canUndo
   const unseen = effects ? 'Gatehouse did not see what it changed' : 'Changed nothing';
   const tellsUndo = effects !== null && (canUndo || undo === 'none');
   const unknown = [...doubts, ...(tellsUndo ? [] : stays)];
-  const reloads = effects?.some(
-    (one) => one.kind === 'service' && ['reload', 'restart'].includes(one.action),
-  );
+  const reloads = effects?.some(isReload);
   const undoText = [
     ...(undo === 'full' ? ['Undo takes this back, and asks first if a file has changed since.'] : []),
     ...(reloads && undo === 'partial' ? ['After an undo, the service may need another reload.'] : []),

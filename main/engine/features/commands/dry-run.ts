@@ -8,6 +8,7 @@ import type { JobContext } from '../../core/pipeline/tool.ts';
 import type { OperationOf } from '../../core/plans/plan.ts';
 import { quote } from '../../platform/shell/quote.ts';
 import { lookAhead } from './look-ahead.ts';
+import { changesOnlyFiles } from './observation.ts';
 import { describeCommand, secrecyOf, withForesight, type CommandDeps } from './operation.ts';
 import { commandSections, type CommandRequest } from './prediction.ts';
 
@@ -55,8 +56,7 @@ async function predict(deps: CommandDeps, context: JobContext, judged: Operation
   const known = new Set(read);
   const editsInPlace =
     !read.some((path) => path.endsWith('/')) &&
-    keeping.isKnown &&
-    keeping.others.length === 0 &&
+    changesOnlyFiles(keeping) &&
     keeping.files.changes.every(({ path }) => known.has(path));
   return { operation: editsInPlace ? operation : judged, withoutDiffs: editsInPlace };
 }

@@ -1,5 +1,5 @@
 /** Finds out on the server what a command will do, and how much of it can be taken back. Nothing real is changed. */
-import { hinted, remark, type Effect } from '../../../contract/effects.ts';
+import { hinted, isReload, remark, type Effect } from '../../../contract/effects.ts';
 import { alwaysAsks, hazard, type Hazard } from '../../../contract/hazards.ts';
 import type { Choices } from '../../../contract/jobs.ts';
 import { limits } from '../../../contract/limits.ts';
@@ -158,9 +158,8 @@ function wayBack(
       ? ['partial', say(`Undo covers only ${listed}. Other files and databases are not kept.`)]
       : ['none', 'Gatehouse cannot keep a copy first, because it cannot tell what would be lost.'];
   }
-  const services = others.filter((one) => one.kind === 'service');
-  const switches = watches && services.some(({ action }) => action === 'start' || action === 'stop');
-  const reloads = services.some(({ action }) => action === 'reload' || action === 'restart');
+  const switches = watches && others.some((one) => one.kind === 'service' && !isReload(one));
+  const reloads = others.some(isReload);
   if (!copies && others.length > 0)
     return switches
       ? ['partial', 'Undo starts or stops the service as it was.']

@@ -1,5 +1,5 @@
 /** Turns what was seen after a command into its effects, its way back and its result's headers. */
-import { effectLines, remark, type Effect } from '../../../contract/effects.ts';
+import { effectLines, isReload, remark, type Effect } from '../../../contract/effects.ts';
 import { oneLine } from '../../../contract/result.ts';
 import { sizeInWords } from '../../../contract/words.ts';
 import type { UndoExtent } from '../../core/plans/plan.ts';
@@ -41,6 +41,9 @@ export const NO_KEEPING: Keeping = {
 
 export const touchesFiles = ({ changes, alsoKeep }: ToKeep) => changes.length + alsoKeep.length > 0;
 
+/** Every step was followed, and none does more than change files. */
+export const changesOnlyFiles = ({ isKnown, others }: Keeping) => isKnown && others.length === 0;
+
 export interface Seen {
   files?: Compared | undefined;
   /** Without the files that `files` covers. */
@@ -59,7 +62,7 @@ function listOf(noticed: PathChange[]): string | undefined {
 }
 
 /** The comparison sees only that a file differs. How and why it differs was worked out just before the run. */
-function withDiffs(seen: PathChange[], predicted: PathChange[]): PathChange[] {
+function withPredicted(seen: PathChange[], predicted: PathChange[]): PathChange[] {
   const expected = new Map(predicted.map((change) => [change.path, change]));
   return seen.map((change) => {
     const { action, diff, back } = expected.get(change.path) ?? {};
@@ -68,22 +71,20 @@ function withDiffs(seen: PathChange[], predicted: PathChange[]): PathChange[] {
 }
 
 export function observe(
-  { files: predicted, copies, isKnown, others, reportsSpace, stays: ofFiles = [] }: Keeping,
+  keeping: Keeping,
   { files, system, unwatched }: Seen,
   { succeeded, hasUndoCommand }: { succeeded: boolean; hasUndoCommand: boolean },
 ) {
+  const { files: predicted, copies, isKnown, others, reportsSpace, stays: ofFiles = [] } = keeping;
   const [noticed, foreign] = isKnown ? [[], system?.files ?? []] : [system?.files ?? [], []];
   const changes = [
-    ...withDiffs(files?.changes ?? [], isKnown && succeeded ? predicted.changes : []),
+    ...withPredicted(files?.changes ?? [], isKnown && succeeded ? predicted.changes : []),
     ...noticed,
   ];
-  const onlyFiles = isKnown && others.length === 0;
+  const onlyFiles = changesOnlyFiles(keeping);
   const ownSystem = onlyFiles ? undefined : system;
   // A reload leaves nothing to compare, so the command's success stands for it.
-  const services = others.filter(
-    (one) =>
-      succeeded && one.kind === 'service' && (!system || one.action === 'reload' || one.action === 'restart'),
-  );
+  const services = others.filter((one) => succeeded && one.kind === 'service' && (!system || isReload(one)));
   const effects = [...effectsOf(changes), ...(ownSystem?.effects ?? []), ...services];
   const lost = copies ? 0 : (files?.changes.length ?? 0);
   const hasKeptFiles = changes.length > lost;

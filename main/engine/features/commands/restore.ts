@@ -26,7 +26,7 @@ import type { PathChange } from './forecast.ts';
 import { findRoom } from './foresight.ts';
 import { planRestore, restore, type RestorePlan } from './keeping/index.ts';
 import { KeptRun } from './kept-run.ts';
-import { NO_FILES, touchesFiles, type Keeping } from './observation.ts';
+import { changesOnlyFiles, NO_FILES, touchesFiles, type Keeping } from './observation.ts';
 import { givenUndoOf, secrecyOf, type CommandDeps, type OneUndoAtATime } from './operation.ts';
 import { commandSections } from './prediction.ts';
 import { effectsOf, sectionsOf } from './summary.ts';
@@ -230,10 +230,7 @@ async function apply(
   const sections = first ? commandSections(first.request) : [];
   // Running the original command again would not bring back later work. The kept files do.
   const isUndoneByFiles =
-    keeping.copies &&
-    keeping.isKnown &&
-    keeping.others.length === 0 &&
-    Boolean(params.files?.conflicts.length);
+    keeping.copies && changesOnlyFiles(keeping) && Boolean(params.files?.conflicts.length);
   const run = new KeptRun(context, {
     keeping,
     given: first && !isUndoneByFiles ? givenUndoOf(first.request) : undefined,
@@ -290,7 +287,7 @@ async function apply(
 
 export const restoreKind = (deps: CommandDeps, oneAtATime: OneUndoAtATime): OperationKind<'restore'> => ({
   describe({ params: { change, first, findings, keeping, obstacle } }) {
-    const isWhole = keeping.isKnown && keeping.others.length === 0 && !first;
+    const isWhole = changesOnlyFiles(keeping) && !first;
     return {
       title: `Undo "${deps.masker.summarise(change.title)}"`,
       sections: first ? commandSections(first.request) : [],

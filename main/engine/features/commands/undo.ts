@@ -1,5 +1,5 @@
 /** Undoing a command runs the command that was given for that, and puts back what was kept. */
-import { pastLines } from '../../../contract/effects.ts';
+import { isLasting, pastLines } from '../../../contract/effects.ts';
 import { hazard } from '../../../contract/hazards.ts';
 import { Refusal, withAdvice } from '../../../contract/refusal.ts';
 import { section } from '../../core/pipeline/card.ts';
@@ -92,13 +92,7 @@ export const commandUndoKind = (deps: CommandUndoDeps): UndoKind<CommandUndo> =>
         sections: commandSections({ ...request, undo: undefined }),
       };
     }
-    const lasting = (record.effects ?? []).flatMap((one) =>
-      one.kind === 'files' ||
-      one.kind === 'packages' ||
-      (one.kind === 'service' && /^(start|stop)$/.test(one.action))
-        ? [one]
-        : [],
-    );
+    const lasting = (record.effects ?? []).filter(isLasting);
     const did = pastLines(lasting).map((line) => `- ${line}`);
     const runAs = record.asRoot ? { sudo: true } : change;
     return {

@@ -1,5 +1,6 @@
 /** Which of a task's checks and reloads must run again, so that its services have the files that are back. */
 import { posix } from 'node:path';
+import { isLasting } from '../../../contract/effects.ts';
 import type { ServiceStep } from '../../../contract/undo.ts';
 import { endedWell } from '../../core/jobs/job.ts';
 import { serviceName } from '../../platform/policy/index.ts';
@@ -88,13 +89,7 @@ const servicesBroughtBy = ({ record }: StoredCall) =>
 
 /** Whether its undo has no more to do than to run the undo command. */
 const keptNothing = ({ record: { effects, observed, serviceSteps } }: StoredCall) =>
-  (observed !== undefined || serviceSteps?.alone === true) &&
-  !(effects ?? []).some(
-    (one) =>
-      one.kind === 'files' ||
-      one.kind === 'packages' ||
-      (one.kind === 'service' && (one.action === 'start' || one.action === 'stop')),
-  );
+  (observed !== undefined || serviceSteps?.alone === true) && !(effects ?? []).some(isLasting);
 
 /** systemd must have read its units before one of them is restarted. */
 const rankOf = ({ step }: Rerun) => (step.kind === 'check' ? 0 : step.services.includes('systemd') ? 1 : 2);
