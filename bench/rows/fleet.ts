@@ -50,12 +50,14 @@ export async function fleet(bench: Bench): Promise<void> {
     return ten.median;
   });
   await addServers(bench, gatehouse, 11, 100);
-  const own = gatehouse.profiled(on('tag:all', 100));
-  const work = `One command on 100 servers, warm, ${site.distant.name}`;
-  const tenfold = await gatehouse.cost(async () => {
+  async function besideOne(what: string, rounds: number, command?: string): Promise<number> {
+    const own = gatehouse.profiled(on('tag:all', 100, command));
     // The rest lets the one machine that plays all hundred start their spare shells again.
-    const rounds = { rounds: 5, warmUps: 1, restMs: 2000 };
-    const [all, one] = await interleave(rounds, [own.trial, on('web-1', 1)]);
+    const [all, one] = await interleave({ rounds, warmUps: 1, restMs: 2000 }, [
+      own.trial,
+      on('web-1', 1, command),
+    ]);
+    const work = `${what} on 100 servers, warm, ${site.distant.name}`;
     report.row({
       work,
       target: 'within 10 times the time for one',
@@ -64,27 +66,12 @@ export async function fleet(bench: Bench): Promise<void> {
       ratio: `${times(all.median / one.median)} its time`,
       met: all.median <= 10 * one.median,
     });
+    report.profile(work, own.profile());
     return all.median;
-  });
-  report.profile(work, own.profile());
+  }
+  const tenfold = await gatehouse.cost(() => besideOne('One command', 5));
   report.growth(`One command on 10 servers, ${site.distant.name}`, usual, tenfold);
-
-  const append = `printf x >>${tally}`;
-  const keeping = gatehouse.profiled(on('tag:all', 100, append));
-  const [all, one] = await interleave({ rounds: 3, warmUps: 1, restMs: 2000 }, [
-    keeping.trial,
-    on('web-1', 1, append),
-  ]);
-  const keptWork = `One previewed and kept change on 100 servers, warm, ${site.distant.name}`;
-  report.row({
-    work: keptWork,
-    target: 'within 10 times the time for one',
-    gatehouse: String(all),
-    beside: `on one server ${String(one)}`,
-    ratio: `${times(all.median / one.median)} its time`,
-    met: all.median <= 10 * one.median,
-  });
-  report.profile(keptWork, keeping.profile());
+  await besideOne('One previewed and kept change', 3, `printf x >>${tally}`);
 }
 
 export async function idle(bench: Bench): Promise<void> {
