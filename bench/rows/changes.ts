@@ -9,6 +9,7 @@ import { ROUND_TRIP_MS } from '../site.ts';
 import { duration, interleave, Sample, timed } from '../timing.ts';
 
 const MOST_ADDED_MS = 2 * ROUND_TRIP_MS + 150;
+const WARM_UPS = 3;
 const FILES = 20_000;
 
 export async function smallChange({ site, lifetime, report }: Bench): Promise<void> {
@@ -21,34 +22,50 @@ export async function smallChange({ site, lifetime, report }: Bench): Promise<vo
     `cd ${home}; echo 'workers 0' >${path}; echo 'sed -i "$@"' >edit.sh; chown ${user} ${path} edit.sh`,
   );
   let version = 0;
-  const trial = (server: string, program: string, undo: string, dry_run?: true) => () => {
-    const command = `${program} 's/workers .*/workers ${dry_run ? 'none' : ++version}/' ${path}`;
-    return timed(
-      () => gatehouse.call('remote_exec', { server, command, dry_run }),
-      (answer) => {
-        requireDone(answer);
-        assert.equal(answer.headers.undo, undo, answer.text);
-        assert.equal(readFileSync(path, 'utf8'), `workers ${version}\n`);
-      },
-    );
-  };
+  /** `run` is the part of each call that follows its preview. */
+  function edits(server: string, program: string, undo: string) {
+    const run = new Sample();
+    let warmUps = WARM_UPS;
+    async function trial() {
+      const command = `${program} 's/workers .*/workers ${++version}/' ${path}`;
+      let job = '';
+      const took = await timed(
+        () => gatehouse.call('remote_exec', { server, command }),
+        (answer) => {
+          requireDone(answer);
+          assert.equal(answer.headers.undo, undo, answer.text);
+          assert.equal(readFileSync(path, 'utf8'), `workers ${version}\n`);
+          job = answer.headers.job ?? '';
+        },
+      );
+      const { ranAt, endedAt } = (await gatehouse.owner('readCall', { job })).call;
+      assert(ranAt && endedAt);
+      if (warmUps-- <= 0) run.add(endedAt - ranAt);
+      return took;
+    }
+    return { trial, run };
+  }
   // Gatehouse does not read a script, so without root it previews, keeps and compares nothing.
-  const [bare, preview, asUser, asRoot] = await interleave({ rounds: 25, warmUps: 3 }, [
-    trial('user', 'sh edit.sh', 'none'),
-    trial('user', 'sed -i', 'full', true),
-    trial('user', 'sed -i', 'full'),
-    trial('root', 'sed -i', 'full'),
+  const [bare, asUser, asRoot] = [
+    edits('user', 'sh edit.sh', 'none'),
+    edits('user', 'sed -i', 'full'),
+    edits('root', 'sed -i', 'full'),
+  ];
+  const [, userCall, rootCall] = await interleave({ rounds: 25, warmUps: WARM_UPS }, [
+    bare.trial,
+    asUser.trial,
+    asRoot.trial,
   ]);
-  for (const [how, ours] of [
-    ['', asUser],
-    [' as root, with `/etc` compared', asRoot],
+  for (const [how, call, { run }] of [
+    ['', userCall, asUser],
+    [' as root, with `/etc` compared', rootCall, asRoot],
   ] as const) {
-    const added = ours.median - bare.median - preview.median;
+    const added = run.median - bare.run.median;
     report.row({
       work: `\`sed -i\` of a small file${how}, ${site.distant.name}`,
       target: 'keeping and comparing add at most two round trips + 150 ms',
-      gatehouse: String(ours),
-      beside: `the edit alone ${String(bare)}; its preview alone ${String(preview)}`,
+      gatehouse: `${String(call)}; after the preview ${String(run)}`,
+      beside: `the edit alone ${String(bare.run)}`,
       ratio: `${duration(added)} added`,
       met: added <= MOST_ADDED_MS,
     });
