@@ -1,6 +1,7 @@
 /** A command's card, its kept files, its result and its undo, as the assistant and the owner meet them. */
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
+import { limits } from '../../main/contract/limits.ts';
 import { KEPT_MEGABYTES } from '../../main/contract/settings.ts';
 import { letIn, remoteFolder, type LetIn } from '../support/engine.ts';
 import { treeOf } from '../support/files.ts';
@@ -91,6 +92,17 @@ describe('at Ask me here', () => {
     expect(freed.card).toMatchObject({ undo: { possible: false }, space: { freeNow: true } });
     expect(freed.headers).toMatchObject({ undo: 'none', freed: expect.stringMatching(/^2\.\d+ MB$/) });
     expect(freed.headers.change).toBeUndefined();
+  });
+
+  test('past the limit, the card says that there are too many to list, and that none is kept', async () => {
+    const { path } = remoteFolder(server);
+    await server.run(`cd ${path}; seq ${limits.previewFiles + 1} | xargs touch`);
+    const running = app.exec(`find ${path} -type f -delete`);
+    const card = await app.nextCard();
+    await app.owner('deny', { job: card.job, note: '' });
+    expect((await running).headers.refused).toBe('denied');
+    expect(card.unknown).toContainEqual(expect.stringContaining('too many to list'));
+    expect(card.undo).toMatchObject({ possible: false, text: 'There are too many files to keep.' });
   });
 
   test('a script is tried on a copy only on request, and what the trial found is kept', async () => {
