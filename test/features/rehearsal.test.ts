@@ -249,9 +249,9 @@ socket.socket(socket.AF_UNIX).connect_ex('db.sock'); socket.socket().connect_ex(
       perl -MIO::Socket -e '$s = IO::Socket::UNIX->new(Local => shift, Listen => 1); print "$$\\n"; close STDOUT; sleep 60' \\
         "$PWD/run/deep/socket" >ready 2>/dev/null &
       head -n 1 ready >id`);
-    const trial = tried('sleep 1.5', { cwd });
-    await expect.poll(() => server.processes()).toContain('sleep 1.5');
-    await onServer(`rm -r ${cwd}/run; kill $(cat ${cwd}/id)`);
+    const trial = tried('sleep 19', { cwd });
+    await expect.poll(() => server.processes()).toContain('sleep 19');
+    await onServer(`rm -r ${cwd}/run; kill $(cat ${cwd}/id) $(pgrep -xf 'sleep 19')`);
     expect((await trial).changes).toEqual([]);
   });
 
