@@ -21,7 +21,7 @@ import { resultOfError } from '../jobs/errors.ts';
 import type { Job, Outcome } from '../jobs/job.ts';
 import type { Jobs } from '../jobs/jobs.ts';
 import type { Masker } from '../jobs/masker.ts';
-import { needsConsent, outgrows, uncoveredHazard } from '../plans/decide.ts';
+import { needsConsent } from '../plans/decide.ts';
 import type { JudgeOn } from '../plans/judge.ts';
 import {
   footprintOf,
@@ -35,6 +35,7 @@ import {
 import { reachInTime } from '../processes/deadline.ts';
 import { ChangeEntry } from '../undo/change-entry.ts';
 import type { UndoRegistry } from '../undo/undo-registry.ts';
+import { agree } from './agree.ts';
 import { cardOf, describePlan } from './card.ts';
 import { consentWithin, ownersStep, type Consent } from './consent.ts';
 import { Draft } from './draft.ts';
@@ -184,10 +185,7 @@ export class Runner {
     }
   }
 
-  /**
-   * Plans the call and gets its yes. After a wait it plans again, and asks again if the plan has grown. The look at
-   * the sites is such a wait, so it comes before the last check.
-   */
+  /** Plans the call and gets its yes. */
   async #agree(order: Order, context: JobContext, tried: Tried | undefined, turn: Turn) {
     const { job, server, action, consent } = order;
     const make = async (choices: Choices) => {
@@ -199,29 +197,11 @@ export class Runner {
     };
     const begunAt = performance.now();
     const draft = new Draft(context, await make({}), make, begunAt);
-    const lookAtSites = () => this.#deps.watch().before(job, draft.plan);
-    const wasAsked = tried !== undefined && job.record.approvedBy === 'owner';
-    if (wasAsked) await consent.askAgain(draft);
-    let approvedBy = wasAsked ? 'owner' : await consent.obtain(draft);
-    if (approvedBy === 'allowance') {
-      turn.end = await this.#turns.take(draft);
-      await lookAtSites();
-      if (draft.isStale) await draft.revise();
-      if (consent.isStillAllowed?.(draft)) return { plan: draft.plan, approvedBy };
-      turn.end();
-      await consent.askAgain(draft);
-      approvedBy = 'owner';
-    }
-    await lookAtSites();
-    while (draft.isStale) {
-      const agreed = scopeOf(draft.plan);
-      await draft.revise();
-      const now = scopeOf(draft.plan);
-      if (!uncoveredHazard(now, agreed) && !(approvedBy === 'owner' && outgrows(now, agreed))) break;
-      await consent.askAgain(draft);
-      approvedBy = 'owner';
-      await lookAtSites();
-    }
+    const approvedBy = await agree(draft, consent, {
+      wasAsked: tried !== undefined && job.record.approvedBy === 'owner',
+      lookAtSites: () => this.#deps.watch().before(job, draft.plan),
+      takeTurn: async () => (turn.end = await this.#turns.take(draft)),
+    });
     return { plan: draft.plan, approvedBy };
   }
 
