@@ -3,7 +3,7 @@ import { scan } from 'libpg-query';
 import { describe, expect, test } from 'vitest';
 import { Refusal } from '../../main/contract/refusal.ts';
 import { hasMoreRows } from '../../main/engine/core/plans/decide.ts';
-import { maskerFor } from '../../main/engine/features/databases/masks.ts';
+import { maskerFor, withoutValues } from '../../main/engine/features/databases/masks.ts';
 import { withValues } from '../../main/engine/features/databases/recipe-step.ts';
 import {
   isSecretColumn,
@@ -227,4 +227,15 @@ describe('masks', () => {
     );
     expect(masker('SELECT value + 1 FROM settings').error('No number: "tea"', true)).not.toContain('tea');
   });
+});
+
+test.each([
+  [
+    `invalid input syntax for type integer: "hunter2"`,
+    'invalid input syntax for type integer: [masked:value]',
+  ],
+  [`Duplicate entry 'it's "secret"' for key 'name'`, 'Duplicate entry [masked:value]'],
+  ['deadlock detected', 'deadlock detected'],
+])('the error of an undo shows no value: %s', (message, shown) => {
+  expect(withoutValues(message, () => false)).toBe(shown);
 });

@@ -1,18 +1,19 @@
 /** The last moment of a change to a database, after which it is known to be in effect, or nothing is known. */
 import type { Outcome } from '../../core/jobs/job.ts';
+import type { ApplyContext } from '../../core/pipeline/operation-kind.ts';
 import { unlessAborted } from '../../platform/async/signals.ts';
 import { DatabaseError } from './connection/driver.ts';
 import type { Session } from './connection/session.ts';
+import { discardRows, type Kept } from './undo/kept-rows.ts';
 
-export const unknownOutcome = (what: string, advice: string): Outcome => ({
+export const unknownOutcome = (what: string): Outcome => ({
   status: 'outcome_unknown',
-  headers: { note: `${what} ${advice}` },
+  headers: { note: `${what} Look with db_read before you try again.` },
   forOwner: `${what} Look at the database before it is tried again.`,
 });
 
 export const LOST_AT_COMMIT = unknownOutcome(
   'The connection was lost just as the database was told to commit. Either all of the change is in effect or none of it.',
-  'Look with db_read before you try again.',
 );
 
 /** False if the answer never came. A stop no longer counts here, since it could only hide the answer. */
@@ -26,5 +27,24 @@ export async function commit(session: Session): Promise<boolean> {
   } catch (error) {
     if (error instanceof DatabaseError && error.type === 'constraint') throw error;
     return false;
+  }
+}
+
+/** Commits once `prepare` has checked the change and recorded its undo. If either fails, the kept rows go too. */
+export async function commitKept(
+  context: ApplyContext,
+  session: Session,
+  kept: Kept | undefined,
+  prepare: () => void,
+): Promise<boolean> {
+  try {
+    context.job.signal.throwIfAborted();
+    prepare();
+    return await commit(session);
+  } catch (error) {
+    session.close();
+    context.change.drop();
+    if (kept) await discardRows(context, kept);
+    throw error;
   }
 }

@@ -20,6 +20,15 @@ const NAMED_VALUE =
 
 const placeholder = (kind: string) => `[masked:${kind}]`;
 
+/** A database's error up to the first quoted text that is not known. A value may hold a quote itself. */
+export function withoutValues(message: string, isKnown: (text: string) => boolean): string {
+  const quoted = [...message.matchAll(/['"]([^'"]*)(?:['"](?=$|[\s.,:)]))?/g)];
+  const unknown = quoted.find(
+    ([whole, text = '']) => whole.length < text.length + 2 || !text || !isKnown(text),
+  );
+  return unknown ? message.slice(0, unknown.index) + placeholder('value') : message;
+}
+
 /** `mask` is for the secrets that Gatehouse recognises in any text. */
 export function maskerFor(
   statement: Statement,
@@ -82,15 +91,7 @@ export function maskerFor(
         (token) => isIdentifier(token) && HOLDS_SETTING.test(token.value),
       );
       if (mayRead && !touchesSensitive && !touchesSetting) return maskInside(message);
-      // A value may hold a quote itself, so nothing is shown from the first unknown one on.
-      const quoted = [...message.matchAll(/['"]([^'"]*)(?:['"](?=$|[\s.,:)]))?/g)];
-      const unknown = quoted.find(
-        ([whole, text = '']) =>
-          whole.length < text.length + 2 ||
-          !text ||
-          !statement.text.includes(text.replace(`${database}.`, '')),
-      );
-      return unknown ? message.slice(0, unknown.index) + placeholder('value') : message;
+      return withoutValues(message, (text) => statement.text.includes(text.replace(`${database}.`, '')));
     },
   };
 }

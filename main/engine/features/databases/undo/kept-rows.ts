@@ -17,6 +17,7 @@ import {
   writeKeptStream,
 } from '../../commands/index.ts';
 import { layout, type Layout } from '../catalog/table.ts';
+import { Outgrown } from '../../../core/pipeline/operation-kind.ts';
 import { bytesOf, type Pair } from '../rows.ts';
 import type { KeptTable, RowsUndo } from './record.ts';
 
@@ -25,8 +26,12 @@ const LINE_ROWS = 1000;
 const LINE_BYTES = 256 * 1024;
 const LEAST_ROOM = 100_000;
 
-/** The message is a sentence for the owner. */
-export class CannotKeep extends Error {}
+/** The obstacle is a sentence for the owner. */
+export class CannotKeep extends Outgrown {
+  constructor(obstacle: string) {
+    super({ effects: [], obstacle });
+  }
+}
 
 export interface Batch {
   table: Layout;
@@ -95,7 +100,10 @@ export class Tally {
 }
 
 /** The work has its database session already, so the shell comes from the reserve, and the switch does not stop it. */
-const reserved = (remote: Remote): Remote => ({ ...remote, access: { ...remote.access, reserve: true } });
+export const reserved = (remote: Remote): Remote => ({
+  ...remote,
+  access: { ...remote.access, reserve: true },
+});
 
 export async function keepRows(remote: Remote, batches: AsyncIterable<Batch>, room: Room): Promise<Kept> {
   const [kept, hash, tally] = [newKeptName(), createHash('sha256'), new Tally()];

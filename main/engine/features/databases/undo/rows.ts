@@ -7,19 +7,20 @@ import type { OnConflict } from '../../../../contract/undo.ts';
 import { counted, plural } from '../../../../contract/words.ts';
 import type { Outcome } from '../../../core/jobs/job.ts';
 import { section } from '../../../core/pipeline/card.ts';
-import { Outgrown, type ApplyContext, type OperationKind } from '../../../core/pipeline/operation-kind.ts';
+import type { ApplyContext, OperationKind } from '../../../core/pipeline/operation-kind.ts';
 import type { OperationOf } from '../../../core/plans/plan.ts';
 import { namePaths, notInEffect, type UndoContext, type UndoKind } from '../../../core/undo/undo-kind.ts';
 import { mayBeInEffect, type Change } from '../../../platform/store/changes.ts';
 import { Catalog, dialects } from '../catalog/index.ts';
 import { theTriggers, type Table } from '../catalog/table.ts';
-import { commit, LOST_AT_COMMIT } from '../commit.ts';
+import { commitKept, LOST_AT_COMMIT } from '../commit.ts';
 import { DatabaseError } from '../connection/driver.ts';
 import type { Session } from '../connection/session.ts';
 import type { DatabaseDeps } from '../deps.ts';
+import { withoutValues } from '../masks.ts';
 import { TableRows } from '../rows.ts';
 import { notKept } from '../write/forecast.ts';
-import { CannotKeep, discardRows, keepRows, keptBatches, roomFor, Tally, type Room } from './kept-rows.ts';
+import { keepRows, keptBatches, roomFor, Tally, type Room } from './kept-rows.ts';
 import {
   databaseOf,
   effectsOfTables,
@@ -95,7 +96,7 @@ function failure(error: unknown): never {
   if (!(error instanceof DatabaseError)) throw error;
   throw new Refusal(
     'database_failed',
-    `The database said: ${error.message.replace(/'[^']*'/g, "'…'")}. Nothing was changed.`,
+    `The database said: ${withoutValues(error.message, () => false)}. Nothing was changed.`,
   );
 }
 
@@ -127,6 +128,11 @@ async function invert(
   context: UndoContext,
 ): Promise<OperationOf<'restore_rows'>> {
   if (!mayBeInEffect(change)) throw notInEffect(change);
+  if (!record.kept)
+    throw new Refusal(
+      'not_found',
+      'There was no room to keep the rows before this undo, so it cannot be taken back. Nothing was changed.',
+    );
   const { server, onConflict, tried } = context;
   const reach = { ...context, database: databaseOf(server, record) };
   const tables = await sessions.reading(reach, (session) => tablesNow(session, record));
@@ -189,24 +195,16 @@ async function restore(
     effectsOfTables(database.name, kept?.tables ?? tally.tables, true),
   ];
   const left = leftOut(skipped, blocked);
-  let isCommitted: boolean;
-  try {
+  const isCommitted = await commitKept(context, session, kept, () => {
     if (onConflict === 'stop' && conflicts.count + blocked.count > 0) throw conflict(conflicts, blocked);
     if (effects.length === 0)
       throw skippedCount > 0 ? allSkipped(database, left, skippedCount) : notInEffect(earlier);
-    job.signal.throwIfAborted();
     change.begin('rows', {
       ...recordOf(database),
       ...(kept ?? { kept: '', sha256: '', tables: tally.tables }),
       stays: [],
     });
-    isCommitted = await commit(session);
-  } catch (error) {
-    session.close();
-    change.drop();
-    if (kept) await discardRows(context, kept);
-    throw error;
-  }
+  });
   if (!isCommitted) return LOST_AT_COMMIT;
   change.noteSkipped([...skipped.names, ...blocked.names], skippedCount);
   change.settle('applied', true);
@@ -268,9 +266,7 @@ export const restoreRowsKind = ({ sessions, masker }: DatabaseDeps): OperationKi
   apply: ({ params }, context) =>
     sessions
       .withOwn({ ...context, database: params.database }, (session) => restore(context, params, session))
-      .catch((error: unknown) =>
-        failure(error instanceof CannotKeep ? new Outgrown({ effects: [], obstacle: error.message }) : error),
-      ),
+      .catch(failure),
 });
 
 export const rowsUndoKind = (deps: DatabaseDeps): UndoKind<RowsUndo> => ({

@@ -6,11 +6,11 @@ import { Outgrown, type ApplyContext } from '../../../core/pipeline/operation-ki
 import { hasMoreRows } from '../../../core/plans/decide.ts';
 import { is, type Statement } from '../../../platform/sql/index.ts';
 import { dialects } from '../catalog/index.ts';
-import { commit, LOST_AT_COMMIT, unknownOutcome } from '../commit.ts';
+import { commit, commitKept, LOST_AT_COMMIT, unknownOutcome } from '../commit.ts';
 import { DatabaseError, type Row } from '../connection/driver.ts';
 import type { Session } from '../connection/session.ts';
 import { refusalOf, type DatabaseDeps, type Request } from '../deps.ts';
-import { CannotKeep, discardRows, keepRows } from '../undo/kept-rows.ts';
+import { discardRows, keepRows, reserved } from '../undo/kept-rows.ts';
 import { effectsOfTables, recordOf, type IndexChange } from '../undo/record.ts';
 import { ChangedRows } from './changed-rows.ts';
 import type { Forecast, KeptWrite } from './forecast.ts';
@@ -43,31 +43,17 @@ async function keepAndCommit(
 ): Promise<Outcome> {
   const { job, change } = context;
   const changed = new ChangedRows(writer, witness, write);
-  const kept = await changed
-    .run()
-    .then(() => keepRows(context.remote, changed.batches(), write.room))
-    .catch((error: unknown) => {
-      throw error instanceof CannotKeep ? new Outgrown({ effects: [], obstacle: error.message }) : error;
-    });
+  await changed.run();
+  const kept = await keepRows(context.remote, changed.batches(), write.room);
   const real = effectsOfTables(database.name, kept.tables);
   const effects = withDetails(real, forecast.effects);
-  const besides = forecast.effects.filter(
-    (one) => one.kind === 'unknown' && one.hint?.startsWith('sets off'),
-  );
+  const { besides } = write;
   const stays = besides.length > 0 ? ['What its triggers or functions did in other tables.'] : [];
   const isEmpty = real.length === 0;
-  let isCommitted: boolean;
-  try {
+  const isCommitted = await commitKept(context, writer, kept, () => {
     if (hasMoreRows(effects, forecast.effects)) throw new Outgrown({ effects });
-    job.signal.throwIfAborted();
     if (!isEmpty) change.begin('rows', { ...recordOf(database), ...kept, stays });
-    isCommitted = await commit(writer);
-  } catch (error) {
-    writer.close();
-    change.drop();
-    await discardRows(context, kept);
-    throw error;
-  }
+  });
   if (isEmpty) await discardRows(context, kept);
   if (!isCommitted) return LOST_AT_COMMIT;
   change.settle('applied');
@@ -132,7 +118,6 @@ async function runAlone(session: Session, sql: string, take?: (row: Row) => void
     const how = session.remote.access.signal.aborted ? 'It was stopped' : 'The connection was lost';
     return unknownOutcome(
       `${how} while the database was at it. It may have taken effect, wholly or in part.`,
-      'Look with db_read before you try again.',
     );
   }
 }
@@ -198,8 +183,7 @@ async function run(
   if (method.way === 'index')
     return (await changeIndex(context, session, write, method.index)) ?? done(write, 0);
   if (method.way === 'kept') {
-    const remote = { ...context.remote, access: { ...context.remote.access, reserve: true } };
-    return sessions.withOwn({ ...context, remote, database }, (witness) =>
+    return sessions.withOwn({ ...context, remote: reserved(context.remote), database }, (witness) =>
       keepAndCommit(context, write, method, session, witness),
     );
   }

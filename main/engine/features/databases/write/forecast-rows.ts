@@ -177,6 +177,8 @@ export async function forecastRows(
       : []),
     ...calls.map((name) => `the function ${name}()`),
   ];
+  const unseen: Effect[] =
+    besides.length > 0 ? [{ kind: 'unknown', hint: `sets off ${list.format(besides)}` }] : [];
   const labels = list.format(new Set(targets.map(({ table }) => table.label)));
   const isTransactional = targets.every(({ table }) => table.transactional);
   const sets = new Set(targets.flatMap(({ assignments }) => assignments.map(({ column }) => column)));
@@ -189,7 +191,7 @@ export async function forecastRows(
         ? effects
         : [{ kind: 'unknown', hint: `changes an unknown number of rows in ${labels}` } as const]),
       ...(sets.size > 0 ? [remark(`sets ${list.format(sets)}`)] : []),
-      ...(besides.length > 0 ? [{ kind: 'unknown', hint: `sets off ${list.format(besides)}` } as const] : []),
+      ...unseen,
       ...(indirect.length > 0 ? [{ kind: 'unknown' } as const] : []),
     ],
     hazards: [
@@ -222,7 +224,7 @@ export async function forecastRows(
       `${kept}${besides.length > 0 ? ' What happens in other tables besides is not taken back.' : ''}${atUndo.length > 0 ? ` Undo would set off ${theTriggers(atUndo)}, and Gatehouse cannot see what that does.` : ''}`,
     ...sampleSections(deps, request, samples),
     method: !obstacle
-      ? { way: 'kept', shape, targets, links, room }
+      ? { way: 'kept', shape, targets, links, besides: unseen, room }
       : isTransactional
         ? { way: 'transaction', mostRows }
         : { way: 'plain' },

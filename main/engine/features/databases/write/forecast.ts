@@ -11,7 +11,8 @@ export interface KeptWrite {
   shape: RowShape;
   targets: Target[];
   links: Link[];
-
+  /** What its triggers and functions do, which no undo takes back. */
+  besides: Effect[];
   room: Room;
 }
 
