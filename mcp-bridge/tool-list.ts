@@ -16,14 +16,15 @@ export function argumentSchema(tool: ToolDeclaration) {
   const schema = z.toJSONSchema(tool.arguments, {
     io: 'input',
     override: ({ jsonSchema }) => {
-      // The app enforces lengths itself, and names the limit when one is passed.
+      // The app enforces lengths and the obvious lower bounds itself, and names the limit when one is passed.
       delete jsonSchema.minLength;
       delete jsonSchema.maxLength;
       delete jsonSchema.minItems;
       delete jsonSchema.maxItems;
       delete jsonSchema.propertyNames;
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+      if ((jsonSchema.minimum ?? 0) <= 1) delete jsonSchema.minimum;
+      delete jsonSchema.exclusiveMinimum;
     },
   });
   delete schema.$schema;

@@ -37,11 +37,9 @@ const table = (head: string[], rows: string[][]) => [head, head.map(() => '-'), 
 const escape = (text: string) => text.replace(/[*<$[]/g, '\\$&');
 const isSchema = (value: unknown): value is Schema => typeof value === 'object' && !Array.isArray(value);
 
-function rangeOf({ minimum, exclusiveMinimum, maximum }: Schema): string {
-  if (minimum !== undefined)
-    return maximum === undefined ? `, ${minimum} or more` : `, ${minimum} to ${maximum}`;
-  const above = exclusiveMinimum === undefined ? '' : `, above ${String(exclusiveMinimum)}`;
-  return above + (maximum === undefined ? '' : `, up to ${maximum}`);
+function rangeOf({ minimum, maximum }: Schema): string {
+  if (maximum === undefined) return minimum === undefined ? '' : `, ${minimum} or more`;
+  return minimum === undefined ? `, up to ${maximum}` : `, ${minimum} to ${maximum}`;
 }
 
 function typeOf(schema: Schema): string {

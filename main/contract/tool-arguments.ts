@@ -46,14 +46,14 @@ export const timeoutSeconds = z.number().positive().max(604_800);
 export const guardSeconds = z.int().min(5).max(3600);
 export const guard_s = guardSeconds
   .optional()
-  .describe('For sshd and firewall changes: reversed after this long unless a fresh login works.');
+  .describe('For sshd and firewalls: reversed after this long unless a new login works.');
 export const check = filled
   .optional()
   .describe('Run after writing, such as "nginx -t". If it fails, the old content returns.');
 export const octal = z.string().regex(/^(0o?)?[0-7]{3,4}$/, 'must be octal text such as "644"');
 
 export const variables = z.record(z.string().regex(/^[A-Za-z_][A-Za-z0-9_]*$/), text);
-export const env = variables.optional().describe('A value may hold ${secret:NAME}, a named secret.');
+export const env = variables.optional().describe('Values may hold ${secret:NAME}.');
 export const until = z
   .union([z.string(), z.array(z.string()).min(1).max(20)])
   .optional()
