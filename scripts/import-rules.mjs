@@ -59,7 +59,7 @@ function fileBreach(file, target) {
 function packageBreach(file, name) {
   if (within(file, 'main/contract') && !within(name, ...CONTRACT_PACKAGES))
     return 'main/contract imports only zod, pretty-bytes and itself.';
-  if (within(name, 'ssh2', 'ssh2-sftp-client') && !within(file, 'main/engine/platform/transport/ssh2'))
+  if (within(name, 'ssh2') && !within(file, 'main/engine/platform/transport/ssh2'))
     return 'Only platform/transport/ssh2 imports ssh2. Use the Transport interface.';
   if (within(name, 'electron', 'electron-store') && !within(file, 'main/electron', 'preload')) {
     return 'Only main/electron and preload import Electron.';

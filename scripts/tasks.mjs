@@ -5,6 +5,7 @@ import { hasDisplay, launch } from './launch.mjs';
 import { buildInstallers, packagingOptions } from './packaging/index.mjs';
 import { Failure, IS_ROOT, main, ROOT, run, say } from './run.mjs';
 import { buildAddons, installDependencies } from './setup/dependencies.mjs';
+import { installOpenSsh10 } from './setup/openssh.mjs';
 import { installRuntime } from './setup/runtime.mjs';
 import { installSystemPackages, PACKAGES } from './setup/system-packages.mjs';
 import { foldersLeftOut, foldersNamedBy, SERVER_FOLDERS, TEST_FOLDERS } from './test-folders.mjs';
@@ -34,6 +35,7 @@ async function setUp(purpose) {
   await installSystemPackages(PACKAGES[purpose]);
   await installDependencies();
   await buildAddons();
+  if (purpose === 'tests') await installOpenSsh10();
   return installRuntime();
 }
 

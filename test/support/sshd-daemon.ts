@@ -6,13 +6,16 @@ import { type KeyType, makeKey } from './sshd-keys.ts';
 import type { Namespace } from './sshd-namespace.ts';
 
 export interface DaemonOptions {
-  /** Dropbear has no SFTP and does not read `config`. */
-  daemon?: 'openssh' | 'dropbear';
+  /** Dropbear has no SFTP and does not read `config`. OpenSSH 10 is conda-forge's build, which has no PAM. */
+  daemon?: 'openssh' | 'openssh10' | 'dropbear';
   sftp?: boolean;
   /** Lines of sshd_config that win over the defaults. `Match` blocks work. */
   config?: string | string[];
   hostKeyTypes?: KeyType[];
 }
+
+/** Where sshd-init.sh mounts OpenSSH 10, whose own folder may be hidden inside. */
+const OPENSSH_10 = '/run/openssh';
 
 export function daemonFiles(folder: string) {
   return {
@@ -32,14 +35,18 @@ export function writeConfig(folder: string, port: number, options: DaemonOptions
   const opensWithBlock = /^\s*match\s/i.test(leading);
   const sftp = options.sftp !== false && !/^\s*subsystem\s+sftp/im.test(extra);
   // From OpenSSH 9.8 a few failed logins would shut out the whole of loopback.
-  const penalises = readFileSync('/usr/sbin/sshd').includes('persourcepenalties');
+  const isTen = options.daemon === 'openssh10';
+  const sftpServer = `${isTen ? `${OPENSSH_10}/libexec` : '/usr/lib/openssh'}/sftp-server`;
+  const penalises = isTen || readFileSync('/usr/sbin/sshd').includes('persourcepenalties');
   const lines = [
     opensWithBlock ? '' : leading,
     `ListenAddress 127.0.0.1:${port}`,
     `PidFile ${pidFile}`,
     `Include ${keyList}`,
     'LogLevel VERBOSE',
-    'UsePAM yes',
+    ...(isTen
+      ? [`SshdSessionPath ${OPENSSH_10}/libexec/sshd-session`, `SshdAuthPath ${OPENSSH_10}/libexec/sshd-auth`]
+      : ['UsePAM yes']),
     'PasswordAuthentication yes',
     'KbdInteractiveAuthentication no',
     'PermitRootLogin yes',
@@ -48,7 +55,7 @@ export function writeConfig(folder: string, port: number, options: DaemonOptions
     'AcceptEnv LANG LC_*',
     penalises ? 'PerSourcePenalties no' : '',
     // As on Debian it starts through the login shell, so a greeting gets into the SFTP stream.
-    sftp ? 'Subsystem sftp /usr/lib/openssh/sftp-server' : '',
+    sftp ? `Subsystem sftp ${sftpServer}` : '',
     opensWithBlock ? leading : '',
     ...blocks,
   ];
@@ -85,10 +92,11 @@ export async function startDaemon(
   settings: { port: number; daemon: DaemonOptions['daemon']; hostKeyTypes: KeyType[] },
 ) {
   const { configFile, pidFile, logFile } = daemonFiles(folder);
+  const sshd = settings.daemon === 'openssh10' ? `${OPENSSH_10}/bin/sshd` : '/usr/sbin/sshd';
   const command =
     settings.daemon === 'dropbear'
       ? dropbearCommand(folder, settings.port, settings.hostKeyTypes)
-      : `/usr/sbin/sshd -D -f ${configFile} -E ${logFile}`;
+      : `${sshd} -D -f ${configFile} -E ${logFile}`;
   rmSync(pidFile, { force: true });
   const { stdout } = await namespace.run(`umask 022; ${command} >>${logFile} 2>&1 & echo $!`);
   // Both daemons write this file once they listen.

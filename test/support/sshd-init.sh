@@ -1,10 +1,11 @@
 # Process 1 of a test server. It runs in fresh mount, PID, UTS and IPC namespaces, and takes FOLDER,
-# HIDE and BUSYBOX from its environment.
+# HIDE, BUSYBOX and OPENSSH from its environment.
 set -eu
 [ $$ = 1 ] || { echo 'This script must be process 1 of a namespace of its own.' >&2; exit 1; }
 
 # Whatever root changes on the server lands in memory and goes when the server stops.
 mount -t tmpfs -o mode=755 run /run
+[ -z "$OPENSSH" ] || { mkdir /run/openssh && mount --bind -o ro "$OPENSSH" /run/openssh; }
 for top in etc usr var opt srv; do
   [ -d "/$top" ] || continue
   mkdir -p "/run/layers/$top/upper" "/run/layers/$top/work"
@@ -13,6 +14,7 @@ done
 mount -t tmpfs -o mode=700 root /root
 mount -t tmpfs -o mode=755 home /home
 mkdir /run/sshd
+[ -z "$OPENSSH" ] || mkdir -p /var/empty
 echo testserver > /proc/sys/kernel/hostname
 
 rm -rf /etc/sudoers.d/* /etc/profile.d/* /etc/ssh/ssh_host_* /etc/ssh/sshd_config /etc/dropbear/*

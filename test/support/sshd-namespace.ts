@@ -22,14 +22,25 @@ export interface Namespace {
 export const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
 /** Opens the private machine of a test server, laid out from `folder` by sshd-init.sh. */
-export async function openNamespace(folder: string, hide: string[], busybox: boolean): Promise<Namespace> {
+export async function openNamespace(
+  folder: string,
+  hide: string[],
+  busybox: boolean,
+  openSsh10 = '',
+): Promise<Namespace> {
   const kinds = ['--mount', '--pid', '--uts', '--ipc'];
   const script = join(import.meta.dirname, 'sshd-init.sh');
   // Without --norc, bash may take its stdin, a socket, for a remote login and read the real .bashrc.
   const command = ['bash', '--norc', script];
   const holder = spawn('unshare', [...kinds, '--fork', '--kill-child', '--mount-proc', ...command], {
     cwd: '/',
-    env: { PATH: SYSTEM_PATH, FOLDER: folder, HIDE: hide.join(' '), BUSYBOX: busybox ? 'yes' : '' },
+    env: {
+      PATH: SYSTEM_PATH,
+      FOLDER: folder,
+      HIDE: hide.join(' '),
+      BUSYBOX: busybox ? 'yes' : '',
+      OPENSSH: openSsh10,
+    },
   });
   await firstLine(holder, "The test server's namespace");
   const ended = once(holder, 'exit');

@@ -2,6 +2,7 @@ import { chmodSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { openSsh10Folder } from '../../scripts/setup/openssh.mjs';
 import { freePort, LOOPBACK } from './loopback.ts';
 import { type AccountOptions, type Accounts, writeAccounts } from './sshd-accounts.ts';
 import {
@@ -75,7 +76,8 @@ async function serve(folder: string, options: ServerOptions, undo: (() => Promis
   const accounts = writeAccounts(folder, options);
   const withoutSftp = daemon === 'dropbear' || options.sftp === false;
   const hide = [...(options.hide ?? []), ...(withoutSftp ? ['sftp-server'] : [])];
-  const namespace = await openNamespace(folder, hide, options.shell === 'busybox');
+  const openSsh10 = daemon === 'openssh10' ? openSsh10Folder() : '';
+  const namespace = await openNamespace(folder, hide, options.shell === 'busybox', openSsh10);
   undo.unshift(() => namespace.stop());
 
   let hostKeyTypes = options.hostKeyTypes ?? ['ed25519'];
