@@ -1,6 +1,7 @@
 /** What the engine needs of an SSH client. Nothing outside this folder knows which client that is. */
 import type { EventEmitter } from 'node:events';
 import type { Duplex, Readable, Writable } from 'node:stream';
+import type SftpClient from 'ssh2-sftp-client';
 import { Refusal } from '../../../contract/refusal.ts';
 import type { HostKeyVerifier } from './host-keys/trust.ts';
 
@@ -29,6 +30,9 @@ export interface FilePair {
 }
 
 export interface SftpChannel extends Pick<Channel, 'events'> {
+  /** Works over this channel. Its own `connect` and `end` are not to be called. */
+  readonly client: SftpClient;
+  close(): void;
   /** Copies with many requests in flight, and then closes the channel. */
   copy(
     direction: 'up' | 'down',

@@ -17,16 +17,18 @@ export function openSftp(ssh: Client, transport: Transport): Promise<SftpChannel
     ssh.sftp((error, sftp) => {
       clearTimeout(timer);
       if (!error && late) sftp.end();
-      else if (!error)
-        resolve({
-          events: sftp,
-          copy: (...args) => copy(clientOver(ssh, sftp), transport, ...args).finally(() => sftp.end()),
-        });
+      else if (!error) resolve(sftpChannel(ssh, sftp, transport));
       // A refused channel has a reason, and means that the connection is full.
       else if ('reason' in error || !transport.alive) reject(error);
       else reject(new NoSftp());
     });
   });
+}
+
+function sftpChannel(ssh: Client, sftp: SFTPWrapper, transport: Transport): SftpChannel {
+  const client = clientOver(ssh, sftp);
+  const close = () => sftp.end();
+  return { events: sftp, client, close, copy: (...args) => copy(client, transport, ...args).finally(close) };
 }
 
 /** ssh2-sftp-client would log in by itself. Given these two fields, it works over a connection that is open. */
