@@ -16,7 +16,7 @@ import { codeOf, messageOf, Refusal } from '../main/contract/refusal.ts';
 import { formatRefusal, formatResult, oneLine, type ToolResult } from '../main/contract/result.ts';
 import { isToolName, needsConfirmation, tools, type ToolName } from '../main/contract/tools.ts';
 import { AppLink, type CallOptions } from './app-link.ts';
-import { Transfers, type BoundsFor } from './local/transfers.ts';
+import { Transfers, type BoundsFor } from '../main/local-files/transfers.ts';
 import { log } from './log.ts';
 
 interface Options {
@@ -189,7 +189,7 @@ export class AppClient {
   async #open(dataFolder: string): Promise<AppLink> {
     const { client, folder, bounds, beatMs, onConfigChange = () => undefined } = this.#options;
     const { socket, token } = await connectTo(dataFolder);
-    const link = new AppLink(socket, { transfers: new Transfers(bounds), onConfigChange, beatMs });
+    const link = new AppLink(socket, { transfers: new Transfers(bounds, log), onConfigChange, beatMs });
     this.#link = link;
     if (this.#closed) link.close();
     try {

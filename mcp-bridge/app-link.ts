@@ -22,8 +22,8 @@ import {
 } from '../main/contract/link.ts';
 import { Refusal } from '../main/contract/refusal.ts';
 import type { ToolResult } from '../main/contract/result.ts';
-import { asRefusal } from './local/file-errors.ts';
-import type { Transfers } from './local/transfers.ts';
+import { asRefusal } from '../main/local-files/file-errors.ts';
+import type { Transfers } from '../main/local-files/transfers.ts';
 
 /** MCP has one notification for a user's cancel and for a client's time limit. Only its reason tells them apart. */
 const isDeliberate = (reason: unknown) =>

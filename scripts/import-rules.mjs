@@ -47,6 +47,12 @@ function engineBreach(file, target) {
 function fileBreach(file, target) {
   if (within(target, 'main/contract')) return undefined;
   if (within(file, 'main/contract')) return 'main/contract imports only zod, pretty-bytes and itself.';
+  if (
+    within(target, 'main/local-files') &&
+    within(file, 'main/local-files', 'main/engine/features', 'mcp-bridge')
+  )
+    return undefined;
+  if (within(file, 'main/local-files')) return 'main/local-files imports only itself and main/contract.';
   if (within(file, 'renderer', 'preload', 'mcp-bridge') && within(target, 'main')) {
     return 'From main, the renderer, the preload script and the bridge import only main/contract.';
   }

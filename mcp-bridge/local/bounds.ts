@@ -3,9 +3,9 @@ import { dirname, isAbsolute, sep } from 'node:path';
 import type { LocalEntry } from '../../main/contract/link.ts';
 import { Refusal } from '../../main/contract/refusal.ts';
 import { oneLine } from '../../main/contract/result.ts';
-import { fileFailed } from './file-errors.ts';
+import { describeResolved } from '../../main/local-files/bounds.ts';
 import { OutOfBounds } from './out-of-bounds.ts';
-import { entryAt, resolveOnDisk, isInside, type ResolvedPath } from './real-path.ts';
+import { resolveOnDisk, isInside, type ResolvedPath } from '../../main/local-files/real-path.ts';
 
 interface Grants {
   /** The bridge's working folder. */
@@ -25,7 +25,7 @@ function absolute(path: string, folder: string): string {
 const isDefaultFolder = (folder: string) =>
   dirname(folder) === folder || isInside(resolveOnDisk(folder).end, resolveOnDisk(homedir()).end);
 
-/** Decides which paths on this computer a transfer may touch. */
+/** Decides which paths on this computer an assistant's transfer may touch. */
 export class Bounds {
   readonly #folder: string;
   readonly #allowed: string[];
@@ -74,12 +74,7 @@ export class Bounds {
         `${shown} is outside the folders that Gatehouse may touch on this computer. Use a path inside them, or ask the owner to add the folder in Gatehouse's settings.`,
       );
     }
-    if (resolved.loops) throw fileFailed(given, 'its links form a loop');
-    const stats = entryAt(path);
-    if (!stats) return { path, kind: 'missing', size: 0, mode: 0, mtimeMs: 0 };
-    if (!stats.isFile() && !stats.isDirectory()) throw fileFailed(path, 'it is a pipe, a socket or a device');
-    const { size, mode, mtimeMs } = stats;
-    return { path, kind: stats.isFile() ? 'file' : 'folder', size, mode: mode & 0o777, mtimeMs };
+    return describeResolved(given, resolved);
   }
 
   #forbid(cause: string): Refusal {

@@ -2,8 +2,8 @@
 import { homedir } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import { dataFolders, settingsFolders } from '../data-folder.ts';
-import { resolveOnDisk, isInside, linkAt } from './real-path.ts';
-import { STAGING_PREFIX } from './staging-folder.ts';
+import { resolveOnDisk, isInside, linkAt } from '../../main/local-files/real-path.ts';
+import { STAGING_PREFIX } from '../../main/local-files/staging-folder.ts';
 
 const GATEHOUSE = 'part of Gatehouse itself';
 const GIT = "Git's own data";

@@ -14,7 +14,7 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { CHUNK_BYTES } from '../../main/contract/link.ts';
 import { Bounds } from '../../mcp-bridge/local/bounds.ts';
-import { Transfers } from '../../mcp-bridge/local/transfers.ts';
+import { Transfers } from '../../main/local-files/transfers.ts';
 
 vi.mock('../../main/contract/limits.ts', () => ({ limits: { folderEntries: 40 } }));
 

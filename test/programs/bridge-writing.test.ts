@@ -7,7 +7,7 @@ import * as fc from 'fast-check';
 import { Header } from 'tar';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { Bounds } from '../../mcp-bridge/local/bounds.ts';
-import { Transfers } from '../../mcp-bridge/local/transfers.ts';
+import { Transfers } from '../../main/local-files/transfers.ts';
 
 vi.mock('../../main/contract/limits.ts', () => ({ limits: { folderEntries: 40 } }));
 

@@ -1,7 +1,7 @@
 import { fchmodSync, fchownSync, fsyncSync, futimesSync, mkdirSync, renameSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import type { BridgeParams, LocalEntry, TransferReport } from '../../main/contract/link.ts';
+import type { BridgeParams, LocalEntry, TransferReport } from '../contract/link.ts';
 import type { Bounds } from './bounds.ts';
 import { fileFailed } from './file-errors.ts';
 import { entryAt } from './real-path.ts';

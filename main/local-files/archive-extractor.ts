@@ -1,9 +1,9 @@
 import { copyFileSync, linkSync } from 'node:fs';
 import { isAbsolute, posix } from 'node:path';
 import { Parser, type ReadEntry } from 'tar';
-import { paxNames, type PaxNames } from '../../main/contract/pax-names.ts';
-import { messageOf, Refusal } from '../../main/contract/refusal.ts';
-import { oneLine } from '../../main/contract/result.ts';
+import { paxNames, type PaxNames } from '../contract/pax-names.ts';
+import { messageOf, Refusal } from '../contract/refusal.ts';
+import { oneLine } from '../contract/result.ts';
 import type { Selection } from './selection.ts';
 import type { StagingFolder } from './staging-folder.ts';
 

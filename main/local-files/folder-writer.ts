@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import type { LocalEntry, TransferReport } from '../../main/contract/link.ts';
+import type { LocalEntry, TransferReport } from '../contract/link.ts';
 import { ArchiveExtractor } from './archive-extractor.ts';
 import type { Bounds } from './bounds.ts';
 import { fileFailed } from './file-errors.ts';

@@ -1,6 +1,6 @@
 import { chmodSync, lstatSync, lutimesSync, mkdirSync, renameSync, rmdirSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { Refusal } from '../../main/contract/refusal.ts';
+import { Refusal } from '../contract/refusal.ts';
 import { withFileErrors, asRefusal, fileFailed } from './file-errors.ts';
 import type { Addition, FolderPlan } from './folder-plan.ts';
 import { entryAt, isInside } from './real-path.ts';

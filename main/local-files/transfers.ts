@@ -2,14 +2,8 @@
  * The `local/…` methods of one link. Disk work is synchronous on purpose: chunks keep their order, each
  * answer is the back-pressure, and neither a signal nor a lost link can stop a merge halfway.
  */
-import {
-  bridgeMethods,
-  type BridgeMethod,
-  type BridgeParams,
-  type BridgeResult,
-} from '../../main/contract/link.ts';
-import { Refusal } from '../../main/contract/refusal.ts';
-import { log } from '../log.ts';
+import { bridgeMethods, type BridgeMethod, type BridgeParams, type BridgeResult } from '../contract/link.ts';
+import { Refusal } from '../contract/refusal.ts';
 import type { Bounds } from './bounds.ts';
 import { withFileErrors, asRefusal, notFound } from './file-errors.ts';
 import { FileWriter, type WriteRequest } from './file-writer.ts';
@@ -19,6 +13,7 @@ import { Selection } from './selection.ts';
 
 export type BoundsFor = (ownerFolders: string[]) => Promise<Bounds>;
 
+type Log = (message: string) => void;
 type Transfer = LocalReader | FileWriter | FolderWriter;
 type Methods = {
   [Method in BridgeMethod]: (params: unknown) => BridgeResult<Method> | Promise<BridgeResult<Method>>;
@@ -33,16 +28,17 @@ interface OpenTransfer {
 
 const noSuchTransfer = () => new Refusal('file_failed', 'The transfer has ended, or is of another kind.');
 
-function release({ state }: OpenTransfer): void {
+function release({ state }: OpenTransfer, log?: Log): void {
   try {
     if (!(state instanceof Refusal)) state.close();
   } catch {
-    log('a temporary folder could not be removed');
+    log?.('a temporary folder could not be removed');
   }
 }
 
 export class Transfers {
   readonly #boundsFor: BoundsFor;
+  readonly #log: Log | undefined;
   readonly #open = new Map<number, OpenTransfer>();
   #last = 0;
   #closed = false;
@@ -81,7 +77,8 @@ export class Transfers {
     },
   };
 
-  constructor(boundsFor: BoundsFor) {
+  constructor(boundsFor: BoundsFor, log?: Log) {
+    this.#log = log;
     this.#boundsFor = boundsFor;
   }
 
@@ -122,7 +119,7 @@ export class Transfers {
     try {
       return work(open.state);
     } catch (error) {
-      release(open);
+      release(open, this.#log);
       open.state = asRefusal(error, open.destination);
       throw open.state;
     }
@@ -130,7 +127,7 @@ export class Transfers {
 
   #end(id: number): void {
     const open = this.#open.get(id);
-    if (open) release(open);
+    if (open) release(open, this.#log);
     this.#open.delete(id);
   }
 }

@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { LocalEntry } from '../../main/contract/link.ts';
+import type { LocalEntry } from '../contract/link.ts';
 import { fileFailed } from './file-errors.ts';
 import { nearestExisting } from './real-path.ts';
 

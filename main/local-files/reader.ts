@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import { posix, sep } from 'node:path';
 import { Header, Pax, type HeaderData } from 'tar';
-import { CHUNK_BYTES, type TransferReport } from '../../main/contract/link.ts';
+import { CHUNK_BYTES, type TransferReport } from '../contract/link.ts';
 import { withFileErrors, fileFailed } from './file-errors.ts';
 import type { Selection } from './selection.ts';
 

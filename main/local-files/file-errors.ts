@@ -1,5 +1,5 @@
-import { codeOf, messageOf, Refusal } from '../../main/contract/refusal.ts';
-import { oneLine } from '../../main/contract/result.ts';
+import { codeOf, messageOf, Refusal } from '../contract/refusal.ts';
+import { oneLine } from '../contract/result.ts';
 
 const CAUSES: Record<string, string> = {
   EACCES: 'permission is denied',

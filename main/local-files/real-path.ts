@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { dirname, isAbsolute, join, parse, relative, sep } from 'node:path';
-import { codeOf } from '../../main/contract/refusal.ts';
+import { codeOf } from '../contract/refusal.ts';
 
 const MAX_LINKS = 40;
 const separators = sep === '/' ? '/' : /[\\/]/;

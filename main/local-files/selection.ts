@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import picomatch from 'picomatch';
-import { exclusion } from '../../main/contract/exclude.ts';
-import { limits } from '../../main/contract/limits.ts';
-import { Refusal } from '../../main/contract/refusal.ts';
-import { oneLine } from '../../main/contract/result.ts';
+import { exclusion } from '../contract/exclude.ts';
+import { limits } from '../contract/limits.ts';
+import { Refusal } from '../contract/refusal.ts';
+import { oneLine } from '../contract/result.ts';
 import type { Bounds } from './bounds.ts';
 import { linkAt } from './real-path.ts';
 
