@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { ToolDeclarations } from './declarations.ts';
 
-export const assistantId = z.enum(['claude-code', 'claude-desktop', 'cursor', 'vscode', 'codex']);
+export const assistantId = z.enum(['claude-code', 'claude-desktop', 'cursor', 'vscode', 'codex', 'windsurf']);
 export type AssistantId = z.infer<typeof assistantId>;
 
 const setUpAction = z.enum(['add', 'remove']);

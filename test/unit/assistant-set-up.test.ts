@@ -67,6 +67,7 @@ describe('setting up', () => {
     ['cursor', '.cursor/mcp.json', { mcpServers: { gatehouse: bridge } }],
     ['vscode', '.config/Code/User/mcp.json', { servers: { gatehouse: { type: 'stdio', ...bridge } } }],
     ['codex', '.codex/config.toml', { mcp_servers: { gatehouse: bridge } }],
+    ['windsurf', '.codeium/windsurf/mcp_config.json', { mcpServers: { gatehouse: bridge } }],
   ] as const)('%s gets a private ~/%s with the entry and nothing else', async (id, path, content) => {
     const it = computer(id);
     expect(it.view()).toMatchObject({ state: 'not_found', file: `~/${path}`, canUndo: false });
@@ -83,6 +84,11 @@ describe('setting up', () => {
   test.each([
     ...Object.entries(JSON_FILES).map(([name, text]) => ['cursor', name, text] as const),
     ...Object.entries(TOML_FILES).map(([name, text]) => ['codex', name, text] as const),
+    [
+      'windsurf',
+      'a byte order mark, CRLF and comments',
+      `\uFEFF{\r\n  // mine\r\n  "mcpServers": {\r\n    "far": { "serverUrl": "https://example.com/${SECRET}" } /* kept */\r\n  }\r\n}\r\n`,
+    ] as const,
   ])(
     '%s with %s gains just what was shown, and removal gives the same bytes back',
     async (id, _name, text) => {
@@ -189,6 +195,7 @@ describe('setting up', () => {
       '/h/.cursor/mcp.json',
       '/x/Code/User/mcp.json',
       '/h/o/config.toml',
+      '/h/.codeium/windsurf/mcp_config.json',
     ]);
     expect(files({ CLAUDE_CONFIG_DIR: '', XDG_CONFIG_HOME: 'x' })).toEqual(files({}));
     expect(files({}, 'darwin')).toContain('/h/Library/Application Support/Code/User/mcp.json');
@@ -263,6 +270,7 @@ test.each([
   ['cursor', '{"mcpServers": []}', 'not a table of servers'],
   ['cursor', Buffer.from('\uFEFF{}', 'utf16le'), 'not saved as UTF-8'],
   ['cursor', '{"mcpServers": {"gatehouse": {"url": "http://localhost"}}}', 'connects to an address'],
+  ['windsurf', '{"mcpServers": {"gatehouse": {"serverUrl": "http://localhost"}}}', 'connects to an address'],
   ['codex', `a = 1\nb = "${SECRET}`, 'not valid TOML at line 2'],
   ['codex', `mcp_servers = { other = { command = "${SECRET}" } }`, 'in one pair of braces'],
 ] as const)(

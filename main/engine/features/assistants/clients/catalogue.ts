@@ -82,5 +82,11 @@ export function clientsOf(environment: ClientEnvironment): Record<AssistantId, C
       typed: false,
       ...at(pathFromVariable(environment, 'CODEX_HOME') ?? join(environment.home, '.codex'), 'config.toml'),
     },
+    windsurf: {
+      ...defaults,
+      name: 'Windsurf',
+      typed: false,
+      ...at(environment.home, '.codeium', 'windsurf', 'mcp_config.json'),
+    },
   };
 }

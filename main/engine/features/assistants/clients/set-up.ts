@@ -127,7 +127,7 @@ export class AssistantSetUp {
   #plan(client: Client, action: SetUpAction) {
     const file = readClientFile(client.file);
     const old = entryIn(client, file.text);
-    if (action === 'add' && valueAt(old, ['url']) !== undefined) {
+    if (action === 'add' && ['url', 'serverUrl'].some((key) => valueAt(old, [key]) !== undefined)) {
       throw new Error(`its entry "${ENTRY_NAME}" connects to an address. Remove that entry first`);
     }
     const entry = action === 'add' ? this.#desiredEntry(client, old) : undefined;
