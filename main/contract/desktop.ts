@@ -1,4 +1,5 @@
 /** What the engine needs from Electron's main process, and what it offers in return. */
+import type { LocalFiles } from './link.ts';
 import type { Settings } from './settings.ts';
 import type { AppState } from './views.ts';
 import type { OwnerEvent, OwnerParams } from './window.ts';
@@ -38,6 +39,8 @@ export interface EngineOptions {
   /** The values of `FOLDER_VARIABLES`. Left out, every client's settings lie below `homeFolder`. */
   folderVariables?: Partial<Record<string, string>>;
   desktop: Desktop;
+  /** Reads these folders for the owner, by the rules of a bridge. */
+  localFilesIn: (folders: string[], dataFolder: string) => LocalFiles;
 }
 
 export interface Engine {

@@ -143,4 +143,7 @@ export const bridgeMethods = {
 };
 export type BridgeMethod = keyof typeof bridgeMethods;
 export type BridgeParams<Method extends BridgeMethod> = z.infer<(typeof bridgeMethods)[Method]['params']>;
+export type LocalFiles = {
+  [Method in BridgeMethod]: (params: BridgeParams<Method>) => Promise<BridgeResult<Method>>;
+};
 export type BridgeResult<Method extends BridgeMethod> = z.infer<(typeof bridgeMethods)[Method]['result']>;

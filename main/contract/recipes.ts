@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { databaseName } from './databases.ts';
 import type { ToolDeclarations } from './declarations.ts';
+import { fileTools } from './files.ts';
 import { limits } from './limits.ts';
 import {
   filled,
@@ -16,6 +17,7 @@ import {
   task,
   text,
   timeoutSeconds,
+  transfer,
   user,
   variables,
   wait_s,
@@ -31,7 +33,8 @@ export const recipeName = z
 
 /**
  * With `command`, a step is a remote_exec. With `path` and `content` it is a remote_save, and with `path`,
- * `old_text` and `new_text` a remote_edit. With `sql` it is a db_read or a db_write.
+ * `old_text` and `new_text` a remote_edit. With `path` and `local_path` it uploads a folder or a file.
+ * With `sql` it is a db_read or a db_write.
  */
 export const recipeStep = z.strictObject({
   command: filled.optional(),
@@ -44,6 +47,11 @@ export const recipeStep = z.strictObject({
   path: path.optional(),
   content: z.string().optional(),
   mode: octal.optional(),
+  local_path: path.optional(),
+  if_exists: z.enum(['merge', 'replace']).optional(),
+  exclude: transfer.exclude.unwrap().optional(),
+  dir_mode: octal.optional(),
+  owner: fileTools.remote_save.arguments.shape.owner.unwrap().optional(),
   old_text: z.string().min(1).optional(),
   new_text: z.string().optional(),
   replace_all: z.boolean().optional(),
@@ -56,7 +64,7 @@ export const recipeStep = z.strictObject({
 });
 export type RecipeStep = z.infer<typeof recipeStep>;
 
-/** Commands get it as a variable. In `path`, `cwd`, `env`, `stdin`, `sql` and file texts, `{{NAME}}` stands for it. */
+/** Commands get it as a variable. In paths, `cwd`, `env`, `stdin`, `sql` and file texts, `{{NAME}}` stands for it. */
 const recipeParameter = z.strictObject({
   name: z.string().max(64),
   description: text.max(500).optional(),
@@ -78,6 +86,8 @@ export const recipeContent = z.object({
   success_criteria: recipeWords.default(''),
   parameters: recipeParameters.default([]),
   steps: recipeSteps,
+  /** On several servers, it goes in order and stops at the first that fails. */
+  one_at_a_time: z.boolean().optional(),
 });
 export type RecipeContent = z.infer<typeof recipeContent>;
 
@@ -111,7 +121,13 @@ export interface RecipeSaved {
 }
 
 const ofRecipe = z.object({ name: z.string() });
-const values = z.record(z.string(), text);
+const run = ofRecipe.extend({
+  version: z.int(),
+  serverIds: z.array(z.string()).min(1),
+  values: z.record(z.string(), text),
+  /** Left out, the recipe decides. */
+  oneAtATime: z.boolean().optional(),
+});
 
 export const recipeRequests = {
   listRecipes: z.object({
@@ -131,10 +147,13 @@ export const recipeRequests = {
   deleteRecipe: ofRecipe,
   /** Keeps a command, or the work of a finished task, under a name made from its reason or goal. */
   keepAsRecipe: z.union([z.object({ job: z.string() }), z.object({ task: z.string() })]),
-  /** Every step with these values, and its warnings. It touches no server. */
-  previewRecipeRun: ofRecipe.extend({ version: z.int(), serverIds: z.array(z.string()).min(1), values }),
-  /** Runs that version, with no switch and no further approval. Answers when it has ended on every server. */
-  runRecipe: ofRecipe.extend({ version: z.int(), serverIds: z.array(z.string()).min(1), values }),
+  /** Every step with these values, and its warnings. It changes no server. */
+  previewRecipeRun: run,
+  /**
+   * Runs that version, with no switch and no further approval. Answers when it has ended on every server. One that
+   * uploads needs the preview of the same request first.
+   */
+  runRecipe: run,
   /** Null names are all of the owner's own. */
   exportRecipes: z.object({ names: z.array(z.string()).nullable(), file: z.string().min(1) }),
   /** An exported file, or a shell script. Nothing is replaced: a name that is taken gets a number. */
@@ -143,8 +162,8 @@ export const recipeRequests = {
 
 export interface RecipeRun {
   serverName: string;
-  /** Its note has the report: steps done, their times and their output. */
-  job: string;
+  /** Its note has the report: steps done, their times and their output. Null where its turn never came. */
+  job: string | null;
   ok: boolean;
   message: string;
 }
@@ -178,7 +197,7 @@ export const recipeTools = {
   recipe_save: {
     title: 'Save a recipe',
     description:
-      'Make or update a recipe from script, steps or from_task (a finished task). A step is a command, sql, a path with content, or a path with old_text and new_text. Parameters are variables in commands ("$NAME") and {{NAME}} elsewhere. delete asks the owner.',
+      'Make or update a recipe from script, steps or from_task (a finished task). A step is a command, sql, or a path with content, local_path (an upload) or old_text and new_text. Parameters are variables in commands ("$NAME") and {{NAME}} elsewhere. delete asks the owner.',
     effect: 'app_state',
     role: 'proposal',
     verb: 'Store recipe',
@@ -191,6 +210,7 @@ export const recipeTools = {
       parameters: recipeParameters.optional(),
       prerequisites: recipeWords.optional(),
       success_criteria: recipeWords.optional(),
+      one_at_a_time: z.boolean().optional(),
       rename: recipeName.optional(),
       delete: z.boolean().optional(),
       task,
@@ -205,6 +225,7 @@ export const recipeTools = {
     arguments: z.strictObject({
       name: z.string().max(200),
       server: servers,
+      one_at_a_time: z.boolean().optional(),
       values: z.record(z.string(), z.union([text, z.number(), z.boolean()])).optional(),
       wait_s,
       output,

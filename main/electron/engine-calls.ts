@@ -5,7 +5,7 @@ import type { Report } from '../contract/window.ts';
 import { withOriginalMessage } from './port-rpc.ts';
 import type { Summary } from './summary.ts';
 
-export type EngineSetup = Omit<EngineOptions, 'desktop'>;
+export type EngineSetup = Omit<EngineOptions, 'desktop' | 'localFilesIn'>;
 
 export const engineCalls = {
   start: new RequestType<EngineSetup, void, void>('start'),

@@ -2,6 +2,7 @@
 import type { MessagePortMain } from 'electron';
 import type { Message } from 'vscode-jsonrpc/node';
 import { z } from 'zod';
+import { localFilesIn } from '../../mcp-bridge/local/in-process.ts';
 import type { Engine } from '../contract/desktop.ts';
 import type { AppState } from '../contract/views.ts';
 import { startEngine } from '../engine/index.ts';
@@ -62,7 +63,7 @@ main.onRequest(engineCalls.start, (setup) =>
   withOriginalMessage(async () => {
     const log = openLog(setup.dataFolder);
     logCrashes(log, 'engine');
-    engine = await startEngine({ ...setup, desktop: remoteDesktop(main) });
+    engine = await startEngine({ ...setup, desktop: remoteDesktop(main), localFilesIn });
     engine.subscribe(logEngine(log));
     publishSummaries(engine);
   }),

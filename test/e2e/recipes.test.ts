@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeAll, expect, test } from 'vitest';
 import { openWorld, type World } from '../support/app-world.ts';
@@ -153,4 +153,36 @@ test("a recipe comes back from its exported file, and only the owner's yes delet
   expect((await denied).headers.refused).toBe('denied');
   await owner.approve(call('recipe_save', { name: 'Passing', delete: true }));
   await owner.sees('No recipe matches');
+});
+
+test('the owner deploys a folder one server at a time, and sees where it stopped', async () => {
+  const { owner, server, app } = world;
+  const local = scratchFolder();
+  writeFileSync(join(local, 'index.html'), 'Hello\n');
+  await owner.button('Recipes').click();
+  await owner.button('New recipe').click();
+  await owner.field('Name').fill('Deploy');
+  await owner.field('Command').fill('ls site/healthy');
+  await owner.button('Add a folder to upload').click();
+  await app.answerDialogsWith(local);
+  await owner.button('Choose…').click();
+  await expect.poll(() => owner.field('From this computer').inputValue()).toBe(local);
+  await owner.field('To the server').fill('site');
+  await owner.button('Move step 2 up').click();
+  await role('checkbox', 'One server at a time').check();
+  await owner.button('Save').click();
+  await owner.sees('Saved. This is version 1.');
+
+  await owner.button('Run…').click();
+  await role('checkbox', 'This computer').check();
+  await owner.sees('The order is that of your ticks: shop, This computer.');
+  await owner.button('Review the steps').click();
+  await expect
+    .poll(() => role('article', 'Preview').innerText())
+    .toMatch(/one server at a time[^]*New \(2\), on shop/);
+  await owner.button('Run on 2 servers').click();
+  await expect
+    .poll(() => role('list', 'Results').innerText())
+    .toMatch(/shop\s+Failed[^]*This computer\s+Not touched/);
+  expect(readFileSync(join(server.home, 'site/index.html'), 'utf8')).toBe('Hello\n');
 });

@@ -202,7 +202,7 @@ test('an export comes back whole however it was saved, and a faulty file changes
   const whole = JSON.parse(exported) as { recipes: object[] };
   for (const [text, words] of [
     [exported.slice(0, -20), 'not JSON'],
-    [JSON.stringify({ ...whole, version: 2 }), 'newer Gatehouse'],
+    [JSON.stringify({ ...whole, version: 3 }), 'newer Gatehouse'],
     [
       JSON.stringify({
         ...whole,

@@ -1,11 +1,12 @@
 /** The engine as a process of its own, so that a test can kill it. It takes the owner's requests from its parent. */
 import { messageOf } from '../../main/contract/refusal.ts';
 import { startEngine } from '../../main/engine/index.ts';
+import { localFilesIn } from '../../mcp-bridge/local/in-process.ts';
 import { memoryDesktop } from './memory-desktop.ts';
 
 const [dataFolder = '', homeFolder = ''] = process.argv.slice(2);
 const desktop = memoryDesktop(process.env.STORED ? JSON.parse(process.env.STORED) : undefined);
-const engine = await startEngine({ dataFolder, homeFolder, connectCommand: '', desktop });
+const engine = await startEngine({ dataFolder, homeFolder, connectCommand: '', desktop, localFilesIn });
 engine.setWindowOpen(true);
 
 async function answerTo(method: string, params: unknown) {

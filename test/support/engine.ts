@@ -6,6 +6,7 @@ import { expect, inject, onTestFinished } from 'vitest';
 import type { OwnerAnswer, OwnerMethod, OwnerParams } from '../../main/contract/window.ts';
 import { BLANK_FORM, THIS_COMPUTER, type Level, type ServerForm } from '../../main/contract/settings.ts';
 import { startEngine } from '../../main/engine/index.ts';
+import { localFilesIn } from '../../mcp-bridge/local/in-process.ts';
 import { connectAssistant, type AssistantOptions } from './assistant.ts';
 import { memoryDesktop } from './memory-desktop.ts';
 import { eventually, scratchFolder } from './scratch.ts';
@@ -24,7 +25,13 @@ export const formOf = (server: TestServer, changes: Partial<ServerForm> = {}): S
 
 export async function startGatehouse({ dataFolder = scratchFolder(), desktop = memoryDesktop() } = {}) {
   const [homeFolder, folder] = [scratchFolder(), scratchFolder()];
-  const engine = await startEngine({ dataFolder, homeFolder, connectCommand: 'claude mcp add', desktop });
+  const engine = await startEngine({
+    dataFolder,
+    homeFolder,
+    connectCommand: 'claude mcp add',
+    desktop,
+    localFilesIn,
+  });
   engine.setWindowOpen(true);
   const closers: (() => Promise<void>)[] = [];
   const owner = <Method extends OwnerMethod>(method: Method, params: OwnerParams<Method>) =>

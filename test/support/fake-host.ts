@@ -7,6 +7,7 @@ import { Resources } from '../../main/engine/core/resources.ts';
 import { OwnerEvents } from '../../main/engine/core/window/events.ts';
 import { windowRouter } from '../../main/engine/core/window/router.ts';
 import { createFeatures } from '../../main/engine/features/index.ts';
+import { localFilesIn } from '../../mcp-bridge/local/in-process.ts';
 import { memoryDesktop } from './memory-desktop.ts';
 import { eventually, scratchFolder } from './scratch.ts';
 
@@ -49,6 +50,7 @@ export async function onFakeHosts(levels: Record<string, string>, { confirms = t
     homeFolder: scratchFolder(),
     connectCommand: '',
     desktop: memoryDesktop(),
+    localFilesIn,
   };
   const nothing = () => undefined;
   const events = new OwnerEvents(() => features.state());

@@ -62,6 +62,7 @@ describe("a recipe's draft", () => {
       'env',
       'sudo',
       'replace_all',
+      'if_exists',
     ];
     expect(new Set(shown)).toEqual(new Set(Object.keys(recipeStep.shape)));
   });

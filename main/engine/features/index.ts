@@ -1,8 +1,10 @@
 /** Gives each feature the dependencies that it names, and joins what they bring. */
+import { join } from 'node:path';
 import type { Registry } from '../core/feature.ts';
 import type { Core } from '../core/index.ts';
 import type { Resources } from '../core/resources.ts';
 import type { Handlers } from '../core/window/handlers.ts';
+import { STAGING_FOLDER } from '../platform/store/data-files.ts';
 import { Notes } from '../platform/store/notes.ts';
 import { RecipeStore } from '../platform/store/recipes.ts';
 import { assistantsFeature } from './assistants/index.ts';
@@ -86,10 +88,13 @@ export function createFeatures(core: Core, resources: Resources) {
       pipeline,
       proposals,
     },
+    stagingFolder: join(options.dataFolder, STAGING_FOLDER),
+    localFilesIn: (folders) => options.localFilesIn(folders, options.dataFolder),
     store: new RecipeStore(core.store.recipes),
     stepKinds: {
       command: commands.api.recipeStep,
       file: files.api.recipeStep,
+      upload: files.api.uploadStep,
       sql: databases.api.recipeStep,
     },
     changed() {

@@ -24,7 +24,7 @@ const stepDraft = z.object({
   kind: stepKind,
   original: recipeStep,
   typed: z.record(z.string(), z.string()),
-  ticked: recipeStep.pick({ sudo: true, replace_all: true }),
+  ticked: recipeStep.pick({ sudo: true, replace_all: true, if_exists: true }),
   variables: z.array(variableDraft),
 });
 export type StepDraft = z.infer<typeof stepDraft>;
@@ -43,6 +43,7 @@ export const recipeDraft = z.object({
   description: z.string(),
   prerequisites: z.string(),
   success_criteria: z.string(),
+  one_at_a_time: z.boolean().optional(),
   parameters: z.array(parameterDraft),
   steps: z.array(stepDraft),
 });
@@ -84,7 +85,15 @@ export const textOf = ({ typed, original }: StepDraft, field: StepField) =>
 const isNumber = (field: StepField) => ['timeout_s', 'guard_s', 'attempts', 'backoff_s'].includes(field);
 const isShellText = (field: StepField) => ['command', 'undo', 'check'].includes(field);
 
-function parsed({ original, kind }: StepDraft, field: StepField, text: string): string | number | undefined {
+function parsed(
+  { original, kind }: StepDraft,
+  field: StepField,
+  text: string,
+): string | string[] | number | undefined {
+  if (field === 'exclude') {
+    const globs = text.split('\n').flatMap((line) => line.trim() || []);
+    return globs.length > 0 ? globs : undefined;
+  }
   if (isNumber(field)) return text.trim() === '' ? undefined : Number(text);
   if (text === '') return fieldsOf[kind].main.includes(field) ? '' : undefined;
   // A text area hands every line end back as LF, which would change all the lines of a file from Windows.
@@ -144,7 +153,7 @@ export function checkDraft(draft: Draft): { request: OwnerParams<'saveRecipe'> |
   );
   const errors = [
     ...(error?.issues ?? []).map(({ path, message }): [string, string] => [
-      path.join('.').replace(/^content\.|retry\./g, ''),
+      path.join('.').replace(/^content\.|retry\.|(?<=exclude)\.\d+/g, ''),
       message,
     ]),
     ...nameErrors('parameters', parameters),

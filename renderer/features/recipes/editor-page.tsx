@@ -13,6 +13,7 @@ import { checkDraft, draftOf, type Draft } from './draft.ts';
 import { storeDraft, keyOf, useDrafts, type Origin } from './drafts.ts';
 import { ParametersEditor } from './editor-lists.tsx';
 import { useLastSave } from './last-save.ts';
+import { OneAtATime } from './server-picker.tsx';
 import { StepsEditor } from './steps-editor.tsx';
 import { useRecipe } from './use-recipe.ts';
 
@@ -141,6 +142,10 @@ function Editor({ origin, stored }: { origin: Origin; stored: RecipeDetail | nul
           />
         </div>
         <StepsEditor steps={draft.steps} errors={errors} onChange={(steps) => set({ steps })} />
+        <OneAtATime
+          checked={draft.one_at_a_time ?? false}
+          onChange={(on) => set({ one_at_a_time: on || undefined })}
+        />
         <ParametersEditor
           items={draft.parameters}
           errors={errors}

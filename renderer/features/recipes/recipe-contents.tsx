@@ -2,7 +2,7 @@ import type { RecipeContent, RecipeParameter, RecipeStep } from '../../../main/c
 import { Badge, Facts, PageSection } from '../../ui/layout.tsx';
 import { LongText } from '../../ui/long-text.tsx';
 import { asCode, SafeText } from '../../ui/safe-text.tsx';
-import { fieldsOf, fieldLabels, kindNames, kindOf, valueOf } from './step-fields.ts';
+import { fieldsOf, kindNames, kindOf, labelOf, valueOf } from './step-fields.ts';
 
 export function Prose({ text }: { text: string }) {
   return (
@@ -17,7 +17,7 @@ function Step({ step, number }: { step: RecipeStep; number: number }) {
   const { main, more } = fieldsOf[kind];
   const fields = [...main, ...more].flatMap((field) => {
     const value = valueOf(step, field);
-    return value === undefined ? [] : { ...fieldLabels[field], text: String(value) };
+    return value === undefined ? [] : { ...labelOf(kind, field), text: String(value) };
   });
   const short = fields.filter(({ rows }) => !rows);
   const variables = Object.entries(step.env ?? {}).map(([name, value]) => `${name}=${value}`);
@@ -27,6 +27,9 @@ function Step({ step, number }: { step: RecipeStep; number: number }) {
         <span className="recipe-step-number">{number}</span> {kindNames[kind]}
         {step.sudo && <Badge tint="warning">As root</Badge>}
         {step.replace_all && <Badge>Every match</Badge>}
+        {step.if_exists === 'replace' && (
+          <Badge tint="warning">Removes files that are only on the server</Badge>
+        )}
       </h3>
       {short.length > 0 && (
         <Facts facts={Object.fromEntries(short.map(({ label, text }) => [label, asCode(text)]))} />
@@ -74,7 +77,10 @@ export function RecipeContents({ content }: { content: RecipeContent }) {
           </ul>
         </PageSection>
       )}
-      <PageSection title="Steps">
+      <PageSection
+        title="Steps"
+        about={content.one_at_a_time ? 'On several servers, it goes one server at a time.' : undefined}
+      >
         <ol className="box" aria-label="Steps">
           {steps.map((step, index) => (
             <Step key={index} step={step} number={index + 1} />

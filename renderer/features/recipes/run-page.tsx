@@ -17,10 +17,11 @@ import { Failure, ReportNotice } from '../../ui/notice.tsx';
 import { SafeText } from '../../ui/safe-text.tsx';
 import { isOwnerCall } from '../activity/call-status.ts';
 import { PreviewCard } from '../waiting/preview-card.tsx';
+import { ChooseFolder } from './choose-folder.tsx';
 import { RecipeWarnings } from './recipe-warnings.tsx';
 import { Prose } from './recipe-contents.tsx';
 import { RunResults, RunningRuns } from './run-results.tsx';
-import { ServerPicker } from './server-picker.tsx';
+import { OneAtATime, ServerPicker } from './server-picker.tsx';
 import { useRecipe } from './use-recipe.ts';
 
 type Request = OwnerParams<'runRecipe'>;
@@ -29,6 +30,8 @@ interface RunState {
   /** Null until the owner changes a tick. */
   serverIds: string[] | null;
   typed: ReadonlyMap<string, string>;
+  /** Left out, it is as the recipe says. */
+  oneAtATime?: boolean;
   results: RecipeRun[] | null;
 }
 
@@ -44,6 +47,9 @@ function updateRun(name: string, part: Partial<RunState>): void {
   }));
 }
 
+const namesOf = (ids: string[], servers: AppState['servers']) =>
+  ids.flatMap((id) => servers.find((server) => server.id === id)?.name ?? []);
+
 interface SetupProps {
   state: AppState;
   detail: RecipeDetail;
@@ -52,7 +58,7 @@ interface SetupProps {
 
 function Setup({ state: { servers }, detail: { recipe, content }, onPreview }: SetupProps) {
   const { name, version } = recipe;
-  const { serverIds: ticked, typed } = useRun(name);
+  const { serverIds: ticked, typed, oneAtATime = content.one_at_a_time ?? false } = useRun(name);
   const [tried, setTried] = useState(false);
   const action = useAction();
   const remote = servers.filter((server) => !isThisComputer(server)).map(({ id }) => id);
@@ -72,6 +78,7 @@ function Setup({ state: { servers }, detail: { recipe, content }, onPreview }: S
       name,
       version,
       serverIds,
+      oneAtATime,
       values: Object.fromEntries(parameters.map((one) => [one.name, one.value])),
     };
     onPreview({ request, card: await ask('previewRecipeRun', request) });
@@ -85,6 +92,13 @@ function Setup({ state: { servers }, detail: { recipe, content }, onPreview }: S
           chosen={serverIds}
           onChange={(next) => updateRun(name, { serverIds: next })}
         />
+        {serverIds.length > 1 && (
+          <OneAtATime
+            order={namesOf(serverIds, servers)}
+            checked={oneAtATime}
+            onChange={(on) => updateRun(name, { oneAtATime: on })}
+          />
+        )}
       </PageSection>
       {parameters.length > 0 && (
         <PageSection title="Values">
@@ -105,7 +119,13 @@ function Setup({ state: { servers }, detail: { recipe, content }, onPreview }: S
               }}
               value={one.value}
               onChange={(value) => updateRun(name, { typed: new Map(typed).set(one.name, value) })}
-            />
+            >
+              {content.steps.some((step) => step.local_path === `{{${one.name}}}`) && (
+                <ChooseFolder
+                  onChosen={(folder) => updateRun(name, { typed: new Map(typed).set(one.name, folder) })}
+                />
+              )}
+            </Field>
           ))}
         </PageSection>
       )}
@@ -131,9 +151,7 @@ export function RunPage({ state, name }: { state: AppState; name: string }) {
     (call) => call.tool === 'recipe_run' && isOwnerCall(call) && call.summary === name,
   );
   const busy = action.pending || calls.length > 0;
-  const serverNames = state.servers
-    .filter(({ id }) => preview?.request.serverIds.includes(id))
-    .map((server) => server.name);
+  const serverNames = namesOf(preview?.request.serverIds ?? [], state.servers);
 
   function answer(request: Request, yes: boolean): void {
     setPreview(null);

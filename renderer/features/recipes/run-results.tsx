@@ -61,7 +61,7 @@ async function readSteps(job: string): Promise<CallView[]> {
 
 const MAX_OPEN_STEPS = 6;
 
-function Steps({ run: { job, ok } }: { run: RecipeRun }) {
+function Steps({ job, ok }: { job: string; ok: boolean }) {
   const { data: steps, error } = useEngineQuery(['steps', job], () => readSteps(job));
   if (error !== null) return <Failure message={error} />;
   if (steps?.length === 0) return <p className="hint">No step was started.</p>;
@@ -92,23 +92,31 @@ function FailureBadge({ job }: { job: string }) {
 }
 
 function Result({ run, alone }: { run: RecipeRun; alone: boolean }) {
-  const { serverName, ok, message } = run;
+  const { serverName, job, ok, message } = run;
   const [open, setOpen] = useState(alone);
   return (
     <li className="stack">
       <div className="row">
         <div className="grow">
           <strong>{serverName}</strong>{' '}
-          {ok ? <Badge tint="good">Done</Badge> : <FailureBadge job={run.job} />}
+          {ok ? (
+            <Badge tint="good">Done</Badge>
+          ) : job ? (
+            <FailureBadge job={job} />
+          ) : (
+            <Badge>Not touched</Badge>
+          )}
           <p className="hint">
             <SafeText text={message} />
           </p>
         </div>
-        <Button variant="quiet" aria-expanded={open} onPress={() => setOpen(!open)}>
-          {open ? 'Hide' : 'Show'} steps
-        </Button>
+        {job && (
+          <Button variant="quiet" aria-expanded={open} onPress={() => setOpen(!open)}>
+            {open ? 'Hide' : 'Show'} steps
+          </Button>
+        )}
       </div>
-      {open && <Steps run={run} />}
+      {open && job && <Steps job={job} ok={ok} />}
     </li>
   );
 }
@@ -120,6 +128,7 @@ function ReceiptLink({ job }: { job: string }) {
 
 export function RunResults({ runs, criteria }: { runs: RecipeRun[]; criteria?: string }) {
   const done = runs.filter(({ ok }) => ok);
+  const untouched = runs.filter(({ job }) => job === null).length;
   const sample = done[0] ?? runs[0];
   return (
     <PageSection
@@ -127,7 +136,8 @@ export function RunResults({ runs, criteria }: { runs: RecipeRun[]; criteria?: s
       about={
         <span role="status">
           Done on {done.length} of {counted(runs.length, 'server')}.{' '}
-          {sample && <ReceiptLink job={sample.job} />}
+          {untouched > 0 && `${counted(untouched, 'server')} not touched. `}
+          {sample?.job && <ReceiptLink job={sample.job} />}
         </span>
       }
     >
@@ -138,7 +148,7 @@ export function RunResults({ runs, criteria }: { runs: RecipeRun[]; criteria?: s
       )}
       <ul className="box" aria-label="Results">
         {[...runs.filter(({ ok }) => !ok), ...done].map((run) => (
-          <Result key={run.job} run={run} alone={runs.length === 1} />
+          <Result key={run.serverName} run={run} alone={runs.length === 1} />
         ))}
       </ul>
     </PageSection>

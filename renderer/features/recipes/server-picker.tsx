@@ -13,6 +13,22 @@ interface Props {
   onChange: (chosen: string[]) => void;
 }
 
+export function OneAtATime({
+  order,
+  ...box
+}: {
+  order?: string[];
+  checked: boolean;
+  onChange: (on: boolean) => void;
+}) {
+  return (
+    <Choice kind="checkbox" label="One server at a time" {...box}>
+      It stops at the first server that fails, and leaves the rest untouched.
+      {box.checked && order && ` The order is that of your ticks: ${order.join(', ')}.`}
+    </Choice>
+  );
+}
+
 export function ServerPicker({ servers, chosen, onChange }: Props) {
   const [search, setSearch] = useState('');
   const found = rowsOf(servers, { search, grouped: false, folded: [] }).flatMap(({ server }) => server ?? []);

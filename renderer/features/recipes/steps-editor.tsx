@@ -7,9 +7,10 @@ import { Field } from '../../ui/field.tsx';
 import { takeLostFocus } from '../../ui/focus.ts';
 import { Collapsible, PageSection } from '../../ui/layout.tsx';
 import { Failure, Notice } from '../../ui/notice.tsx';
+import { ChooseFolder } from './choose-folder.tsx';
 import { newStep, textOf, type Errors, type StepDraft } from './draft.ts';
 import { VariablesEditor } from './editor-lists.tsx';
-import { fieldsOf, fieldLabels, kindNames, stepKind, type StepField } from './step-fields.ts';
+import { fieldsOf, kindNames, labelOf, stepKind, type StepField } from './step-fields.ts';
 
 interface StepProps {
   step: StepDraft;
@@ -21,17 +22,20 @@ interface StepProps {
 function StepFields({ step, path, errors, onChange }: StepProps) {
   const { kind, typed, ticked, original, variables } = step;
   const { main, more } = fieldsOf[kind];
+  const type = (field: StepField, text: string) => onChange({ ...step, typed: { ...typed, [field]: text } });
   const input = (field: StepField) => (
     <Field
       key={field}
-      {...fieldLabels[field]}
+      {...labelOf(kind, field)}
       mono
       error={errors[`${path}.${field}`]}
       value={textOf(step, field)}
-      onChange={(text) => onChange({ ...step, typed: { ...typed, [field]: text } })}
-    />
+      onChange={(text) => type(field, text)}
+    >
+      {field === 'local_path' && <ChooseFolder onChosen={(folder) => type(field, folder)} />}
+    </Field>
   );
-  const tick = (field: keyof typeof ticked, label: string) => (
+  const tick = (field: 'sudo' | 'replace_all', label: string) => (
     <Choice
       kind="checkbox"
       label={label}
@@ -39,7 +43,7 @@ function StepFields({ step, path, errors, onChange }: StepProps) {
       onChange={(on) => onChange({ ...step, ticked: { ...ticked, [field]: on } })}
     />
   );
-  const inUse = more.filter((field) => textOf(step, field) !== '').map((field) => fieldLabels[field].label);
+  const inUse = more.filter((field) => textOf(step, field) !== '').map((field) => labelOf(kind, field).label);
   if (variables.length > 0) inUse.push('Variables');
   const refused = [...more, 'variables'].some((field) =>
     Object.keys(errors).some((at) => at.startsWith(`${path}.${field}`)),
@@ -51,6 +55,16 @@ function StepFields({ step, path, errors, onChange }: StepProps) {
         <div className="row wrap">
           {tick('sudo', 'As root')}
           {kind === 'edit' && tick('replace_all', 'Replace every match')}
+          {kind === 'upload' && (
+            <Choice
+              kind="checkbox"
+              label="Remove files that are only on the server"
+              checked={(ticked.if_exists ?? original.if_exists) === 'replace'}
+              onChange={(on) =>
+                onChange({ ...step, ticked: { ...ticked, if_exists: on ? 'replace' : 'merge' } })
+              }
+            />
+          )}
         </div>
       )}
       <Collapsible label="More options" about={inUse.join(', ')} mustOpen={refused}>
@@ -70,6 +84,7 @@ function StepFields({ step, path, errors, onChange }: StepProps) {
 
 const additions = {
   command: 'Add a command',
+  upload: 'Add a folder to upload',
   save: 'Add a file to write',
   edit: 'Add a file to edit',
   sql: 'Add SQL',

@@ -1,10 +1,8 @@
 /** Files on this computer. The engine reaches them only through whoever called, who decides what is allowed. */
-import type { BridgeMethod, BridgeParams, BridgeResult, TransferReport } from '../../../contract/link.ts';
+import type { BridgeParams, LocalFiles, TransferReport } from '../../../contract/link.ts';
 import { Batches, observed } from '../../platform/async/batches.ts';
 
-export type LocalFiles = {
-  [Method in BridgeMethod]: (params: BridgeParams<Method>) => Promise<BridgeResult<Method>>;
-};
+export type { LocalFiles };
 
 async function complete(local: LocalFiles, transfer: number, work: Promise<void>): Promise<TransferReport> {
   try {

@@ -115,7 +115,12 @@ export function cardForSeveral(
   oneAtATime: boolean,
 ): Card {
   const keyOf = ({ label, kind }: Section) => `${kind} ${label}`;
-  const parts = planned.flatMap(({ server, card }) => card.sections.map((part) => ({ server, part })));
+  const placeOf = ({ step }: Section) => first.sections.findIndex((one) => one.step === step);
+  const parts = planned
+    .flatMap(({ server, card }) =>
+      card.sections.map((part) => ({ server, part, place: part.step ? placeOf(part) : -1 })),
+    )
+    .sort((one, other) => one.place - other.place);
   const sections = [...Map.groupBy(parts, ({ part }) => keyOf(part)).values()].flatMap((group): Section[] => {
     const common = group[0]?.part;
     if (!common) return [];
@@ -151,7 +156,7 @@ export function cardForSeveral(
       : `On ${alike.length > 3 ? counted(alike.length, 'server') : alike.join(', ')}: `;
   const silent = count - planned.length;
   const late =
-    silent > 0 && first.sources
+    silent > 0 && (first.sources ?? first.sections.some(({ step }) => step))
       ? [`${counted(silent, 'server')} did not answer, or not in time, and could not be looked at.`]
       : [];
   const order = oneAtATime ? ['goes one server at a time, and stops at the first failure'] : [];

@@ -1,4 +1,5 @@
 /** Gets the yes that a plan needs. Every call that works on a server comes through here. */
+import { effectLines } from '../../../contract/effects.ts';
 import { isFoundOnServer } from '../../../contract/hazards.ts';
 import { Refusal } from '../../../contract/refusal.ts';
 import type { Server } from '../../../contract/settings.ts';
@@ -7,7 +8,15 @@ import { onAbort, pause, unlessAborted, whenAborted } from '../../platform/async
 import type { Servers } from '../../platform/store/servers.ts';
 import type { Admission } from '../access/admission.ts';
 import { Stopped, type Job } from '../jobs/job.ts';
-import { allowanceFor, decide, levelFor, outgrows, uncoveredHazard, type Decision } from '../plans/decide.ts';
+import {
+  allowanceFor,
+  decide,
+  levelFor,
+  outgrows,
+  uncoveredHazard,
+  uploadOutgrows,
+  type Decision,
+} from '../plans/decide.ts';
 import { scopeOf, type Plan, type Scope } from '../plans/plan.ts';
 import { approvalView, type Question, type ViewDeps } from './approval-view.ts';
 import type { Approvals } from './approvals.ts';
@@ -49,6 +58,11 @@ export const OWNERS_OWN: Consent = {
 export const ownersStep = (shown: Scope): Consent => ({
   ...OWNERS_OWN,
   obtain({ plan }) {
+    const { effects } = scopeOf(plan);
+    if (uploadOutgrows(effects, shown.effects)) {
+      const words = `This step did not run, because it would now do more than its preview said: it ${effectLines(effects)[0] ?? ''}.`;
+      return Promise.reject(new Refusal('conflict', words));
+    }
     const hazards = scopeOf(plan).hazards.filter(isFoundOnServer);
     const unseen = uncoveredHazard({ effects: [], hazards }, shown);
     if (!unseen) return Promise.resolve('owner');

@@ -5,20 +5,35 @@ import { Refusal } from '../../../contract/refusal.ts';
 import { unlessAborted, whenAborted } from '../../platform/async/signals.ts';
 import { hasSucceeded, Stopped, type Job, type Outcome } from '../jobs/job.ts';
 import type { CallConsent, Consent } from './consent.ts';
+import type { FanOut } from './tool.ts';
 
 /** Holds each approved plan back until its turn. A job keeps its place until it ends. */
-export function inTurns(consent: CallConsent, members: Job[], oneAtATime: boolean): Consent {
+export function inTurns(consent: CallConsent, members: Job[], { oneAtATime, skipsNone }: FanOut): Consent {
   const queue = new PQueue({ concurrency: oneAtATime ? 1 : limits.serversAtOnce });
+  function requireNoFailure(job: Job): void {
+    const failed = members.find(
+      (other, index) =>
+        other.ended.aborted &&
+        (other.record.intent !== null || (skipsNone && index < members.indexOf(job))) &&
+        (!hasSucceeded(other) || other.record.headers.site === 'broken'),
+    );
+    if (!oneAtATime || !failed) return;
+    const what = hasSucceeded(failed) ? 'broke a site' : 'failed';
+    throw new Stopped(`Not run, because it ${what} on ${failed.record.serverName ?? ''}.`);
+  }
   return {
     askAgain: (draft) => consent.askAgain(draft),
     isStillAllowed: (draft) => consent.isStillAllowed(draft),
     async obtain(planned) {
       const { job } = planned;
+      if (skipsNone) requireNoFailure(job);
       const approvedBy = await consent.obtain(planned);
       if (oneAtATime) {
-        // In the order given. One that is still connecting loses its place rather than holding up the rest.
+        // In the order given. Unless none is skipped, one that is still connecting loses its place.
         await unlessAborted(consent.grace(), job.signal);
-        const earlier = members.slice(0, members.indexOf(job)).filter((other) => consent.hasPlanned(other));
+        const earlier = members
+          .slice(0, members.indexOf(job))
+          .filter((other) => skipsNone === true || consent.hasPlanned(other));
         await unlessAborted(Promise.all(earlier.map(({ ended }) => whenAborted(ended))), job.signal);
       }
       const turn = Promise.withResolvers<undefined>();
@@ -27,16 +42,7 @@ export function inTurns(consent: CallConsent, members: Job[], oneAtATime: boolea
         return whenAborted(job.ended);
       });
       await unlessAborted(turn.promise, job.signal);
-      const failed = members.find(
-        (other) =>
-          other.ended.aborted &&
-          other.record.intent &&
-          (!hasSucceeded(other) || other.record.headers.site === 'broken'),
-      );
-      if (oneAtATime && failed) {
-        const what = hasSucceeded(failed) ? 'broke a site' : 'failed';
-        throw new Stopped(`Not run, because it ${what} on ${failed.record.serverName ?? ''}.`);
-      }
+      requireNoFailure(job);
       return approvedBy;
     },
   };

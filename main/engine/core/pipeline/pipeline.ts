@@ -98,6 +98,7 @@ export class Pipeline {
     args: Arguments<Name>,
     local = NO_LOCAL_FILES,
     client = OWNER,
+    consent = OWNERS_OWN,
   ): Promise<Job> {
     const { jobs, servers, runner } = this.#deps;
     const server = servers.get(serverId);
@@ -108,7 +109,7 @@ export class Pipeline {
       const { call, task } = this.#bind(job, tool, args);
       if (call.kind === 'query') throw new Error(`${tool} is the assistant's own`);
       if (task) this.#enterTask(job, task, [serverId]);
-      await runner.run({ job, caller, server, action: call, consent: OWNERS_OWN, voided: caller.gone });
+      await runner.run({ job, caller, server, action: call, consent, voided: caller.gone });
     } catch (error) {
       job.finish(resultOfError(error, job));
     }
@@ -116,13 +117,18 @@ export class Pipeline {
   }
 
   /** The card of what `runForOwner` would do. It reads the server, records nothing, and throws the call's refusal. */
-  previewForOwner<Name extends ToolName>(serverId: string, tool: Name, args: Arguments<Name>): Promise<Card> {
+  previewForOwner<Name extends ToolName>(
+    serverId: string,
+    tool: Name,
+    args: Arguments<Name>,
+    local = NO_LOCAL_FILES,
+  ): Promise<Card> {
     const { jobs, servers, runner, tools } = this.#deps;
     const { call } = bind(tools(), tool, args);
     if (call.kind === 'query') throw new Error(`${tool} is the assistant's own`);
     const job = jobs.unrecorded({ client: OWNER, byOwner: true, tool });
     job.update({ serverId, undoes: call.undoes });
-    const caller = ownerAsCaller(NO_LOCAL_FILES);
+    const caller = ownerAsCaller(local);
     return runner.previewOnServer({
       job,
       caller,
@@ -212,18 +218,21 @@ export class Pipeline {
     const voided = AbortSignal.any([...grants.map((each) => each.voided), caller.gone]);
     return this.#begin(arrived, request, action, () => {
       const consent = new CallConsent(this.#deps, request, [{ job, server }]);
-      return runner.run({ job, caller, server, action, consent, voided });
+      return runner.run({
+        job,
+        caller: action.begin?.(job, caller) ?? caller,
+        server,
+        action,
+        consent,
+        voided,
+      });
     });
   }
 
-  async #fanOut(
-    arrived: Arrived,
-    action: Action,
-    { servers: names, oneAtATime }: FanOut,
-  ): Promise<ToolResult> {
+  async #fanOut(arrived: Arrived, action: Action, fanOut: FanOut): Promise<ToolResult> {
     const { admission, jobs, runner } = this.#deps;
     const { job, caller, tool } = arrived;
-    const servers = admission.resolveSeveral(names);
+    const servers = admission.resolveSeveral(fanOut.servers);
     const entries = await admission.admitSeveral(caller, servers);
     const request = this.#requestOf(arrived, [servers.map(({ id }) => id), action.reason]);
     this.#joinTask(
@@ -246,16 +255,17 @@ export class Pipeline {
       );
       const admitted = members.map((member) => member.job);
       const consent = inTurns(
-        new CallConsent(this.#deps, request, members, oneAtATime),
+        new CallConsent(this.#deps, request, members, fanOut.oneAtATime),
         admitted,
-        oneAtATime,
+        fanOut,
       );
+      const planner = action.begin?.(job, caller) ?? caller;
       onAbort(job.signal, (cause) => {
         for (const member of admitted) member.stop(cause);
       });
-      return Promise.all(members.map((member) => runner.run({ ...member, caller, action, consent }))).then(
-        () => job.finish(outcomeOfMembers(job, admitted)),
-      );
+      return Promise.all(
+        members.map((member) => runner.run({ ...member, caller: planner, action, consent })),
+      ).then(() => job.finish(outcomeOfMembers(job, admitted)));
     });
   }
 

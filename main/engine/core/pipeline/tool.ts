@@ -77,6 +77,8 @@ export interface StepReport {
 export interface FanOut {
   servers: string[];
   oneAtATime: boolean;
+  /** One at a time, a server that cannot be reached or refuses the call also stops those after it. */
+  skipsNone?: boolean;
 }
 
 /** A call that works on a server. It only makes a plan: it may read the server, and changes nothing. */
@@ -105,6 +107,8 @@ export interface Action extends Call {
   output?: OutputMode | undefined;
   /** Throws what is wrong with the call, where saying so tells something of the owner's data. */
   afterAdmission?(): void;
+  /** Takes an assistant's own job, which outlasts those on its servers, and gives the caller that its plans see. */
+  begin?(call: Job, caller: Caller): Caller;
   plan(context: PlanContext): Plan | Promise<Plan>;
   /** For a plan with a sequence. Called once it is approved, and may throw to keep it from starting. */
   startReport?(context: JobContext, plan: Plan): StepReport;
@@ -122,10 +126,11 @@ export type Tools = { [Name in ToolName]: Tool<Name> };
 export function whereOf(
   server: string | string[] | undefined,
   oneAtATime = false,
+  skipsNone = false,
 ): Pick<Action, 'target' | 'fanOut'> {
   if (server === undefined || (typeof server === 'string' && !isTag(server)))
     return { target: { name: server } };
-  return { target: { name: undefined }, fanOut: { servers: [server].flat(), oneAtATime } };
+  return { target: { name: undefined }, fanOut: { servers: [server].flat(), oneAtATime, skipsNone } };
 }
 
 export function requireWithin(what: string, text: string | undefined, bytes: number, advice: string): void {

@@ -52,9 +52,25 @@ export function hasMoreRows(effects: readonly Effect[], shown: readonly Effect[]
   );
 }
 
+/** Whether an upload would remove more of the server's files than any shown for its folder, or replace more than it sent. */
+export function uploadOutgrows(effects: readonly Effect[], shown: readonly Effect[]): boolean {
+  const uploadsOf = (some: readonly Effect[]) => some.filter((one) => one.kind === 'write_folder');
+  const before = uploadsOf(shown);
+  return (
+    before.length > 0 &&
+    uploadsOf(effects).some(
+      ({ path, removed, replaced }) =>
+        removed + replaced > 0 &&
+        !before.some(
+          (one) => one.path === path && removed <= one.removed && replaced <= one.replaced + one.new,
+        ),
+    )
+  );
+}
+
 /** Whether it would do noticeably more than the owner was shown. A busy folder drifts a little, and that passes. */
 export function outgrows({ effects }: Scope, { effects: shown }: Scope): boolean {
-  if (hasMoreRows(effects, shown)) return true;
+  if (hasMoreRows(effects, shown) || uploadOutgrows(effects, shown)) return true;
   if (!shown.some(({ kind }) => kind === 'files' || kind === 'no_difference' || kind === 'packages'))
     return false;
   const [now, then] = [lossOf(effects), lossOf(shown)];

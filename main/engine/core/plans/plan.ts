@@ -62,6 +62,8 @@ export interface OperationOf<Name extends OperationName> extends Prediction {
   readonly mayDrift?: boolean;
   /** For a step of a sequence: how far it can be undone, if it changes something. */
   readonly undo?: UndoExtent | undefined;
+  /** For a step that its text does not describe. What planning it ahead finds is shown whole, and a refusal holds. */
+  readonly mustPlanAhead?: boolean | undefined;
   /** For a step of a sequence: what planning it ahead of its turn has found. */
   readonly findings?: Findings | undefined;
 }

@@ -4,7 +4,7 @@ import type { RecipeStep } from '../../../contract/recipes.ts';
 import { holdsPlaceholder } from '../../platform/output/index.ts';
 import type { StepAction } from '../pipeline/tool.ts';
 import type { Judge } from './judge.ts';
-import type { Preview } from './plan.ts';
+import type { Operation, Preview } from './plan.ts';
 
 export type Mask = (text: string) => string;
 
@@ -12,7 +12,9 @@ export const variableLines = (variables: [string, string | undefined][]) =>
   variables.map(([name, value]) => `${name}=${value ?? ''}`);
 
 export const textsOfStep = (step: RecipeStep) => [
-  ...Object.values(step).filter((value) => typeof value === 'string'),
+  ...Object.values(step)
+    .flat()
+    .filter((value) => typeof value === 'string'),
   ...variableLines(Object.entries(step.env ?? {})),
 ];
 
@@ -28,7 +30,11 @@ export function mayBeKept(step: RecipeStep, mask: Mask): boolean {
 /** How a feature does one kind of step. `variables` are the recipe's values. */
 export interface RecipeStepKind {
   /** It touches no server. */
-  predict(step: RecipeStep, variables: Record<string, string>, judge: Judge): Preview & { undoable: boolean };
+  predict(
+    step: RecipeStep,
+    variables: Record<string, string>,
+    judge: Judge,
+  ): Preview & Pick<Operation, 'mustPlanAhead'> & { undoable: boolean };
   /** Throws what the same call by itself would be refused for. */
   action(step: RecipeStep, variables: Record<string, string>, judge: Judge): StepAction;
 }

@@ -12,6 +12,7 @@ import { fileRequests, type FileRequestDeps } from './requests.ts';
 import { saveAction } from './save.ts';
 import { locate } from './server/locate.ts';
 import { filesUndoKind } from './undo.ts';
+import { uploadStepKind } from './upload-step.ts';
 
 export { FIND_MOUNTED } from './server/mounts.ts';
 export { batches, inGroups } from './server/shell-functions.ts';
@@ -35,6 +36,7 @@ export function filesFeature(deps: FileDeps & FileRequestDeps) {
     undoKinds: { files: filesUndoKind(deps) },
     api: {
       recipeStep: fileStepKind(deps),
+      uploadStep: uploadStepKind(deps),
       probe: (remote: Remote) => locate(remote, '/', { bytes: 0 }),
       resolve: (remote: Remote, path: string) => locate(remote, path, { bytes: 0 }),
     },

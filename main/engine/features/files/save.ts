@@ -30,6 +30,13 @@ function stepOf(args: Request, bytes: Buffer | undefined, mode: string | undefin
   return { path, content: bytes.toString(), mode, check, guard_s, sudo };
 }
 
+/** The step names the folder, and uploads what is in it at each run. */
+function uploadStepOf(args: Request, local: LocalEntry): RecipeStep | undefined {
+  const { remote_path: path, if_exists, exclude, mode, dir_mode, owner, check, guard_s, sudo } = args;
+  if (if_exists === 'skip' || if_exists === 'error') return undefined;
+  return { path, local_path: local.path, if_exists, exclude, mode, dir_mode, owner, check, guard_s, sudo };
+}
+
 async function planFileSave(
   context: FileContext,
   args: Request,
@@ -128,9 +135,8 @@ async function planSave(context: FileContext, args: Request): Promise<Operation>
       text: 'It exists already and was left alone.',
     });
   }
-  return local?.kind === 'folder'
-    ? planFolderSave(context, args, resolved, local)
-    : planFileSave(context, args, resolved, local);
+  if (local?.kind !== 'folder') return planFileSave(context, args, resolved, local);
+  return { ...(await planFolderSave(context, args, resolved, local)), recipeStep: uploadStepOf(args, local) };
 }
 
 export function saveAction(deps: FileDeps, args: Request): Action {

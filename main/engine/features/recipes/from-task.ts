@@ -39,7 +39,7 @@ function callsToRepeat(calls: StoredCall[]): StoredCall[] {
 function whyLeftOut(call: StoredCall): string {
   if (!endedWell(call)) return call.record.endedAt === null ? 'it still runs' : 'it did not succeed';
   if (call.record.effects?.some(({ kind }) => kind === 'typing')) return 'it was typed in a terminal';
-  return 'it holds a secret, or is a folder, a binary or large file, or a skipped save';
+  return 'it holds a secret, or is a binary or large file, or a save that may be skipped';
 }
 
 /** A recipe cannot hold a placeholder, even in its words. */
@@ -104,7 +104,7 @@ export function stepsOfTask(
     throw new Refusal(
       'not_found',
       [
-        `${name} has no step that a recipe could repeat. A recipe holds commands and text files.`,
+        `${name} has no step that a recipe could repeat. A recipe holds commands, text files and folder uploads.`,
         ...(first?.leftOut.slice(0, 10) ?? []),
       ].join('\n'),
     );

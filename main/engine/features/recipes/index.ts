@@ -19,7 +19,7 @@ export function recipesFeature({ store, changed, ...given }: RecipeDeps) {
     tools: {
       recipe_read: (args) => recipeRead(deps, args),
       recipe_save: (args) => recipeSave(deps, args),
-      recipe_run: (args) => recipeRun(recipes, deps.stepKinds, args),
+      recipe_run: (args) => recipeRun(deps, args),
     },
     requests: recipeRequests(deps),
     operations: { recipe_step: recipeStepKind(deps.stepKinds) },

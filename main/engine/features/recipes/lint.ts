@@ -13,6 +13,7 @@ const READS_A_FILE = /(?:^|[\s;&|({])(?:\.|source) +[^\s;&|)-]/;
 const shellTextsOf = (step: RecipeStep) => SHELL_FIELDS.flatMap((field) => step[field] ?? []);
 const templatesOf = (step: RecipeStep) => [
   ...[...FILE_FIELDS, 'cwd' as const, 'stdin' as const, 'sql' as const].flatMap((field) => step[field] ?? []),
+  ...(step.exclude ?? []),
   ...Object.values(step.env ?? {}),
 ];
 

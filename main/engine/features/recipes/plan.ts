@@ -24,10 +24,13 @@ declare module '../../core/plans/plan.ts' {
   }
 }
 
-export type StepKinds = Record<'command' | 'file' | 'sql', RecipeStepKind>;
+export type StepKinds = Record<'command' | 'file' | 'upload' | 'sql', RecipeStepKind>;
 
-const kindFor = (step: RecipeStep, kinds: StepKinds) =>
-  kinds[step.command !== undefined ? 'command' : step.sql !== undefined ? 'sql' : 'file'];
+function kindFor({ command, sql, local_path }: RecipeStep, kinds: StepKinds): RecipeStepKind {
+  if (command !== undefined) return kinds.command;
+  if (sql !== undefined) return kinds.sql;
+  return local_path === undefined ? kinds.file : kinds.upload;
+}
 
 export const recipeStepKind = (kinds: StepKinds): OperationKind<'recipe_step'> => ({
   sections: ({ params }) => params.sections,

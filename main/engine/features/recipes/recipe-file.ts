@@ -8,10 +8,12 @@ import { recipeContent, recipeName, type RecipeContent } from '../../../contract
 import type { Recipe } from '../../platform/store/recipes.ts';
 import { parseSavedJson } from '../../platform/store/saved-json.ts';
 import { decodeSavedText } from '../../platform/store/saved-text.ts';
+import { uploads } from './own-task.ts';
 import { parseShebang } from './validate.ts';
 
 const FORMAT = 'gatehouse-recipes';
-const VERSION = 1;
+/** Version 2 added uploads and one server at a time. A file without either is written as version 1. */
+const VERSION = 2;
 
 export interface ImportedRecipe {
   name: string;
@@ -20,13 +22,14 @@ export interface ImportedRecipe {
 
 const recipeFile = z.object({
   format: z.literal(FORMAT),
-  version: z.literal(VERSION),
+  version: z.literal([1, VERSION]),
   recipes: z.array(z.strictObject({ name: recipeName, ...recipeContent.shape })).max(limits.recipes),
 });
 
 export function recipeFileText(recipes: Recipe[]): string {
   const entries = recipes.map(({ name, content }) => ({ name, ...content }));
-  return `${JSON.stringify({ format: FORMAT, version: VERSION, recipes: entries }, null, 2)}\n`;
+  const version = recipes.some(({ content }) => uploads(content) || content.one_at_a_time) ? VERSION : 1;
+  return `${JSON.stringify({ format: FORMAT, version, recipes: entries }, null, 2)}\n`;
 }
 
 function fromExport(file: string, text: string): ImportedRecipe[] {

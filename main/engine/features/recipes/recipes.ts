@@ -103,6 +103,15 @@ export class Recipes {
     );
   }
 
+  /** Throws unless the version that the window shows is still the latest. */
+  asShown({ name, version }: { name: string; version: number }): Recipe {
+    const recipe = this.get(name);
+    if (recipe.version === version) return recipe;
+    throw new Error(
+      `"${recipe.name}" has been changed since you opened it, and is at version ${recipe.version} now.`,
+    );
+  }
+
   detail(name: string, version?: number): RecipeDetail {
     const recipe = this.get(name, version);
     const before = this.#store.find(name, recipe.version - 1);

@@ -5,10 +5,15 @@ import { Refusal } from '../../../contract/refusal.ts';
 import { oneLine } from '../../../contract/result.ts';
 import type { Arguments } from '../../../contract/tools.ts';
 import { counted } from '../../../contract/words.ts';
+import { frozenFiles } from '../../core/access/frozen-files.ts';
 import { outcomeLine, quoted } from '../../core/jobs/fan-out-result.ts';
 import { hasSucceeded, type Job } from '../../core/jobs/job.ts';
 import { whereOf, type Action, type StepReport } from '../../core/pipeline/tool.ts';
+import { needsConsent } from '../../core/plans/decide.ts';
+import { scopeOf } from '../../core/plans/plan.ts';
 import type { OutputMode } from '../../platform/output/index.ts';
+import type { Tasks } from '../../platform/store/tasks.ts';
+import { ownTask, uploads } from './own-task.ts';
 import { planRecipe, type StepKinds } from './plan.ts';
 import type { Recipes } from './recipes.ts';
 import { valuesFor } from './template.ts';
@@ -114,23 +119,41 @@ function recipeReport(
   };
 }
 
-export function recipeRun(recipes: Recipes, kinds: StepKinds, args: Arguments<'recipe_run'>): Action {
+interface RunDeps {
+  recipes: Recipes;
+  stepKinds: StepKinds;
+  tasks: Tasks;
+  stagingFolder: string;
+}
+
+export function recipeRun(deps: RunDeps, args: Arguments<'recipe_run'>): Action {
+  const { recipes, stepKinds: kinds, tasks, stagingFolder } = deps;
   // Taken once: a later edit changes neither the card nor what runs, on any of the servers.
   let recipe = recipes.find(args.name);
   const taken = () => (recipe ??= recipes.get(args.name));
   const values = () => valuesFor(taken().content, args.values);
+  const oneAtATime = args.one_at_a_time === true || recipe?.content.one_at_a_time === true;
   let used = false;
+  let joinOwnTask: ReturnType<typeof ownTask> | undefined;
   return {
     kind: 'action',
     summary: recipe?.name ?? args.name,
     // It also keeps this call from joining a waiting run of another version.
     reason: recipe && `Version ${recipe.version} of the recipe`,
-    ...whereOf(args.server),
+    ...whereOf(args.server, oneAtATime, true),
     waitSeconds: args.wait_s,
     output: args.output,
     afterAdmission: () => void values(),
+    begin(call, caller) {
+      const { name, content } = taken();
+      if (call.record.task === null && (oneAtATime || uploads(content)))
+        joinOwnTask = ownTask(tasks, call, name);
+      const released = AbortSignal.any([call.signal, call.ended]);
+      return { ...caller, local: frozenFiles(caller.local, stagingFolder, released) };
+    },
     plan: ({ judge }) => planRecipe(taken(), values(), judge, kinds),
-    startReport({ job }) {
+    startReport({ job, server }, plan) {
+      if (needsConsent(scopeOf(plan))) joinOwnTask?.(job, server.id);
       if (!used) recipes.countUse(taken());
       used = true;
       if (job.record.approvedBy === 'owner') recipes.markReviewed(taken());

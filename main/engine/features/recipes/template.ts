@@ -5,7 +5,7 @@ import { Refusal } from '../../../contract/refusal.ts';
 const SLOT = /\{\{ ?([A-Za-z_][A-Za-z0-9_]*) ?\}\}/g;
 
 export const SHELL_FIELDS = ['command', 'undo', 'check'] as const;
-export const FILE_FIELDS = ['path', 'content', 'old_text', 'new_text'] as const;
+export const FILE_FIELDS = ['path', 'local_path', 'content', 'old_text', 'new_text'] as const;
 
 export type Values = ReadonlyMap<string, string>;
 
@@ -21,6 +21,7 @@ export function fillStep(step: RecipeStep, values: Values): RecipeStep {
     const text = step[field];
     if (text !== undefined) filled[field] = fill(text, values);
   }
+  if (step.exclude) filled.exclude = step.exclude.map((glob) => fill(glob, values));
   if (step.env)
     filled.env = Object.fromEntries(
       Object.entries(step.env).map(([name, text]) => [name, fill(text, values)]),

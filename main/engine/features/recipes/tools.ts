@@ -112,6 +112,7 @@ function save(args: SaveArguments, context: Context): ToolResult {
     success_criteria: args.success_criteria ?? old?.content.success_criteria,
     parameters: args.parameters ?? old?.content.parameters,
     steps,
+    one_at_a_time: (args.one_at_a_time ?? old?.content.one_at_a_time) || undefined,
   });
   const saved = recipes.save(old, args.rename ?? old?.name ?? args.name, content, {
     name: caller.name,
@@ -158,7 +159,11 @@ export function recipeSave(deps: RecipeToolDeps, args: SaveArguments): Query {
   const query = { kind: 'query', target: ANY_SERVER } as const;
   if (!args.delete)
     return { ...query, summary: args.name, answer: (context) => save(args, { ...deps, ...context }) };
-  if (sources + given('description', 'parameters', 'prerequisites', 'success_criteria', 'rename') > 0)
+  if (
+    sources +
+      given('description', 'parameters', 'prerequisites', 'success_criteria', 'one_at_a_time', 'rename') >
+    0
+  )
     throw new Refusal('invalid_arguments', 'delete takes only a name.');
   return {
     ...query,

@@ -14,12 +14,25 @@ const FIELDS = {
   command: ['command', 'cwd', 'env', 'stdin', 'undo', 'timeout_s', 'retry', 'guard_s', 'sudo', 'user'],
   query: ['sql', 'database'],
   save: ['path', 'content', 'mode', 'check', 'guard_s', 'sudo'],
+  upload: [
+    'path',
+    'local_path',
+    'if_exists',
+    'exclude',
+    'mode',
+    'dir_mode',
+    'owner',
+    'check',
+    'guard_s',
+    'sudo',
+  ],
   edit: ['path', 'old_text', 'new_text', 'replace_all', 'check', 'guard_s', 'sudo'],
 };
 
 export function kindOf(step: RecipeStep): keyof typeof FIELDS {
   if (step.command !== undefined) return 'command';
   if (step.sql !== undefined) return 'query';
+  if (step.local_path !== undefined) return 'upload';
   return step.content === undefined ? 'edit' : 'save';
 }
 
@@ -62,15 +75,17 @@ const READS_A_SCRIPT = /(?:^|[\s;&|(/])(?:ba|da|z|a|k)?sh(?: +-[abd-z]{1,9}){0,5
 function stepProblem(step: RecipeStep, parameters: string[], mask: Mask): Problem {
   const kind = kindOf(step);
   if (
-    (kind === 'save' || kind === 'edit') &&
+    kind !== 'command' &&
+    kind !== 'query' &&
     (step.path === undefined ||
       (kind === 'edit' && (step.old_text === undefined || step.new_text === undefined)))
   )
-    return 'needs a command, sql, a path with content, or a path with old_text and new_text.';
+    return 'needs a command, sql, a path with content or local_path, or a path with old_text and new_text.';
   const unexpected = Object.entries<unknown>(step).find(
     ([field, value]) => value !== undefined && !FIELDS[kind].includes(field),
   );
-  if (unexpected) return `is ${kind === 'edit' ? 'an' : 'a'} ${kind}, which takes no ${unexpected[0]}.`;
+  if (unexpected)
+    return `is ${kind === 'edit' || kind === 'upload' ? 'an' : 'a'} ${kind}, which takes no ${unexpected[0]}.`;
   if (kind === 'edit' && step.old_text === step.new_text)
     return { owner: 'replaces a text with the same text.', assistant: 'has the same old_text and new_text.' };
   if (kind === 'command' && step.guard_s !== undefined && (step.undo === undefined || step.retry))
