@@ -19,3 +19,9 @@ export function paxNames(header: string): PaxNames {
     rest = rest.subarray(Number(length));
   }
 }
+
+/** An entry's true names. On Windows, the `tar` package's own `path` has slashes in place of backslashes. */
+export const namesOf = (entry: PaxNames & { header: PaxNames }, pax: PaxNames) => ({
+  path: pax.path ?? entry.header.path ?? '',
+  linkpath: pax.linkpath ?? entry.linkpath ?? '',
+});

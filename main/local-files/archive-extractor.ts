@@ -1,7 +1,7 @@
 import { copyFileSync, linkSync } from 'node:fs';
-import { isAbsolute, posix } from 'node:path';
+import { posix } from 'node:path';
 import { Parser, type ReadEntry } from 'tar';
-import { paxNames, type PaxNames } from '../contract/pax-names.ts';
+import { namesOf, paxNames, type PaxNames } from '../contract/pax-names.ts';
 import { messageOf, Refusal } from '../contract/refusal.ts';
 import { oneLine } from '../contract/result.ts';
 import type { Selection } from './selection.ts';
@@ -30,7 +30,7 @@ function damagedArchive(cause: string): Refusal {
 function safeName(path: string): string {
   if (path.length > LONGEST_NAME) throw damagedArchive(`has a name of more than ${LONGEST_NAME} characters`);
   const parts = path.split('/').filter((part) => part !== '' && part !== '.');
-  if (isAbsolute(path)) throw unsafeEntry(path, 'has an absolute path');
+  if (posix.isAbsolute(path)) throw unsafeEntry(path, 'has an absolute path');
   if (parts.includes('..')) throw unsafeEntry(path, 'has ".." in its path');
   return parts.join('/');
 }
@@ -75,8 +75,8 @@ export class ArchiveExtractor {
 
   #take(entry: ReadEntry): void {
     if (entry.meta) throw damagedArchive('has an oversized header');
-    const name = safeName(this.#paxNames.path ?? entry.path);
-    const target = this.#paxNames.linkpath ?? entry.linkpath ?? '';
+    const { path, linkpath: target } = namesOf(entry, this.#paxNames);
+    const name = safeName(path);
     this.#paxNames = {};
     if (name === '') {
       if (entry.type === 'Directory') return;

@@ -1,6 +1,8 @@
+import { parse, sep } from 'node:path';
 import type { LocalEntry } from '../contract/link.ts';
 import { fileFailed } from './file-errors.ts';
 import { entryAt, type ResolvedPath } from './real-path.ts';
+import { NOT_ON_WINDOWS, windowsRefuses } from './windows-names.ts';
 
 /** Decides which paths on this computer a transfer may touch. Each `why…` names the reason against a path. */
 export interface Bounds {
@@ -14,6 +16,8 @@ export interface Bounds {
 
 export function describeResolved(given: string, { end: path, loops }: ResolvedPath): LocalEntry {
   if (loops) throw fileFailed(given, 'its links form a loop');
+  if (windowsRefuses(path.slice(parse(path).root.length).split(sep)))
+    throw fileFailed(given, `a part of it is ${NOT_ON_WINDOWS}`);
   const stats = entryAt(path);
   if (!stats) return { path, kind: 'missing', size: 0, mode: 0, mtimeMs: 0 };
   if (!stats.isFile() && !stats.isDirectory()) throw fileFailed(path, 'it is a pipe, a socket or a device');

@@ -81,6 +81,8 @@ function linkChecker(selection: Selection, additions: Addition[]) {
     return isAbsolute(item.target) || hasInnerDotDot(item.target) ? path : item.target;
   };
   return (path: string, target: string): string | undefined => {
+    // An ordinary account may not make one.
+    if (process.platform === 'win32') return 'a link, which is not made on Windows';
     const outside = 'a link that points outside the folder';
     if (isAbsolute(target)) return outside;
     const resolved = resolveLinks(dirname(path) + sep + target, readLink);

@@ -22,6 +22,7 @@ export class FolderTransaction {
   readonly #finalModes = new Map<string, number>();
   readonly #unlocked = new Set<string>();
   readonly #placed = new Set<string>();
+  readonly #spellings = new Map<string, string>();
 
   constructor(folder: string, staging: StagingFolder) {
     this.#folder = folder;
@@ -60,12 +61,15 @@ export class FolderTransaction {
 
   #add({ path, item }: Addition): void {
     const existing = entryAt(path);
-    if (existing?.isDirectory() && item.kind === 'folder') return;
+    const sameButForCase = this.#spellings.get(path.toLowerCase()) ?? path;
+    this.#spellings.set(path.toLowerCase(), path);
+    const isTaken = existing && sameButForCase !== path && identityOf(sameButForCase) === identityOf(path);
+    if (existing?.isDirectory() && item.kind === 'folder' && !isTaken) return;
     // The plan leaves only old files in the way, unless the disk takes two names for one.
     if (existing && (existing.isDirectory() || this.#placed.has(identityOf(path)))) {
       throw fileFailed(
         path,
-        'two entries from the server lead to this name, by letter case or through a link',
+        'two entries from the server lead to this name, by letter case or through a link. Leave one out with exclude',
       );
     }
     if (existing) this.#remove(path);

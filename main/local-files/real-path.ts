@@ -66,5 +66,7 @@ export function resolveLinks(path: string, readLink = linkAt): ResolvedPath {
 export function resolveOnDisk(path: string): ResolvedPath {
   const resolved = resolveLinks(path);
   const existing = nearestExisting(resolved.end);
+  // On Windows even the root can be missing, as for a drive that is unplugged.
+  if (!existsSync(existing)) return resolved;
   return { ...resolved, end: join(realpathSync.native(existing), relative(existing, resolved.end)) };
 }

@@ -6,6 +6,7 @@ import { Refusal } from '../contract/refusal.ts';
 import { oneLine } from '../contract/result.ts';
 import type { Bounds } from './bounds.ts';
 import { linkAt } from './real-path.ts';
+import { NOT_ON_WINDOWS, windowsRefuses } from './windows-names.ts';
 
 /** Which entries of a folder take part in a transfer. A name is relative to the folder, with slashes. */
 export class Selection {
@@ -29,7 +30,7 @@ export class Selection {
   /** Why an entry can never be transferred, if so. */
   skipReason(name: string): string | undefined {
     if (name.includes('\uFFFD')) return 'its name is not UTF-8';
-    if (process.platform === 'win32' && /[<>:"|?*]|[. ]$/.test(name)) return 'not a name that Windows allows';
+    if (windowsRefuses(name.split('/'))) return NOT_ON_WINDOWS;
     const path = this.pathOf(name);
     const asLink = this.bounds.whyLinkIsForbidden(path);
     return this.bounds.whyForbidden(path) ?? (asLink && linkAt(path) ? asLink : undefined);

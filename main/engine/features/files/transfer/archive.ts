@@ -4,7 +4,7 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import { pipeline, type Transform } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { Header, Parser, type ReadEntry } from 'tar';
-import { paxNames, type PaxNames } from '../../../../contract/pax-names.ts';
+import { namesOf, paxNames, type PaxNames } from '../../../../contract/pax-names.ts';
 import { errorOf } from '../../../../contract/refusal.ts';
 import type { FileEntry } from '../../../../contract/views.ts';
 
@@ -124,7 +124,7 @@ export async function* inspectArchive(
   const parser = new Parser({
     onReadEntry: (entry) => {
       const hash = createHash('sha256');
-      Object.assign(entry, names);
+      Object.assign(entry, namesOf(entry, names));
       names = {};
       const name = entry.path.replace(/^\.\/|\/$/g, '');
       entry.on('end', () => guarded(() => visit.done({ entry, name, sha256: hash.digest('hex') })));
