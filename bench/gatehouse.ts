@@ -61,10 +61,16 @@ export async function openGatehouse(site: Site, lifetime: Lifetime, dataFolder =
   }
 
   /** Adds a server with a password, trusts its key and lets the assistant in. Returns its id. */
-  async function addServer(name: string, { port }: Link, tags: string[] = [], asRoot = false) {
+  async function addServer(
+    name: string,
+    { port }: Link,
+    tags: string[] = [],
+    asRoot = false,
+    sshClient = BLANK_FORM.sshClient,
+  ) {
     const { address, rootPassword } = site.server;
     const { user, password } = asRoot ? { user: 'root', password: rootPassword } : site.server;
-    const form = { ...BLANK_FORM, name, address, port, user, tags };
+    const form = { ...BLANK_FORM, name, address, port, user, tags, sshClient };
     const { serverId } = await owner('saveServer', { serverId: null, form, password });
     await owner('setAccess', { serverId, level: 'client_confirms', timeLimitMinutes: null });
     await owner('testConnection', { serverId });

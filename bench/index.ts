@@ -12,6 +12,7 @@ import { hugeFile, outputFlood } from './rows/floods.ts';
 import { history } from './rows/history.ts';
 import { firstFigures, openOverview } from './rows/overview.ts';
 import { bridgeStart } from './rows/start.ts';
+import { systemSsh } from './rows/system-ssh.ts';
 import { distantFile, manyFiles, nearFile, smallFiles } from './rows/transfers.ts';
 import { tunnel } from './rows/tunnels.ts';
 import { NODE, openSite, run } from './site.ts';
@@ -27,6 +28,7 @@ const ROWS: Record<string, (bench: Bench) => Promise<void>> = {
   'file-loopback': nearFile,
   'small-files': smallFiles,
   'many-files': manyFiles,
+  'system-ssh': systemSsh,
   tunnel,
   start: bridgeStart,
   output: outputFlood,

@@ -12,10 +12,10 @@ import { timed, type Trial } from './timing.ts';
 export type Carrier = (direction: Direction, local: string, remote: string) => Promise<unknown>;
 
 export const carrierOf =
-  (gatehouse: Gatehouse): Carrier =>
+  (gatehouse: Gatehouse, server?: string): Carrier =>
   async (direction, local_path, remote_path) => {
     const tool = direction === 'up' ? 'remote_save' : 'remote_load';
-    requireDone(await gatehouse.call(tool, { local_path, remote_path }));
+    requireDone(await gatehouse.call(tool, { server, local_path, remote_path }));
   };
 
 /** Makes a file or a folder on both sides. Each trial copies it to a new name, which is compared and removed. */

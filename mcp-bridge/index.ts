@@ -36,6 +36,12 @@ const misused = (fault: string) => fail(`${fault}.\n\n${HELP.trimEnd()}`, 2);
 
 /** Each mode is imported when it is chosen, so that the others cost a start nothing. */
 async function main(args: string[]): Promise<void> {
+  const { GATEHOUSE_ASKPASS, SSH_ASKPASS_PROMPT } = process.env;
+  if (GATEHOUSE_ASKPASS) {
+    const { askpass } = await import('./askpass.ts');
+    process.exitCode = askpass(GATEHOUSE_ASKPASS, args.join(' '), SSH_ASKPASS_PROMPT);
+    return;
+  }
   const { values, positionals, tokens } = parseArgs({ args, options: OPTIONS, strict: false, tokens: true });
   const [unknown] = [
     ...tokens.flatMap((one) =>

@@ -54,10 +54,14 @@ function runOnElectron(name, command, needs) {
   const variables = { ELECTRON_RUN_AS_NODE: '1', npm_node_execpath: process.execPath };
   if (needs.servers && NEEDS_SUDO) {
     say('The throw-away SSH servers need root for their namespaces, so this step runs with sudo.');
-    const { PATH, ELECTRON_OVERRIDE_DIST_PATH } = process.env;
-    const settings = Object.entries({ ...variables, PATH, ELECTRON_OVERRIDE_DIST_PATH }).flatMap(
-      ([key, value]) => (value ? [`${key}=${value}`] : []),
-    );
+    const { PATH, ELECTRON_OVERRIDE_DIST_PATH, GATEHOUSE_TEST_SSH, GATEHOUSE_SSH_SHARING } = process.env;
+    const settings = Object.entries({
+      ...variables,
+      PATH,
+      ELECTRON_OVERRIDE_DIST_PATH,
+      GATEHOUSE_TEST_SSH,
+      GATEHOUSE_SSH_SHARING,
+    }).flatMap(([key, value]) => (value ? [`${key}=${value}`] : []));
     return run('sudo', ['env', ...settings, ...command], { name });
   }
   const [program = '', ...args] = command;
@@ -173,6 +177,10 @@ const TASKS = {
   test,
   'test:core': (args) => vitest('run', ['core'], args),
   'test:watch': (args) => vitest('watch', ['core'], args),
+  'test:openssh'(args) {
+    process.env.GATEHOUSE_TEST_SSH = 'system';
+    return vitest('run', ['features'], args);
+  },
   'test:clients': againstServers('Vitest', 'tests', VITEST, 'run', '-c', 'test/clients/vitest.config.ts'),
   async dist(args) {
     const options = packagingOptions(args);

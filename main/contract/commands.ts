@@ -71,6 +71,7 @@ export const commandTools = {
         .optional()
         .describe('The command that reverses it: only for guard_s, or what Gatehouse cannot keep.'),
       guard_s,
+      forward_agent: z.boolean().optional().describe("Lend it the owner's SSH keys, as for git pull."),
       dry_run: z.boolean().optional().describe('Only say what it would change. Needs no approval.'),
       task,
     }),

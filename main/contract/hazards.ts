@@ -14,6 +14,8 @@ export type HazardCode =
   | 'named_secret'
   | 'unmasks_secret'
   | 'full_shell'
+  /** The server may use the keys in the owner's SSH agent. */
+  | 'forwarded_agent'
   | 'tunnel'
   | 'local_loss'
   | 'other_machine'

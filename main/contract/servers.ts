@@ -15,6 +15,25 @@ import { task } from './tool-arguments.ts';
 export const loginStep = z.enum(['name', 'port', 'host key', 'login', 'shell', 'files']);
 export type LoginStep = z.infer<typeof loginStep>;
 
+/** Each ends a sentence that starts "Gatehouse uses this computer's own ssh, because …". */
+export const systemSshReasons = {
+  chosen: "that is chosen in the server's form",
+  algorithms: 'the server accepts only encryption that the built-in client lacks',
+  certificate: 'the key comes with a certificate',
+  security_key: 'the key is on a security key',
+  host_certificate: 'the server is known by a certificate',
+};
+export type SystemSshReason = keyof typeof systemSshReasons;
+
+export interface SystemSshUse {
+  reason: SystemSshReason;
+  /** Of OpenSSH. */
+  version: string;
+}
+
+export const describeSystemSsh = ({ reason, version }: SystemSshUse) =>
+  `own ssh (OpenSSH ${version}), because ${systemSshReasons[reason]}`;
+
 export interface TestReport {
   ok: boolean;
   message: string;

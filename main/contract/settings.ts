@@ -76,6 +76,8 @@ export const serverForm = z.object({
   /** Run on this computer, with %h, %p, %r and %n filled in, in place of a direct connection or a jump host. */
   proxyCommand: z.string().trim().max(4096).default(''),
   oldAlgorithms: z.boolean().default(false),
+  /** `automatic` takes the system's ssh only where the built-in client cannot log in. */
+  sshClient: z.enum(['automatic', 'system']).default('automatic'),
 });
 export type ServerForm = z.infer<typeof serverForm>;
 

@@ -1,7 +1,7 @@
 /** What the window shows. Any string here may come from a server or an assistant: render it as text. */
 import type { Effect } from './effects.ts';
 import type { AllowanceView, Offers, PlanCard } from './plans.ts';
-import type { ProposalView } from './servers.ts';
+import type { ProposalView, SystemSshUse } from './servers.ts';
 import type { RefusalCode } from './refusal.ts';
 import type { Status } from './result.ts';
 import type { Preferences, Server } from './settings.ts';
@@ -22,6 +22,8 @@ export interface KeyView {
 export interface HostKeyQuestion {
   presented: KeyView;
   pinned: KeyView[];
+  /** Why no certificate vouches for it, where one was expected to. */
+  note?: string;
 }
 
 export interface ServerView extends Server {
@@ -32,6 +34,8 @@ export interface ServerView extends Server {
   timeRanOutAt: number | null;
   connection: ConnectionState;
   hostKeyQuestion: HostKeyQuestion | null;
+  /** Set when the last login took the system's ssh. */
+  systemSsh: SystemSshUse | null;
   /** Which secrets are held for the present address, port and user. Their values never reach the window. */
   held: {
     password: boolean;
@@ -123,7 +127,7 @@ export interface PromptView {
   title: string;
   text: string;
   /** For a question that a server asks at login, such as a one-time code, which cannot be remembered. */
-  login?: { label: string; visible: boolean };
+  login?: { label: string; visible: boolean; isTouch?: boolean };
   /** Set when a program in this terminal asks. The answer is typed there, and `remember` does not apply. */
   terminalId?: number;
 }

@@ -9,11 +9,11 @@ export async function killableGatehouse(server: TestServer, port = server.port) 
   const kills: (() => Promise<unknown>)[] = [];
 
   async function start() {
-    const { owner, kill } = await forkEngine({ ...app, stored: app.desktop.stored });
+    const { owner, kill, pid } = await forkEngine({ ...app, stored: app.desktop.stored });
     kills.push(kill);
     await owner('setLetIn', { serverId: app.serverId, on: true });
     await app.assistant.acceptRules();
-    return { owner, kill };
+    return { owner, kill, pid };
   }
 
   async function stop() {

@@ -20,6 +20,8 @@ export const formOf = (server: TestServer, changes: Partial<ServerForm> = {}): S
   address: server.address,
   port: server.port,
   user: server.user,
+  // The switch behind `npm run test:openssh`.
+  sshClient: process.env.GATEHOUSE_TEST_SSH === 'system' ? 'system' : 'automatic',
   ...changes,
 });
 

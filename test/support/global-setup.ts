@@ -27,6 +27,8 @@ export default function setup(project: TestProject) {
   for (const name of Object.keys(process.env))
     if (PERSONAL.test(name)) Reflect.deleteProperty(process.env, name);
   Object.assign(process.env, { HOME: home, USERPROFILE: home, TMPDIR: folder });
+  // Or it would be looked for on the PATH of the login shell, which a worker asks only once.
+  process.env.GATEHOUSE_SSH = 'ssh';
   // Every worker loads the same libraries.
   process.env.NODE_COMPILE_CACHE = join(folder, 'compiled');
 

@@ -1,4 +1,5 @@
 import { Cable, Pencil } from 'lucide-react';
+import { describeSystemSsh } from '../../../main/contract/servers.ts';
 import type { ConnectionState, ServerView } from '../../../main/contract/views.ts';
 import { testConnection, useConnectionTest } from '../../state/connection-test.ts';
 import { jumpHostsOf } from '../../state/jump-hosts.ts';
@@ -37,7 +38,8 @@ function describeLogin({ login, keyFile, held }: ServerView, hasKeychain: boolea
 }
 
 function ServerDetails({ state, server }: ServerProps) {
-  const { description, tags, proxyCommand, oldAlgorithms } = server;
+  const { description, tags, proxyCommand, oldAlgorithms, systemSsh, sshClient } = server;
+  const chosenClient = sshClient === 'system' ? "This computer's own ssh" : null;
   const hops = jumpHostsOf(server, state.servers).map(({ name }) => name);
   const facts = {
     Description: description ? <SafeText text={description} /> : null,
@@ -55,6 +57,7 @@ function ServerDetails({ state, server }: ServerProps) {
         <SafeText text={proxyCommand} />
       </code>
     ) : null,
+    'SSH client': systemSsh ? `This computer's ${describeSystemSsh(systemSsh)}` : chosenClient,
     Algorithms: oldAlgorithms ? 'Old ones are allowed' : null,
   };
   return Object.values(facts).some((fact) => fact !== null) && <Facts facts={facts} />;

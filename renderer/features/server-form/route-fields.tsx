@@ -15,6 +15,11 @@ const routes: [Draft['route'], string][] = [
   ['proxy', 'Through a proxy command'],
 ];
 
+const clients: [Draft['sshClient'], string][] = [
+  ['automatic', 'Choose automatically'],
+  ['system', "Always this computer's own ssh"],
+];
+
 interface Props extends Fields {
   servers: ServerView[];
   serverId: string | undefined;
@@ -43,7 +48,7 @@ export function RouteFields(props: Props) {
   return (
     <Collapsible
       label="Route and algorithms"
-      open={draft.route !== 'direct' || draft.oldAlgorithms}
+      open={draft.route !== 'direct' || draft.oldAlgorithms || draft.sshClient === 'system'}
       key={draft.jumpHost}
       mustOpen={isIncomplete}
     >
@@ -68,6 +73,12 @@ export function RouteFields(props: Props) {
           <Notice tone="warning">This command runs on this computer, as you, at each connection.</Notice>
         </>
       )}
+      <Select
+        label="SSH client"
+        hint="Gatehouse has its own, and takes this computer's for certificates, security keys and the newest encryption."
+        options={clients}
+        {...bind('sshClient')}
+      />
       <Choice
         kind="checkbox"
         label="Allow old algorithms"

@@ -24,7 +24,7 @@ function keyFileOf({ type }: KeyView): string {
 }
 
 export function HostKeyCard({ server, question }: { server: ServerView; question: HostKeyQuestion }) {
-  const { presented, pinned } = question;
+  const { presented, pinned, note } = question;
   const changed = pinned.length > 0;
   const action = useAction();
   const where = formatLogin({ ...server, user: '' });
@@ -41,6 +41,11 @@ export function HostKeyCard({ server, question }: { server: ServerView; question
           This is the first connection to {where}. Gatehouse logs in only once you trust its key, and warns
           you if the key ever changes.
         </p>
+      )}
+      {note && (
+        <Notice tone="warning">
+          <SafeText text={note} />
+        </Notice>
       )}
       {pinned.map((hostKey) => (
         <Fingerprint key={hostKey.fingerprint} label="Trusted until now" hostKey={hostKey} />

@@ -11,6 +11,23 @@ import { ReportNotice } from '../../ui/notice.tsx';
 import { SafeText } from '../../ui/safe-text.tsx';
 import { ClickGuardButton } from '../../ui/click-guard-button.tsx';
 
+/** It goes by itself once the key is touched. */
+function TouchCard({ prompt, decline }: { prompt: PromptView; decline: () => void }) {
+  return (
+    <article className="card" aria-label="Security key needed">
+      <div className="stack">
+        <h3>{prompt.title}</h3>
+        <p>
+          <SafeText text={prompt.text} />
+        </p>
+        <div className="row end">
+          <ClickGuardButton onPress={decline}>Decline</ClickGuardButton>
+        </div>
+      </div>
+    </article>
+  );
+}
+
 /** It never takes the focus: keys that were meant for another field must not be sent to a server. */
 export function PromptCard({ prompt, hasKeychain }: { prompt: PromptView; hasKeychain: boolean }) {
   const { serverId, terminalId, login } = prompt;
@@ -24,6 +41,7 @@ export function PromptCard({ prompt, hasKeychain }: { prompt: PromptView; hasKey
   const submit = () => {
     if (!isEmpty && !action.pending) answer(typed);
   };
+  if (login?.isTouch) return <TouchCard prompt={prompt} decline={() => answer(null)} />;
   return (
     <article className="card" aria-label="Secret needed">
       <Form onSubmit={submit}>

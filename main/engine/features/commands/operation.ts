@@ -26,6 +26,7 @@ import { databaseAdvice, type DatabaseAdvice } from './database-advice.ts';
 import { startDetached } from './detached.ts';
 import { followJob, noteFailure, type DetachedDeps } from './following.ts';
 import { foresee, type Foresight } from './foresight.ts';
+import { runWithAgent } from './forwarded-agent.ts';
 import { withHints } from './hints.ts';
 import { actingAs } from './inspecting.ts';
 import { KeptRun } from './kept-run.ts';
@@ -110,7 +111,7 @@ async function execute(
 ): Promise<Outcome | 'detached'> {
   const { job, remote, server, shells } = actingAs(context, actsAs);
   // The shell that has kept the files serves the command too, unless that takes shells of its own.
-  if (request.detach || request.retry) shells.own.release();
+  if (request.detach || request.retry || request.forward_agent) shells.own.release();
   const output = job.openOutput(request.command);
   if (request.detach) {
     await startDetached(job, remote.host, command, {
@@ -125,6 +126,7 @@ async function execute(
   }
   const running = { job, access: remote.access, output, timeoutSeconds: request.timeout_s };
   if (!remote.facts.posix) return runPlain(remote.host, command, running);
+  if (request.forward_agent) return runWithAgent(remote.host, command, running);
   const outcome = await (request.retry
     ? runWithRetry(remote.host, command, running, request.retry)
     : runCommand(remote.host, command, actsAs ? running : { ...running, shell: await shells.own.lend() }));

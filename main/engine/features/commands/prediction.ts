@@ -13,6 +13,7 @@ import type { Command } from '../../core/processes/command-script.ts';
 import { noPosixShell } from '../../platform/hosts/host.ts';
 import type { Change } from '../../platform/store/changes.ts';
 import type { Secrets } from '../../platform/store/secrets.ts';
+import { agentHazard } from './forwarded-agent.ts';
 import type { Ready } from './inspecting.ts';
 
 /** With `cwd` made absolute. `undoes` is the change that this command reverses. */
@@ -21,8 +22,8 @@ export type CommandRequest = Omit<Arguments<'remote_exec'>, 'server'> & {
 };
 
 /** A variable or input can make any program do anything, and the rest leave something on the server. */
-export const isBare = ({ env, stdin, detach, undo, undoes }: CommandRequest): boolean =>
-  Object.keys(env ?? {}).length === 0 && !stdin && !detach && undo === undefined && !undoes;
+export const isBare = ({ env, stdin, detach, undo, undoes, forward_agent }: CommandRequest): boolean =>
+  Object.keys(env ?? {}).length === 0 && !stdin && !detach && undo === undefined && !undoes && !forward_agent;
 
 function manner({ detach, timeout_s, retry }: CommandRequest): string {
   const pattern = retry?.success_pattern === undefined ? '' : ` and prints /${retry.success_pattern}/`;
@@ -58,7 +59,7 @@ export function predictCommand(
 ): Prediction & { command: Command } {
   const posix = judge.facts?.posix ?? true;
   const { cwd, stdin, undo, env, sudo = false, user } = request;
-  const needsShell = [cwd, env, request.retry, request.guard_s, request.detach, sudo];
+  const needsShell = [cwd, env, request.retry, request.guard_s, request.detach, sudo, request.forward_agent];
   if (!posix && needsShell.some(Boolean)) throw noPosixShell();
   const context = { cwd, env, sudo, user };
   const judged =
@@ -103,6 +104,7 @@ export function predictCommand(
       ...hazardsIn('Its undo command', undoJudged?.hazards ?? []),
       ...[...used].map((name) => hazard('named_secret', name, `The command is given your secret ${name}.`)),
       ...guard.hazards,
+      ...(request.forward_agent ? [agentHazard(judge.server)] : []),
     ],
     paths: cwd ? [cwd] : [],
   };

@@ -30,6 +30,9 @@ function validate(args: Request): void {
       'guard_s needs undo, the command that the guard would run.',
     args.guard_s !== undefined && (args.detach ?? args.retry) && 'guard_s does not go with detach or retry.',
     args.detach && args.retry && 'retry does not go with detach. Write the loop in the script.',
+    args.forward_agent &&
+      [args.detach, args.retry, args.sudo, args.user].some(Boolean) &&
+      'forward_agent does not go with sudo, user, detach or retry.',
     refersToSecret(`${args.command}\n${args.undo ?? ''}`) &&
       'A named secret is not expanded in a command. Put ${secret:NAME} in env or stdin, and use the variable.',
   ];
@@ -124,7 +127,18 @@ export function commandAction(deps: CommandDeps, args: Request, onlyInspects = f
         ...operation,
         footprint: await commandFootprint(deps, context, operation),
         serviceSteps: judge.serviceSteps(command, request),
-        recipeStep: { command, cwd, env, stdin, undo, timeout_s, retry, guard_s, ...account },
+        recipeStep: {
+          command,
+          cwd,
+          env,
+          stdin,
+          undo,
+          timeout_s,
+          retry,
+          guard_s,
+          ...account,
+          ...(args.forward_agent && { forward_agent: true }),
+        },
       });
     },
   };

@@ -1,5 +1,5 @@
 import { ownerMessageOf, Refusal } from '../../../contract/refusal.ts';
-import { loginStep, type LoginStep, type TestReport } from '../../../contract/servers.ts';
+import { describeSystemSsh, loginStep, type LoginStep, type TestReport } from '../../../contract/servers.ts';
 import type { ServerDeps } from './deps.ts';
 
 const WITHOUT_POSIX =
@@ -27,7 +27,9 @@ export async function testConnection(deps: ServerDeps, serverId: string): Promis
     const { system, hostName, machineId, posix } = facts;
     found = { system, hostName, machineId, posix };
     if (posix) await deps.probeFiles({ host, facts, access: { sudo: false, signal } });
-    const message = `Connected as ${server.user}. ${posix ? `The server runs ${system}.` : WITHOUT_POSIX}`;
+    const use = hosts.systemSsh(server);
+    const client = use ? ` with this computer's ${describeSystemSsh(use)}` : '';
+    const message = `Connected as ${server.user}${client}. ${posix ? `The server runs ${system}.` : WITHOUT_POSIX}`;
     return { ok: true, message, failed: null, failedAt: null, found };
   } catch (error) {
     const jump = error instanceof Refusal ? servers.named(String(error.headers.jump_host ?? '')) : undefined;

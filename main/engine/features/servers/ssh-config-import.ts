@@ -40,6 +40,8 @@ async function keyNotes(file: string): Promise<string[]> {
     const kind = error instanceof KeyProblem ? error.kind : undefined;
     // A public key names the one to take from an agent.
     if (kind === 'public_key') return [];
+    if (kind === 'hardware_key')
+      return ["Its key is on a security key, so it needs this computer's own ssh."];
     if (kind !== 'needs_passphrase') return [messageOf(error)];
     return ['Its key has a passphrase. Unless your SSH agent holds the key, type it on the Connection tab.'];
   }

@@ -12,6 +12,7 @@ export function serverView({ grants, hosts, secrets }: ServerDeps, server: Serve
     timeRanOutAt: grants.timeRanOutAt(server),
     connection: hosts.state(server.id),
     hostKeyQuestion: hosts.question(server.id),
+    systemSsh: hosts.systemSsh(server),
     newMachineId: hosts.newMachineId(server),
     held: {
       pastedKey: holds('key'),

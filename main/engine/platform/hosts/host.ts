@@ -63,6 +63,9 @@ export const noPosixShell = () =>
     ),
   );
 
+export const noAgentHere = () =>
+  new Refusal('invalid_arguments', 'forward_agent is for servers, not for this computer.');
+
 /** A command for the login shell itself, whatever that is. */
 export interface PlainCommand {
   text: string;
@@ -112,6 +115,8 @@ export interface Host {
   ): Promise<boolean>;
   /** The same machine by a new login, which the caller closes. */
   withNewLogin(): Host & { close(): void };
+  /** The same, with the owner's SSH agent forwarded until it is closed or the signal aborts. */
+  withAgent(signal: AbortSignal): Promise<Host & { close(): void }>;
 }
 
 /** A server, as one account reaches it. */

@@ -1,13 +1,15 @@
 import { ownerMessageOf, Refusal } from '../../../contract/refusal.ts';
+import type { SystemSshUse } from '../../../contract/servers.ts';
 import { isThisComputer, type Server } from '../../../contract/settings.ts';
 import type { ConnectionState, HostKeyQuestion } from '../../../contract/views.ts';
 import { accountOf, MAX_JUMPS } from '../store/servers.ts';
 import { fingerprint, type HostKey } from '../transport/host-keys/known-hosts.ts';
 import { HostKeyStore, UntrustedHostKey } from '../transport/host-keys/trust.ts';
+import { lendOwnersAgent } from '../transport/index.ts';
 import { LoginRefused, type Transport } from '../transport/transport.ts';
 import type { Facts, Host } from './host.ts';
 import { LocalHost } from './local/local-host.ts';
-import { logIn, type LoginDeps } from './log-in.ts';
+import { clientKey, logIn, type LoginDeps } from './log-in.ts';
 import { SshHost } from './ssh/ssh-host.ts';
 import { sudoPasswordOf } from './sudo-password.ts';
 
@@ -27,7 +29,7 @@ interface Entry {
   linger?: NodeJS.Timeout;
 }
 
-interface HostsDeps extends Omit<LoginDeps, 'hostKeys' | 'borrowJump'> {
+interface HostsDeps extends Omit<LoginDeps, 'hostKeys' | 'borrowJump' | 'systemSsh'> {
   dataFolder: string;
   changed: () => void;
   /** Called after each login. */
@@ -39,7 +41,14 @@ const INTERACTIVE_LINGER_MS = 600_000;
 
 const keyView = (key: HostKey) => ({ type: key.type, fingerprint: fingerprint(key) });
 const routeOf = (server: Server) =>
-  JSON.stringify([accountOf(server), server.login, server.keyFile, server.jump, server.proxyCommand]);
+  JSON.stringify([
+    accountOf(server),
+    server.login,
+    server.keyFile,
+    server.jump,
+    server.proxyCommand,
+    server.sshClient,
+  ]);
 const hadInteractiveLogin = ({ host }: Entry) => host instanceof SshHost && host.interactiveLogin;
 
 /** Who is connected to which server. A connection lasts while somebody has borrowed it. */
@@ -56,8 +65,15 @@ export class Hosts {
 
   constructor(deps: HostsDeps) {
     this.#deps = deps;
-    const hostKeys = new HostKeyStore(deps.dataFolder, deps.account.home);
-    this.#loginDeps = { ...deps, hostKeys, borrowJump: (jump, signal) => this.#borrowJump(jump, signal) };
+    const hostKeys = new HostKeyStore(deps.dataFolder, deps.account.home, (server) =>
+      deps.servers.jumpsOf(server),
+    );
+    this.#loginDeps = {
+      ...deps,
+      hostKeys,
+      systemSsh: new Map(),
+      borrowJump: (jump, signal) => this.#borrowJump(jump, signal),
+    };
   }
 
   /** `lingerMs` keeps the connection a while after it is given back, for an owner who is at work in the window. */
@@ -142,6 +158,10 @@ export class Hosts {
     return { route, wasQuiet: asked.includes(true) ? false : asked.includes(undefined) ? undefined : true };
   }
 
+  systemSsh(server: Server): SystemSshUse | null {
+    return this.#loginDeps.systemSsh.get(clientKey(server)) ?? null;
+  }
+
   /** The machine id that the server reports, if it is not the known one. */
   newMachineId(server: Server): string | null {
     const reported = this.#machineIds.get(server.id + accountOf(server));
@@ -151,7 +171,11 @@ export class Hosts {
   question(serverId: string): HostKeyQuestion | null {
     const failure = this.#failures.get(serverId);
     if (!(failure instanceof UntrustedHostKey)) return null;
-    return { presented: keyView(failure.presented), pinned: failure.pinned.map(keyView) };
+    return {
+      presented: keyView(failure.presented),
+      pinned: failure.pinned.map(keyView),
+      ...(failure.note && { note: failure.note }),
+    };
   }
 
   dismissQuestion(serverId: string): void {
@@ -180,8 +204,9 @@ export class Hosts {
     const host = isThisComputer(server)
       ? new LocalHost(account.home, sudoPassword)
       : new SshHost({
-          connect: (trial, signal) =>
-            trial ? logIn(this.#loginDeps, server, signal) : this.#connect(entry, signal),
+          lendAgent: () => lendOwnersAgent(server, account),
+          connect: (trial, signal, forwardedAgent) =>
+            trial ? logIn(this.#loginDeps, server, signal, forwardedAgent) : this.#connect(entry, signal),
           probed: (facts) => this.#recordMachineId(server, facts),
           sudoPassword,
         });
@@ -230,7 +255,7 @@ export class Hosts {
     try {
       // OpenSSH penalises an address that keeps leaving before the login, so an open question is judged from here.
       if (question instanceof UntrustedHostKey)
-        await (await this.#loginDeps.hostKeys.verifier(entry.server)).verify(question.presented);
+        await (await this.#loginDeps.hostKeys.verifier(entry.server)).verify(question.shown);
       const connection = await logIn(this.#loginDeps, entry.server, signal);
       this.#asked.set(routeOf(entry.server), connection.interactiveLogin);
       void connection.closed.then(this.#deps.changed);

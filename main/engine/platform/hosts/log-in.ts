@@ -1,11 +1,12 @@
 import { ownerMessageOf, Refusal } from '../../../contract/refusal.ts';
+import type { SystemSshUse } from '../../../contract/servers.ts';
 import type { Server } from '../../../contract/settings.ts';
 import type { Secrets } from '../store/secrets.ts';
 import type { Servers } from '../store/servers.ts';
 import type { HostKeyStore } from '../transport/host-keys/trust.ts';
 import { prepareLogin } from '../transport/index.ts';
 import { connectDirectly, connectViaCommand, connectViaJump } from '../transport/routes.ts';
-import type { ConnectOptions, Transport } from '../transport/transport.ts';
+import type { ConnectOptions, LoginQuestion, Transport } from '../transport/transport.ts';
 import type { Prompts } from './prompts.ts';
 import type { Account } from '../transport/credential.ts';
 
@@ -15,9 +16,24 @@ export interface LoginDeps {
   secrets: Secrets;
   prompts: Prompts;
   hostKeys: HostKeyStore;
+  /** By `clientKey`: where the last login took the system's ssh. */
+  systemSsh: Map<string, SystemSshUse | null>;
   /** A logged-in connection to a jump host, shared by all that pass through it. */
   borrowJump(jump: Server, signal: AbortSignal): Promise<{ connection: Transport; release(): void }>;
 }
+
+/** Everything that decides which client a login needs. */
+export const clientKey = ({
+  id,
+  address,
+  port,
+  user,
+  login,
+  keyFile,
+  jump,
+  proxyCommand,
+  sshClient,
+}: Server) => JSON.stringify([id, address, port, user, login, keyFile, jump, proxyCommand, sshClient]);
 
 async function reachJump(deps: LoginDeps, server: Server, signal: AbortSignal) {
   const jump = server.proxyCommand ? undefined : deps.servers.jumpsOf(server).at(-1);
@@ -33,10 +49,30 @@ async function reachJump(deps: LoginDeps, server: Server, signal: AbortSignal) {
   }
 }
 
+function wordingOf({ name, user }: Server, { instructions, fromKey }: LoginQuestion) {
+  const purpose = `To log in to ${name} as "${user}".`;
+  if (fromKey === 'touch')
+    return { title: 'Touch your security key', text: `${purpose} It should be blinking.` };
+  if (fromKey) return { title: 'Unlock your key', text: `${purpose} Your answer stays on this computer.` };
+  const text = `To log in as "${user}". The assistant never sees your answer.\n${instructions.slice(0, 2000)}`;
+  return { title: `${name} asks a question at login`, text: text.trim() };
+}
+
 /** One login, by the server's own route, credential and pin. */
-export async function logIn(deps: LoginDeps, server: Server, signal: AbortSignal): Promise<Transport> {
+export async function logIn(
+  deps: LoginDeps,
+  server: Server,
+  signal: AbortSignal,
+  forwardedAgent?: string,
+): Promise<Transport> {
   const { account, secrets, prompts, hostKeys } = deps;
-  const connect = await prepareLogin(server, secrets, account);
+  const connect = await prepareLogin({
+    server,
+    secrets,
+    account,
+    known: deps.systemSsh.get(clientKey(server))?.reason,
+    chosen: (use) => deps.systemSsh.set(clientKey(server), use),
+  });
   const verifier = await hostKeys.verifier(server);
   const via = await reachJump(deps, server, signal);
   const openStream: ConnectOptions['openStream'] = async (opening) => {
@@ -45,19 +81,15 @@ export async function logIn(deps: LoginDeps, server: Server, signal: AbortSignal
       ? connectViaCommand(server, account.home, opening)
       : connectDirectly(server, opening);
   };
-  const askOwner: ConnectOptions['askOwner'] = async ({ label, instructions, visible }, waiting) => {
-    const text =
-      `To log in as "${server.user}". The assistant never sees your answer.\n${instructions.slice(0, 2000)}`.trim();
-    const question = { serverId: server.id, title: `${server.name} asks a question at login`, text };
-    const answer = await prompts.ask(
-      { ...question, login: { label: label.slice(0, 500), visible } },
-      waiting,
-    );
+  const askOwner: ConnectOptions['askOwner'] = async (question, waiting) => {
+    const { label, visible, fromKey } = question;
+    const login = { label: label.slice(0, 500), visible, ...(fromKey === 'touch' && { isTouch: true }) };
+    const answer = await prompts.ask({ serverId: server.id, ...wordingOf(server, question), login }, waiting);
     if (answer && !visible && /password/i.test(label)) secrets.addMasked(answer.value);
     return answer?.value ?? null;
   };
   try {
-    const connection = await connect({ verifier, openStream, askOwner, signal });
+    const connection = await connect({ verifier, openStream, askOwner, signal, forwardedAgent });
     void connection.closed.then(() => via?.release());
     return connection;
   } catch (error) {

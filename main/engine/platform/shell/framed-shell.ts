@@ -164,7 +164,9 @@ export class FramedShell<Connection extends ShellConnection = ShellConnection> i
   }
 
   release(): void {
-    if (this.reusable && this.open && !this.#listener) this.#recycle();
+    const isIdle = this.open && !this.#listener;
+    if (isIdle && !this.reusable && !this.#inputSent) this.#channel.markIdle?.();
+    if (isIdle && this.reusable) this.#recycle();
     else this.close();
   }
 

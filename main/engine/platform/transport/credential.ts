@@ -1,4 +1,5 @@
 import { readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { codeOf, Refusal, withAdvice } from '../../../contract/refusal.ts';
 import { isThisComputer, type Server } from '../../../contract/settings.ts';
 import type { Secrets } from '../store/secrets.ts';
@@ -11,6 +12,9 @@ export interface Account {
 }
 
 export const USUAL_KEYS = ['id_ed25519', 'id_ecdsa', 'id_rsa'];
+
+export const expandHome = (path: string, { home }: Account) =>
+  /^~[\\/]/.test(path) ? join(home, path.slice(2)) : path;
 
 export const credentialMissing = (server: Server, cause: string) =>
   new Refusal(

@@ -1,22 +1,24 @@
-/** The only file through which the engine reaches an SSH client. ssh2 is the only one so far. */
+/** The only file through which the engine reaches an SSH client. */
+import { Refusal, withAdvice } from '../../../contract/refusal.ts';
 import type { Server } from '../../../contract/settings.ts';
-import type { Secrets } from '../store/secrets.ts';
+import { lendAgent } from './agent-protocol.ts';
 import type { Account } from './credential.ts';
-import { connect } from './ssh2/connect.ts';
-import { loadCredential } from './ssh2/credential.ts';
+import { agentOf } from './openssh/identity.ts';
 import { loadPrivateKey } from './ssh2/keys/index.ts';
-import type { Connect } from './transport.ts';
 
+export { prepareLogin } from './choose-client.ts';
 export { findAgent } from './ssh2/keys/agent.ts';
 export { KeyProblem } from './ssh2/keys/index.ts';
 
-/** Loads the credential first, so that a missing one is reported before any machine is contacted. */
-export async function prepareLogin(server: Server, secrets: Secrets, account: Account): Promise<Connect> {
-  const credential = await loadCredential(server, secrets, account);
-  return (options) => connect(server, credential, options);
+/** A socket that stands for the owner's agent until it is closed. */
+export async function lendOwnersAgent(server: Server, account: Account) {
+  const socket = await agentOf(server, account);
+  if (socket) return lendAgent(socket);
+  const fact = 'No SSH agent answers on this computer, so there are no keys to lend. Nothing ran.';
+  throw new Refusal('unavailable', withAdvice(fact, 'The owner can start one, and add a key with ssh-add.'));
 }
 
-/** Throws a `KeyProblem` unless Gatehouse can log in with this key. */
+/** Throws a `KeyProblem` unless Gatehouse can log in with this key by itself. */
 export async function checkPrivateKey(bytes: Buffer, passphrase: string | undefined): Promise<void> {
   await loadPrivateKey(bytes, passphrase);
 }

@@ -12,6 +12,8 @@ export interface Channel {
   stderr: Readable;
   /** Emits `exit` with the code and the signal, `close` with both again, and `error`. */
   events: EventEmitter;
+  /** Said of a shell just before `close`: it waits for its next line. */
+  markIdle?(): void;
   close(): void;
 }
 
@@ -51,6 +53,8 @@ export interface Transport {
   readonly hostKey: string;
   /** The owner had to type something, such as a one-time code, and another login would ask again. */
   readonly interactiveLogin: boolean;
+  /** A new channel may cost a login of its own, so none is opened ahead. */
+  readonly loginPerChannel?: boolean;
   readonly alive: boolean;
   readonly closed: Promise<void>;
   /** Keepalives have gone unanswered, or this computer has slept. */
@@ -62,6 +66,8 @@ export interface Transport {
 
   /** Runs a command in the login shell. After any error but `ExecUnconfirmed`, the command was not sent. */
   exec(command: string): Promise<Channel>;
+  /** A cheaper way to a `sh` than `exec`, where there is one. */
+  shell?(): Promise<Channel>;
   /** Runs a command, or else the login shell, on a pseudo-terminal. */
   pty(command: string | undefined, terminal: Size & { term: string }): Promise<PtyChannel>;
   /** Throws `NoSftp` where the server has none. */
@@ -82,6 +88,8 @@ export interface LoginQuestion {
   label: string;
   instructions: string;
   visible: boolean;
+  /** The owner's own key asks, and not the server. To a touch, only declining is an answer. */
+  fromKey?: 'touch' | 'unlock';
 }
 
 export interface ConnectOptions {
@@ -90,6 +98,8 @@ export interface ConnectOptions {
   openStream: (signal: AbortSignal) => Promise<TransportStream>;
   /** Asks the owner what the server asks. Null when the owner declines. */
   askOwner: (question: LoginQuestion, signal: AbortSignal) => Promise<string | null>;
+  /** The socket of an agent that every session of this login may use. */
+  forwardedAgent?: string | undefined;
   signal: AbortSignal;
 }
 
@@ -104,6 +114,9 @@ export class ExecUnconfirmed extends Error {}
 
 /** The server turned the credential down. Trying it again could get this computer banned. */
 export class LoginRefused extends Refusal {}
+
+/** It accepted none of the keys, and nothing else was offered. */
+export class KeysRefused extends LoginRefused {}
 
 /** The server has no SFTP, or a start-up file's greeting garbles it. */
 export class NoSftp extends Refusal {

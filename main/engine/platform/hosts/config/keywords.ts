@@ -28,7 +28,7 @@ const UNUSED: [names: string, consequence: string][] = [
   ['ForwardX11', 'programs on the server cannot open windows here'],
   ['RemoteCommand LocalCommand KnownHostsCommand', 'Gatehouse does not run that command'],
   ['SetEnv', 'commands on the server do not get those variables'],
-  ['CertificateFile', 'Gatehouse cannot log in with a certificate'],
+  ['CertificateFile', 'Gatehouse takes only a certificate that lies beside the key, as KEY-cert.pub'],
   ['PKCS11Provider SecurityKeyProvider', 'Gatehouse does not talk to smart cards or security keys'],
   ['GSSAPIAuthentication HostbasedAuthentication', 'Gatehouse cannot log in that way'],
   ['HostKeyAlias RevokedHostKeys', "Gatehouse keeps its own record of the server's key"],

@@ -6,7 +6,15 @@ import type { Duplex } from 'node:stream';
 import { Refusal } from '../../../../contract/refusal.ts';
 import { FactsCache, plainFacts, probeFacts } from '../facts.ts';
 import { FramedShell } from '../../shell/framed-shell.ts';
-import { noPosixShell, whileAllowed, type Access, type Facts, type Host, type Shell } from '../host.ts';
+import {
+  noAgentHere,
+  noPosixShell,
+  whileAllowed,
+  type Access,
+  type Facts,
+  type Host,
+  type Shell,
+} from '../host.ts';
 import type { Pty, PtyRequest } from '../pty.ts';
 import { Sudo, type SudoPassword } from '../sudo.ts';
 import { unlessAborted } from '../../async/signals.ts';
@@ -122,6 +130,10 @@ export class LocalHost implements Host {
 
   copy(): Promise<boolean> {
     return Promise.resolve(false);
+  }
+
+  withAgent(): Promise<never> {
+    return Promise.reject(noAgentHere());
   }
 
   withNewLogin(): LocalHost {

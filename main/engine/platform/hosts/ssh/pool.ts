@@ -85,7 +85,8 @@ export class Pool {
   }
 
   get hasCapacity(): boolean {
-    return !this.hasWaiters && this.#withCapacity(false) !== undefined;
+    const entry = this.#withCapacity(false);
+    return !this.hasWaiters && entry !== undefined && !entry.connection.loginPerChannel;
   }
 
   async take<Opened extends PooledChannel>(

@@ -16,7 +16,7 @@ import {
 import { whenIdle } from '../../async/idle.ts';
 import { OtherShell, PasswordExpired, StaleLogin, START_UP_ADVICE } from '../no-shell.ts';
 import type { Pty, PtyRequest } from '../pty.ts';
-import { unlessAborted } from '../../async/signals.ts';
+import { onAbort, unlessAborted } from '../../async/signals.ts';
 import {
   NoSftp,
   type Channel,
@@ -37,11 +37,12 @@ const FIRST_SHELL_MS = 30_000;
 type SshShell = FramedShell<Transport>;
 
 /** The login shell sees this one line, which means the same in every shell. Scripts travel as data. */
-const startShell = (connection: Transport) => connection.exec('exec sh');
+const startShell = (connection: Transport) => connection.shell?.() ?? connection.exec('exec sh');
 
 interface SshHostDeps {
   /** A trial login leaves no mark on the server's state in the window when it fails. */
-  connect(trial: boolean, signal: AbortSignal): Promise<Transport>;
+  connect(trial: boolean, signal: AbortSignal, forwardedAgent?: string): Promise<Transport>;
+  lendAgent(): Promise<{ socket: string; close: () => void }>;
   probed(facts: Facts): void;
   sudoPassword: SudoPassword;
 }
@@ -287,6 +288,15 @@ export class SshHost implements Host {
 
   withNewLogin(): SshHost {
     return new SshHost(this.#deps, true);
+  }
+
+  async withAgent(signal: AbortSignal): Promise<SshHost> {
+    const agent = await this.#deps.lendAgent();
+    const connect = (trial: boolean, opening: AbortSignal) =>
+      this.#deps.connect(trial, opening, agent.socket);
+    const host = new SshHost({ ...this.#deps, connect }, true);
+    onAbort(AbortSignal.any([signal, host.#lifetime.signal]), agent.close);
+    return host;
   }
 
   close(): void {

@@ -16,7 +16,7 @@ export interface Line {
 }
 
 /** How many length-prefixed fields a whole key of each type has, the type's name included. */
-const fieldCounts = new Map([
+export const FIELD_COUNTS = new Map([
   ['ssh-ed25519', 2],
   ['ssh-rsa', 3],
   ['ssh-dss', 5],
@@ -30,7 +30,7 @@ const fieldCounts = new Map([
 function isComplete({ type, blob }: HostKey): boolean {
   let [offset, fields] = [0, 0];
   for (; offset + 4 <= blob.length; fields++) offset += 4 + blob.readUInt32BE(offset);
-  return offset === blob.length && fields === fieldCounts.get(type) && typeOf(blob) === type;
+  return offset === blob.length && fields === FIELD_COUNTS.get(type) && typeOf(blob) === type;
 }
 
 export function typeOf(blob: Buffer): string | undefined {

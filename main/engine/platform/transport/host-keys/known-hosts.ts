@@ -7,11 +7,18 @@ import { hostName, matchesHosts, parseLine, typeOf, withoutHost, type HostKey } 
 
 export type { HostKey };
 
-/** A `@cert-authority` line is in neither list. */
 export interface Pins {
   keys: HostKey[];
   revoked: HostKey[];
+  authorities: HostKey[];
 }
+
+/** The jump hosts on the way to an address, the nearest first. */
+type Jumps = readonly { address: string; port: number }[];
+
+/** Two private networks can share an address, so a name starts with its route: `gate>[10.0.0.5]:2222`. */
+const routedName = (address: string, port: number, jumps: Jumps) =>
+  [...jumps, { address, port }].map((hop) => hostName(hop.address, hop.port)).join('>');
 
 /** From a public key in SSH's wire format. */
 export function hostKeyOf(blob: Buffer): HostKey {
@@ -43,21 +50,31 @@ async function readLines(file: string): Promise<string[]> {
   }
 }
 
-const hasKey = (keys: HostKey[], key: HostKey) => keys.some(({ blob }) => blob.equals(key.blob));
+export const hasKey = (keys: HostKey[], key: HostKey) => keys.some(({ blob }) => blob.equals(key.blob));
 
 function pinsIn(lines: string[], name: string): Pins {
-  const pins: Pins = { keys: [], revoked: [] };
+  const pins: Pins = { keys: [], revoked: [], authorities: [] };
+  const lists = new Map([
+    [undefined, pins.keys],
+    ['@revoked', pins.revoked],
+    ['@cert-authority', pins.authorities],
+  ]);
   for (const line of lines.map(parseLine)) {
     if (!line || !matchesHosts(line.hosts, name)) continue;
-    const list = line.marker === '@revoked' ? pins.revoked : line.marker ? undefined : pins.keys;
+    const list = lists.get(line.marker);
     if (list && !hasKey(list, line.key)) list.push(line.key);
   }
   return pins;
 }
 
 /** A missing file holds no pins; one that cannot be read is an error. A key can be in both lists. */
-export async function readPins(file: string, address: string, port: number): Promise<Pins> {
-  return pinsIn(await readLines(file), hostName(address, port));
+export async function readPins(
+  file: string,
+  address: string,
+  port: number,
+  jumps: Jumps = [],
+): Promise<Pins> {
+  return pinsIn(await readLines(file), routedName(address, port, jumps));
 }
 
 async function replaceFile(file: string, text: string): Promise<void> {
@@ -68,12 +85,12 @@ async function replaceFile(file: string, text: string): Promise<void> {
   }
 }
 
-async function pin(file: string, address: string, port: number, key: HostKey): Promise<void> {
+async function pin(file: string, address: string, port: number, key: HostKey, jumps: Jumps): Promise<void> {
   // Anything else would be a pattern, a marker or a second line, and so vouch for other hosts.
-  if (!/^[\p{L}\p{M}\p{N}._:%-]+$/u.test(address)) {
+  if (![...jumps, { address }].every((hop) => /^[\p{L}\p{M}\p{N}._:%-]+$/u.test(hop.address))) {
     throw new Error(`Cannot pin a key for ${JSON.stringify(address)}: it is no host name or IP address.`);
   }
-  const name = hostName(address, port);
+  const name = routedName(address, port, jumps);
   const entry = `${name} ${key.type} ${key.blob.toString('base64')}`;
   if (!parseLine(entry)?.key.blob.equals(key.blob)) {
     throw new Error(`Cannot pin the key of ${address}: it is damaged or of an unknown type.`);
@@ -94,6 +111,12 @@ async function pin(file: string, address: string, port: number, key: HostKey): P
 const writes = new PQueue({ concurrency: 1 });
 
 /** Makes this the only key that matches the address. Other hosts keep theirs, and other lines their bytes. */
-export function writePin(file: string, address: string, port: number, key: HostKey): Promise<void> {
-  return writes.add(() => pin(file, address, port, key));
+export function writePin(
+  file: string,
+  address: string,
+  port: number,
+  key: HostKey,
+  jumps: Jumps = [],
+): Promise<void> {
+  return writes.add(() => pin(file, address, port, key, jumps));
 }

@@ -1,77 +1,115 @@
 import { join } from 'node:path';
 import { messageOf, Refusal, withAdvice } from '../../../../contract/refusal.ts';
 import type { Server } from '../../../../contract/settings.ts';
-import { fingerprint, readPins, writePin, type HostKey } from './known-hosts.ts';
+import { certificateOf, faultOf } from './certificate.ts';
+import { fingerprint, hasKey, readPins, writePin, type HostKey, type Pins } from './known-hosts.ts';
 
 /** A key that only the owner can accept. */
 export class UntrustedHostKey extends Refusal {
+  /** The key itself, also where `shown` is a certificate for it. */
   readonly presented: HostKey;
+  readonly shown: HostKey;
   readonly pinned: HostKey[];
+  /** Why no authority vouches for it, where one was expected to. */
+  readonly note: string | undefined;
 
-  constructor(server: Server, presented: HostKey, pinned: HostKey[]) {
+  constructor(server: Server, shown: HostKey, pinned: HostKey[], note?: string) {
+    const presented = certificateOf(shown)?.key ?? shown;
+    const end = `${note ? `${note} ` : ''}No credential was sent.`;
     super(
       pinned.length > 0 ? 'host_key_changed' : 'host_key_unknown',
       pinned.length > 0
         ? withAdvice(
-            `"${server.name}" shows the host key ${fingerprint(presented)}, not the known ${pinned.map(fingerprint).join(' or ')}. It was reinstalled, or someone is in between. No credential was sent.`,
+            `"${server.name}" shows the host key ${fingerprint(presented)}, not the known ${pinned.map(fingerprint).join(' or ')}. It was reinstalled, or someone is in between. ${end}`,
             "Only the owner can trust the new key, in Gatehouse's window.",
           )
         : withAdvice(
-            `"${server.name}" shows a host key that is not trusted yet: ${fingerprint(presented)}. No credential was sent.`,
+            `"${server.name}" shows a host key that is not trusted yet: ${fingerprint(presented)}. ${end}`,
             `The owner can check it and press "Trust this key" in Gatehouse's window.`,
           ),
     );
     this.presented = presented;
+    this.shown = shown;
     this.pinned = pinned;
+    this.note = note;
   }
 }
 
 export interface HostKeyVerifier {
   /** To be asked for first, so that a server with several keys shows the one that is pinned. */
   pinnedKeyTypes: string[];
-  verify(key: HostKey): Promise<void>;
+  /** Whether a `@cert-authority` line may vouch for the server. */
+  hasAuthority: boolean;
+  /** Takes a key or a certificate. Gives the key, and the authority if it is trusted only through that. */
+  verify(shown: HostKey): Promise<{ key: HostKey; authority?: HostKey }>;
 }
+
+const NO_PINS: Pins = { keys: [], revoked: [], authorities: [] };
 
 export class HostKeyStore {
   readonly #pinFile: string;
   readonly #userKnownHostsFile: string;
+  readonly #jumpsOf: (server: Server) => Server[];
 
-  constructor(dataFolder: string, homeFolder: string) {
+  constructor(dataFolder: string, homeFolder: string, jumpsOf: (server: Server) => Server[]) {
     this.#pinFile = join(dataFolder, 'known_hosts');
     this.#userKnownHostsFile = join(homeFolder, '.ssh', 'known_hosts');
+    this.#jumpsOf = (server) => (server.proxyCommand ? [] : jumpsOf(server));
   }
 
   pin(server: Server, key: HostKey): Promise<void> {
-    return writePin(this.#pinFile, server.address, server.port, key);
+    return writePin(this.#pinFile, server.address, server.port, key, this.#jumpsOf(server));
   }
 
+  /** The first of these that has a key decides: the pin for this route, for the bare address, and the user's. */
   async verifier(server: Server): Promise<HostKeyVerifier> {
-    const pins = await readPins(this.#pinFile, server.address, server.port).catch((error: unknown) => {
+    const { address, port } = server;
+    const [routed, bare] = await Promise.all([
+      readPins(this.#pinFile, address, port, this.#jumpsOf(server)),
+      readPins(this.#pinFile, address, port),
+    ]).catch((error: unknown) => {
+      if (error instanceof Refusal) throw error;
       const fact = 'The host key cannot be checked, so no credential was sent.';
       throw new Refusal('host_key_unknown', {
         owner: `${fact} ${messageOf(error)}`,
         assistant: `${fact} The owner can repair the file of pinned keys. ${messageOf(error)}`,
       });
     });
-    const userPins = await readPins(this.#userKnownHostsFile, server.address, server.port).catch(
-      () => undefined,
-    );
-    const known = pins.keys.length > 0 ? pins.keys : (userPins?.keys ?? []);
+    const users = await readPins(this.#userKnownHostsFile, address, port).catch(() => NO_PINS);
+    const decisive = [routed, bare].find(({ keys }) => keys.length > 0) ?? users;
+    const known = decisive.keys;
+    const revoked = [routed, bare, users].flatMap((pins) => pins.revoked);
+    const authorities = [routed, bare, decisive].flatMap((pins) => pins.authorities);
     return {
       pinnedKeyTypes: known.map((key) => key.type),
-      verify: async (key) => {
-        const among = (keys: HostKey[]) => keys.some((other) => other.blob.equals(key.blob));
-        if (among([...pins.revoked, ...(userPins?.revoked ?? [])])) {
+      hasAuthority: authorities.length > 0,
+      verify: async (shown) => {
+        const certificate = certificateOf(shown);
+        const key = certificate?.key ?? shown;
+        const signer = certificate && hasKey(revoked, certificate.authority);
+        if (signer || hasKey(revoked, key)) {
           throw new Refusal(
             'host_key_changed',
             withAdvice(
-              `"${server.name}" shows the host key ${fingerprint(key)}, which a known_hosts file marks as revoked. No credential was sent.`,
+              `"${server.name}" shows the host key ${fingerprint(key)}, ${signer ? 'signed by an authority that' : 'which'} a known_hosts file marks as revoked. No credential was sent.`,
               'The owner must give the server a new key.',
             ),
           );
         }
-        if (!among(known)) throw new UntrustedHostKey(server, key, known);
-        if (pins.keys.length === 0) await this.pin(server, key);
+        if (hasKey(known, key)) {
+          if (routed.keys.length === 0) await this.pin(server, key);
+          return { key };
+        }
+        if (authorities.length === 0) throw new UntrustedHostKey(server, shown, known);
+        if (!certificate || !hasKey(authorities, certificate.authority)) {
+          const note =
+            'Your known_hosts file names an authority for it, but no certificate of that authority was seen.';
+          throw new UntrustedHostKey(server, shown, known, note);
+        }
+        const fault = faultOf(certificate, address);
+        if (fault) throw new UntrustedHostKey(server, shown, known, `Its certificate ${fault}.`);
+        // Not pinned, so that the certificate is checked at each login and the key may be replaced.
+        return { key, authority: certificate.authority };
       },
     };
   }

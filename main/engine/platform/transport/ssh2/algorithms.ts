@@ -50,13 +50,3 @@ export function algorithmsFor(pinnedKeyTypes: string[], old: boolean): Algorithm
     hmac: appending(['hmac-sha1-96', 'hmac-md5']),
   };
 }
-
-/** The cause of a failed negotiation, or undefined for any other error. */
-export function negotiationFailure(message: string, old: boolean): string | undefined {
-  const kind = /no matching (?:[CS]->[CS] )?(.+)/.exec(message)?.[1];
-  if (!kind) return undefined;
-  const advice = old
-    ? 'not even with old algorithms allowed'
-    : 'it may be an old device, for which "Allow old algorithms" can be turned on';
-  return `it has no ${kind} in common with Gatehouse; ${advice}`;
-}

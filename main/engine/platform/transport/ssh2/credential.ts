@@ -1,15 +1,8 @@
-import { join } from 'node:path';
 import type { AnyAuthMethod, BaseAgent, ParsedKey } from 'ssh2';
 import { messageOf } from '../../../../contract/refusal.ts';
 import type { Server } from '../../../../contract/settings.ts';
 import type { Secrets } from '../../store/secrets.ts';
-import {
-  credentialMissing,
-  readKeyFile,
-  requireCredential,
-  USUAL_KEYS,
-  type Account,
-} from '../credential.ts';
+import { credentialMissing, expandHome, readKeyFile, USUAL_KEYS, type Account } from '../credential.ts';
 import { agentAttempts, findAgent } from './keys/agent.ts';
 import { KeyProblem, publicKeyOf } from './keys/index.ts';
 import { unlockedKey } from './keys/unlocked.ts';
@@ -22,9 +15,6 @@ export interface Credential {
   /** Why a key file that may be the right one is not among the keys. */
   skippedKey: string | undefined;
 }
-
-const expandHome = (path: string, { home }: Account) =>
-  /^~[\\/]/.test(path) ? join(home, path.slice(2)) : path;
 
 async function publicKeyBeside(file: string): Promise<Buffer | undefined> {
   for (const candidate of [file, `${file}.pub`]) {
@@ -86,8 +76,6 @@ export async function loadCredential(
   secrets: Secrets,
   account: Account,
 ): Promise<Credential> {
-  await secrets.loaded;
-  requireCredential(server, secrets);
   const [agents, keys, skippedKey] = await keysOf(server, secrets, account).catch((error: unknown) => {
     throw credentialMissing(server, messageOf(error));
   });

@@ -1,8 +1,10 @@
+import { EventEmitter, once } from 'node:events';
 import type { Client, SFTPWrapper } from 'ssh2';
+import { SFTP } from 'ssh2/lib/protocol/SFTP.js';
 import SftpClient from 'ssh2-sftp-client';
 import { messageOf, Refusal } from '../../../../contract/refusal.ts';
 import { unlessAborted } from '../../async/signals.ts';
-import { ConnectionLost, NoSftp, type SftpChannel, type Transport } from '../transport.ts';
+import { ConnectionLost, NoSftp, type Channel, type SftpChannel, type Transport } from '../transport.ts';
 
 const FILES_IN_FLIGHT = 64;
 const START_MS = 5000;
@@ -25,14 +27,42 @@ export function openSftp(ssh: Client, transport: Transport): Promise<SftpChannel
   });
 }
 
-function sftpChannel(ssh: Client, sftp: SFTPWrapper, transport: Transport): SftpChannel {
+/** The same client over the streams of an SFTP subsystem that another program has opened. */
+export async function sftpOver(channel: Channel, transport: Transport): Promise<SftpChannel> {
+  const protocol = {
+    channelData: (_id: number, data: Buffer) => channel.stdin.write(data),
+    channelClose: () => channel.close(),
+  };
+  const outgoing = { id: 0, state: 'open', window: Infinity, packetSize: Infinity };
+  const sftp = new SFTP({ _protocol: protocol }, { type: 'sftp', incoming: {}, outgoing });
+  const closed = new AbortController();
+  channel.stderr.resume();
+  channel.stdout.on('data', (chunk: Buffer) => sftp.push(chunk));
+  channel.events.on('close', () => {
+    outgoing.state = 'closed';
+    sftp.push(null);
+    sftp.emit('close');
+    closed.abort();
+  });
+  const opened = sftpChannel(new EventEmitter(), sftp, transport);
+  sftp._init();
+  await once(sftp, 'ready', {
+    signal: AbortSignal.any([closed.signal, AbortSignal.timeout(START_MS)]),
+  }).catch(() => {
+    channel.close();
+    throw new NoSftp();
+  });
+  return opened;
+}
+
+function sftpChannel(ssh: EventEmitter, sftp: SFTPWrapper, transport: Transport): SftpChannel {
   const client = clientOver(ssh, sftp);
   const close = () => sftp.end();
   return { events: sftp, client, close, copy: (...args) => copy(client, transport, ...args).finally(close) };
 }
 
 /** ssh2-sftp-client would log in by itself. Given these two fields, it works over a connection that is open. */
-function clientOver(ssh: Client, sftp: SFTPWrapper): SftpClient {
+function clientOver(ssh: EventEmitter, sftp: SFTPWrapper): SftpClient {
   const quiet = () => undefined;
   const client = new SftpClient('gatehouse', { error: quiet, end: quiet, close: quiet });
   sftp.on('error', () => sftp.end());

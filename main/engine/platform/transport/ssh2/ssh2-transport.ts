@@ -14,6 +14,7 @@ import {
 import { openSftp } from './sftp.ts';
 
 export const KEEPALIVE_MS = 4000;
+export const MISSED_KEEPALIVES = 10;
 /** A live link answers a keepalive well within this. */
 const SILENCE_MS = 8000;
 const BACKLOG_BYTES = 1024 * 1024;

@@ -55,7 +55,7 @@ async function agentKeys(socket: string, preferred: Buffer | undefined, only: bo
   throw new Error(
     alone
       ? 'The SSH agent does not hold the key chosen for this server. Unlock the agent, or add the key with "ssh-add".'
-      : 'The SSH agent holds no key that Gatehouse can use; certificates and "sk-" security keys do not count. Unlock the agent, or add a key with "ssh-add".',
+      : 'The SSH agent holds no key that Gatehouse can use. Unlock the agent, or add a key with "ssh-add".',
   );
 }
 

@@ -8,9 +8,9 @@ const MESSAGES = {
   public_key:
     'This is the public half of a key, which cannot log in. Choose the private half: usually the file of the same name without ".pub", or the ".ppk" file.',
   hardware_key:
-    'This key lives on a security key such as a YubiKey (its type starts with "sk-"). Gatehouse cannot log in with those, not even through an SSH agent. Use an ordinary key or a password for this server.',
+    'This key lives on a security key such as a YubiKey (its type starts with "sk-"). It cannot be pasted: log in with a key file, and choose its file.',
   certificate:
-    'This is a certificate, and Gatehouse cannot log in with those, not even through an SSH agent. Use a password, or ask whoever runs the server to add your ordinary key to it.',
+    'This is a certificate. Choose the file of its private key instead, and keep the certificate beside that under the same name with "-cert.pub" added.',
   not_a_key:
     'This is not an SSH private key. Choose a file whose text starts with "-----BEGIN" or "PuTTY-User-Key-File", such as id_ed25519 in your .ssh folder.',
   unsupported: `Gatehouse logs in with Ed25519, ECDSA and RSA keys, and this key is of another type. ${NEW_KEY}`,

@@ -18,6 +18,10 @@ export class WireReader {
     this.#rest = bytes;
   }
 
+  get isAtEnd(): boolean {
+    return this.#rest.length === 0;
+  }
+
   take(length: number): Buffer {
     if (length > this.#rest.length) throw damaged();
     const taken = this.#rest.subarray(0, length);
