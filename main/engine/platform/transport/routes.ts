@@ -38,7 +38,7 @@ function connectFailure(server: Server, error: unknown): Refusal {
 
 export function connectDirectly(server: Server, signal: AbortSignal): Promise<TransportStream> {
   return new Promise((resolve, reject) => {
-    const stream = new BatchingSocket().setNoDelay().connect({ host: server.address, port: server.port });
+    const stream = new BatchingSocket().connectTo(server.address, server.port);
     const stopListening = onAbort(signal, () => stream.destroy());
     stream.on('error', (error) => reject(connectFailure(server, error)));
     stream.once('connect', () => {
