@@ -1,13 +1,15 @@
 import { Alphabet } from './alphabet.ts';
 import { matchFrom } from './mask/findings.ts';
 import { lineEnd, lineStart } from './spool/piece.ts';
+import { StartFilter } from './start-filter.ts';
 
 /** Part of every match of the two patterns below, and much quicker to look for. */
 const KEYWORDS = (
   "err|fail|fatal|panic|exception|traceback|crit|emerg|segfault|segmentation|denied|refused|cannot|can't|unable|" +
   'could not|not found|no such|no space|out of memory|timed out|killed|abort|not ok|e: '
 ).split('|');
-const KEYWORD = new RegExp(KEYWORDS.join('|'), 'gi');
+const KEYWORD = new RegExp(KEYWORDS.join('|'), 'iy');
+const KEYWORD_STARTS = StartFilter.byThree(KEYWORDS);
 
 const SEVERE = new RegExp(
   [
@@ -35,7 +37,10 @@ export function* errorLines(text: string): Generator<ErrorLine> {
   if (!KEYWORDS.some((keyword) => alphabet.mayContainInAnyCase(keyword))) return;
   let line = { start: 0, end: 0 };
   let previous = { text: '', isSevere: false, isError: false };
-  for (let keyword = matchFrom(KEYWORD, text, 0); keyword;) {
+  let from = 0;
+  for (const start of KEYWORD_STARTS.startsIn(text)) {
+    const keyword = start >= from && matchFrom(KEYWORD, text, start);
+    if (!keyword) continue;
     if (keyword.index >= line.end)
       line = { start: lineStart(text, keyword.index), end: lineEnd(text, keyword.index) };
     const index = Math.max(line.start, keyword.index - SNIPPET_MARGIN);
@@ -46,7 +51,7 @@ export function* errorLines(text: string): Generator<ErrorLine> {
       previous = { text: snippet, isSevere, isError: isSevere || MINOR.test(snippet) };
     }
     if (previous.isError) yield { index, text: snippet.trimEnd(), isSevere: previous.isSevere };
-    keyword = matchFrom(KEYWORD, text, previous.isError || end === line.end ? line.end : end - 32);
+    from = previous.isError || end === line.end ? line.end : end - 32;
   }
 }
 

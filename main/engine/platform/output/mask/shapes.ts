@@ -96,12 +96,20 @@ const SHAPES: Shape[] = [
     value: UNQUOTED,
   },
   token(
-    ['_'],
+    'ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ npm_ hf_ doo_v1_ dop_v1_ dor_v1_ shpat_ shpss_ shpca_'.split(' '),
     /\b(?:gh[pousr]_|github_pat_|npm_|hf_|do[opr]_v1_|shp(?:at|ss|ca)_)/g,
     /(?=\w{0,24}[A-Za-z\d]{20})\w{30,}/y,
   ),
-  token(['_'], /\b(?:[sr]k_(?:live|test)_|whsec_|dckr_pat_)/g, /[\w-]{16,}/y),
-  token(['-'], /\b(?:gl(?:pat|rt|dt|ptt)-|xox[abeprs]-|xapp-|GOCSPX-|tskey-|pypi-AgE)/g, /[\w-]{18,}/y),
+  token(
+    ['k_live_', 'k_test_', 'whsec_', 'dckr_pat_'],
+    /\b(?:[sr]k_(?:live|test)_|whsec_|dckr_pat_)/g,
+    /[\w-]{16,}/y,
+  ),
+  token(
+    'glpat- glrt- gldt- glptt- xox xapp- GOCSPX- tskey- pypi-AgE'.split(' '),
+    /\b(?:gl(?:pat|rt|dt|ptt)-|xox[abeprs]-|xapp-|GOCSPX-|tskey-|pypi-AgE)/g,
+    /[\w-]{18,}/y,
+  ),
   token(['sk-'], /(?<![\w-])sk-/g, /(?=[a-z-]{0,32}[A-Z\d])(?!ssh-|ecdsa-)[\w-]{20,}/y),
   token(['AKIA', 'ASIA'], /\bA[KS]IA/g, /[A-Z\d]{16}\b/y),
   token(['AIza'], /\bAIza/g, /[\w-]{35}/y),
