@@ -155,7 +155,8 @@ export async function runCommand(host: Host, command: Command, running: Running)
   } finally {
     clearTimeout(timer);
     stopListening();
-    if (!running.shell) shell.release();
+    // Closing the channel can wait until the answer is on its way.
+    if (!running.shell) void setImmediate().then(() => shell.release());
   }
 }
 
