@@ -8,7 +8,7 @@ import {
   StreamMessageReader,
   type MessageConnection,
 } from 'vscode-jsonrpc/node';
-import { LINK_CODEC } from '../main/contract/link-bytes.ts';
+import { LINK_CODEC, linkWriter } from '../main/contract/link-bytes.ts';
 import {
   appMethods,
   LINK_VERSION,
@@ -103,7 +103,7 @@ export class AppLink {
     this.#transfers = transfers;
     this.#rpc = createMessageConnection(
       new StreamMessageReader(socket, LINK_CODEC),
-      new SocketMessageWriter(socket, LINK_CODEC),
+      linkWriter(new SocketMessageWriter(socket), socket),
     );
     // After a message that cannot be read, an answer may be lost for good.
     this.#rpc.onError(() => {

@@ -14,15 +14,16 @@ const isObject = (value: unknown): value is Record<string, unknown> =>
 const isMessage = (value: unknown): value is { jsonrpc: string } & Record<string, unknown> =>
   isObject(value) && typeof value.jsonrpc === 'string';
 
-export function encodeMessage(message: object): Uint8Array {
+/** In parts, so that a chunk is not copied. */
+export function encodeMessage(message: object): Uint8Array[] {
   const fields: Record<string, unknown> = { ...message };
   for (const place of PLACES) {
     const holder = fields[place];
     if (!isObject(holder) || !(holder.data instanceof Uint8Array)) continue;
     const json = JSON.stringify({ ...fields, [place]: { ...holder, data: undefined } });
-    return Buffer.concat([Buffer.from(`${json}\0`), holder.data]);
+    return [Buffer.from(`${json}\0`), holder.data];
   }
-  return Buffer.from(JSON.stringify(message));
+  return [Buffer.from(JSON.stringify(message))];
 }
 
 export function decodeMessage(bytes: Uint8Array): { jsonrpc: string } {
@@ -38,10 +39,30 @@ export function decodeMessage(bytes: Uint8Array): { jsonrpc: string } {
   return message;
 }
 
-const name = 'application/json';
-
-/** The options for both the reader and the writer of vscode-jsonrpc. */
+/** The options for the reader of vscode-jsonrpc. */
 export const LINK_CODEC = {
-  contentTypeEncoder: { name, encode: (message: object) => Promise.resolve(encodeMessage(message)) },
-  contentTypeDecoder: { name, decode: (bytes: Uint8Array) => Promise.resolve(decodeMessage(bytes)) },
+  contentTypeDecoder: {
+    name: 'application/json',
+    decode: (bytes: Uint8Array) => Promise.resolve(decodeMessage(bytes)),
+  },
 };
+
+interface Sink {
+  cork(): void;
+  uncork(): void;
+  write(bytes: Uint8Array | string, done?: (error?: Error | null) => void): unknown;
+}
+
+/** Has a writer of vscode-jsonrpc send each message in one system call. Its own way takes two, and a copy. */
+export function linkWriter<Writer extends object>(writer: Writer, socket: Sink): Writer {
+  const write = (message: object) =>
+    new Promise<void>((resolve, reject) => {
+      const parts = encodeMessage(message);
+      socket.cork();
+      socket.write(`Content-Length: ${parts.reduce((sum, { length }) => sum + length, 0)}\r\n\r\n`);
+      for (const part of parts) socket.write(part);
+      socket.write('', (error) => (error ? reject(error) : resolve()));
+      socket.uncork();
+    });
+  return Object.assign(writer, { write });
+}

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, inject, onTestFinished, test, vi } from 'vitest';
 import { createMessageConnection, SocketMessageWriter, StreamMessageReader } from 'vscode-jsonrpc/node';
-import { LINK_CODEC } from '../../main/contract/link-bytes.ts';
+import { LINK_CODEC, linkWriter } from '../../main/contract/link-bytes.ts';
 import { LINK_FILE, LINK_VERSION, proofText, REFUSED } from '../../main/contract/link.ts';
 import { tools } from '../../main/contract/tools.ts';
 import { AppClient } from '../../mcp-bridge/app-client.ts';
@@ -55,7 +55,7 @@ async function startApp(overrides = {}) {
     sockets.push(socket);
     app.rpc = createMessageConnection(
       new StreamMessageReader(socket, LINK_CODEC),
-      new SocketMessageWriter(socket, LINK_CODEC),
+      linkWriter(new SocketMessageWriter(socket), socket),
     );
     app.rpc.onRequest((method, params, cancellation) => {
       heard.push({ method, ...params });

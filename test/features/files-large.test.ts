@@ -35,6 +35,9 @@ describe('a large file, which travels over several channels,', () => {
     travelsBothWays(world, noise.subarray(0, size)),
   );
 
+  test('arrives whole when each channel carries several blocks', () =>
+    travelsBothWays(world, Buffer.concat([noise, noise, noise, large])));
+
   test('replaces nothing when a block is damaged on the way', async () => {
     await standIn('dd', 'case $* in *seek=2*) tr a b | /bin/dd "$@" ;; *) exec /bin/dd "$@" ;; esac');
     const { path, put } = world.remote();

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { createMessageConnection, SocketMessageWriter, StreamMessageReader } from 'vscode-jsonrpc/node';
-import { decodeMessage, encodeMessage, LINK_CODEC } from '../../main/contract/link-bytes.ts';
+import { decodeMessage, encodeMessage, LINK_CODEC, linkWriter } from '../../main/contract/link-bytes.ts';
 import { appMethods, LINK_FILE, LINK_VERSION, linkFile, proofText } from '../../main/contract/link.ts';
 import { THIS_COMPUTER } from '../../main/contract/settings.ts';
 import { startGatehouse } from '../support/engine.ts';
@@ -54,7 +54,7 @@ const message = fc.record(
 );
 const frame = (body: Uint8Array) =>
   Buffer.concat([Buffer.from(`Content-Length: ${body.length}\r\n\r\n`), body]);
-const body = message.map((one) => Buffer.from(encodeMessage(one)));
+const body = message.map((one) => Buffer.concat(encodeMessage(one)));
 const frames = fc
   .array(fc.oneof({ arbitrary: body, weight: 5 }, damaged(body, WORDS)), { minLength: 1, maxLength: 6 })
   .map((bodies) => Buffer.concat(bodies.map(frame)));
@@ -73,7 +73,7 @@ async function dial(proves: boolean) {
   await once(socket, 'connect');
   const rpc = createMessageConnection(
     new StreamMessageReader(socket, LINK_CODEC),
-    new SocketMessageWriter(socket, LINK_CODEC),
+    linkWriter(new SocketMessageWriter(socket), socket),
   );
   rpc.listen();
   if (proves) {
@@ -99,7 +99,7 @@ test('a message with a chunk comes through whole, whatever its bytes and its tex
     fc.string({ unit: 'binary' }),
     (place, data, text) => {
       const sent = { jsonrpc: '2.0', [place]: { text: `${text}\0`, data } };
-      expect(decodeMessage(encodeMessage(sent))).toEqual(sent);
+      expect(decodeMessage(Buffer.concat(encodeMessage(sent)))).toEqual(sent);
     },
   );
   await fc.assert(property, runs(200));

@@ -1,6 +1,7 @@
 /** Files on this computer. The engine reaches them only through whoever called, who decides what is allowed. */
 import type { BridgeParams, LocalFiles, TransferReport } from '../../../contract/link.ts';
 import { Batches, observed } from '../../platform/async/batches.ts';
+import { freeBuffersAfter } from '../../platform/async/garbage.ts';
 
 export type { LocalFiles };
 
@@ -26,6 +27,7 @@ export async function readLocal(
       const { data } = await ahead;
       if (data.length === 0) return;
       ahead = ask();
+      freeBuffersAfter(data.length);
       yield Buffer.from(data.buffer, data.byteOffset, data.length);
     }
   }

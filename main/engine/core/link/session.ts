@@ -9,7 +9,7 @@ import {
   type MessageConnection,
 } from 'vscode-jsonrpc/node';
 import type { z } from 'zod';
-import { LINK_CODEC } from '../../../contract/link-bytes.ts';
+import { LINK_CODEC, linkWriter } from '../../../contract/link-bytes.ts';
 import {
   appMethods,
   bridgeMethods,
@@ -68,7 +68,7 @@ export class Session {
     this.#socket = socket;
     const reader = new StreamMessageReader(socket, LINK_CODEC);
     reader.partialMessageTimeout = 0;
-    this.#rpc = createMessageConnection(reader, new SocketMessageWriter(socket, LINK_CODEC));
+    this.#rpc = createMessageConnection(reader, linkWriter(new SocketMessageWriter(socket), socket));
     const proof = (prover: 'app' | 'bridge', nonce: string) =>
       createHmac('sha256', token).update(proofText(prover, nonce)).digest('hex');
     const nonce = randomBytes(16).toString('hex');

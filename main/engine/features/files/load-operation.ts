@@ -127,7 +127,7 @@ async function loadFile(
   let sha256 = '';
   const received: Contents = new Map();
   async function* hashed() {
-    sha256 = yield* hashChunks(counted(), entry.size);
+    sha256 = yield* hashChunks(counted());
     received.set('', sha256);
   }
   const listed = [{ ...entry, name: '' }];

@@ -32,7 +32,6 @@ export async function stagingOf(
     job: context.job,
     local: context.caller.local,
     source,
-    expectedBytes: local.size,
     folder: await context.scratch(),
   };
 }

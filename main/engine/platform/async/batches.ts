@@ -14,24 +14,19 @@ export function observed<T>(request: Promise<T>): Promise<T> {
  */
 export class Batches {
   readonly #send: (batch: Buffer) => Promise<unknown>;
-  readonly #allocate: (bytes: number) => Buffer;
   readonly #sent: Promise<Buffer>[] = [];
   #buffer: Buffer | undefined;
   #filled = 0;
 
-  constructor(
-    send: (batch: Buffer) => Promise<unknown>,
-    allocate = (bytes: number): Buffer => Buffer.allocUnsafe(bytes),
-  ) {
+  constructor(send: (batch: Buffer) => Promise<unknown>) {
     this.#send = send;
-    this.#allocate = allocate;
   }
 
   async push(chunk: Buffer): Promise<void> {
     for (let at = 0; at < chunk.length;) {
       this.#buffer ??=
         (this.#sent.length >= IN_FLIGHT ? await this.#sent.shift() : undefined) ??
-        this.#allocate(CHUNK_BYTES);
+        Buffer.allocUnsafe(CHUNK_BYTES);
       const copied = chunk.copy(this.#buffer, this.#filled, at);
       at += copied;
       this.#filled += copied;

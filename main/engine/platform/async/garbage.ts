@@ -1,21 +1,31 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
-const BETWEEN_BYTES = 8_000_000;
+type Kind = 'major' | 'minor';
 
-let collect: (() => void) | undefined;
-let sinceLast = 0;
+let collect: ((options: { type: Kind }) => void) | undefined;
+
+function collectEvery(betweenBytes: number, type: Kind): (bytes: number) => void {
+  let sinceLast = 0;
+  return (bytes) => {
+    if ((sinceLast += bytes) < betweenBytes) return;
+    sinceLast = 0;
+    if (!collect) {
+      setFlagsFromString('--expose-gc');
+      collect = runInNewContext('gc') as NonNullable<typeof collect>;
+    }
+    collect({ type });
+  };
+}
 
 /**
  * For work that turns a long stream into objects. With a heap as small as the engine's, V8 lets 100 MB of garbage
  * gather before it looks at the old generation.
  */
-export function collectGarbageAfter(bytes: number): void {
-  if ((sinceLast += bytes) < BETWEEN_BYTES) return;
-  sinceLast = 0;
-  if (!collect) {
-    setFlagsFromString('--expose-gc');
-    collect = runInNewContext('gc') as () => void;
-  }
-  collect();
-}
+export const collectGarbageAfter = collectEvery(8_000_000, 'major');
+
+/**
+ * For bytes that pass through short-lived buffers. These hardly fill the young generation, so V8 would free them by
+ * marking the whole heap, many times a second. Freed early, their memory also serves again without page faults.
+ */
+export const freeBuffersAfter = collectEvery(4_000_000, 'minor');

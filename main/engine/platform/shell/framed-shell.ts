@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { errorOf } from '../../../contract/refusal.ts';
 import { ConnectionLost, type Exit, type Script, type Shell } from '../hosts/host.ts';
+import { freeBuffersAfter } from '../async/garbage.ts';
 import { onAbort, unlessAborted } from '../async/signals.ts';
 import type { Channel, Transport } from '../transport/transport.ts';
 import { Frame } from './frame.ts';
@@ -159,6 +160,7 @@ export class FramedShell<Connection extends ShellConnection = ShellConnection> i
       await this.connection.backpressure?.();
       if (!this.open) return;
       await unlessAborted(new Promise((sent) => this.#channel.stdin.write(chunk, sent)), this.ended);
+      freeBuffersAfter(chunk.length);
     }
     this.#channel.stdin.end();
   }

@@ -12,7 +12,10 @@ import { findCommand, portablePatterns } from '../server/listing.ts';
 import { fetchInParallel, openParallelShells } from './parallel-transfer.ts';
 import { streamOutput } from '../server/stream-output.ts';
 
-/** A stream to the end of the file, whatever its size was said to be: the size only chooses the method. */
+/**
+ * A stream to the end of the file, whatever its size was said to be: the size only chooses the method. With a size, a
+ * chunk may be overwritten once the next is asked for.
+ */
 export async function* fetchFile(remote: Remote, path: string, size = 0): AsyncGenerator<Buffer> {
   remote.access.voided?.throwIfAborted();
   const shells = await openParallelShells(remote, size);

@@ -28,18 +28,11 @@ export interface StagingOptions {
   job: Job;
   local: LocalFiles;
   source: BridgeParams<'local/startRead'>;
-  expectedBytes: number;
   /** Empty and private. */
   folder: string;
 }
 
-export async function stageFile({
-  job,
-  local,
-  source,
-  expectedBytes,
-  folder,
-}: StagingOptions): Promise<Payload> {
+export async function stageFile({ job, local, source, folder }: StagingOptions): Promise<Payload> {
   const file = join(folder, 'file');
   let digest = '';
   const watch = new PlaceholderWatch();
@@ -52,7 +45,7 @@ export async function stageFile({
     }
   }
   async function* hashed(chunks: AsyncIterable<Buffer>) {
-    digest = yield* hashChunks(measured(chunks), expectedBytes);
+    digest = yield* hashChunks(measured(chunks));
   }
   await readLocal(local, source, (chunks) =>
     pipeline(hashed(chunks), createWriteStream(file, { mode: 0o600, highWaterMark: 4 * CHUNK_BYTES }), {

@@ -9,6 +9,7 @@ import { observed } from '../../../platform/async/batches.ts';
 import { readDetails } from '../server/listing.ts';
 import { inBatches, statCommands } from '../server/shell-functions.ts';
 import { takeSnapshot } from '../server/snapshot.ts';
+import { hashLargeFile, LARGE_BYTES } from './parallel-transfer.ts';
 
 /** By absolute path on the server. */
 type ByPath<Value> = Map<string, Value>;
@@ -21,6 +22,13 @@ async function hashesOf(remote: Remote, paths: string[]): Promise<ByPath<string>
       return state.kind === 'file' ? [[path, state.sha256]] : [];
     }),
   );
+}
+
+async function firstHashes(remote: Remote, listed: ByPath<FileEntry>): Promise<ByPath<string>> {
+  const [only] = listed.size === 1 ? listed : [];
+  if (!only || only[1].size < LARGE_BYTES) return hashesOf(remote, [...listed.keys()]);
+  const hash = await hashLargeFile(remote, only[0]);
+  return new Map(hash === undefined ? [] : [[only[0], hash]]);
 }
 
 async function detailsOf({ host, access, facts }: Remote, paths: string[]): Promise<ByPath<FileEntry>> {
@@ -40,7 +48,7 @@ export class LoadVerifier {
     const signal = AbortSignal.any([remote.access.signal, this.#closed.signal]);
     this.#remote = { ...remote, access: { ...remote.access, signal } };
     this.#listed = listed;
-    this.#hashes = observed(hashesOf(this.#remote, [...listed.keys()]));
+    this.#hashes = observed(firstHashes(this.#remote, listed));
   }
 
   /**
