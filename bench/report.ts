@@ -8,8 +8,6 @@ export interface Row {
   beside?: string;
   ratio?: string;
   met: boolean;
-  /** A harder comparison that a row which is met does not pass. */
-  missedAgainst?: string | undefined;
 }
 
 export interface Peaks {
@@ -42,9 +40,8 @@ export class Report {
   readonly #profiles: string[][] = [];
   #parts: string[] = [];
 
-  row({ work, target, gatehouse, beside = '', ratio = '', met, missedAgainst }: Row): void {
-    const caveat = met && missedAgainst ? `; **missed** against ${missedAgainst}` : '';
-    this.#rows.push([work, target, gatehouse, beside, ratio, verdict(met) + caveat]);
+  row({ work, target, gatehouse, beside = '', ratio = '', met }: Row): void {
+    this.#rows.push([work, target, gatehouse, beside, ratio, verdict(met)]);
   }
 
   growth(work: string, usual: Cost, tenfold: Cost): void {

@@ -57,9 +57,9 @@ export async function distantCommand(bench: Bench): Promise<void> {
   const { ours, ssh, row } = await race(bench, bench.site.distant);
   bench.report.row({
     ...row,
-    target: 'one round trip + 10 ms; twice as fast as `ssh` with ControlMaster',
+    target: 'one round trip + 6 ms',
     ratio: `${times(ssh / ours.median)} as fast as \`ssh\``,
-    met: ours.median <= ROUND_TRIP_MS + 10 && ssh >= 2 * ours.median,
+    met: ours.median <= ROUND_TRIP_MS + 6,
   });
 }
 
@@ -67,9 +67,9 @@ export async function nearCommand(bench: Bench): Promise<void> {
   const { ours, fastestPeer, row } = await race(bench, bench.site.loopback);
   bench.report.row({
     ...row,
-    target: '5 times as fast as the fastest MCP peer',
+    target: '8 times as fast as the fastest MCP peer',
     ratio: `${times(fastestPeer / ours.median)} as fast`,
-    met: fastestPeer >= 5 * ours.median,
+    met: fastestPeer >= 8 * ours.median,
   });
 }
 

@@ -4,12 +4,14 @@ import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Bench } from '../bench.ts';
 import { openGatehouse, requireDone } from '../gatehouse.ts';
-import { peaksText, type Peaks } from '../report.ts';
+import { peaksText, times, type Peaks } from '../report.ts';
 import { logText } from '../samples.ts';
 import { carrierOf, prepareShipment } from '../shipment.ts';
 import { duration, interleave, timed, type Sample } from '../timing.ts';
 
 const LINES_IN_10_MB = 80_000;
+/** No peer masks its output, so the target is twice the rate that Gatehouse once had on two cores of AMD EPYC. */
+const EARLIER_FLOOD_MS = 21_800;
 
 const memoryRow = (work: string, peaks: Peaks) => ({
   work,
@@ -69,6 +71,13 @@ export async function outputFlood({ site, lifetime, report }: Bench): Promise<vo
   const usual = await gatehouse.cost(flood(100));
   const own = gatehouse.profiled(flood(1000, disturb));
   const tenfold = await gatehouse.cost(own.trial);
+  report.row({
+    work: '1 GB of output, masked',
+    target: `twice the rate of the earlier ${duration(EARLIER_FLOOD_MS)} on two cores of AMD EPYC`,
+    gatehouse: duration(tenfold.ms),
+    ratio: `${times(EARLIER_FLOOD_MS / tenfold.ms)} as fast`,
+    met: 2 * tenfold.ms <= EARLIER_FLOOD_MS,
+  });
   for (const row of [memoryRow('1 GB of output', tenfold), ...prompt]) report.row(row);
   report.profile('1 GB of output', own.profile());
   report.growth('100 MB of output', usual, tenfold);

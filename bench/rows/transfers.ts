@@ -34,12 +34,11 @@ async function compete(bench: Bench, contest: Contest): Promise<void> {
     report.profile(work, own.profile());
     report.row({
       work,
-      target: contest.target,
+      target: `${contest.target}, with ControlMaster`,
       gatehouse: String(ours),
       beside: `\`${peer}\` ${String(theirs)}; with ControlMaster ${String(warm)}`,
-      ratio: `${times(theirs.median / ours.median)} as fast; ${times(warm.median / ours.median)}`,
-      met: theirs.median >= contest.speed * ours.median,
-      missedAgainst: warm.median < contest.speed * ours.median ? 'ControlMaster' : undefined,
+      ratio: `${times(warm.median / ours.median)} as fast`,
+      met: warm.median >= contest.speed * ours.median,
     });
   }
 }
