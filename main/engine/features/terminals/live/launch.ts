@@ -6,7 +6,13 @@ import type { Host } from '../../../platform/hosts/host.ts';
 import { printBytes, quote } from '../../../platform/shell/quote.ts';
 import { pause } from '../../../platform/async/signals.ts';
 import { newToken } from '../../../core/processes/command.ts';
-import { integrationOf, markFormat, PYTHON_STARTUP, withoutHistories } from './shell-setup.ts';
+import {
+  integrationOf,
+  markFormat,
+  overridePsqlrc,
+  PYTHON_STARTUP,
+  withoutHistories,
+} from './shell-setup.ts';
 import type { TerminalBackend } from './backend.ts';
 
 const START_MS = 20_000;
@@ -138,6 +144,7 @@ export async function prepareLaunch(
 printf '${markFormat(token, 'hello;%s;%s')}' $$ "$(tty)"
 ${cwd === undefined ? '' : `cd ${quote(cwd)} || exit`}
 ${cwd !== undefined && integration ? `export GATEHOUSE_CWD=${quote(cwd)}` : ''}
+${overridePsqlrc(folder)}
 export ${exported.map(([variable, value]) => `${variable}=${quote(value)}`).join(' ')}
 ${integration?.start ?? `exec "$gh_shell" ${LOGIN_SHELLS.test(name) ? '-l' : ''}`}`;
   const writes = Object.entries({ ...integration?.files, 'python.py': PYTHON_STARTUP, start }).map(

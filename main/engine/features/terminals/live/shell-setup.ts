@@ -40,10 +40,24 @@ export const withoutHistories = (folder: string) => ({
   NODE_REPL_HISTORY: '',
   PSQL_HISTORY: '/dev/null',
   MYSQL_HISTFILE: '/dev/null',
+  MARIADB_HISTFILE: '/dev/null',
   SQLITE_HISTORY: '/dev/null',
   REDISCLI_HISTFILE: '/dev/null',
   LESSHISTFILE: '-',
 });
+
+/**
+ * HISTFILE in ~/.psqlrc beats PSQL_HISTORY. Where it is set, this shell text gives psql a file that reads the account's
+ * and then sets it again. psql also looks for those names with its version added. The account's own PSQLRC stays.
+ */
+export const overridePsqlrc = (
+  folder: string,
+) => `if [ -z "\${PSQLRC-}" ] && grep -qs HISTFILE ~/.psqlrc ~/.psqlrc-*; then
+  for gh_rc in ~/.psqlrc ~/.psqlrc-*; do
+    [ ! -f "$gh_rc" ] || printf '%s\\n' "\\\\i ~/\${gh_rc##*/}" '\\set HISTFILE /dev/null' >${quote(folder)}/"\${gh_rc##*/}"
+  done
+  export PSQLRC=${quote(`${folder}/.psqlrc`)}
+fi`;
 
 export const markFormat = (token: string, fields: string) => `\\033]${MARK};${token};${fields}\\007`;
 
