@@ -15,6 +15,7 @@ import {
   bridgeConfig,
   progress,
   proofText,
+  readVariable,
   REFUSED,
   type Checkup,
   type ClientInfo,
@@ -217,6 +218,10 @@ export class AppLink {
     this.#rpc.onNotification('progress', (params: unknown) => {
       const { data } = progress.safeParse(params);
       if (data) this.#calls.get(data.call)?.onProgress(data.message);
+    });
+    this.#rpc.onRequest(readVariable.method, (params: unknown) => {
+      const { name } = readVariable.params.parse(params);
+      return { value: Object.hasOwn(process.env, name) ? process.env[name] : null };
     });
     for (const [method, handle] of Object.entries(this.#transfers.methods)) {
       this.#rpc.onRequest(method, async (params: unknown) => {

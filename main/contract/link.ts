@@ -90,6 +90,13 @@ export const progress = z.object({ call: z.int(), message: z.string() });
 export const REFUSED = 1000;
 export const refused = z.object({ code: refusalCode });
 
+/** App to bridge: one variable of the bridge's environment, or null if it is not set. Early bridges lack the method. */
+export const readVariable = {
+  method: 'env/read',
+  params: z.object({ name: z.string() }),
+  result: z.object({ value: z.string().nullable() }),
+};
+
 /** The most bytes in one `local/read` or `local/write`. */
 export const CHUNK_BYTES = 512 * 1024;
 

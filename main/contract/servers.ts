@@ -9,6 +9,7 @@ import {
   serverForm,
   timeLimitMinutes,
   type ServerForm,
+  variableName,
 } from './settings.ts';
 import { task } from './tool-arguments.ts';
 
@@ -118,6 +119,7 @@ export const serverRequests = {
   tryCommand: ofServer.extend({ command: z.string().max(100_000), patterns: ownerPatterns }),
   /** A null value removes the secret. */
   setNamedSecret: ofServer.extend({ name: secretName, value: secret.min(1).nullable() }),
+  setVariableNames: ofServer.extend({ names: z.array(variableName) }),
   setLocalFolders: z.object({ folders: z.array(z.string().min(1)).max(100) }),
   setTagLetIn: z.object({ tag: z.string(), on: z.boolean() }),
   setDefaultServer: z.object({ serverId: z.string().nullable() }),

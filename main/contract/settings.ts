@@ -101,6 +101,10 @@ export const secretName = z
     'A secret is named with letters, digits and _, such as DB_PASSWORD.',
   );
 
+export const variableName = z
+  .string()
+  .regex(/^[A-Za-z_]\w{0,63}$/, 'Give only the name: up to 64 letters, digits and _, such as DEPLOY_TOKEN.');
+
 export const timeLimitMinutes = z.number().positive().max(10_080).nullable();
 
 export const databaseKind = z.enum(['mysql', 'postgres']);
@@ -199,6 +203,8 @@ export const server = serverForm.extend({
   rules: z.string(),
   patterns: ownerPatterns,
   secretNames: z.array(secretName),
+  /** The variables of a bridge's environment that `${env:NAME}` may type in a terminal. */
+  variableNames: z.array(variableName).default([]),
   /** As first seen at this address, or last accepted. */
   machineId: z.string().default(''),
   /** How much the files that are kept for undoing commands may take on the server. */

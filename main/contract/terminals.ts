@@ -176,7 +176,7 @@ export const terminalTools = {
       text: text
         .optional()
         .describe(
-          'May hold ${secret:NAME}, and ${file:path} or ${file:path:10-20} for a local file. $${…} is literal.',
+          'May hold ${secret:NAME}, a listed ${env:NAME}, and a local ${file:path}, path:10-20 or path::1:1-2:3 (line:column). $${…} is literal.',
         ),
       enter: z.boolean().optional().describe('Press Enter last. Default: yes for text without keys.'),
       keys: z

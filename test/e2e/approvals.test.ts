@@ -198,6 +198,15 @@ test('rules, patterns and named secrets from the Rules tab reach the assistant',
   expect((await owner.approve(using)).body).toMatch(/ 36\s*$/);
   expect(await placesThatHold(secret, world)).toEqual([]);
 
+  await owner.field('Variable').fill('$DEPLOY_TOKEN');
+  await owner.sees('Give only the name');
+  await owner.field('Variable').fill(' DEPLOY_TOKEN ');
+  await owner.button('Add variable').click();
+  await owner.sees('${env:DEPLOY_TOKEN}');
+  expect((await call('remote_status')).text).toContain('${env:DEPLOY_TOKEN}');
+  await owner.button('Remove DEPLOY_TOKEN').click();
+  await expect.poll(async () => (await call('remote_status')).text).not.toContain('${env:');
+
   await owner.button('Restore default').click();
   await owner.button('Save').click();
   await owner.sees('The rules are saved');

@@ -96,7 +96,7 @@ test('settings 2, history 2 and recipes 1 open whole', async () => {
 
   const { servers, problems, preferences, defaultServerId } = await app.state();
   expect([servers[0], problems, preferences, defaultServerId]).toMatchObject([
-    old.servers[0],
+    { ...old.servers[0], variableNames: [] },
     [],
     old.preferences,
     old.defaultServerId,

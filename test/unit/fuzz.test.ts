@@ -144,7 +144,8 @@ describe('marks in output', () => {
 describe('references in the text for a terminal', () => {
   // What a secret or a file holds is never read as a reference again.
   const SECRET = 'hunter ${file:f} $&';
-  const LINES = ['one ${secret:KEY}', 'two', 'three'];
+  const VALUE = 'token ${secret:KEY} $&';
+  const LINES = ['one ${secret:KEY} ${env:LISTED}', 'two', 'three'];
   const content = Buffer.from(`\ufeff${LINES.join('\r\n')}\r\n`);
 
   async function typed(text: string, bracketedPaste: boolean) {
@@ -159,10 +160,10 @@ describe('references in the text for a terminal', () => {
       'local/finish': async () => ({}),
     };
     const planning = {
-      caller: { local },
+      caller: { local, readVariable: async (name) => (name === 'LISTED' ? VALUE : expect.unreachable()) },
       servers: { localFolders: [] },
-      server: { name: 'shop', secretNames: ['KEY'] },
-      secrets: { get: () => SECRET },
+      server: { name: 'shop', secretNames: ['KEY'], variableNames: ['LISTED'] },
+      secrets: { get: () => SECRET, addMasked: () => undefined },
     };
     const backend = { modes: { bracketedPaste }, screenState: () => ({ fullScreen: false }) };
     const { strokes, secrets } = await inputOf(planning, { terminal: 't1', text, enter: false }, backend);
@@ -181,6 +182,14 @@ describe('references in the text for a terminal', () => {
       ...['a', ' ', '}', '$x', '${HOME}', '\nb', '\tc', 'é'].map(same),
       standsFor('${secret:KEY}', SECRET, '${secret:KEY}'),
       standsFor('$${secret:KEY}', '${secret:KEY}'),
+      ...['$env:OTHER', '${env:-usual}', '${env:0:3}', '${env:ProgramFiles(x86)}', '$${env:-usual}'].map(
+        same,
+      ),
+      standsFor('${env:LISTED}', VALUE, '${env:LISTED}'),
+      standsFor('$${env:OTHER}', '${env:OTHER}'),
+      standsFor('$$${env:OTHER}', '$${env:OTHER}'),
+      standsFor('$${env:ProgramFiles(x86)}', '${env:ProgramFiles(x86)}'),
+      standsFor('${file:f::2:2-3:3}', 'wo\nthr'),
       standsFor('$${file:f}', '${file:f}'),
       standsFor('${file:f}', LINES.join('\n')),
       standsFor('${file:f:2}', 'two'),
@@ -203,6 +212,7 @@ describe('references in the text for a terminal', () => {
       '$',
       '${secret:',
       '${file:',
+      '${env:',
       '${secret:KEY}',
       'KEY',
       'f',

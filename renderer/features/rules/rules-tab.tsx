@@ -15,6 +15,7 @@ import { Allowances } from './allowances.tsx';
 import { NamedSecrets } from './named-secrets.tsx';
 import { Sites } from './sites.tsx';
 import { TryCommand } from './try-command.tsx';
+import { Variables } from './variables.tsx';
 
 type Texts = Record<'rules' | keyof OwnerPatterns, string>;
 
@@ -128,6 +129,7 @@ function Editor({ server, general, refetchGeneral }: EditorProps) {
         <Allowances server={server} />
         <Sites key={serverId} server={server} />
         <NamedSecrets server={server} />
+        <Variables key={`variables ${serverId}`} server={server} />
       </Page>
       <footer className="save-bar row">
         <div className="grow">

@@ -10,6 +10,8 @@ export interface Caller {
   /** Whether its client is known to ask its own user before a flagged tool runs. */
   confirms: boolean;
   local: LocalFiles;
+  /** One variable of its bridge's environment, or null if it is not set. The owner has no bridge. */
+  readVariable?: (name: string) => Promise<string | null>;
   /** The hash of each file as this caller last read it, by server id and path. */
   readHashes: Map<string, string>;
   acceptedRules: Set<string>;

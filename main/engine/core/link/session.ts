@@ -2,6 +2,7 @@ import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Socket } from 'node:net';
 import {
   createMessageConnection,
+  ErrorCodes,
   ResponseError,
   SocketMessageWriter,
   StreamMessageReader,
@@ -17,6 +18,7 @@ import {
   LINK_VERSION,
   listed,
   proofText,
+  readVariable,
   refused,
   REFUSED,
   type BridgeConfig,
@@ -95,6 +97,7 @@ export class Session {
           return confirms();
         },
         local: this.#localFiles(),
+        readVariable: (variable) => this.#readVariable(variable),
         readHashes: new Map(),
         acceptedRules: new Set(),
         gone: this.#gone.signal,
@@ -190,6 +193,20 @@ export class Session {
       'local/finish': forward('local/finish', bridgeMethods['local/finish']),
       'local/abort': forward('local/abort', bridgeMethods['local/abort']),
     };
+  }
+
+  async #readVariable(name: string): Promise<string | null> {
+    try {
+      return readVariable.result.parse(await this.#rpc.sendRequest(readVariable.method, { name })).value;
+    } catch (error) {
+      if (!(error instanceof ResponseError && error.code === ErrorCodes.MethodNotFound))
+        throw new Refusal('unavailable', `The bridge did not give the variable ${name}: ${messageOf(error)}`);
+      const why = `This bridge is too old to read the variable ${name}, so nothing was typed.`;
+      throw new Refusal('bridge_outdated', {
+        owner: `${why} Restart the assistant. If that does not help, press Update under "Connect an assistant".`,
+        assistant: `${why} Everything else still works. Ask the owner to restart you, or to store the value as a named secret.`,
+      });
+    }
   }
 
   #turnAway(): Error {

@@ -71,6 +71,10 @@ async function describe(server: Server, context: Context, withNotes: boolean): P
       server.secretNames.map((name) => `\${secret:${name}}`),
     ),
     ...listed(
+      "variables of your environment, for a terminal's text",
+      server.variableNames.map((name) => `\${env:${name}}`),
+    ),
+    ...listed(
       'databases, for db_read and db_write',
       server.databases.map(
         ({ name, kind, database, readable }) =>

@@ -29,6 +29,9 @@ export const ruleRequests = (deps: ServerDeps) =>
     async saveServerRules({ serverId, rules, patterns }) {
       await editServer(deps, serverId, () => ({ rules, patterns }));
     },
+    async setVariableNames({ serverId, names }) {
+      await editServer(deps, serverId, () => ({ variableNames: [...new Set(names)] }));
+    },
     tryCommand({ serverId, command, patterns }) {
       const server = { ...deps.servers.get(serverId), patterns };
       const { verdict, why, effects, hazards, forbiddenBy } = deps.judgeOn(server).trialOfCall(command);

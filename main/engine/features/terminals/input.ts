@@ -1,54 +1,29 @@
 /* eslint-disable no-control-regex -- typed text may hold control characters, which are keys */
-/** Turns the arguments of a send into strokes. Secrets and files are put in here, out of the model's sight. */
+/** Turns the arguments of a send into strokes. Secrets, variables and files are put in here, out of the model's sight. */
 import { limits } from '../../../contract/limits.ts';
 import { Refusal } from '../../../contract/refusal.ts';
 import type { Arguments } from '../../../contract/tools.ts';
-import { readLocal } from '../../core/access/local-files.ts';
 import { requireWithin } from '../../core/pipeline/tool.ts';
 import { expandSecrets } from '../../core/plans/named-secrets.ts';
-import { decodeSavedText } from '../../platform/store/saved-text.ts';
 import type { TerminalContext } from './access.ts';
+import { fileText, UPLOAD } from './file-reference.ts';
 import { keyData } from './live/keys.ts';
 import type { TerminalBackend } from './live/backend.ts';
 import type { Stroke } from './live/typed-line.ts';
+import { variableValue } from './variable-reference.ts';
 
-const REFERENCE = /(\$?\$\{(?:secret|file):[^}\n]{0,4200}\})/;
-const FILE = /^\$\{file:(.*?)(?::(\d{1,9})(-(\d{1,9})?)?)?\}$/;
-const UPLOAD = 'Put it on the server with remote_save.';
+/** A shell's `${env:-prod}` is no reference. PowerShell's `${env:ProgramFiles(x86)}` is none either, but may be escaped. */
+const REFERENCE =
+  /(\$?\$\{(?:secret|file):[^}\n]{0,4200}\}|\$\{env:[A-Za-z_]\w{0,200}\}|\$\$\{env:[A-Za-z_][^}\n]{0,200}\})/;
 
 export interface Input {
   strokes: Stroke[];
   paste: boolean;
   secrets: Set<string>;
-  /** Whether it holds anything but named secrets and keys that give no character. */
+  /** The values of the listed variables that it holds, by name. */
+  variables: Map<string, string>;
+  /** Whether it holds anything but named secrets, variables and keys that give no character. */
   hasPlainText: boolean;
-}
-
-async function fileText({ caller, servers }: TerminalContext, reference: string): Promise<string> {
-  const [, path = '', first, dash, last] = FILE.exec(reference) ?? [];
-  const file = { path, ownerFolders: servers.localFolders };
-  const { kind, size } = await caller.local['local/describe'](file);
-  if (kind !== 'file') throw new Refusal('not_found', `There is no local file ${path}. Nothing was typed.`);
-  if (size > limits.contentBytes)
-    throw new Refusal(
-      'limit_exceeded',
-      `${path} is over the limit of ${limits.contentBytes} bytes. ${UPLOAD}`,
-    );
-  const chunks: Buffer[] = [];
-  await readLocal(caller.local, { ...file, exclude: [] }, async (source) => {
-    for await (const chunk of source) chunks.push(chunk);
-  });
-  const text = decodeSavedText(Buffer.concat(chunks));
-  if (/[\0-\x08\x0b-\x1f\x7f\ufffd]/.test(text))
-    throw new Refusal('invalid_arguments', `${path} is not plain text, so it cannot be typed. ${UPLOAD}`);
-  const lines = text.replace(/\n$/, '').split('\n');
-  const [from, to] = [Number(first ?? 1), Number(last ?? (first && !dash ? first : lines.length))];
-  if (from < 1 || from > lines.length || to < from)
-    throw new Refusal(
-      'invalid_arguments',
-      `${reference} names no lines: the file has ${lines.length}, counted from 1.`,
-    );
-  return lines.slice(from - 1, to).join('\n');
 }
 
 const key = (data: string): Stroke => ({ data, shown: data, isKey: true });
@@ -60,6 +35,7 @@ export async function inputOf(
   backend: TerminalBackend,
 ): Promise<Input> {
   const secrets = new Set<string>();
+  const variables = new Map<string, string>();
   const text = args.text?.replace(/\r\n?/g, '\n');
   const endsLine = text?.endsWith('\n') ?? false;
   const parts: Stroke[] = [];
@@ -67,7 +43,13 @@ export async function inputOf(
     if (index % 2 === 0) parts.push(plain(part));
     else if (part.startsWith('$$')) parts.push(plain(part.slice(1)));
     else if (part.startsWith('${file:')) parts.push(plain(await fileText(context, part)));
-    else parts.push({ ...plain(part), data: expandSecrets(part, context.server, context.secrets, secrets) });
+    else if (part.startsWith('${env:')) {
+      const name = part.slice('${env:'.length, -1);
+      const data = variables.get(name) ?? (await variableValue(context, name));
+      variables.set(name, data);
+      parts.push({ ...plain(part), data });
+    } else
+      parts.push({ ...plain(part), data: expandSecrets(part, context.server, context.secrets, secrets) });
   }
   const whole = parts.map(({ data }) => data).join('');
   requireWithin('text', whole, limits.terminalInputBytes, UPLOAD);
@@ -102,5 +84,5 @@ export async function inputOf(
     ...(enter && !(endsLine && keys.length === 0) ? [key('\r')] : []),
   ];
   const isPlain = ({ data, shown }: Stroke) => data === shown && /^[^\0-\x1f\x7f]/.test(data);
-  return { strokes, paste, secrets, hasPlainText: [...parts, ...strokes].some(isPlain) };
+  return { strokes, paste, secrets, variables, hasPlainText: [...parts, ...strokes].some(isPlain) };
 }

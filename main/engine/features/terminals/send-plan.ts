@@ -31,11 +31,11 @@ declare module '../../core/plans/plan.ts' {
 function refuseMisplaced(
   terminal: Terminal,
   name: string,
-  { hasPlainText, secrets }: Input,
+  { hasPlainText, secrets, variables }: Input,
   prompt: string | undefined,
 ): void {
   const { backend } = terminal;
-  if (secrets.size > 0 && !backend.takesSecrets) {
+  if (secrets.size + variables.size > 0 && !backend.takesSecrets) {
     throw new Refusal(
       'invalid_arguments',
       "A secret cannot be typed into GNU screen: it would show in the server's process list. Open a terminal of your own.",
@@ -91,6 +91,13 @@ export async function planTyping(
       ...judged.flatMap(({ hazards }) => hazards),
       ...[...input.secrets].map((secret) =>
         hazard('named_secret', secret, `Your secret ${secret} is typed into the terminal.`),
+      ),
+      ...[...input.variables.keys()].map((variable) =>
+        hazard(
+          'named_secret',
+          `env:${variable}`,
+          `The value of the variable ${variable} on this computer is typed into the terminal.`,
+        ),
       ),
     ],
   };

@@ -63,7 +63,7 @@ export class Send {
     params: { input, needsLease, keystrokes, prompt },
     hazards,
   }: OperationOf<'type_in_terminal'>): Promise<Outcome> {
-    const { caller, job } = this.#context;
+    const { caller, job, masker, server } = this.#context;
     const terminal = this.#terminal;
     await this.#refresh();
     const promptNow = await terminal.password.prompt();
@@ -83,6 +83,8 @@ export class Send {
         'The terminal moved on while this waited, so nothing was typed. You hold the lease: read the screen, then send again.',
       );
     }
+    // From here on the server may keep them, so they must stay masked after a restart too.
+    for (const value of input.variables.values()) masker.learnTyped(server.id, value);
     // Never before all is typed, or the next send's text would join this one's line.
     const unlockAtDeadline = () =>
       void pause(Math.max(0, this.#deadline - performance.now()), job.ended).then(this.#unlock);

@@ -6,7 +6,7 @@ const isNoLonger = (next: number | null, old: number | null) => (next ?? Infinit
 
 function narrowsServer(old: Server | undefined, next: Server): boolean {
   if (!old) return false;
-  const { timeLimitMinutes, patterns, autoRehearse, sites, allowances } = next;
+  const { timeLimitMinutes, patterns, autoRehearse, sites, allowances, variableNames } = next;
   return (
     isDeepStrictEqual(next, {
       ...old,
@@ -16,8 +16,10 @@ function narrowsServer(old: Server | undefined, next: Server): boolean {
       autoRehearse,
       sites,
       allowances,
+      variableNames,
     }) &&
     includesAll(old.sites, sites) &&
+    includesAll(old.variableNames, variableNames) &&
     allowances.every((one) => old.allowances.includes(one)) &&
     (old.autoRehearse || !autoRehearse) &&
     level.options.indexOf(next.level) <= level.options.indexOf(old.level) &&

@@ -33,6 +33,7 @@ export const NEW_SERVER = {
   rules: '',
   patterns: { alwaysAsk: [], never: [], secretPaths: [] },
   secretNames: [],
+  variableNames: [],
   machineId: '',
   keptMegabytes: KEPT_MEGABYTES,
   autoRehearse: false,
