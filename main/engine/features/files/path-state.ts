@@ -26,5 +26,11 @@ export const pathStep = z.object({ path: z.string(), before: pathState, after: p
 export type PathStep = z.infer<typeof pathStep>;
 
 /** The old content of step N is the file N in `backup`. For a removed folder, N is an empty copy of it. */
-export const filesUndo = z.object({ root: z.string(), backup: z.string(), steps: z.array(pathStep) });
+export const filesUndo = z.object({
+  root: z.string(),
+  backup: z.string(),
+  steps: z.array(pathStep),
+  /** The old files are not numbered. Each lies under its whole path in the backup's folder `files`. */
+  byPath: z.boolean().optional(),
+});
 export type FilesUndo = z.infer<typeof filesUndo>;

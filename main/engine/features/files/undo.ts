@@ -21,11 +21,12 @@ import { fileOperation, pathsOf, predictFileChange } from './operation.ts';
 import { filesUndo, type FilesUndo, type PathStep } from './path-state.ts';
 import { listSteps } from './save-folder.ts';
 import { keepNonEmptyFolders, requireUsable } from './server/folder-steps.ts';
-import { inodesOf, withOtherNames } from './server/hard-links.ts';
+import { inodesAt, oldBytesOf, withOtherNames } from './server/hard-links.ts';
 import { parentsFirst } from './server/listing.ts';
 import { locate, type ResolvedPath } from './server/locate.ts';
 import { matches, takeSnapshot, type ObservedState } from './server/snapshot.ts';
-import { backupSource } from './transfer/sources.ts';
+import { backupSource } from './transfer/backup-source.ts';
+import { copyName } from './server/batching.ts';
 import { foldersAbove } from './server/steps.ts';
 
 declare module '../../core/undo/undo-kind.ts' {
@@ -65,20 +66,20 @@ async function invert(
   const { remote, onConflict } = context;
   const copies = new Map(
     record.steps.flatMap((step, index) =>
-      ['file', 'folder'].includes(step.before.kind) ? [[step.path, `${record.backup}/${index}`]] : [],
+      ['file', 'folder'].includes(step.before.kind) ? [[step.path, `${record.backup}/${copyName(step, index, record.byPath)}`]] : [],
     ),
   );
-  const resolved = await locate(remote, record.root, { bytes: DIFF_BYTES });
+  const paths = record.steps.map((step) => step.path);
+  const [[resolved, inodes], now, kept] = await Promise.all([
+    locate(remote, record.root, { bytes: DIFF_BYTES }).then(async (root) => [root, await inodesAt(remote, paths)] as const),
+    takeSnapshot(remote, paths),
+    takeSnapshot(remote, [...copies.values()]),
+  ]);
   if (resolved.path !== record.root) {
     if (onConflict === 'skip') throw allSkipped([record.root]);
     const words = `${record.root} now leads to ${resolved.path}. Nothing was changed.`;
     throw new Refusal('conflict', words, { conflicts: 1 });
   }
-  const now = await takeSnapshot(
-    remote,
-    record.steps.map((step) => step.path),
-  );
-  const kept = await takeSnapshot(remote, [...copies.values()]);
 
   // Below a link, the snapshot shows the link's target instead.
   const isDiverted = (path: string) => foldersAbove(path).some((above) => now.stateOf(above).kind === 'link');
@@ -108,8 +109,8 @@ async function invert(
     onConflict === 'replace' ? await withFolders(remote, resolved, wanted) : wanted,
   );
   if (possible.length === 0) throw skipped.length > 0 ? allSkipped(skipped) : notInEffect(change);
-  const removals = possible.filter(({ after }) => after.kind !== 'file');
-  const steps = await withOtherNames(remote, record.root, possible, await inodesOf(remote, removals));
+  const removals = new Set(possible.filter(({ after }) => after.kind !== 'file').map(({ path }) => path));
+  const steps = await withOtherNames(remote, record.root, possible, new Map([...inodes].filter(([path]) => removals.has(path))));
 
   const listed = listSteps(record.root, steps);
   const single = steps.find(
@@ -138,6 +139,7 @@ async function invert(
     resolved,
     steps,
     snapshot: now,
+    oldBytes: oldBytesOf(steps, inodes),
     source: backupSource(steps, copies),
     // A roll-back's card shows each change mirrored, and must add what a conflict makes different.
     ...(changed.length > 0 ? { sections: [], findings: { recorded: shown.sections, ...shown } } : shown),

@@ -14,7 +14,8 @@ import { fileError } from './errors.ts';
 import { shellFunctions, writeBytes } from './shell-functions.ts';
 import type { PathSnapshot } from './snapshot.ts';
 import type { ContentSource } from '../transfer/sources.ts';
-import { backupCommands, flushCommand, forwardCommands } from './steps.ts';
+import { isLargeChange } from './batching.ts';
+import { backupCommands, flushCommand, forwardCommands, replaceCommands } from './steps.ts';
 
 export interface FileChange {
   resolved: ResolvedPath;
@@ -22,6 +23,8 @@ export interface FileChange {
   /** Taken when the plan was made. The change is refused unless it still holds. */
   snapshot: PathSnapshot;
   source: ContentSource;
+  /** The size of the old files, where it is known for several. */
+  oldBytes?: number;
   check?: string | undefined;
   checkEnv?: Record<string, string> | undefined;
   guardSeconds?: number | undefined;
@@ -34,7 +37,7 @@ type Applied =
   | { state: 'unknown'; why: string };
 
 /** Backing up more than this takes long enough to be worth a round trip in which a stop can take effect. */
-const QUICK_BACKUP_BYTES = 8 * 1024 * 1024;
+const QUICK_BACKUP = { bytes: 8 * 1024 * 1024, files: 50 };
 
 const unknown = (why: string): Applied => ({ state: 'unknown', why });
 
@@ -104,12 +107,13 @@ async function commit(
   transaction: FileTransaction,
   change: FileChange,
   guard: Guard,
+  replacing: ReturnType<typeof replaceCommands>,
 ): Promise<Applied> {
   const { steps, resolved, source, check } = change;
-  transaction.queue('conflict', [PRINT_MOUNTED, 'is_unchanged']);
+  transaction.queue('conflict', [PRINT_MOUNTED, ...replacing.inspect, 'is_unchanged']);
   transaction.queue('apply', [
     'touched=1 uncommitted=1',
-    ...forwardCommands(steps, resolved.path, source),
+    ...forwardCommands(steps, resolved.path, source, replacing.apply),
     ...(check === undefined ? ['uncommitted='] : []),
   ]);
   try {
@@ -165,6 +169,9 @@ export async function applyChange(
       return transaction.flush(job.signal);
     };
     transaction.queue('stage', await change.source.deliver({ job, remote, stage: transaction.stage, open }));
+    const replacing = replaceCommands(steps, change.source);
+    transaction.queue('stage', replacing.prepare);
+    const oldFiles = steps.filter(({ before }) => before.kind === 'file').length;
     // A file that has changed or gone is a conflict, whatever its copy makes of it.
     const copies = backupCommands(steps).map(
       (copy) => `{ ${copy} || { is_unchanged || gh_note=conflict; false; }; }`,
@@ -173,17 +180,18 @@ export async function applyChange(
       `is_unchanged() { ${change.snapshot.unchanged}; }; :`,
       ...copies,
       writeBytes(transaction.restore.script, '"$backup/restore.sh"'),
-      ...(copies.length > 0 || guardSeconds !== undefined ? [flushCommand(copies.length)] : []),
+      ...(oldFiles > 0 || guardSeconds !== undefined ? [flushCommand(oldFiles)] : []),
     ]);
-    const isSlow = copies.length > 1 || (resolved.entry?.size ?? 0) > QUICK_BACKUP_BYTES;
+    const oldBytes = change.oldBytes ?? (oldFiles > 1 ? Infinity : (resolved.entry?.size ?? 0));
+    const isSlow = oldFiles > QUICK_BACKUP.files || oldBytes > QUICK_BACKUP.bytes;
     if (isSlow || guardSeconds !== undefined) await open();
     if (guardSeconds !== undefined) {
       await guard.arm(guardSeconds, guardRestoreScript(remote, transaction, change));
       armed = true;
     }
     job.signal.throwIfAborted();
-    record({ root: resolved.path, backup: transaction.backup, steps });
-    applied = await commit(job, remote, transaction, change, guard);
+    record({ root: resolved.path, backup: transaction.backup, steps, ...(isLargeChange(steps) && { byPath: true }) });
+    applied = await commit(job, remote, transaction, change, guard, replacing);
   } catch (error) {
     if (armed) await guard.disarm();
     if (!(error instanceof ConnectionLost)) throw error;

@@ -10,8 +10,8 @@ import { fileError } from './errors.ts';
 import { batches } from './shell-functions.ts';
 import { sha256 } from './snapshot.ts';
 import type { ContentSource } from '../transfer/sources.ts';
-import { restoreScript } from './steps.ts';
-import { writeFunctions } from './write-functions.ts';
+import { restoreScript } from './restore-script.ts';
+import { batchFunctions } from './batch-functions.ts';
 
 type Phase = 'stage' | 'backup' | 'conflict' | 'apply';
 
@@ -51,7 +51,7 @@ export class FileTransaction {
     this.#path = resolved.path;
     this.backup = `${resolved.privateFolder}/backups/${name}`;
     this.stage = `${resolved.baseWritable ? resolved.base.replace(/\/$/, '') : this.backup}/.gatehouse-${unique}`;
-    const functions = writeFunctions(remote.facts);
+    const functions = batchFunctions(remote.facts);
     const script = Buffer.from(`${functions}backup=${quote(this.backup)}\n${restoreScript(steps)}`);
     const file = quote(`${this.backup}/restore.sh`);
     const command = `if has_hash ${file} ${sha256(script)}; then sh ${file}; else echo 'The backup is gone or damaged.' >&2; false; fi`;

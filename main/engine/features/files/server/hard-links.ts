@@ -25,12 +25,21 @@ async function readInodes({ host, access }: Remote, script: string): Promise<Map
   );
 }
 
-/** Of the files that the steps replace or remove. */
-export async function inodesOf(remote: Remote, steps: PathStep[]): Promise<Map<string, Inode>> {
-  const paths = steps.flatMap(({ path, before }) => (before.kind === 'file' ? quote(path) : []));
+/** Of those of the paths that exist. */
+export async function inodesAt(remote: Remote, paths: string[]): Promise<Map<string, Inode>> {
   if (paths.length === 0) return new Map();
-  return readInodes(remote, inBatches(statCommands(remote.facts).inode, paths).join('\n'));
+  const calls = inBatches(statCommands(remote.facts).inode, paths.map(quote));
+  return readInodes(remote, `{ ${calls.join('\n')}\n} 2>/dev/null`);
 }
+
+const oldFiles = (steps: PathStep[]) => steps.filter(({ before }) => before.kind === 'file');
+
+/** Of the files that the steps replace or remove. */
+export const inodesOf = (remote: Remote, steps: PathStep[]) =>
+  inodesAt(remote, oldFiles(steps).map(({ path }) => path));
+
+export const oldBytesOf = (steps: PathStep[], inodes: Map<string, Inode>) =>
+  oldFiles(steps).reduce((sum, { path }) => sum + (inodes.get(path)?.size ?? Infinity), 0);
 
 /** For each inode a name that is not `removed`. No list of a file's names exists, so this searches outwards for a while. */
 async function namesThatStay(remote: Remote, root: string, ids: Set<string>, removed: Set<string>) {
@@ -65,7 +74,7 @@ export async function withOtherNames(
   steps: PathStep[],
   inodes: Map<string, Inode>,
 ): Promise<PathStep[]> {
-  const linked = steps.filter(({ path }) => (inodes.get(path)?.links ?? 1) > 1);
+  const linked = oldFiles(steps).filter(({ path }) => (inodes.get(path)?.links ?? 1) > 1);
   const groups = [...Map.groupBy(linked, ({ path }) => inodes.get(path)?.id ?? '')].flatMap(([id, names]) => {
     requireOneContent(names);
     const removed = names.filter(({ after }) => after.kind !== 'file').map(({ path }) => path);

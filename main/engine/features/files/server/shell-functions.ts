@@ -23,14 +23,7 @@ const DIGESTS = { sha256sum: 'sha256sum', shasum: 'shasum -a 256', sha256: 'sha2
 
 export const statCommands = (facts: Facts) => STAT[facts.statStyle];
 
-/**
- * The shell functions that file scripts are written in. Every path that they take is absolute, except
- * that those of `snapshot` may start with `./`.
- *
- * `snapshot` prints what the paths are, as NUL-ended fields, and the same bytes for as long as they stay
- * the same.
- */
-export function shellFunctions(facts: Facts): string {
+export function digestCommand(facts: Facts): string {
   const digest = Object.entries(DIGESTS).find(([program]) => facts.programs.has(program))?.[1];
   if (!digest) {
     throw new Refusal('file_failed', {
@@ -39,7 +32,18 @@ export function shellFunctions(facts: Facts): string {
       assistant: 'Files are verified by hash, and this server has no sha256sum. The owner can install it.',
     });
   }
-  const stat = statCommands(facts);
+  return digest;
+}
+
+/**
+ * The shell functions that file scripts are written in. Every path that they take is absolute, or starts
+ * with `./`.
+ *
+ * `snapshot` prints what the paths are, as NUL-ended fields, and the same bytes for as long as they stay
+ * the same.
+ */
+export function shellFunctions(facts: Facts): string {
+  const [digest, stat] = [digestCommand(facts), statCommands(facts)];
   return `${PRIVATE_FOLDER}
 nl='
 ' cr='\r'

@@ -3,46 +3,49 @@ import { posix } from 'node:path';
 import { withParents } from '../../../../contract/exclude.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import type { PathState, PathStep } from '../path-state.ts';
-import { inGroups, octal } from './shell-functions.ts';
 import type { ContentSource } from '../transfer/sources.ts';
+import {
+  attributes,
+  batchesBy,
+  copyName,
+  dotted,
+  folderOf,
+  isLargeChange,
+  namesOf,
+  ownerOf,
+} from './batching.ts';
+import { inBatches, octal } from './shell-functions.ts';
 
-const ownerOf = (state: Exclude<PathState, { kind: 'missing' }>) =>
-  state.owner ? `${state.owner.uid}:${state.owner.gid}` : "''";
+export const inBackup = (name: string) => `"$backup"/${quote(name)}`;
 
-const attributes = (state: Extract<PathState, { mode: number }>) => `${octal(state.mode)} ${ownerOf(state)}`;
+const inStage = (name: string) => `"$stage"/${quote(name)}`;
 
-const copyOf = (index: number) => `"$backup/${index}"`;
-
-const isRewrite = ({ before, after }: PathStep) => before.kind === 'file' && after.kind === 'file';
+export const isRewrite = ({ before, after }: PathStep) => before.kind === 'file' && after.kind === 'file';
 
 const isWithin = (path: string, folder: string) => path === folder || path.startsWith(`${folder}/`);
 
 /** `/a/b` and `/a`, for `/a/b/c`. */
 export const foldersAbove = (path: string) => withParents(path).slice(1, -1);
 
-function stateTest(path: string, state: PathState): string {
-  if (state.kind === 'file') return `has_hash ${quote(path)} ${state.sha256}`;
-  if (state.kind === 'link') return `links_to ${quote(path)} ${quote(state.target)}`;
-  return state.kind === 'folder'
-    ? `[ -d ${quote(path)} ] && [ ! -L ${quote(path)} ]`
-    : `absent ${quote(path)}`;
-}
-
-/** A folder goes only when it is empty: what others have put there is never removed. */
-function remove(path: string, state: PathState): string[] {
-  if (state.kind === 'missing') return [];
-  return [state.kind === 'folder' ? `{ rmdir ${quote(path)} 2>/dev/null || :; }` : `rm -f ${quote(path)}`];
-}
-
-function relink(path: string, state: PathState): string[] {
+export function relink(path: string, state: PathState): string[] {
   if (state.kind !== 'file' || !state.otherName) return [];
   return [`relink ${quote(state.otherName)} ${quote(path)} ${state.sha256}`];
 }
 
 export function backupCommands(steps: PathStep[]): string[] {
-  return steps.flatMap(({ path, before }, index) =>
-    before.kind === 'file' ? `cp -a ${quote(path)} ${copyOf(index)}` : [],
-  );
+  if (!isLargeChange(steps)) {
+    return steps.flatMap(({ path, before }, index) =>
+      before.kind === 'file' ? `cp -a ${quote(path)} ${inBackup(String(index))}` : [],
+    );
+  }
+  const files = steps.filter(({ before }) => before.kind === 'file');
+  const copiesOf = ({ path }: PathStep) => inBackup(`files${folderOf(path)}/`);
+  return [
+    ...inBatches('mkdir -p', [...new Set(files.map(copiesOf))]),
+    ...batchesBy(files, copiesOf).map(
+      (some) => `within ${quote(posix.dirname(some[0].path))} cp -a ${namesOf(some)} ${copiesOf(some[0])}`,
+    ),
+  ];
 }
 
 /** Above this many files, flushing their whole disk is quicker than flushing each. */
@@ -54,83 +57,96 @@ export const flushCommand = (copies: number) =>
     ? '(cd "$backup" && sync ./* . .. ../..)'
     : '{ sync -f "$backup" 2>/dev/null || sync; }';
 
-export function forwardCommands(steps: PathStep[], root: string, source: ContentSource): string[] {
-  const childrenFirst = [...steps.entries()].toReversed();
-  const removeOld = ([index, step]: [number, PathStep]) => {
-    if (step.before.kind === 'folder') return `remove_folder ${quote(step.path)} ${copyOf(index)}`;
-    return isRewrite(step) ? [] : remove(step.path, step.before);
-  };
-  const movedWhole = new Set<string>();
-  const additions = steps.flatMap((step, index) => {
-    const { before, after } = step;
-    const [path, staged] = [quote(step.path), `"$stage"/${quote(source.nameOf(step, index))}`];
-    if (after.kind === 'missing') return [];
-    const comesWhole = after.kind === 'folder' && source.wholeFolders && isWithin(step.path, root);
-    if (comesWhole) movedWhole.add(step.path);
-    if (movedWhole.has(posix.dirname(step.path))) return [];
-    if (after.kind === 'link') return `make_link ${quote(after.target)} ${path} ${ownerOf(after)}`;
-    if (after.kind === 'folder' && !comesWhole)
-      return `make_folder ${path} ${attributes(after)} ${quote(source.backups?.get(step.path) ?? '')}`;
-    if (before.kind !== 'file' || after.kind !== 'file') return `add_entry ${staged} ${path}`;
-    return `replace_file ${staged} ${path} ${attributes(after)} ${octal(before.mode)} ${copyOf(index)} ${before.sha256}`;
-  });
-  // The stage may lie in the very folder that goes.
-  const outermost = childrenFirst.filter(
-    ([, { path, before, after }]) =>
-      before.kind === 'folder' && after.kind === 'missing' && isWithin(root, path),
-  );
-  return [
-    ...childrenFirst.flatMap(removeOld),
-    ...additions,
-    ...steps.flatMap(({ path, after }) => relink(path, after)),
-    '{ rm -rf "$stage" || :; }',
-    ...outermost.flatMap(removeOld),
-  ];
+interface Move {
+  path: string;
+  /** Below the stage. */
+  staged: string;
 }
 
-/**
- * Puts back whatever part of the change was made, and touches nothing that is no longer as the change
- * left it. It can run at any time and twice. It exits with 0 only if all is as it was before, and
- * otherwise names what is not.
- */
-export function restoreScript(steps: PathStep[]): string {
-  const links = new Set(
-    steps
-      .filter(({ before, after }) => before.kind === 'link' || after.kind === 'link')
-      .map(({ path }) => path),
-  );
-  // Where a link and a folder swap places, a path below them can lead to somebody else's file.
-  const unlessBelowLink = (path: string, line: string) =>
-    [
-      ...foldersAbove(path)
-        .filter((above) => links.has(above))
-        .map((link) => `[ -L ${quote(link)} ]`),
-      `{ ${line}; }`,
-    ].join(' || ');
-  const each = (some: PathStep[], linesOf: (step: PathStep, index: number) => string[]) =>
-    some.flatMap((step, index) => linesOf(step, index).map((line) => unlessBelowLink(step.path, line)));
+/** The same for the files that one `mv` can take: they keep their names, and share both folders. */
+const routeOf = ({ path, staged }: Move) =>
+  posix.basename(staged) === posix.basename(path) ? `${posix.dirname(staged)}\0${folderOf(path)}` : path;
 
-  const removals = each(steps.toReversed(), (step) =>
-    isRewrite(step)
-      ? []
-      : remove(step.path, step.after).map((line) => `${stateTest(step.path, step.after)} && ${line}`),
-  );
-  const additions = each(steps, (step, index) => {
+const bothFolders = ({ path, staged }: Move) => `${inStage(posix.dirname(staged))} ${quote(folderOf(path))}`;
+
+/** `prepare` touches only the stage, and `inspect` nothing. They leave `apply` little more to do than renames. */
+export function replaceCommands(steps: PathStep[], source: ContentSource) {
+  const byPath = isLargeChange(steps);
+  const files = steps.flatMap((step, index) => {
     const { path, before, after } = step;
-    if (before.kind === 'missing') return [];
-    if (before.kind === 'folder')
-      return [`make_folder ${quote(path)} ${attributes(before)} ${copyOf(index)}`];
-    if (before.kind === 'link')
-      return [`make_link ${quote(before.target)} ${quote(path)} ${ownerOf(before)}`];
-    const hashes = `${before.sha256} ${after.kind === 'file' ? after.sha256 : 'none'}`;
-    return [`restore_file ${copyOf(index)} ${quote(path)} ${attributes(before)} ${hashes} || failed=1`];
+    if (before.kind !== 'file' || after.kind !== 'file') return [];
+    const modes = `${attributes(after)} ${octal(before.mode)}`;
+    const copy = copyName(step, index, byPath);
+    return { path, before, after, modes, copy, staged: source.nameOf(step, index) };
   });
-  const relinks = each(steps, ({ path, before }) => relink(path, before));
-  const checks = each(steps, ({ path, before, after }) =>
-    before.kind === 'file' || (before.kind === 'missing' && after.kind === 'folder')
-      ? []
-      : [`${stateTest(path, before)} || fail_with ${quote(`${path} is not as it was before.`)} || failed=1`],
+  const argumentsOf = ({ path, staged, modes, copy, before }: (typeof files)[number]) =>
+    `${inStage(staged)} ${quote(path)} ${modes} ${inBackup(copy)} ${before.sha256}`;
+  if (files.length <= 1)
+    return { prepare: [], inspect: [], apply: files.map((file) => `replace_file ${argumentsOf(file)}`) };
+
+  const paths = files.map(({ path }) => quote(path));
+  return {
+    prepare: [
+      'probe_attributes',
+      ...batchesBy(files, routeOf).map(([first, ...more]) =>
+        more.length === 0
+          ? `take_attributes ${inStage(first.staged)} ${quote(first.path)}`
+          : `{ within ${quote(posix.dirname(first.path))} take_attributes ${inStage(posix.dirname(first.staged))} ${namesOf([first, ...more])} || :; }`,
+      ),
+      ...batchesBy(files, ({ after }) => attributes(after)).map(
+        (some) => `get_ready ${attributes(some[0].after)} ${dotted(some.map(({ staged }) => staged))}`,
+      ),
+    ],
+    inspect: inBatches('note_linked', paths),
+    apply: batchesBy(files, (file) => (byPath ? `${file.modes} ${routeOf(file)}` : file.path)).map(
+      ([first, ...more]) =>
+        more.length === 0
+          ? `replace_ready ${argumentsOf(first)}`
+          : `replace_files ${bothFolders(first)} ${first.modes} ${inBackup(posix.dirname(first.copy))} ${namesOf([first, ...more])}`,
+    ),
+  };
+}
+
+/** `replacements` come after the new entries, so that no new version of a page names a file that is not there yet. */
+export function forwardCommands(
+  steps: PathStep[],
+  root: string,
+  source: ContentSource,
+  replacements: string[],
+): string[] {
+  const removed = steps.filter((step) => ['file', 'link'].includes(step.before.kind) && !isRewrite(step));
+  const removedFolders = [...steps.entries()].filter(([, { before }]) => before.kind === 'folder').toReversed();
+  const removeFolder = ([index, { path }]: [number, PathStep]) =>
+    `remove_folder ${quote(path)} ${inBackup(String(index))}`;
+  const movedWhole = new Set<string>();
+  const moves: Move[] = [];
+  const made = steps.flatMap((step, index) => {
+    const { path, after } = step;
+    if (after.kind === 'missing' || isRewrite(step)) return [];
+    const comesWhole = after.kind === 'folder' && source.wholeFolders && isWithin(path, root);
+    if (comesWhole) movedWhole.add(path);
+    if (movedWhole.has(folderOf(path))) return [];
+    if (after.kind === 'link') return `make_link ${quote(after.target)} ${quote(path)} ${ownerOf(after)}`;
+    if (after.kind === 'folder' && !comesWhole)
+      return `make_folder ${quote(path)} ${attributes(after)} ${quote(source.backups?.get(path) ?? '')}`;
+    moves.push({ path, staged: source.nameOf(step, index) });
+    return [];
+  });
+  const additions = batchesBy(moves, routeOf).map(([first, ...more]) =>
+    more.length === 0
+      ? `add_entry ${inStage(first.staged)} ${quote(first.path)}`
+      : `add_entries ${bothFolders(first)} ${namesOf([first, ...more])}`,
   );
-  // Inside braces, a script that was cut short runs nothing.
-  return `{ failed=0\n${inGroups([...removals, ...additions, ...relinks, ...checks])}\nexit $failed; }\n`;
+  // The stage may lie in the very folder that goes.
+  const outermost = removedFolders.filter(([, { path, after }]) => after.kind === 'missing' && isWithin(root, path));
+  return [
+    ...inBatches('rm -f', removed.map(({ path }) => quote(path))),
+    ...removedFolders.map(removeFolder),
+    ...made,
+    ...additions,
+    ...replacements,
+    ...steps.flatMap(({ path, after }) => relink(path, after)),
+    '{ rm -rf "$stage" || :; }',
+    ...outermost.map(removeFolder),
+  ];
 }

@@ -2,13 +2,15 @@
 import { writeFile } from 'node:fs/promises';
 import { posix } from 'node:path';
 import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { createGzip } from 'node:zlib';
-import { quote } from '../../../platform/shell/quote.ts';
+import { observed } from '../../../platform/async/batches.ts';
+import { printBytes, quote } from '../../../platform/shell/quote.ts';
 import { pack, readChunks, pipeThrough, type Content } from './archive.ts';
-import { uploadFailed } from '../server/errors.ts';
+import { batchesBy, dotted, verifyCommands } from '../server/batching.ts';
 import type { UploadItem } from '../server/folder-steps.ts';
 import { SETGID } from '../server/inheritance.ts';
-import { inBatches, inGroups, octal, shellFunctions, writeBytes } from '../server/shell-functions.ts';
+import { inBatches, inGroups, octal, writeBytes } from '../server/shell-functions.ts';
 import {
   INLINE_BYTES,
   runInSecondShell,
@@ -17,9 +19,6 @@ import {
   type UploadContext,
   type ContentSource,
 } from './sources.ts';
-import { snapshotScript, readSnapshot, type ObservedState } from '../server/snapshot.ts';
-
-const SETUID_OR_SETGID = 0o6000;
 
 /** Calls that each take the paths of the items with the same command. */
 function grouped(items: UploadItem[], top: string, commandOf: (item: UploadItem) => string): string[] {
@@ -92,26 +91,59 @@ async function sendEach(
   );
 }
 
-/** Sets the owners of new entries, and the modes that did not arrive as planned. `replace_file` sees to replaced files. */
-function attributeCommands(
-  top: string,
-  items: UploadItem[],
-  arrived: (item: UploadItem) => ObservedState,
-): string[] {
+/** Sets the owners of new entries, and the modes that did not arrive as planned. Replaced files get theirs later. */
+function attributeCommands(top: string, items: UploadItem[]): string[] {
   const made = items.filter(({ isNew }) => isNew);
   const names = new Set(made.map(({ name }) => name));
   const outermost = made.filter(
     ({ name, owner }) => owner && (name === '.' || !names.has(posix.dirname(name))),
   );
-  const needsMode = (item: UploadItem) => {
-    const state = arrived(item);
-    const lostToChown = item.owner !== null && item.kind === 'file' && (item.mode & SETUID_OR_SETGID) !== 0;
-    return 'mode' in state && (state.mode !== item.mode || lostToChown);
-  };
+  const withModes = batchesBy(made.filter(({ kind }) => kind !== 'link'), ({ mode }) => octal(mode));
   return [
     ...grouped(outermost, top, ({ owner }) => `chown -hR ${owner?.uid ?? ''}:${owner?.gid ?? ''}`),
-    ...grouped(made.filter(needsMode), top, ({ mode }) => `chmod ${octal(mode)}`),
+    ...withModes.map((some) => {
+      const [paths, mode] = [dotted(some.map(({ name }) => name)), octal(some[0].mode)];
+      return `within ${quote(top)} find ${paths} -prune ! -perm ${mode} -exec chmod ${mode} {} +`;
+    }),
   ];
+}
+
+const INCOMPLETE = 'did not arrive whole';
+
+const verifyLinks = (top: string, items: UploadItem[]) =>
+  items.flatMap((item) =>
+    item.kind === 'link'
+      ? `{ links_to ${quote(`${top}/${item.name}`)} ${quote(item.target)} || fail_with ${quote(`${item.name} ${INCOMPLETE}`)}; }`
+      : [],
+  );
+
+/** Up to here an archive is packed ahead, since it may turn out small enough to travel inside the script. */
+const PACKED_AHEAD_BYTES = 4 * INLINE_BYTES;
+
+/** Returns the commands that are still to run, of `ahead` too. */
+async function sendArchive(
+  context: UploadContext,
+  top: string,
+  items: UploadItem[],
+  { ahead, compress, count }: { ahead: string[]; compress: boolean; count: (bytes: number) => void },
+): Promise<string[]> {
+  if (items.length === 0) return ahead;
+  const extract = `{ mkdir -p ${quote(top)} && cd ${quote(top)} && ${compress ? 'gzip -dc | ' : ''}tar -x -p -o -f -; }`;
+  const plain = pack(items, count);
+  const archive = compress ? pipeThrough(plain, createGzip({ level: 1, chunkSize: 65_536 })) : plain;
+  const size = items.reduce((sum, item) => sum + 1024 + (item.kind === 'file' ? item.size : 0), 0);
+  const packed = size <= PACKED_AHEAD_BYTES ? await buffer(archive) : undefined;
+  if (packed && packed.length <= INLINE_BYTES) return [...ahead, `${printBytes(packed)} | ( ${extract} )`];
+
+  // The second shell gets ready while the first makes the stage, and waits for a line that says it is there.
+  const opened = observed(context.open(ahead));
+  async function* input() {
+    await opened;
+    yield Buffer.from('\n');
+    yield* packed ? [packed] : archive;
+  }
+  await runInSecondShell(context, { text: `read -r _ && ${extract}`, input: input() }).finally(() => opened);
+  return [];
 }
 
 /** `items` are what changes, with the folders above it, from `.` down. */
@@ -131,36 +163,14 @@ export function folderSource(root: string, items: UploadItem[], compress: boolea
       const madeAhead = folders.filter(({ isNew, mode }) => isNew && (!hasTar || mode & SETGID));
       const notSent = new Set([...existing, ...madeAhead]);
       const sent = items.filter((item) => !notSent.has(item));
-      await context.open([
-        ...existingFolderCommands(root, top, existing, items),
-        ...newFolderCommands(top, madeAhead),
-      ]);
-
-      const paths = items.map((item) => `./${item.name}`);
-      const inspect = `${shellFunctions(remote.facts)}cd ${quote(top)} || exit\n${snapshotScript(paths)}`;
-      let output: Buffer;
-      if (hasTar) {
-        const archive = pack(sent, count);
-        const extract = `${compress ? 'gzip -dc | ' : ''}tar -x -p -o -f -`;
-        output = await runInSecondShell(context, {
-          text: `mkdir -p ${quote(top)} && cd ${quote(top)} && ${sent.length > 0 ? extract : 'cat >/dev/null'} || exit\n${inspect}`,
-          input: compress ? pipeThrough(archive, createGzip({ level: 1, chunkSize: 65_536 })) : archive,
-        });
-      } else {
-        await sendEach(context, top, sent, count);
-        output = await runInSecondShell(context, { text: inspect });
-      }
-      const snapshot = readSnapshot(paths, output);
-      const arrived = (item: UploadItem) => snapshot.stateOf(`./${item.name}`);
-      const damaged = items.find((item) => {
-        const state = arrived(item);
-        if (state.kind === 'link' && item.kind === 'link') return state.target !== item.target;
-        return state.kind !== item.kind || (state.kind === 'file' && state.sha256 !== item.sha256);
-      });
-      if (damaged) throw uploadFailed(remote, `${damaged.name} did not arrive whole`);
+      const ahead = [...existingFolderCommands(root, top, existing, items), ...newFolderCommands(top, madeAhead)];
+      if (!hasTar) await context.open(ahead).then(() => sendEach(context, top, sent, count));
       return [
+        ...(hasTar ? await sendArchive(context, top, sent, { ahead, compress, count }) : []),
+        ...verifyCommands(quote(top), files, INCOMPLETE),
+        ...verifyLinks(top, items),
         ...grouped(madeAhead, top, ({ mtimeMs }) => touchCommand(mtimeMs)),
-        ...attributeCommands(top, items, arrived),
+        ...attributeCommands(top, items),
       ];
     },
   };

@@ -125,24 +125,3 @@ export function fileSource(
     },
   };
 }
-
-/** For an undo. */
-export function backupSource(steps: PathStep[], copies: Map<string, string>): ContentSource {
-  return {
-    wholeFolders: false,
-    backups: copies,
-    nameOf: (_step, index) => String(index),
-    deliver: ({ stage }) =>
-      Promise.resolve(
-        steps.flatMap(({ path, after }, index) => {
-          const [copy, staged] = [copies.get(path), quote(`${stage}/${index}`)];
-          if (after.kind !== 'file' || copy === undefined) return [];
-          const damaged = quote(`The backup of ${path} is damaged`);
-          return [
-            `cp -a ${quote(copy)} ${staged}`,
-            `{ has_hash ${staged} ${after.sha256} || fail_with ${damaged}; }`,
-          ];
-        }),
-      ),
-  };
-}
