@@ -7,6 +7,7 @@ import { Report } from './report.ts';
 import { largeChange, smallChange } from './rows/changes.ts';
 import { distantCommand, edit, nearCommand } from './rows/commands.ts';
 import { databaseRead, manyRows } from './rows/databases.ts';
+import { smallDeploy, wholeDeploy } from './rows/deploys.ts';
 import { fleet, idle } from './rows/fleet.ts';
 import { hugeFile, outputFlood } from './rows/floods.ts';
 import { history } from './rows/history.ts';
@@ -27,6 +28,8 @@ const ROWS: Record<string, (bench: Bench) => Promise<void>> = {
   file: distantFile,
   'file-loopback': nearFile,
   'small-files': smallFiles,
+  deploy: smallDeploy,
+  'whole-deploy': wholeDeploy,
   'many-files': manyFiles,
   'system-ssh': systemSsh,
   tunnel,

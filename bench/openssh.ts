@@ -12,7 +12,7 @@ export type Direction = 'up' | 'down';
 export interface OpenSsh {
   ssh: (command: string) => Promise<string>;
   sftp: (direction: Direction, local: string, remote: string) => Promise<unknown>;
-  rsync: (direction: Direction, local: string, remote: string) => Promise<unknown>;
+  rsync: (direction: Direction, local: string, remote: string, flags?: string[]) => Promise<unknown>;
 }
 
 /** `plain` logs in each time, and `shared` uses the open connection of a ControlMaster. */
@@ -50,9 +50,9 @@ export async function openOpenSsh(site: Site, lifetime: Lifetime, link: Link) {
       running.child.stdin?.end(direction === 'up' ? `put ${local} ${remote}\n` : `get ${remote} ${local}\n`);
       return running;
     },
-    rsync(direction, local, remote) {
+    rsync(direction, local, remote, flags = []) {
       const ends = [`${local}/`, `${host}:${remote}/`];
-      const args = ['-a', '-e', `ssh -F ${config}`, ...(direction === 'up' ? ends : ends.toReversed())];
+      const args = ['-a', ...flags, '-e', `ssh -F ${config}`, ...(direction === 'up' ? ends : ends.toReversed())];
       return run('rsync', args, options);
     },
   });

@@ -59,6 +59,8 @@ export const fileTools = {
         .describe('Save only if the file on the server has this hash.'),
       check,
       guard_s,
+      dry_run: z.boolean().optional().describe('Only list what would change. Needs no approval.'),
+      gitignore: z.boolean().optional().describe('Leave out what .gitignore files name.'),
       ...transfer,
       task,
     }),

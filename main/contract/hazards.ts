@@ -30,6 +30,8 @@ export type HazardCode =
   | 'not_kept'
   /** It asks that later calls may run without a card. */
   | 'plan'
+  /** An upload removes files that only the server has. They are kept for an undo. */
+  | 'server_only'
   /** It could lock the owner out, and has no guard. */
   | 'no_guard';
 
@@ -50,7 +52,7 @@ export const hazard = (code: HazardCode, subject: string, warning?: string): Haz
 });
 
 /** Whether the owner approves it at every level. */
-export const alwaysAsks = ({ code }: Hazard) => code !== 'no_guard';
+export const alwaysAsks = ({ code }: Hazard) => code !== 'no_guard' && code !== 'server_only';
 
 /** Whether only a look at the server shows it, so that a step of a sequence may come to have it late. */
 export const isFoundOnServer = ({ code }: Hazard) => code === 'not_kept' || code === 'many_rows';

@@ -121,15 +121,42 @@ export type LocalEntry = z.infer<typeof localEntry>;
 const transferReport = z.object({ files: z.int(), bytes: z.number(), leftOut: z.array(z.string()) });
 export type TransferReport = z.infer<typeof transferReport>;
 
+/** A .gitignore file. Its rules hold for the names that start with `within`, once `lead` has taken the place of that. */
+const ignoreFile = z.object({ within: z.string(), lead: z.string(), text: z.string() });
+export type IgnoreFile = z.infer<typeof ignoreFile>;
+
+const named = { name: z.string(), mode: z.int(), mtimeMs: z.number() };
+const manifest = z.object({
+  /** Parents first. */
+  entries: z.array(
+    z.discriminatedUnion('kind', [
+      z.object({ ...named, kind: z.literal('folder') }),
+      z.object({ ...named, kind: z.literal('link'), target: z.string() }),
+      z.object({ ...named, kind: z.literal('file'), size: z.int().min(0) }),
+    ]),
+  ),
+  leftOut: z.array(z.string()),
+  ignored: z.array(z.string()),
+  ignoreFiles: z.array(ignoreFile),
+});
+export type Manifest = z.infer<typeof manifest>;
+
+/** Starts the SHA-256 digests or the contents of these entries of the manifest, one straight after another. */
+const want = z.object({ of: z.enum(['hashes', 'contents']), entries: z.array(z.int()) });
+
 /**
  * App to bridge. A file travels as its bytes; a folder as an uncompressed tar stream with names relative
  * to it. Chunks are handled in the order of their requests, of which several may be in flight.
  */
 export const bridgeMethods = {
   'local/describe': { params: place, result: localEntry },
-  'local/startRead': { params: place.extend({ exclude: z.array(z.string()) }), result: transfer },
+  /** With `manifest`, a folder is listed, and read by `want`. An older bridge answers without one, and sends the tar stream. */
+  'local/startRead': {
+    params: place.extend({ exclude: z.array(z.string()), manifest: z.object({ gitignore: z.boolean() }).optional() }),
+    result: transfer.extend({ manifest: manifest.optional() }),
+  },
   /** Empty data is the end. */
-  'local/read': { params: transfer, result: z.object({ data: chunk }) },
+  'local/read': { params: transfer.extend({ want: want.optional() }), result: z.object({ data: chunk }) },
   'local/startWrite': {
     params: place.extend({
       kind: z.enum(['file', 'folder']),

@@ -19,7 +19,7 @@ const BLOCK = 512;
 
 type Pieces = Generator<Buffer, void, undefined>;
 
-function openFile(path: string): { fd: number; stats: Stats } {
+export function openFile(path: string): { fd: number; stats: Stats } {
   // The flags cover a link or a pipe that took the file's place since it was checked.
   const fd = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   const stats = fstatSync(fd);
@@ -37,12 +37,19 @@ function* headerOf(name: string, stats: Stats, details: HeaderData): Pieces {
   yield block;
 }
 
+interface Filter {
+  /** Called for a folder ahead of its entries. */
+  enter(name: string): void;
+  ignores(name: string, isFolder: boolean): boolean;
+}
+
 /** Lists parents before their children. */
-function list(selection: Selection, parent = '', names: string[] = []): string[] {
+export function list(selection: Selection, filter?: Filter, parent = '', names: string[] = []): string[] {
+  filter?.enter(parent);
   const entries = readdirSync(selection.pathOf(parent), { withFileTypes: true });
   for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
     const name = posix.join(parent, entry.name);
-    if (selection.excludes(name)) continue;
+    if (selection.excludes(name) || filter?.ignores(name, entry.isDirectory())) continue;
     selection.count();
     const isOrdinary = entry.isFile() || entry.isDirectory() || entry.isSymbolicLink();
     const skipReason = isOrdinary ? selection.skipReason(name) : 'a pipe, a socket or a device';
@@ -51,7 +58,7 @@ function list(selection: Selection, parent = '', names: string[] = []): string[]
       continue;
     }
     names.push(name);
-    if (entry.isDirectory()) list(selection, name, names);
+    if (entry.isDirectory()) list(selection, filter, name, names);
   }
   return names;
 }

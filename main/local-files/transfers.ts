@@ -8,13 +8,14 @@ import type { Bounds } from './bounds.ts';
 import { withFileErrors, asRefusal, notFound } from './file-errors.ts';
 import { FileWriter, type WriteRequest } from './file-writer.ts';
 import { FolderWriter } from './folder-writer.ts';
+import { ManifestReader } from './manifest-reader.ts';
 import { LocalReader } from './reader.ts';
 import { Selection } from './selection.ts';
 
 export type BoundsFor = (ownerFolders: string[]) => Promise<Bounds>;
 
 type Log = (message: string) => void;
-type Transfer = LocalReader | FileWriter | FolderWriter;
+type Transfer = LocalReader | ManifestReader | FileWriter | FolderWriter;
 type Methods = {
   [Method in BridgeMethod]: (params: unknown) => BridgeResult<Method> | Promise<BridgeResult<Method>>;
 };
@@ -50,15 +51,17 @@ export class Transfers {
     },
     'local/startRead': (params) => this.#startRead(bridgeMethods['local/startRead'].params.parse(params)),
     'local/startWrite': (params) => this.#startWrite(bridgeMethods['local/startWrite'].params.parse(params)),
-    'local/read': (params) =>
-      this.#use(bridgeMethods['local/read'].params.parse(params).transfer, (transfer) => {
-        if (!(transfer instanceof LocalReader)) throw noSuchTransfer();
-        return { data: transfer.read() };
-      }),
+    'local/read': (params) => {
+      const { transfer: id, want } = bridgeMethods['local/read'].params.parse(params);
+      return this.#use(id, (transfer) => {
+        if (!('read' in transfer)) throw noSuchTransfer();
+        return { data: transfer.read(want) };
+      });
+    },
     'local/write': (params) => {
       const { transfer: id, data } = bridgeMethods['local/write'].params.parse(params);
       return this.#use(id, (transfer) => {
-        if (transfer instanceof LocalReader) throw noSuchTransfer();
+        if ('read' in transfer) throw noSuchTransfer();
         transfer.write(Buffer.from(data.buffer, data.byteOffset, data.length));
         return {};
       });
@@ -87,10 +90,14 @@ export class Transfers {
     for (const id of this.#open.keys()) this.#end(id);
   }
 
-  async #startRead({ path: given, ownerFolders, exclude }: BridgeParams<'local/startRead'>) {
+  async #startRead({ path: given, ownerFolders, exclude, manifest }: BridgeParams<'local/startRead'>) {
     const bounds = await this.#boundsFor(ownerFolders);
     const { path, kind } = bounds.describe(given);
     if (kind === 'missing') throw notFound(path);
+    if (manifest && kind === 'folder') {
+      const state = new ManifestReader(new Selection(path, bounds, exclude), manifest.gitignore);
+      return { ...this.#begin({ state }), manifest: state.manifest };
+    }
     return this.#begin({
       state: new LocalReader(kind === 'file' ? path : new Selection(path, bounds, exclude)),
     });

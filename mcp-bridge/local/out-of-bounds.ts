@@ -59,6 +59,7 @@ const WORKTREE = /^(.*)[\\/]\.claude[\\/]worktrees[\\/][^\\/]+/;
 
 /** Some disks ignore letter case, invisible characters, trailing dots and spaces, or a `:stream` suffix. */
 function fold(name: string): string {
+  if (/^[\w.-]*\w$/.test(name)) return name.toLowerCase();
   const plain = name.normalize('NFKC').replace(/\p{Cf}|:.*/gsu, '');
   return plain.toLowerCase().replace(/(?<![. ])[. ]+$/, '');
 }

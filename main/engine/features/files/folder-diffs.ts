@@ -10,8 +10,8 @@ import { quote } from '../../platform/shell/quote.ts';
 import type { FileContext } from './context.ts';
 import { diffSections } from './diffs.ts';
 import type { PathStep } from './path-state.ts';
-import { readChunks } from './transfer/archive.ts';
-import type { UploadItem } from './server/folder-steps.ts';
+import { readChunks, type Content } from './transfer/archive.ts';
+import type { PlannedItem } from './server/folder-steps.ts';
 import type { Inode } from './server/hard-links.ts';
 import { inBatches } from './server/shell-functions.ts';
 import { sha256 } from './server/snapshot.ts';
@@ -33,8 +33,9 @@ export async function folderDiffs(
   context: FileContext,
   root: string,
   steps: PathStep[],
-  items: UploadItem[],
+  items: PlannedItem[],
   inodes: Map<string, Inode>,
+  copying: Promise<Map<string, Content>>,
 ): Promise<{ sections: Section[]; recorded: Section[] }> {
   const itemAt = new Map(items.map((item) => [posix.join(root, item.name), item]));
   const differing = steps.flatMap(({ path, before }) => {
@@ -52,11 +53,13 @@ export async function folderDiffs(
       files.map(({ path }) => quote(path)),
     );
     const { stdout } = await query(host, access, `{ ${cats.join('\n')}\n} | head -c ${BYTES}`);
+    const copies = await copying;
     let [offset, room] = [0, RECORDED_CHARACTERS];
     for (const { path, item, oldHash, size } of files) {
       const old = stdout.subarray(offset, (offset += size));
-      if (sha256(old) !== oldHash) continue;
-      const next = { bytes: Buffer.concat([...readChunks(item)]), size: item.size };
+      const copy = copies.get(item.name);
+      if (!copy || sha256(old) !== oldHash) continue;
+      const next = { bytes: Buffer.concat([...readChunks(copy)]), size: item.size };
       const diff = diffSections(context, { bytes: old, size }, next);
       const folded = (part: Section): Section => ({ ...part, label: oneLine(item.name), folded: true });
       sections.push(...diff.sections.map(folded));

@@ -9,7 +9,7 @@ import { section } from '../../core/pipeline/card.ts';
 import type { OperationKind } from '../../core/pipeline/operation-kind.ts';
 import type { FileContext, FileDeps } from './context.ts';
 import { noteRead } from './read-hashes.ts';
-import { leftOutText } from './save-folder.ts';
+import { leftOutText } from './step-lists.ts';
 import { inspectArchive } from './transfer/archive.ts';
 import { fetchByTar, fetchEach, fetchFile } from './transfer/download.ts';
 import { hashChunks } from './transfer/hashing.ts';

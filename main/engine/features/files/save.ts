@@ -7,9 +7,11 @@ import type { Arguments } from '../../../contract/tools.ts';
 import { requireWithin, type Action } from '../../core/pipeline/tool.ts';
 import { refusePlaceholder } from '../../core/plans/judge.ts';
 import { planOf, type Operation } from '../../core/plans/plan.ts';
+import { observed } from '../../platform/async/batches.ts';
 import { describeAttributes, newEntriesOf } from './attributes.ts';
 import type { FileContext, FileDeps } from './context.ts';
 import { DIFF_BYTES, diffSections } from './diffs.ts';
+import { dryRunOf, isSecret } from './dry-run.ts';
 import { fileOperation, nothingToDo } from './operation.ts';
 import type { PathState } from './path-state.ts';
 import { noteChanged, requireUnchanged } from './read-hashes.ts';
@@ -18,6 +20,7 @@ import { missingParents, requireUsable } from './server/folder-steps.ts';
 import { locate, type ResolvedPath } from './server/locate.ts';
 import { octal } from './server/shell-functions.ts';
 import { matches } from './server/snapshot.ts';
+import { openLocalFolder, type LocalFolder } from './transfer/local-folder.ts';
 import { fileSource } from './transfer/sources.ts';
 import { bytesOf, payloadOf, stageFile } from './transfer/staging.ts';
 
@@ -65,6 +68,14 @@ async function planFileSave(
   const headers = { bytes: payload.size, mode: octal(mode), sha256: payload.sha256 };
   const bytes = payload.size <= DIFF_BYTES ? await bytesOf(payload) : undefined;
   const again = stepOf(args, bytes, args.mode ?? (local && !old ? octal(mode) : undefined));
+  const seen = { expected: args.expected_sha256, localPath: local?.path };
+  const parents = missingParents(resolved, entries);
+  if (args.dry_run) {
+    const notCompared = old && [resolved.asked, path].some((one) => isSecret(context, one)) ? [path] : [];
+    const steps = notCompared.length > 0 || matches(before, after) ? [] : [...parents, step];
+    if (steps.length > 0) requireUnchanged(context, path, before, seen);
+    return dryRunOf(context, args, resolved, { steps, notCompared });
+  }
   if (matches(before, after) && args.check === undefined) {
     noteChanged(context, path, [step], local?.path);
     const nothing = nothingToDo(context, [resolved.asked, path], {
@@ -74,9 +85,8 @@ async function planFileSave(
     });
     return { ...nothing, recipeStep: again };
   }
-  requireUnchanged(context, path, before, { expected: args.expected_sha256, localPath: local?.path });
+  requireUnchanged(context, path, before, seen);
 
-  const parents = missingParents(resolved, entries);
   const attributes = await describeAttributes(context, args, resolved, [...parents, step]);
   const operation = await fileOperation(context, {
     verb: old ? ['Replace', 'Replaced'] : ['Create', 'Created'],
@@ -111,7 +121,7 @@ async function planFileSave(
 }
 
 async function planSave(context: FileContext, args: Request): Promise<Operation> {
-  const { caller, servers, remote } = context;
+  const { caller, servers } = context;
   const local =
     args.local_path === undefined
       ? undefined
@@ -121,7 +131,21 @@ async function planSave(context: FileContext, args: Request): Promise<Operation>
         });
   if (local?.kind === 'missing')
     throw new Refusal('not_found', `${local.path} does not exist on this computer.`);
-  const resolved = await locate(remote, args.remote_path, { bytes: DIFF_BYTES, snapshot: true });
+  if (local?.kind !== 'folder') {
+    if (args.gitignore) throw new Refusal('invalid_arguments', 'gitignore is for a folder. Nothing was written.');
+    return planAt(context, args, local);
+  }
+  // The folder is listed while the server looks for the destination.
+  const opening = observed(openLocalFolder(await stagingOf(context, local, args.exclude ?? []), args.gitignore ?? false));
+  try {
+    return await planAt(context, args, local, opening);
+  } finally {
+    await opening.then(({ close }) => void close(), () => undefined);
+  }
+}
+
+async function planAt(context: FileContext, args: Request, local?: LocalEntry, folder?: Promise<LocalFolder>): Promise<Operation> {
+  const resolved = await locate(context.remote, args.remote_path, { bytes: DIFF_BYTES, snapshot: true });
   if (resolved.entry && args.if_exists === 'error') {
     throw new Refusal(
       'conflict',
@@ -131,12 +155,13 @@ async function planSave(context: FileContext, args: Request): Promise<Operation>
   if (resolved.entry && args.if_exists === 'skip') {
     return nothingToDo(context, [], {
       status: 'done',
-      headers: { path: resolved.path, skipped: 'yes' },
+      headers: { path: resolved.path, skipped: 'yes', dry_run: args.dry_run ? 'yes' : undefined },
       text: 'It exists already and was left alone.',
     });
   }
-  if (local?.kind !== 'folder') return planFileSave(context, args, resolved, local);
-  return { ...(await planFolderSave(context, args, resolved, local)), recipeStep: uploadStepOf(args, local) };
+  if (!local || !folder) return planFileSave(context, args, resolved, local);
+  const operation = await planFolderSave(context, args, resolved, local, await folder);
+  return args.dry_run ? operation : { ...operation, recipeStep: uploadStepOf(args, local) };
 }
 
 export function saveAction(deps: FileDeps, args: Request): Action {
@@ -157,7 +182,7 @@ export function saveAction(deps: FileDeps, args: Request): Action {
     reason: args.reason,
     target: { name: args.server },
     sudo: args.sudo,
-    alwaysChanges: true,
+    alwaysChanges: !args.dry_run,
     sends: args.local_path,
     waitSeconds: args.wait_s,
     plan: async (context) => planOf(await planSave({ ...deps, ...context }, args)),

@@ -19,7 +19,7 @@ import type { FileContext, FileDeps } from './context.ts';
 import { DIFF_BYTES, diffSections } from './diffs.ts';
 import { fileOperation, pathsOf, predictFileChange } from './operation.ts';
 import { filesUndo, type FilesUndo, type PathStep } from './path-state.ts';
-import { listSteps } from './save-folder.ts';
+import { listSteps } from './step-lists.ts';
 import { keepNonEmptyFolders, requireUsable } from './server/folder-steps.ts';
 import { inodesAt, oldBytesOf, withOtherNames } from './server/hard-links.ts';
 import { parentsFirst } from './server/listing.ts';

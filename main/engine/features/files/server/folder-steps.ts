@@ -3,22 +3,27 @@ import { posix } from 'node:path';
 import { withParents } from '../../../../contract/exclude.ts';
 import { Refusal, withAdvice } from '../../../../contract/refusal.ts';
 import { oneLine } from '../../../../contract/result.ts';
+import { observed } from '../../../platform/async/batches.ts';
 import type { Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import type { Owner, PathState, PathStep } from '../path-state.ts';
-import { inodesOf, withOtherNames, type Inode } from './hard-links.ts';
+import { inodesAt, withOtherNames, type Inode } from './hard-links.ts';
 import { inheritancesOf, type Inheritance, type NewEntryAttributes } from './inheritance.ts';
 import { listWhole, parentsFirst } from './listing.ts';
 import type { ResolvedPath } from './locate.ts';
 import { fileError } from './errors.ts';
 import { inBatches } from './shell-functions.ts';
 import { matches, takeSnapshot, type ObservedState, type PathSnapshot } from './snapshot.ts';
-import type { StagedItem } from '../transfer/staging.ts';
+import type { Item } from '../transfer/archive.ts';
+import type { ListedItem, LocalFolder } from '../transfer/local-folder.ts';
 import { foldersAbove } from './steps.ts';
 
 /** An entry to upload, with the mode and owner that it will have. `isNew` is false if one of its kind is there. */
-export type UploadItem = StagedItem & { isNew: boolean; owner: Owner | null };
+export type PlannedItem = ListedItem & { isNew: boolean; owner: Owner | null; sha256: string };
+
+/** The same with a file's content. */
+export type UploadItem = PlannedItem & Item;
 
 export function requireUsable(state: ObservedState, remote: Remote): PathState {
   if (state.kind !== 'unusable') return state;
@@ -41,7 +46,7 @@ export function missingParents(resolved: ResolvedPath, entries: NewEntryAttribut
 
 /** A file that is there keeps its owner and mode, except that it becomes executable when its source is. */
 function stateAfter(
-  item: StagedItem,
+  item: ListedItem & { sha256: string },
   before: PathState,
   entries: NewEntryAttributes,
   from: Inheritance,
@@ -91,8 +96,8 @@ interface FolderSteps {
   steps: PathStep[];
   snapshot: PathSnapshot;
   /** What has to be uploaded, with the folders above it. */
-  items: UploadItem[];
-  /** Of the files that are replaced or removed. */
+  items: PlannedItem[];
+  /** Of all that is there and was compared. */
   inodes: Map<string, Inode>;
   unchanged: number;
 }
@@ -101,27 +106,34 @@ interface FolderSteps {
 export async function folderSteps(
   remote: Remote,
   resolved: ResolvedPath,
-  items: StagedItem[],
-  options: { entries: NewEntryAttributes; replace: boolean; exclude: string[]; leftOut: string[] },
+  items: ListedItem[],
+  options: { entries: NewEntryAttributes; replace: boolean; exclude: string[]; local: LocalFolder },
 ): Promise<FolderSteps> {
   const pathOf = (name: string) => posix.join(resolved.path, name);
   const named = new Set(items.map((item) => item.name));
+  const { local } = options;
+  // With nothing to compare them with, all files will be sent, and copying them gives their hashes too.
+  const hashing = observed(resolved.entry ? local.hashes() : local.copy([...named]));
   const spared = [...options.exclude, ...NEVER_REMOVED];
   const existing = options.replace && resolved.entry ? await listWhole(remote, resolved.path, spared) : [];
   // What the bridge may not send, such as .git, is not missing from the source.
-  const withheld = (name: string) => options.leftOut.some((line) => line.startsWith(`${oneLine(name)}: `));
+  const withheld = (name: string) => local.leftOut.some((line) => line.startsWith(`${oneLine(name)}: `));
   const extra = existing
+    .filter(({ name, kind }) => !named.has(name) && !local.ignores(name, kind === 'folder'))
     .map((entry) => entry.name)
-    .filter((name) => !named.has(name) && !withParents(name).some(withheld));
+    .filter((name) => !withParents(name).some(withheld));
   const garbled = extra.find((name) => name.includes('\ufffd'));
   if (garbled)
     throw new Refusal(
       'file_failed',
       `${pathOf(garbled)} has a name that is not UTF-8, so it cannot be removed with a way back.`,
     );
-  const snapshot = resolved.entry
-    ? await takeSnapshot(remote, [...named, ...extra].map(pathOf))
-    : resolved.snapshot;
+  const paths = resolved.entry ? [...named, ...extra].map(pathOf) : [];
+  const [snapshot, inodes, hashes] = await Promise.all([
+    resolved.entry ? takeSnapshot(remote, paths) : resolved.snapshot,
+    inodesAt(remote, paths),
+    hashing,
+  ]);
 
   const steps = extra.map((name): PathStep => {
     return {
@@ -139,7 +151,7 @@ export async function folderSteps(
       remote,
     );
     if (item.kind === 'folder' && before.kind !== 'folder') newFolders.add(path);
-    return { item, path, before };
+    return { item: { ...item, sha256: hashes.get(item.name)?.sha256 ?? '' }, path, before };
   });
   const receiving = compared
     .filter(({ item, before }) => item.name !== '.' && (item.kind === 'link' || item.kind !== before.kind))
@@ -147,7 +159,7 @@ export async function folderSteps(
     .filter((folder) => folder !== resolved.base && !newFolders.has(folder));
   const inheritances = await inheritancesOf(remote, [...new Set(receiving)]);
 
-  const toSend: UploadItem[] = [];
+  const toSend: PlannedItem[] = [];
   let unchanged = 0;
   for (const { item, path, before } of compared) {
     const from = inheritances.get(posix.dirname(path)) ?? resolved.inheritance;
@@ -174,15 +186,12 @@ export async function folderSteps(
       toSend.push({ ...item, mode, owner: after.owner, isNew: before.kind !== after.kind });
     }
   }
-  const isChanged = ({ kind, isNew }: UploadItem) => isNew || kind !== 'folder';
+  const isChanged = ({ kind, isNew }: PlannedItem) => isNew || kind !== 'folder';
   const needed = new Set(['.', ...toSend.filter(isChanged).flatMap(({ name }) => withParents(name))]);
-  const [possible, inodes] = await Promise.all([
-    keepNonEmptyFolders(
-      remote,
-      parentsFirst(steps, (step) => step.path),
-    ),
-    inodesOf(remote, steps),
-  ]);
+  const possible = await keepNonEmptyFolders(
+    remote,
+    parentsFirst(steps, (step) => step.path),
+  );
   return {
     steps: [
       ...missingParents(resolved, options.entries),

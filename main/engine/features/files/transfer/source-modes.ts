@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
-import type { Item } from './archive.ts';
+import type { ListedItem } from './local-folder.ts';
 
 /**
  * Windows has no modes, and reports 0666 for folders and files alike. A folder that nobody may enter gives it
  * away: it and its files get the modes that they would have on Linux. `items` include the top folder, `.`.
  */
-export function withPosixModes<Entry extends Item>(items: Entry[]): Entry[] {
+export function withPosixModes(items: ListedItem[]): ListedItem[] {
   const modeless = new Set(
     items.filter(({ kind, mode }) => kind === 'folder' && !(mode & 0o111)).map(({ name }) => name),
   );

@@ -11,7 +11,7 @@ import { hashChunks } from './hashing.ts';
 import { readLocal, type LocalFiles } from '../../../core/access/local-files.ts';
 import { sha256 } from '../server/snapshot.ts';
 
-interface Examined {
+export interface Examined {
   sha256: string;
   /** The first `[masked:…]` in a local file. */
   placeholder?: string | undefined;
@@ -57,7 +57,11 @@ export async function stageFile({ job, local, source, folder }: StagingOptions):
 
 export type StagedItem = Item & Examined;
 
-/** The contents lie one after another in a single file, because making thousands is slow on every system. */
+export function requireName(name: string): void {
+  if (/(^|\/)\.{0,2}(\/|$)/.test(name)) throw new Error(`"${name}" is no name in a folder.`);
+}
+
+/** Copies all of a folder from its tar stream, into a single file. */
 export async function stageFolder(
   staging: StagingOptions,
 ): Promise<{ items: StagedItem[]; leftOut: string[] }> {
@@ -73,8 +77,7 @@ export async function stageFolder(
         watch.push(chunk);
       },
       done: ({ entry, name, sha256 }) => {
-        if (name.split('/').some((part) => ['', '.', '..'].includes(part)))
-          throw new Error(`"${name}" is no name in a folder.`);
+        requireName(name);
         const common = {
           name,
           sha256,
