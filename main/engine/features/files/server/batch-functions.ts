@@ -56,37 +56,28 @@ may_rename() {
   case $nl$mounted$nl$linked in *"$nl$1/"[!"$nl"]*) return 1 ;; esac
   [ -n "$has_attributes" ] || [ ! -e /sys/fs/selinux/enforce ]
 }
-# move_all FROM FOLDER NAME...: as move_over does. It exits with 1 if FROM still has all that did not arrive, else with 2.
+# make_next FOLDER: the private folder through which move_all goes, for the reason that move_over has.
+make_next() { next=$1/\${stage##*/}-next; mkdir -m 700 "$next" 2>/dev/null; }
+# move_all FROM NAME...
 move_all() (
-  from=$1 next=$2/\${stage##*/}-next; shift 2
-  cd "$from" || exit 2
-  mkdir -m 700 "$next" || exit 1
-  crossed= code=0
-  mv -f "$@" "$next/" && crossed=1 && cd "$next" && mv -f "$@" ../ || for name; do
-    [ $code = 2 ] || code=1
-    absent "$from/$name" || continue
-    if absent "$next/$name"; then [ -n "$crossed" ]; else mv -f "$next/$name" "$from/$name"; fi || code=2
-  done
+  cd "$1" && shift && mv -f "$@" "$next/" && cd "$next" && mv -f "$@" ../
+  code=$?
   cd / && rm -rf "$next"; exit $code
-) 2>/dev/null
-# try_moving NAME...: succeeds if none is left to move one by one. Sets partly if some may have arrived.
-try_moving() { move_all "$from" "$folder" "$@"; case $? in 0) return ;; 1) partly=1 ;; esac; return 1; }
-has_arrived() { [ -n "$partly" ] && absent "$from/$1" && ! absent "$folder/$1"; }
+)
 # add_entries FROM FOLDER NAME...
 add_entries() {
-  from=$1 folder=$2 partly=; shift 2
-  within "$folder/" are_absent "$@" && try_moving "$@" && return
-  for name; do has_arrived "$name" || add_entry "$from/\${name#./}" "$folder/\${name#./}" || return; done
+  from=$1 folder=$2; shift 2
+  if within "$folder/" are_absent "$@" && make_next "$folder"; then move_all "$from" "$@"; return; fi
+  for name; do add_entry "$from/\${name#./}" "$folder/\${name#./}" || return; done
 }
 # replace_ready takes what replace_file takes.
 replace_ready() { may_rename "\${2%/*}" "$3" "$4" && move_over "$1" "$2" 2>/dev/null || replace_file "$@"; }
 # replace_files FROM FOLDER MODE OWNER OLD_MODE COPIES NAME...: the files have just been compared with the plan.
 replace_files() {
-  from=$1 folder=$2 mode=$3 owner=$4 old_mode=$5 copies=$6 partly=; shift 6
-  may_rename "$folder" "$mode" "$owner" && try_moving "$@" && return
+  from=$1 folder=$2 mode=$3 owner=$4 old_mode=$5 copies=$6; shift 6
+  if may_rename "$folder" "$mode" "$owner" && make_next "$folder"; then move_all "$from" "$@"; return; fi
   for name; do
     name=\${name#./}
-    has_arrived "$name" && continue
     hash_file "$copies/$name" || fail_with "The backup of $folder/$name is damaged" || return
     kept=$hash
     # A hard link of it may have had its turn already.

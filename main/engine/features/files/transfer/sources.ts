@@ -32,7 +32,6 @@ export interface ContentSource {
 
 /** Up to here, content travels inside the script and costs no round trip of its own. */
 export const INLINE_BYTES = 64 * 1024;
-const SFTP_BYTES = 4 * 1024 * 1024;
 const DAMAGED = 'it arrived damaged';
 
 export const touchCommand = (mtimeMs: number) =>
@@ -91,7 +90,7 @@ export function fileSource(
     wholeFolders: false,
     nameOf: () => 'new',
     async deliver(context) {
-      const { job, remote } = context;
+      const { job } = context;
       const path = `${context.stage}/new`;
       const attributes = [
         ...(mtimeMs === undefined ? [] : [`${touchCommand(mtimeMs)} ${quote(path)}`]),
@@ -108,13 +107,6 @@ export function fileSource(
       await context.open();
       const count = job.countBytes(payload.size);
       if (await sendLarge(context, payload, path, count)) return attributes;
-      const bySftp = 'file' in payload && payload.size >= SFTP_BYTES && !remote.access.sudo;
-      if (
-        bySftp &&
-        (await remote.host.copy('up', [{ local: payload.file, remote: path }], count, job.signal))
-      ) {
-        return finishing;
-      }
       await streamToFile(
         context,
         path,
