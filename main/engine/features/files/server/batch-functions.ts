@@ -10,7 +10,8 @@ import { writeFunctions } from './write-functions.ts';
  */
 export const batchFunctions = (facts: Facts) => `${writeFunctions(facts)}
 linked= unready= has_attributes=
-within() ( cd "$1" && shift && "$@" )
+# within FOLDER COMMAND...: without a subshell, which would be one more process. It ends in the root folder.
+within() { cd "$1" && shift && "$@"; code=$?; cd /; return $code; }
 are_files() { for path; do [ -f "$path" ] && [ ! -L "$path" ] || return; done; }
 are_absent() { for path; do absent "$path" || return; done; }
 # have_hashes HASHES NAME...: fails too for a name that the program would escape.
@@ -59,11 +60,11 @@ may_rename() {
 # make_next FOLDER: the private folder through which move_all goes, for the reason that move_over has.
 make_next() { next=$1/\${stage##*/}-next; mkdir -m 700 "$next" 2>/dev/null; }
 # move_all FROM NAME...
-move_all() (
+move_all() {
   cd "$1" && shift && mv -f "$@" "$next/" && cd "$next" && mv -f "$@" ../
   code=$?
-  cd / && rm -rf "$next"; exit $code
-)
+  cd / && rm -rf "$next"; return $code
+}
 # add_entries FROM FOLDER NAME...
 add_entries() {
   from=$1 folder=$2; shift 2
@@ -92,7 +93,7 @@ restore_together() (
   [ -z "$new_hashes" ] || note_linked "$@"
   [ -z "\${linked#"$nl"}" ] && may_rename "$folder" "$mode" "$owner" || exit
   stage=$(mktemp -d "$folder/.gatehouse-XXXXXX") || exit
-  within "$copies" cp -a "$@" "$stage/" && { [ -z "$new_hashes" ] || take_attributes "$stage/" "$@"; } &&
+  within "$copies" cp -a "$@" "$stage/" && { [ -z "$new_hashes" ] || within "$folder/" take_attributes "$stage/" "$@"; } &&
     cd "$stage" && have_hashes "$old_hashes" "$@" && set_all "$mode" "$owner" "$@" && mv -f "$@" ../
   code=$?
   cd / && rm -rf "$stage"; exit $code

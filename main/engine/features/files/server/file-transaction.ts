@@ -51,12 +51,11 @@ export class FileTransaction {
     this.#path = resolved.path;
     this.backup = `${resolved.privateFolder}/backups/${name}`;
     this.stage = `${resolved.baseWritable ? resolved.base.replace(/\/$/, '') : this.backup}/.gatehouse-${unique}`;
-    const functions = batchFunctions(remote.facts);
-    const script = Buffer.from(`${functions}backup=${quote(this.backup)}\n${restoreScript(steps)}`);
+    const script = Buffer.from(restoreScript(remote.facts, this.backup, steps));
     const file = quote(`${this.backup}/restore.sh`);
     const command = `if has_hash ${file} ${sha256(script)}; then sh ${file}; else echo 'The backup is gone or damaged.' >&2; false; fi`;
     this.restore = { script, command };
-    this.#preamble = `${functions}export LC_ALL=C
+    this.#preamble = `${batchFunctions(remote.facts)}export LC_ALL=C
 stage=${quote(this.stage)} backup=${quote(this.backup)} touched= uncommitted=
 restore() { uncommitted=; ${command}; }
 clean_up() {

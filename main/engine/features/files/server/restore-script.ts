@@ -1,9 +1,12 @@
-/** The commands of a backup's restore.sh. */
+/** A backup's restore.sh. */
+import type { Facts } from '../../../platform/hosts/host.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import type { PathState, PathStep } from '../path-state.ts';
+import { batchFunctions } from './batch-functions.ts';
 import { attributes, batchesBy, folderOf, hashList, isLargeChange, namesOf, ownerOf } from './batching.ts';
 import { inGroups } from './shell-functions.ts';
 import { foldersAbove, inBackup, isRewrite, relink } from './steps.ts';
+import { writeFunctions } from './write-functions.ts';
 
 function stateTest(path: string, state: PathState): string {
   if (state.kind === 'file') return `has_hash ${quote(path)} ${state.sha256}`;
@@ -26,7 +29,7 @@ const isAddedFile = ({ before, after }: PathStep) => before.kind === 'missing' &
  * left it. It can run at any time and twice. It exits with 0 only if all is as it was before, and
  * otherwise names what is not.
  */
-export function restoreScript(steps: PathStep[]): string {
+export function restoreScript(facts: Facts, backup: string, steps: PathStep[]): string {
   const byPath = isLargeChange(steps);
   const links = new Set(
     steps
@@ -82,6 +85,7 @@ export function restoreScript(steps: PathStep[]): string {
       : [`${stateTest(path, before)} || fail_with ${quote(`${path} is not as it was before.`)} || failed=1`],
   );
   const lines = [...addedFiles, ...removals, ...additions, ...keptFiles, ...relinks, ...checks];
+  const functions = (addedFiles.length + keptFiles.length > 0 ? batchFunctions : writeFunctions)(facts);
   // Inside braces, a script that was cut short runs nothing.
-  return `{ failed=0\n${inGroups(lines)}\nexit $failed; }\n`;
+  return `${functions}backup=${quote(backup)}\n{ failed=0\n${inGroups(lines)}\nexit $failed; }\n`;
 }

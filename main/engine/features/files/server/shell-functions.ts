@@ -55,9 +55,11 @@ has_hash() { hash_file "$1" && [ "$hash" = "$2" ]; }
 links_to() { [ -L "$1" ] && [ "$(readlink "$1"; echo x)" = "$2\${nl}x" ]; }
 snapshot() {
   printf 'S\\0'; ${stat.identity} "$@"; printf '\\0'
-  at=0 plain=
+  at=0 plain= earlier=
   for path; do
     at=$((at + 1))
+    # Appending to a long text is slow.
+    case $at in *00) earlier=$earlier$plain plain= ;; esac
     if [ -L "$path" ]; then printf 'L\\0%s\\0' "$path"; readlink "$path"; printf '\\0'
     elif [ -f "$path" ]; then
       case $path in
@@ -66,13 +68,15 @@ snapshot() {
       esac
     fi
   done
-  eval "set -- $plain"
+  eval "set -- $earlier$plain"
   [ $# = 0 ] || { printf 'H\\0'; ${digest} "$@"; printf '\\0'; }
 } 2>/dev/null
 `;
 }
 
 const BATCH = 200;
+/** Half of what the oldest systems allow. Each argument also takes a pointer and a NUL. */
+const ARGUMENT_BYTES = 64 * 1024;
 
 export const batches = <Thing>(all: Thing[]) =>
   Array.from({ length: Math.ceil(all.length / BATCH) }, (_, index) =>
@@ -80,8 +84,11 @@ export const batches = <Thing>(all: Thing[]) =>
   );
 
 /** Calls of `command` that take the quoted words in turn, few enough for any argument list. */
-export const inBatches = (command: string, words: string[]) =>
-  batches(words).map((some) => `${command} ${some.join(' ')}`);
+export function inBatches(command: string, words: string[]): string[] {
+  let bytes = 0;
+  const calls = Map.groupBy(words, (word) => Math.floor((bytes += Buffer.byteLength(word) + 9) / ARGUMENT_BYTES));
+  return [...calls.values()].map((some) => `${command} ${some.join(' ')}`);
+}
 
 /** Lines as one script. They are grouped, because a shell recurses once for each command of a list. */
 export const inGroups = (lines: string[]) =>

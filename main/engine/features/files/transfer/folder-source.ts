@@ -119,6 +119,8 @@ const verifyLinks = (top: string, items: UploadItem[]) =>
 
 /** Up to here an archive is packed ahead, since it may turn out small enough to travel inside the script. */
 const PACKED_AHEAD_BYTES = 4 * INLINE_BYTES;
+/** Above the size from which `auto` compresses, so that no small upload falls between the two. */
+const INLINE_ARCHIVE_BYTES = 1.5 * INLINE_BYTES;
 
 /** Returns the commands that are still to run, of `ahead` too. */
 async function sendArchive(
@@ -133,7 +135,7 @@ async function sendArchive(
   const archive = compress ? pipeThrough(plain, createGzip({ level: 1, chunkSize: 65_536 })) : plain;
   const size = items.reduce((sum, item) => sum + 1024 + (item.kind === 'file' ? item.size : 0), 0);
   const packed = size <= PACKED_AHEAD_BYTES ? await buffer(archive) : undefined;
-  if (packed && packed.length <= INLINE_BYTES) return [...ahead, `${printBytes(packed)} | ( ${extract} )`];
+  if (packed && packed.length <= INLINE_ARCHIVE_BYTES) return [...ahead, `${printBytes(packed)} | ( ${extract} )`];
 
   // The second shell gets ready while the first makes the stage, and waits for a line that says it is there.
   const opened = observed(context.open(ahead));
