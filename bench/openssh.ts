@@ -52,7 +52,13 @@ export async function openOpenSsh(site: Site, lifetime: Lifetime, link: Link) {
     },
     rsync(direction, local, remote, flags = []) {
       const ends = [`${local}/`, `${host}:${remote}/`];
-      const args = ['-a', ...flags, '-e', `ssh -F ${config}`, ...(direction === 'up' ? ends : ends.toReversed())];
+      const args = [
+        '-a',
+        ...flags,
+        '-e',
+        `ssh -F ${config}`,
+        ...(direction === 'up' ? ends : ends.toReversed()),
+      ];
       return run('rsync', args, options);
     },
   });

@@ -152,7 +152,10 @@ export const bridgeMethods = {
   'local/describe': { params: place, result: localEntry },
   /** With `manifest`, a folder is listed, and read by `want`. An older bridge answers without one, and sends the tar stream. */
   'local/startRead': {
-    params: place.extend({ exclude: z.array(z.string()), manifest: z.object({ gitignore: z.boolean() }).optional() }),
+    params: place.extend({
+      exclude: z.array(z.string()),
+      manifest: z.object({ gitignore: z.boolean() }).optional(),
+    }),
     result: transfer.extend({ manifest: manifest.optional() }),
   },
   /** Empty data is the end. */

@@ -50,6 +50,7 @@ export const recipeStep = z.strictObject({
   local_path: path.optional(),
   if_exists: z.enum(['merge', 'replace']).optional(),
   exclude: transfer.exclude.unwrap().optional(),
+  gitignore: z.boolean().optional(),
   dir_mode: octal.optional(),
   owner: fileTools.remote_save.arguments.shape.owner.unwrap().optional(),
   old_text: z.string().min(1).optional(),

@@ -19,7 +19,9 @@ export class GitIgnore {
     for (const file of this.files.toReversed()) {
       if (!name.startsWith(file.within)) continue;
       const path = file.lead + name.slice(file.within.length);
-      const { ignored, unignored } = this.#rules(file, path.split('/').length).test(isFolder ? `${path}/` : path);
+      const { ignored, unignored } = this.#rules(file, path.split('/').length).test(
+        isFolder ? `${path}/` : path,
+      );
       if (ignored || unignored) return ignored;
     }
     return false;

@@ -20,7 +20,7 @@ function rulesIn(folder: string): string | undefined {
 /** The .gitignore files between the top of the folder's repository and the folder, as far as they may be read. */
 function rulesAbove({ folder, bounds }: Selection): GitIgnore {
   const rules = new GitIgnore();
-  for (let above = folder; !entryAt(join(above, '.git')); ) {
+  for (let above = folder; !entryAt(join(above, '.git'));) {
     if (above === dirname(above)) return new GitIgnore();
     above = dirname(above);
     const text = bounds.allows(above) ? rulesIn(above) : undefined;
@@ -52,7 +52,8 @@ export class ManifestReader {
       const text = rulesIn(selection.pathOf(name));
       if (text !== undefined) rules.files.push({ within: name && `${name}/`, lead: '', text });
     };
-    const ignores = (name: string, isFolder: boolean) => rules.ignores(name, isFolder) && ignored.push(name) > 0;
+    const ignores = (name: string, isFolder: boolean) =>
+      rules.ignores(name, isFolder) && ignored.push(name) > 0;
     const listed = list(selection, gitignore ? { enter, ignores } : undefined).map((name) => {
       const path = selection.pathOf(name);
       return { name, path, stats: lstatSync(path) };
@@ -107,7 +108,9 @@ export class ManifestReader {
       try {
         let left = stats.size;
         for (let length = 1; left > 0 && length > 0; left -= length) {
-          length = withFileErrors(path, () => readSync(fd, this.#buffer, 0, Math.min(CHUNK_BYTES, left), null));
+          length = withFileErrors(path, () =>
+            readSync(fd, this.#buffer, 0, Math.min(CHUNK_BYTES, left), null),
+          );
           yield this.#buffer.subarray(0, length);
         }
         const now = fstatSync(fd);

@@ -1,5 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, existsSync, linkSync, mkdirSync, readdirSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { expectRefusal, fileWorld, modeOf, textOf, treeOf } from '../support/files.ts';
@@ -22,7 +31,10 @@ const PAIRS = ['linked', 'locked', 'disk', 'mounted'].flatMap((folder) => [`${fo
 /** Enough files to be kept and replaced a folder at a time. */
 const many = (text: string, more: string[] = []) =>
   Object.fromEntries(
-    [...Array.from({ length: 260 }, (_, index) => `${index % 2}/f${index}`), ...more].map((name) => [name, `${text} ${name}`]),
+    [...Array.from({ length: 260 }, (_, index) => `${index % 2}/f${index}`), ...more].map((name) => [
+      name,
+      `${text} ${name}`,
+    ]),
   );
 
 describe.each(['bash', 'busybox'] as const)('a large upload with %s', (shell) => {
@@ -53,7 +65,9 @@ describe.each(['bash', 'busybox'] as const)('a large upload with %s', (shell) =>
     ];
     const state = () => [treeOf(at('')), traits(), textOf(twin), textOf(source)];
     const [before, traitsBefore] = [state(), traits()];
-    const local_path = world.local(many('new', [...ODD, ...PAIRS, '0/added', '0/too', 'disk/added', 'disk/too']));
+    const local_path = world.local(
+      many('new', [...ODD, ...PAIRS, '0/added', '0/too', 'disk/added', 'disk/too']),
+    );
     const upload = { remote_path, local_path, if_exists: 'replace' };
 
     expectRefusal(await call('remote_save', { ...upload, check: 'false' }), 'check_failed');
@@ -81,7 +95,11 @@ describe.each(['bash', 'busybox'] as const)('a large upload with %s', (shell) =>
       `${remote_path}/few/changed has changed since, and was left alone.`,
       `The backup of ${remote_path}/few/damaged is gone or damaged, so it was not used.`,
     ]);
-    expect(treeOf(remote_path)).toEqual({ ...before, 'few/changed': 'theirs', 'few/damaged': 'new few/damaged' });
+    expect(treeOf(remote_path)).toEqual({
+      ...before,
+      'few/changed': 'theirs',
+      'few/damaged': 'new few/damaged',
+    });
     expect(owners(['0/f0', 'few/sound'])).toEqual([world.server.uid, world.server.uid]);
   });
 
@@ -98,7 +116,9 @@ describe.each(['bash', 'busybox'] as const)('a large upload with %s', (shell) =>
   test('replaces nothing if one file arrives damaged', async () => {
     const remote_path = siteOn(world, many('old'));
     const [before, local_path] = [treeOf(remote_path), world.local(many('new'))];
-    const answer = await afterEach('tar', 'echo x >1/f259', () => call('remote_save', { remote_path, local_path }));
+    const answer = await afterEach('tar', 'echo x >1/f259', () =>
+      call('remote_save', { remote_path, local_path }),
+    );
     expectRefusal(answer, 'file_failed', /Nothing was changed.*1\/f259 did not arrive whole/);
     expect(treeOf(remote_path)).toEqual(before);
   });
@@ -125,12 +145,24 @@ describe.each(['bash', 'busybox'] as const)('a large upload with %s', (shell) =>
     const [before, earlier] = [treeOf(remote_path), backups()];
     const dryRun = (args: object) => done('remote_save', { remote_path, dry_run: true, ...args });
     const guess = (secret: string) =>
-      dryRun({ local_path: world.local({ same: '1', page: 'new', added: '', '.env': secret }), if_exists: 'replace' });
-    const single = (name: string, content: string) => dryRun({ remote_path: `${remote_path}/${name}`, content });
+      dryRun({
+        local_path: world.local({ same: '1', page: 'new', added: '', '.env': secret }),
+        if_exists: 'replace',
+      });
+    const single = (name: string, content: string) =>
+      dryRun({ remote_path: `${remote_path}/${name}`, content });
     await setLevel('look_only');
     const [right, wrong] = [await guess('A=1'), await guess('A=2')];
-    expect(right.headers).toMatchObject({ dry_run: 'yes', new: '1', replaced: '1', removed: '6', not_compared: '1' });
-    expect(right.body).toMatch(/Removed \(6\):\nlocal.ini[^]*Replaced \(1\):\npage\n\nNew \(1\):\nadded[^]*\.env[^]*uploaded files/);
+    expect(right.headers).toMatchObject({
+      dry_run: 'yes',
+      new: '1',
+      replaced: '1',
+      removed: '6',
+      not_compared: '1',
+    });
+    expect(right.body).toMatch(
+      /Removed \(6\):\nlocal.ini[^]*Replaced \(1\):\npage\n\nNew \(1\):\nadded[^]*\.env[^]*uploaded files/,
+    );
     expect(wrong.body).toBe(right.body);
     expect((await single('.env', 'A=1')).body).toBe((await single('.env', 'A=2')).body);
     expect((await single('page', 'old')).body).toContain('has this content already');
@@ -155,8 +187,12 @@ describe.each(['bash', 'busybox'] as const)('a large upload with %s', (shell) =>
     const rules = { '.gitignore': 'uploads/\n*.log\n*.ini\n', 'sub/.gitignore': '!keep.log\n' };
     const local_path = world.local({ ...rules, 'local.ini': 'mine', 'sub/y.log': '' });
     const upload = { remote_path, local_path, if_exists: 'replace', gitignore: true };
-    expect((await done('remote_save', upload)).body).toContain('Left out by .gitignore:\nlocal.ini\nsub/y.log');
-    expect(Object.fromEntries(Object.entries(treeOf(remote_path)).filter(([, what]) => what !== '/'))).toEqual({
+    expect((await done('remote_save', upload)).body).toContain(
+      'Left out by .gitignore:\nlocal.ini\nsub/y.log',
+    );
+    expect(
+      Object.fromEntries(Object.entries(treeOf(remote_path)).filter(([, what]) => what !== '/')),
+    ).toEqual({
       ...rules,
       'uploads/1/a.jpg': 'a',
       'uploads/b.jpg': 'b',

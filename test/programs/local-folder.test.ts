@@ -57,7 +57,9 @@ test('only the files that are asked for are copied, and not if they have changed
 });
 
 test('an older bridge refuses gitignore', async () => {
-  await expect(open(folderWith({ a: '' }), { gitignore: true, isOlder: true })).rejects.toThrow('cannot honour gitignore');
+  await expect(open(folderWith({ a: '' }), { gitignore: true, isOlder: true })).rejects.toThrow(
+    'cannot honour gitignore',
+  );
 });
 
 const FILES = ['a', 'x.log', 'X.LOG', '#c', '!d', 'e f', '[g]'];
@@ -66,7 +68,10 @@ const PATTERNS = String.raw`a /a *.log build build/ /build src/build src/* **/de
 const rules = fc
   .tuple(
     fc.constantFrom('', '\ufeff'),
-    fc.array(fc.tuple(fc.constantFrom('', '', '!'), fc.constantFrom(...PATTERNS.split(' '), 'e f', 'a  ', '')), { maxLength: 4 }),
+    fc.array(
+      fc.tuple(fc.constantFrom('', '', '!'), fc.constantFrom(...PATTERNS.split(' '), 'e f', 'a  ', '')),
+      { maxLength: 4 },
+    ),
     fc.constantFrom('\n', '\r\n'),
   )
   .map(([mark, lines, end]) => mark + lines.map((line) => line.join('')).join(end));
@@ -77,7 +82,12 @@ test('what is left out, and what replace spares, is what git check-ignore names'
   const site = join(repository, 'site');
   execFileSync('git', ['init', '-q', repository]);
   const property = fc.asyncProperty(rules, rules, rules, rules, async (above, own, src, build) => {
-    const files = { '../.gitignore': `${above}\n!/site`, '.gitignore': own, 'src/.gitignore': src, 'src/build/.gitignore': build };
+    const files = {
+      '../.gitignore': `${above}\n!/site`,
+      '.gitignore': own,
+      'src/.gitignore': src,
+      'src/build/.gitignore': build,
+    };
     folderWith(files, site);
     const asked = [...names, ...FOLDERS.map((folder) => `${folder}absent.log`)];
     const git = spawnSync('git', ['check-ignore', '-z', '--stdin'], { cwd: site, input: asked.join('\0') });
@@ -91,7 +101,12 @@ test('what is left out, and what replace spares, is what git check-ignore names'
 });
 
 test('a folder that the repository ignores as a whole is still sent when it is named', async () => {
-  const repository = folderWith({ '.git/HEAD': '', '.gitignore': 'dist/\n.env\n', 'dist/a': '', 'dist/.env': '' });
+  const repository = folderWith({
+    '.git/HEAD': '',
+    '.gitignore': 'dist/\n.env\n',
+    'dist/a': '',
+    'dist/.env': '',
+  });
   const { items } = await open(`${repository}/dist`, { gitignore: true });
   expect(items.map(({ name }) => name)).toEqual(['a']);
 });

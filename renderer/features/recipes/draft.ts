@@ -24,7 +24,7 @@ const stepDraft = z.object({
   kind: stepKind,
   original: recipeStep,
   typed: z.record(z.string(), z.string()),
-  ticked: recipeStep.pick({ sudo: true, replace_all: true, if_exists: true }),
+  ticked: recipeStep.pick({ sudo: true, replace_all: true, if_exists: true, gitignore: true }),
   variables: z.array(variableDraft),
 });
 export type StepDraft = z.infer<typeof stepDraft>;

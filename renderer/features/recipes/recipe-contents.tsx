@@ -27,6 +27,7 @@ function Step({ step, number }: { step: RecipeStep; number: number }) {
         <span className="recipe-step-number">{number}</span> {kindNames[kind]}
         {step.sudo && <Badge tint="warning">As root</Badge>}
         {step.replace_all && <Badge>Every match</Badge>}
+        {step.gitignore && <Badge>Follows .gitignore</Badge>}
         {step.if_exists === 'replace' && (
           <Badge tint="warning">Removes files that are only on the server</Badge>
         )}

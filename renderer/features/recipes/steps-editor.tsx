@@ -35,7 +35,7 @@ function StepFields({ step, path, errors, onChange }: StepProps) {
       {field === 'local_path' && <ChooseFolder onChosen={(folder) => type(field, folder)} />}
     </Field>
   );
-  const tick = (field: 'sudo' | 'replace_all', label: string) => (
+  const tick = (field: 'sudo' | 'replace_all' | 'gitignore', label: string) => (
     <Choice
       kind="checkbox"
       label={label}
@@ -55,6 +55,7 @@ function StepFields({ step, path, errors, onChange }: StepProps) {
         <div className="row wrap">
           {tick('sudo', 'As root')}
           {kind === 'edit' && tick('replace_all', 'Replace every match')}
+          {kind === 'upload' && tick('gitignore', 'Leave out what .gitignore names')}
           {kind === 'upload' && (
             <Choice
               kind="checkbox"

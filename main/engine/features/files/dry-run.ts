@@ -34,7 +34,10 @@ export async function dryRunOf(
   const { path } = resolved;
   const { sections, counts } = listSteps(path, steps);
   const attributes = await describeAttributes(context, args, resolved, steps);
-  const general = predictFileChange(judge, pathsOf(resolved.asked, steps), { ...args, guardSeconds: args.guard_s });
+  const general = predictFileChange(judge, pathsOf(resolved.asked, steps), {
+    ...args,
+    guardSeconds: args.guard_s,
+  });
   const hazards = [...serverOnlyHazards(path, steps), ...attributes.hazards, ...general.hazards];
   const lists = [
     ...sections,
@@ -50,7 +53,13 @@ export async function dryRunOf(
       path,
       result: {
         status: 'done',
-        headers: { dry_run: 'yes', path, ...counts, not_compared: notCompared.length || undefined, owner: attributes.owners },
+        headers: {
+          dry_run: 'yes',
+          path,
+          ...counts,
+          not_compared: notCompared.length || undefined,
+          owner: attributes.owners,
+        },
         text: masker.mask(text.join('\n\n') + leftOut),
         forOwner: 'The assistant asked what this upload would do. Nothing was changed.',
       },

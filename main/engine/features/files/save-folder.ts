@@ -37,7 +37,12 @@ export async function stagingOf(
   };
 }
 
-const secretsOnBothSides = (context: FileContext, root: string, items: ListedItem[], snapshot: PathSnapshot) =>
+const secretsOnBothSides = (
+  context: FileContext,
+  root: string,
+  items: ListedItem[],
+  snapshot: PathSnapshot,
+) =>
   items
     .flatMap(({ name, kind }) => (kind === 'file' ? posix.join(root, name) : []))
     .filter((path) => snapshot.stateOf(path).kind === 'file' && isSecret(context, path));
@@ -85,7 +90,8 @@ export async function planFolderSave(
   }
 
   const leftOut = leftOutText(folder.leftOut) + leftOutText(folder.ignored, 'Left out by .gitignore');
-  if (args.dry_run) return dryRunOf(context, args, resolved, { steps, notCompared: [...notCompared], leftOut });
+  if (args.dry_run)
+    return dryRunOf(context, args, resolved, { steps, notCompared: [...notCompared], leftOut });
   const { sections, counts, names } = listSteps(resolved.path, steps);
   if (steps.length === 0 && args.check === undefined) {
     return nothingToDo(context, [], {

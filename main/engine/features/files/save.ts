@@ -35,9 +35,32 @@ function stepOf(args: Request, bytes: Buffer | undefined, mode: string | undefin
 
 /** The step names the folder, and uploads what is in it at each run. */
 function uploadStepOf(args: Request, local: LocalEntry): RecipeStep | undefined {
-  const { remote_path: path, if_exists, exclude, mode, dir_mode, owner, check, guard_s, sudo } = args;
+  const {
+    remote_path: path,
+    if_exists,
+    exclude,
+    gitignore,
+    mode,
+    dir_mode,
+    owner,
+    check,
+    guard_s,
+    sudo,
+  } = args;
   if (if_exists === 'skip' || if_exists === 'error') return undefined;
-  return { path, local_path: local.path, if_exists, exclude, mode, dir_mode, owner, check, guard_s, sudo };
+  return {
+    path,
+    local_path: local.path,
+    if_exists,
+    exclude,
+    gitignore,
+    mode,
+    dir_mode,
+    owner,
+    check,
+    guard_s,
+    sudo,
+  };
 }
 
 async function planFileSave(
@@ -132,19 +155,30 @@ async function planSave(context: FileContext, args: Request): Promise<Operation>
   if (local?.kind === 'missing')
     throw new Refusal('not_found', `${local.path} does not exist on this computer.`);
   if (local?.kind !== 'folder') {
-    if (args.gitignore) throw new Refusal('invalid_arguments', 'gitignore is for a folder. Nothing was written.');
+    if (args.gitignore)
+      throw new Refusal('invalid_arguments', 'gitignore is for a folder. Nothing was written.');
     return planAt(context, args, local);
   }
   // The folder is listed while the server looks for the destination.
-  const opening = observed(openLocalFolder(await stagingOf(context, local, args.exclude ?? []), args.gitignore ?? false));
+  const opening = observed(
+    openLocalFolder(await stagingOf(context, local, args.exclude ?? []), args.gitignore ?? false),
+  );
   try {
     return await planAt(context, args, local, opening);
   } finally {
-    await opening.then(({ close }) => void close(), () => undefined);
+    await opening.then(
+      ({ close }) => void close(),
+      () => undefined,
+    );
   }
 }
 
-async function planAt(context: FileContext, args: Request, local?: LocalEntry, folder?: Promise<LocalFolder>): Promise<Operation> {
+async function planAt(
+  context: FileContext,
+  args: Request,
+  local?: LocalEntry,
+  folder?: Promise<LocalFolder>,
+): Promise<Operation> {
   const resolved = await locate(context.remote, args.remote_path, { bytes: DIFF_BYTES, snapshot: true });
   if (resolved.entry && args.if_exists === 'error') {
     throw new Refusal(

@@ -5,8 +5,10 @@ import { oneLine } from '../../../contract/result.ts';
 import { counted, plural } from '../../../contract/words.ts';
 import type { PathStep } from './path-state.ts';
 
-const UPLOADS = /^(?:.*?\/)??(?:uploads?|media|storage|attachments|user-?(?:files|content|data)|sites\/[^/]+\/files)\//is;
-const SETTINGS = /(?:^|\/)(?:\.env[^/]*|\.ht(?:access|passwd)|[^/]*(?:config|settings)[^/]*|[^/]+\.(?:conf|ini|env))$/i;
+const UPLOADS =
+  /^(?:.*?\/)??(?:uploads?|media|storage|attachments|user-?(?:files|content|data)|sites\/[^/]+\/files)\//is;
+const SETTINGS =
+  /(?:^|\/)(?:\.env[^/]*|\.ht(?:access|passwd)|[^/]*(?:config|settings)[^/]*|[^/]+\.(?:conf|ini|env))$/i;
 const DATABASE = /\.(?:sqlite3?|db|sql)(?:\.gz)?$/i;
 const NAMED = 3;
 
@@ -24,7 +26,9 @@ export function serverOnlyHazards(root: string, steps: PathStep[]): Hazard[] {
   const others = inUploads.get('') ?? [];
   inUploads.delete('');
   const kinds = {
-    'uploaded files': [...inUploads].map(([folder, { length }]) => `${length.toLocaleString('en')} in ${folder}`),
+    'uploaded files': [...inUploads].map(
+      ([folder, { length }]) => `${length.toLocaleString('en')} in ${folder}`,
+    ),
     settings: others.filter((name) => SETTINGS.test(name)),
     'a database': others.filter((name) => DATABASE.test(name)),
   };

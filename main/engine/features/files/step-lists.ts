@@ -45,4 +45,3 @@ export function listSteps(root: string, steps: PathStep[]) {
     names: kinds.flatMap(([label, some]) => (some.length > 0 ? `\n${label}: ${named(some)}` : [])).join(''),
   };
 }
-

@@ -66,12 +66,16 @@ async function invert(
   const { remote, onConflict } = context;
   const copies = new Map(
     record.steps.flatMap((step, index) =>
-      ['file', 'folder'].includes(step.before.kind) ? [[step.path, `${record.backup}/${copyName(step, index, record.byPath)}`]] : [],
+      ['file', 'folder'].includes(step.before.kind)
+        ? [[step.path, `${record.backup}/${copyName(step, index, record.byPath)}`]]
+        : [],
     ),
   );
   const paths = record.steps.map((step) => step.path);
   const [[resolved, inodes], now, kept] = await Promise.all([
-    locate(remote, record.root, { bytes: DIFF_BYTES }).then(async (root) => [root, await inodesAt(remote, paths)] as const),
+    locate(remote, record.root, { bytes: DIFF_BYTES }).then(
+      async (root) => [root, await inodesAt(remote, paths)] as const,
+    ),
     takeSnapshot(remote, paths),
     takeSnapshot(remote, [...copies.values()]),
   ]);
@@ -110,7 +114,12 @@ async function invert(
   );
   if (possible.length === 0) throw skipped.length > 0 ? allSkipped(skipped) : notInEffect(change);
   const removals = new Set(possible.filter(({ after }) => after.kind !== 'file').map(({ path }) => path));
-  const steps = await withOtherNames(remote, record.root, possible, new Map([...inodes].filter(([path]) => removals.has(path))));
+  const steps = await withOtherNames(
+    remote,
+    record.root,
+    possible,
+    new Map([...inodes].filter(([path]) => removals.has(path))),
+  );
 
   const listed = listSteps(record.root, steps);
   const single = steps.find(

@@ -25,6 +25,7 @@ export const uploadStepKind = (deps: FileDeps): RecipeStepKind => ({
         ...section('Upload from this computer', 'command', `${from} → ${path}`),
         ...section('Content', 'text', AS_READ),
         ...section('Leave out', 'command', step.exclude?.join('\n')),
+        ...section('Also leave out', 'text', step.gitignore ? 'What .gitignore files name.' : undefined),
         ...checkSection(check),
       ],
       undoable: true,

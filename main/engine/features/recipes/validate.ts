@@ -19,6 +19,7 @@ const FIELDS = {
     'local_path',
     'if_exists',
     'exclude',
+    'gitignore',
     'mode',
     'dir_mode',
     'owner',

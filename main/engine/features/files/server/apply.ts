@@ -190,7 +190,12 @@ export async function applyChange(
       armed = true;
     }
     job.signal.throwIfAborted();
-    record({ root: resolved.path, backup: transaction.backup, steps, ...(isLargeChange(steps) && { byPath: true }) });
+    record({
+      root: resolved.path,
+      backup: transaction.backup,
+      steps,
+      ...(isLargeChange(steps) && { byPath: true }),
+    });
     applied = await commit(job, remote, transaction, change, guard, replacing);
   } catch (error) {
     if (armed) await guard.disarm();

@@ -36,7 +36,11 @@ export const batchesBy = <Thing>(things: Thing[], keyOf: (thing: Thing) => strin
     .flatMap(([first, ...more]): [Thing, ...Thing[]][] => (first === undefined ? [] : [[first, ...more]]));
 
 /** Commands that fail with the complaint unless the files, named from the quoted folder, have their hashes. */
-export const verifyCommands = (folder: string, files: { name: string; sha256: string }[], complaint: string) =>
+export const verifyCommands = (
+  folder: string,
+  files: { name: string; sha256: string }[],
+  complaint: string,
+) =>
   batches(files).map(
     (some) =>
       `within ${folder} verify_files ${quote(complaint)} ${hashList(some.map(({ sha256 }) => sha256))} ${dotted(some.map(({ name }) => name))}`,

@@ -36,7 +36,10 @@ const oldFiles = (steps: PathStep[]) => steps.filter(({ before }) => before.kind
 
 /** Of the files that the steps replace or remove. */
 export const inodesOf = (remote: Remote, steps: PathStep[]) =>
-  inodesAt(remote, oldFiles(steps).map(({ path }) => path));
+  inodesAt(
+    remote,
+    oldFiles(steps).map(({ path }) => path),
+  );
 
 export const oldBytesOf = (steps: PathStep[], inodes: Map<string, Inode>) =>
   oldFiles(steps).reduce((sum, { path }) => sum + (inodes.get(path)?.size ?? Infinity), 0);

@@ -75,7 +75,7 @@ snapshot() {
 }
 
 const BATCH = 200;
-/** Half of what the oldest systems allow. Each argument also takes a pointer and a NUL. */
+/** Half of what the oldest systems allow. A word gets room for its pointer, and for a variable in it. */
 const ARGUMENT_BYTES = 64 * 1024;
 
 export const batches = <Thing>(all: Thing[]) =>
@@ -86,7 +86,9 @@ export const batches = <Thing>(all: Thing[]) =>
 /** Calls of `command` that take the quoted words in turn, few enough for any argument list. */
 export function inBatches(command: string, words: string[]): string[] {
   let bytes = 0;
-  const calls = Map.groupBy(words, (word) => Math.floor((bytes += Buffer.byteLength(word) + 9) / ARGUMENT_BYTES));
+  const calls = Map.groupBy(words, (word) =>
+    Math.floor((bytes += Buffer.byteLength(word) + 48) / ARGUMENT_BYTES),
+  );
   return [...calls.values()].map((some) => `${command} ${some.join(' ')}`);
 }
 

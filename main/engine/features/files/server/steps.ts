@@ -115,7 +115,9 @@ export function forwardCommands(
   replacements: string[],
 ): string[] {
   const removed = steps.filter((step) => ['file', 'link'].includes(step.before.kind) && !isRewrite(step));
-  const removedFolders = [...steps.entries()].filter(([, { before }]) => before.kind === 'folder').toReversed();
+  const removedFolders = [...steps.entries()]
+    .filter(([, { before }]) => before.kind === 'folder')
+    .toReversed();
   const removeFolder = ([index, { path }]: [number, PathStep]) =>
     `remove_folder ${quote(path)} ${inBackup(String(index))}`;
   const movedWhole = new Set<string>();
@@ -138,9 +140,14 @@ export function forwardCommands(
       : `add_entries ${bothFolders(first)} ${namesOf([first, ...more])}`,
   );
   // The stage may lie in the very folder that goes.
-  const outermost = removedFolders.filter(([, { path, after }]) => after.kind === 'missing' && isWithin(root, path));
+  const outermost = removedFolders.filter(
+    ([, { path, after }]) => after.kind === 'missing' && isWithin(root, path),
+  );
   return [
-    ...inBatches('rm -f', removed.map(({ path }) => quote(path))),
+    ...inBatches(
+      'rm -f',
+      removed.map(({ path }) => quote(path)),
+    ),
     ...removedFolders.map(removeFolder),
     ...made,
     ...additions,

@@ -98,7 +98,10 @@ function attributeCommands(top: string, items: UploadItem[]): string[] {
   const outermost = made.filter(
     ({ name, owner }) => owner && (name === '.' || !names.has(posix.dirname(name))),
   );
-  const withModes = batchesBy(made.filter(({ kind }) => kind !== 'link'), ({ mode }) => octal(mode));
+  const withModes = batchesBy(
+    made.filter(({ kind }) => kind !== 'link'),
+    ({ mode }) => octal(mode),
+  );
   return [
     ...grouped(outermost, top, ({ owner }) => `chown -hR ${owner?.uid ?? ''}:${owner?.gid ?? ''}`),
     ...withModes.map((some) => {
@@ -135,7 +138,8 @@ async function sendArchive(
   const archive = compress ? pipeThrough(plain, createGzip({ level: 1, chunkSize: 65_536 })) : plain;
   const size = items.reduce((sum, item) => sum + 1024 + (item.kind === 'file' ? item.size : 0), 0);
   const packed = size <= PACKED_AHEAD_BYTES ? await buffer(archive) : undefined;
-  if (packed && packed.length <= INLINE_ARCHIVE_BYTES) return [...ahead, `${printBytes(packed)} | ( ${extract} )`];
+  if (packed && packed.length <= INLINE_ARCHIVE_BYTES)
+    return [...ahead, `${printBytes(packed)} | ( ${extract} )`];
 
   // The second shell gets ready while the first makes the stage, and waits for a line that says it is there.
   const opened = observed(context.open(ahead));
@@ -165,7 +169,10 @@ export function folderSource(root: string, items: UploadItem[], compress: boolea
       const madeAhead = folders.filter(({ isNew, mode }) => isNew && (!hasTar || mode & SETGID));
       const notSent = new Set([...existing, ...madeAhead]);
       const sent = items.filter((item) => !notSent.has(item));
-      const ahead = [...existingFolderCommands(root, top, existing, items), ...newFolderCommands(top, madeAhead)];
+      const ahead = [
+        ...existingFolderCommands(root, top, existing, items),
+        ...newFolderCommands(top, madeAhead),
+      ];
       if (!hasTar) await context.open(ahead).then(() => sendEach(context, top, sent, count));
       return [
         ...(hasTar ? await sendArchive(context, top, sent, { ahead, compress, count }) : []),

@@ -38,23 +38,40 @@ const incomplete = () => new Refusal('file_failed', 'The folder on this computer
 async function copiedWhole(staging: StagingOptions, gitignore: boolean): Promise<LocalFolder> {
   if (gitignore) {
     throw new Refusal('unavailable', {
-      owner: 'Nothing was uploaded, because the assistant runs an older part of Gatehouse that cannot read .gitignore files. Restart the assistant.',
-      assistant: 'Nothing was uploaded: this bridge is older than the app, and cannot honour gitignore. Ask the user to restart you, or name what to leave out in exclude.',
+      owner:
+        'Nothing was uploaded, because the assistant runs an older part of Gatehouse that cannot read .gitignore files. Restart the assistant.',
+      assistant:
+        'Nothing was uploaded: this bridge is older than the app, and cannot honour gitignore. Ask the user to restart you, or name what to leave out in exclude.',
     });
   }
   const { items, leftOut } = await stageFolder(staging);
-  const copies = Promise.resolve(new Map(items.filter((item) => item.kind === 'file').map((item) => [item.name, item])));
-  return { items, leftOut, ignored: [], ignores: () => false, hashes: () => copies, copy: () => copies, close: () => copies };
+  const copies = Promise.resolve(
+    new Map(items.filter((item) => item.kind === 'file').map((item) => [item.name, item])),
+  );
+  return {
+    items,
+    leftOut,
+    ignored: [],
+    ignores: () => false,
+    hashes: () => copies,
+    copy: () => copies,
+    close: () => copies,
+  };
 }
 
 export async function openLocalFolder(staging: StagingOptions, gitignore: boolean): Promise<LocalFolder> {
   const { local, job } = staging;
-  const { transfer, manifest } = await local['local/startRead']({ ...staging.source, manifest: { gitignore } });
+  const { transfer, manifest } = await local['local/startRead']({
+    ...staging.source,
+    manifest: { gitignore },
+  });
   const close = () => local['local/abort']({ transfer }).catch(() => undefined);
   if (!manifest) return close().then(() => copiedWhole(staging, gitignore));
 
   for (const { name } of manifest.entries) requireName(name);
-  const files = manifest.entries.flatMap((entry, index) => (entry.kind === 'file' ? { ...entry, index } : []));
+  const files = manifest.entries.flatMap((entry, index) =>
+    entry.kind === 'file' ? { ...entry, index } : [],
+  );
   async function* read(of: NonNullable<BridgeParams<'local/read'>['want']>['of'], some: typeof files) {
     let ahead = local['local/read']({ transfer, want: { of, entries: some.map(({ index }) => index) } });
     for (let { data } = await ahead; data.length > 0; { data } = await ahead) {
@@ -86,7 +103,7 @@ export async function openLocalFolder(staging: StagingOptions, gitignore: boolea
     let chunk: Buffer = Buffer.alloc(0);
     for (const { name, size } of some) {
       const [hash, watch] = [createHash('sha256'), new PlaceholderWatch()];
-      for (let left = size; left > 0; ) {
+      for (let left = size; left > 0;) {
         if (chunk.length === 0) {
           const next = await chunks.next();
           if (next.done) throw incomplete();
@@ -99,7 +116,10 @@ export async function openLocalFolder(staging: StagingOptions, gitignore: boolea
       }
       const sha256 = hash.digest('hex');
       if (sha256 !== (hashed.get(name)?.sha256 ?? sha256))
-        throw new Refusal('file_failed', `${oneLine(name)} changed on this computer while it was being read. Nothing was uploaded.`);
+        throw new Refusal(
+          'file_failed',
+          `${oneLine(name)} changed on this computer while it was being read. Nothing was uploaded.`,
+        );
       copies.set(name, { file, offset, size, sha256, placeholder: watch.found });
       offset += size;
     }
@@ -111,5 +131,13 @@ export async function openLocalFolder(staging: StagingOptions, gitignore: boolea
   const [rules, ignored] = [new GitIgnore(manifest.ignoreFiles), new Set(manifest.ignored)];
   const ignores = (name: string, isFolder: boolean) =>
     withParents(name).some((one, above) => ignored.has(one) || rules.ignores(one, isFolder || above > 0));
-  return { items: manifest.entries, leftOut: manifest.leftOut, ignored: manifest.ignored, ignores, hashes, copy, close };
+  return {
+    items: manifest.entries,
+    leftOut: manifest.leftOut,
+    ignored: manifest.ignored,
+    ignores,
+    hashes,
+    copy,
+    close,
+  };
 }
