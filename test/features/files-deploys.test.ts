@@ -178,7 +178,7 @@ describe.each(['bash', 'busybox'] as const)('a large upload with %s', (shell) =>
     const { card } = await world.app.approving(done('remote_save', { ...upload, if_exists: 'replace' }));
     await setLevel('client_confirms');
     expect(card.warnings).toEqual([
-      'This removes 4 files that are on the server and not in the uploaded folder. That includes what looks like uploaded files (2 in uploads/) and settings (local.ini). Your site may need them.',
+      'This removes 4 files and 2 folders that are on the server and not in the uploaded folder. That includes what looks like uploaded files (2 in uploads/) and settings (local.ini). Your site may need them.',
     ]);
   });
 

@@ -35,7 +35,9 @@ export function serverOnlyHazards(root: string, steps: PathStep[]): Hazard[] {
   const notable = Object.entries(kinds).flatMap(([what, some]) =>
     some.length > 0 ? `${what} (${someNames(some)})` : [],
   );
-  const removes = `This removes ${counted(names.length, 'file')} that ${plural(names.length, 'is', 'are')} on the server and not in the uploaded folder`;
+  const all = steps.filter(({ after }) => after.kind === 'missing').length;
+  const folders = all > names.length ? ` and ${counted(all - names.length, 'folder')}` : '';
+  const removes = `This removes ${counted(names.length, 'file')}${folders} that ${plural(all, 'is', 'are')} on the server and not in the uploaded folder`;
   const warning =
     notable.length > 0
       ? `${removes}. That includes what looks like ${new Intl.ListFormat('en').format(notable)}. Your site may need them.`
