@@ -126,7 +126,7 @@ describe.each(['bash', 'busybox'] as const)('a large upload with %s', (shell) =>
   test('takes a few renames, and is put back if one of them fails', async () => {
     const remote_path = siteOn(world, many('old'));
     const [before, local_path] = [treeOf(remote_path), world.local(many('new'))];
-    const losing = `case "$*" in *'/1/.gatehouse-'*) rm -r ${remote_path}/1/.gatehouse-*/f1 ;; esac`;
+    const losing = `case "$*" in *'/1/.gatehouse-'*) rm ${remote_path}/1/.gatehouse-*/f* ;; esac`;
     const failed = await afterEach('mv', losing, () => call('remote_save', { remote_path, local_path }));
     expectRefusal(failed, 'file_failed', 'Nothing was changed');
     expect(treeOf(remote_path)).toEqual(before);
