@@ -33,7 +33,7 @@ function open(path: string, { gitignore = false, isOlder = false } = {}) {
   ) as LocalFiles;
   const job = { signal: new AbortController().signal } as Job;
   const source = { path, ownerFolders: [], exclude: [] };
-  return openLocalFolder({ job, local, source, expectedBytes: 0, folder: folderWith({}) }, gitignore);
+  return openLocalFolder({ job, local, source, folder: folderWith({}) }, gitignore);
 }
 
 test.each([false, true])('files are hashed and copied byte for byte (older bridge: %s)', async (isOlder) => {
