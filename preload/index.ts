@@ -1,4 +1,4 @@
-import { contextBridge, ipcRenderer } from 'electron';
+import { contextBridge, ipcRenderer, webUtils } from 'electron';
 import {
   BrowserMessageReader,
   BrowserMessageWriter,
@@ -64,6 +64,7 @@ const gatehouse: Window['gatehouse'] = {
     statusListeners.add(listener);
     listener(status);
   },
+  pathOf: (file) => webUtils.getPathForFile(file),
   openLink: (link) => ipcRenderer.invoke('openLink', link),
   loadPreferences: () => ipcRenderer.invoke('loadPreferences'),
   savePreferences: (preferences) => ipcRenderer.invoke('savePreferences', preferences),

@@ -15,6 +15,8 @@ declare global {
       /** A sentence for each unsaved form. While there is one, closing the window asks first too. */
       setUnsavedForms(facts: string[]): void;
       openLogFolder(): Promise<void>;
+      /** Where a dropped file or folder lies on this computer. Empty for one that is on no disk. */
+      pathOf(file: File): string;
       /** Opens it in the system's browser. False when it is not a plain http or https address. */
       openLink(link: string): Promise<boolean>;
       /** The page's appearance settings. Main stores it without reading it. */

@@ -16,6 +16,7 @@ export interface Desktop {
   setSecret(account: string, value: string): Promise<void>;
   deleteSecret(account: string): Promise<void>;
   pickPath(request: OwnerParams<'pickPath'>): Promise<string | null>;
+  pickPaths(request: OwnerParams<'pickPaths'>): Promise<string[]>;
   /** A click shows the window, at the card of `job` if there is one. */
   notify(title: string, body: string, job?: string): Promise<void>;
 }

@@ -1,8 +1,7 @@
 /** Reading, moving and changing files. */
 import { z } from 'zod';
-import { ofServer, type Report, type ToolDeclarations } from './declarations.ts';
+import type { ToolDeclarations } from './declarations.ts';
 import { check, guard_s, octal, path, reason, server, sudo, task, text, transfer } from './tool-arguments.ts';
-import type { PathView } from './views.ts';
 
 export const fileTools = {
   remote_read: {
@@ -86,23 +85,3 @@ export const fileTools = {
     }),
   },
 } as const satisfies ToolDeclarations;
-
-const remotePath = ofServer.extend({ path: z.string().min(1), sudo: z.boolean() });
-
-export const fileRequests = {
-  /** Opens the system's file dialog. */
-  pickPath: z.object({ kind: z.enum(['file', 'folder', 'save']), suggestedName: z.string().optional() }),
-  /** A folder's entries or a file's text. `~` is the home folder. Works whether or not the switch is on. */
-  openPath: remotePath,
-  /** Writes a local file to `path`, as a change that can be undone. Progress shows in `running`. */
-  upload: remotePath.extend({ localPath: z.string().min(1) }),
-  /** A folder arrives as one tar file. */
-  download: remotePath.extend({ localPath: z.string().min(1) }),
-};
-
-export interface FileAnswers {
-  pickPath: string | null;
-  openPath: PathView;
-  upload: Report;
-  download: Report;
-}

@@ -21,6 +21,7 @@ export const limits = {
   editBytes: 4 * MiB,
   checkSeconds: 300,
   folderEntries: 100_000,
+  selectedEntries: 2000,
   previewFiles: 50_000,
   previewComparisons: 1000,
   previewDiffs: 20,

@@ -247,8 +247,10 @@ export interface FileEntry {
 
 export type PathView =
   | { kind: 'folder'; path: string; entries: FileEntry[]; truncated: boolean }
-  /** `text` is null for a binary file. */
-  | { kind: 'file'; path: string; entry: FileEntry; text: string | null; truncated: boolean };
+  /** `text` is null for a binary file. It has no byte order mark, and its lines end in LF. `format` says what the file has. */
+  | { kind: 'file'; path: string; entry: FileEntry; text: string | null; truncated: boolean; format: string }
+  /** The account that logs in may not read it. */
+  | { kind: 'denied'; path: string };
 
 export interface ClientView {
   id: number;

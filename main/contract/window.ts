@@ -3,7 +3,7 @@ import type { z } from 'zod';
 import { assistantRequests, type AssistantAnswers } from './assistants.ts';
 import { databaseRequests, type DatabaseAnswers } from './databases.ts';
 import { none, type Report } from './declarations.ts';
-import { fileRequests, type FileAnswers } from './files.ts';
+import { fileRequests, type FileAnswers } from './file-manager.ts';
 import { historyRequests, type HistoryAnswers } from './history.ts';
 import { jobRequests, type JobAnswers } from './jobs.ts';
 import { keptRequests, type KeptAnswers } from './kept.ts';

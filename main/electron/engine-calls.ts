@@ -44,6 +44,7 @@ export function remoteDesktop(connection: MessageConnection): Desktop {
     setSecret: call('setSecret'),
     deleteSecret: call('deleteSecret'),
     pickPath: call('pickPath'),
+    pickPaths: call('pickPaths'),
     notify: call('notify'),
   };
 }

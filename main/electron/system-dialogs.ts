@@ -8,7 +8,7 @@ import type { MainWindow } from './main-window.ts';
 /** Linux notification services read markup, and this text may come from an assistant. */
 const withoutMarkup = (text: string) => text.replaceAll('<', '‹').replaceAll('>', '›');
 
-export function systemDialogs(window: MainWindow): Pick<Desktop, 'pickPath' | 'notify'> {
+export function systemDialogs(window: MainWindow): Pick<Desktop, 'pickPath' | 'pickPaths' | 'notify'> {
   let shown: Notification | undefined;
   return {
     async pickPath({ kind, suggestedName }) {
@@ -27,6 +27,14 @@ export function systemDialogs(window: MainWindow): Pick<Desktop, 'pickPath' | 'n
         properties: [kind === 'file' ? 'openFile' : 'openDirectory', 'showHiddenFiles'],
       });
       return filePaths[0] ?? null;
+    },
+
+    async pickPaths({ kind }) {
+      if (!window.current) return [];
+      const { filePaths } = await dialog.showOpenDialog(window.current, {
+        properties: [kind === 'file' ? 'openFile' : 'openDirectory', 'multiSelections', 'showHiddenFiles'],
+      });
+      return filePaths;
     },
 
     notify(title, body, job) {

@@ -3,14 +3,12 @@ import {
   existsSync,
   mkdirSync,
   readdirSync,
-  readFileSync,
   rmSync,
   statSync,
   utimesSync,
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { Parser } from 'tar';
 import { describe, expect, test } from 'vitest';
 import { expectRefusal, fileWorld, modeOf, textOf, treeOf } from '../support/files.ts';
 
@@ -146,34 +144,25 @@ describe('the owner, with the switch off', () => {
     expect(await own.app.owner('openPath', place(path))).toMatchObject({
       entries: [{ name: '.env' }, { name: 'bin' }],
     });
-    await expect(own.app.owner('openPath', place('/root'))).rejects.toThrow(/Permission denied\.$/);
+    expect(await own.app.owner('openPath', place('/root'))).toEqual({ kind: 'denied', path: '/root' });
     expect(await own.app.owner('openPath', { ...place('/root'), sudo: true })).toMatchObject({
       kind: 'folder',
     });
   });
 
   test('uploads, downloads and undoes', async () => {
-    const { path, put } = own.remote();
-    const file = put('file', 'old');
+    const file = own.remote().put('file', 'old');
     const content = 'new '.repeat(600_000);
     const local = own.local({ up: content });
-    expect(await own.app.owner('upload', { ...place(file), localPath: `${local}/up` })).toMatchObject({
+    expect(
+      await own.app.owner('upload', { ...place(file), localPath: `${local}/up`, replace: true }),
+    ).toMatchObject({
       ok: true,
     });
     expect(await own.app.owner('download', { ...place(file), localPath: `${local}/down` })).toMatchObject({
       ok: true,
     });
     expect(textOf(`${local}/down`) === content).toBe(true);
-
-    await own.app.owner('download', { ...place(path), localPath: `${local}/all.tar` });
-    const names: string[] = [];
-    new Parser({
-      onReadEntry: (entry) => {
-        names.push(entry.path);
-        entry.resume();
-      },
-    }).end(readFileSync(`${local}/all.tar`));
-    expect(names).toEqual(['./', './file']);
 
     const [change] = await own.app.owner('listChanges', {
       serverId: own.app.serverId,
@@ -189,6 +178,6 @@ describe('the owner, with the switch off', () => {
     expect(
       await own.app.owner('download', { ...place(`${file}x`), localPath: `${local}/none` }),
     ).toMatchObject({ ok: false });
-    expect(readdirSync(local)).toEqual(['all.tar', 'down', 'up']);
+    expect(readdirSync(local)).toEqual(['down', 'up']);
   });
 });

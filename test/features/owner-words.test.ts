@@ -34,7 +34,7 @@ test('the owner reads why a call was refused, without codes or advice for the as
   expect(await explained(app.exec('true', { env: { A: '${secret:ABSENT}' } }))).toMatch(/secret|not there/);
   expect(await explained(app.exec('true', { sudo: true }))).toMatch(/sudo/);
 
-  const upload = { serverId, path: '/etc/motd', localPath: put('b', 'b'), sudo: false };
+  const upload = { serverId, path: '/etc/motd', localPath: put('b', 'b'), sudo: false, replace: true };
   const { message } = await app.owner('upload', upload);
   expect(message).toContain('Permission denied');
   expect(message).not.toMatch(FOR_ASSISTANT);

@@ -17,6 +17,7 @@ export function memoryDesktop(
     setSecret: async (account, value) => void (stored.keychain[account] = value),
     deleteSecret: async (account) => void Reflect.deleteProperty(stored.keychain, account),
     pickPath: async () => null,
+    pickPaths: async () => [],
     notify: async (title, body) => void notices.push(`${title}: ${body}`),
   };
   return { ...desktop, stored, notices, keptSettings };

@@ -30,7 +30,11 @@ export function createFeatures(core: Core, resources: Resources) {
   const { undo, judgeOn, pipeline, proposals, emit, changed } = core;
 
   const commands = commandsFeature({ servers, secrets, masker, hosts, grants, changes, jobs, undo });
-  const files = filesFeature({ servers, masker, loads, hosts, pipeline, desktop: options.desktop });
+  const files = filesFeature({
+    ...{ servers, masker, loads, hosts, jobs, pipeline },
+    desktop: options.desktop,
+    commandAction: commands.api.action,
+  });
   const databases = databasesFeature({ servers, secrets, masker, hosts, grants, pipeline });
   const terminals = terminalsFeature({
     servers,

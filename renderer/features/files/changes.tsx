@@ -1,8 +1,9 @@
-import { History as HistoryIcon } from 'lucide-react';
+import { ChevronDown, ChevronRight, History as HistoryIcon } from 'lucide-react';
 import { LOCKED_OUT } from '../../../main/contract/call-words.ts';
 import type { ChangeView } from '../../../main/contract/views.ts';
 import { ask } from '../../state/engine.ts';
 import { PAGE_SIZE, usePagedList } from '../../state/paged-list.ts';
+import { Button } from '../../ui/button.tsx';
 import { formatMoment } from '../../ui/format.ts';
 import { History } from '../../ui/history.tsx';
 import { Badge, Empty, type Tint } from '../../ui/layout.tsx';
@@ -11,6 +12,7 @@ import { Notice } from '../../ui/notice.tsx';
 import { SafeText } from '../../ui/safe-text.tsx';
 import { useUndo } from '../activity/call-undo.tsx';
 import { changeStates } from './change-states.ts';
+import { useWork } from './work.ts';
 
 function ChangeRow({ change }: { change: ChangeView }) {
   const [tint, words]: [Tint, string] = change.lockedOut ? ['bad', LOCKED_OUT] : changeStates[change.state];
@@ -33,6 +35,7 @@ function ChangeDetails({ change }: { change: ChangeView }) {
   const undo = useUndo(change.id);
   return (
     <section className="details stack" aria-label="Change">
+      {undo.button}
       <header className="row">
         <div className="grow">
           <h2>
@@ -44,7 +47,6 @@ function ChangeDetails({ change }: { change: ChangeView }) {
             </p>
           )}
         </div>
-        {undo.button}
       </header>
       {undo.outcome}
       {change.state === 'put_back' && (
@@ -67,7 +69,7 @@ function ChangeDetails({ change }: { change: ChangeView }) {
 
 const idOf = (change: ChangeView) => change.id;
 
-export function Changes({ serverId }: { serverId: string }) {
+function ChangeList({ serverId }: { serverId: string }) {
   const changes = usePagedList(
     {
       queryKey: ['changes', serverId],
@@ -78,20 +80,45 @@ export function Changes({ serverId }: { serverId: string }) {
   );
 
   return (
-    <section className="changes">
-      <h2 className="bar">Changes</h2>
-      <History
-        label="Changes"
-        list={changes}
-        idOf={idOf}
-        row={(change) => <ChangeRow change={change} />}
-        details={(change) => <ChangeDetails key={change.id} change={change} />}
-        empty={
-          <Empty icon={HistoryIcon} title="No changes yet">
-            Each change that is made through Gatehouse appears here, with a way back.
-          </Empty>
-        }
-      />
+    <History
+      label="Changes"
+      list={changes}
+      idOf={idOf}
+      row={(change) => <ChangeRow change={change} />}
+      details={(change) => <ChangeDetails key={change.id} change={change} />}
+      empty={
+        <Empty icon={HistoryIcon} title="No changes yet">
+          Each change that is made through Gatehouse appears here, with a way back.
+        </Empty>
+      }
+    />
+  );
+}
+
+export function Changes({
+  serverId,
+  isOpen,
+  onToggle,
+}: {
+  serverId: string;
+  isOpen: boolean;
+  onToggle: () => void;
+}) {
+  // After the owner's own change, the list shows that one again, whatever was picked in it.
+  const lastChange = useWork((work) => work.lastChange);
+  return (
+    <section className={`changes ${isOpen ? 'open' : ''}`}>
+      <h2 className="bar">
+        <Button
+          variant="quiet"
+          icon={isOpen ? ChevronDown : ChevronRight}
+          aria-expanded={isOpen}
+          onPress={onToggle}
+        >
+          Changes
+        </Button>
+      </h2>
+      {isOpen && <ChangeList key={lastChange} serverId={serverId} />}
     </section>
   );
 }

@@ -19,7 +19,7 @@ function Transfer({ call }: { call: CallView }) {
   const progress = latest ?? call.progress;
   if (!progress) return null;
   return (
-    <div className="bar row">
+    <div className="row transfer">
       <code className="grow one-line">
         <SafeText text={call.summary} />
       </code>

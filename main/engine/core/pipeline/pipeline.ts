@@ -23,7 +23,7 @@ import { CallConsent, lookOnly, OWNERS_OWN, type ConsentDeps } from './consent.t
 import { inTurns, outcomeOfMembers } from './fan-out.ts';
 import { identityOf, type Request } from './retries.ts';
 import type { Runner } from './runner.ts';
-import type { Action, FanOut, Query, Tools } from './tool.ts';
+import type { Action, FanOut, Query, StepAction, Tools } from './tool.ts';
 
 export interface Incoming {
   caller: Caller;
@@ -116,6 +116,17 @@ export class Pipeline {
     return job;
   }
 
+  /** Like `runForOwner`, for an action that only the window has. */
+  async actForOwner(serverId: string, action: StepAction, consent = OWNERS_OWN): Promise<Job> {
+    const { jobs, servers, masker, runner } = this.#deps;
+    const server = servers.get(serverId);
+    const caller = ownerAsCaller(NO_LOCAL_FILES);
+    const job = jobs.start({ client: OWNER, byOwner: true, tool: action.tool });
+    job.update({ serverId, serverName: server.name, summary: masker.summarise(action.summary) });
+    await runner.run({ job, caller, server, action, consent, voided: caller.gone });
+    return job;
+  }
+
   /** The card of what `runForOwner` would do. It reads the server, records nothing, and throws the call's refusal. */
   previewForOwner<Name extends ToolName>(
     serverId: string,
@@ -123,9 +134,13 @@ export class Pipeline {
     args: Arguments<Name>,
     local = NO_LOCAL_FILES,
   ): Promise<Card> {
-    const { jobs, servers, runner, tools } = this.#deps;
-    const { call } = bind(tools(), tool, args);
+    const { call } = bind(this.#deps.tools(), tool, args);
     if (call.kind === 'query') throw new Error(`${tool} is the assistant's own`);
+    return this.previewAction(serverId, { ...call, tool }, local);
+  }
+
+  previewAction(serverId: string, { tool, ...call }: StepAction, local = NO_LOCAL_FILES): Promise<Card> {
+    const { jobs, servers, runner } = this.#deps;
     const job = jobs.unrecorded({ client: OWNER, byOwner: true, tool });
     job.update({ serverId, undoes: call.undoes });
     const caller = ownerAsCaller(local);

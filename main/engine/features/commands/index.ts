@@ -5,6 +5,7 @@ import type { Job } from '../../core/jobs/job.ts';
 import { dryRunKind } from './dry-run.ts';
 import { followJob, type DetachedDeps } from './following.ts';
 import { commandKind, oneUndoAtATime } from './operation.ts';
+import type { CommandRequest } from './prediction.ts';
 import { commandStepKind } from './recipe-step.ts';
 import { keptRequests, type KeptDeps } from './requests.ts';
 import { restoreKind } from './restore.ts';
@@ -30,6 +31,7 @@ export function commandsFeature(deps: CommandUndoDeps & DetachedDeps & KeptDeps)
     undoKinds: { command: commandUndoKind(deps) },
     api: {
       recipeStep: commandStepKind(deps),
+      action: (request: CommandRequest) => commandAction(deps, request),
       /** Follows a detached job that an earlier run of the app left on its server. */
       async resume(job: Job) {
         job.finish(await followJob(deps, job, true).catch((error: unknown) => resultOfError(error, job)));

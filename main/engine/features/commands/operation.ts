@@ -228,17 +228,19 @@ export function describeCommand(
   { params, effects }: OperationOf<'command'>,
 ): Description {
   const { request, foresight } = params;
-  const { undoes } = request;
+  const { undoes, words } = request;
   // Masked by itself, since some secrets are recognised only at the start of a line.
   const command = masker.summarise(request.command);
   const undid =
     undoes && `Undid ${undoes.id}${request.undo === undefined ? `: ${undoes.title}` : ` with ${command}`}`;
   const { undo, undoText } = wayBackOf(params);
   return {
-    title: undoes ? `Undo change ${undoes.id}` : 'Run a command',
+    title: undoes ? `Undo change ${undoes.id}` : (words?.title ?? 'Run a command'),
     sections: [...commandSections(request), ...(params.database?.sections ?? [])],
     findings: foresight?.findings,
-    change: effects.some(isChange) ? { done: undid ?? `Ran ${command}`, undo, undoText } : null,
+    change: effects.some(isChange)
+      ? { done: undid ?? words?.done ?? `Ran ${command}`, undo, undoText }
+      : null,
   };
 }
 

@@ -19,6 +19,8 @@ import type { Ready } from './inspecting.ts';
 /** With `cwd` made absolute. `undoes` is the change that this command reverses. */
 export type CommandRequest = Omit<Arguments<'remote_exec'>, 'server'> & {
   undoes?: Pick<Change, 'id' | 'title'>;
+  /** For a command that Gatehouse wrote: its card's title, and its line in the list of changes. */
+  words?: { title: string; done: string };
 };
 
 /** A variable or input can make any program do anything, and the rest leave something on the server. */

@@ -15,7 +15,7 @@ import { maySwitchTo, prepareInspection } from './inspecting.ts';
 import { commandOperation, withForesight, type CommandDeps } from './operation.ts';
 import { isBare, type CommandRequest } from './prediction.ts';
 
-type Request = Arguments<'remote_exec'>;
+type Request = Arguments<'remote_exec'> & Pick<CommandRequest, 'words'>;
 
 function validate(args: Request): void {
   const save = 'Put it in a file with remote_save.';

@@ -1,14 +1,14 @@
 /** Reading, downloading, saving and editing files. */
 import type { Feature } from '../../core/feature.ts';
 import type { Remote } from '../../platform/hosts/host.ts';
-import type { FileDeps } from './context.ts';
 import { editAction } from './edit.ts';
 import { loadKind } from './load-operation.ts';
 import { loadAction } from './load.ts';
 import { changeKind, compareKind } from './operation.ts';
+import type { OwnerDeps } from './owner/access.ts';
 import { readAction, readKind } from './read.ts';
 import { fileStepKind } from './recipe-step.ts';
-import { fileRequests, type FileRequestDeps } from './requests.ts';
+import { fileRequests } from './requests.ts';
 import { saveAction } from './save.ts';
 import { locate } from './server/locate.ts';
 import { filesUndoKind } from './undo.ts';
@@ -18,7 +18,7 @@ export { FIND_MOUNTED } from './server/mounts.ts';
 export { batches, inGroups } from './server/shell-functions.ts';
 export { diffOf } from './text/diff.ts';
 
-export function filesFeature(deps: FileDeps & FileRequestDeps) {
+export function filesFeature(deps: OwnerDeps) {
   return {
     tools: {
       remote_read: readAction,

@@ -181,10 +181,10 @@ async function planAt(
 ): Promise<Operation> {
   const resolved = await locate(context.remote, args.remote_path, { bytes: DIFF_BYTES, snapshot: true });
   if (resolved.entry && args.if_exists === 'error') {
-    throw new Refusal(
-      'conflict',
-      `${resolved.path} exists already, and if_exists is "error". Nothing was written.`,
-    );
+    throw new Refusal('conflict', {
+      owner: `${resolved.path} exists already, so nothing was written.`,
+      assistant: `${resolved.path} exists already, and if_exists is "error". Nothing was written.`,
+    });
   }
   if (resolved.entry && args.if_exists === 'skip') {
     return nothingToDo(context, [], {
