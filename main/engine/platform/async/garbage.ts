@@ -26,6 +26,6 @@ export const collectGarbageAfter = collectEvery(8_000_000, 'major');
 
 /**
  * For bytes that pass through short-lived buffers. These hardly fill the young generation, so V8 would free them by
- * marking the whole heap, many times a second. Freed early, their memory also serves again without page faults.
+ * marking the whole heap, many times a second. Every 4 MB was too seldom to prevent that.
  */
-export const freeBuffersAfter = collectEvery(4_000_000, 'minor');
+export const freeBuffersAfter = collectEvery(1_000_000, 'minor');
