@@ -35,11 +35,22 @@ export const historyRequests = {
   listLockOuts: z.object({}),
   dismissLockOut: z.object({ job: z.string() }),
   historySize: z.object({}),
+  /** Compares every call with its seal. It takes longer the more there are. */
+  verifyHistory: z.object({}),
   /** Forgets calls, their output and finished tasks. What runs, and changes that can still be undone, stay. */
   clearHistory: z.object({}),
 };
 
+/** `unconfirmed` is for what has an honest explanation that cannot be proved, such as damage or a lost key. */
+export interface HistoryCheck {
+  verdict: 'intact' | 'unconfirmed' | 'altered';
+  summary: string;
+  findings: string[];
+  notChecked: string[];
+}
+
 export interface HistoryAnswers {
+  verifyHistory: HistoryCheck;
   searchCalls: CallView[];
   exportHistory: { count: number };
   listLockOuts: CallView[];

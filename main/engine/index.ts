@@ -53,6 +53,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   const tidy = async () => {
     resources.tidy();
     void features.overview.tick();
+    void history.seal();
     await history.prune();
     await masker.flush();
   };
@@ -97,7 +98,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
       link.close();
       for (const server of servers.all) grants.close(server);
       await hungUp;
-      await masker.flush();
+      await Promise.all([masker.flush(), history.close()]);
       hosts.closeAll();
       store.close();
     },

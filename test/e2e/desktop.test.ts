@@ -144,6 +144,8 @@ test('settings are saved, and nothing is deleted from the history without a yes'
   await expect.poll(preferences).toMatchObject({ historyDays: 30, historyMegabytes: 5000 });
 
   await owner.sees(/^[1-9]\d* records, using/);
+  await owner.button('Verify the history').click();
+  await owner.sees(/^No sign of tampering\. \d+ calls match/);
   await owner.button('Clear the history').click();
   await owner.button('Clear it').click();
   await owner.sees(/^0 records, using/);

@@ -75,7 +75,7 @@ test('a secret is bound to its address, port and user', async () => {
   expect(await app.serverState(app.serverId)).toMatchObject({ letIn: true, held: { password: true } });
   await app.owner('saveServer', { serverId: app.serverId, form: formOf(server, { user: 'root' }) });
   expect(await app.serverState(app.serverId)).toMatchObject({ letIn: false, held: { password: false } });
-  expect(app.desktop.stored.keychain).toEqual({});
+  expect(app.desktop.credentials()).toEqual([]);
 });
 
 test('with no keychain, the owner is told and secrets last for this run', async () => {

@@ -24,7 +24,7 @@ function withKeychainSwitch() {
     setSecret: guarded(real.setSecret),
     deleteSecret: guarded(real.deleteSecret),
   };
-  return { desktop, keychain, stored: () => Object.values(real.stored.keychain) };
+  return { desktop, keychain, stored: real.credentials };
 }
 
 async function withOneChange() {

@@ -21,7 +21,11 @@ import { scratchFolder } from '../support/scratch.ts';
 import { startServer } from '../support/sshd.ts';
 
 const SAMPLE = join(import.meta.dirname, '../samples/version-1');
-const SAMPLES_MADE = { 'version-1': '2026-12-25T15:00Z', 'version-2': '2026-12-26T21:00Z' };
+const SAMPLES_MADE = {
+  'version-1': '2026-12-25T15:00Z',
+  'version-2': '2026-12-26T21:00Z',
+  'version-2-databases': '2026-12-31T10:00Z',
+};
 const DAY_MS = 86_400_000;
 const ALL = { serverId: null, task: null, query: '', status: null, changesOnly: false };
 
@@ -120,6 +124,34 @@ test('settings 2, history 2 and recipes 1 open whole', async () => {
 });
 
 describe('an upgrade', () => {
+  test('from version 2 keeps the changes of commands and databases and the recipes, and seals the calls', async () => {
+    const { folder, named } = sample('version-2-databases');
+    const app = await start(folder);
+    const { servers, problems } = await app.state();
+    expect([problems, named(/^history\.version-2-/).length]).toEqual([[], 1]);
+    expect(
+      await app.owner('listChanges', { serverId: servers[0]!.id, before: null, limit: 9 }),
+    ).toMatchObject([
+      { id: 'c3', canUndo: true, reason: 'Cheaper tea' },
+      { id: 'c2', canUndo: true, reason: 'No banner' },
+      { id: 'c1', reason: 'A banner' },
+    ]);
+    const { content } = await app.owner('readRecipe', { name: 'set-price', version: null });
+    expect(content.steps.map((step) => Object.keys(step))).toEqual([
+      ['sql'],
+      ['path', 'content', 'sudo'],
+      ['command'],
+    ]);
+    const { name, version } = await app.owner('saveRecipe', {
+      editing: { name: 'set-price', version: 1 },
+      name: 'set-price',
+      content,
+    });
+    expect([name, version]).toEqual(['set-price', 1]);
+    const { verdict, notChecked } = await app.owner('verifyHistory', {});
+    expect([verdict, notChecked[0]]).toEqual(['intact', expect.stringMatching(/^9 calls were sealed late/)]);
+  });
+
   test('from version 1 keeps every server, call and change, after taking copies', async () => {
     const { folder, path, named, read } = sample('version-1');
     const old = JSON.parse(read('settings.json').toString());
@@ -366,6 +398,8 @@ describe('retention', () => {
     mkdirSync(path('output'));
     for (const job of ['j7998', 'j7999', 'j8000']) writeFileSync(path(`output/${job}`), Buffer.alloc(2e6));
     const app = await start(folder);
+    // The seals take room too.
+    await app.owner('verifyHistory', {});
     await app.keep({ historyMegabytes: 10 });
     const { bytes, calls } = await app.owner('historySize', {});
     expect(readdirSync(path('output'))).toHaveLength(2);
@@ -373,6 +407,7 @@ describe('retention', () => {
     expect(bytes).toBeGreaterThan(9e6);
     expect(named(/^history/).reduce((sum, name) => sum + statSync(path(name)).size, 0)).toBeLessThan(6.1e6);
     expect(query(path('history.sqlite'), 'SELECT min(id) AS id FROM calls')).toEqual([{ id: 8001 - calls }]);
+    expect((await app.owner('verifyHistory', {})).verdict).toBe('intact');
   });
 });
 

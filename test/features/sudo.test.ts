@@ -91,7 +91,7 @@ test('with a key login the owner is asked, and may decline or keep it out of the
   await app.owner('answerPrompt', { id, value: server.password, remember: false });
   expect((await app.call('job_read', { job })).body).toBe('it is [masked:password]\n');
   expect((await app.exec('id -un', asRoot)).body).toBe('root\n');
-  expect(app.desktop.stored.keychain).toEqual({});
+  expect(app.desktop.credentials()).toEqual([]);
 });
 
 test('an inline sudo gets a hint, and gains nothing from an earlier one', async () => {

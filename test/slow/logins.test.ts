@@ -130,7 +130,7 @@ test('a pasted key lies in the keychain in pieces that Windows would take', asyn
   };
   await expect(app.owner('saveServer', saving)).rejects.toThrow('locked with a passphrase');
   const { serverId } = await app.owner('saveServer', { ...saving, passphrase: 'open sesame' });
-  const items = Object.values(app.desktop.stored.keychain);
+  const items = app.desktop.credentials();
   expect(items.length).toBeGreaterThan(3);
   expect(Math.max(...items.map((item) => item.length))).toBeLessThanOrEqual(600);
   await app.stop();
@@ -138,7 +138,7 @@ test('a pasted key lies in the keychain in pieces that Windows would take', asyn
   const next = await during(startGatehouse({ dataFolder: app.dataFolder, desktop: app.desktop }));
   expect((await next.trust(serverId)).ok).toBe(true);
   await next.owner('removeServer', { serverId });
-  expect(app.desktop.stored.keychain).toEqual({});
+  expect(app.desktop.credentials()).toEqual([]);
 });
 
 test("an agent with eight keys is found without the shell's environment, and the chosen key goes first", async ({

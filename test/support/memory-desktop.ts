@@ -20,5 +20,10 @@ export function memoryDesktop(
     pickPaths: async () => [],
     notify: async (title, body) => void notices.push(`${title}: ${body}`),
   };
-  return { ...desktop, stored, notices, keptSettings };
+  /** The keychain without the history's seal. */
+  const credentials = () =>
+    Object.entries(stored.keychain).flatMap(([item, value]) =>
+      item.startsWith('history-seal/') ? [] : value,
+    );
+  return { ...desktop, stored, credentials, notices, keptSettings };
 }

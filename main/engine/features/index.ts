@@ -110,6 +110,8 @@ export function createFeatures(core: Core, resources: Resources) {
     ...{ servers, calls, changes, loads, tasks, jobs, taskReader },
     dataFolder: options.dataFolder,
     database: core.store.history,
+    secrets,
+    desktop: options.desktop,
     onPruned: () => emit({ event: 'history' }),
   });
   const { approvals, leftovers, rules, admission, account, serverHistory } = core;

@@ -8,6 +8,7 @@ import { Button } from '../../ui/button.tsx';
 import { Confirm } from '../../ui/confirm.tsx';
 import { PageSection } from '../../ui/layout.tsx';
 import { Notice, ReportNotice } from '../../ui/notice.tsx';
+import { VerifyHistory } from './history-check.tsx';
 import { AmountSetting, megabytesInWords, Setting, type PreferenceControls } from './setting.tsx';
 
 type Limits = Pick<Preferences, 'historyDays' | 'historyMegabytes'>;
@@ -101,6 +102,7 @@ export function HistorySettings({ shown, set }: PreferenceControls) {
             </Notice>
           </div>
         )}
+        <VerifyHistory />
         <PresentSize />
       </div>
     </PageSection>

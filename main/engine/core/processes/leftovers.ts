@@ -105,7 +105,7 @@ export class Leftovers {
     const { calls } = this.#deps;
     record.leftover = leftover;
     try {
-      calls.save(id, record, calls.texts(id));
+      calls.setLeftover(id, leftover);
     } catch {
       // Stopping must work on a full disk. The worst is that the next start lists it again.
     }

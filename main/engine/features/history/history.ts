@@ -1,14 +1,16 @@
+import type { HistoryCheck } from '../../../contract/history.ts';
 import { CallIndex, type Filter, type Page } from '../../platform/store/call-index.ts';
 import type { Calls, CallTexts, StoredCall } from '../../platform/store/calls.ts';
 import { isDamage } from '../../platform/store/damage.ts';
 import { asPrefix, type Term } from '../../platform/store/search-query.ts';
 import { Indexer } from './indexer.ts';
 import { Retention, type RetentionDeps } from './retention.ts';
+import { Sealer, type SealerDeps } from './sealer.ts';
 
 /** Calls that end close together are indexed together. A search does not wait for this. */
 const INDEX_DELAY_MS = 1000;
 
-export interface HistoryDeps extends RetentionDeps {
+export interface HistoryDeps extends RetentionDeps, SealerDeps {
   calls: Calls;
 }
 
@@ -17,6 +19,7 @@ export class History {
   readonly #deps: HistoryDeps;
   readonly #index: CallIndex;
   readonly #indexer: Indexer;
+  readonly #sealer: Sealer;
   readonly #retention: Retention;
   #indexing: NodeJS.Timeout | undefined;
 
@@ -24,8 +27,12 @@ export class History {
     this.#deps = deps;
     this.#index = new CallIndex(deps.database);
     this.#indexer = new Indexer(this.#index, deps.calls, deps.jobs);
-    this.#retention = new Retention(deps, this.#index, this.#indexer);
-    deps.jobs.onEnded = () => this.#indexSoon();
+    this.#sealer = new Sealer(deps, () => this.#indexer.catchUp());
+    this.#retention = new Retention(deps, this.#index, this.#indexer, this.#sealer);
+    deps.jobs.onEnded = () => {
+      this.#indexSoon();
+      this.#sealer.sealWhenIdle();
+    };
     this.#indexSoon();
   }
 
@@ -36,6 +43,19 @@ export class History {
 
   clear(): Promise<void> {
     return this.#reportingDamage(() => this.#retention.clear());
+  }
+
+  /** Called every minute, for a Gatehouse that is never idle. */
+  seal(): Promise<void> {
+    return this.#sealer.sealQuietly();
+  }
+
+  verify(): Promise<HistoryCheck> {
+    return this.#reportingDamage(() => this.#sealer.check());
+  }
+
+  close(): Promise<void> {
+    return this.#sealer.close();
   }
 
   size(): Promise<{ calls: number; bytes: number }> {

@@ -11,6 +11,6 @@ export function historyFeature(given: HistoryDeps & { taskReader: TaskReader }) 
   return {
     tools: { history_search: (args) => historySearch(deps, args) },
     requests: historyRequests(deps),
-    api: { prune: () => history.prune() },
+    api: { prune: () => history.prune(), seal: () => history.seal(), close: () => history.close() },
   } satisfies Feature;
 }

@@ -54,6 +54,7 @@ export function historyRequests({ history, servers, jobs, calls, taskReader }: H
       delete jobs.recordOf(job)?.lockOutNotice;
     },
     historySize: () => history.size(),
+    verifyHistory: () => history.verify(),
     clearHistory: () => history.clear(),
   } satisfies Partial<Handlers>;
 }

@@ -16,6 +16,7 @@ import type { Loads } from '../../platform/store/loads.ts';
 import type { Servers } from '../../platform/store/servers.ts';
 import type { Tasks } from '../../platform/store/tasks.ts';
 import type { Indexer } from './indexer.ts';
+import type { RemovalNotes, Sealer } from './sealer.ts';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
@@ -45,12 +46,14 @@ export class Retention {
   readonly #deps: RetentionDeps;
   readonly #index: CallIndex;
   readonly #indexer: Indexer;
+  readonly #sealer: Sealer;
   readonly #pruner: HistoryPruner;
   readonly #queue = new PQueue({ concurrency: 1 });
   /** What the last pruning went by. While that stays the same, the next has nothing to do. */
   #lastPrunedState = '';
 
-  constructor(deps: RetentionDeps, index: CallIndex, indexer: Indexer) {
+  constructor(deps: RetentionDeps, index: CallIndex, indexer: Indexer, sealer: Sealer) {
+    this.#sealer = sealer;
     this.#deps = deps;
     this.#index = index;
     this.#indexer = indexer;
@@ -71,8 +74,12 @@ export class Retention {
         return;
       }
       await removeHistoryCopies(dataFolder, Date.now() - Math.min(historyDays, COPY_DAYS) * DAY_MS);
-      await this.#keepWithin(Date.now() - historyDays * DAY_MS, historyMegabytes * 1_000_000);
-      this.#lastPrunedState = state;
+      await this.#sealer.removing(async (notes, isAsking) => {
+        // The owner may be about to unlock the keychain, and the next minute will do.
+        if (isAsking) return;
+        await this.#keepWithin(Date.now() - historyDays * DAY_MS, historyMegabytes * 1_000_000, notes);
+        this.#lastPrunedState = state;
+      });
     });
   }
 
@@ -86,7 +93,7 @@ export class Retention {
       // Also first, because deleting from the database takes some space, and the disk may be full.
       await removeFiles();
       await this.#saveLastId();
-      this.#pruner.forgetAll();
+      await this.#sealer.removing(({ cleared }) => this.#pruner.forgetAll(cleared));
       this.#indexer.reset();
       jobs.forgetEnded();
       changes.forgetBefore(Infinity);
@@ -118,10 +125,10 @@ export class Retention {
     return saveLastId(this.#deps.dataFolder, this.#pruner.lastId).catch(() => undefined);
   }
 
-  async #keepWithin(before: number, bytes: number): Promise<void> {
+  async #keepWithin(before: number, bytes: number, notes: RemovalNotes): Promise<void> {
     const { changes, loads, tasks, jobs, onPruned } = this.#deps;
     const space = bytes - (await jobs.pruneOutput({ bytes: bytes / 2, since: before }));
-    let forgotten = await this.#forget(before);
+    let forgotten = await this.#forget(before, notes);
     changes.forgetBefore(before);
     loads.forgetBefore(before);
     tasks.forgetBefore(before, true);
@@ -130,7 +137,7 @@ export class Retention {
       await inSteps(() => this.#index.compact());
       const target = (this.#pruner.usedBytes + space) / 2;
       const isEnough = () => this.#pruner.usedBytes <= target;
-      count = isEnough() ? 0 : await this.#forget(Date.now() - HOUR_MS, isEnough);
+      count = isEnough() ? 0 : await this.#forget(Date.now() - HOUR_MS, notes, isEnough);
     }
     if (forgotten === 0) return;
     const since = this.#pruner.oldestStart || Date.now();
@@ -141,11 +148,11 @@ export class Retention {
     onPruned();
   }
 
-  async #forget(before: number, isEnough = () => false): Promise<number> {
+  async #forget(before: number, { pruned }: RemovalNotes, isEnough = () => false): Promise<number> {
     let count = 0;
     await inSteps(() => {
       const end = performance.now() + SLICE_MS;
-      const ids = this.#pruner.forgetOldest(before, () => isEnough() || performance.now() > end);
+      const ids = this.#pruner.forgetOldest(before, () => isEnough() || performance.now() > end, pruned);
       this.#deps.jobs.forget(ids);
       count += ids.length;
       return ids.length > 0 && !isEnough();

@@ -146,17 +146,20 @@ export class Calls {
     return `j${insert.run(record.serverId, record.startedAt, toStoredCall(record)).lastInsertRowid}`;
   }
 
-  /** A call that has ended is queued for the search index. */
+  /** A call that has ended is queued for the search index, and is never written again: it gets a seal. */
   save(id: string, record: CallRecord, texts: CallTexts): void {
     const row = rowOf('j', id);
     inTransaction(this.#database, () => {
-      this.#sql('UPDATE calls SET server_id = ?, open = ?, record = ?, task_id = ? WHERE id = ?').run(
+      const { changes } = this.#sql(
+        'UPDATE calls SET server_id = ?, open = ?, record = ?, task_id = ? WHERE id = ? AND open',
+      ).run(
         record.serverId,
         Number(record.endedAt === null),
         toStoredCall(record),
         record.task && rowOf('k', record.task),
         row,
       );
+      if (changes === 0) return;
       this.#sql('INSERT OR REPLACE INTO call_texts VALUES (?, ?, ?, ?, ?)').run(
         row,
         JSON.stringify(texts.sections),
@@ -195,10 +198,10 @@ export class Calls {
   }
 
   keepLongOutput(id: string, text: string): void {
-    this.#sql('INSERT OR REPLACE INTO long_outputs SELECT id, ? FROM calls WHERE id = ?').run(
-      text,
-      rowOf('j', id),
-    );
+    this.#sql(
+      `INSERT OR REPLACE INTO long_outputs SELECT id, ? FROM calls
+       WHERE id = ? AND NOT EXISTS (SELECT 1 FROM seals WHERE call = calls.id)`,
+    ).run(text, rowOf('j', id));
   }
 
   /** Newest first, with the calls that named no known server. */
@@ -242,6 +245,11 @@ export class Calls {
 
   withLockOutNotices(): StoredCall[] {
     return this.#recentWith('lockOutNotice');
+  }
+
+  setLeftover(id: string, left: Leftover | null): void {
+    const update = "UPDATE calls SET record = json_set(record, '$.leftover', json(?)) WHERE id = ?";
+    this.#sql(update).run(JSON.stringify(left), rowOf('j', id));
   }
 
   dismissLockOut(id: string): void {

@@ -74,6 +74,16 @@ export const historyMigrations = [
      words, content = '', contentless_delete = 1,
      tokenize = "unicode61 remove_diacritics 2 categories 'L* N* M*' tokenchars '§'"
    );`,
+  `CREATE TABLE seals (
+     id INTEGER PRIMARY KEY,
+     call INTEGER NOT NULL,
+     started_at INTEGER NOT NULL,
+     late INTEGER NOT NULL,
+     digest TEXT NOT NULL,
+     link TEXT NOT NULL
+   );
+   CREATE INDEX seals_by_call ON seals (call);
+   CREATE TABLE seal_state (name TEXT PRIMARY KEY, value NOT NULL);`,
 ];
 
 /** Prepares each statement once. Not for `iterate`, whose statement is busy until its loop ends. */

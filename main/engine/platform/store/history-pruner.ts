@@ -17,7 +17,7 @@ const IN_USE = `SELECT id FROM calls WHERE open
 const AUTOMERGE = "INSERT INTO call_words (call_words, rank) VALUES ('automerge', ?)";
 const CALL_TABLES = ['calls', 'call_texts', 'long_outputs', 'unindexed'];
 
-const oldRow = z.object({ id: z.number(), task: z.number().nullable() });
+const oldRow = z.object({ id: z.number(), startedAt: z.number(), task: z.number().nullable() });
 
 /** The space that the history's database takes, and the ways to get it back. */
 export class HistoryPruner {
@@ -68,11 +68,11 @@ export class HistoryPruner {
 
   /**
    * Removes a batch of the oldest calls that began before a time, until `isEnough`, and gives their ids.
-   * A call that runs stays, and so do its steps and its members.
+   * A call that runs stays, and so do its steps and its members. `removed` is called in the same transaction.
    */
-  forgetOldest(before: number, isEnough: () => boolean): string[] {
+  forgetOldest(before: number, isEnough: () => boolean, removed: (newestStart: number) => void): string[] {
     const oldest = this.#sql(
-      `SELECT id, task_id AS task FROM calls WHERE started_at < ? AND id NOT IN (${IN_USE})
+      `SELECT id, started_at AS startedAt, task_id AS task FROM calls WHERE started_at < ? AND id NOT IN (${IN_USE})
        ORDER BY started_at LIMIT ${BATCH}`,
     ).all(before);
     const forgotten: string[] = [];
@@ -80,20 +80,23 @@ export class HistoryPruner {
     inTransaction(this.#database, () => {
       // The index would otherwise compact itself here, in one long step.
       this.#sql(AUTOMERGE).run(0n);
-      for (const { id, task } of oldest.map((row) => oldRow.parse(row))) {
+      let newest = 0;
+      for (const { id, startedAt, task } of oldest.map((row) => oldRow.parse(row))) {
         this.#sql('DELETE FROM calls WHERE id = ?').run(id);
         this.#sql('DELETE FROM call_words WHERE rowid = ?').run(BigInt(id));
         if (task !== null) this.#noteGap(task);
         forgotten.push(`j${id}`);
+        newest = startedAt;
         if (isEnough()) break;
       }
+      removed(newest);
       this.#sql(AUTOMERGE).run(4n);
     });
     return forgotten;
   }
 
   /** Removes every call that is not in use. The search index is the caller's to reset. */
-  forgetAll(): void {
+  forgetAll(removed: () => void): void {
     // SQLite empties a table without visiting its rows only while it need not follow foreign keys.
     this.#database.exec('PRAGMA foreign_keys = OFF');
     try {
@@ -109,6 +112,7 @@ export class HistoryPruner {
           );
         }
         this.#database.exec('DROP TABLE in_use');
+        removed();
       });
     } finally {
       this.#database.exec('PRAGMA foreign_keys = ON');

@@ -7,6 +7,7 @@ import { markForCheck } from './damage.ts';
 import { HISTORY_FILE, lastKnownId, RECIPES_FILE, SPARE_FILE } from './data-files.ts';
 import { HistoryPruner } from './history-pruner.ts';
 import { salvage, type Table } from './salvage.ts';
+import { claim } from './seals.ts';
 import { SPARE_TABLE } from './spare.ts';
 
 /** More calls than can be made between two savings of the last id. */
@@ -28,13 +29,16 @@ export function rescueHistory(dataFolder: string, target: DatabaseSync): string 
     { name: 'long_outputs', lastId },
     changes,
     { name: 'tasks', lastId },
-    ...['task_notes', 'task_servers', 'current_tasks', 'loads'].map((name) => ({ name })),
+    { name: 'seals', lastId },
+    ...['seal_state', 'task_notes', 'task_servers', 'current_tasks', 'loads'].map((name) => ({ name })),
   ]);
   if (!complete.includes('changes'))
     complete.push(...salvage(join(dataFolder, SPARE_FILE), target, [{ ...changes, from: SPARE_TABLE }]));
   // The damage may have been met in the spare.
   markForCheck(join(dataFolder, SPARE_FILE));
   target.exec('INSERT INTO unindexed SELECT id FROM calls WHERE NOT open');
+
+  claim(target, 'rescuedAt', Date.now());
 
   const pruner = new HistoryPruner(target);
   const [hasCalls, hasChanges] = [complete.includes('calls'), complete.includes('changes')];
