@@ -21,6 +21,11 @@ export interface Desktop {
   notify(title: string, body: string, job?: string): Promise<void>;
 }
 
+export type Keychain = Pick<Desktop, 'getSecret' | 'setSecret' | 'deleteSecret'>;
+
+/** An item that never exists. Each attempt to reach the keychain begins by reading it. */
+export const KEYCHAIN_PROBE = 'probe';
+
 /** The environment variables that move an assistant's settings. */
 export const FOLDER_VARIABLES = [
   'CLAUDE_CONFIG_DIR',

@@ -34,6 +34,10 @@ export function bridgeCommand(installation = thisInstallation()): BridgeCommand 
   return { command: node ?? 'node', args: [path.join(scriptFolder, '../bridge/gatehouse-mcp.mjs')] };
 }
 
+/** Whether a Mac runs the app from its disk image, or from the copy that Gatekeeper makes of a download. */
+export const isTemporaryPlace = (executable: string) =>
+  /^\/Volumes\/Gatehouse[^/]*\/[^/]+\.app\/|\/AppTranslocation\//.test(executable);
+
 function quote(word: string, platform: NodeJS.Platform): string {
   if (/^[\w/.:=+-]+$/.test(word)) return word;
   // A Windows path cannot hold a double quote, and both cmd and PowerShell read this form.

@@ -7,6 +7,7 @@ import { bridgeCommand, connectCommand } from './connect-command.ts';
 import { chosenDataFolder, openDataFolder } from './data-folder.ts';
 import { keychain } from './keychain.ts';
 import { ExitGuard } from './exit-guard.ts';
+import { ensureLastingPlace } from './lasting-place.ts';
 import { logCrashes, openLog } from './log.ts';
 import { installMenu, type Commands } from './menus.ts';
 import { MainWindow } from './main-window.ts';
@@ -30,6 +31,7 @@ async function run(): Promise<void> {
   if (process.platform === 'win32') app.setAppUserModelId('app.gatehouse.desktop');
   declarePageScheme();
   await app.whenReady();
+  if (!ensureLastingPlace()) return;
 
   const log = openLog(dataFolder);
   logCrashes(log, 'main');

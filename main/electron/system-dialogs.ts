@@ -1,6 +1,6 @@
 /** What the engine shows outside the page: file dialogs and notifications. */
 import { basename, join } from 'node:path';
-import { app, dialog, Notification } from 'electron';
+import { app, dialog, Notification, shell } from 'electron';
 import type { Desktop } from '../contract/desktop.ts';
 import { appIcon } from './icon.ts';
 import type { MainWindow } from './main-window.ts';
@@ -46,6 +46,11 @@ export function systemDialogs(window: MainWindow): Pick<Desktop, 'pickPath' | 'p
         shown.on('click', () => {
           if (job) window.navigate({ request: job });
           else window.show();
+        });
+        // macOS delivers none from an app that is not signed.
+        shown.on('failed', () => {
+          shell.beep();
+          app.dock?.bounce('critical');
         });
         shown.show();
       }

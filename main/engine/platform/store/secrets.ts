@@ -1,5 +1,5 @@
 import PQueue from 'p-queue';
-import type { Desktop } from '../../../contract/desktop.ts';
+import { KEYCHAIN_PROBE, type Desktop } from '../../../contract/desktop.ts';
 import { messageOf } from '../../../contract/refusal.ts';
 import type { Server } from '../../../contract/settings.ts';
 import { readItem, writeItem } from './keychain.ts';
@@ -110,7 +110,7 @@ export class Secrets {
     return this.#syncs.add(async () => {
       const before = this.problem;
       try {
-        await this.#desktop.getSecret('probe');
+        await this.#desktop.getSecret(KEYCHAIN_PROBE);
         await this.#writeUnwritten();
         await this.#readUnread();
         this.problem = null;

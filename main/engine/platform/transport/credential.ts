@@ -33,7 +33,8 @@ export function requireCredential(server: Server, secrets: Secrets): void {
   if (server.login === 'key' && !server.keyFile) throw credentialMissing(server, 'No key file is chosen.');
   const slot = server.login === 'password' ? 'password' : server.login === 'pasted_key' ? 'key' : undefined;
   if (slot && !secrets.get(server, slot)) {
-    throw credentialMissing(server, `Gatehouse holds no ${slot} for this address, port and user.`);
+    const unread = secrets.problem === null ? '' : ' The keychain could not be read, and may hold one.';
+    throw credentialMissing(server, `Gatehouse holds no ${slot} for this address, port and user.${unread}`);
   }
 }
 

@@ -9,7 +9,7 @@ let shellEnvironment: ReturnType<typeof shellEnv> | undefined;
 
 /**
  * The app's PATH, followed by that of the owner's login shell. An app that is started from the desktop lacks
- * the folders where tsh, aws and cloudflared are installed. The shell is started once.
+ * the folders where Homebrew, tsh and aws are installed. The shell is started once.
  */
 export async function loginShellPath(): Promise<string> {
   shellEnvironment ??= shellEnv();

@@ -32,8 +32,15 @@ const CAUSES: Record<string, [LoginStep, string]> = {
   ENETUNREACH: ['port', 'there is no route to it from this computer'],
 };
 
-function connectFailure(server: Server, error: unknown): Refusal {
-  return unreachable(server, ...(CAUSES[String(codeOf(error))] ?? ['port', messageOf(error)]));
+/** From version 15, macOS reports a missing permission with the same error as a missing route. */
+const LOCAL_NETWORK =
+  '; if it is on your own network, macOS may be blocking Gatehouse, so allow it in System Settings under Privacy & Security, Local Network';
+
+export function connectFailure(server: Server, error: unknown): Refusal {
+  const code = String(codeOf(error));
+  const [step, cause] = CAUSES[code] ?? ['port', messageOf(error)];
+  const mayBeBlocked = code === 'EHOSTUNREACH' && process.platform === 'darwin';
+  return unreachable(server, step, mayBeBlocked ? cause + LOCAL_NETWORK : cause);
 }
 
 export function connectDirectly(server: Server, signal: AbortSignal): Promise<TransportStream> {
