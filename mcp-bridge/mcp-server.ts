@@ -16,6 +16,7 @@ import manifest from '../package.json' with { type: 'json' };
 import { AppClient } from './app-client.ts';
 import { dataFolders } from './data-folder.ts';
 import { Bounds } from './local/bounds.ts';
+import type { Wsl } from './local/wsl.ts';
 import { log } from './log.ts';
 import { listPrompts, promptText } from './prompts.ts';
 import { INSTRUCTIONS, listTools } from './tool-list.ts';
@@ -37,12 +38,12 @@ type Server = McpServer['server'];
  * A client that started this process has the owner's rights in its folders already. One that came to a
  * `url` may be another account or a container: its word grants no folder, and it is not trusted to confirm.
  */
-export type ClientOrigin = { folder: string } | { url: string };
+export type ClientOrigin = { folder: string; wsl?: Wsl | undefined } | { url: string };
 
 /** A root on another computer, or one that is no path, grants nothing here. */
-function folderOf({ uri }: { uri: string }): string[] {
+function folderOf(uri: string, wsl: Wsl | undefined): string[] {
   try {
-    return [fileURLToPath(uri)];
+    return [fileURLToPath(uri, wsl && { windows: false })];
   } catch {
     return [];
   }
@@ -54,12 +55,13 @@ function identityOf(server: Server): ClientInfo {
 }
 
 /** Asks anew for each path, which follows a change whether or not the client announces it. */
-function rootsOf(server: Server): () => Promise<string[]> {
+function rootsOf(server: Server, wsl: Wsl | undefined): () => Promise<string[]> {
   let roots: string[] = [];
   return async () => {
     if (!server.getClientCapabilities()?.roots) return [];
     try {
-      roots = (await server.listRoots(undefined, { timeout: ROOTS_TIMEOUT_MS })).roots.flatMap(folderOf);
+      const listed = await server.listRoots(undefined, { timeout: ROOTS_TIMEOUT_MS });
+      roots = listed.roots.flatMap(({ uri }) => folderOf(uri, wsl));
     } catch {
       log('the client did not list its roots; its last answer stands');
     }
@@ -146,12 +148,13 @@ export function mcpSession(origin: ClientOrigin): { server: Server; app: AppClie
   const started = 'folder' in origin;
   // As a working folder, the root of the disk grants nothing.
   const folder = started ? origin.folder : parse(ownFile).root;
-  const roots = started ? rootsOf(server) : () => Promise.resolve([]);
+  const wsl = started ? origin.wsl : undefined;
+  const roots = started ? rootsOf(server, wsl) : () => Promise.resolve([]);
   const app = new AppClient({
     dataFolders: dataFolders(),
     folder: started ? folder : origin.url,
     client: () => identityOf(server),
-    bounds: async (ownerFolders) => new Bounds({ folder, roots: await roots(), ownerFolders, ownFile }),
+    bounds: async (ownerFolders) => new Bounds({ folder, roots: await roots(), ownerFolders, ownFile, wsl }),
     onConfigChange() {
       for (const notifyIfChanged of notifiers) notifyIfChanged();
     },

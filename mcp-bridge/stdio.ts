@@ -2,6 +2,7 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { ErrorCode, type JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { Refusal } from '../main/contract/refusal.ts';
 import { formatRefusal } from '../main/contract/result.ts';
+import type { Wsl } from './local/wsl.ts';
 import { log } from './log.ts';
 import { mcpSession, MESSAGE_BYTES } from './mcp-server.ts';
 import { limitMessages, type RequestEnvelope } from './message-limit.ts';
@@ -15,8 +16,8 @@ function tooLong({ id, method }: RequestEnvelope): JSONRPCMessage {
 }
 
 /** Serves the client that started this process, and exits when it leaves. */
-export async function serveStdio(): Promise<void> {
-  const { server, app } = mcpSession({ folder: process.cwd() });
+export async function serveStdio(wsl?: Wsl): Promise<void> {
+  const { server, app } = mcpSession({ folder: process.cwd(), wsl });
   const input = limitMessages(MESSAGE_BYTES, (request) => {
     log('a message was too long');
     if (request) void transport.send(tooLong(request));

@@ -5,10 +5,14 @@ import type { ToolDeclarations } from './declarations.ts';
 export const assistantId = z.enum(['claude-code', 'claude-desktop', 'cursor', 'vscode', 'codex', 'windsurf']);
 export type AssistantId = z.infer<typeof assistantId>;
 
+/** Or Claude Code inside the WSL distribution of that name. */
+const listedId = assistantId.or(z.templateLiteral(['wsl-', z.string()]));
+export type ListedId = z.infer<typeof listedId>;
+
 const setUpAction = z.enum(['add', 'remove']);
 export type SetUpAction = z.infer<typeof setUpAction>;
 
-const ofAssistant = z.object({ assistant: assistantId });
+const ofAssistant = z.object({ assistant: listedId });
 
 export const assistantRequests = {
   listAssistants: z.object({}),
@@ -20,7 +24,7 @@ export const assistantRequests = {
 };
 
 export interface AssistantView {
-  id: AssistantId;
+  id: ListedId;
   name: string;
   /** With `~` for the home folder. */
   file: string;

@@ -1,9 +1,9 @@
 /** What no transfer may read or write, wherever the allowed folders are. docs/local-files.md lists it. */
-import { homedir } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import { dataFolders, settingsFolders } from '../data-folder.ts';
 import { resolveOnDisk, isInside, linkAt } from '../../main/local-files/real-path.ts';
 import { STAGING_PREFIX } from '../../main/local-files/staging-folder.ts';
+import { ANY_WSL_HOME, withAnyWslHome } from './wsl.ts';
 
 const GATEHOUSE = 'part of Gatehouse itself';
 const GIT = "Git's own data";
@@ -64,12 +64,14 @@ function fold(name: string): string {
   return plain.toLowerCase().replace(/(?<![. ])[. ]+$/, '');
 }
 
-const foldPath = (path: string) => path.split(sep).map(fold).join(sep);
+const foldPath = (path: string) => withAnyWslHome(path).split(sep).map(fold).join(sep);
 
 /** A path and each folder above it, folded. */
 function withAncestors(path: string): string[] {
   let step = '';
-  return path.split(sep).map((name, index) => (step += (index > 0 ? sep : '') + fold(name)));
+  return withAnyWslHome(path)
+    .split(sep)
+    .map((name, index) => (step += (index > 0 ? sep : '') + fold(name)));
 }
 
 function rows(table: Table, folder = '') {
@@ -77,6 +79,8 @@ function rows(table: Table, folder = '') {
     names.map((name) => ({ path: join(folder, name), why })),
   );
 }
+
+const inLinuxHome = (home: string) => [...rows(inHome, home), ...rows(inSettings, join(home, '.config'))];
 
 // GIT~1 is the short name by which Windows knows .git.
 const names = new Map([...rows(anywhere), { path: 'GIT~1', why: GIT }].map((r) => [fold(r.path), r.why]));
@@ -86,14 +90,16 @@ export class OutOfBounds {
   readonly #ancestors = new Set<string>();
   readonly #worktrees: string[];
 
-  constructor(allowed: string[], ownFile: string) {
-    const home = homedir();
+  /** `homes` are the account's home folder, and then its home inside WSL. */
+  constructor(allowed: string[], ownFile: string, homes: string[]) {
+    const [home = '', ...wslHomes] = homes;
     const { CLAUDE_CONFIG_DIR, CODEX_HOME } = process.env;
     const forbidden = [
       ...rows({ [GATEHOUSE]: [...dataFolders(), ownFile, process.execPath] }),
       ...rows({ [ASSISTANT]: [CLAUDE_CONFIG_DIR, CODEX_HOME].flatMap((path) => (path ? [path] : [])) }),
       ...rows({ [APP_DATA]: appDataFolders(home) }),
       ...rows(inHome, home),
+      ...wslHomes.flatMap(inLinuxHome),
       ...(process.platform === 'win32' ? rows(inWindowsHome, home) : []),
       ...settingsFolders().flatMap((folder) => rows(inSettings, folder)),
       // Configuration is often a link to a file with an innocent name, in a folder of dotfiles.
@@ -104,6 +110,7 @@ export class OutOfBounds {
       for (const spelling of [path, end]) this.#forbidden.set(foldPath(spelling), why);
       for (const step of [path, end, ...links].flatMap(withAncestors)) this.#ancestors.add(step);
     }
+    for (const { path, why } of inLinuxHome(ANY_WSL_HOME)) this.#forbidden.set(foldPath(path), why);
     this.#worktrees = allowed.flatMap((folder) => WORKTREE.exec(folder)?.[0] ?? []);
   }
 

@@ -31,6 +31,9 @@ export function AssistantList({ state }: { state: AppState }) {
           ))}
         </ul>
       )}
+      {navigator.userAgent.includes('Windows') && (
+        <p className="hint">Claude Code inside WSL is listed here while its WSL window is open.</p>
+      )}
       <p className="hint">Or set Claude Code up from a terminal:</p>
       <CopyableCommand command={state.connectCommand} />
       {data && (

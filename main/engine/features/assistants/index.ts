@@ -9,7 +9,10 @@ export function assistantsFeature(deps: StatusDeps & { options: EngineOptions })
   return {
     tools: { remote_status: () => remoteStatus(deps), session_rules_accept: acceptRules },
     requests: {
-      listAssistants: () => setUp.list(),
+      async listAssistants() {
+        if (process.platform === 'win32') await setUp.lookIntoWsl();
+        return setUp.list();
+      },
       previewSetUp: ({ assistant, action }) => setUp.preview(assistant, action),
       applySetUp: ({ assistant, action, id }) => setUp.apply(assistant, action, id),
       undoSetUp: ({ assistant }) => setUp.undo(assistant),

@@ -5,6 +5,7 @@ import type { AssistantId } from '../../../../contract/assistants.ts';
 import type { Format } from './format.ts';
 import { json } from './json.ts';
 import { toml } from './toml.ts';
+import type { Distribution } from './wsl.ts';
 
 export interface ClientEnvironment {
   home: string;
@@ -24,6 +25,8 @@ export interface Client {
   typed: boolean;
   /** Whether it holds the folder `FILE.lock` while it writes the file. */
   locks?: boolean;
+  /** Where it runs, if that is inside WSL. */
+  wsl?: Distribution;
 }
 
 /** A relative path would mean another folder to each program. */

@@ -15,6 +15,8 @@ export interface ClientFile {
   /** Null when there is no such file. */
   bytes: Buffer | null;
   bom: string;
+  /** It lies inside WSL, where Windows can give a new file no mode. */
+  inPlace?: boolean;
   text: string;
 }
 
@@ -58,9 +60,9 @@ export function replaceClientFile(file: ClientFile, bytes: Buffer | null): void 
   const { path } = file;
   requireWritable(file);
   const old = file.bytes && fs.statSync(path);
-  if (bytes === null || (old && old.nlink > 1)) {
+  if (bytes === null || (old && (old.nlink > 1 || file.inPlace))) {
     requireUnchanged(file);
-    // A rename would part the file from its other names.
+    // A rename would part the file from its other names, or from a mode that this side cannot see.
     if (bytes) fs.writeFileSync(path, bytes, { flush: true });
     else fs.rmSync(path);
     return;

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { extname, join } from 'node:path';
 import { z } from 'zod';
-import type { AssistantId } from '../../../../contract/assistants.ts';
+import type { ListedId } from '../../../../contract/assistants.ts';
 import type { ClientFile } from './client-file.ts';
 
 const COPIES_KEPT = 5;
@@ -23,7 +23,7 @@ export class Copies {
   readonly #folder: string;
   readonly #record: string;
 
-  constructor(dataFolder: string, assistant: AssistantId) {
+  constructor(dataFolder: string, assistant: ListedId) {
     this.#folder = join(dataFolder, 'assistants', assistant);
     this.#record = join(this.#folder, 'last-change.json');
   }

@@ -1,10 +1,10 @@
 /** Puts Gatehouse into an assistant's settings and takes it out again. It touches its own entry alone. */
 import { existsSync } from 'node:fs';
-import { join, sep } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import {
   assistantId,
   type AssistantAnswers,
-  type AssistantId,
+  type ListedId,
   type AssistantView,
   type SetUpAction,
   type SetUpPreview,
@@ -22,6 +22,7 @@ import {
 import { Copies, type LastChange } from './copies.ts';
 import { diffOf, editEntry, ENTRY_NAME, entryIn, fingerprint, isEqual } from './entry.ts';
 import { isTable, valueAt, withValue } from './format.ts';
+import { findDistributions, type Distribution, type RunProgram } from './wsl.ts';
 
 type Options = Pick<EngineOptions, 'dataFolder' | 'homeFolder' | 'bridge' | 'folderVariables'>;
 
@@ -29,6 +30,7 @@ export class AssistantSetUp {
   readonly #dataFolder: string;
   readonly #environment: ClientEnvironment;
   readonly #bridge: NonNullable<Options['bridge']>;
+  #inWsl = new Map<ListedId, Distribution>();
 
   constructor({ dataFolder, homeFolder, bridge, folderVariables = {} }: Options) {
     this.#dataFolder = dataFolder;
@@ -36,15 +38,21 @@ export class AssistantSetUp {
     this.#bridge = bridge ?? { command: 'gatehouse-mcp', args: [] };
   }
 
+  /** On Windows. From then on the list has a Claude Code for each distribution that was found. */
+  async lookIntoWsl(run?: RunProgram): Promise<void> {
+    const found = await findDistributions(this.#bridge.command, run);
+    this.#inWsl = new Map(found.map((distribution) => [`wsl-${distribution.name}`, distribution]));
+  }
+
   list(): AssistantAnswers['listAssistants'] {
     const snippet = { mcpServers: { [ENTRY_NAME]: this.#desiredEntry({ typed: false }, undefined) } };
     return {
-      assistants: assistantId.options.map((id) => this.#view(id)),
+      assistants: [...assistantId.options, ...this.#inWsl.keys()].map((id) => this.#view(id)),
       snippet: JSON.stringify(snippet, null, 2),
     };
   }
 
-  preview(assistant: AssistantId, action: SetUpAction): SetUpPreview {
+  preview(assistant: ListedId, action: SetUpAction): SetUpPreview {
     const client = this.#client(assistant);
     try {
       const { id, file, edit, old } = this.#plan(client, action);
@@ -55,7 +63,7 @@ export class AssistantSetUp {
   }
 
   /** Plans again from the file as it is now, so that what its client wrote since the preview stays. */
-  apply(assistant: AssistantId, action: SetUpAction, shown: string): Promise<{ copy: string | null }> {
+  apply(assistant: ListedId, action: SetUpAction, shown: string): Promise<{ copy: string | null }> {
     return this.#withWriteAccess(assistant, (client, copies) => {
       const { id, file, edit, entry } = this.#plan(client, action);
       if (id !== shown) throw new Error('it has changed since the preview. Look at the change again');
@@ -68,9 +76,9 @@ export class AssistantSetUp {
     });
   }
 
-  undo(assistant: AssistantId): Promise<void> {
+  undo(assistant: ListedId): Promise<void> {
     return this.#withWriteAccess(assistant, (client, copies) => {
-      const file = readClientFile(client.file);
+      const file = fileOf(client);
       const last = copies.last;
       if (!last) throw new Error('there is nothing to undo');
       if (!isStillInEffect(last, file, entryIn(client, file.text))) {
@@ -89,8 +97,15 @@ export class AssistantSetUp {
     });
   }
 
-  #client(assistant: AssistantId): Client {
-    return clientsOf(this.#environment)[assistant];
+  #client(assistant: ListedId): Client {
+    const clients = clientsOf(this.#environment);
+    const known = assistantId.safeParse(assistant).data;
+    if (known) return clients[known];
+    const wsl = this.#inWsl.get(assistant);
+    if (!wsl) throw new Error('That WSL distribution is not running. Open it, then try again.');
+    const { name, file } = wsl;
+    const folder = join(dirname(file), '.claude');
+    return { ...clients['claude-code'], name: `Claude Code in WSL (${name})`, file, folder, wsl };
   }
 
   #withTilde(path: string): string {
@@ -102,7 +117,7 @@ export class AssistantSetUp {
     return new Error(`${this.#withTilde(file)} was not changed: ${messageOf(error)}.`, { cause: error });
   }
 
-  async #withWriteAccess<Result>(assistant: AssistantId, write: (client: Client, copies: Copies) => Result) {
+  async #withWriteAccess<Result>(assistant: ListedId, write: (client: Client, copies: Copies) => Result) {
     const client = this.#client(assistant);
     const work = () => write(client, new Copies(this.#dataFolder, assistant));
     try {
@@ -113,19 +128,24 @@ export class AssistantSetUp {
   }
 
   /** The entry that starts this bridge. What else the owner has put into the old one stays. */
-  #desiredEntry({ typed }: Pick<Client, 'typed'>, old: unknown): unknown {
-    const { command, args } = this.#bridge;
+  #desiredEntry({ typed, wsl }: Pick<Client, 'typed' | 'wsl'>, old: unknown): unknown {
+    const { command } = wsl ?? this.#bridge;
+    const args = [...this.#bridge.args, ...(wsl?.args ?? [])];
     const kept = isTable(old) ? old : { ...(typed && { type: 'stdio' }), command, args };
     const entry = { ...kept, command, ...(('args' in kept || args.length > 0) && { args }) };
     // Clients pass on little of their environment, so a folder that any variable moved has to be named.
     const usual = join(settingsFolder({ ...this.#environment, variables: {} }), 'Gatehouse');
     const path = ['env', 'GATEHOUSE_HOME'];
     const isFound = (valueAt(entry, path) ?? usual) === this.#dataFolder;
-    return isFound ? entry : withValue(entry, path, this.#dataFolder);
+    if (isFound) return entry;
+    const named = withValue(entry, path, this.#dataFolder);
+    // WSL hands a Windows program only the variables that WSLENV lists.
+    return wsl ? withValue(named, ['env', 'WSLENV'], 'GATEHOUSE_HOME') : named;
   }
 
   #plan(client: Client, action: SetUpAction) {
-    const file = readClientFile(client.file);
+    const file = fileOf(client);
+    if (client.wsl && !file.bytes) throw new Error('it does not exist yet. Start Claude Code in WSL once');
     const old = entryIn(client, file.text);
     if (action === 'add' && ['url', 'serverUrl'].some((key) => valueAt(old, [key]) !== undefined)) {
       throw new Error(`its entry "${ENTRY_NAME}" connects to an address. Remove that entry first`);
@@ -138,11 +158,11 @@ export class AssistantSetUp {
     return { id, file, edit, old, entry };
   }
 
-  #view(id: AssistantId): AssistantView {
+  #view(id: ListedId): AssistantView {
     const client = this.#client(id);
     const view = { id, name: client.name, file: this.#withTilde(client.file), problem: null, canUndo: false };
     try {
-      const file = readClientFile(client.file);
+      const file = fileOf(client);
       const entry = entryIn(client, file.text);
       const last = new Copies(this.#dataFolder, id).last;
       const canUndo = last !== null && isStillInEffect(last, file, entry);
@@ -163,6 +183,11 @@ export class AssistantSetUp {
     }
   }
 }
+
+const fileOf = ({ file, wsl }: Client): ClientFile => ({
+  ...readClientFile(file),
+  inPlace: wsl !== undefined,
+});
 
 const isStillInEffect = (last: LastChange, file: ClientFile, entry: unknown) =>
   last.path === file.path && last.entry === fingerprint(entry);
