@@ -3,7 +3,7 @@ import { realpathSync } from 'node:fs';
 import { hazard, type Hazard } from '../../../contract/hazards.ts';
 import { Refusal } from '../../../contract/refusal.ts';
 import { isThisComputer, type Server } from '../../../contract/settings.ts';
-import { absolutePath, type Facts } from '../../platform/hosts/host.ts';
+import { absolutePath, isLocalWindows, type Facts } from '../../platform/hosts/host.ts';
 import { holdsPlaceholder } from '../../platform/output/index.ts';
 import {
   findServiceSteps,
@@ -28,6 +28,13 @@ const OWN_CONFIGURATION = [
   'keyrings',
   'Keychains',
 ];
+
+/** The policy reads POSIX shell. It would miss what cmd or PowerShell does, even to Gatehouse's own data. */
+const UNREAD_ON_WINDOWS = hazard(
+  'unchecked',
+  'windows',
+  'Gatehouse cannot check commands on Windows, so read this one yourself.',
+);
 
 /** A call's `sudo` and `user` arguments. */
 export interface RunAs {
@@ -107,7 +114,8 @@ export class Judge {
       patterns: this.patterns,
     });
     refuseForbidden(this.server, judgement.forbiddenBy);
-    return judgement;
+    if (!this.facts || !isLocalWindows(this.facts)) return judgement;
+    return { ...judgement, hazards: [...judgement.hazards, UNREAD_ON_WINDOWS] };
   }
 
   /** For a command that Gatehouse will adapt and look ahead for. `values` are what its lookups have printed. */

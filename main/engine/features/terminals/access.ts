@@ -7,6 +7,7 @@ import type { Jobs } from '../../core/jobs/jobs.ts';
 import type { Masker } from '../../core/jobs/masker.ts';
 import type { JobContext } from '../../core/pipeline/tool.ts';
 import type { Resources } from '../../core/resources.ts';
+import { isLocalWindows, noPosixShell, type Facts } from '../../platform/hosts/host.ts';
 import type { ReadRequest } from '../../platform/output/index.ts';
 import type { Secrets } from '../../platform/store/secrets.ts';
 import type { Servers } from '../../platform/store/servers.ts';
@@ -39,6 +40,12 @@ export const noSuchTerminal = (name: string) =>
     'not_found',
     `There is no terminal "${name.slice(0, 40)}". remote_status lists those you may use.`,
   );
+
+/** The assistant's terminals need a POSIX shell, except on this computer. */
+export function requireTerminals({ remote: { facts } }: JobContext): Facts {
+  if (!facts.posix && !isLocalWindows(facts)) throw noPosixShell();
+  return facts;
+}
 
 /** The history of a terminal that is or was shared. */
 export function historyOf({ jobs }: TerminalToolDeps, name: string): Job | undefined {

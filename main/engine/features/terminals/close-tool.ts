@@ -85,6 +85,7 @@ export const terminalClose = (deps: TerminalToolDeps, args: Arguments<'terminal_
   kind: 'action',
   summary: args.terminal,
   target: targetOf(deps, args.terminal),
+  plain: true,
   async plan({ caller, server }) {
     const path = args.transcript_path;
     const local =

@@ -1,3 +1,4 @@
+import { win32 } from 'node:path';
 import { hazard } from '../../../contract/hazards.ts';
 import { limits } from '../../../contract/limits.ts';
 import { Refusal } from '../../../contract/refusal.ts';
@@ -13,6 +14,7 @@ import { quote } from '../../platform/shell/quote.ts';
 import {
   FULL_SHELL,
   NO_UNDO,
+  requireTerminals,
   sizeOf,
   stateOf,
   textOf,
@@ -95,7 +97,10 @@ function planAttach(context: TerminalContext, wanted: string): Operation {
 function planShell(context: TerminalContext, args: Request): Operation {
   const { terminals, server, secrets, judge } = context;
   terminals.requireCapacity();
-  const cwd = args.cwd && judge.absolutePath(args.cwd);
+  const { posix, home } = requireTerminals(context);
+  const cwd =
+    args.cwd &&
+    (posix ? judge.absolutePath(args.cwd) : win32.resolve(home, args.cwd.replace(/^~(?=$|[\\/])/, '.')));
   const variables = Object.entries(args.env ?? {});
   const envText = variables.map(([name, value]) => `${name}=${value}`).join('\n');
   refusePlaceholder('env', envText);
@@ -154,6 +159,7 @@ export function terminalOpen(deps: TerminalToolDeps, args: Request): Action {
     reason: args.reason,
     target: { name: args.server },
     alwaysChanges: attach === undefined,
+    plain: attach === undefined,
     plan(given) {
       const context = { ...deps, ...given };
       return planOf(attach === undefined ? planShell(context, args) : planAttach(context, attach));

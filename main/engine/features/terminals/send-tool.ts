@@ -8,7 +8,7 @@ import { requireWithin, type Action } from '../../core/pipeline/tool.ts';
 import { refusePlaceholder } from '../../core/plans/judge.ts';
 import { planOf } from '../../core/plans/plan.ts';
 import { checkPattern } from '../../platform/output/index.ts';
-import { NO_UNDO, targetOf, type TerminalToolDeps } from './access.ts';
+import { NO_UNDO, requireTerminals, targetOf, type TerminalToolDeps } from './access.ts';
 import { keyData } from './live/keys.ts';
 import { Send } from './send.ts';
 
@@ -41,8 +41,10 @@ export function terminalSend(deps: TerminalToolDeps, args: Arguments<'terminal_s
     summary: args.terminal,
     target: targetOf(deps, args.terminal),
     alwaysChanges: true,
+    plain: true,
     waitSeconds: args.wait_s,
     async plan(context) {
+      requireTerminals(context);
       const send = new Send({ ...deps, ...context }, args, deadline);
       sends.set(context.job, send);
       return planOf(await send.plan());

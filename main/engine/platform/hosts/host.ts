@@ -59,7 +59,7 @@ export const noPosixShell = () =>
     'unavailable',
     withAdvice(
       'This server has no POSIX shell.',
-      'Only remote_exec works on it, without cwd, env, sudo, detach, retry or guard_s; files, inspections and terminals do not.',
+      'Only remote_exec works on it, without cwd, env, sudo, detach, retry or guard_s; files and inspections do not, and terminals only on This computer.',
     ),
   );
 
@@ -139,6 +139,9 @@ export async function whileAllowed<Opened extends Shell>(
   signal.throwIfAborted();
   return shell;
 }
+
+/** This computer, under Windows. A Windows server is only known to have no POSIX shell. */
+export const isLocalWindows = ({ posix, system }: Facts) => !posix && system.startsWith('Windows');
 
 /** `~` and relative paths start at the home of the account that logs in, also under sudo. */
 export function absolutePath(path: string, facts: Facts): string {

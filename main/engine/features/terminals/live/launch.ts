@@ -3,6 +3,7 @@ import { basename } from 'node:path/posix';
 import { Refusal } from '../../../../contract/refusal.ts';
 import { captureOn, query } from '../../../platform/shell/capture.ts';
 import type { Host } from '../../../platform/hosts/host.ts';
+import type { PtyRequest } from '../../../platform/hosts/pty.ts';
 import { printBytes, quote } from '../../../platform/shell/quote.ts';
 import { pause } from '../../../platform/async/signals.ts';
 import { newToken } from '../../../core/processes/command.ts';
@@ -56,6 +57,7 @@ export interface Launch {
   marks: boolean;
   /** What to run on the pseudo-terminal. It waits for `proceed`. */
   run: string[] | undefined;
+  local?: PtyRequest['local'];
   proceed(backend: TerminalBackend): Promise<void>;
   /** Removes the temporary folder. Never rejects. */
   cleanUp(): Promise<void>;
@@ -104,31 +106,11 @@ async function awaitStart(
   );
 }
 
-/** Windows has no POSIX shell to prepare with, so a program is started there as it is. */
-function bareLaunch({ shell, cwd, env }: LaunchRequest): Launch {
-  if (cwd !== undefined || Object.keys(env).length > 0)
-    throw new Refusal(
-      'invalid_arguments',
-      'On Windows a terminal takes no cwd or env. Set them in the terminal.',
-    );
-  const nothing = () => Promise.resolve();
-  const run = shell === undefined ? undefined : [shell];
-  return {
-    name: shell ?? 'PowerShell',
-    token: newToken(),
-    marks: false,
-    run,
-    proceed: nothing,
-    cleanUp: nothing,
-  };
-}
-
 export async function prepareLaunch(
   host: Host,
   request: LaunchRequest,
   signal: AbortSignal,
 ): Promise<Launch> {
-  if ((await host.facts(signal)).system.startsWith('Windows')) return bareLaunch(request);
   const { program, folder } = await makeFolder(host, request, signal);
   const { cwd } = request;
   const name = basename(program);

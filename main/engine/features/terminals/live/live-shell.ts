@@ -76,6 +76,7 @@ export class LiveShell implements TerminalBackend {
       {
         size,
         ...(run && { run }),
+        local: this.#options.launch?.local,
         output: (chunk) => this.#take(decoder.write(chunk)),
         ended: ({ code, signal: killer, lost }) => {
           const how = killer ? `was ended by ${killer}` : code === null ? 'ended' : `ended with code ${code}`;

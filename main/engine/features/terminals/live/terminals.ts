@@ -15,6 +15,7 @@ import { Session } from './session.ts';
 import type { TerminalBackend } from './backend.ts';
 import { Terminal, type TerminalDeps, type LeaseHolder, type TerminalOptions } from './terminal.ts';
 import { jobOfName } from './transcript.ts';
+import { windowsLaunch } from './windows-launch.ts';
 
 const ASSISTANT_SIZE = { cols: 120, rows: 40 };
 const LINGER_MS = 30_000;
@@ -76,7 +77,7 @@ export class Terminals {
   openForAssistant(server: Server, holder: LeaseHolder, request: LaunchRequest, signal: AbortSignal) {
     return this.#open<LiveShell>(server, signal, async (host, hasPosixShell) => {
       const { encoding } = server;
-      const launch = await prepareLaunch(host, request, signal);
+      const launch = hasPosixShell ? await prepareLaunch(host, request, signal) : windowsLaunch(request);
       const run = hasPosixShell ? await withLocale(host, encoding, launch.run, signal) : launch.run;
       const processes = processesOf(launch.token, await host.facts(signal), {});
       return {

@@ -11,15 +11,19 @@ import {
   noPosixShell,
   whileAllowed,
   type Access,
+  type Exit,
   type Facts,
   type Host,
+  type PlainCommand,
   type Shell,
 } from '../host.ts';
 import type { Pty, PtyRequest } from '../pty.ts';
 import { Sudo, type SudoPassword } from '../sudo.ts';
 import { unlessAborted } from '../../async/signals.ts';
+import { loginShellPath } from '../../transport/login-shell-path.ts';
 import type { Endpoint } from '../../transport/transport.ts';
 import { startLocalPty } from './local-pty.ts';
+import { runInCmd } from './windows-command.ts';
 
 const NO_HOST_KEY = 'none';
 const WINDOWS = process.platform === 'win32';
@@ -28,13 +32,17 @@ const WINDOWS = process.platform === 'win32';
 const PIPED_SHELL = '{ sh 2>&1 >&3 3>&- | cat >&2; } 3>&1 | cat';
 
 /** The app's own environment, without what would make a child think that it is part of the app. */
-function environment(home: string): Record<string, string> {
+function environment(home: string, added: Record<string, string> = {}): Record<string, string> {
+  // Only Windows adds any, and to it PATH and Path are one variable.
+  const replaced = Object.keys(added).map((name) => name.toUpperCase());
   const inherited = Object.entries(process.env).flatMap(([name, value]) =>
-    value === undefined || /^(ELECTRON_|GATEHOUSE_|CHROME_DESKTOP$|TMUX$|TMUX_PANE$|STY$)/.test(name)
+    value === undefined ||
+    replaced.includes(name.toUpperCase()) ||
+    /^(ELECTRON_|GATEHOUSE_|CHROME_DESKTOP$|TMUX$|TMUX_PANE$|STY$)/.test(name)
       ? []
       : [[name, value] as const],
   );
-  return { ...Object.fromEntries(inherited), HOME: home };
+  return { ...Object.fromEntries(inherited), HOME: home, ...added };
 }
 
 /** This computer, as the account that runs Gatehouse. */
@@ -45,6 +53,7 @@ export class LocalHost implements Host {
   readonly #open = new Set<{ close(): void }>();
   readonly #connection = { alive: true, expectAnswer: () => () => undefined };
   readonly #facts = new FactsCache(() => this.#probe());
+  #path = process.env.PATH;
 
   constructor(home: string, sudoPassword: SudoPassword) {
     this.#home = home;
@@ -61,7 +70,9 @@ export class LocalHost implements Host {
   }
 
   async #probe(): Promise<Facts> {
-    if (WINDOWS) return plainFacts(NO_HOST_KEY, `${type()} ${release()}`);
+    if (WINDOWS) return { ...plainFacts(NO_HOST_KEY, `${type()} ${release()}`), home: this.#home };
+    // macOS starts an app without reading the owner's start-up files.
+    if (process.platform === 'darwin') this.#path = await loginShellPath();
     const shell = this.#plainShell();
     return probeFacts(shell, NO_HOST_KEY).finally(() => shell.release());
   }
@@ -78,7 +89,7 @@ export class LocalHost implements Host {
     // In a session of its own, so that ending a job, or a script's `kill 0`, cannot reach the app.
     const child = spawn('/bin/sh', ['-c', PIPED_SHELL], {
       cwd: this.#home,
-      env: environment(this.#home),
+      env: { ...environment(this.#home), PATH: this.#path },
       detached: true,
     });
     const { stdin, stdout, stderr } = child;
@@ -103,7 +114,8 @@ export class LocalHost implements Host {
       this.#open.delete(pty);
       request.ended(end);
     };
-    const pty = await startLocalPty({ ...request, ended }, this.#home, environment(this.#home));
+    const { cwd = this.#home, env } = request.local ?? {};
+    const pty = await startLocalPty({ ...request, ended }, cwd, environment(this.#home, env));
     this.#open.add(pty);
     if (!this.#connection.alive) pty.close();
     return pty;
@@ -118,10 +130,8 @@ export class LocalHost implements Host {
     return socket;
   }
 
-  runPlain(): Promise<never> {
-    return Promise.reject(
-      new Refusal('unavailable', 'On Windows, only your own terminals work on this computer.'),
-    );
+  runPlain(command: PlainCommand): Promise<Exit> {
+    return runInCmd(command, this.#home, environment(this.#home));
   }
 
   spareShells(): Promise<Shell[]> {
