@@ -6,8 +6,10 @@ import { buildInstallers, packagingOptions } from './packaging/index.mjs';
 import { Failure, IS_ROOT, main, ROOT, run, say } from './run.mjs';
 import { buildAddons, installDependencies } from './setup/dependencies.mjs';
 import { installOpenSsh10 } from './setup/openssh.mjs';
+import { installPowerShell } from './setup/powershell.mjs';
 import { installRuntime } from './setup/runtime.mjs';
 import { installSystemPackages, PACKAGES } from './setup/system-packages.mjs';
+import { installWindowsNode } from './setup/windows-node.mjs';
 import { foldersLeftOut, foldersNamedBy, SERVER_FOLDERS, TEST_FOLDERS } from './test-folders.mjs';
 
 const NEEDS_SUDO = process.platform === 'linux' && !IS_ROOT;
@@ -36,6 +38,10 @@ async function setUp(purpose) {
   await installDependencies();
   await buildAddons();
   if (purpose === 'tests') await installOpenSsh10();
+  if (purpose === 'windows') {
+    await installWindowsNode();
+    await installPowerShell();
+  }
   return installRuntime();
 }
 
@@ -132,7 +138,7 @@ async function demo(args) {
 /**
  * A task that runs one script against the built product and throw-away servers.
  * @param {string} name
- * @param {'tests' | 'bench'} purpose
+ * @param {'tests' | 'bench' | 'windows'} purpose
  * @param {string[]} command
  */
 function againstServers(name, purpose, ...command) {
@@ -182,6 +188,12 @@ const TASKS = {
     return vitest('run', ['features'], args);
   },
   'test:clients': againstServers('Vitest', 'tests', VITEST, 'run', '-c', 'test/clients/vitest.config.ts'),
+  'test:windows': againstServers('Vitest', 'windows', VITEST, 'run', '-c', 'test/windows/vitest.config.ts'),
+  async 'test:start'() {
+    const runtime = await setUp('start');
+    await build();
+    await runOnElectron('The check', [runtime.path, 'scripts/start-check.ts'], { servers: false });
+  },
   async dist(args) {
     const options = packagingOptions(args);
     const runtime = await setUp('dist');

@@ -58,6 +58,8 @@ export const PACKAGES = {
   demo,
   tests,
   bench: [...demo, 'rsync', ...databases],
+  start: [...app, 'xvfb'],
+  windows: [...demo, 'wine64'],
   dist,
   installed,
   compiler,

@@ -18,6 +18,9 @@ export interface AssistantOptions {
   folder: string;
   /** Paths to offer as roots. The array is read at each request, so a test can change it. */
   roots?: string[];
+  /** Further roots, as a client on another system would spell them. */
+  rootUris?: string[];
+  args?: string[];
   client?: { name: string; version: string };
   env?: Record<string, string>;
   /** Real clients list the tools first. One that does not is not trusted to ask its user. */
@@ -56,7 +59,7 @@ export async function connectAssistant(options: AssistantOptions) {
   const home = mkdtempSync(join(tmpdir(), 'gatehouse-assistant-'));
   const transport = new StdioClientTransport({
     command: options.nodePath,
-    args: [options.bridgePath],
+    args: [options.bridgePath, ...(options.args ?? [])],
     cwd: options.folder,
     env: {
       HOME: home,
@@ -76,7 +79,9 @@ export async function connectAssistant(options: AssistantOptions) {
   });
   if (roots) {
     client.setRequestHandler(ListRootsRequestSchema, () => ({
-      roots: roots.map((root) => ({ uri: pathToFileURL(root).href })),
+      roots: [...roots.map((root) => pathToFileURL(root).href), ...(options.rootUris ?? [])].map((uri) => ({
+        uri,
+      })),
     }));
   }
 

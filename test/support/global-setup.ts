@@ -12,7 +12,8 @@ declare module 'vitest' {
 }
 
 /** Variables that lead to the developer's own files, keychain, agent or screen. */
-const PERSONAL = /^(XDG_|GATEHOUSE_HOME$|SSH_AUTH_SOCK$|DBUS_|GNOME_KEYRING_|DISPLAY$|WAYLAND_DISPLAY$)/;
+const PERSONAL =
+  /^(XDG_|(LOCAL)?APPDATA$|GATEHOUSE_HOME$|SSH_AUTH_SOCK$|DBUS_|GNOME_KEYRING_|DISPLAY$|WAYLAND_DISPLAY$)/;
 
 /** Gives the run one folder for its home and its temporary files, so that even a killed worker leaves none. */
 export default function setup(project: TestProject) {
@@ -26,7 +27,7 @@ export default function setup(project: TestProject) {
 
   for (const name of Object.keys(process.env))
     if (PERSONAL.test(name)) Reflect.deleteProperty(process.env, name);
-  Object.assign(process.env, { HOME: home, USERPROFILE: home, TMPDIR: folder });
+  Object.assign(process.env, { HOME: home, USERPROFILE: home, TMPDIR: folder, TEMP: folder, TMP: folder });
   // Or it would be looked for on the PATH of the login shell, which a worker asks only once.
   process.env.GATEHOUSE_SSH = 'ssh';
   // Every worker loads the same libraries.

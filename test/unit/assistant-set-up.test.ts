@@ -3,10 +3,11 @@ import { dirname, join } from 'node:path';
 import * as fc from 'fast-check';
 import { parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { assistantId, type AssistantId, type SetUpAction } from '../../main/contract/assistants.ts';
 import { clientsOf } from '../../main/engine/features/assistants/clients/catalogue.ts';
 import { AssistantSetUp } from '../../main/engine/features/assistants/clients/set-up.ts';
+import { PRIVATE_MODE, slashed } from '../support/portable.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 const bridge = { command: '/opt/Gate house/node', args: ['C:\\b "é".mjs'] };
@@ -15,7 +16,9 @@ const SECRET = ['other', 'servers', 'token'].join('-');
 function computer(id: AssistantId, text?: string | Buffer, data = '.config/Gatehouse') {
   const homeFolder = scratchFolder();
   const dataFolder = join(homeFolder, data);
+  const platform = vi.spyOn(process, 'platform', 'get').mockReturnValue('linux');
   const setUp = new AssistantSetUp({ homeFolder, dataFolder, bridge });
+  platform.mockRestore();
   const { file } = clientsOf({ home: homeFolder, variables: {}, platform: 'linux' })[id];
   function write(content: string | Buffer) {
     fs.mkdirSync(dirname(file), { recursive: true });
@@ -70,12 +73,12 @@ describe('setting up', () => {
     ['windsurf', '.codeium/windsurf/mcp_config.json', { mcpServers: { gatehouse: bridge } }],
   ] as const)('%s gets a private ~/%s with the entry and nothing else', async (id, path, content) => {
     const it = computer(id);
-    expect(it.view()).toMatchObject({ state: 'not_found', file: `~/${path}`, canUndo: false });
+    expect(it.view()).toMatchObject({ state: 'not_found', file: join('~', path), canUndo: false });
     expect(it.preview().isNewFile).toBe(true);
     expect(fs.readdirSync(it.homeFolder)).toEqual([]);
     await it.apply();
     expect((id === 'codex' ? parseToml : JSON.parse)(it.read())).toEqual(content);
-    expect(fs.statSync(it.file).mode & 0o777).toBe(0o600);
+    expect(fs.statSync(it.file).mode & 0o777).toBe(PRIVATE_MODE);
     expect(it.view()).toMatchObject({ state: 'set_up', canUndo: true });
     await it.undo();
     expect(fs.existsSync(it.file)).toBe(false);
@@ -174,7 +177,7 @@ describe('setting up', () => {
     const it = computer('claude-code');
     const target = join(it.homeFolder, 'dotfile');
     fs.symlinkSync('dotfile', it.file);
-    expect(it.preview()).toMatchObject({ file: '~/dotfile', isNewFile: true });
+    expect(it.preview()).toMatchObject({ file: join('~', 'dotfile'), isNewFile: true });
     await it.apply();
     fs.chmodSync(target, 0o664);
     const { uid, mode } = fs.statSync(target);
@@ -188,7 +191,7 @@ describe('setting up', () => {
 
   test('the variables that move settings are followed, unless they are empty or relative', () => {
     const files = (variables: Record<string, string>, platform: NodeJS.Platform = 'linux') =>
-      assistantId.options.map((id) => clientsOf({ home: '/h', variables, platform })[id].file);
+      assistantId.options.map((id) => slashed(clientsOf({ home: '/h', variables, platform })[id].file));
     expect(files({ CLAUDE_CONFIG_DIR: '/c', XDG_CONFIG_HOME: '/x', CODEX_HOME: '~/o' })).toEqual([
       '/c/.claude.json',
       '/x/Claude/claude_desktop_config.json',
@@ -202,7 +205,9 @@ describe('setting up', () => {
     const local = scratchFolder();
     const packaged = join(local, 'Packages/Claude_abc/LocalCache/Roaming/Claude');
     fs.mkdirSync(packaged, { recursive: true });
-    expect(files({ LOCALAPPDATA: local }, 'win32')).toContain(join(packaged, 'claude_desktop_config.json'));
+    expect(files({ LOCALAPPDATA: local }, 'win32')).toContain(
+      slashed(join(packaged, 'claude_desktop_config.json')),
+    );
   });
 });
 
@@ -277,7 +282,7 @@ test.each([
   '%s: a file that cannot be changed is named with the cause and no content (%#)',
   (id, text, cause) => {
     const it = computer(id, text);
-    expect(it.preview).toThrow(new RegExp(`^~/\\S+ was not changed: (?!.*${SECRET}).*${cause}`));
+    expect(it.preview).toThrow(new RegExp(`^~\\S+ was not changed: (?!.*${SECRET}).*${cause}`));
     expect(JSON.stringify(it.view())).not.toContain(SECRET);
   },
 );

@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { tools } from '../../main/contract/tools.ts';
 import { dataFolders } from '../../mcp-bridge/data-folder.ts';
 import { INSTRUCTIONS, listTools } from '../../mcp-bridge/tool-list.ts';
 import { REFERENCE_FILE, REGENERATE, toolReference } from '../../scripts/tool-reference.ts';
+import { slashed } from '../support/portable.ts';
 
 test('the tool list is small enough to load into every conversation, and has no noise', () => {
   const json = JSON.stringify({ tools: listTools() });
@@ -32,5 +34,5 @@ test.each([
   ['darwin', { XDG_CONFIG_HOME: '/xdg' }, ['/h/Library/Application Support/Gatehouse']],
   ['win32', {}, ['/h/AppData/Roaming/Gatehouse']],
 ])('on %s with %j the app is looked for in %j', (platform, env, folders) => {
-  expect(dataFolders({ platform, env, home: '/h' })).toEqual(folders);
+  expect(dataFolders({ platform, env, home: resolve('/h') }).map(slashed)).toEqual(folders);
 });

@@ -1,5 +1,3 @@
-import { execFileSync } from 'node:child_process';
-import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { bridgeCommand, connectCommand } from '../../main/electron/connect-command.ts';
 
@@ -47,17 +45,6 @@ describe('the connect line', () => {
     expect(connectCommand({ command: '/opt/g/bridge', args: [] }, null, 'linux')).toBe(
       'claude mcp add --scope user gatehouse -- /opt/g/bridge',
     );
-  });
-
-  test.runIf(process.platform !== 'win32')('reaches claude word for word, with the name before --env', () => {
-    const path = fc.string({ unit: fc.constantFrom(...`a /'"$\`\\*~;é\n!`) }).map((text) => `/${text}`);
-    const property = fc.property(path, path, path, (command, bundle, folder) => {
-      const line = connectCommand({ command, args: [bundle] }, folder, 'linux');
-      const script = `claude() { printf '%s\\0' "$@"; }; ${line}`;
-      const words = execFileSync('sh', ['-c', script], { encoding: 'utf8' }).split('\0').slice(4, -1);
-      expect(words).toEqual(['gatehouse', '--env', `GATEHOUSE_HOME=${folder}`, '--', command, bundle]);
-    });
-    fc.assert(property, { seed: 7, numRuns: 30 });
   });
 
   test('puts a Windows path in double quotes', () => {

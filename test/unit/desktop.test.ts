@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { logFolder, openLog, originOf } from '../../main/electron/log.ts';
 import { fitOnScreen } from '../../main/electron/window-bounds.ts';
+import { PRIVATE_MODE } from '../support/portable.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 describe('the window', () => {
@@ -37,7 +38,7 @@ describe('the log', () => {
     expect(readdirSync(folder).sort()).toEqual(['gatehouse.1.log', 'gatehouse.2.log', 'gatehouse.log']);
     expect(readFileSync(join(folder, 'gatehouse.log'), 'utf8')).toMatch(/^\S+Z last name="a\\nb"\n$/);
     expect(readFileSync(join(folder, 'gatehouse.1.log'), 'utf8')).toContain('number=49');
-    expect(statSync(join(folder, 'gatehouse.log')).mode & 0o777).toBe(0o600);
+    expect(statSync(join(folder, 'gatehouse.log')).mode & 0o777).toBe(PRIVATE_MODE);
   });
 
   test('that cannot be written stops nothing', () => {

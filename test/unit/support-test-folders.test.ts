@@ -7,7 +7,7 @@ import config from '../../vitest.config.ts';
 test('every test file lies in a folder that npm test runs, or in one with a command of its own', () => {
   const files = readdirSync(new URL('..', import.meta.url), { recursive: true, encoding: 'utf8' });
   const folders = files.filter((file) => /\.test\.tsx?$/.test(file)).map((file) => file.split(sep)[0]);
-  expect([...TEST_FOLDERS, 'clients', 'installed']).toEqual(expect.arrayContaining(folders));
+  expect([...TEST_FOLDERS, 'clients', 'installed', 'windows']).toEqual(expect.arrayContaining(folders));
   expect(config.test.projects.map((project) => project.test.name)).toEqual(TEST_FOLDERS);
 });
 

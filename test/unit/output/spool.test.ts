@@ -13,6 +13,7 @@ import { describe, expect, it } from 'vitest';
 import { JobOutput, pruneSpools } from '../../../main/engine/platform/output/index.ts';
 import { numbered, running, scratchFolder } from './outputs.ts';
 import { known, stored } from './samples.ts';
+import { PRIVATE_MODE } from '../../support/portable.ts';
 
 const MiB = 1024 * 1024;
 const auto = { mode: 'auto' } as const;
@@ -97,7 +98,7 @@ describe('the spool file', () => {
     const { output, print, spoolPath } = running({ known, spoolPath: join(scratchFolder(), 'new', 'j1') });
     print(`a ${stored}`);
     output.end();
-    expect(statSync(spoolPath).mode & 0o777).toBe(0o600);
+    expect(statSync(spoolPath).mode & 0o777).toBe(PRIVATE_MODE);
     expect(readFileSync(spoolPath, 'utf8')).toContain('a [masked:password]');
   });
 
