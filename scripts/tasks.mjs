@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { hasDisplay, launch } from './launch.mjs';
 import { buildInstallers, packagingOptions } from './packaging/index.mjs';
 import { Failure, IS_ROOT, main, ROOT, run, say } from './run.mjs';
+import { unpackBusyBoxWithSu } from './setup/busybox-su.mjs';
 import { buildAddons, installDependencies } from './setup/dependencies.mjs';
 import { installOpenSsh10 } from './setup/openssh.mjs';
 import { installPowerShell } from './setup/powershell.mjs';
@@ -42,6 +43,7 @@ async function setUp(purpose) {
     await installWindowsNode();
     await installPowerShell();
   }
+  if (purpose === 'tests') await unpackBusyBoxWithSu();
   return installRuntime();
 }
 

@@ -106,7 +106,7 @@ const refusalSentences: Record<RefusalCode, string> = {
   not_found: 'It named something that is not there, such as a file, a server or a job.',
   invalid_arguments: 'The assistant’s request was incomplete or wrong, and it was told why.',
   limit_exceeded: 'It was too large, or there were too many requests at once.',
-  sudo_failed: 'It could not run through sudo.',
+  sudo_failed: 'It could not run as root, or as the account that it named.',
   file_failed: 'A file could not be read or written.',
   database_failed: 'The database could not be reached, or answered with an error.',
   app_failed: 'Something went wrong in Gatehouse itself.',

@@ -1,9 +1,9 @@
 /** What an edit of a server makes Gatehouse forget. The form lists it, and the engine carries it out. */
 import type { ServerForm } from './settings.ts';
 
-type Login = Pick<ServerForm, 'address' | 'port' | 'user' | 'login'>;
+type Login = Pick<ServerForm, 'address' | 'port' | 'user' | 'login' | 'rootBy'>;
 
-export type LoginSecret = 'password' | 'passphrase' | 'key' | 'sudo';
+export type LoginSecret = 'password' | 'passphrase' | 'key' | 'sudo' | 'root';
 
 /** `account` is another address or user, with or without another port. */
 export function moveOf(old: Login, next: Login): 'none' | 'port' | 'account' {
@@ -13,12 +13,14 @@ export function moveOf(old: Login, next: Login): 'none' | 'port' | 'account' {
 
 /** Another port may lead to another machine, which must not be offered these. */
 export function secretsEndedBy(old: Login, next: Login): LoginSecret[] {
-  if (moveOf(old, next) !== 'none') return ['password', 'passphrase', 'key', 'sudo'];
+  const all: LoginSecret[] = ['password', 'passphrase', 'key', 'sudo', 'root'];
+  if (moveOf(old, next) !== 'none') return all;
   const ended: Record<LoginSecret, boolean> = {
     password: old.login === 'password' && next.login !== 'password',
     passphrase: next.login === 'password',
     key: next.login !== 'pasted_key',
-    sudo: false,
+    sudo: next.rootBy === 'su',
+    root: next.rootBy !== 'su',
   };
-  return (['password', 'passphrase', 'key'] as const).filter((secret) => ended[secret]);
+  return all.filter((secret) => ended[secret]);
 }

@@ -89,7 +89,10 @@ export const serverRequests = {
     form: serverForm,
     password: secret.optional(),
     passphrase: secret.optional(),
+    /** The login account's own, for sudo or doas. */
     sudoPassword: secret.optional(),
+    /** For su only. */
+    rootPassword: secret.optional(),
     /** Refused, with the reason, unless it is a usable key that the passphrase opens. */
     pastedKey: secret.optional(),
   }),

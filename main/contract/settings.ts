@@ -44,6 +44,11 @@ const path = z
   .overwrite((text) => text.replace(/^["“”](.*)["“”]$|^['‘’](.*)['‘’]$/, '$1$2'))
   .max(4096);
 
+/** How an account that is not root works as root. `auto` is sudo, or doas on a server that has only that. */
+export const rootBy = z.enum(['auto', 'sudo', 'doas', 'su']);
+export type RootBy = z.infer<typeof rootBy>;
+export type RootProgram = Exclude<RootBy, 'auto'>;
+
 /** What the owner types in the server form, apart from secrets. */
 export const serverForm = z.object({
   name: z
@@ -78,6 +83,7 @@ export const serverForm = z.object({
   oldAlgorithms: z.boolean().default(false),
   /** `automatic` takes the system's ssh only where the built-in client cannot log in. */
   sshClient: z.enum(['automatic', 'system']).default('automatic'),
+  rootBy: rootBy.default('auto'),
 });
 export type ServerForm = z.infer<typeof serverForm>;
 

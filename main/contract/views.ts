@@ -42,6 +42,7 @@ export interface ServerView extends Server {
     passphrase: boolean;
     pastedKey: boolean;
     sudoPassword: boolean;
+    rootPassword: boolean;
     named: string[];
     /** The ids of the databases that have a password. */
     databases: string[];

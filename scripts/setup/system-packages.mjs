@@ -11,6 +11,7 @@ const tests = [
   ...demo,
   'dropbear-bin',
   'busybox',
+  'opendoas',
   'fish',
   'zsh',
   'nginx-light',

@@ -161,7 +161,7 @@ test('sudo asks the owner for its password, which then is in the keyring and now
   await owner.field('Password').fill(server.password);
   await owner.page.getByRole('checkbox', { name: 'Remember' }).check();
   await owner.button('Continue').click();
-  await owner.card.getByText('root, through sudo').waitFor();
+  await owner.card.getByText('root', { exact: true }).waitFor();
   await owner.button('Approve').click();
   expect((await running).body.trim()).toBe('root');
   await expect

@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes, randomInt } from 'node:crypto';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { busyBoxWithSu } from '../../scripts/setup/busybox-su.mjs';
 import { makeKey } from './sshd-keys.ts';
 import { SYSTEM_PATH } from './sshd-namespace.ts';
 
@@ -30,6 +31,10 @@ export interface AccountOptions {
   greeting?: string;
   /** The user's rule. With `none`, sudo is installed but does not know the user. */
   sudo?: keyof typeof SUDO_RULES;
+  /** The user's rule in doas.conf, such as `permit deploy`. Without it the server has no doas. */
+  doas?: string;
+  /** Whose su it has. Debian's BusyBox has none of its own. */
+  su?: 'util-linux' | 'busybox';
 }
 
 export interface Accounts {
@@ -114,10 +119,14 @@ export function writeAccounts(folder: string, options: AccountOptions): Accounts
     'pam.d/sshd': PAM,
     'pam.d/sudo': PAM,
     'pam.d/sudo-i': PAM,
+    'pam.d/doas': PAM,
+    'pam.d/su': `auth sufficient pam_rootok.so\n${PAM}`,
+    ...(options.doas !== undefined && { 'doas.conf': lines(options.doas) }),
     ...(greeting !== undefined && { greeting: greeting.endsWith('\n') ? greeting : lines(greeting) }),
     ...(wrapped && { 'greeting-sh': `#!/bin/sh\n${GREET}exec /bin/sh "$@"\n` }),
   });
   writeTree(join(folder, 'files/root'), startUp);
+  if (options.su === 'busybox') copyFileSync(busyBoxWithSu(), join(folder, 'files/su'));
   writeTree(home, { ...startUp, '.ssh/authorized_keys': lines(makeKey(keyFile, 'ed25519')) });
   execFileSync('chown', ['-R', `${uid}:${uid}`, home]);
 

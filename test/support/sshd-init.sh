@@ -27,13 +27,16 @@ mount -t tmpfs -o mode=755 local /usr/local
 
 if [ -n "$BUSYBOX" ]; then
   mkdir /run/bin /run/sbin
-  cp -p /usr/bin/busybox /usr/bin/sudo /run/bin
+  cp -p /usr/bin/busybox /usr/bin/sudo /usr/bin/doas /run/bin
   cp -p /usr/sbin/sshd /usr/sbin/dropbear /run/sbin
   mount --bind /run/sbin /usr/sbin
   mount --bind /run/bin /usr/bin
   /usr/bin/busybox --install -s /usr/bin
   hash -r
 fi
+
+[ ! -f "$FOLDER/files/su" ] || { cp "$FOLDER/files/su" /usr/bin/su.new; chmod 4755 /usr/bin/su.new; mv /usr/bin/su.new /usr/bin/su; }
+[ -f "$FOLDER/files/etc/doas.conf" ] || HIDE="$HIDE doas"
 
 hidden=()
 for name in $HIDE; do

@@ -63,7 +63,7 @@ function Reader({ server, database: { id: databaseId, reader } }: DatabaseProps)
           {reader
             ? 'This deletes the account from the database, and the assistant then reads as your own user.'
             : 'This adds an account to the database, with a random password that only Gatehouse holds.'}{' '}
-          It may use the database’s administrator, through sudo.
+          It may use the database’s administrator, as root.
         </Notice>
       )}
       <ReportNotice report={action.report} onDismiss={action.dismiss} />

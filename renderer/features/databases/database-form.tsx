@@ -109,7 +109,7 @@ export function DatabaseFormPage({ state, server, draft, onSaved }: Props) {
         <KeychainNotice problem={state.keychainProblem} />
         <Collapsible
           label="More options"
-          about="A container, or sudo"
+          about="A container, or another account"
           open={draft.container !== '' || draft.account !== ''}
           mustOpen={(errors.container ?? errors.account) !== undefined}
         >
@@ -120,7 +120,7 @@ export function DatabaseFormPage({ state, server, draft, onSaved }: Props) {
               {...bind('container')}
             />
             <Field
-              label="Open it as this account, through sudo"
+              label="Open it as this account of the server"
               hint="Such as root or postgres, for a socket or container that is closed to others."
               {...bind('account')}
             />

@@ -64,7 +64,7 @@ export function Tables({ server, database, atOnce }: DatabaseProps & { atOnce: b
       </header>
       {!isWanted && (
         <>
-          <p className="hint">Gatehouse opens this database as {database.account}, through sudo.</p>
+          <p className="hint">Gatehouse opens this database as {database.account}.</p>
           <Button onPress={() => setAsked(true)}>Show the tables</Button>
         </>
       )}

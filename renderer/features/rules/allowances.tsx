@@ -81,12 +81,7 @@ export function Allowances({ server: { id: serverId } }: { server: ServerView })
         </Field>
       </Form>
       {kind === 'command' && (
-        <Choice
-          kind="checkbox"
-          label="It is sent to run as root, through sudo"
-          checked={sudo}
-          onChange={setSudo}
-        />
+        <Choice kind="checkbox" label="It is sent to run as root" checked={sudo} onChange={setSudo} />
       )}
       <ReportNotice report={action.report} />
     </PageSection>

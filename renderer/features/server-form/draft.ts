@@ -6,7 +6,8 @@ import type { ServerView } from '../../../main/contract/views.ts';
 import type { OwnerParams } from '../../../main/contract/window.ts';
 
 /** `passwordWithKey` is a field of its own, so that a password typed before choosing a key is not stored. */
-export type SecretKind = 'password' | 'passwordWithKey' | 'passphrase' | 'pastedKey' | 'sudoPassword';
+export type SecretKind =
+  'password' | 'passwordWithKey' | 'passphrase' | 'pastedKey' | 'sudoPassword' | 'rootPassword';
 
 /** An empty secret is untouched, and a null one is to be forgotten. */
 export interface Draft extends Omit<ServerForm, 'port' | 'tags'>, Record<SecretKind, string | null> {
@@ -29,6 +30,7 @@ export function draftOf(server: ServerForm | null, proposal?: Pick<ProposalView,
     passphrase: '',
     pastedKey: '',
     sudoPassword: '',
+    rootPassword: '',
   };
 }
 
@@ -84,22 +86,24 @@ function tagsOf(text: string): string[] {
 }
 
 /** The login that saving the draft would store. */
-export function loginOf(typed: Draft): Pick<ServerForm, 'address' | 'port' | 'user' | 'login'> {
-  const { address, port, user, login } = splitAddress(typed);
-  return { address, port: portOf(port), user: user.trim(), login };
+export function loginOf(typed: Draft): Pick<ServerForm, 'address' | 'port' | 'user' | 'login' | 'rootBy'> {
+  const { address, port, user, login, rootBy } = splitAddress(typed);
+  return { address, port: portOf(port), user: user.trim(), login, rootBy };
 }
 
 export type Checked =
   | { request: OwnerParams<'saveServer'>; errors?: undefined }
   | { request?: undefined; errors: Partial<Record<string, string>> };
 
-function secretsOf({ login, password, passwordWithKey, passphrase, pastedKey, sudoPassword }: Draft) {
+function secretsOf(draft: Draft) {
+  const { login, password, passwordWithKey, passphrase, pastedKey, rootBy } = draft;
   const sent = (value: string | null) => (value === '' ? undefined : (value ?? ''));
   const secrets = {
     password: sent(login === 'password' ? password : passwordWithKey),
     passphrase: login === 'password' ? undefined : sent(passphrase),
     pastedKey: login === 'pasted_key' ? sent(pastedKey) : undefined,
-    sudoPassword: sent(sudoPassword),
+    sudoPassword: rootBy === 'su' ? undefined : sent(draft.sudoPassword),
+    rootPassword: rootBy === 'su' ? sent(draft.rootPassword) : undefined,
   };
   return Object.fromEntries(Object.entries(secrets).filter(([, value]) => value !== undefined));
 }

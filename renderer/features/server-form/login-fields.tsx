@@ -128,6 +128,13 @@ export function LoginFields({
   );
 }
 
+const waysToRoot: [Draft['rootBy'], string][] = [
+  ['auto', 'sudo, or doas if the server has only that'],
+  ['sudo', 'sudo'],
+  ['doas', 'doas'],
+  ['su', "su, with root's password"],
+];
+
 export function MoreOptions({ draft, bind, held }: Fields) {
   return (
     <Collapsible label="More options">
@@ -139,12 +146,24 @@ export function MoreOptions({ draft, bind, held }: Fields) {
           {...bind('passwordWithKey')}
         />
       )}
-      <SecretField
-        label="Password for sudo"
-        hint="For work as root. Without it, Gatehouse asks you when it needs one."
-        held={held?.sudoPassword}
-        {...bind('sudoPassword')}
-      />
+      <Select label="Become root with" options={waysToRoot} {...bind('rootBy')} />
+      {draft.rootBy === 'su' ? (
+        <SecretField
+          key="root"
+          label="Root's password"
+          hint="Not the one that you log in with. Without it, Gatehouse asks you when it needs it."
+          held={held?.rootPassword}
+          {...bind('rootPassword')}
+        />
+      ) : (
+        <SecretField
+          key="own"
+          label={`Password for ${draft.rootBy === 'doas' ? 'doas' : 'sudo'}`}
+          hint="For work as root. Without it, Gatehouse asks you when it needs one."
+          held={held?.sudoPassword}
+          {...bind('sudoPassword')}
+        />
+      )}
       <Field
         label="Text encoding"
         hint="Of what commands print, such as utf-8, cp1251 or gb18030."

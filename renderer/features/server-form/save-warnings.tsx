@@ -9,7 +9,8 @@ const secrets: Record<LoginSecret, [Exclude<keyof ServerView['held'], 'named' | 
   password: ['password', 'password'],
   passphrase: ['passphrase', 'passphrase'],
   key: ['pastedKey', 'pasted key'],
-  sudo: ['sudoPassword', 'password for sudo'],
+  sudo: ['sudoPassword', 'password for sudo or doas'],
+  root: ['rootPassword', 'password of root'],
 };
 
 const list = new Intl.ListFormat('en-GB');

@@ -21,7 +21,7 @@ function warningsOf({ title, sections, warnings }: Card): string[] {
 
 /** The accounts that a plan switches to, or null if it stays with the one that logs in. */
 export function switchedAccounts({ sudo, otherUsers = [] }: Card): ReactNode {
-  const accounts = [...(sudo ? ['root, through sudo'] : []), ...otherUsers];
+  const accounts = [...(sudo ? ['root'] : []), ...otherUsers];
   if (accounts.length === 0) return null;
   return (
     <span className="row wrap">

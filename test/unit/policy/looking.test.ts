@@ -20,6 +20,11 @@ describe('a written sudo', () => {
     ['sudo tail -n 5 /var/log/syslog | grep a', 'root', 'tail -n 5 /var/log/syslog | grep a'],
     ['cd /srv && sudo -n -Hu www-data ls', 'www-data', 'cd /srv && ls'],
     ["sudo sh -c 'id; ls /root'", 'root', '( id; ls /root )'],
+    ['doas tail -n 5 /var/log/syslog | grep a', 'root', 'tail -n 5 /var/log/syslog | grep a'],
+    ['cd /srv && doas -n -u www-data ls', 'www-data', 'cd /srv && ls'],
+    ["su -c 'id; ls /root'", 'root', '( id; ls /root )'],
+    ["su -s /bin/sh www-data -c 'ls /srv'", 'www-data', '( ls /srv )'],
+    ["su -c 'ls /srv' www-data", 'www-data', '( ls /srv )'],
   ])('%j runs as %s', (command, actsAs, rebuilt) => {
     expect(judgeCall(command)).toMatchObject({ verdict: 'inspect', actsAs, rebuilt, accounts: [actsAs] });
     expect(judge(command).verdict).toBe('ask');
@@ -35,6 +40,18 @@ describe('a written sudo', () => {
     const odd = [
       'sudo -E ls',
       'sudo -i',
+      'doas -s',
+      'doas -C /etc/doas.conf ls',
+      'doas cat /etc/shadow',
+      'doas ls; su a -c ls',
+      "su -c 'rm x'",
+      "su -c 'cat /etc/shadow'",
+      "su -c 'ls ~'",
+      'su - root -c ls',
+      'su -s /tmp/shell -c ls',
+      'su -c ls root extra',
+      'su -c ls -c reboot',
+      'su root',
       'sudo -e f',
       "sudo -u '#0' wp core version",
       'sudo cat /etc/shadow',
@@ -44,6 +61,9 @@ describe('a written sudo', () => {
 
   test.each([
     ['sudo *', 'sudo ls'],
+    ['sudo *', 'doas ls'],
+    ['sudo *', 'su -c ls'],
+    ['doas *', 'sudo ls'],
     ['bash *', "bash -c 'ls'"],
     ['xargs *', 'pgrep a | xargs ps -fp'],
     ['cat /srv/*', 'F=/srv/a; cat $F'],

@@ -51,7 +51,7 @@ export function plainCheck(check: string, paths: readonly string[]): string[] | 
     const line = part
       .trim()
       .replace(/ +/g, ' ')
-      .replace(/^sudo | 2>&1$/g, '');
+      .replace(/^(sudo|doas) | 2>&1$/g, '');
     const linted = /^php[\d.]* -l (\/[\w./-]+)$/.exec(line)?.[1];
     return line === '' || (linted !== undefined && paths.includes(linted)) ? [] : plainStep(line);
   });

@@ -6,11 +6,11 @@ import type { JobOutput } from '../../platform/output/index.ts';
 import type { Outcome } from '../../core/jobs/job.ts';
 
 const SUDO_WANTS_PASSWORD =
-  /^sudo: .*(terminal is required|password is required|no tty present|must have a tty)/m;
+  /^(?:Password: \s?)?(sudo|doas|su): .*(?:terminal is required|password is required|no tty present|must have a tty|tty is required|Auth\w+ (?:required|fail|token)|Conversation error|incorrect password|run from a terminal)/m;
 const OTHER_USER =
-  /\b(?:sudo(?:\s+-[\w-]+)*?\s+(?:-[A-Za-z]*u\s*|--user[=\s]\s*)|sudo\s+su\s+(?:-l?\s+)?)["']?(\w[\w.-]*)/;
+  /\b(?:(?:sudo|doas)(?:\s+-[\w-]+)*?\s+(?:-[A-Za-z]*u\s*|--user[=\s]\s*)|su\s+(?:-l?\s+|-s\s+\S+\s+)*)["']?(\w[\w.-]*)/;
 const NOT_FOUND =
-  /^(?:\S*sh: (?:line \d+: |\d+: |eval: |exec: )*|sudo: |\S*env: |(?:timeout|nohup): failed to run command )['‘]?(\w[\w.+-]*)['’]?: (?:(?:command )?not found|No such file or directory)$/m;
+  /^(?:\S*sh: (?:line \d+: |\d+: |eval: |exec: )*|sudo: |doas: |\S*env: |(?:timeout|nohup): failed to run command )['‘]?(\w[\w.+-]*)['’]?: (?:(?:command )?not found|No such file or directory)$/m;
 
 const FOLDER_CLOSED = /restore initial working directory|could not change directory to|\bgetcwd\b|\buv_cwd\b/;
 
@@ -24,10 +24,10 @@ const USUAL_FOLDERS =
     ' ',
   );
 
-function sudoHint(script: string): string {
+function sudoHint(program: string, script: string): string {
   const user = OTHER_USER.exec(script)?.[1];
   const cure = user === undefined || user === 'root' ? 'sudo: true' : `user: "${user}"`;
-  return `sudo inside a command cannot ask for a password. Leave it out and set ${cure}.`;
+  return `${program} inside a command cannot ask for a password. Leave it out and set ${cure}.`;
 }
 
 /** The login shell knows best. It is asked only where `timeout` can end a start-up file that hangs. */
@@ -47,7 +47,8 @@ for folder in ${USUAL_FOLDERS}; do [ ! -x "$folder/$name" ] || found=$folder/$na
 }
 
 async function hintFor(text: string, host: Host, { command, user }: Request) {
-  if (SUDO_WANTS_PASSWORD.test(text)) return sudoHint(command);
+  const asking = SUDO_WANTS_PASSWORD.exec(text)?.[1];
+  if (asking) return sudoHint(asking, command);
   if (user !== undefined && FOLDER_CLOSED.test(text))
     return `${user} may not enter the folder in which the command started. Set cwd to one that it may.`;
   const missing = NOT_FOUND.exec(text)?.[1];

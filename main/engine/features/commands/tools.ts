@@ -64,7 +64,9 @@ async function operationFor(
   const { command, timeout_s = limits.inspectionSeconds } = request;
   // Where sudo gives no shell, the command may still work as it is written.
   const actsAs =
-    onlyInspects || !command.includes('sudo') ? undefined : judge.inspection(command, request).actsAs;
+    onlyInspects || !/\b(sudo|doas|su)\b/.test(command)
+      ? undefined
+      : judge.inspection(command, request).actsAs;
   if (actsAs !== undefined && !(await maySwitchTo(context, actsAs)))
     return commandOperation(judge, secrets, request);
   const found = await prepareInspection({ ...context, masker }, request);

@@ -1,9 +1,23 @@
 import { ownerMessageOf, Refusal } from '../../../contract/refusal.ts';
 import { describeSystemSsh, loginStep, type LoginStep, type TestReport } from '../../../contract/servers.ts';
+import type { Server } from '../../../contract/settings.ts';
+import type { Facts } from '../../platform/hosts/host.ts';
+import { rootProgramOf } from '../../platform/hosts/sudo-lines.ts';
 import type { ServerDeps } from './deps.ts';
 
 const WITHOUT_POSIX =
   'It has no POSIX shell, so the assistant can run plain commands only, each counted as a change. Inspections, files, sudo, detached jobs and its terminals are not available.';
+
+/** No password is tried for this, since each test would count towards locking the account. */
+function aboutRoot({ rootBy }: Server, facts: Facts): string {
+  if (facts.uid === 0) return '';
+  const program = rootProgramOf(rootBy, facts);
+  if (facts.programs.has(program))
+    return program === 'sudo' ? '' : ` Work as root goes through ${program}, which this test did not try.`;
+  return rootBy === 'auto' && facts.programs.has('su')
+    ? " It has neither sudo nor doas. If you have root's password, choose su under More options for work as root."
+    : ` It has no ${program}, so nothing can run as root.`;
+}
 
 function stepOf(error: unknown, reached: LoginStep): LoginStep {
   if (!(error instanceof Refusal)) return reached;
@@ -29,7 +43,7 @@ export async function testConnection(deps: ServerDeps, serverId: string): Promis
     if (posix) await deps.probeFiles({ host, facts, access: { sudo: false, signal } });
     const use = hosts.systemSsh(server);
     const client = use ? ` with this computer's ${describeSystemSsh(use)}` : '';
-    const message = `Connected as ${server.user}${client}. ${posix ? `The server runs ${system}.` : WITHOUT_POSIX}`;
+    const message = `Connected as ${server.user}${client}. ${posix ? `The server runs ${system}.${aboutRoot(server, facts)}` : WITHOUT_POSIX}`;
     return { ok: true, message, failed: null, failedAt: null, found };
   } catch (error) {
     const jump = error instanceof Refusal ? servers.named(String(error.headers.jump_host ?? '')) : undefined;

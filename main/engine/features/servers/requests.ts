@@ -28,7 +28,7 @@ async function saveServer(
   params: OwnerParams<'saveServer'>,
 ): Promise<{ serverId: string }> {
   const { servers, secrets, grants, prompts } = deps;
-  const { password, passphrase, pastedKey, sudoPassword } = params;
+  const { password, passphrase, pastedKey, sudoPassword, rootPassword } = params;
   const id = params.serverId ?? randomUUID();
   const old = params.serverId === null ? undefined : servers.get(id);
   const form = old && isThisComputer(old) ? { ...old, encoding: params.form.encoding } : params.form;
@@ -72,6 +72,7 @@ async function saveServer(
   if (passphrase !== undefined) await secrets.set(server, 'passphrase', passphrase);
   if (pastedKey !== undefined) await secrets.set(server, 'key', pastedKey);
   if (sudoPassword !== undefined) await secrets.set(server, 'sudo', sudoPassword);
+  if (rootPassword !== undefined) await secrets.set(server, 'root', rootPassword);
   grants.reconnect(server);
   return { serverId: id };
 }

@@ -19,6 +19,7 @@ export function serverView({ grants, hosts, secrets }: ServerDeps, server: Serve
       password: holds('password'),
       passphrase: holds('passphrase'),
       sudoPassword: holds('sudo'),
+      rootPassword: holds('root'),
       named: server.secretNames.filter((name) => holds(`named/${name}`)),
       databases: server.databases.map(({ id }) => id).filter((id) => holds(`database/${id}`)),
     },

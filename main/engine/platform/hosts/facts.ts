@@ -5,7 +5,7 @@ import { NoShell, noShell, OUT_OF_RESOURCES } from './no-shell.ts';
 
 const HASHERS = ['sha256sum', 'shasum', 'sha256'];
 const FOR_REHEARSALS = ['unshare', 'setpriv', 'findmnt', 'perl', 'python3'];
-const PROBED = ['bash', 'tar', 'gzip', ...HASHERS, ...FOR_REHEARSALS];
+const PROBED = ['bash', 'tar', 'gzip', 'sudo', 'doas', 'su', ...HASHERS, ...FOR_REHEARSALS];
 const RECHECK_MS = 1000;
 
 const PROBE = `system=$(sed -n 's/^PRETTY_NAME="*\\([^"]*\\).*/\\1/p' /etc/os-release)

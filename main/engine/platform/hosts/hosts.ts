@@ -11,7 +11,7 @@ import type { Facts, Host } from './host.ts';
 import { LocalHost } from './local/local-host.ts';
 import { clientKey, logIn, type LoginDeps } from './log-in.ts';
 import { SshHost } from './ssh/ssh-host.ts';
-import { sudoPasswordOf } from './sudo-password.ts';
+import { sudoPasswordsOf } from './sudo-password.ts';
 
 export interface Borrowed {
   host: Host;
@@ -199,16 +199,19 @@ export class Hosts {
   }
 
   #create(server: Server): Entry {
-    const { secrets, prompts, account } = this.#deps;
-    const sudoPassword = sudoPasswordOf(server, secrets, prompts);
+    const { servers, secrets, prompts, account } = this.#deps;
+    const sudo = {
+      rootBy: () => (servers.find(server.id) ?? server).rootBy,
+      passwords: sudoPasswordsOf(server, secrets, prompts),
+    };
     const host = isThisComputer(server)
-      ? new LocalHost(account.home, sudoPassword)
+      ? new LocalHost(account.home, sudo)
       : new SshHost({
           lendAgent: () => lendOwnersAgent(server, account),
           connect: (trial, signal, forwardedAgent) =>
             trial ? logIn(this.#loginDeps, server, signal, forwardedAgent) : this.#connect(entry, signal),
           probed: (facts) => this.#recordMachineId(server, facts),
-          sudoPassword,
+          sudo,
         });
     const entry: Entry = { server, host, borrowers: 0, connecting: false, failure: undefined };
     this.#current.set(server.id, entry);

@@ -1,56 +1,54 @@
-/** One attempt to turn a shell into another account's: the line that starts it, and the answers to sudo. */
+/** One attempt to turn a shell into another account's: the answers to sudo, doas or su. */
 import { randomBytes } from 'node:crypto';
 import type { FramedShell } from '../shell/framed-shell.ts';
 import { ConnectionLost } from './host.ts';
 import { StaleLogin } from './no-shell.ts';
-import { quote } from '../shell/quote.ts';
 import { onAbort, reasonOf } from '../async/signals.ts';
+import { switchLine, type Switch } from './sudo-lines.ts';
+import type { LentTerminal } from './sudo-terminal.ts';
 
 const ANSWER_MS = 30_000;
-const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
-
-export interface SudoTarget {
-  name: string;
-  uid: number;
-}
+const KEPT_CHARACTERS = 4000;
+/** Neither doas nor su can be told what to ask. Any other question, as for a code or a new password, gets no answer. */
+const PROMPT = /(?:^|[\r\n])(?:doas \(.*\) password|(?:root's )?Password): ?$/;
+const WANTS_TERMINAL = /must have a tty|^doas: (Auth\w+ required|a password is required)/m;
 
 export type SudoResult =
   'entered' | 'wants_password' | 'wrong_password' | 'wants_terminal' | 'no_program' | 'refused' | 'silent';
 
 export class SudoDialogue {
-  /** Whether the password went out. */
-  sent = false;
   readonly #mark = randomBytes(12).toString('hex');
-  readonly #target: SudoTarget;
+  readonly #to: Switch;
+  #sent: string | undefined;
   #stdout = '';
   #stderr = '';
+  /** What the terminal has shown since the program started, or since it got the password. */
+  #screen = '';
+  #started = false;
   #pid: string | undefined;
+  #onOutput: (() => void) | undefined;
 
-  constructor(target: SudoTarget) {
-    this.#target = target;
+  constructor(to: Switch) {
+    this.#to = to;
   }
 
-  /** The last that sudo and the login modules said. */
+  /** Whether the password went out. */
+  get sent(): boolean {
+    return this.#sent !== undefined;
+  }
+
+  get line(): string {
+    return switchLine(this.#to, this.#mark);
+  }
+
+  /** The last that the program and the login modules said. */
   get lastOutput(): string {
-    const all = `${this.#stdout}\n${this.#stderr}`.replaceAll(new RegExp(`${this.#mark}(\\?|.*)`, 'g'), '');
-    return all.trim().split(/\n+/).slice(-3).join(' ').replace(/\.$/, '');
-  }
-
-  /** Root needs no sudo, and its own variables are not handed to a lesser account. */
-  line(from: { root: boolean }, passwordless: boolean): string {
-    const mark = this.#mark;
-    const name = quote(this.#target.name);
-    const shell = `-c ${quote(`unset LC_ALL; echo "${mark}!$(id -u)"; exec sh`)}`;
-    const as = `-u ${name}`;
-    const clean = `env -i PATH=${SYSTEM_PATH} \${LANG:+"LANG=$LANG"}`;
-    // -k ignores and leaves no cached login, so the assistant's own `sudo` gains nothing from this one.
-    const sudo = `env LC_ALL=C sudo -k -H ${passwordless ? '-n' : `-S -p '${mark}?'`} ${as} -- sh ${shell}`;
-    const attempts = Object.entries({
-      ...(from.root && { runuser: `${clean} runuser ${as} -- sh ${shell}` }),
-      sudo,
-      ...(from.root && { su: `${clean} su -s /bin/sh ${name} ${shell}` }),
-    }).map(([program, start]) => `command -v ${program} >/dev/null && exec ${start}`);
-    return `{ echo "${mark}=$$"; ${attempts.join('; ')}; echo ${mark}-; exit; }\n`;
+    const all = [this.#stdout, this.#screen, this.#stderr]
+      .join('\n')
+      .replaceAll(new RegExp(`${this.#mark}(\\?|.*)`, 'g'), '');
+    const lines = all.split(/[\r\n]/).map((line) => line.trim());
+    const said = lines.filter((line) => line !== '' && line !== this.#sent);
+    return said.slice(-3).join(' ').replace(/\.$/, '');
   }
 
   /** Goes before the line. Unless the shell condition holds, `follow` throws `StaleLogin`. */
@@ -59,7 +57,7 @@ export class SudoDialogue {
   }
 
   /**
-   * Ends a sudo that waits at its prompt, from another shell. The end of its input, or any signal that it can
+   * Ends a program that waits at its prompt, from another shell. The end of its input, or any signal that it can
    * catch, would count as a wrong password towards locking the account.
    */
   get killScript(): string | undefined {
@@ -69,46 +67,78 @@ export class SudoDialogue {
     );
   }
 
-  /** Sends the password once at most, and only when sudo asks. */
-  follow(shell: FramedShell, password: string | undefined, signal: AbortSignal): Promise<SudoResult> {
+  /** What comes before the mark is from the login's start-up files, whose questions are not the program's. */
+  readonly seeTerminal = (text: string): void => {
+    const [before = '', after] = (this.#screen + text).split(`${this.#mark}>`);
+    this.#started ||= after !== undefined;
+    this.#screen = (after ?? before).slice(-KEPT_CHARACTERS);
+    this.#onOutput?.();
+  };
+
+  get #asksOnTerminal(): boolean {
+    return this.#to.by === 'doas' || this.#to.by === 'su';
+  }
+
+  /** Whether a prompt waits for an answer. */
+  get #isAsking(): boolean {
+    if (this.#asksOnTerminal) return this.#started && PROMPT.test(this.#screen);
+    return this.#stderr.split(`${this.#mark}?`).length - 1 > Number(this.sent);
+  }
+
+  /** Each su words its failure in its own way, and a password that may be wrong must not be sent again. */
+  get #failure(): SudoResult {
+    if (WANTS_TERMINAL.test(this.#stderr)) return 'wants_terminal';
+    const mayBeWrong = this.#asksOnTerminal || /incorrect password/.test(this.#stderr);
+    return this.sent && mayBeWrong ? 'wrong_password' : 'refused';
+  }
+
+  /** Sends the password once at most, and only when the program asks. */
+  follow(
+    shell: FramedShell,
+    terminal: LentTerminal | undefined,
+    password: string | undefined,
+    signal: AbortSignal,
+  ): Promise<SudoResult> {
     const mark = this.#mark;
     const { promise, resolve, reject } = Promise.withResolvers<SudoResult>();
     const timer = setTimeout(() => resolve('silent'), ANSWER_MS);
     const answered = shell.connection.expectAnswer();
-    // Until its process id is known, sudo could not be ended without a failure being counted.
+    // Until its process id is known, the program could not be ended without a failure being counted.
     const stopListening = onAbort(signal, (reason) => this.#pid && reject(reason));
 
-    const onOutput = () => {
+    const onOutput = (this.#onOutput = () => {
       this.#pid ??= new RegExp(`${mark}=(\\d+)\n`).exec(this.#stdout)?.[1];
       const uid = new RegExp(`${mark}!(.*)\n`).exec(this.#stdout)?.[1];
-      const prompts = this.#stderr.split(`${mark}?`).length - 1;
       if (signal.aborted && this.#pid) reject(reasonOf(signal));
       else if (this.#stdout.includes(`${mark}-stale\n`)) reject(new StaleLogin('The login is out of date.'));
-      else if (uid !== undefined) resolve(uid === String(this.#target.uid) ? 'entered' : 'refused');
+      else if (uid !== undefined) resolve(uid === String(this.#to.uid) ? 'entered' : 'refused');
       else if (this.#stdout.includes(`${mark}-\n`)) resolve('no_program');
-      else if (prompts === 0 || this.#pid === undefined) return;
+      else if (!this.#isAsking || this.#pid === undefined) return;
       else if (password === undefined) resolve('wants_password');
-      else if (prompts > 1) resolve('wrong_password');
-      else if (!this.sent) {
-        this.sent = true;
+      else if (this.sent) resolve('wrong_password');
+      else {
+        this.#sent = password;
+        this.#screen = '';
         answered();
         timer.refresh();
-        shell.write(`${password}\n`);
+        if (this.#asksOnTerminal) terminal?.type(`${password}\n`);
+        else shell.write(`${password}\n`);
       }
-    };
+    });
+    const settle = (lost: boolean) =>
+      lost ? reject(new ConnectionLost('The connection to the server was lost.')) : resolve(this.#failure);
     shell.listen({
       stdout: (chunk) => {
-        this.#stdout = (this.#stdout + chunk.toString()).slice(-4000);
+        this.#stdout = (this.#stdout + chunk.toString()).slice(-KEPT_CHARACTERS);
         onOutput();
       },
       stderr: (chunk) => {
-        this.#stderr = (this.#stderr + chunk.toString()).slice(-4000);
+        this.#stderr = (this.#stderr + chunk.toString()).slice(-KEPT_CHARACTERS);
         onOutput();
       },
       closed: (exit) => {
-        if (!exit && !this.#stderr) reject(new ConnectionLost('The connection to the server was lost.'));
-        else if (/must have a tty/.test(this.#stderr)) resolve('wants_terminal');
-        else resolve(this.sent && /incorrect password/.test(this.#stderr) ? 'wrong_password' : 'refused');
+        if (terminal) void terminal.ended.then((lost) => settle(lost || !shell.connection.alive));
+        else settle(!exit && !this.#stderr);
       },
     });
     return promise.finally(() => {
@@ -116,6 +146,7 @@ export class SudoDialogue {
       clearTimeout(timer);
       stopListening();
       shell.listen(undefined);
+      this.#onOutput = undefined;
     });
   }
 }

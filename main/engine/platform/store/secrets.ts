@@ -6,7 +6,7 @@ import { readItem, writeItem } from './keychain.ts';
 import { accountOf } from './servers.ts';
 
 export type Slot =
-  'password' | 'passphrase' | 'key' | 'sudo' | `${'named' | 'database' | 'reader'}/${string}`;
+  'password' | 'passphrase' | 'key' | 'sudo' | 'root' | `${'named' | 'database' | 'reader'}/${string}`;
 
 /** The secrets that are used only after a login. */
 const laterSlotsOf = ({ secretNames, databases }: Server): Slot[] => [
@@ -19,6 +19,7 @@ const slotsOf = (server: Server): Slot[] => [
   'passphrase',
   'key',
   'sudo',
+  'root',
   ...laterSlotsOf(server),
 ];
 

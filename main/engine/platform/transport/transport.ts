@@ -124,3 +124,11 @@ export class NoSftp extends Refusal {
     super('ssh_failed', 'The server offers no SFTP.');
   }
 }
+
+export class NoTerminal extends Refusal {
+  constructor(
+    cause = 'The server gives this login no terminal, as with PermitTTY no or a key marked no-pty.',
+  ) {
+    super('unavailable', cause);
+  }
+}

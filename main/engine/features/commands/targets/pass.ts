@@ -132,7 +132,7 @@ export class Pass {
   /** Runs a read-only script as the account of the scope. Root stands in for one that `sudo -u` names. */
   run(scope: Scope, script: string) {
     if (scope.user !== undefined && !this.shared.maySudo)
-      throw new Unknown('Gatehouse cannot look at the files that this command reaches through sudo.');
+      throw new Unknown('Gatehouse cannot look at the files that this command reaches through sudo or doas.');
     return this.shared.disk.run(script, scope.user !== undefined);
   }
 
@@ -156,9 +156,7 @@ export class Pass {
     const other =
       scope.user === undefined ? own : readAccount((script) => this.run(scope, script), scope.user);
     if (!own || !other) throw PENDING;
-    const umask =
-      (scope.umask ?? own.umask) | (scope.user === undefined || scope.umask !== undefined ? 0 : 0o22);
-    return { ...other, umask };
+    return { ...other, umask: scope.umask ?? own.umask | (scope.leastUmask ?? 0) };
   }
 
   /** `doubt` hears of the files that a rule gives up on, while it goes on with the others. */

@@ -18,7 +18,7 @@ import {
   type Shell,
 } from '../host.ts';
 import type { Pty, PtyRequest } from '../pty.ts';
-import { Sudo, type SudoPassword } from '../sudo.ts';
+import { Sudo, type SudoSettings } from '../sudo.ts';
 import { unlessAborted } from '../../async/signals.ts';
 import { loginShellPath } from '../../transport/login-shell-path.ts';
 import type { Endpoint } from '../../transport/transport.ts';
@@ -48,17 +48,17 @@ function environment(home: string, added: Record<string, string> = {}): Record<s
 /** This computer, as the account that runs Gatehouse. */
 export class LocalHost implements Host {
   readonly #home: string;
-  readonly #sudoPassword: SudoPassword;
+  readonly #sudoSettings: SudoSettings;
   readonly #sudo: Sudo;
   readonly #open = new Set<{ close(): void }>();
   readonly #connection = { alive: true, expectAnswer: () => () => undefined };
   readonly #facts = new FactsCache(() => this.#probe());
   #path = process.env.PATH;
 
-  constructor(home: string, sudoPassword: SudoPassword) {
+  constructor(home: string, sudoSettings: SudoSettings) {
     this.#home = home;
-    this.#sudoPassword = sudoPassword;
-    this.#sudo = new Sudo(sudoPassword, this, () => Promise.resolve(this.#plainShell()));
+    this.#sudoSettings = sudoSettings;
+    this.#sudo = new Sudo(sudoSettings, this, () => Promise.resolve(this.#plainShell()));
   }
 
   get connected(): boolean {
@@ -147,7 +147,7 @@ export class LocalHost implements Host {
   }
 
   withNewLogin(): LocalHost {
-    return new LocalHost(this.#home, this.#sudoPassword);
+    return new LocalHost(this.#home, this.#sudoSettings);
   }
 
   close(): void {

@@ -28,7 +28,7 @@ import { groupsAreCurrent, withCurrentGroups } from './current-groups.ts';
 import { finishPlain, startPlain } from './plain.ts';
 import { Pool, poolClosed } from './pool.ts';
 import { ptyOver, startPty } from './ssh-pty.ts';
-import { Sudo, type SudoPassword } from '../sudo.ts';
+import { Sudo, type SudoSettings } from '../sudo.ts';
 
 /** Opening a channel takes two round trips and a login shell's start-up, so shells are opened ahead. */
 const SPARE_SHELLS = 3;
@@ -44,7 +44,7 @@ interface SshHostDeps {
   connect(trial: boolean, signal: AbortSignal, forwardedAgent?: string): Promise<Transport>;
   lendAgent(): Promise<{ socket: string; close: () => void }>;
   probed(facts: Facts): void;
-  sudoPassword: SudoPassword;
+  sudo: SudoSettings;
 }
 
 export class SshHost implements Host {
@@ -64,7 +64,7 @@ export class SshHost implements Host {
     this.#deps = deps;
     this.#trial = trial;
     this.#pool = new Pool(() => deps.connect(trial, this.#lifetime.signal));
-    this.#sudo = new Sudo(deps.sudoPassword, this, (access) => this.#plainShell(access));
+    this.#sudo = new Sudo(deps.sudo, this, (access) => this.#plainShell(access));
   }
 
   get connected(): boolean {

@@ -96,11 +96,15 @@ export const ARGUMENT_SHAPES: Shape[] = [
   ),
   argument(['auth=('], /\bauth=\((?:'[^'\r\n]{0,128}'|"[^"\r\n]{0,128}"|\w{1,64}), ?["']/g),
   argument([' pass:'], /-pass(?:in|out|word)? pass:["']?/g),
-  argument(['echo '], /\becho ["']?[\w.-]{1,32}:/g, /[^\r\n"'|]{1,128}?(?=["']? ?\| ?(?:sudo )?chpasswd)/y),
+  argument(
+    ['echo '],
+    /\becho ["']?[\w.-]{1,32}:/g,
+    /[^\r\n"'|]{1,128}?(?=["']? ?\| ?(?:sudo |doas )?chpasswd)/y,
+  ),
   argument(
     ['echo '],
     /\becho (?:-n )?["']?/g,
-    /[^\r\n"'|]{1,128}?(?=["']? ?\| ?(?:sudo -k?S|(?:sudo )?passwd --stdin|[^\r\n|]{1,200} --password-stdin))/y,
+    /[^\r\n"'|]{1,128}?(?=["']? ?\| ?(?:sudo -k?S|su(?![\w.-])|(?:sudo |doas )?passwd --stdin|[^\r\n|]{1,200} --password-stdin))/y,
   ),
   argument(['IDENTIFIED', 'identified'], /\bidentified (?:with \w{1,40} )?by \\?["']/gi),
   argument(['SET PASSWORD'], /SET PASSWORD FOR \S{1,128} = '/g),

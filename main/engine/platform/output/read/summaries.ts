@@ -46,7 +46,7 @@ const FILE_TYPES: Record<string, string> = { '-': 'files', d: 'folders', l: 'lin
 /** Matches a program where a command begins, or behind sudo and its like. */
 function program(pattern: string): RegExp {
   return new RegExp(
-    String.raw`(?:^|[;&|(\n]|\b(?:sudo|xargs|time|nice) |=\S{1,40} ) {0,8}(?:/[\w/]{1,40}/)?(?:${pattern})(?![\w-])`,
+    String.raw`(?:^|[;&|(\n]|\b(?:sudo|doas|xargs|time|nice) |=\S{1,40} ) {0,8}(?:/[\w/]{1,40}/)?(?:${pattern})(?![\w-])`,
   );
 }
 

@@ -34,11 +34,14 @@ export class PatternWatch {
     );
   }
 
-  /** With an account, the text also counts as if it were written after `sudo`, however it gets there. */
+  /** With an account, the text also counts as if it were written after `sudo` or `doas`, however it gets there. */
   #see(text: string, account?: string, patterns = this.#patterns): void {
     if (patterns.length === 0) return;
     const spaced = `${text.replace(/\s+/g, ' ').trim()} `;
-    const prefixes = account === undefined ? [''] : ['', 'sudo ', `sudo -u ${account} `];
+    const prefixes =
+      account === undefined
+        ? ['']
+        : ['', ...['sudo', 'doas'].flatMap((by) => [`${by} `, `${by} -u ${account} `])];
     for (const { pattern, forbids, matches } of patterns) {
       if (!prefixes.some((prefix) => matches(prefix + spaced))) continue;
       if (forbids) this.forbiddenBy ??= pattern;

@@ -33,7 +33,7 @@ export const discardsOutput = (resolved: string): boolean =>
 
 const LOGIN_AND_NETWORK = new RegExp(
   `^/etc/(${[
-    'ssh|dropbear|pam\\.d|pam\\.conf|security|sudoers|sudoers\\.d|doas\\.conf|g?shadow|passwd|group|nologin',
+    'ssh|dropbear|pam\\.d|pam\\.conf|security|sudoers|sudoers\\.d|doas\\.(conf|d)|g?shadow|passwd|group|nologin',
     'login\\.defs|shells|nsswitch\\.conf|hosts\\.(allow|deny)|fail2ban|ufw|iptables|nftables(\\.conf|\\.d)?',
     'firewalld|network|netplan|NetworkManager|wireguard|dhcpcd\\.conf|systemd/network',
     'default/(ssh|ufw|dropbear)|sysconfig/(network[^/]*|ip6?tables|sshd)|systemd/system/sshd?\\.[^/]+',
@@ -45,7 +45,7 @@ export const pathMayLockOut = (path: string): boolean => LOGIN_AND_NETWORK.test(
 
 const CRITICAL_FILES: [RegExp, string][] = [
   [/^\/etc\/(passwd|group|g?shadow)$/, 'defines the accounts on the server'],
-  [/^\/etc\/(sudoers(\.d(\/.*)?)?|doas\.conf)$/, 'decides who may act as root'],
+  [/^\/etc\/(sudoers(\.d(\/.*)?)?|doas\.conf|doas\.d(\/.*)?)$/, 'decides who may act as root'],
   [/^\/etc\/(pam\.d(\/|$)|pam\.conf$|nologin$)|^\/etc\/ssh(\/sshd_config.*)?$/, 'decides who may log in'],
   [/\/(\.ssh|authorized_keys2?)$/, 'decides which keys may log in'],
   [

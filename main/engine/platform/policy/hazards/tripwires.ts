@@ -161,7 +161,8 @@ export const TRIPWIRES: Tripwire[] = [
   },
   {
     programs: /^(apt|apt-get|dnf|yum|apk)$/,
-    operands: /^(remove|purge|erase|del)\b.* (openssh\S*|ssh|sudo|systemd|libc6|bash|coreutils)( |$)/,
+    operands:
+      /^(remove|purge|erase|del)\b.* (openssh\S*|ssh|sudo|(open)?doas|systemd|libc6|bash|coreutils)( |$)/,
     danger: 'login_package',
     locksOut: true,
     examples: ['apt purge openssh-server'],

@@ -22,7 +22,7 @@ const SEQUENCES = nameSet(
 const CHAINS = nameSet('list pipeline negated_command redirected_statement');
 const OPENERS = nameSet('( { if then elif else');
 const TEST_WORD = /(?:[^\s'"\\]|'[^']*'|"(?:[^"\\]|\\.)*"|\\.)+/gs;
-const PRINTS_IDS = /^(sudo )?(pgrep|pidof|lsof|(docker|podman) (ps|container ls|images|volume ls)) /;
+const PRINTS_IDS = /^(sudo |doas )?(pgrep|pidof|lsof|(docker|podman) (ps|container ls|images|volume ls)) /;
 
 /** What a command and its lookups have in common. */
 export interface Shared {
@@ -162,11 +162,11 @@ export class Rebuilder {
   #xargs(node: Node): string | undefined {
     if (node.type !== 'pipeline' || !this.#shared.setting || !PRINTS_IDS.test(node.text)) return undefined;
     const parts = childrenOf(node, this.#script).map(({ child }) => child);
-    const at = parts.findIndex(({ type, text }) => type === 'command' && /^(sudo )?xargs /.test(text));
+    const at = parts.findIndex(({ type, text }) => type === 'command' && /^(sudo |doas )?xargs /.test(text));
     const [pipe, xargs] = [parts[at - 1], parts[at]];
     if (pipe?.type !== '|' || !xargs || this.#feeder || /&&|\|\|/.test(node.text)) return undefined;
     const written = sourcesOf(xargs, this.#script);
-    const sudo = written[0] === 'sudo' ? ['sudo'] : [];
+    const sudo = written.slice(0, 1).filter((word) => word !== 'xargs');
     const commandsFor = readXargs(written.slice(sudo.length));
     if (!commandsFor) return undefined;
     const items = fieldsOf(this.#expander.substitute(this.#script.slice(node.startIndex, pipe.startIndex)));

@@ -4,6 +4,7 @@ import { windowAdjust } from 'ssh2/lib/Channel.js';
 import { joinStreams } from '../join-streams.ts';
 import {
   ExecUnconfirmed,
+  NoTerminal,
   type Channel,
   type Endpoint,
   type PtyChannel,
@@ -99,7 +100,7 @@ export class Ssh2Transport implements Transport {
   pty(command: string | undefined, pty: Size & { term: string }): Promise<PtyChannel> {
     return new Promise((resolve, reject) => {
       const opened = (error: Error | undefined, channel: ClientChannel) => {
-        if (error) reject(error);
+        if (error) reject(error.message.includes('pseudo-terminal') ? new NoTerminal() : error);
         else
           resolve({ ...channelOf(channel), resize: ({ cols, rows }) => channel.setWindow(rows, cols, 0, 0) });
       };

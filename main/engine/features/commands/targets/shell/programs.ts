@@ -11,7 +11,7 @@ import { inspectionRule, isRecognised, opensNoFile } from '../rules/inspections.
 import { likely, steeringVariable, undecided, type Status } from './scope.ts';
 import { serviceEffects } from './services.ts';
 import { applyRule, keepNamed } from './steps.ts';
-import { isShell, runShell, unwrap } from './wrappers.ts';
+import { isShell, isSudo, runShell, unwrap } from './wrappers.ts';
 
 const SYSTEM_FOLDER = /^(\/usr)?\/s?bin\//;
 /** No argument makes them change anything. */
@@ -83,8 +83,8 @@ export function startWithUnknownWords(words: (string | undefined)[], frame: Fram
     return /^(echo|printf|:|true)$/.test(program) || undecided(frame);
   }
   const known = words.filter((word) => word !== undefined);
-  frame.pass.usesSudo ||= program === 'sudo';
-  if (known.slice(0, program === 'sudo' ? 4 : 1).some((word) => rules.has(programOf(word))))
+  frame.pass.usesSudo ||= isSudo(program);
+  if (known.slice(0, isSudo(program) ? 4 : 1).some((word) => rules.has(programOf(word))))
     keepNamed(known.slice(1), frame);
   return giveUp(cannotTell(frame.label, 'a part of it is known only when it runs'), frame);
 }

@@ -27,7 +27,9 @@ export interface Scope {
   /** `entry` is the folder that `path` led to when it was entered. Undefined is not known. */
   cwd: { path: string; entry?: Entry | undefined } | undefined;
   umask?: number | undefined;
-  /** The account that a `sudo` has switched to. */
+  /** What a `sudo` has added to the login's umask, while `umask` is not set. */
+  leastUmask?: number | undefined;
+  /** The account that a `sudo` or `doas` has switched to. */
   user?: string;
   /** By their long names, such as `errexit`. */
   options: Set<string>;

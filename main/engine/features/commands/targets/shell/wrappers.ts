@@ -13,6 +13,7 @@ import { assign } from './variables.ts';
 const WRAPPERS = new Map(
   Object.entries({
     sudo: '-nHE -u= --non-interactive --user=',
+    doas: '-n -u=',
     env: '',
     timeout: '-k= -s=',
     nice: '-n=',
@@ -22,6 +23,7 @@ const WRAPPERS = new Map(
 );
 
 export const isShell = (program: string) => /^(ba|da|a)?sh$/.test(program);
+export const isSudo = (program: string) => program === 'sudo' || program === 'doas';
 
 function throughSudo(scope: Scope, user: string, keepsVariables: boolean): Scope {
   const variables = new Map(scope.variables);
@@ -32,7 +34,7 @@ function throughSudo(scope: Scope, user: string, keepsVariables: boolean): Scope
   }
   if (keepsVariables) variables.set('HOME', undefined);
   const umask = scope.umask === undefined ? undefined : scope.umask | 0o22;
-  return { ...copyOf(scope), variables, inherits: false, user, umask };
+  return { ...copyOf(scope), variables, inherits: false, user, umask, leastUmask: 0o22 };
 }
 
 /** The inner command and its scope. Undefined for another program, or a use that is not followed. */
@@ -43,13 +45,16 @@ export function unwrap(program: string, args: string[], frame: Frame): [string[]
   const words = texts(call.operands).slice(program === 'timeout' ? 1 : 0);
   const user = call.values('-u --user').at(-1) ?? 'root';
   if (!/^\w[\w.-]*$/.test(user)) return undefined;
-  const scope = program === 'sudo' ? throughSudo(frame.scope, user, call.has('-E')) : copyOf(frame.scope);
+  const scope = isSudo(program) ? throughSudo(frame.scope, user, call.has('-E')) : copyOf(frame.scope);
+  // Unlike sudo, doas leaves the umask as it is.
+  if (program === 'doas')
+    Object.assign(scope, { umask: frame.scope.umask, leastUmask: frame.scope.leastUmask });
   while (/^(sudo|env)$/.test(program) && /^\w+=/.test(words[0] ?? '')) {
     const [name = '', ...value] = (words.shift() ?? '').split('=');
     assign(name, value.join('='), { ...frame, scope });
     scope.exported.add(name);
   }
-  frame.pass.usesSudo ||= program === 'sudo';
+  frame.pass.usesSudo ||= isSudo(program);
   return words.length > 0 ? [words, scope] : undefined;
 }
 

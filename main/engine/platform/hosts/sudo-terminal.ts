@@ -1,0 +1,66 @@
+/**
+ * For doas, su, and sudo with `requiretty`. A terminal would merge the two streams and mangle bytes, so a second
+ * channel only lends the program its terminal, while the data passes through pipes to the plain channel.
+ */
+import { onAbort } from '../async/signals.ts';
+import { capture } from '../shell/capture.ts';
+import type { FramedShell } from '../shell/framed-shell.ts';
+import { quote } from '../shell/quote.ts';
+import { NoTerminal } from '../transport/transport.ts';
+import type { Host } from './host.ts';
+
+const GRACE_MS = 1000;
+
+export interface LentTerminal {
+  type(text: string): void;
+  /** Resolves after its last output, with whether its connection was lost. */
+  ended: Promise<boolean>;
+}
+
+interface Start {
+  line: string;
+  output: (text: string) => void;
+  /** Unless this shell condition holds, `StaleLogin` is thrown. */
+  loginIsCurrent: string;
+}
+
+/** Runs `line` on a terminal that does not echo, with `shell`'s streams as 3, 4 and 5. */
+export async function startOnTerminal(
+  host: Host,
+  shell: FramedShell,
+  { line, output, loginIsCurrent }: Start,
+  signal: AbortSignal,
+): Promise<LentTerminal> {
+  if (loginIsCurrent !== ':') await shell.run({ text: ':', signal }, loginIsCurrent);
+  const made = await capture(shell, {
+    text: 'd=$(mktemp -d) && mkfifo "$d/s" "$d/i" "$d/o" "$d/e" && printf %s "$d"',
+    signal,
+  });
+  if (made.code !== 0) throw new NoTerminal(`Its pipes could not be made: ${made.stderr}.`);
+  const folder = made.stdout.toString();
+  const pipes = quote(folder);
+  const { promise: ended, resolve } = Promise.withResolvers<boolean>();
+  const terminal = await host.openPty(
+    {
+      size: { cols: 80, rows: 24 },
+      // The line comes through a pipe too: typed, it would be cut short or land in a history file.
+      run: ['sh', '-c', 'eval "$(cat "$0/s")"', folder],
+      output: (chunk) => output(chunk.toString()),
+      ended: ({ code, lost }) => {
+        resolve(lost);
+        // After a clean exit the relay ends by itself, once a slow line has taken all the output.
+        if (code !== 0) setTimeout(() => shell.close(), GRACE_MS).unref();
+      },
+    },
+    signal,
+  );
+  // The new shell gets a moment to see the end of its input and tidy up before it is hung up on.
+  onAbort(shell.ended, () => setTimeout(() => terminal.close(), GRACE_MS).unref());
+  const child = `exec 3<${pipes}/i 4>${pipes}/o 5>${pipes}/e; rm -r ${pipes}; ${line}`;
+  // The first shell stays, since sshd stops reading a terminal that no process holds open.
+  const start = `stty -echo; sh -c ${quote(child)}; exit`;
+  const input = `exec 3<&0; cat <&3 >${pipes}/i 2>/dev/null & i=$!`;
+  const relay = `${input}; cat ${pipes}/e >&2 & e=$!; cat ${pipes}/o; wait $e; kill $i 2>/dev/null; exit 0`;
+  shell.write(`{ printf %s ${quote(start)} >${pipes}/s; ${relay}; }\n`);
+  return { type: (text) => terminal.write(text), ended };
+}
