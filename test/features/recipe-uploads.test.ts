@@ -79,6 +79,17 @@ test("a folder that is missing or outside the assistant's bounds is refused befo
   expect(treeOf(path)).toEqual({});
 });
 
+test('an upload follows .gitignore, and sends empty and large files whole', async () => {
+  const kept = { '.gitignore': 'private\n', empty: '', large: 'abc'.repeat(400_000), z: 'z' };
+  const local = localFolder({ ...kept, private: 'p' });
+  const { path, approved } = await withRecipe((folder) => ({
+    steps: [{ local_path: local, path: folder, gitignore: true }],
+  }));
+  const { headers, text } = await approved();
+  expect(headers.succeeded, text).toBe('yes');
+  expect(treeOf(path)).toEqual(kept);
+});
+
 test("a secret file in the folder is warned of on the recipe's one card", async () => {
   const local = localFolder({ '.env': 'A=1\n' });
   const { path, approved } = await withRecipe((folder) => ({ steps: [{ local_path: local, path: folder }] }));
