@@ -20,8 +20,11 @@ export function paxNames(header: string): PaxNames {
   }
 }
 
-/** An entry's true names. On Windows, the `tar` package's own `path` has slashes in place of backslashes. */
-export const namesOf = (entry: PaxNames & { header: PaxNames }, pax: PaxNames) => ({
-  path: pax.path ?? entry.header.path ?? '',
+/**
+ * An entry's true names. On Windows, the `tar` package's own `path` has slashes in place of backslashes. Its header
+ * puts the short name's prefix before a GNU long name.
+ */
+export const namesOf = (entry: PaxNames & { header: PaxNames; extended?: PaxNames }, pax: PaxNames) => ({
+  path: pax.path ?? entry.extended?.path ?? entry.header.path ?? '',
   linkpath: pax.linkpath ?? entry.linkpath ?? '',
 });
