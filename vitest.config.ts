@@ -7,7 +7,7 @@ const BRIDGE = ['test/support/global-setup-bridge.ts'];
 const NO_CACHES = { cache: false, fsModuleCache: false } as const;
 
 /** One more than the cores that the suite is sized for, since many tests wait. Projects do not inherit it. */
-const WORKERS = 3;
+const WORKERS = 4;
 
 /** The files of test/slow mostly wait. Spread among the others, they leave no core idle and hold up no end. */
 class SpreadSlowFiles extends BaseSequencer {

@@ -14,7 +14,12 @@ export type App = Awaited<ReturnType<typeof launchApp>>;
 
 /** Without a data folder, the app takes the platform's own, below the desktop's home. */
 export async function launchApp(desktop: Pick<Desktop, 'env'>, dataFolder?: string) {
-  const env = { ...desktop.env, ...(dataFolder && { GATEHOUSE_HOME: dataFolder }) };
+  const { NODE_COMPILE_CACHE } = process.env;
+  const env = {
+    ...desktop.env,
+    ...(dataFolder && { GATEHOUSE_HOME: dataFolder }),
+    ...(NODE_COMPILE_CACHE && { NODE_COMPILE_CACHE }),
+  };
   const electron = await _electron.launch({ executablePath: ELECTRON, args: ARGUMENTS, env });
   const child = electron.process();
   const exited = new Promise((resolve) => child.once('exit', (code, signal) => resolve(signal ?? code)));
@@ -29,11 +34,15 @@ export async function launchApp(desktop: Pick<Desktop, 'env'>, dataFolder?: stri
   });
   electron.context().setDefaultTimeout(40_000);
 
+  const page = await electron.firstWindow();
+  // Without a graphics card, a spinner takes much of a core.
+  await page.emulateMedia({ reducedMotion: 'reduce' });
+
   const processes = () => electron.evaluate(({ app }) => app.getAppMetrics());
   return {
     electron,
     env,
-    page: await electron.firstWindow(),
+    page,
     pid: await electron.evaluate(() => process.pid),
     /** Resolves to the exit code or the signal. */
     exited,
