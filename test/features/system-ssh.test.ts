@@ -23,7 +23,7 @@ let usualConfig = '';
 beforeAll(async () => {
   [server, app] = await Promise.all([startServer(), startGatehouse()]);
   usualConfig = readFileSync(server.configFile, 'utf8');
-  mkdirSync(join(app.homeFolder, '.ssh'));
+  await app.trust(await add());
 });
 afterEach(() => vi.unstubAllEnvs());
 afterAll(() => app.stop().then(() => server.stop()));
@@ -83,6 +83,7 @@ test.each(['rsa', 'ecdsa'] as const)('a user certificate logs in from beside its
 });
 
 test('a certificate is found in the agent, and a locked key asks in the window', async () => {
+  await reconfigure(...authority.onlyCertificates);
   const [agentSocket, keyFile] = ['agent', 'key'].map((name) => join(scratchFolder(), name)) as [
     string,
     string,
@@ -96,7 +97,8 @@ test('a certificate is found in the agent, and a locked key asks in the window',
   expect(await tested(await add({ login: 'agent', agentSocket }))).toMatchObject({ ok: true });
 
   execFileSync('ssh-keygen', ['-q', '-p', '-a', '1', '-N', 'open sésame', '-f', keyFile]);
-  const testing = tested(await add({ login: 'key', keyFile }));
+  expect(await tested(await add({ login: 'key', keyFile, agentSocket }))).toMatchObject({ ok: true });
+  const testing = tested(await add({ login: 'agent', keyFile, agentSocket: 'none' }));
   await answer('open sésame');
   expect(await testing).toMatchObject({ ok: true });
 });

@@ -5,7 +5,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fields, typeOfBlob, WireReader } from './ssh2/keys/wire.ts';
+import { fields, WireReader } from './ssh2/keys/wire.ts';
 
 export const AGENT = { failure: 5, list: 11, listed: 12, sign: 13, signed: 14, extension: 27 };
 const MAX_MESSAGE_BYTES = 256 * 1024;
@@ -77,8 +77,8 @@ export const lendAgent = (path: string) =>
     };
   });
 
-/** The types of all the agent's keys, those that ssh2 leaves out included. None if it does not answer. */
-export async function agentKeyTypes(path: string): Promise<string[]> {
+/** The agent's public keys, those that ssh2 leaves out included. None if it does not answer. */
+export async function agentKeys(path: string): Promise<Buffer[]> {
   const agent = connect({ path, signal: AbortSignal.timeout(LIST_MS) }).on('error', () => undefined);
   try {
     agent.write(fields(Buffer.of(AGENT.list)));
@@ -86,7 +86,7 @@ export async function agentKeyTypes(path: string): Promise<string[]> {
     return Array.from({ length: Math.min(reply.uint32(), 1000) }, () => {
       const blob = reply.field();
       reply.field();
-      return typeOfBlob(blob);
+      return blob;
     });
   } catch {
     return [];

@@ -5,8 +5,9 @@ import { messageOf } from '../../../../contract/refusal.ts';
 import type { SystemSshReason } from '../../../../contract/servers.ts';
 import type { Server } from '../../../../contract/settings.ts';
 import type { Secrets } from '../../store/secrets.ts';
-import { agentKeyTypes, type ServedAgent } from '../agent-protocol.ts';
+import { agentKeys, type ServedAgent } from '../agent-protocol.ts';
 import { credentialMissing, expandHome, readKeyFile, USUAL_KEYS, type Account } from '../credential.ts';
+import { publicKeyBeside } from '../ssh2/credential.ts';
 import { findAgent } from '../ssh2/keys/agent.ts';
 import { agentSockets } from '../ssh2/keys/agent-sockets.ts';
 import { KeyProblem, publicKeyOf } from '../ssh2/keys/index.ts';
@@ -42,14 +43,16 @@ function certificateBeside(file: string): string | undefined {
   return [`${file.replace(/\.pub$/, '')}-cert.pub`].find(existsSync);
 }
 
-const reasonOfType = (type: string): SystemSshReason | undefined =>
-  type.startsWith('sk-') ? 'security_key' : type.includes('-cert-') ? 'certificate' : undefined;
+function reasonOfKey(blob: Buffer): SystemSshReason | undefined {
+  const type = typeOf(blob) ?? '';
+  return type.startsWith('sk-') ? 'security_key' : type.includes('-cert-') ? 'certificate' : undefined;
+}
 
 /** What ssh2 cannot do with the key file that the owner chose, or with the usual ones. */
 export async function reasonInFiles(server: Server, account: Account): Promise<SystemSshReason | undefined> {
   const files = keyFilesOf(server, account);
   const blob = server.keyFile && files[0] && (await readKeyFile(files[0]).then(publicKeyOf, () => undefined));
-  const ofKey = blob ? reasonOfType(typeOf(blob) ?? '') : undefined;
+  const ofKey = blob ? reasonOfKey(blob) : undefined;
   return ofKey ?? (files.some(certificateBeside) ? 'certificate' : undefined);
 }
 
@@ -57,7 +60,7 @@ export async function reasonInFiles(server: Server, account: Account): Promise<S
 async function specialAgent(server: Server, account: Account) {
   const search = { ...account, configured: server.agentSocket, platform: process.platform };
   for (const socket of await agentSockets(search)) {
-    const reason = (await agentKeyTypes(socket)).map(reasonOfType).find(Boolean);
+    const reason = (await agentKeys(socket)).map(reasonOfKey).find(Boolean);
     if (reason) return { socket, reason };
   }
   return undefined;
@@ -72,6 +75,15 @@ export async function agentOf(server: Server, account: Account): Promise<string 
   return (await specialAgent(server, account))?.socket ?? findAgent(search);
 }
 
+/** Whether ssh may get at a key that could not be loaded here. */
+async function isWithinReach(problem: unknown, file: string, server: Server, account: Account) {
+  if (!(problem instanceof KeyProblem)) return false;
+  if (problem.kind === 'hardware_key') return true;
+  if (problem.kind !== 'needs_passphrase' && problem.kind !== 'public_key') return false;
+  const [blob, socket] = await Promise.all([publicKeyBeside(file), agentOf(server, account)]);
+  return socket !== undefined && (await agentKeys(socket)).some((held) => blob?.equals(held));
+}
+
 async function keysOf(server: Server, secrets: Secrets, account: Account) {
   const files = keyFilesOf(server, account);
   if (server.login === 'password') return { files, onlyFiles: true };
@@ -84,8 +96,7 @@ async function keysOf(server: Server, secrets: Secrets, account: Account) {
       const certificate = file && certificateBeside(file);
       return { files: [], certificate, onlyFiles: false, openAgent: () => serveKey(key) };
     } catch (error) {
-      const isUseless = error instanceof KeyProblem && ['wrong_passphrase', 'not_a_key'].includes(error.kind);
-      if (!file || isUseless) throw error;
+      if (!file || !(await isWithinReach(error, file, server, account))) throw error;
     }
   }
   const socket = await agentOf(server, account);

@@ -136,7 +136,10 @@ export class SeparateLogins implements Transport {
   async forward(to: Endpoint): Promise<Duplex> {
     const { program } = this.#login;
     if ('path' in to && !isAtLeast(program, '9.4'))
-      throw new Error(`a socket needs OpenSSH 9.4 on this computer, which has ${program.version}`);
+      throw new Refusal(
+        'unavailable',
+        `Reaching a socket needs OpenSSH 9.4 on this computer, which has ${program.version}.`,
+      );
     const target = 'path' in to ? to.path : `[${to.host}]:${to.port}`;
     // Only at this level does ssh say that the server has made the connection.
     const ssh = await this.#open({ args: () => ['-W', target, ...asOptions(['LogLevel=DEBUG2'])] });

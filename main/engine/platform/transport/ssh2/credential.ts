@@ -16,7 +16,7 @@ export interface Credential {
   skippedKey: string | undefined;
 }
 
-async function publicKeyBeside(file: string): Promise<Buffer | undefined> {
+export async function publicKeyBeside(file: string): Promise<Buffer | undefined> {
   for (const candidate of [file, `${file}.pub`]) {
     const blob = await readKeyFile(candidate).then(publicKeyOf, () => undefined);
     if (blob) return blob;
