@@ -29,7 +29,7 @@ export default function setup(project: TestProject) {
     if (PERSONAL.test(name)) Reflect.deleteProperty(process.env, name);
   Object.assign(process.env, { HOME: home, USERPROFILE: home, TMPDIR: folder, TEMP: folder, TMP: folder });
   // Or it would be looked for on the PATH of the login shell, which a worker asks only once.
-  process.env.GATEHOUSE_SSH = 'ssh';
+  process.env.GATEHOUSE_SSH ??= 'ssh';
   // Every worker loads the same libraries.
   process.env.NODE_COMPILE_CACHE = join(folder, 'compiled');
 
