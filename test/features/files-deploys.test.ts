@@ -182,6 +182,25 @@ describe.each(['bash', 'busybox'] as const)('a large upload with %s', (shell) =>
     ]);
   });
 
+  test('an edit while the card waits is a conflict only in a file that would be written', async () => {
+    const same = { a: '1', b: '2', c: '3' };
+    const remote_path = siteOn(world, { ...same, 'sub/page': 'old' });
+    const local_path = world.local({ ...same, 'sub/page': 'new' });
+    async function editing(name: string) {
+      const upload = call('remote_save', { remote_path, local_path });
+      const { job } = await world.app.nextCard();
+      writeFileSync(join(remote_path, name), 'theirs');
+      await world.app.owner('approve', { job });
+      return upload;
+    }
+    await setLevel('ask_here');
+    expectRefusal(await editing('sub/page'), 'conflict');
+    expect(textOf(`${remote_path}/sub/page`)).toBe('theirs');
+    expect((await editing('a')).headers).toMatchObject({ status: 'done', replaced: '1' });
+    await setLevel('client_confirms');
+    expect(treeOf(remote_path)).toEqual({ ...treeOf(local_path), a: 'theirs' });
+  });
+
   test('gitignore leaves out what is ignored, and replace spares it', async () => {
     const remote_path = siteOn(world, { ...SERVER_ONLY, 'sub/x.log': 'theirs', 'sub/keep.log': 'old' });
     const rules = { '.gitignore': 'uploads/\n*.log\n*.ini\n', 'sub/.gitignore': '!keep.log\n' };

@@ -14,7 +14,7 @@ import { copyOf, requireUnchanged } from './read-hashes.ts';
 import { shouldCompress } from './transfer/archive.ts';
 import { folderSource } from './transfer/folder-source.ts';
 import { serverOnlyHazards } from './server-only.ts';
-import { folderSteps, type UploadItem } from './server/folder-steps.ts';
+import { folderSteps, snapshotOfSteps, type UploadItem } from './server/folder-steps.ts';
 import { oldBytesOf } from './server/hard-links.ts';
 import type { ResolvedPath } from './server/locate.ts';
 import type { PathSnapshot } from './server/snapshot.ts';
@@ -106,8 +106,9 @@ export async function planFolderSave(
     programs.has('tar') && programs.has('gzip') && shouldCompress(args.compression ?? 'auto', files);
   const bytes = files.reduce((sum, file) => sum + file.size, 0);
   const copying = folder.copy(files.map(({ name }) => name));
-  const [copies, attributes, diffs] = await Promise.all([
+  const [copies, recheck, attributes, diffs] = await Promise.all([
     copying,
+    snapshotOfSteps(remote, resolved.path, steps, compared),
     describeAttributes(context, args, resolved, steps),
     folderDiffs(context, resolved.path, steps, items, inodes, copying),
   ]);
@@ -122,7 +123,7 @@ export async function planFolderSave(
     verb: ['Upload a folder to', 'Uploaded a folder to'],
     resolved,
     steps,
-    snapshot,
+    snapshot: recheck,
     source: folderSource(resolved.path, upload, compress),
     oldBytes: oldBytesOf(steps, inodes),
     check: args.check,

@@ -1,5 +1,6 @@
 /** Works out what an upload does to a folder on the server. */
 import { posix } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { withParents } from '../../../../contract/exclude.ts';
 import { Refusal, withAdvice } from '../../../../contract/refusal.ts';
 import { oneLine } from '../../../../contract/result.ts';
@@ -202,4 +203,20 @@ export async function folderSteps(
     inodes,
     unchanged,
   };
+}
+
+/** What the server must confirm just before the change. It need not hash all the files again that the upload leaves alone. */
+export async function snapshotOfSteps(
+  remote: Remote,
+  root: string,
+  steps: PathStep[],
+  { snapshot, unchanged }: FolderSteps,
+): Promise<PathSnapshot> {
+  if (unchanged <= steps.length) return snapshot;
+  const paths = [...new Set(steps.flatMap(({ path }) => [path, ...foldersAbove(path)]))];
+  const inside = paths.filter((path) => path.length >= root.length);
+  const narrow = await takeSnapshot(remote, inside);
+  // If one has changed already, the first snapshot reports the conflict.
+  const isSame = inside.every((path) => isDeepStrictEqual(narrow.stateOf(path), snapshot.stateOf(path)));
+  return isSame ? narrow : snapshot;
 }
