@@ -364,6 +364,9 @@ test('of 10,000 entries, only those in view are drawn', async () => {
   await world.server.run(`cd ${folder} && seq 10000 | xargs touch`);
   await goTo(folder);
   await entry('1').click();
+  await browser().locator('.entry-tick').nth(2).click();
+  await world.owner.sees('2 selected');
+  await entry('1').click();
   await browser().getByRole('listbox').press('Shift+End');
   await entry('10000').waitFor();
   await world.owner.sees('10,000 selected');

@@ -4,6 +4,7 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
@@ -101,6 +102,20 @@ test('a change that the server allows only in part says so, offers root and can 
   expect(modeOf(mine)).not.toBe(mode);
   await undo(report.change);
   expect(modeOf(mine)).toBe(mode);
+});
+
+test("a folder that root makes in the account's folder belongs to the account", async () => {
+  const { path } = own.remote();
+  const action: FileAction = { kind: 'folder', name: 'new' };
+  const made = await own.app.owner('runFileAction', {
+    ...place(path, true),
+    action,
+    cautions: [],
+    replaces: [],
+  });
+  expect(statSync(`${path}/new`).uid).toBe(own.server.uid);
+  await undo(made.change);
+  expect(treeOf(path)).toEqual({});
 });
 
 test.each([

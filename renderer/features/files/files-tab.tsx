@@ -36,18 +36,13 @@ function OtherDrafts({ serverId, path: shown }: { serverId: string; path: string
 function Files({ state, server }: ServerProps) {
   const serverId = server.id;
   const location = useLocation(serverId);
-  // While the next path loads, the last one stays and its buttons work.
-  const {
-    data: view,
-    error,
-    isFetching,
-    isLoading,
-    refetch,
-  } = useRequest(
+  const { data, error, isFetching, isLoading, refetch } = useRequest(
     'openPath',
     { serverId, ...location },
     (event) => event.event === 'changes' && event.serverId === serverId,
   );
+  // During a reload the buttons go on working. The last folder must not take a drop under the next one's path.
+  const view = isLoading && data?.path !== location.path ? null : data;
   const place = { serverId, sudo: location.sudo, path: view?.path ?? location.path };
   const draft = useDrafts((drafts) => drafts[keyOf(place)]);
   const file = view?.kind === 'file' ? view : null;
@@ -69,7 +64,7 @@ function Files({ state, server }: ServerProps) {
     if (view?.kind === 'folder') return <FolderView key={place.path} {...{ place, view, dock }} />;
     return (
       <div className="path-view">
-        {isLoading || (isFetching && !view) ? (
+        {isFetching ? (
           <Loading>Asking the server…</Loading>
         ) : error === null ? (
           <Empty
@@ -102,12 +97,7 @@ function Files({ state, server }: ServerProps) {
   return (
     <div className="files">
       <section className="browser" aria-label="Browser">
-        <PathBar
-          server={server}
-          path={isLoading ? location.path : place.path}
-          isFetching={isFetching}
-          onReload={reload}
-        />
+        <PathBar server={server} path={place.path} isFetching={isFetching} onReload={reload} />
         {content()}
       </section>
       <Changes

@@ -1,6 +1,15 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { Check, File, FileQuestion, Folder, Link } from 'lucide-react';
-import { useId, useMemo, useRef, useState, type KeyboardEvent, type MouseEvent, type RefObject } from 'react';
+import {
+  memo,
+  useId,
+  useMemo,
+  useRef,
+  useState,
+  type KeyboardEvent,
+  type MouseEvent,
+  type RefObject,
+} from 'react';
 import type { FileEntry } from '../../../../main/contract/views.ts';
 import { sizeInWords } from '../../../../main/contract/words.ts';
 import { formatMoment } from '../../../ui/format.ts';
@@ -10,12 +19,12 @@ import { accessInWords } from '../mode-words.ts';
 const ROW_HEIGHT = 30;
 const icons = { file: File, folder: Folder, link: Link, other: FileQuestion };
 
-function EntryRow({ entry, onTick }: { entry: FileEntry; onTick: (event: MouseEvent) => void }) {
+const EntryRow = memo(function EntryRow({ entry }: { entry: FileEntry }) {
   const { kind, name, target, size, mode, owner, mtimeMs } = entry;
   const Icon = icons[kind];
   return (
     <>
-      <span className="entry-tick" onClick={onTick} onDoubleClick={(event) => event.stopPropagation()}>
+      <span className="entry-tick">
         <Check />
       </span>
       <Icon className={`entry-icon ${kind}`} />
@@ -30,7 +39,10 @@ function EntryRow({ entry, onTick }: { entry: FileEntry; onTick: (event: MouseEv
       <small className="entry-time">{formatMoment(mtimeMs)}</small>
     </>
   );
-}
+});
+
+const isOnTick = ({ target }: MouseEvent) =>
+  target instanceof Element && target.closest('.entry-tick') !== null;
 
 interface Props {
   viewport: RefObject<HTMLDivElement | null>;
@@ -126,18 +138,13 @@ export function EntryList({ viewport, entries, selected, onSelect, onOpen, short
               aria-selected={selected.has(entry.name)}
               aria-posinset={index + 1}
               aria-setsize={entries.length}
-              onClick={({ shiftKey, ctrlKey, metaKey }) =>
-                pick(index, shiftKey ? 'range' : ctrlKey || metaKey ? 'toggle' : 'only')
-              }
-              onDoubleClick={() => onOpen(entry)}
+              onClick={(event) => {
+                const toggles = event.ctrlKey || event.metaKey || isOnTick(event);
+                pick(index, event.shiftKey ? 'range' : toggles ? 'toggle' : 'only');
+              }}
+              onDoubleClick={(event) => !isOnTick(event) && onOpen(entry)}
             >
-              <EntryRow
-                entry={entry}
-                onTick={(event) => {
-                  event.stopPropagation();
-                  pick(index, event.shiftKey ? 'range' : 'toggle');
-                }}
-              />
+              <EntryRow entry={entry} />
             </div>
           );
         })}
