@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { THIS_COMPUTER } from '../../main/contract/settings.ts';
@@ -97,6 +97,20 @@ describe('transfers', () => {
     );
     expect(modes).toEqual(['. 755', 'css 755', 'css/main.css 644', 'index.html 644']);
     expect(readFileSync(join(remote_path, 'index.html'), 'utf8')).toBe('a\r\n');
+  });
+
+  test('a second upload follows .gitignore, and leaves the modes on the server alone', async () => {
+    write(`${PROJECT}\\app\\.gitignore`, 'logs/\r\n');
+    for (const name of ['run.sh', 'Logs\\a.log']) write(`${PROJECT}\\app\\${name}`, 'one');
+    const remote_path = join(remoteFolder(server).path, 'app');
+    const save = () => call('remote_save', { local_path: 'app', remote_path, gitignore: true });
+    await save();
+    chmodSync(join(remote_path, 'run.sh'), 0o755);
+    write(`${PROJECT}\\app\\run.sh`, 'two');
+    expect((await save()).text).toContain('status: done');
+    expect(readdirSync(remote_path).sort()).toEqual(['.gitignore', 'run.sh']);
+    expect(readFileSync(join(remote_path, 'run.sh'), 'utf8')).toBe('two');
+    expect(statSync(join(remote_path, 'run.sh')).mode & 0o777).toBe(0o755);
   });
 
   test('a folder is loaded, merged and replaced, read-only parts included', async () => {
