@@ -21,10 +21,10 @@ export function paxNames(header: string): PaxNames {
 }
 
 /**
- * An entry's true names. On Windows, the `tar` package's own `path` has slashes in place of backslashes. Its header
- * puts the short name's prefix before a GNU long name.
+ * An entry's true names. On Windows, the `tar` package's own `path` and `extended` have slashes in place of
+ * backslashes. Its header keeps those, but puts the short name's prefix before a GNU long name.
  */
 export const namesOf = (entry: PaxNames & { header: PaxNames; extended?: PaxNames }, pax: PaxNames) => ({
-  path: pax.path ?? entry.extended?.path ?? entry.header.path ?? '',
+  path: pax.path ?? entry.header.path?.slice(-(entry.extended?.path?.length ?? 0)) ?? '',
   linkpath: pax.linkpath ?? entry.linkpath ?? '',
 });
