@@ -32,6 +32,8 @@ export type HazardCode =
   | 'plan'
   /** An upload removes files that only the server has. They are kept for an undo. */
   | 'server_only'
+  /** The same, and some look like uploads, settings or a database. */
+  | 'server_data'
   /** It could lock the owner out, and has no guard. */
   | 'no_guard';
 

@@ -172,11 +172,13 @@ describe.each(['bash', 'busybox'] as const)('a large upload with %s', (shell) =>
     expect([treeOf(remote_path), newestBackup(earlier)]).toEqual([before, undefined]);
   });
 
-  test('the card warns of what only the server has', async () => {
-    const upload = { remote_path: siteOn(world, SERVER_ONLY), local_path: world.local({ page: '' }) };
-    await setLevel('ask_here');
-    const { card } = await world.app.approving(done('remote_save', { ...upload, if_exists: 'replace' }));
-    await setLevel('client_confirms');
+  test("removing the server's own data asks in the window at any level, and removing an old build does not", async () => {
+    const upload = { local_path: world.local({ page: '' }), if_exists: 'replace' };
+    const built = { 'static/media/logo.svg': '', 'assets/settings-B3x_9fQa.js': '', 'old.html': '' };
+    await done('remote_save', { ...upload, remote_path: siteOn(world, built) });
+    const { card } = await world.app.approving(
+      done('remote_save', { ...upload, remote_path: siteOn(world, SERVER_ONLY) }),
+    );
     expect(card.warnings).toEqual([
       'This removes 4 files and 2 folders that are on the server and not in the uploaded folder. That includes what looks like uploaded files (2 in uploads/) and settings (local.ini). Your site may need them.',
     ]);

@@ -10,6 +10,9 @@ const UPLOADS =
 const SETTINGS =
   /(?:^|\/)(?:\.env[^/]*|\.ht(?:access|passwd)|[^/]*(?:config|settings)[^/]*|[^/]+\.(?:conf|ini|env))$/i;
 const DATABASE = /\.(?:sqlite3?|db|sql)(?:\.gz)?$/i;
+/** Every build replaces these, whatever they are called: `static/media/logo.svg`, `config-B3x_9fQa.js`. */
+const BUILT =
+  /(?:^|\/)(?:static\/media|_next|_nuxt|node_modules|vendor)\/|[.-](?=[a-z_-]*[A-Z\d])[\w-]{8,}(?:\.chunk)?\.(?:m?js|css)(?:\.map)?$/;
 const NAMED = 3;
 
 function someNames(names: string[]): string {
@@ -22,7 +25,10 @@ export function serverOnlyHazards(root: string, steps: PathStep[]): Hazard[] {
     .filter(({ before, after }) => before.kind !== 'folder' && after.kind === 'missing')
     .map(({ path }) => posix.relative(root, path));
   if (names.length === 0) return [];
-  const inUploads = Map.groupBy(names, (name) => UPLOADS.exec(name)?.[0] ?? '');
+  const inUploads = Map.groupBy(
+    names.filter((name) => !BUILT.test(name)),
+    (name) => UPLOADS.exec(name)?.[0] ?? '',
+  );
   const others = inUploads.get('') ?? [];
   inUploads.delete('');
   const kinds = {
@@ -42,5 +48,5 @@ export function serverOnlyHazards(root: string, steps: PathStep[]): Hazard[] {
     notable.length > 0
       ? `${removes}. That includes what looks like ${new Intl.ListFormat('en').format(notable)}. Your site may need them.`
       : `${removes}: ${someNames(names)}.`;
-  return [hazard('server_only', root, warning)];
+  return [hazard(notable.length > 0 ? 'server_data' : 'server_only', root, warning)];
 }
