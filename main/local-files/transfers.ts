@@ -2,7 +2,13 @@
  * The `local/…` methods of one link. Disk work is synchronous on purpose: chunks keep their order, each
  * answer is the back-pressure, and neither a signal nor a lost link can stop a merge halfway.
  */
-import { bridgeMethods, type BridgeMethod, type BridgeParams, type BridgeResult } from '../contract/link.ts';
+import {
+  bridgeMethods,
+  type BridgeMethod,
+  type BridgeParams,
+  type BridgeResult,
+  type LocalFiles,
+} from '../contract/link.ts';
 import { Refusal } from '../contract/refusal.ts';
 import type { Bounds } from './bounds.ts';
 import { withFileErrors, asRefusal, notFound } from './file-errors.ts';
@@ -83,6 +89,18 @@ export class Transfers {
   constructor(boundsFor: BoundsFor, log?: Log) {
     this.#log = log;
     this.#boundsFor = boundsFor;
+  }
+
+  /** The methods for a caller in this process, which fail as they would over a link. */
+  inProcess(): LocalFiles {
+    const promised = Object.entries(this.methods).map(([name, method]) => [
+      name,
+      (params: unknown) =>
+        new Promise((settle) => settle(method(params))).catch((error: unknown) => {
+          throw asRefusal(error);
+        }),
+    ]);
+    return Object.fromEntries(promised) as LocalFiles;
   }
 
   close(): void {

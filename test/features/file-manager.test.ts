@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import {
   appendFileSync,
   existsSync,
@@ -146,7 +147,12 @@ test('a folder goes up and comes down whole, and neither way replaces anything u
   const remote = `${own.remote().path}/site`;
   const local = own.local({ 'site/.git/HEAD': 'main', 'site/pages/index.html': 'hello' });
   const upload = { ...place(remote), localPath: `${local}/site` };
-  expect(await own.app.owner('upload', upload)).toMatchObject({ ok: true });
+  execFileSync('mkfifo', [`${local}/site/pipe`]);
+  expect(await own.app.owner('upload', upload)).toMatchObject({
+    ok: true,
+    partly: true,
+    message: expect.stringContaining('Left out:\npipe: a pipe'),
+  });
   writeFileSync(`${local}/site/pages/index.html`, 'local work');
   expect(await own.app.owner('upload', upload)).toMatchObject({ ok: false });
   const tree = treeOf(remote);

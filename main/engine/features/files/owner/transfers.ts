@@ -5,7 +5,6 @@ import { Refusal } from '../../../../contract/refusal.ts';
 import type { OwnerParams } from '../../../../contract/window.ts';
 import { counted } from '../../../../contract/words.ts';
 import { describeResolved, type Bounds } from '../../../../local-files/bounds.ts';
-import { asRefusal } from '../../../../local-files/file-errors.ts';
 import { entryAt, resolveOnDisk } from '../../../../local-files/real-path.ts';
 import { Transfers } from '../../../../local-files/transfers.ts';
 import type { LocalFiles } from '../../../core/access/local-files.ts';
@@ -34,23 +33,17 @@ interface Transfer {
 
 async function transfer(deps: OwnerDeps, place: Place, { done, mustBeNew = false, run }: Transfer) {
   const transfers = new Transfers(() => Promise.resolve(ownersBounds(mustBeNew)));
-  const { methods } = transfers;
-  const refusing =
-    <Result>(method: (params: unknown) => Result | Promise<Result>) =>
-    (params: unknown) =>
-      new Promise<Result>((settle) => settle(method(params))).catch((error: unknown) => {
-        throw asRefusal(error);
-      });
+  const local = transfers.inProcess();
   const leftOut = new Set<string>();
   const job = await run({
-    'local/describe': refusing(methods['local/describe']),
-    'local/startRead': refusing(methods['local/startRead']),
-    'local/read': refusing(methods['local/read']),
-    'local/startWrite': refusing(methods['local/startWrite']),
-    'local/write': refusing(methods['local/write']),
-    'local/abort': refusing(methods['local/abort']),
+    ...local,
+    async 'local/startRead'(params) {
+      const started = await local['local/startRead'](params);
+      for (const line of started.manifest?.leftOut ?? []) leftOut.add(line);
+      return started;
+    },
     async 'local/finish'(params) {
-      const report = await refusing(methods['local/finish'])(params);
+      const report = await local['local/finish'](params);
       for (const line of report.leftOut) leftOut.add(line);
       return report;
     },
