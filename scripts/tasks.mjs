@@ -11,6 +11,7 @@ import { installPowerShell } from './setup/powershell.mjs';
 import { installRuntime } from './setup/runtime.mjs';
 import { installSystemPackages, PACKAGES } from './setup/system-packages.mjs';
 import { installWindowsNode } from './setup/windows-node.mjs';
+import { unpackCurrentUutils } from './setup/uutils.mjs';
 import { foldersLeftOut, foldersNamedBy, SERVER_FOLDERS, TEST_FOLDERS } from './test-folders.mjs';
 
 const NEEDS_SUDO = process.platform === 'linux' && !IS_ROOT;
@@ -130,6 +131,37 @@ async function test(args) {
   await vitest('run', runnable, rest).finally(() => say(`The tests in ${names} were NOT run. ${reason}`));
 }
 
+const FILE_TESTS = [
+  ...['file-commands', 'archive-commands', 'preview', 'kept-'].map((name) => `test/programs/${name}`),
+  'test/programs/basic-file-commands',
+  ...['files-', 'kept-', 'command-effects'].map((name) => `test/features/${name}`),
+];
+
+/** bsdtar and Debian 12's uutils get no previews, so the tests that expect those are left out. */
+const USERLAND_RUNS = [
+  { files: FILE_TESTS, variables: ['GATEHOUSE_USERLAND=current-uutils'] },
+  {
+    files: FILE_TESTS.filter((name) => !name.includes('archive')),
+    variables: ['GATEHOUSE_USERLAND=bsdtar', 'GATEHOUSE_OPENSSH_10=1'],
+  },
+  { files: ['test/features/files-'], variables: ['GATEHOUSE_USERLAND=uutils'] },
+];
+
+/** @param {string[]} args */
+async function testUserlands(args) {
+  const runtime = await setUp('tests');
+  await installSystemPackages(PACKAGES.userlands);
+  await unpackCurrentUutils();
+  /** @type {unknown[]} */
+  const failed = [];
+  for (const { files, variables } of USERLAND_RUNS) {
+    say(`With ${variables.join(' ')}`);
+    const command = ['env', ...variables, runtime.path, VITEST, 'run', ...files, ...args];
+    await runOnElectron('Vitest', command, { servers: true }).catch(() => failed.push(variables[0]));
+  }
+  if (failed.length > 0) throw new Failure(`Tests failed with ${failed.join(' and ')}.`);
+}
+
 /** @param {string[]} args */
 async function demo(args) {
   const runtime = await setUp('demo');
@@ -189,6 +221,7 @@ const TASKS = {
     process.env.GATEHOUSE_TEST_SSH = 'system';
     return vitest('run', ['features'], args);
   },
+  'test:userlands': testUserlands,
   'test:clients': againstServers('Vitest', 'tests', VITEST, 'run', '-c', 'test/clients/vitest.config.ts'),
   'test:windows': againstServers('Vitest', 'windows', VITEST, 'run', '-c', 'test/windows/vitest.config.ts'),
   async 'test:start'() {

@@ -9,6 +9,7 @@ import { quote } from '../../main/engine/platform/shell/quote.ts';
 import type { ScriptRunner } from '../../main/engine/platform/shell/script-runner.ts';
 import { localRunner, type LocalShell } from './local-runner.ts';
 import { scratchFolder } from './scratch.ts';
+import { DEFAULT_USERLAND } from './userlands.ts';
 
 export const BUDGET = 1e9;
 export const PLAIN_ID = 61_001;
@@ -62,12 +63,12 @@ function changesBetween(before: ReturnType<typeof read>, after: ReturnType<typeo
   });
 }
 
-export function keptWorld(shell: LocalShell, setUp: string, uid?: number) {
+export function keptWorld(shell: LocalShell, setUp: string, uid?: number, userland = DEFAULT_USERLAND) {
   const base = scratchFolder();
   const [home, root] = [join(base, 'home'), join(base, 'tree')];
   fs.mkdirSync(home);
   if (uid !== undefined) for (const folder of [base, home]) fs.chownSync(folder, uid, uid);
-  const runner = localRunner(shell, { home, ...(uid !== undefined && { uid }) });
+  const runner = localRunner(shell, { home, userland, ...(uid !== undefined && { uid }) });
   function sh(script: string, cwd = root): string {
     const { code, stdout, stderr } = runner.execute(`set -e; umask 022; ${script}`, { cwd });
     expect(code, stderr).toBe(0);

@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import type { Facts, Host, Shell } from '../../main/engine/platform/hosts/host.ts';
 import { HeldShell, type ScriptRunner } from '../../main/engine/platform/shell/script-runner.ts';
 import { scratchFolder } from './scratch.ts';
+import { DEFAULT_USERLAND, programsOf, type Userland } from './userlands.ts';
 
-/** `bash` and `dash` come with GNU's tools, and `busybox` with only its own. */
+/** `bash` and `dash` come with the chosen userland, and `busybox` with only its own. */
 export const LOCAL_SHELLS = ['bash', 'dash', 'busybox'] as const;
 export type LocalShell = (typeof LOCAL_SHELLS)[number];
 
@@ -33,10 +34,14 @@ function busyBoxPath(): string {
 }
 
 /** `uid` acts as another account, with the group of the same number. Only root can ask for that. */
-export function localRunner(shell: LocalShell, options: { home?: string; uid?: number } = {}): LocalRunner {
-  const { home = scratchFolder(), uid } = options;
+export function localRunner(
+  shell: LocalShell,
+  options: { home?: string; uid?: number; userland?: Userland } = {},
+): LocalRunner {
+  const { home = scratchFolder(), uid, userland = DEFAULT_USERLAND } = options;
   const program = shell === 'busybox' ? join(busyBoxPath(), 'sh') : shell;
-  const env = { PATH: shell === 'busybox' ? busyBoxPath() : process.env.PATH, HOME: home, LC_ALL: 'C' };
+  const path = userland === 'gnu' ? process.env.PATH : `${programsOf(userland)}:${process.env.PATH}`;
+  const env = { PATH: shell === 'busybox' ? busyBoxPath() : path, HOME: home, LC_ALL: 'C' };
   const account = uid === undefined ? {} : { uid, gid: uid };
   const facts: Facts = {
     posix: true,

@@ -1,5 +1,5 @@
 # Process 1 of a test server. It runs in fresh mount, PID, UTS and IPC namespaces, and takes FOLDER,
-# HIDE, BUSYBOX and OPENSSH from its environment.
+# HIDE, BUSYBOX, OPENSSH and USERLAND from its environment.
 set -eu
 [ $$ = 1 ] || { echo 'This script must be process 1 of a namespace of its own.' >&2; exit 1; }
 
@@ -24,6 +24,14 @@ chmod 600 /etc/shadow
 chmod 440 /etc/sudoers
 ln -s "$FOLDER/sshd_config" /etc/ssh/sshd_config
 mount -t tmpfs -o mode=755 local /usr/local
+
+# A test's own scripts keep GNU's programs, in /run/gnu.
+if [ -n "$USERLAND" ]; then
+  mkdir /run/gnu
+  (cd /usr/bin && cp -p $(ls "$USERLAND") /run/gnu)
+  PATH=/run/gnu:$PATH
+  cp -P --remove-destination "$USERLAND"/* /usr/bin
+fi
 
 if [ -n "$BUSYBOX" ]; then
   mkdir /run/bin /run/sbin

@@ -27,6 +27,7 @@ export async function openNamespace(
   hide: string[],
   busybox: boolean,
   openSsh10 = '',
+  userland = '',
 ): Promise<Namespace> {
   const kinds = ['--mount', '--pid', '--uts', '--ipc'];
   const script = join(import.meta.dirname, 'sshd-init.sh');
@@ -40,6 +41,7 @@ export async function openNamespace(
       HIDE: hide.join(' '),
       BUSYBOX: busybox ? 'yes' : '',
       OPENSSH: openSsh10,
+      USERLAND: userland,
     },
   });
   await firstLine(holder, "The test server's namespace");
@@ -58,7 +60,7 @@ export async function openNamespace(
     inside,
     async run(source) {
       const child = spawn('nsenter', ['--target', running(), ...kinds, '/bin/sh', '-c', source], {
-        env: { PATH: SYSTEM_PATH, HOME: '/root' },
+        env: { PATH: userland ? `/run/gnu:${SYSTEM_PATH}` : SYSTEM_PATH, HOME: '/root' },
         stdio: ['ignore', 'pipe', 'pipe'],
       });
       const [stdout, stderr] = await Promise.all([

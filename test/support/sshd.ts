@@ -15,10 +15,13 @@ import {
 } from './sshd-daemon.ts';
 import type { KeyType } from './sshd-keys.ts';
 import { openNamespace, type RunResult } from './sshd-namespace.ts';
+import { DEFAULT_USERLAND, programsOf, type Userland } from './userlands.ts';
 
 export interface ServerOptions extends AccountOptions, DaemonOptions {
   /** Programs that the server lacks. */
   hide?: string[];
+  /** Whose coreutils or tar it has, unless it has only BusyBox. */
+  userland?: Userland;
 }
 
 /**
@@ -50,6 +53,8 @@ export interface TestServer extends Accounts {
   stop(): Promise<void>;
 }
 
+const DEFAULT_DAEMON: DaemonOptions = process.env.GATEHOUSE_OPENSSH_10 ? { daemon: 'openssh10' } : {};
+
 function serverFolder(): string {
   // The server hides most of the machine, so its folder has to be under /tmp.
   const parent = /^\/tmp\/[\w/-]+$/.test(tmpdir()) ? tmpdir() : '/tmp';
@@ -77,7 +82,9 @@ async function serve(folder: string, options: ServerOptions, undo: (() => Promis
   const withoutSftp = daemon === 'dropbear' || options.sftp === false;
   const hide = [...(options.hide ?? []), ...(withoutSftp ? ['sftp-server'] : [])];
   const openSsh10 = daemon === 'openssh10' ? openSsh10Folder() : '';
-  const namespace = await openNamespace(folder, hide, options.shell === 'busybox', openSsh10);
+  const { shell, userland = DEFAULT_USERLAND } = options;
+  const programs = shell === 'busybox' || userland === 'gnu' ? '' : programsOf(userland);
+  const namespace = await openNamespace(folder, hide, shell === 'busybox', openSsh10, programs);
   undo.unshift(() => namespace.stop());
 
   let hostKeyTypes = options.hostKeyTypes ?? ['ed25519'];
@@ -126,7 +133,7 @@ export async function startServer(options: ServerOptions = {}): Promise<TestServ
     for (const step of undo) await step();
   }
   try {
-    return Object.assign(await serve(folder, options, undo), { stop });
+    return Object.assign(await serve(folder, { ...DEFAULT_DAEMON, ...options }, undo), { stop });
   } catch (error) {
     await stop();
     throw error;

@@ -27,6 +27,8 @@ export const decideFunction = (runner: ScriptRunner, what: ToKeep, budgetBytes: 
 paths=$(${linesText(roleLines(rolesOf(what)))})
 find_cp; unlisted=
 decide() {
+  # The cp of uutils gives a hard link a new mode, and with it the file that is to be kept.
+  case $(cp --version 2>&1) in *uutils* | 'cp '[0-9]*) set -- '' ;; esac
   near=$private; while [ ! -d "$near/" ]; do near=\${near%/*}; done
   cd -P "$near/" && real=\${PWD%/}\${private#"$near"} && cd / || exit
   disk=$(stat -f -c ${DISK}' %T' "$near/" && say -- && stat -c %d "$near/") && before=$(states "$paths") || exit

@@ -40,7 +40,17 @@ put() {
 put_as() { mv -T "$1" "$held/$2" "$3" || exit; [ ! -e "$held/$2" ] || changed "$PWD/\${3#./}"; }
 # chmod follows a link, and GNU's keeps a folder's set-id bits unless the mode has five digits.
 set_mode() { mode=$1; shift; for name; do [ ! -L "$name" ] || changed "$PWD/\${name#./}"; done; chmod "$mode" "$@"; }
-set_time() { time=$1; shift; [ -n "$gnu" ] || time=\${time%.*}; touch -c -h -d "@$time" "$@"; }
+# Neither BusyBox's touch nor that of an early uutils takes a part of a second.
+set_time() { time=$1; shift; [ -n "$gnu" ] && touch -c -h -d "@$time" "$@" 2>/dev/null || touch -c -h -d "@\${time%.*}" "$@"; }
+# Takes the folders' names as lines. bsdtar reads them as patterns, and not from "-".
+unpack_folders() {
+  case $(tar --version) in
+    bsdtar*) escape='s/[][*?\\]/\\\\&/g'; set -- -T /dev/stdin ;;
+    *) escape=; set -- --xattrs-include='*' -T - ;;
+  esac
+  sed "$escape" | tr '\\n\\001' '\\000\\n' |
+    tar -x -p -f "$set/folders.tar" --numeric-owner --acls --xattrs --no-recursion --null "$@"
+}
 # rewrite COPY NAME INODE: writes into the very file, and sets file to a name that leads to it.
 rewrite() {
   file=$2; [ -f "$2" ] && [ ! -L "$2" ] || changed "$PWD/\${2#./}"

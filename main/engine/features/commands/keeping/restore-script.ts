@@ -98,8 +98,7 @@ function stageLines(layout: Layout, view: Survey): string[] {
       }),
       ...mates,
       archived.length > 0
-        ? `[ -e "$set/folders.tar" ] && ${each(archived)} | tr '\\n\\001' '\\000\\n' | tar -x -p -f "$set/folders.tar" --numeric-owner \\
-  --acls --xattrs --xattrs-include='*' --no-recursion --null -T - 2>/dev/null || { :\n${unknown(archived.toReversed())}\n}`
+        ? `[ -e "$set/folders.tar" ] && ${each(archived)} | unpack_folders 2>/dev/null || { :\n${unknown(archived.toReversed())}\n}`
         : '',
       unknown(folders.filter((step) => step.entry.part !== '.' || step.entry.role.name === 'also').reverse()),
       ...calls(

@@ -15,8 +15,10 @@ export interface Account {
   now: number;
   /** `sudo -u` names it, and root runs the scripts in its place. */
   isStandIn: boolean;
-  /** The tools are GNU's. Otherwise they are taken for BusyBox's. */
+  /** The tools are GNU's, or uutils, which follows them. Otherwise they are taken for BusyBox's. */
   isGnu: boolean;
+  /** It is from before 0.12, the first version that was compared with GNU's tools. */
+  isEarlyUutils: boolean;
   mountPoints: ReadonlySet<string>;
 }
 
@@ -25,9 +27,13 @@ const another = (name: string) =>
   `id -u ${name} && id -g ${name} && id -G ${name} || exit
 { getent passwd ${name} || grep "^"${name}: /etc/passwd || echo; } 2>/dev/null | cut -d : -f 6; echo ${name}`;
 const SYSTEM = `umask; date +%s
-case $(stat --version 2>&1) in *GNU*) echo gnu ;; *) echo other ;; esac
+case $(stat --version 2>&1) in
+  'stat 0.'* | *'uutils coreutils) 0.'[0-9].* | *'uutils coreutils) 0.1'[01].*) echo early ;;
+  *GNU* | *uutils*) echo gnu ;;
+  *) echo other ;;
+esac
 cut -d ' ' -f 5 /proc/self/mountinfo 2>/dev/null`;
-const ANSWER = /^(\d+)\n(\d+)\n([\d ]+)\n(.*)\n(.*)\n([0-7]+)\n(\d+)\n(gnu|other)\n([^]*)$/;
+const ANSWER = /^(\d+)\n(\d+)\n([\d ]+)\n(.*)\n(.*)\n([0-7]+)\n(\d+)\n(gnu|early|other)\n([^]*)$/;
 
 const unescape = (path: string) =>
   path.replace(/\\([0-7]{3})/g, (_, code: string) => String.fromCharCode(parseInt(code, 8)));
@@ -52,7 +58,8 @@ export function readAccount(run: (script: string) => ScriptResult, name?: string
     user,
     now: Number(now),
     isStandIn: name !== undefined && name !== 'root',
-    isGnu: tools === 'gnu',
+    isGnu: tools !== 'other',
+    isEarlyUutils: tools === 'early',
     mountPoints: new Set(mounts.split('\n').map(unescape)),
   };
   accounts.set(result, account);

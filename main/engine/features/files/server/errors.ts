@@ -17,6 +17,12 @@ export function fileError({ access }: Remote, what: string, stderr: string): Ref
       'file_failed',
       `${what}: the disk is full, or the quota is used up. Free some space first.`,
     );
+  // The mv of uutils says just this, whatever kept it from copying to another disk.
+  if (/^mv: Permission denied$/m.test(stderr))
+    return new Refusal(
+      'file_failed',
+      `${what}: either the disk is full, or this account may not write there. The server does not say which.`,
+    );
   const needsRoot = /Permission denied|not permitted/i.test(stderr) && !access.sudo;
   const fact = `${what}${cause ? `: ${cause}` : ''}.`;
   return new Refusal('file_failed', needsRoot ? withAdvice(fact, 'Set sudo: true to do it as root.') : fact);

@@ -19,6 +19,7 @@ export interface Call {
 
 /** They pass content on without looking at it, so the forecast does not depend on it. */
 const COPIERS = nameSet('cp mv install');
+const COREUTILS = nameSet('rm rmdir unlink mv cp install mkdir touch ln chmod chown chgrp truncate tee');
 
 function optionsOf({ options, gnuOnly = '' }: Rule, { args }: Call, { label }: Frame, isGnu: () => boolean) {
   if (options === undefined) return { options: [], operands: args, has: () => false, values: () => [] };
@@ -63,6 +64,8 @@ export function applyRule(rule: Rule, call: Call, frame: Frame): Status {
   pass.needsServer ||= !onlyLooks;
   pass.actsBlindly ||= pass.isBlind && !onlyLooks;
   try {
+    if (COREUTILS.has(call.program) && fileSystem().account.isEarlyUutils)
+      throw cannotTell(label, 'the server has an early version of uutils, which may act differently');
     const step: Step = {
       ...optionsOf(rule, call, frame, () => fileSystem().account.isGnu),
       program: call.program,
