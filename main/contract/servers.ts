@@ -43,7 +43,7 @@ export interface TestReport {
   /** The id of the jump host at which it failed, if any. Its key question is raised on that entry. */
   failedAt: string | null;
   /** Known once the login has worked. Without `posix`, only plain commands work, and `message` says so. */
-  found: { system: string; hostName: string; machineId: string; posix: boolean } | null;
+  found: { system: string; hostName: string; machineId: string; posix: boolean; sftpOnly?: true } | null;
 }
 
 export interface ImportRow {

@@ -36,6 +36,8 @@ export interface ServerView extends Server {
   hostKeyQuestion: HostKeyQuestion | null;
   /** Set when the last login took the system's ssh. */
   systemSsh: SystemSshUse | null;
+  /** The last login showed that the account may only transfer files. */
+  sftpOnly: boolean;
   /** Which secrets are held for the present address, port and user. Their values never reach the window. */
   held: {
     password: boolean;

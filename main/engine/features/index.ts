@@ -6,6 +6,7 @@ import type { Resources } from '../core/resources.ts';
 import type { Handlers } from '../core/window/handlers.ts';
 import { STAGING_FOLDER } from '../platform/store/data-files.ts';
 import { Notes } from '../platform/store/notes.ts';
+import { OldVersions } from '../platform/store/old-versions.ts';
 import { RecipeStore } from '../platform/store/recipes.ts';
 import { assistantsFeature } from './assistants/index.ts';
 import { commandsFeature } from './commands/index.ts';
@@ -33,6 +34,7 @@ export function createFeatures(core: Core, resources: Resources) {
   const files = filesFeature({
     ...{ servers, masker, loads, hosts, jobs, pipeline },
     desktop: options.desktop,
+    oldVersions: new OldVersions(options.dataFolder),
     commandAction: commands.api.action,
   });
   const databases = databasesFeature({ servers, secrets, masker, hosts, grants, pipeline });
@@ -153,6 +155,7 @@ export function createFeatures(core: Core, resources: Resources) {
   });
   const assistants = assistantsFeature({
     allowances,
+    hosts,
     servers,
     changes,
     tasks,

@@ -16,23 +16,32 @@ export function CommandSettings({ server }: { server: ServerView }) {
       <div className="box settings-box">
         <AmountSetting
           label="Room for kept files"
-          about={`Files that a command is known to delete or change are kept on the server, so that you can undo it for ${limits.backupDays} days. Each account has this much room.`}
+          about={
+            server.sftpOnly
+              ? `Old versions of this server’s files are kept on this computer, where no visitor of your site can reach them, for ${limits.backupDays} days. You are warned before a change whose old files would not fit.`
+              : `Files that a command is known to delete or change are kept on the server, so that you can undo it for ${limits.backupDays} days. Each account has this much room.`
+          }
           values={[0, 100, 500, 1000, 5000, 20_000, 100_000]}
           format={(megabytes) => (megabytes === 0 ? 'None' : megabytesInWords(megabytes))}
           value={shown.keptMegabytes}
           onChange={(keptMegabytes) => set({ keptMegabytes })}
         />
-        <KeptFiles server={server} />
-        <Choice
-          kind="switch"
-          label="Try unknown commands on a copy first"
-          checked={shown.autoRehearse}
-          onChange={(autoRehearse) => set({ autoRehearse })}
-        >
-          A script that would run as root on Linux is first run on a throw-away copy of the files, before you
-          are asked, so that its card can say what it would change. This needs a server that can limit the
-          trial’s memory and processes. The copy guards against accidents, not against a hostile program.
-        </Choice>
+        {!server.sftpOnly && (
+          <>
+            <KeptFiles server={server} />
+            <Choice
+              kind="switch"
+              label="Try unknown commands on a copy first"
+              checked={shown.autoRehearse}
+              onChange={(autoRehearse) => set({ autoRehearse })}
+            >
+              A script that would run as root on Linux is first run on a throw-away copy of the files, before
+              you are asked, so that its card can say what it would change. This needs a server that can limit
+              the trial’s memory and processes. The copy guards against accidents, not against a hostile
+              program.
+            </Choice>
+          </>
+        )}
       </div>
       <ReportNotice report={report} />
     </PageSection>

@@ -42,6 +42,7 @@ function ServerDetails({ state, server }: ServerProps) {
   const chosenClient = sshClient === 'system' ? "This computer's own ssh" : null;
   const hops = jumpHostsOf(server, state.servers).map(({ name }) => name);
   const facts = {
+    Account: server.sftpOnly ? 'Files only (SFTP). The server runs no commands for it.' : null,
     Description: description ? <SafeText text={description} /> : null,
     Tags:
       tags.length > 0 ? (

@@ -19,13 +19,16 @@ const stepNames: Record<LoginStep, string> = {
 const marks = {
   passed: { Icon: Check, tint: 'good' },
   failed: { Icon: X, tint: 'bad' },
+  'not offered': { Icon: Minus, tint: 'neutral' },
   'not tried': { Icon: Minus, tint: 'neutral' },
 };
 
 function markOf(step: LoginStep, { failed, found }: TestReport, dialled: boolean): keyof typeof marks {
   if (step === failed) return 'failed';
   if (!dialled) return 'not tried';
-  if (failed === null) return step === 'files' && found?.posix === false ? 'not tried' : 'passed';
+  if (found?.sftpOnly && step === 'shell') return 'not offered';
+  if (failed === null)
+    return step === 'files' && found?.posix === false && !found.sftpOnly ? 'not tried' : 'passed';
   return loginStep.options.indexOf(step) < loginStep.options.indexOf(failed) ? 'passed' : 'not tried';
 }
 

@@ -57,7 +57,7 @@ export function PathBar({ server, path, isFetching, onReload }: Props) {
       />
       <PathBox asked={asked} path={path} onGo={go} />
       <Button variant="quiet" icon={RotateCw} aria-label="Refresh" onPress={onReload} />
-      {server.user !== 'root' && (
+      {server.user !== 'root' && !server.sftpOnly && (
         <Choice
           kind="checkbox"
           label="As root"

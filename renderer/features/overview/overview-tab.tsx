@@ -13,6 +13,7 @@ import { Findings } from './findings.tsx';
 import { Gauges } from './gauges.tsx';
 import { Certificates, Containers, Ports, Services, Updates } from './lists.tsx';
 import { useOverview } from './use-overview.ts';
+import { OnlyFiles } from '../connection/sftp-only.tsx';
 
 function Heading({ overview, readNow }: { overview: OverviewView; readNow: () => void }) {
   const { state, system, parts, isReading } = overview;
@@ -51,8 +52,12 @@ export function OverviewTab({ state, server }: ServerProps) {
   return (
     <div className="page">
       <div className="overview">
-        {problem !== null && <Failure message={problem} onRetry={readNow} />}
-        {overview && isKnown ? (
+        {problem !== null && !server.sftpOnly && <Failure message={problem} onRetry={readNow} />}
+        {server.sftpOnly ? (
+          <OnlyFiles server={server}>
+            So Gatehouse cannot see how the server is doing, or watch its sites.
+          </OnlyFiles>
+        ) : overview && isKnown ? (
           <>
             <Heading overview={overview} readNow={readNow} />
             <Findings overview={overview} sites={sites} />
@@ -75,7 +80,7 @@ export function OverviewTab({ state, server }: ServerProps) {
         )}
         <div className="tiles">
           {/* Showing a site checks it, which would log in. */}
-          {(overview?.state === 'live' || server.watchedSites.length === 0) && (
+          {!server.sftpOnly && (overview?.state === 'live' || server.watchedSites.length === 0) && (
             <div className="tile">
               <WatchedSites state={state} server={server} />
             </div>

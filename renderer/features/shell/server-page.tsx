@@ -11,6 +11,7 @@ import { OverviewTab } from '../overview/overview-tab.tsx';
 import { RulesTab } from '../rules/rules-tab.tsx';
 import { TerminalTab } from '../terminal/terminal-tab.tsx';
 import { TunnelsTab } from '../tunnels/tunnels-tab.tsx';
+import { OnlyFiles } from '../connection/sftp-only.tsx';
 
 const tabs: { id: ServerTab; label: string; Panel: ComponentType<ServerProps> }[] = [
   { id: 'overview', label: 'Overview', Panel: OverviewTab },
@@ -47,7 +48,11 @@ export function ServerPage({ state, server, tab }: ServerProps & { tab: ServerTa
       </TabList>
       {tabs.map(({ id, Panel }) => (
         <TabPanel key={id} id={id} className="tab-panel">
-          <Panel state={state} server={server} />
+          {id === 'terminal' && server.sftpOnly ? (
+            <OnlyFiles server={server}>So it has no terminal.</OnlyFiles>
+          ) : (
+            <Panel state={state} server={server} />
+          )}
         </TabPanel>
       ))}
     </Tabs>

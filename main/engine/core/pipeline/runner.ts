@@ -8,7 +8,7 @@ import { Refusal } from '../../../contract/refusal.ts';
 import type { Server } from '../../../contract/settings.ts';
 import type { Card } from '../../../contract/views.ts';
 import { onAbort } from '../../platform/async/signals.ts';
-import { noPosixShell } from '../../platform/hosts/host.ts';
+import { noPosixShell, onlySftp } from '../../platform/hosts/host.ts';
 import type { Hosts } from '../../platform/hosts/hosts.ts';
 import { HeldShell } from '../../platform/shell/script-runner.ts';
 import type { Changes } from '../../platform/store/changes.ts';
@@ -168,7 +168,8 @@ export class Runner {
         host.facts(signal),
       ).finally(stopWatching);
       job.update({ status: 'running' });
-      if (!facts.posix && !action.plain) throw noPosixShell();
+      if (!facts.posix && !action.plain && !(facts.sftpOnly && action.overSftp)) throw noPosixShell(facts);
+      if (facts.sftpOnly && action.sudo) throw onlySftp('it cannot act as root');
       const { sudo = false, user } = action;
       const access = { ...job.access(sudo), sudo, user, voided };
       const own = new HeldShell(host, facts, access);

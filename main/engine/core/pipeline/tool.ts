@@ -91,6 +91,8 @@ export interface Action extends Call {
   alsoOn?: string[];
   /** It can do without a POSIX shell. */
   plain?: boolean;
+  /** It can do with SFTP alone. */
+  overSftp?: boolean;
   /** As in `Access`. */
   sudo?: boolean | undefined;
   user?: string | undefined;

@@ -6,6 +6,7 @@ import type { Allowances } from '../../core/access/allowances.ts';
 import { knowsOf, seesWhole } from '../../core/access/task-access.ts';
 import type { Jobs } from '../../core/jobs/jobs.ts';
 import type { Query, QueryContext } from '../../core/pipeline/tool.ts';
+import type { Hosts } from '../../platform/hosts/hosts.ts';
 import type { Changes } from '../../platform/store/changes.ts';
 import type { Servers } from '../../platform/store/servers.ts';
 import type { Tasks } from '../../platform/store/tasks.ts';
@@ -16,8 +17,12 @@ const FINISHED_TASKS = 3;
 /** With more servers let in, their notes would crowd out the rest. */
 const SERVERS_WITH_NOTES = 3;
 
+const SFTP_ONLY =
+  '  SFTP only: the file tools and undo work; commands, inspections, terminals, sudo, check and guard_s do not';
+
 export interface StatusDeps {
   servers: Servers;
+  hosts: Pick<Hosts, 'isSftpOnly'>;
   jobs: Jobs;
   changes: Changes;
   tasks: Tasks;
@@ -43,6 +48,7 @@ async function describe(server: Server, context: Context, withNotes: boolean): P
   const lines = [
     `${server.name}: let in, level "${levelNames[access.level]}"${until}`,
     `  account: ${oneLine(server.user)}@${server.address}:${server.port}`,
+    ...(context.hosts.isSftpOnly(server) ? [SFTP_ONLY] : []),
     ...(servers.defaultId === server.id ? ['  the default server'] : []),
     ...(server.description ? [`  description: ${oneLine(server.description)}`] : []),
     ...(server.tags.length > 0 ? [`  tags: ${server.tags.join(', ')}`] : []),

@@ -62,7 +62,7 @@ export function predictCommand(
   const posix = judge.facts?.posix ?? true;
   const { cwd, stdin, undo, env, sudo = false, user } = request;
   const needsShell = [cwd, env, request.retry, request.guard_s, request.detach, sudo, request.forward_agent];
-  if (!posix && needsShell.some(Boolean)) throw noPosixShell();
+  if (!posix && (judge.facts?.sftpOnly || needsShell.some(Boolean))) throw noPosixShell(judge.facts);
   const context = { cwd, env, sudo, user };
   const judged =
     ahead && 'judged' in ahead

@@ -37,7 +37,7 @@ async function forEachShare(
   const borrowed = deps.hosts.borrow(server, BROWSING_MS);
   try {
     const facts = await borrowed.host.facts(access.signal);
-    if (!facts.posix) throw noPosixShell();
+    if (!facts.posix) throw noPosixShell(facts);
     const others = keptChanges(deps, server).flatMap(({ asRoot, sudo, user }) =>
       asRoot ? 'root' : sudo ? (user ?? 'root') : [],
     );

@@ -14,6 +14,7 @@ import { commandFootprint } from './footprint.ts';
 import { maySwitchTo, prepareInspection } from './inspecting.ts';
 import { commandOperation, withForesight, type CommandDeps } from './operation.ts';
 import { isBare, type CommandRequest } from './prediction.ts';
+import { onlySftp } from '../../platform/hosts/host.ts';
 
 type Request = Arguments<'remote_exec'> & Pick<CommandRequest, 'words'>;
 
@@ -54,6 +55,7 @@ async function operationFor(
     judge,
     remote: { facts },
   } = context;
+  if (facts.sftpOnly) throw onlySftp();
   if (onlyInspects && !facts.posix) {
     throw new Refusal(
       'not_inspection',

@@ -105,6 +105,7 @@ export function editAction(deps: FileDeps, args: Request): Action {
     throw new Refusal('invalid_arguments', 'old_text and new_text are the same.');
   return {
     kind: 'action',
+    overSftp: true,
     summary: args.path,
     reason: args.reason,
     target: { name: args.server },

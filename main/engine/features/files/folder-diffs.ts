@@ -5,6 +5,7 @@ import { oneLine } from '../../../contract/result.ts';
 import type { Section } from '../../../contract/views.ts';
 import { counted } from '../../../contract/words.ts';
 import { section } from '../../core/pipeline/card.ts';
+import type { Remote } from '../../platform/hosts/host.ts';
 import { query } from '../../platform/shell/capture.ts';
 import { quote } from '../../platform/shell/quote.ts';
 import type { FileContext } from './context.ts';
@@ -15,6 +16,7 @@ import type { PlannedItem } from './server/folder-steps.ts';
 import type { Inode } from './server/hard-links.ts';
 import { inBatches } from './server/shell-functions.ts';
 import { sha256 } from './server/snapshot.ts';
+import { readEach } from './sftp/contents.ts';
 
 /** The old content has to be fetched, so these keep a large upload from waiting for its card. */
 const FILES = 300;
@@ -27,6 +29,20 @@ function chosen<File extends { size: number; item: { size: number } }>(files: Fi
   const bytesOf = ({ size, item }: File) => size + item.size;
   const sorted = files.toSorted((one, other) => bytesOf(one) - bytesOf(other));
   return new Set(sorted.slice(0, FILES).filter((file) => (bytes += bytesOf(file)) <= BYTES));
+}
+
+async function fetchAll(remote: Remote, files: { path: string; size: number }[]) {
+  const paths = files.map(({ path }) => path);
+  const contents = new Map<string, Buffer>();
+  if (remote.facts.sftpOnly) {
+    await readEach(remote, paths, BYTES, (path, content) => contents.set(path, content));
+    return contents;
+  }
+  const cats = inBatches('cat', paths.map(quote));
+  const { stdout } = await query(remote.host, remote.access, `{ ${cats.join('\n')}\n} | head -c ${BYTES}`);
+  let offset = 0;
+  for (const { path, size } of files) contents.set(path, stdout.subarray(offset, (offset += size)));
+  return contents;
 }
 
 export async function folderDiffs(
@@ -47,18 +63,13 @@ export async function folderDiffs(
   const files = differing.filter((file) => fitting.has(file));
   const [sections, recorded]: [Section[], Section[]] = [[], []];
   if (files.length > 0) {
-    const { host, access } = context.remote;
-    const cats = inBatches(
-      'cat',
-      files.map(({ path }) => quote(path)),
-    );
-    const { stdout } = await query(host, access, `{ ${cats.join('\n')}\n} | head -c ${BYTES}`);
+    const olds = await fetchAll(context.remote, files);
     const copies = await copying;
-    let [offset, room] = [0, RECORDED_CHARACTERS];
+    let room = RECORDED_CHARACTERS;
     for (const { path, item, oldHash, size } of files) {
-      const old = stdout.subarray(offset, (offset += size));
+      const old = olds.get(path);
       const copy = copies.get(item.name);
-      if (!copy || sha256(old) !== oldHash) continue;
+      if (!copy || !old || sha256(old) !== oldHash) continue;
       const next = { bytes: Buffer.concat([...readChunks(copy)]), size: item.size };
       const diff = diffSections(context, { bytes: old, size }, next);
       const folded = (part: Section): Section => ({ ...part, label: oneLine(item.name), folded: true });

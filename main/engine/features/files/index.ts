@@ -11,6 +11,7 @@ import { fileStepKind } from './recipe-step.ts';
 import { fileRequests } from './requests.ts';
 import { saveAction } from './save.ts';
 import { locate } from './server/locate.ts';
+import { rearrangeKind, rearrangeUndoKind } from './sftp/rearrange.ts';
 import { filesUndoKind } from './undo.ts';
 import { uploadStepKind } from './upload-step.ts';
 
@@ -32,8 +33,9 @@ export function filesFeature(deps: OwnerDeps) {
       load_files: loadKind(deps),
       change_files: changeKind(deps),
       compare_files: compareKind,
+      rearrange_files: rearrangeKind,
     },
-    undoKinds: { files: filesUndoKind(deps) },
+    undoKinds: { files: filesUndoKind(deps), rearranged_files: rearrangeUndoKind },
     api: {
       recipeStep: fileStepKind(deps),
       uploadStep: uploadStepKind(deps),

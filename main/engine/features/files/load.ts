@@ -133,6 +133,7 @@ async function planLoad(context: FileContext, args: Request): Promise<Operation>
 
 export const loadAction = (deps: FileDeps, args: Request): Action => ({
   kind: 'action',
+  overSftp: true,
   summary: `${args.remote_path} → ${args.local_path}`,
   target: { name: args.server },
   sudo: args.sudo,

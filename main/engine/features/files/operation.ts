@@ -14,16 +14,21 @@ import { plainCheck } from '../../core/plans/plain-steps.ts';
 import type { Findings, OperationOf, Prediction } from '../../core/plans/plan.ts';
 import { skippedInWords } from '../../core/undo/undo-kind.ts';
 import { KeyedMutex } from '../../platform/async/keyed-mutex.ts';
+import { onlySftp } from '../../platform/hosts/host.ts';
 import { pathHazards, pathMayLockOut } from '../../platform/policy/index.ts';
 import type { FileContext, FileDeps } from './context.ts';
 import { fileFootprint } from './footprint.ts';
-import type { PathStep } from './path-state.ts';
+import type { FilesUndo, PathStep } from './path-state.ts';
 import { noteChanged } from './read-hashes.ts';
 import { applyChange, type FileChange } from './server/apply.ts';
+import { applyOverSftp } from './sftp/apply.ts';
+import { roomHazard } from './sftp/old-versions.ts';
 
 export interface FileRequest extends FileChange {
   /** As a request ("Edit") and as a record ("Edited"). */
   verb: [string, string];
+  /** In place of the verb and the path. */
+  words?: { title: string; done: string };
   sections: Section[];
   /** The same with secrets masked. */
   recorded?: Section[];
@@ -32,7 +37,7 @@ export interface FileRequest extends FileChange {
   localPath?: string | undefined;
   /** For an undo: the files that it leaves, because they were changed since. */
   skipped?: string[];
-  done: { headers: Headers; text: string };
+  done: { headers: Headers; text: string; textIfNotKept?: string };
 }
 
 declare module '../../core/plans/plan.ts' {
@@ -73,9 +78,12 @@ async function carryOut(
   mutex: KeyedMutex,
 ): Promise<Outcome> {
   const { job, remote, server, change: entry } = context;
+  const record = (undo: FilesUndo) => entry.begin('files', undo);
   const applied = await mutex
     .run(`${server.id}${request.resolved.path}`, job.signal, () =>
-      applyChange(job, remote, request, (record) => entry.begin('files', record)),
+      remote.facts.sftpOnly
+        ? applyOverSftp(context, request, record)
+        : applyChange(job, remote, request, record),
     )
     .catch((error: unknown) => {
       if (error instanceof Refusal || error === job.signal.reason) entry.drop();
@@ -100,10 +108,17 @@ async function carryOut(
     note: [request.done.headers.note, applied.unseen, late].filter(Boolean).join(' ') || undefined,
     check: request.check === undefined ? undefined : 'passed',
     guard: applied.guard,
+    undo: request.notKept ? 'none' : undefined,
   };
   const skipped = request.skipped?.length && skippedInWords(request.skipped);
   const forOwner = [skipped, applied.unseen, late].filter(Boolean).join(' ');
-  return { status: 'done', headers, text: request.done.text, ...(forOwner && { forOwner }) };
+  const { text, textIfNotKept = text } = request.done;
+  return {
+    status: 'done',
+    headers,
+    text: request.notKept ? textIfNotKept : text,
+    ...(forOwner && { forOwner }),
+  };
 }
 
 export const pathsOf = (asked: string, steps: PathStep[]) => [
@@ -116,12 +131,22 @@ export const pathsOf = (asked: string, steps: PathStep[]) => [
 export const checkSection = (check: string | undefined) =>
   section('Check (if it fails, the old content is put back)', 'command', check);
 
+export function refuseWithoutShell(
+  { facts }: Judge,
+  check: string | undefined,
+  guardSeconds: number | undefined,
+) {
+  if (facts?.sftpOnly && check !== undefined) throw onlySftp('it cannot run a check');
+  if (facts?.sftpOnly && guardSeconds !== undefined) throw onlySftp('it cannot run a guard');
+}
+
 /** What holds for a change to these paths, whatever their content. */
 export function predictFileChange(
   judge: Judge,
   paths: string[],
   { check, checkEnv, guardSeconds, sudo }: Pick<FileChange, 'check' | 'checkEnv' | 'guardSeconds'> & RunAs,
 ): Prediction {
+  refuseWithoutShell(judge, check, guardSeconds);
   refusePlaceholder('check', check);
   const checkJudged = check === undefined ? undefined : judge.command(check, { sudo, env: checkEnv });
   const secret = Object.entries(checkEnv ?? {}).find(
@@ -166,15 +191,17 @@ export async function fileOperation(
   const { sudo, user } = remote.access;
   const general = predictFileChange(judge, pathsOf(resolved.asked, steps), { ...request, sudo });
   const link = resolved.asked === resolved.path ? [] : [remark(`reaches it as ${resolved.asked}`)];
+  const lacksRoom = remote.facts.sftpOnly && (await roomHazard(context, steps, request.words !== undefined));
+  const footprint = await fileFootprint(context, request, cautions);
   return {
     kind: 'change_files',
     serverId: server.id,
-    params: request,
-    footprint: await fileFootprint(context, request, cautions),
+    params: { ...request, notKept: Boolean(lacksRoom) },
+    footprint: lacksRoom ? { ...footprint, undo: 'none' } : footprint,
     serviceSteps: check === undefined ? undefined : judge.checkSteps(check, { env, sudo, user }),
     accounts: general.accounts,
     effects: [...effects, ...link, ...general.effects],
-    hazards: [...hazards, ...general.hazards],
+    hazards: [...(lacksRoom ? [lacksRoom] : []), ...hazards, ...general.hazards],
   };
 }
 
@@ -182,15 +209,19 @@ export function changeKind(deps: FileDeps): OperationKind<'change_files'> {
   /** Changes to one path on one server take turns. */
   const mutex = new KeyedMutex();
   return {
-    describe: ({ params: { verb, resolved, sections, recorded = sections, findings, check } }) => ({
-      title: `${verb[0]} ${resolved.path}`,
+    describe: ({
+      params: { verb, words, resolved, sections, recorded = sections, findings, check, notKept },
+    }) => ({
+      title: words?.title ?? `${verb[0]} ${resolved.path}`,
       sections: [...sections, ...checkSection(check)],
       recorded: [...recorded, ...checkSection(check)],
       findings,
       change: {
-        done: `${verb[1]} ${resolved.path}`,
-        undo: 'full',
-        undoText: `The files can be put back for ${limits.backupDays} days.`,
+        done: words?.done ?? `${verb[1]} ${resolved.path}`,
+        undo: notKept ? 'none' : 'full',
+        undoText: notKept
+          ? 'It cannot be undone, because there is no room to keep the old versions.'
+          : `The files can be put back for ${limits.backupDays} days.`,
       },
     }),
     apply: ({ params }, context) => carryOut({ ...deps, ...context }, params, mutex),

@@ -22,6 +22,14 @@ const pathState = z.discriminatedUnion('kind', [
 ]);
 export type PathState = z.infer<typeof pathState>;
 
+/** `unusable` is a device, a socket, a pipe or a file that cannot be read, and so cannot be backed up. */
+export type ObservedState = PathState | { kind: 'unusable'; why: string };
+
+export function kindOf(rawMode: number): 'file' | 'folder' | 'link' | 'other' {
+  const type = rawMode & 0o170000;
+  return type === 0o100000 ? 'file' : type === 0o040000 ? 'folder' : type === 0o120000 ? 'link' : 'other';
+}
+
 export const pathStep = z.object({ path: z.string(), before: pathState, after: pathState });
 export type PathStep = z.infer<typeof pathStep>;
 
@@ -32,5 +40,7 @@ export const filesUndo = z.object({
   steps: z.array(pathStep),
   /** The old files are not numbered. Each lies under its whole path in the backup's folder `files`. */
   byPath: z.boolean().optional(),
+  /** `backup` is not on the server, but a name among the old versions in the data folder. */
+  onThisComputer: z.boolean().optional(),
 });
 export type FilesUndo = z.infer<typeof filesUndo>;

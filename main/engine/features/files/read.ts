@@ -165,6 +165,7 @@ export const readKind = (deps: FileDeps): OperationKind<'read_file'> => ({
 
 export const readAction = (args: Request): Action => ({
   kind: 'action',
+  overSftp: true,
   summary: args.path,
   target: { name: args.server },
   sudo: args.sudo,

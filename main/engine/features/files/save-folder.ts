@@ -57,7 +57,7 @@ export async function planFolderSave(
   const { remote } = context;
   const replace = args.if_exists === 'replace';
   const fault = [
-    resolved.path === '/' && 'A folder cannot be saved as /.',
+    resolved.path === '/' && !remote.facts.sftpOnly && 'A folder cannot be saved as /.',
     resolved.entry &&
       resolved.entry.kind !== 'folder' &&
       `${resolved.path} is a file, and ${local.path} is a folder.`,

@@ -12,7 +12,7 @@ import { describeAttributes, newEntriesOf } from './attributes.ts';
 import type { FileContext, FileDeps } from './context.ts';
 import { DIFF_BYTES, diffSections } from './diffs.ts';
 import { dryRunOf, isSecret } from './dry-run.ts';
-import { fileOperation, nothingToDo } from './operation.ts';
+import { fileOperation, nothingToDo, refuseWithoutShell } from './operation.ts';
 import type { PathState } from './path-state.ts';
 import { noteChanged, requireUnchanged } from './read-hashes.ts';
 import { planFolderSave, stagingOf } from './save-folder.ts';
@@ -138,13 +138,15 @@ async function planFileSave(
     done: {
       headers: { ...headers, owner: attributes.owners },
       text: old ? 'Saved. The old version is kept for remote_undo.' : 'Created.',
+      textIfNotKept: 'Saved.',
     },
   });
   return { ...operation, recipeStep: again };
 }
 
 async function planSave(context: FileContext, args: Request): Promise<Operation> {
-  const { caller, servers } = context;
+  const { caller, servers, judge } = context;
+  refuseWithoutShell(judge, args.check, args.guard_s);
   const local =
     args.local_path === undefined
       ? undefined
@@ -212,6 +214,7 @@ export function saveAction(deps: FileDeps, args: Request): Action {
   refusePlaceholder('content', args.content);
   return {
     kind: 'action',
+    overSftp: true,
     summary: args.local_path ? `${args.local_path} → ${args.remote_path}` : args.remote_path,
     reason: args.reason,
     target: { name: args.server },

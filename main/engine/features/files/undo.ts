@@ -1,3 +1,4 @@
+import { readFile, stat } from 'node:fs/promises';
 import { effectLines, remark } from '../../../contract/effects.ts';
 import { limits } from '../../../contract/limits.ts';
 import { Refusal } from '../../../contract/refusal.ts';
@@ -18,13 +19,14 @@ import type { Change } from '../../platform/store/changes.ts';
 import type { FileContext, FileDeps } from './context.ts';
 import { DIFF_BYTES, diffSections } from './diffs.ts';
 import { fileOperation, pathsOf, predictFileChange } from './operation.ts';
-import { filesUndo, type FilesUndo, type PathStep } from './path-state.ts';
+import { filesUndo, type FilesUndo, type ObservedState, type PathStep } from './path-state.ts';
 import { listSteps } from './step-lists.ts';
 import { keepNonEmptyFolders, requireUsable } from './server/folder-steps.ts';
 import { inodesAt, oldBytesOf, withOtherNames } from './server/hard-links.ts';
 import { parentsFirst } from './server/listing.ts';
 import { locate, type ResolvedPath } from './server/locate.ts';
-import { matches, takeSnapshot, type ObservedState } from './server/snapshot.ts';
+import { matches, takeSnapshot } from './server/snapshot.ts';
+import { oldVersionSource, snapshotOfCopies } from './sftp/old-versions.ts';
 import { backupSource } from './transfer/backup-source.ts';
 import { copyName } from './server/batching.ts';
 import { foldersAbove } from './server/steps.ts';
@@ -57,17 +59,24 @@ async function withFolders(remote: Remote, { base, umask }: ResolvedPath, steps:
   return parentsFirst([...made, ...steps], ({ path }) => path);
 }
 
+async function contentOfCopy(copy: string) {
+  const { size } = await stat(copy);
+  return { size, bytes: size <= DIFF_BYTES ? await readFile(copy) : undefined };
+}
+
 /** Goes by what is on the server, not by the record's state, so it also settles a change whose outcome is unknown. */
 async function invert(
   context: FileContext & UndoContext,
   change: Change,
   record: FilesUndo,
 ): Promise<Operation> {
-  const { remote, onConflict } = context;
+  const { remote, onConflict, oldVersions } = context;
+  const { onThisComputer } = record;
+  const backup = onThisComputer ? oldVersions.pathOf(record.backup) : record.backup;
   const copies = new Map(
     record.steps.flatMap((step, index) =>
       ['file', 'folder'].includes(step.before.kind)
-        ? [[step.path, `${record.backup}/${copyName(step, index, record.byPath)}`]]
+        ? [[step.path, `${backup}/${copyName(step, index, record.byPath)}`]]
         : [],
     ),
   );
@@ -77,7 +86,7 @@ async function invert(
       async (root) => [root, await inodesAt(remote, paths)] as const,
     ),
     takeSnapshot(remote, paths),
-    takeSnapshot(remote, [...copies.values()]),
+    onThisComputer ? snapshotOfCopies([...copies.values()]) : takeSnapshot(remote, [...copies.values()]),
   ]);
   if (resolved.path !== record.root) {
     if (onConflict === 'skip') throw allSkipped([record.root]);
@@ -126,11 +135,15 @@ async function invert(
     (step) => step.path === record.root && (step.before.kind === 'file' || step.after.kind === 'file'),
   );
   const copy = single?.after.kind === 'file' ? copies.get(record.root) : undefined;
-  const old = single && copy ? await locate(remote, copy, { bytes: DIFF_BYTES }) : undefined;
-  const content = (of: typeof old) =>
+  const content = (of?: ResolvedPath) =>
     of?.entry
       ? { bytes: of.whole ? of.head : undefined, size: of.entry.size }
       : { bytes: Buffer.alloc(0), size: 0 };
+  const old = !copy
+    ? content()
+    : onThisComputer
+      ? await contentOfCopy(copy)
+      : content(await locate(remote, copy, { bytes: DIFF_BYTES }));
   const unlinked = steps.filter(({ after }) => after.kind === 'file' && after.otherName === null);
   const conflicts = conflictRemarks(onConflict, onConflict === 'skip' ? skipped : changed);
   const keeps = [
@@ -139,9 +152,7 @@ async function invert(
       ({ path }) => `brings ${oneLine(path)} back apart from its hard links elsewhere, which were not found`,
     ),
   ].slice(0, 10);
-  const shown = single
-    ? diffSections(context, content(resolved), content(old))
-    : { sections: listed.sections };
+  const shown = single ? diffSections(context, content(resolved), old) : { sections: listed.sections };
   return fileOperation(context, {
     verb: [`Undo ${change.id} on`, `${skipped.length > 0 ? 'Partly undid' : 'Undid'} ${change.id} on`],
     skipped,
@@ -149,7 +160,7 @@ async function invert(
     steps,
     snapshot: now,
     oldBytes: oldBytesOf(steps, inodes),
-    source: backupSource(steps, copies),
+    source: (onThisComputer ? oldVersionSource : backupSource)(steps, copies),
     // A roll-back's card shows each change mirrored, and must add what a conflict makes different.
     ...(changed.length > 0 ? { sections: [], findings: { recorded: shown.sections, ...shown } } : shown),
     effects: [

@@ -17,6 +17,7 @@ import type { Servers } from '../../platform/store/servers.ts';
 import type { Tasks } from '../../platform/store/tasks.ts';
 import type { Indexer } from './indexer.ts';
 import type { RemovalNotes, Sealer } from './sealer.ts';
+import { OldVersions } from '../../platform/store/old-versions.ts';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
@@ -68,6 +69,7 @@ export class Retention {
       const state = [this.#pruner.lastId, jobs.open.length, historyDays, historyMegabytes, hour].join();
       if (state === this.#lastPrunedState) return;
       await this.#saveLastId();
+      await new OldVersions(dataFolder).prune();
       // Without the owner's own limits, the default ones could remove what the owner meant to keep.
       if (servers.problem !== null) {
         await jobs.pruneOutput({ bytes: Infinity, since: 0 });

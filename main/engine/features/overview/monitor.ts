@@ -71,7 +71,7 @@ export class Monitor {
     if (now) this.#sudoRefused = false;
     try {
       const facts = await host.facts(signal);
-      if (!facts.posix) throw noPosixShell();
+      if (!facts.posix) throw noPosixShell(facts);
       this.system = facts.system;
       await this.#run(reading, (['figures', 'disks'] as const).filter(due));
       this.problem = null;

@@ -57,6 +57,7 @@ export function taskPlan({ masker, resolvePath }: PlanToolDeps, args: Arguments<
   let asked: ReturnType<typeof resolveBounds> | undefined;
   return {
     kind: 'action',
+    overSftp: true,
     summary: args.goal,
     target: { name: args.server },
     alwaysChanges: true,

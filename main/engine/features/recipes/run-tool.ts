@@ -137,6 +137,7 @@ export function recipeRun(deps: RunDeps, args: Arguments<'recipe_run'>): Action 
   let joinOwnTask: ReturnType<typeof ownTask> | undefined;
   return {
     kind: 'action',
+    overSftp: true,
     summary: recipe?.name ?? args.name,
     // It also keeps this call from joining a waiting run of another version.
     reason: recipe && `Version ${recipe.version} of the recipe`,

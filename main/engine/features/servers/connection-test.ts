@@ -8,6 +8,9 @@ import type { ServerDeps } from './deps.ts';
 const WITHOUT_POSIX =
   'It has no POSIX shell, so the assistant can run plain commands only, each counted as a change. Inspections, files, sudo, detached jobs and its terminals are not available.';
 
+const SFTP_ONLY =
+  'The server allows this account only to transfer files (SFTP). You and the assistant can read, edit and undo files, but cannot run commands.';
+
 /** No password is tried for this, since each test would count towards locking the account. */
 function aboutRoot({ rootBy }: Server, facts: Facts): string {
   if (facts.uid === 0) return '';
@@ -38,12 +41,12 @@ export async function testConnection(deps: ServerDeps, serverId: string): Promis
   let found: TestReport['found'] = null;
   try {
     const facts = await host.facts(signal);
-    const { system, hostName, machineId, posix } = facts;
-    found = { system, hostName, machineId, posix };
-    if (posix) await deps.probeFiles({ host, facts, access: { sudo: false, signal } });
+    const { system, hostName, machineId, posix, sftpOnly } = facts;
+    found = { system, hostName, machineId, posix, ...(sftpOnly && { sftpOnly }) };
+    if (posix || sftpOnly) await deps.probeFiles({ host, facts, access: { sudo: false, signal } });
     const use = hosts.systemSsh(server);
     const client = use ? ` with this computer's ${describeSystemSsh(use)}` : '';
-    const message = `Connected as ${server.user}${client}. ${posix ? `The server runs ${system}.${aboutRoot(server, facts)}` : WITHOUT_POSIX}`;
+    const message = `Connected as ${server.user}${client}. ${posix ? `The server runs ${system}.${aboutRoot(server, facts)}` : sftpOnly ? SFTP_ONLY : WITHOUT_POSIX}`;
     return { ok: true, message, failed: null, failedAt: null, found };
   } catch (error) {
     const jump = error instanceof Refusal ? servers.named(String(error.headers.jump_host ?? '')) : undefined;

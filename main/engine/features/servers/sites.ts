@@ -52,7 +52,8 @@ export const siteRequests = (deps: ServerDeps) =>
       const signal = AbortSignal.timeout(limits.approvalSeconds * 1000);
       const borrowed = deps.hosts.borrow(deps.servers.get(serverId), BROWSING_MS);
       try {
-        if (!(await borrowed.host.facts(signal)).posix) throw noPosixShell();
+        const facts = await borrowed.host.facts(signal);
+        if (!facts.posix) throw noPosixShell(facts);
         const { stdout, stderr } = await query(borrowed.host, { signal }, READ_CONFIGURATION);
         return { names: sitesIn(stdout.toString()), isComplete: stderr === '' };
       } finally {

@@ -13,6 +13,7 @@ export function serverView({ grants, hosts, secrets }: ServerDeps, server: Serve
     connection: hosts.state(server.id),
     hostKeyQuestion: hosts.question(server.id),
     systemSsh: hosts.systemSsh(server),
+    sftpOnly: hosts.isSftpOnly(server),
     newMachineId: hosts.newMachineId(server),
     held: {
       pastedKey: holds('key'),

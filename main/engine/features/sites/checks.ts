@@ -66,8 +66,9 @@ export class SiteChecks {
       sites.map(({ url }): SiteCheck => ({ url, state: 'unknown', words: why, at: Date.now() }));
     try {
       signal.throwIfAborted();
-      if (!(await borrowed.host.facts(signal)).posix)
-        return unknown('was not checked: the server has no POSIX shell');
+      const { posix, sftpOnly } = await borrowed.host.facts(signal);
+      if (sftpOnly) return unknown('was not checked: the account may only transfer files (SFTP)');
+      if (!posix) return unknown('was not checked: the server has no POSIX shell');
       const access = { signal: AbortSignal.any([signal, AbortSignal.timeout(CHECK_MS)]), reserve: true };
       return readProbe((await query(borrowed.host, access, probeScript(sites))).stdout.toString(), sites);
     } catch {

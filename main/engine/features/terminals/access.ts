@@ -43,7 +43,7 @@ export const noSuchTerminal = (name: string) =>
 
 /** The assistant's terminals need a POSIX shell, except on this computer. */
 export function requireTerminals({ remote: { facts } }: JobContext): Facts {
-  if (!facts.posix && !isLocalWindows(facts)) throw noPosixShell();
+  if (!facts.posix && !isLocalWindows(facts)) throw noPosixShell(facts);
   return facts;
 }
 

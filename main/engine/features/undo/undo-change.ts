@@ -24,6 +24,7 @@ export function undoAction(
   );
   return {
     kind: 'action',
+    overSftp: true,
     tool: 'remote_undo',
     summary: named ? `${named.id}: ${named.title}` : id,
     target: named ? { id: named.serverId } : { missing },

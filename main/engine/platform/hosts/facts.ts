@@ -53,7 +53,14 @@ export function plainFacts(hostKey: string, system = 'a system with no POSIX she
   return { ...unknown, posix: false, system, programs: new Set(), hostKey };
 }
 
-function cacheMs({ posix, programs }: Facts): number {
+export const sftpOnlyFacts = (hostKey: string, home: string): Facts => ({
+  ...plainFacts(hostKey, ''),
+  sftpOnly: true,
+  home,
+});
+
+function cacheMs({ posix, sftpOnly, programs }: Facts): number {
+  if (sftpOnly) return Infinity;
   if (!posix) return 0;
   const lacks = !programs.has('tar') || !HASHERS.some((name) => programs.has(name));
   return lacks ? RECHECK_MS : Infinity;

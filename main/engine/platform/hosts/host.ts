@@ -3,6 +3,7 @@ import type { Duplex } from 'node:stream';
 import { Refusal, withAdvice } from '../../../contract/refusal.ts';
 import type { Endpoint, FilePair } from '../transport/transport.ts';
 import type { Pty, PtyRequest } from './pty.ts';
+import type { SftpSession } from './ssh/sftp-session.ts';
 
 export { ConnectionLost, LoginRefused } from '../transport/transport.ts';
 
@@ -54,14 +55,26 @@ export interface Access {
   awaitingOwner?: (waiting: boolean) => void;
 }
 
-export const noPosixShell = () =>
+/** `lacks` follows "so". */
+export const onlySftp = (lacks = 'nothing can be run on it') =>
   new Refusal(
     'unavailable',
     withAdvice(
-      'This server has no POSIX shell.',
-      'Only remote_exec works on it, without cwd, env, sudo, detach, retry or guard_s; files and inspections do not, and terminals only on This computer.',
+      `The server allows this account only to transfer files (SFTP), so ${lacks}.`,
+      'Use remote_read, remote_edit, remote_save, remote_load and remote_undo, without sudo, owner, check or guard_s.',
     ),
   );
+
+export const noPosixShell = (facts?: Facts) =>
+  facts?.sftpOnly
+    ? onlySftp()
+    : new Refusal(
+        'unavailable',
+        withAdvice(
+          'This server has no POSIX shell.',
+          'Only remote_exec works on it, without cwd, env, sudo, detach, retry or guard_s; files and inspections do not, and terminals only on This computer.',
+        ),
+      );
 
 export const noAgentHere = () =>
   new Refusal('invalid_arguments', 'forward_agent is for servers, not for this computer.');
@@ -80,6 +93,8 @@ export interface PlainCommand {
 export interface Facts {
   /** Without a POSIX shell only `runPlain` and `openPty` work, and the other facts say nothing. */
   posix: boolean;
+  /** The account runs nothing at all, and has only `sftp` and `copy`. Its `home` is known. */
+  sftpOnly?: true;
   hostName: string;
   /** Empty where the system has none. */
   machineId: string;
@@ -106,6 +121,8 @@ export interface Host {
   openPty(request: PtyRequest, signal: AbortSignal): Promise<Pty>;
   /** A connection that the machine makes as the login account. An error that is no refusal holds the bare cause. */
   forward(to: Endpoint, signal: AbortSignal): Promise<Duplex>;
+  /** The session that all work on this account shares. */
+  sftp(access: Access): Promise<SftpSession>;
   /** Copies files with many requests in flight. False, with nothing copied, where the host cannot. */
   copy(
     direction: 'up' | 'down',

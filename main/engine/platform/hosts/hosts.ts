@@ -60,6 +60,7 @@ export class Hosts {
   /** The last failure to connect. It outlives the connection, for the window to show. */
   readonly #failures = new Map<string, Refusal>();
   readonly #machineIds = new Map<string, string>();
+  readonly #sftpOnly = new Map<string, boolean>();
   /** By route: whether its last login asked the owner a question. */
   readonly #asked = new Map<string, boolean>();
 
@@ -162,6 +163,11 @@ export class Hosts {
     return this.#loginDeps.systemSsh.get(clientKey(server)) ?? null;
   }
 
+  /** As its last login since the app started has shown. */
+  isSftpOnly(server: Server): boolean {
+    return this.#sftpOnly.get(server.id + accountOf(server)) ?? false;
+  }
+
   /** The machine id that the server reports, if it is not the known one. */
   newMachineId(server: Server): string | null {
     const reported = this.#machineIds.get(server.id + accountOf(server));
@@ -224,6 +230,7 @@ export class Hosts {
     const { machineId } = facts;
     const { servers, changed } = this.#deps;
     this.#machineIds.set(server.id + accountOf(server), machineId);
+    this.#sftpOnly.set(server.id + accountOf(server), facts.sftpOnly ?? false);
     const isFirst = (now: Server | undefined) =>
       now?.machineId === '' && accountOf(now) === accountOf(server);
     if (machineId && isFirst(servers.find(server.id))) {

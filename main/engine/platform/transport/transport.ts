@@ -34,6 +34,9 @@ export interface FilePair {
 export interface SftpChannel extends Pick<Channel, 'events'> {
   /** Works over this channel. Its own `connect` and `end` are not to be called. */
   readonly client: SftpClient;
+  /** The client's own channel, for what it lacks or blurs: links, whole modes, and why a request failed. */
+  readonly requests: Awaited<ReturnType<SftpClient['connect']>>;
+  readonly hasPosixRename: boolean;
   close(): void;
   /** Copies with many requests in flight, and then closes the channel. */
   copy(

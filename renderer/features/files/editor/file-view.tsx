@@ -15,6 +15,7 @@ import { download } from '../start-transfers.tsx';
 import type { EditorHandle } from './code-editor.tsx';
 import { review, storeDraft, type Draft } from './drafts.ts';
 import { SaveReview } from './save-review.tsx';
+import { useSftpOnly } from '../../connection/sftp-only.tsx';
 
 const CodeEditor = lazy(() => import('./code-editor.tsx'));
 
@@ -35,6 +36,7 @@ interface Props {
 
 export function FileView({ place, file, draft, dock }: Props) {
   const editor = useRef<EditorHandle>(null);
+  const sftpOnly = useSftpOnly(place.serverId);
   const [isFollowing, setFollowing] = useState(false);
   const [isDiscarding, setDiscarding] = useState(false);
   const text = draft?.text ?? file?.text ?? null;
@@ -54,9 +56,11 @@ export function FileView({ place, file, draft, dock }: Props) {
         )}
         {!draft && (
           <>
-            <Button variant="quiet" icon={Radio} onPress={() => setFollowing(true)}>
-              Follow live
-            </Button>
+            {!sftpOnly && (
+              <Button variant="quiet" icon={Radio} onPress={() => setFollowing(true)}>
+                Follow live
+              </Button>
+            )}
             <Button variant="quiet" icon={Download} onPress={() => download(place, [place.path], true)}>
               Download
             </Button>
@@ -94,7 +98,8 @@ export function FileView({ place, file, draft, dock }: Props) {
       <div className="file-dock">
         {readOnly && text !== null && (
           <Notice tone="info">
-            This file is too large to edit, and only its start is shown. Follow live shows its end.
+            This file is too large to edit, and only its start is shown.
+            {!sftpOnly && ' Follow live shows its end.'}
           </Notice>
         )}
         {dock}

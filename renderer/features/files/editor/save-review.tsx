@@ -5,9 +5,11 @@ import { Form } from '../../../ui/form.tsx';
 import { LongText } from '../../../ui/long-text.tsx';
 import { Notice } from '../../../ui/notice.tsx';
 import { review as reviewAgain, save, storeDraft, type Draft } from './drafts.ts';
+import { useSftpOnly } from '../../connection/sftp-only.tsx';
 
 export function SaveReview({ draft, review }: { draft: Draft; review: NonNullable<Draft['review']> }) {
   const { conflict, sha256, diff, sudo } = review;
+  const sftpOnly = useSftpOnly(draft.serverId);
   const back = (
     <Button ref={takeFocus} onPress={() => storeDraft({ ...draft, review: undefined })}>
       Back to editing
@@ -50,14 +52,16 @@ export function SaveReview({ draft, review }: { draft: Draft; review: NonNullabl
           </Notice>
         )}
         <LongText label="What saving changes" kind="diff" text={diff} />
-        <Field
-          label="Check (optional)"
-          mono
-          placeholder="Such as nginx -t"
-          hint="A command that runs after saving. If it fails, the old text is put back."
-          value={draft.check ?? ''}
-          onChange={(check) => storeDraft({ ...draft, check })}
-        />
+        {!sftpOnly && (
+          <Field
+            label="Check (optional)"
+            mono
+            placeholder="Such as nginx -t"
+            hint="A command that runs after saving. If it fails, the old text is put back."
+            value={draft.check ?? ''}
+            onChange={(check) => storeDraft({ ...draft, check })}
+          />
+        )}
         <div className="row end wrap">
           {back}
           <Button type="submit" variant="primary">

@@ -32,6 +32,7 @@ import { DropZone } from './drop-zone.tsx';
 import { EntryList } from './entry-list.tsx';
 import { ModeForm } from './mode-form.tsx';
 import { runAction } from './run-action.tsx';
+import { useSftpOnly } from '../../connection/sftp-only.tsx';
 
 const collator = new Intl.Collator(undefined, { numeric: true });
 const fileSize = ({ kind, size }: FileEntry) => (kind === 'file' ? size : 0);
@@ -53,6 +54,7 @@ interface Props {
 
 /** Nothing here waits for a reload: each button acts on the folder that is shown, and the engine looks again. */
 export function FolderView({ place, view, dock }: Props) {
+  const sftpOnly = useSftpOnly(place.serverId);
   const [filter, setFilter] = useState('');
   const [order, setOrder] = useState<Order>('Name');
   const [selected, setSelected] = useState<ReadonlySet<string>>(new Set());
@@ -136,9 +138,11 @@ export function FolderView({ place, view, dock }: Props) {
             >
               Permissions
             </Button>
-            <Button variant="quiet" icon={UserRound} onPress={() => open(OwnerForm)}>
-              Owner
-            </Button>
+            {!sftpOnly && (
+              <Button variant="quiet" icon={UserRound} onPress={() => open(OwnerForm)}>
+                Owner
+              </Button>
+            )}
             <Button variant="quiet" icon={Trash2} onPress={remove}>
               Delete
             </Button>

@@ -23,7 +23,7 @@ async function search(hosts: Hosts, server: Server, asRoot: boolean) {
   const signal = AbortSignal.timeout(limits.approvalSeconds * 1000);
   try {
     const facts = await borrowed.host.facts(signal);
-    if (!facts.posix) throw noPosixShell();
+    if (!facts.posix) throw noPosixShell(facts);
     const searcher: Searcher = facts.uid === 0 ? 'root' : asRoot ? 'sudo' : 'user';
     const access = { sudo: searcher === 'sudo', signal };
     const { code, stdout } = await query(borrowed.host, access, searchScript(facts.home));

@@ -11,7 +11,7 @@ import type { Pipeline } from '../../../core/pipeline/pipeline.ts';
 import { BROWSING_MS } from '../../../core/pipeline/runner.ts';
 import type { Action } from '../../../core/pipeline/tool.ts';
 import { reportOf } from '../../../core/window/reports.ts';
-import { noPosixShell, type Remote } from '../../../platform/hosts/host.ts';
+import { noPosixShell, onlySftp, type Remote } from '../../../platform/hosts/host.ts';
 import type { Hosts } from '../../../platform/hosts/hosts.ts';
 import type { FileDeps } from '../context.ts';
 
@@ -39,7 +39,8 @@ export async function onServer<Result>(
   const signal = AbortSignal.timeout(limits.approvalSeconds * 1000);
   try {
     const facts = await borrowed.host.facts(signal);
-    if (!facts.posix) throw noPosixShell();
+    if (!facts.posix && !facts.sftpOnly) throw noPosixShell();
+    if (facts.sftpOnly && sudo) throw onlySftp('it cannot act as root');
     return await work({ host: borrowed.host, facts, access: { sudo, signal } }, server);
   } finally {
     borrowed.release();
@@ -48,8 +49,10 @@ export async function onServer<Result>(
 
 const DENIED = /Permission denied|not permitted/i;
 
-const couldBeRoot = ({ servers }: OwnerDeps, { serverId, sudo }: Place) =>
-  !sudo && servers.find(serverId)?.user !== 'root';
+function couldBeRoot({ servers, hosts }: OwnerDeps, { serverId, sudo }: Place): boolean {
+  const server = servers.find(serverId);
+  return !sudo && server?.user !== 'root' && !(server && hosts.isSftpOnly(server));
+}
 
 export const needsRoot = (deps: OwnerDeps, place: Place, error: unknown) =>
   couldBeRoot(deps, place) &&

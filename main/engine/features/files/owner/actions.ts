@@ -1,14 +1,17 @@
 /** Renames, moves, deletions, new folders, modes and owners. Each is a command, and so is previewed, kept and undone as one. */
 import { posix } from 'node:path';
+import { isChange } from '../../../../contract/effects.ts';
 import type { FileActionPreview, FileReport } from '../../../../contract/file-manager.ts';
 import { Refusal } from '../../../../contract/refusal.ts';
 import type { Card } from '../../../../contract/views.ts';
 import type { OwnerParams } from '../../../../contract/window.ts';
 import { OWNERS_OWN, type Consent } from '../../../core/pipeline/consent.ts';
 import type { StepAction } from '../../../core/pipeline/tool.ts';
-import type { Remote } from '../../../platform/hosts/host.ts';
+import { planOf } from '../../../core/plans/plan.ts';
+import { onlySftp, type Remote } from '../../../platform/hosts/host.ts';
 import { fileError } from '../server/errors.ts';
 import { locate, requireEntry } from '../server/locate.ts';
+import { planAction } from '../sftp/actions.ts';
 import { onServer, reportOfError, reportOfJob, type OwnerDeps } from './access.ts';
 import { commandOf, namesOf, type Situation } from './action-commands.ts';
 import { findTaken } from './browse.ts';
@@ -65,8 +68,25 @@ async function survey(remote: Remote, { path, action }: Request): Promise<Situat
 
 async function prepare(deps: OwnerDeps, request: Request) {
   const { action, sudo } = request;
-  const situation = await onServer(deps, request, (remote) => survey(remote, request));
+  const [situation, sftpOnly] = await onServer(
+    deps,
+    request,
+    async (remote) => [await survey(remote, request), remote.facts.sftpOnly] as const,
+  );
   const { command, words } = commandOf(action, situation);
+  const replaces = situation.replaces.map((name) => posix.join(situation.destination, name));
+  if (sftpOnly) {
+    if (action.kind === 'owner') throw onlySftp("it cannot change a file's owner");
+    const step: StepAction = {
+      kind: 'action',
+      tool: 'remote_save',
+      overSftp: true,
+      summary: words.title,
+      target: { id: request.serverId },
+      plan: async (context) => planOf(await planAction({ ...deps, ...context }, action, situation, words)),
+    };
+    return { step, replaces, done: words.done };
+  }
   // In English, a missing permission is recognised.
   const plain = deps.commandAction({ command, words, cwd: situation.folder, env: { LC_ALL: 'C' }, sudo });
   const choices = { freeSpace: action.kind === 'delete' && action.freeSpace === true };
@@ -76,7 +96,6 @@ async function prepare(deps: OwnerDeps, request: Request) {
     summary: words.title,
     plan: (context) => plain.plan({ ...context, choices }),
   };
-  const replaces = situation.replaces.map((name) => posix.join(situation.destination, name));
   return { step, replaces, done: words.done };
 }
 
@@ -123,7 +142,12 @@ export async function runAction(deps: OwnerDeps, request: OwnerParams<'runFileAc
     const unasked = replaces.find((path) => !request.replaces.includes(path));
     if (unasked !== undefined) throw refuse(`${unasked} exists already.`);
     const job = await deps.pipeline.actForOwner(request.serverId, step, within(request.cautions));
-    const report = reportOfJob(deps, request, job, job.record.effects ? `${done}.` : 'It was so already.');
+    const report = reportOfJob(
+      deps,
+      request,
+      job,
+      job.record.effects?.some(isChange) ? `${done}.` : 'It was so already.',
+    );
     const moves = request.action.kind === 'rename' || request.action.kind === 'move';
     return report.ok && moves ? await confirmMoved(deps, request, report) : report;
   } catch (error) {

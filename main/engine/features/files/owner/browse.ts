@@ -4,9 +4,11 @@ import type { PathView } from '../../../../contract/views.ts';
 import { absolutePath, type Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
+import { kindOf } from '../path-state.ts';
 import { fileError } from '../server/errors.ts';
 import { list } from '../server/listing.ts';
 import { locate, requireEntry } from '../server/locate.ts';
+import { statsAt } from '../sftp/paths.ts';
 import { editorText, formatInWords } from '../text/editor-text.ts';
 import { decodeFile, decodeStart } from '../text/encoding.ts';
 import { needsRoot, onServer, type OwnerDeps } from './access.ts';
@@ -36,6 +38,14 @@ export async function findTaken(
   folder: string,
   names: string[],
 ): Promise<FileAnswers['findTaken']> {
+  if (remote.facts.sftpOnly) {
+    const pathOf = (name: string) => absolutePath(`${folder}/${name}`, remote.facts);
+    const paths = names.map(pathOf);
+    const [own, followed] = await Promise.all([statsAt(remote, paths), statsAt(remote, paths, 'stat')]);
+    return names
+      .filter((name) => own.has(pathOf(name)))
+      .map((name) => ({ name, isFolder: kindOf(followed.get(pathOf(name))?.mode ?? 0) === 'folder' }));
+  }
   const script = `cd ${quote(absolutePath(folder, remote.facts))} || exit
 for name in ${names.map(quote).join(' ')}; do
   if [ -d "./$name" ]; then printf d; elif [ -e "./$name" ] || [ -L "./$name" ]; then printf f; else printf .; fi

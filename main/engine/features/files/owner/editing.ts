@@ -105,6 +105,7 @@ export async function saveEdit(deps: OwnerDeps, request: OwnerParams<'saveEdit'>
       })
     : deps.pipeline.actForOwner(serverId, {
         kind: 'action',
+        overSftp: true,
         tool: 'remote_edit',
         summary: path,
         target: { id: serverId },

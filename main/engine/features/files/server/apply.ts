@@ -25,13 +25,15 @@ export interface FileChange {
   source: ContentSource;
   /** The size of the old files, where it is known for several. */
   oldBytes?: number;
+  /** Over SFTP: the old versions would not fit, and the owner has been told so. */
+  notKept?: boolean;
   check?: string | undefined;
   checkEnv?: Record<string, string> | undefined;
   guardSeconds?: number | undefined;
 }
 
 /** What became of a change that reached the files. One that did not is thrown as a refusal. */
-type Applied =
+export type Applied =
   | { state: 'applied'; guard?: string; unseen?: string | undefined }
   | { state: 'put_back'; result: Outcome | Refusal }
   | { state: 'unknown'; why: string };
@@ -57,14 +59,18 @@ const restoreIncomplete = (cause: string, failure: string, transaction: FileTran
     `${cause} The old content could not all be put back. ${failure} The backups are in ${transaction.backup}.`,
   );
 
+export function stoppedAndPutBack(job: Job): Applied {
+  const forOwner = 'It was stopped partway, and every file is back as it was before.';
+  const note = `${messageOf(job.signal.reason)} It had begun, so the old content is back: every file is as it was before this call.`;
+  return { state: 'put_back', result: { status: 'cancelled', headers: { note }, forOwner } };
+}
+
 async function restoreAfterStop(job: Job, transaction: FileTransaction): Promise<Applied> {
   const stopped = messageOf(job.signal.reason);
   job.note(`${stopped} The files are being put back.`);
   const failure = await transaction.attempt('restore');
   if (failure !== undefined) return restoreIncomplete(stopped, failure, transaction);
-  const forOwner = 'It was stopped partway, and every file is back as it was before.';
-  const note = `${stopped} It had begun, so the old content is back: every file is as it was before this call.`;
-  return { state: 'put_back', result: { status: 'cancelled', headers: { note }, forOwner } };
+  return stoppedAndPutBack(job);
 }
 
 async function runCheck(

@@ -3,7 +3,7 @@ import type { Remote } from '../../../platform/hosts/host.ts';
 import type { Captured } from '../../../platform/shell/capture.ts';
 
 /** Turns a server's error output about a file into a refusal that says what can be done. */
-export function fileError({ access }: Remote, what: string, stderr: string): Refusal {
+export function fileError({ access, facts }: Remote, what: string, stderr: string): Refusal {
   const cause = stderr
     .split('\n')
     // BusyBox remarks on a backup's owner, which does not matter.
@@ -23,10 +23,16 @@ export function fileError({ access }: Remote, what: string, stderr: string): Ref
       'file_failed',
       `${what}: either the disk is full, or this account may not write there. The server does not say which.`,
     );
-  const needsRoot = /Permission denied|not permitted/i.test(stderr) && !access.sudo;
+  const needsRoot = /Permission denied|not permitted/i.test(stderr) && !access.sudo && !facts.sftpOnly;
   const fact = `${what}${cause ? `: ${cause}` : ''}.`;
   return new Refusal('file_failed', needsRoot ? withAdvice(fact, 'Set sudo: true to do it as root.') : fact);
 }
+
+export const changedMeanwhile = (path: string) =>
+  new Refusal('conflict', {
+    owner: `${path} changed on the server in the meantime. Nothing was written. Look at it before you try again.`,
+    assistant: `${path} changed on the server while this call waited. Nothing was written. Read it again, and make your change to that version.`,
+  });
 
 export const uploadFailed = (remote: Remote, stderr: string) =>
   fileError(remote, 'Nothing was changed. The upload failed', stderr);

@@ -1,12 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { limits } from '../../../../contract/limits.ts';
-import { Refusal } from '../../../../contract/refusal.ts';
 import { ConnectionLost, type Remote, type Shell } from '../../../platform/hosts/host.ts';
 import { capture, type Captured } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import type { PathStep } from '../path-state.ts';
 import type { ResolvedPath } from './locate.ts';
-import { fileError } from './errors.ts';
+import { changedMeanwhile, fileError } from './errors.ts';
 import { batches } from './shell-functions.ts';
 import { sha256 } from './snapshot.ts';
 import type { ContentSource } from '../transfer/sources.ts';
@@ -108,12 +107,7 @@ trap clean_up EXIT; trap '' HUP PIPE; trap 'exit 1' INT TERM
 
   #failureOf({ note, stderr }: Captured): string {
     if (note === 'apply') return stderr;
-    if (note === 'conflict') {
-      throw new Refusal('conflict', {
-        owner: `${this.#path} changed on the server in the meantime. Nothing was written. Look at it before you try again.`,
-        assistant: `${this.#path} changed on the server while this call waited. Nothing was written. Read it again, and make your change to that version.`,
-      });
-    }
+    if (note === 'conflict') throw changedMeanwhile(this.#path);
     if (note !== 'backup' && note !== 'stage') throw new ConnectionLost('The shell on the server was ended.');
     const what = note === 'backup' ? 'No backup could be made' : `${this.#path} could not be written`;
     throw fileError(this.#remote, `Nothing was changed. ${what}`, stderr);

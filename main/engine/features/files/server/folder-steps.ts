@@ -8,14 +8,15 @@ import { observed } from '../../../platform/async/batches.ts';
 import type { Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
-import type { Owner, PathState, PathStep } from '../path-state.ts';
+import type { ObservedState, Owner, PathState, PathStep } from '../path-state.ts';
+import * as sftp from '../sftp/contents.ts';
 import { inodesAt, withOtherNames, type Inode } from './hard-links.ts';
 import { inheritancesOf, type Inheritance, type NewEntryAttributes } from './inheritance.ts';
 import { listWhole, parentsFirst } from './listing.ts';
 import type { ResolvedPath } from './locate.ts';
 import { fileError } from './errors.ts';
 import { inBatches } from './shell-functions.ts';
-import { matches, takeSnapshot, type ObservedState, type PathSnapshot } from './snapshot.ts';
+import { matches, takeSnapshot, type PathSnapshot } from './snapshot.ts';
 import type { Item } from '../transfer/archive.ts';
 import type { ListedItem, LocalFolder } from '../transfer/local-folder.ts';
 import { foldersAbove } from './steps.ts';
@@ -65,6 +66,13 @@ function stateAfter(
 /** Git's data never comes with an upload, and Gatehouse's own folders hold the backups. */
 const NEVER_REMOVED = ['.git', '.gatehouse', '.gatehouse-*'];
 
+async function pathsIn(remote: Remote, folders: string[]): Promise<string[]> {
+  if (remote.facts.sftpOnly) return sftp.pathsIn(remote, folders);
+  const calls = inBatches('inside', folders.map(quote));
+  const script = ['inside() { find "$@" -mindepth 1 -maxdepth 1 -print0; }', ...calls].join('\n');
+  return (await query(remote.host, remote.access, script)).stdout.toString().split('\0');
+}
+
 /** Takes out the removal of each folder that holds something which stays, and names those folders. */
 export async function keepNonEmptyFolders(
   remote: Remote,
@@ -74,12 +82,10 @@ export async function keepNonEmptyFolders(
     ({ before, after }) => before.kind === 'folder' && after.kind !== 'folder',
   );
   if (removedFolders.length === 0) return { steps: all, spared: [] };
-  const calls = inBatches(
-    'inside',
-    removedFolders.map(({ path }) => quote(path)),
+  const inside = await pathsIn(
+    remote,
+    removedFolders.map(({ path }) => path),
   );
-  const script = ['inside() { find "$@" -mindepth 1 -maxdepth 1 -print0; }', ...calls].join('\n');
-  const inside = (await query(remote.host, remote.access, script)).stdout.toString().split('\0');
   const removed = new Set(all.map((step) => step.path));
   const occupied = new Set(inside.filter((path) => !removed.has(path)).flatMap(foldersAbove));
   const staying = new Set(removedFolders.filter((step) => occupied.has(step.path)));

@@ -4,6 +4,7 @@ import type { Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import type { PathStep } from '../path-state.ts';
+import * as sftp from '../sftp/paths.ts';
 import { inBatches, statCommands } from './shell-functions.ts';
 import { foldersAbove } from './steps.ts';
 
@@ -28,6 +29,7 @@ async function readInodes({ host, access }: Remote, script: string): Promise<Map
 /** Of those of the paths that exist. */
 export async function inodesAt(remote: Remote, paths: string[]): Promise<Map<string, Inode>> {
   if (paths.length === 0) return new Map();
+  if (remote.facts.sftpOnly) return sftp.inodesAt(remote, paths);
   const calls = inBatches(statCommands(remote.facts).inode, paths.map(quote));
   return readInodes(remote, `{ ${calls.join('\n')}\n} 2>/dev/null`);
 }
@@ -49,7 +51,7 @@ async function namesThatStay(remote: Remote, root: string, ids: Set<string>, rem
   const names = new Map<string, string>();
   const deadline = Date.now() + SEARCH_SECONDS * 1000;
   for (const folder of [root, ...foldersAbove(root)]) {
-    if (names.size === ids.size || Date.now() > deadline) break;
+    if (names.size === ids.size || Date.now() > deadline || remote.facts.sftpOnly) break;
     const limit = folder === root ? '' : `timeout ${SEARCH_SECONDS} `;
     const find = `${limit}find ${quote(folder)} -xdev -type f -links +1 -exec ${statCommands(remote.facts).inode} {} +`;
     for (const [path, { id }] of await readInodes(remote, `${find} | head -c ${SEARCH_BYTES}`))

@@ -1,9 +1,10 @@
 /** The mode and owner that a new file or folder gets from the folder in which it is made. */
 import { Refusal, withAdvice } from '../../../../contract/refusal.ts';
-import type { Facts, Remote } from '../../../platform/hosts/host.ts';
+import { onlySftp, type Facts, type Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import type { Owner } from '../path-state.ts';
+import * as sftp from '../sftp/paths.ts';
 import { fileError } from './errors.ts';
 import { batches, statCommands } from './shell-functions.ts';
 
@@ -47,6 +48,10 @@ export function readInheritances(output: string): Inheritance[] {
 
 export async function inheritancesOf(remote: Remote, folders: string[]): Promise<Map<string, Inheritance>> {
   if (folders.length === 0) return new Map();
+  if (remote.facts.sftpOnly) {
+    const found = await sftp.statsAt(remote, folders);
+    return new Map([...found].map(([folder, stats]) => [folder, sftp.inheritanceOf(stats)]));
+  }
   const commands = batches(folders.map(quote)).map((some) => inheritanceCommand(remote.facts, some));
   const { stdout, stderr } = await query(remote.host, remote.access, commands.join("; printf '\\0'\n"));
   const found = stdout.toString().split('\0').flatMap(readInheritances);
@@ -63,6 +68,7 @@ const actsAsRoot = ({ facts, access }: Remote) => (access.sudo ? !access.user : 
 
 /** The numbers of `user` or `user:group` on the server. A user alone brings its own group. */
 export async function resolveOwner(remote: Remote, name: string): Promise<Owner> {
+  if (remote.facts.sftpOnly) throw onlySftp("it cannot choose a file's owner");
   if (!actsAsRoot(remote)) {
     throw new Refusal(
       'invalid_arguments',

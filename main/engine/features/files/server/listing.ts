@@ -6,9 +6,10 @@ import type { FileEntry } from '../../../../contract/views.ts';
 import type { Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
+import { kindOf } from '../path-state.ts';
+import * as sftp from '../sftp/contents.ts';
 import { fileError } from './errors.ts';
 import { octal, statCommands } from './shell-functions.ts';
-import { kindOf } from './snapshot.ts';
 
 const NAME_BYTES = 12 * 1024 * 1024;
 
@@ -61,11 +62,13 @@ export interface Listing {
   errors: string;
 }
 
-export async function list(
-  remote: Remote,
-  folder: string,
-  options: { recursive: boolean; hidden: boolean; exclude?: string[] },
-): Promise<Listing> {
+interface ListOptions {
+  recursive: boolean;
+  hidden: boolean;
+  exclude?: string[];
+}
+
+async function listByScript(remote: Remote, folder: string, options: ListOptions): Promise<Listing> {
   const pruned = [...(options.hidden ? [] : ['.*']), ...portablePatterns(options.exclude ?? [])];
   const describe = `[ $# = 0 ] && exit; printf 'S\\0'; ${statCommands(remote.facts).details} "$@"; printf '\\0'
 for path; do [ ! -L "$path" ] || { printf 'L\\0%s\\0' "$path"; readlink "$path"; printf '\\0'; }; done`;
@@ -87,16 +90,28 @@ ${findCommand(pruned, options.recursive)} -print0 | head -c ${NAME_BYTES} | xarg
     const [link, target] = [found.get(next().slice(2)), next().slice(0, -1)];
     if (link) link.target = target;
   }
+  return {
+    entries: [...found.values()],
+    truncated: nameBytes > NAME_BYTES - 65_536,
+    // An entry that was removed during the listing is no error.
+    errors: stderr.replace(/^.*No such file or directory$/gm, '').trim(),
+  };
+}
+
+export async function list(remote: Remote, folder: string, options: ListOptions): Promise<Listing> {
   const isExcluded = excludeMatcher(options.exclude ?? []);
+  const skips = (name: string) => isExcluded(name) || (!options.hidden && /(^|\/)\./.test(name));
+  const found = remote.facts.sftpOnly
+    ? { ...(await sftp.list(remote, folder, options.recursive, skips)), truncated: false }
+    : await listByScript(remote, folder, options);
   const entries = parentsFirst(
-    [...found.values()].filter((entry) => !isExcluded(entry.name)),
+    found.entries.filter((entry) => !isExcluded(entry.name)),
     (entry) => entry.name,
   );
   return {
     entries: entries.slice(0, limits.folderEntries),
-    truncated: entries.length > limits.folderEntries || nameBytes > NAME_BYTES - 65_536,
-    // An entry that was removed during the listing is no error.
-    errors: stderr.replace(/^.*No such file or directory$/gm, '').trim(),
+    truncated: found.truncated || entries.length > limits.folderEntries,
+    errors: found.errors,
   };
 }
 

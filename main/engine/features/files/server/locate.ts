@@ -3,6 +3,7 @@ import type { FileEntry } from '../../../../contract/views.ts';
 import { absolutePath, type Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
+import * as sftp from '../sftp/paths.ts';
 import { inheritanceCommand, readInheritances, type Inheritance } from './inheritance.ts';
 import { readDetails } from './listing.ts';
 import { fileError } from './errors.ts';
@@ -55,6 +56,7 @@ export async function locate(
   want: { bytes: number; snapshot?: boolean },
 ): Promise<ResolvedPath> {
   const asked = absolutePath(given, remote.facts);
+  if (remote.facts.sftpOnly) return sftp.locate(remote, asked, want);
   const script = `${shellFunctions(remote.facts)}path=${quote(asked)}
 ${RESOLVE}
 printf '%s\\0' "$path" "$base" "$([ -w "$base" ] && echo yes)" "$(umask)" "$private"

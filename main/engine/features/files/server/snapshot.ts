@@ -3,11 +3,9 @@ import { createHash } from 'node:crypto';
 import { ConnectionLost, type Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
-import type { PathState } from '../path-state.ts';
+import { kindOf, type ObservedState, type PathState } from '../path-state.ts';
+import * as sftp from '../sftp/paths.ts';
 import { inBatches, shellFunctions } from './shell-functions.ts';
-
-/** `unusable` is a device, a socket, a pipe or a file that cannot be read, and so cannot be backed up. */
-export type ObservedState = PathState | { kind: 'unusable'; why: string };
 
 export interface PathSnapshot {
   stateOf(path: string): ObservedState;
@@ -16,11 +14,6 @@ export interface PathSnapshot {
 }
 
 export const sha256 = (bytes: Uint8Array) => createHash('sha256').update(bytes).digest('hex');
-
-export function kindOf(rawMode: number): 'file' | 'folder' | 'link' | 'other' {
-  const type = rawMode & 0o170000;
-  return type === 0o100000 ? 'file' : type === 0o040000 ? 'folder' : type === 0o120000 ? 'link' : 'other';
-}
 
 export const snapshotScript = (paths: string[]) =>
   [':', ...inBatches('snapshot', paths.map(quote))].join('\n');
@@ -66,7 +59,9 @@ export function readSnapshot(paths: string[], output: Buffer): PathSnapshot {
   };
 }
 
-export async function takeSnapshot({ host, facts, access }: Remote, paths: string[]): Promise<PathSnapshot> {
+export async function takeSnapshot(remote: Remote, paths: string[]): Promise<PathSnapshot> {
+  const { host, facts, access } = remote;
+  if (facts.sftpOnly) return sftp.takeSnapshot(remote, paths);
   const { code, stdout } = await query(host, access, shellFunctions(facts) + snapshotScript(paths));
   // Half a snapshot would take files that are there for missing.
   if (code !== 0) throw new ConnectionLost('The shell on the server was ended.');

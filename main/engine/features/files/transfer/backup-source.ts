@@ -4,6 +4,7 @@ import { quote } from '../../../platform/shell/quote.ts';
 import type { PathStep } from '../path-state.ts';
 import { batchesBy, folderOf, namesOf, verifyCommands } from '../server/batching.ts';
 import { inBatches } from '../server/shell-functions.ts';
+import { fetchFile } from '../sftp/contents.ts';
 import type { ContentSource } from './sources.ts';
 
 export function backupSource(steps: PathStep[], copies: Map<string, string>): ContentSource {
@@ -22,6 +23,7 @@ export function backupSource(steps: PathStep[], copies: Map<string, string>): Co
   return {
     wholeFolders: false,
     backups: copies,
+    contentOf: (path, remote) => ({ chunks: fetchFile(remote, copies.get(path) ?? '') }),
     nameOf: ({ path }) => names.get(path) ?? '',
     deliver: () =>
       Promise.resolve([

@@ -8,7 +8,8 @@ import type { Remote } from '../../../platform/hosts/host.ts';
 import { query } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import { pack, pipeThrough, type Item } from './archive.ts';
-import { findCommand, portablePatterns } from '../server/listing.ts';
+import { findCommand, listWhole, portablePatterns } from '../server/listing.ts';
+import * as sftp from '../sftp/contents.ts';
 import { fetchInParallel, openParallelShells } from './parallel-transfer.ts';
 import { streamOutput } from '../server/stream-output.ts';
 
@@ -18,6 +19,7 @@ import { streamOutput } from '../server/stream-output.ts';
  */
 export async function* fetchFile(remote: Remote, path: string, size = 0): AsyncGenerator<Buffer> {
   remote.access.voided?.throwIfAborted();
+  if (remote.facts.sftpOnly) return yield* sftp.fetchFile(remote, path);
   const shells = await openParallelShells(remote, size);
   try {
     if (shells.length > 0 && (yield* fetchInParallel(remote, path, shells))) return;
@@ -92,8 +94,35 @@ const CANDIDATE_BYTES = 8_000_000;
 /** Words near a secret, a password in an address, or a long run that may be a token. The masker decides. */
 const CANDIDATE = 'pass|pwd|secret|token|key|credential|auth|://[^/]*:.*@|[a-z0-9_-]{20}';
 
+const SEARCHED_BYTES = 1024 * 1024;
+
+/** The server cannot search, so each file comes here for it. */
+async function candidateLinesOverSftp(remote: Remote, folder: string, exclude: string[]) {
+  const paths = (await listWhole(remote, folder, exclude)).flatMap(({ name, kind, size }) =>
+    kind === 'file' && size < SEARCHED_BYTES ? posix.join(folder, name) : [],
+  );
+  const candidate = new RegExp(CANDIDATE, 'i');
+  const byFile = new Map<string, string>();
+  let characters = 0;
+  await sftp.readEach(remote, paths, SEARCHED_BYTES, (path, content) => {
+    if (content.includes(0) || characters >= CANDIDATE_BYTES) return;
+    const starts = content
+      .toString()
+      .split('\n')
+      .map((line) => line.slice(0, 1000));
+    const lines = starts
+      .filter((line) => candidate.test(line))
+      .slice(0, 200)
+      .join('\n');
+    characters += lines.length;
+    if (lines) byFile.set(posix.relative(folder, path), `${lines}\n`);
+  });
+  return characters < CANDIDATE_BYTES ? byFile : undefined;
+}
+
 /** For each of a folder's text files under 1 MiB, the lines that may hold a secret. Undefined if they are too many. */
 export async function secretCandidateLines(remote: Remote, folder: string, exclude: string[]) {
+  if (remote.facts.sftpOnly) return candidateLinesOverSftp(remote, folder, exclude);
   const search = `-type f -size -2048 -exec grep -HIiE -m 200 ${quote(CANDIDATE)} {} +`;
   const script = `cd ${quote(folder)} && ${findCommand(portablePatterns(exclude))} ${search} 2>/dev/null | cut -c 1-1000 | head -c ${CANDIDATE_BYTES}`;
   const { code, stdout } = await query(remote.host, remote.access, script);

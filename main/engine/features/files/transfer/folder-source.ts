@@ -154,14 +154,21 @@ async function sendArchive(
 
 /** `items` are what changes, with the folders above it, from `.` down. */
 export function folderSource(root: string, items: UploadItem[], compress: boolean): ContentSource {
+  const files = items.filter((item) => item.kind === 'file');
+  const fileAt = new Map(files.map((file) => [posix.join(root, file.name), file]));
+  const bytes = files.reduce((sum, item) => sum + item.size, 0);
   return {
     wholeFolders: true,
+    bytes,
+    contentOf(path) {
+      const file = fileAt.get(path);
+      return { chunks: file ? readChunks(file) : [], mtimeMs: file?.mtimeMs };
+    },
     nameOf: (step) => `new${step.path.slice(root.length)}`,
     async deliver(context) {
       const { job, remote } = context;
       const top = `${context.stage}/new`;
-      const files = items.filter((item) => item.kind === 'file');
-      const count = job.countBytes(files.reduce((sum, item) => sum + item.size, 0));
+      const count = job.countBytes(bytes);
       const hasTar = remote.facts.programs.has('tar');
       const folders = items.filter(({ kind }) => kind === 'folder');
       const existing = folders.filter(({ isNew }) => !isNew);

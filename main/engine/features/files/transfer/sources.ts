@@ -6,6 +6,7 @@ import type { Remote, Script } from '../../../platform/hosts/host.ts';
 import { captureOn } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import type { Owner, PathStep } from '../path-state.ts';
+import type { ContentOf } from '../sftp/transaction.ts';
 import { openParallelShells, sendInParallel } from './parallel-transfer.ts';
 import { requireUploaded, uploadFailed } from '../server/errors.ts';
 import { octal, writeBytes } from '../server/shell-functions.ts';
@@ -22,6 +23,10 @@ export interface UploadContext {
 export interface ContentSource {
   /** Returns commands that complete and verify the stage. New entries have their final modes and owners afterwards. */
   deliver(context: UploadContext): Promise<string[]>;
+  /** The same content for an account with only SFTP, by the path that gets it. */
+  contentOf(path: string, remote: Remote): ReturnType<ContentOf>;
+  /** The size of all of it, where that is known. */
+  bytes?: number;
   /** Where a step's new content lies, below the stage. */
   nameOf(step: PathStep, index: number): string;
   /** Whether a new folder is staged whole, so that one rename brings all that it holds. */
@@ -89,6 +94,11 @@ export function fileSource(
   return {
     wholeFolders: false,
     nameOf: () => 'new',
+    bytes: payload.size,
+    contentOf: () => ({
+      chunks: 'file' in payload ? createReadStream(payload.file) : [payload.bytes],
+      mtimeMs,
+    }),
     async deliver(context) {
       const { job } = context;
       const path = `${context.stage}/new`;

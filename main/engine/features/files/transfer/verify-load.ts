@@ -9,6 +9,7 @@ import { observed } from '../../../platform/async/batches.ts';
 import { readDetails } from '../server/listing.ts';
 import { inBatches, statCommands } from '../server/shell-functions.ts';
 import { takeSnapshot } from '../server/snapshot.ts';
+import { entryOf, statsAt } from '../sftp/paths.ts';
 import { hashLargeFile, LARGE_BYTES } from './parallel-transfer.ts';
 
 /** By absolute path on the server. */
@@ -26,12 +27,16 @@ async function hashesOf(remote: Remote, paths: string[]): Promise<ByPath<string>
 
 async function firstHashes(remote: Remote, listed: ByPath<FileEntry>): Promise<ByPath<string>> {
   const [only] = listed.size === 1 ? listed : [];
-  if (!only || only[1].size < LARGE_BYTES) return hashesOf(remote, [...listed.keys()]);
+  if (!only || only[1].size < LARGE_BYTES || remote.facts.sftpOnly)
+    return hashesOf(remote, [...listed.keys()]);
   const hash = await hashLargeFile(remote, only[0]);
   return new Map(hash === undefined ? [] : [[only[0], hash]]);
 }
 
-async function detailsOf({ host, access, facts }: Remote, paths: string[]): Promise<ByPath<FileEntry>> {
+async function detailsOf(remote: Remote, paths: string[]): Promise<ByPath<FileEntry>> {
+  const { host, access, facts } = remote;
+  if (facts.sftpOnly)
+    return new Map([...(await statsAt(remote, paths))].map(([path, stats]) => [path, entryOf(path, stats)]));
   const script = inBatches(statCommands(facts).details, paths.map(quote)).join('\n');
   const { stdout } = await query(host, access, script);
   return new Map(readDetails(stdout.toString()).map((entry) => [entry.name, entry]));

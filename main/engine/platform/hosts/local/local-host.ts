@@ -24,6 +24,7 @@ import { loginShellPath } from '../../transport/login-shell-path.ts';
 import type { Endpoint } from '../../transport/transport.ts';
 import { startLocalPty } from './local-pty.ts';
 import { runInCmd } from './windows-command.ts';
+import { NoSftp } from '../../transport/transport.ts';
 
 const NO_HOST_KEY = 'none';
 const WINDOWS = process.platform === 'win32';
@@ -136,6 +137,10 @@ export class LocalHost implements Host {
 
   spareShells(): Promise<Shell[]> {
     return Promise.resolve([]);
+  }
+
+  sftp(): Promise<never> {
+    return Promise.reject(new NoSftp());
   }
 
   copy(): Promise<boolean> {

@@ -20,6 +20,9 @@ interface Entry {
 
 export const poolClosed = () => new Refusal('ssh_failed', 'Gatehouse has closed this connection.');
 
+/** The login works, and the server keeps turning this kind of channel down. */
+export class SessionRefused extends Refusal {}
+
 /** Any other failure to open a channel has sent nothing that must not be sent again. */
 const isFinal = (error: unknown) => error instanceof Refusal || error instanceof ConnectionLost;
 
@@ -107,7 +110,8 @@ export class Pool {
         if (isFinal(error)) throw error;
         if (entry.connection.alive && entry.used > 0) continue;
         if (++failures > 3) {
-          throw new Refusal('ssh_failed', `The server would not start a session: ${messageOf(error)}.`);
+          const words = `The server would not start a session: ${messageOf(error)}.`;
+          throw new (entry.connection.alive ? SessionRefused : Refusal)('ssh_failed', words);
         }
         // The server may not have let go of the last session yet.
         if (entry.connection.alive) await pause(50 * failures, signal);

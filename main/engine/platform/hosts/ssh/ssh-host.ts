@@ -1,10 +1,11 @@
 import type { Duplex } from 'node:stream';
 import { Refusal } from '../../../../contract/refusal.ts';
-import { FactsCache, plainFacts, probeFacts } from '../facts.ts';
+import { FactsCache, plainFacts, probeFacts, sftpOnlyFacts } from '../facts.ts';
 import { FramedShell } from '../../shell/framed-shell.ts';
 import {
   ConnectionLost,
   noPosixShell,
+  onlySftp,
   type Exit,
   type PlainCommand,
   whileAllowed,
@@ -14,9 +15,9 @@ import {
   type Shell,
 } from '../host.ts';
 import { whenIdle } from '../../async/idle.ts';
-import { OtherShell, PasswordExpired, StaleLogin, START_UP_ADVICE } from '../no-shell.ts';
+import { OtherShell, PasswordExpired, ShellDisabled, StaleLogin, START_UP_ADVICE } from '../no-shell.ts';
 import type { Pty, PtyRequest } from '../pty.ts';
-import { onAbort, unlessAborted } from '../../async/signals.ts';
+import { onAbort, reasonOf, unlessAborted } from '../../async/signals.ts';
 import {
   NoSftp,
   type Channel,
@@ -26,7 +27,8 @@ import {
 } from '../../transport/transport.ts';
 import { groupsAreCurrent, withCurrentGroups } from './current-groups.ts';
 import { finishPlain, startPlain } from './plain.ts';
-import { Pool, poolClosed } from './pool.ts';
+import { Pool, poolClosed, SessionRefused } from './pool.ts';
+import { SftpSession } from './sftp-session.ts';
 import { ptyOver, startPty } from './ssh-pty.ts';
 import { Sudo, type SudoSettings } from '../sudo.ts';
 
@@ -55,7 +57,9 @@ export class SshHost implements Host {
   readonly #lifetime = new AbortController();
   #spares: SshShell[] = [];
   #openingSpares = 0;
-  readonly #facts = new FactsCache(() => this.#probe());
+  readonly #facts = new FactsCache(() => this.#probe().catch((error: unknown) => this.#probeSftp(error)));
+  #session: Promise<SftpSession> | undefined;
+  #sftpOnly = false;
   #probed: Transport | undefined;
   #hasSftp = true;
   #posix = false;
@@ -95,6 +99,7 @@ export class SshHost implements Host {
 
   async #probe(): Promise<Facts> {
     const wasConnected = this.#pool.hasUsable;
+    this.#sftpOnly = false;
     const shell = await this.#plainShell({ signal: this.#lifetime.signal, reserve: true });
     const { connection } = shell;
     try {
@@ -129,6 +134,41 @@ export class SshHost implements Host {
     }
   }
 
+  /** Where SFTP fails too, the lack of a shell is the better explanation. */
+  async #probeSftp(noShell: unknown): Promise<Facts> {
+    if (!(noShell instanceof ShellDisabled || noShell instanceof SessionRefused)) throw noShell;
+    try {
+      const session = await this.sftp({ signal: this.#lifetime.signal });
+      const facts = sftpOnlyFacts(session.connection.hostKey, await session.home());
+      this.#probed = session.connection;
+      this.#sftpOnly = true;
+      this.#hasSftp = true;
+      this.#deps.probed(facts);
+      return facts;
+    } catch {
+      throw noShell;
+    }
+  }
+
+  sftp(access: Access): Promise<SftpSession> {
+    const signal =
+      access.voided && !access.reserve ? AbortSignal.any([access.signal, access.voided]) : access.signal;
+    if (signal.aborted) return Promise.reject(reasonOf(signal));
+    const current = this.#session
+      ?.catch(() => undefined)
+      .then(async (session) => {
+        // A change that is sent into a dead link has an unknown outcome, so the link is tested first.
+        if (session?.open && session.connection.unresponsive) await session.home().catch(() => undefined);
+        return session?.open ? session : this.#openSftp();
+      });
+    return unlessAborted((this.#session = current ?? this.#openSftp()), signal);
+  }
+
+  async #openSftp(): Promise<SftpSession> {
+    const access = { reserve: true, signal: this.#lifetime.signal };
+    return new SftpSession(...(await this.#pool.take((connection) => connection.sftp(), access)));
+  }
+
   /** New work gets a new login, while running work keeps what it has. */
   #retire(outdated: Transport): void {
     if (this.#pool.isRetired(outdated)) return;
@@ -137,6 +177,7 @@ export class SshHost implements Host {
   }
 
   async runPlain(command: PlainCommand): Promise<Exit> {
+    if (this.#sftpOnly) throw onlySftp();
     const signal = AbortSignal.any([command.signal, command.voided ?? command.signal]);
     return finishPlain(
       await this.#pool.take((connection) => startPlain(connection, command), { signal }),
@@ -147,7 +188,7 @@ export class SshHost implements Host {
   shell(access: Access): Promise<Shell> {
     return whileAllowed(access, async (allowed) => {
       const facts = await this.facts(allowed.signal);
-      if (!facts.posix) throw noPosixShell();
+      if (!facts.posix) throw noPosixShell(facts);
       if (!facts.groups || allowed.reserve) return this.#sudo.shellFor(allowed, facts);
       if (allowed.sudo && allowed.user === undefined)
         return this.#rootShell(allowed, facts, groupsAreCurrent(facts.groups));
@@ -279,6 +320,7 @@ export class SshHost implements Host {
   }
 
   async openPty(request: PtyRequest, signal: AbortSignal): Promise<Pty> {
+    if (this.#sftpOnly) throw onlySftp('it has no terminal');
     const [, channel] = await this.#pool.take((connection) => startPty(connection, request), {
       reserve: true,
       signal,

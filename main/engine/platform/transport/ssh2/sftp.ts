@@ -52,13 +52,34 @@ export async function sftpOver(channel: Channel, transport: Transport): Promise<
     channel.close();
     throw new NoSftp();
   });
+  useLinkOrderOfServer(sftp);
   return opened;
+}
+
+function hasPosixRename(sftp: SFTPWrapper): boolean {
+  const extensions: unknown = Reflect.get(sftp, '_extensions');
+  return typeof extensions === 'object' && extensions !== null && 'posix-rename@openssh.com' in extensions;
+}
+
+/** OpenSSH takes the two paths of a new link in reverse. ssh2 knows it by its greeting, which the system's ssh keeps. */
+function useLinkOrderOfServer(sftp: SFTPWrapper): void {
+  if (hasPosixRename(sftp)) Object.assign(sftp, { _isOpenSSH: true });
 }
 
 function sftpChannel(ssh: EventEmitter, sftp: SFTPWrapper, transport: Transport): SftpChannel {
   const client = clientOver(ssh, sftp);
   const close = () => sftp.end();
-  return { events: sftp, client, close, copy: (...args) => copy(client, transport, ...args).finally(close) };
+  useLinkOrderOfServer(sftp);
+  return {
+    events: sftp,
+    client,
+    requests: sftp,
+    get hasPosixRename() {
+      return hasPosixRename(sftp);
+    },
+    close,
+    copy: (...args) => copy(client, transport, ...args).finally(close),
+  };
 }
 
 /** ssh2-sftp-client would log in by itself. Given these two fields, it works over a connection that is open. */
