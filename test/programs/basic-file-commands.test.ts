@@ -13,6 +13,7 @@ import {
 import { localRunner, type LocalShell } from '../support/local-runner.ts';
 import { preview } from '../support/previews.ts';
 import { scratchFolder } from '../support/scratch.ts';
+import { DEFAULT_USERLAND } from '../support/userlands.ts';
 
 const IS_ROOT = process.getuid?.() === 0;
 const SIGNS = { create: '+', delete: '-', edit: '~', attributes: '@' };
@@ -86,7 +87,7 @@ const WITH_GNU: Row[] = [
   ['rm -rf current/', '-v1/index'],
   ['mv v1 v1/in; mv conf new/; mv twin twin2; mv -T v1 v2; mv -T v1 empty', '-v1 -v1/index +empty/index'],
   ['cp other link; cp other dangling', '~conf'],
-  ['cp -a other twin; cp -r current/ real; cp -rn v2/. v1', '~twin +v1/lib +v1/lib/db +real +real/index'],
+  ['cp -r current/ real; cp -rn v2/. v1', '+v1/lib +v1/lib/db +real +real/index'],
   [`umask 077; cp tool a; cp -p tool b; ${removeIfMode('700', 'a')}; ${removeIfMode('4755', 'b')}`, ''],
   ['install -D -m 640 conf a/b/c; install other link; install -d -m 700 v1', '+a +a/b +a/b/c ~link @v1'],
   ['ln -sr conf v1/; ln -sf v2 current; ln -f other twin', '+v1/conf +v1/v2 ~twin'],
@@ -162,6 +163,11 @@ describe.concurrent('is unknown, and its preview changes nothing', () => {
     ['cp other twin', 'hard links'],
     ['truncate -s +1 conf', 'not a plain number'],
   ] as const)('%s', ([script, why]) => expectUnknown('dash', script, why));
+
+  test("unless the cp is GNU's, which parts a file from its hard links", () =>
+    DEFAULT_USERLAND.includes('uutils')
+      ? expectUnknown('dash', 'cp -a other twin', 'versions differ')
+      : expectKnown('dash', ['cp -a other twin', '~twin']));
 
   test.for([
     'rm conf/',

@@ -17,6 +17,7 @@ export interface Account {
   isStandIn: boolean;
   /** The tools are GNU's, or uutils, which follows them. Otherwise they are taken for BusyBox's. */
   isGnu: boolean;
+  isUutils: boolean;
   /** It is from before 0.12, the first version that was compared with GNU's tools. */
   isEarlyUutils: boolean;
   mountPoints: ReadonlySet<string>;
@@ -29,11 +30,12 @@ const another = (name: string) =>
 const SYSTEM = `umask; date +%s
 case $(stat --version 2>&1) in
   'stat 0.'* | *'uutils coreutils) 0.'[0-9].* | *'uutils coreutils) 0.1'[01].*) echo early ;;
-  *GNU* | *uutils*) echo gnu ;;
+  *uutils*) echo uutils ;;
+  *GNU*) echo gnu ;;
   *) echo other ;;
 esac
 cut -d ' ' -f 5 /proc/self/mountinfo 2>/dev/null`;
-const ANSWER = /^(\d+)\n(\d+)\n([\d ]+)\n(.*)\n(.*)\n([0-7]+)\n(\d+)\n(gnu|early|other)\n([^]*)$/;
+const ANSWER = /^(\d+)\n(\d+)\n([\d ]+)\n(.*)\n(.*)\n([0-7]+)\n(\d+)\n(gnu|uutils|early|other)\n([^]*)$/;
 
 const unescape = (path: string) =>
   path.replace(/\\([0-7]{3})/g, (_, code: string) => String.fromCharCode(parseInt(code, 8)));
@@ -59,6 +61,7 @@ export function readAccount(run: (script: string) => ScriptResult, name?: string
     now: Number(now),
     isStandIn: name !== undefined && name !== 'root',
     isGnu: tools !== 'other',
+    isUutils: tools === 'uutils' || tools === 'early',
     isEarlyUutils: tools === 'early',
     mountPoints: new Set(mounts.split('\n').map(unescape)),
   };

@@ -129,7 +129,7 @@ class Copy {
       requireEitherWay(step, to, entry.content, isAlike || this.#preserves);
     }
     if (old && (first || this.#replaces(to, old))) {
-      if (to !== named || !isGnu) throw toolsDiffer(step);
+      if (to !== named || !isGnu || fs.account.isUutils) throw toolsDiffer(step);
       withoutFailure(step, () => fs.read(from));
       fs.remove(to);
     }
