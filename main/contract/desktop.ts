@@ -26,6 +26,18 @@ export type Keychain = Pick<Desktop, 'getSecret' | 'setSecret' | 'deleteSecret'>
 /** An item that never exists. Each attempt to reach the keychain begins by reading it. */
 export const KEYCHAIN_PROBE = 'probe';
 
+/** How the names begin of the items that hold a history's seal. */
+export const SEAL_ITEMS = 'history-seal/';
+
+/** A keychain that stays locked may answer that it has nothing. One that takes a write is unlocked. */
+export async function readUnlocked(keychain: Keychain, item: string): Promise<string | null> {
+  const found = await keychain.getSecret(item);
+  if (found !== null) return found;
+  await keychain.setSecret(`${item}/probe`, 'probe');
+  await keychain.deleteSecret(`${item}/probe`);
+  return keychain.getSecret(item);
+}
+
 /** The environment variables that move an assistant's settings. */
 export const FOLDER_VARIABLES = [
   'CLAUDE_CONFIG_DIR',

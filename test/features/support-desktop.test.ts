@@ -33,6 +33,26 @@ describe('a test desktop', () => {
     expect(await desktop.searchKeyring('shop')).toEqual([item]);
   });
 
+  it("can stand in for macOS's keychain, whose released items move whole into one", async () => {
+    const desktop = await desktopWith();
+    const released = {
+      'deploy@shop:22/1/password': 'pä"ss\\ 🔑',
+      'deploy@shop:22/1/key': 'line\n'.repeat(120),
+    };
+    const program = `const { default: keytar } = await import('keytar');
+      const released = Object.entries(${JSON.stringify(released)});
+      for (const item of released) await keytar.setPassword('Gatehouse', ...item);
+      Object.defineProperty(process, 'platform', { value: 'darwin' });
+      const { keychain } = await import('./main/electron/keychain.ts');
+      console.log(JSON.stringify(await Promise.all(released.map(([name]) => keychain.getSecret(name)))));`;
+    const env = { ...desktop.env, ELECTRON_RUN_AS_NODE: '1' };
+    const { stdout } = await run(process.execPath, ['--input-type=module', '-e', program], { env });
+    expect(JSON.parse(stdout)).toEqual(Object.values(released));
+    expect(await desktop.searchKeyring()).toEqual([
+      { service: 'Gatehouse', account: 'all secrets', secret: JSON.stringify(Object.entries(released)) },
+    ]);
+  });
+
   it('can have no Secret Service at all', async () => {
     const desktop = await desktopWith({ keyring: false });
     await expect(store(desktop, 'shop', 'root', 'x')).rejects.toThrow(

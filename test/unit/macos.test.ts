@@ -1,5 +1,6 @@
 /** What Gatehouse decides on macOS. Its keychain is stood in for, by one that asks about every item that exists. */
 import { describe, expect, test, vi } from 'vitest';
+import type { Keychain } from '../../main/contract/desktop.ts';
 import { BLANK_FORM, type Server } from '../../main/contract/settings.ts';
 import { isTemporaryPlace } from '../../main/electron/connect-command.ts';
 import { inOneItem } from '../../main/electron/one-item-keychain.ts';
@@ -74,6 +75,68 @@ describe('the keychain', () => {
     expect(passwords(await launch())).toEqual([undefined, ...ALL.slice(1)]);
   });
 
+  /** Fails one of the keychain's writes, as a crash or a refusal would. */
+  const failingAt = (step: number) => (keychain: Keychain) => {
+    const unlessDue = (write: () => Promise<void>) =>
+      step-- === 0 ? Promise.reject(new Error('no')) : write();
+    return inOneItem({
+      ...keychain,
+      setSecret: (item, value) => unlessDue(() => keychain.setSecret(item, value)),
+      deleteSecret: (item) => unlessDue(() => keychain.deleteSecret(item)),
+    });
+  };
+
+  test('loses nothing at whichever write the take-over fails, and leaves no copy of a removed secret', async () => {
+    for (let step = 0; step < 8; step++) {
+      const { items, launch, fill } = mac();
+      await fill((keychain) => keychain);
+      await launch(failingAt(step));
+      const secrets = await launch();
+      expect(passwords(secrets)).toEqual(ALL);
+      for (const server of servers) await secrets.remove(server);
+      expect(JSON.stringify(items)).not.toContain('pw-');
+    }
+  });
+
+  test('works beside earlier items that cannot be deleted, and never falls back on them', async () => {
+    const { launch, fill } = mac();
+    await fill((keychain) => keychain);
+    const stuck = (keychain: Keychain) =>
+      inOneItem({
+        ...keychain,
+        deleteSecret: (item) =>
+          item.endsWith('/password') ? Promise.reject(new Error('not yours')) : keychain.deleteSecret(item),
+      });
+    const secrets = await launch(stuck);
+    await secrets.set(shop, 'password', 'new');
+    expect([secrets.problem, ...passwords(secrets)]).toEqual([null, 'new', ...ALL.slice(1)]);
+    await secrets.remove(shop);
+    expect(secrets.problem).toBe('not yours');
+    expect((await launch(stuck)).get(shop, 'password')).toBe('new');
+  });
+
+  test('overwrites nothing when a locked keychain answers that it is empty', async () => {
+    const { launch, fill } = mac();
+    await fill();
+    let locked = true;
+    const secrets = await launch((keychain) =>
+      inOneItem({
+        ...keychain,
+        getSecret: (item) => (locked ? Promise.resolve(null) : keychain.getSecret(item)),
+        setSecret: (item, value) => ((locked = false), keychain.setSecret(item, value)),
+      }),
+    );
+    await secrets.set(shop, 'sudo', 'x');
+    expect(passwords(await launch())).toEqual(ALL);
+  });
+
+  test("keeps writes that come at once, and the history's seal apart", async () => {
+    const { items, launch } = mac();
+    const { keychain } = await launch();
+    await Promise.all(['a', 'history-seal/1', 'b'].map((item) => keychain.setSecret(item, 'x')));
+    expect(items).toEqual({ 'all secrets': '[["a","x"],["b","x"]]', 'history-seal/1': 'x' });
+  });
+
   test('keeps what another running Gatehouse has stored', async () => {
     const { launch, fill } = mac();
     const first = await launch();
@@ -87,7 +150,7 @@ describe('the keychain', () => {
     items['all secrets'] = '[["a", hunter2';
     const secrets = await launch();
     await secrets.set(shop, 'password', 'x');
-    expect(secrets.problem).toBe('The keychain item "all secrets" is damaged.');
+    expect(secrets.problem).toMatch(/^The keychain item "all secrets" is damaged\. [\w ,]+\.$/);
     expect(items).toEqual({ 'all secrets': '[["a", hunter2' });
   });
 });

@@ -6,7 +6,7 @@ import type { DatabaseSync } from 'node:sqlite';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import { z } from 'zod';
-import type { Desktop } from '../../../contract/desktop.ts';
+import { readUnlocked, SEAL_ITEMS, type Keychain } from '../../../contract/desktop.ts';
 import type { HistoryCheck } from '../../../contract/history.ts';
 import { messageOf } from '../../../contract/refusal.ts';
 import { unlessAborted } from '../../platform/async/signals.ts';
@@ -37,7 +37,7 @@ export interface SealerDeps {
   dataFolder: string;
   database: DatabaseSync;
   secrets: Secrets;
-  desktop: Pick<Desktop, 'getSecret' | 'setSecret' | 'deleteSecret'>;
+  desktop: Keychain;
 }
 
 /** Each is called in the transaction that removes the calls. */
@@ -64,7 +64,8 @@ export class Sealer {
   constructor(deps: SealerDeps, index: () => Promise<void>) {
     this.#deps = deps;
     this.#index = index;
-    this.#item = `history-seal/${createHash('sha256').update(resolve(deps.dataFolder)).digest('hex').slice(0, 16)}`;
+    this.#item =
+      SEAL_ITEMS + createHash('sha256').update(resolve(deps.dataFolder)).digest('hex').slice(0, 16);
     this.#inherited = new HistoryPruner(deps.database).lastId;
   }
 
@@ -190,14 +191,9 @@ export class Sealer {
   async #load() {
     const { secrets, desktop, database } = this.#deps;
     await secrets.loaded;
-    const text = await this.#inKeychain(async () => {
-      const found = await desktop.getSecret(this.#item);
-      if (found !== null || !this.#hasChain) return found;
-      // A keychain that stays locked may answer that it has nothing. One that takes a write is unlocked.
-      await desktop.setSecret(`${this.#item}/probe`, 'probe');
-      await desktop.deleteSecret(`${this.#item}/probe`);
-      return desktop.getSecret(this.#item);
-    });
+    const text = await this.#inKeychain(() =>
+      this.#hasChain ? readUnlocked(desktop, this.#item) : desktop.getSecret(this.#item),
+    );
     if (text === null) return undefined;
     const stored = anchor.parse(JSON.parse(text));
     return { anchor: stored, seals: new Seals(database, stored.key) };
