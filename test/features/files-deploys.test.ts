@@ -206,7 +206,7 @@ describe.each(['bash', 'busybox'] as const)('a large upload with %s', (shell) =>
   test('gitignore leaves out what is ignored, and replace spares it', async () => {
     const remote_path = siteOn(world, { ...SERVER_ONLY, 'sub/x.log': 'theirs', 'sub/keep.log': 'old' });
     const rules = { '.gitignore': 'uploads/\n*.log\n*.ini\n', 'sub/.gitignore': '!keep.log\n' };
-    const local_path = world.local({ ...rules, 'local.ini': 'mine', 'sub/y.log': '' });
+    const local_path = world.local({ ...rules, page: '', 'local.ini': 'mine', 'sub/y.log': '' });
     const upload = { remote_path, local_path, if_exists: 'replace', gitignore: true };
     expect((await done('remote_save', upload)).body).toContain(
       'Left out by .gitignore:\nlocal.ini\nsub/y.log',
@@ -215,6 +215,7 @@ describe.each(['bash', 'busybox'] as const)('a large upload with %s', (shell) =>
       Object.fromEntries(Object.entries(treeOf(remote_path)).filter(([, what]) => what !== '/')),
     ).toEqual({
       ...rules,
+      page: '',
       'uploads/1/a.jpg': 'a',
       'uploads/b.jpg': 'b',
       'local.ini': 'c',
@@ -222,5 +223,11 @@ describe.each(['bash', 'busybox'] as const)('a large upload with %s', (shell) =>
     });
     const file = { ...upload, local_path: `${local_path}/local.ini` };
     expectRefusal(await call('remote_save', file), 'invalid_arguments', 'for a folder');
+    const built = world.local({ '.gitignore': '*\n!.gitignore\n', 'index.html': 'new' });
+    expectRefusal(
+      await call('remote_save', { ...upload, local_path: built }),
+      'invalid_arguments',
+      'every file',
+    );
   });
 });

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { withParents } from '../../../../contract/exclude.ts';
 import type { BridgeParams, Manifest } from '../../../../contract/link.ts';
-import { Refusal } from '../../../../contract/refusal.ts';
+import { Refusal, withAdvice } from '../../../../contract/refusal.ts';
 import { oneLine } from '../../../../contract/result.ts';
 import { GitIgnore } from '../../../../local-files/gitignore.ts';
 import { observed } from '../../../platform/async/batches.ts';
@@ -33,6 +33,11 @@ export interface LocalFolder {
 const HASH_BYTES = 32;
 
 const incomplete = () => new Refusal('file_failed', 'The folder on this computer could not be read whole.');
+
+/** As under a rule like `dist/*`. The upload would count as a success, and the site would stay as it is. */
+const isAllIgnored = ({ entries, ignored }: Manifest) =>
+  ignored.length > 0 &&
+  entries.every(({ kind, name }) => kind === 'folder' || /(^|\/)\.(gitignore|gitkeep|keep)$/.test(name));
 
 /** A bridge of an earlier release can only send the whole folder. */
 async function copiedWhole(staging: StagingOptions, gitignore: boolean): Promise<LocalFolder> {
@@ -69,6 +74,16 @@ export async function openLocalFolder(staging: StagingOptions, gitignore: boolea
   if (!manifest) return close().then(() => copiedWhole(staging, gitignore));
 
   for (const { name } of manifest.entries) requireName(name);
+  if (isAllIgnored(manifest)) {
+    await close();
+    throw new Refusal(
+      'invalid_arguments',
+      withAdvice(
+        `Nothing was uploaded, because .gitignore leaves out every file in ${staging.source.path}.`,
+        "For a build's output, leave gitignore off and use exclude.",
+      ),
+    );
+  }
   const files = manifest.entries.flatMap((entry, index) =>
     entry.kind === 'file' ? { ...entry, index } : [],
   );
