@@ -292,6 +292,12 @@ test('typed text outlasts another tab, a change on the server and a failed check
   await told(/The check passed/);
   expect(textOf(file)).toBe(theirs.replace('Hello', 'Welcome'));
   expect(await browser().getByRole('alert').count()).toBe(0);
+
+  await editor().pressSequentially('mine');
+  writeFileSync(file, 'rewritten');
+  for (const name of ['Review and save', 'Back to editing', 'Discard', 'Discard my changes'])
+    await press(name);
+  await editor().getByText('rewritten').waitFor();
 });
 
 test('a picked file goes up and comes down byte for byte, and a failure outlasts another tab', async () => {

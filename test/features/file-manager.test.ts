@@ -133,7 +133,7 @@ test.each([
 test('a placeholder, a character outside the encoding and a stale review are not saved', async () => {
   const file = own.remote().put('settings', '');
   writeFileSync(file, 'é=1\n', 'latin1');
-  expect((await save(file, (text) => `${text}€`)).message).toMatch(/lacks a character/);
+  expect((await save(file, (text) => `${text}€`)).message).toMatch(/lacks a character.*: €$/);
   const review = await own.app.owner('reviewEdit', { ...place(file), base: 'é=1\n', text: 'é=2\n' });
   const saveAs = (text: string) =>
     own.app.owner('saveEdit', { ...place(file), text, sha256: 'ok' in review ? null : review.sha256 });
@@ -197,7 +197,7 @@ test('a log is followed through rotation, truncation and a flood', async () => {
 
   appendFileSync(file, `${'flood\n'.repeat(100_000)}end\n`);
   expect([...new Set(await news())]).toEqual(['<skipped>', 'flood', 'end']);
-  appendFileSync(file, 'calm\n');
+  appendFileSync(file, '\x1b[32mcalm\x1b[0m\n');
   expect(await news()).toEqual(['calm']);
   rmSync(file);
   expect(await news()).toEqual(['<missing>']);

@@ -35,32 +35,11 @@ function stepOf(args: Request, bytes: Buffer | undefined, mode: string | undefin
 
 /** The step names the folder, and uploads what is in it at each run. */
 function uploadStepOf(args: Request, local: LocalEntry): RecipeStep | undefined {
-  const {
-    remote_path: path,
-    if_exists,
-    exclude,
-    gitignore,
-    mode,
-    dir_mode,
-    owner,
-    check,
-    guard_s,
-    sudo,
-  } = args;
+  const { remote_path: path, if_exists, exclude, gitignore } = args;
   if (if_exists === 'skip' || if_exists === 'error') return undefined;
-  return {
-    path,
-    local_path: local.path,
-    if_exists,
-    exclude,
-    gitignore,
-    mode,
-    dir_mode,
-    owner,
-    check,
-    guard_s,
-    sudo,
-  };
+  const { mode, dir_mode, owner, check, guard_s, sudo } = args;
+  const source = { local_path: local.path, if_exists, exclude, gitignore };
+  return { path, ...source, mode, dir_mode, owner, check, guard_s, sudo };
 }
 
 async function planFileSave(
@@ -73,7 +52,10 @@ async function planFileSave(
   if (resolved.entry?.kind === 'folder' || args.remote_path.endsWith('/')) {
     throw new Refusal(
       'invalid_arguments',
-      withAdvice(`${args.remote_path} is a folder.`, "Give remote_path with the file's name."),
+      withAdvice(
+        `${args.remote_path} is a folder, so a file cannot take its place.`,
+        "Give remote_path with the file's name.",
+      ),
     );
   }
   const before = requireUsable(resolved.snapshot.stateOf(path), context.remote);

@@ -38,12 +38,17 @@ function amend(place: Place, patch: (draft: Draft) => Partial<Draft>): void {
   if (draft) storeDraft({ ...draft, ...patch(draft) });
 }
 
+/** Without its draft the editor shows the file as last read, so that must be the server's text before the draft goes. */
+const readAgain = ({ serverId }: Place) =>
+  queryClient.refetchQueries({ queryKey: ['openPath', { serverId }], type: 'active' });
+
 export function review(file: Place): void {
-  void perform(file, `Compare ${nameOf(file.path)} with the server`, async ({ place }) => {
+  void perform(file, `Review the changes to ${nameOf(file.path)}`, async ({ place }) => {
     const { base, text } = useDrafts.getState()[keyOf(place)] ?? {};
     if (base === undefined || text === undefined) return null;
     const answer = await ask('reviewEdit', { ...place, base, text });
     if ('ok' in answer) return answer;
+    if (answer.conflict) await readAgain(place);
     amend(place, (now) => (now.text === text ? { review: { ...answer, sudo: place.sudo } } : {}));
     return null;
   });
@@ -58,8 +63,7 @@ export function save(
   void perform(file, `Save ${nameOf(path)}`, async ({ place }) => {
     const report = await ask('saveEdit', { ...place, text, sha256, check: check.trim() || undefined });
     if (!report.ok) return report;
-    // Without its draft the editor shows the file as last read, so that must be the new text first.
-    await queryClient.refetchQueries({ queryKey: ['openPath', { serverId }], type: 'active' });
+    await readAgain(place);
     amend(place, () => ({ base: text }));
     return report;
   });

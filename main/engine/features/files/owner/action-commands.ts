@@ -4,6 +4,7 @@ import type { FileAction } from '../../../../contract/file-manager.ts';
 import { counted } from '../../../../contract/words.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import type { Owner } from '../path-state.ts';
+import { dotted } from '../server/batching.ts';
 import type { WordedCommand } from './access.ts';
 
 /** What was found on the server. */
@@ -16,9 +17,6 @@ export interface Situation {
   /** For what root creates in another account's folder. */
   newOwner: Owner | undefined;
 }
-
-/** No name can pass for an option. */
-const operands = (names: string[]) => names.map((name) => quote(`./${name}`)).join(' ');
 
 export const namesOf = (action: FileAction) => ('names' in action ? action.names : [action.name]);
 
@@ -41,7 +39,7 @@ export function commandOf(
 ): Pick<WordedCommand, 'command' | 'words'> {
   const { folder, destination, replaces, newOwner } = situation;
   const names = namesOf(action);
-  const all = operands(names);
+  const all = dotted(names);
   const subject =
     names.length > 1 ? `${counted(names.length, 'item')} in ${folder}` : posix.join(folder, ...names);
   const worded = (command: string, [title, done]: [string, string], rest = subject) => ({
@@ -55,13 +53,13 @@ export function commandOf(
       return worded(`mkdir ${all}${give}`, ['Make the folder', 'Made the folder']);
     }
     case 'rename': {
-      const command = `mv ${replaces.length > 0 ? '-f' : '-n'} ${all} ${operands([action.to])}`;
+      const command = `mv ${replaces.length > 0 ? '-f' : '-n'} ${all} ${dotted([action.to])}`;
       return worded(command, ['Rename', 'Renamed'], `${subject} to ${action.to}`);
     }
     case 'move': {
       const into = quote(posix.join(destination, '/'));
       const groups = Map.groupBy(names, (name) => (replaces.includes(name) ? '-f' : '-n'));
-      const command = [...groups].map(([flag, some]) => `mv ${flag} ${operands(some)} ${into}`).join(' && ');
+      const command = [...groups].map(([flag, some]) => `mv ${flag} ${dotted(some)} ${into}`).join(' && ');
       return worded(command, ['Move', 'Moved'], `${subject} to ${destination}`);
     }
     case 'delete':

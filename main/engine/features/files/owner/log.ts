@@ -6,6 +6,7 @@ import type { LogCursor, LogRead, Place } from '../../../../contract/file-manage
 import { Refusal } from '../../../../contract/refusal.ts';
 import type { OwnerParams } from '../../../../contract/window.ts';
 import { absolutePath, type Remote } from '../../../platform/hosts/host.ts';
+import { cleanText } from '../../../platform/output/index.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import { HeldShell, type ScriptRunner } from '../../../platform/shell/script-runner.ts';
 import { statCommands } from '../server/shell-functions.ts';
@@ -30,11 +31,10 @@ tail -c +${start + 1} "$path" | head -c ${TAIL_BYTES + READ_BYTES}`);
   return { file, size: Number(size), bytes: stdout.subarray(end + 3) };
 }
 
-/** A writer that goes on at its old place after a truncation leaves NULs before its lines. */
+/** A writer that goes on at its old place after a truncation leaves NULs before its lines. Colours go too. */
 const decode = (bytes: Buffer, encoding: string) =>
-  (isUtf8(bytes)
-    ? bytes.toString()
-    : iconv.decode(bytes, encoding === 'utf-8' ? 'latin1' : encoding)
+  cleanText(
+    isUtf8(bytes) ? bytes.toString() : iconv.decode(bytes, encoding === 'utf-8' ? 'latin1' : encoding),
   ).replaceAll('\0', '');
 
 const linesOf = (text: string) => (text === '' ? [] : text.replace(/\r?\n$/, '').split(/\r?\n/));

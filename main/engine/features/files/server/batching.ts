@@ -23,6 +23,7 @@ export const ownerOf = (state: Exclude<PathState, { kind: 'missing' }>) =>
 export const attributes = (state: Extract<PathState, { mode: number }>) =>
   `${octal(state.mode)} ${ownerOf(state)}`;
 
+/** Quoted so that no name can pass for an option. */
 export const dotted = (names: string[]) => names.map((name) => quote(`./${name}`)).join(' ');
 
 export const namesOf = (some: { path: string }[]) => dotted(some.map(({ path }) => posix.basename(path)));

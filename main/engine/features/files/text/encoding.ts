@@ -35,10 +35,16 @@ export function decodeStart(bytes: Buffer, serverEncoding: string): FileText | u
 
 export function encodeFile({ text, encoding }: FileText): Buffer {
   const bytes = iconv.encode(text, encoding);
-  if (iconv.decode(bytes, encoding, { stripBOM: false }) !== text) {
+  const back = iconv.decode(bytes, encoding, { stripBOM: false });
+  if (back !== text) {
+    const held = new Set(back);
+    const lacking = [...new Set(text)]
+      .filter((one) => !held.has(one))
+      .slice(0, 5)
+      .join(' ');
     throw new Refusal(
       'invalid_arguments',
-      `The file is in ${encoding}, which lacks a character of the new text.`,
+      `The file is in ${encoding}, which lacks a character of the new text: ${lacking}`,
     );
   }
   return bytes;
