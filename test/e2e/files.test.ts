@@ -13,7 +13,7 @@ import { join } from 'node:path';
 import { afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { openWorld, type World } from '../support/app-world.ts';
 import { textOf, treeOf } from '../support/files.ts';
-import { scratchFolder } from '../support/scratch.ts';
+import { eventually, scratchFolder } from '../support/scratch.ts';
 
 let world: World;
 beforeAll(async () => {
@@ -21,6 +21,8 @@ beforeAll(async () => {
   await world.owner.addServer('shop', world.server);
   await world.letIn();
   await world.owner.open('Files');
+  // The first answer rewrites `~`, which must not fall in the middle of filling the field.
+  await eventually(async () => expect(await world.owner.field('Path').inputValue()).toBe(world.server.home));
 });
 afterEach(() => expect(world.app.pageErrors).toEqual([]));
 
