@@ -15,8 +15,9 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { FileAction } from '../../main/contract/file-manager.ts';
+import { SftpSession } from '../../main/engine/platform/hosts/ssh/sftp-session.ts';
 import { OldVersions } from '../../main/engine/platform/store/old-versions.ts';
 import { during, letIn } from '../support/engine.ts';
 import { expectRefusal, fileWorld, hashOf, modeOf, textOf, treeOf } from '../support/files.ts';
@@ -330,6 +331,60 @@ describe("the owner's actions", () => {
     rmSync(join(path, 'a'));
     await undo(change);
     expect(treeOf(path)).toEqual({ a: 'first' });
+  });
+
+  /** Drops the connection once the next request of this kind has been carried out. */
+  function cutAfter(request: 'remove' | 'replace' | 'write', path: string) {
+    const real = Reflect.get(SftpSession.prototype, request) as (...words: unknown[]) => Promise<void>;
+    const spy = vi.spyOn(SftpSession.prototype, request);
+    spy.mockImplementation(async function (this: SftpSession, ...words: unknown[]) {
+      await real.apply(this, words);
+      if (!words.includes(path)) return;
+      this.connection.close();
+      await this.connection.closed;
+    });
+    onTestFinished(() => spy.mockRestore());
+  }
+
+  test.each([
+    ['replace', 'b', { a: 'moved', b: 'moved', twin: 'old' }],
+    ['remove', 'a', { b: 'moved', twin: 'old' }],
+  ] as const)(
+    'a move that is cut after its %s loses neither the file nor a hard link',
+    async (request, name, left) => {
+      await setRoom(0);
+      const { path, put } = world.remote();
+      put('a', 'moved');
+      linkSync(put('b', 'old'), join(path, 'twin'));
+      cutAfter(request, join(path, name));
+      await act(path, { kind: 'rename', name: 'a', to: 'b' });
+      expect(treeOf(path)).toEqual(left);
+    },
+  );
+
+  test('the owner is told which file a cut may have left half written', async () => {
+    const { path, put } = world.remote();
+    const file = put('a', 'old');
+    linkSync(file, join(path, 'twin'));
+    cutAfter('write', file);
+    const edit = {
+      serverId: world.app.serverId,
+      path: file,
+      sudo: false,
+      text: 'new',
+      sha256: hashOf('old'),
+    };
+    expect((await world.app.owner('saveEdit', edit)).message).toContain(`${file} may be half written`);
+  });
+
+  test('permissions that have closed a folder are undone', async () => {
+    const { path, put } = world.remote();
+    put('dir/deeper/run', 'x', 0o755);
+    const before = stateOf(path);
+    const { change } = await act(path, { kind: 'mode', names: ['dir'], set: 0, clear: 0o111, inside: true });
+    expect(modeOf(join(path, 'dir'))).toBe('644');
+    await undo(change);
+    expect(stateOf(path)).toEqual(before);
   });
 
   test('the editor saves, and a file travels down and up', async () => {

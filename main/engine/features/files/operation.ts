@@ -91,7 +91,10 @@ async function carryOut(
     });
   entry.noteSkipped(request.skipped ?? []);
   entry.settle(applied.state, applied.state === 'applied');
-  if (applied.state === 'unknown') return { status: 'outcome_unknown', headers: { note: applied.why } };
+  if (applied.state === 'unknown') {
+    const { why: note, forOwner } = applied;
+    return { status: 'outcome_unknown', headers: { note }, ...(forOwner && { forOwner }) };
+  }
   if (applied.state === 'put_back') {
     job.update({ change: null });
     if (applied.result instanceof Refusal) throw applied.result;
@@ -99,7 +102,7 @@ async function carryOut(
   }
   noteChanged(context, request.resolved.path, request.steps, request.localPath);
   const late = job.signal.aborted
-    ? 'The stop came too late: the change was complete, and can be undone.'
+    ? `The stop came too late: the change was complete${request.notKept ? '' : ', and can be undone'}.`
     : '';
   const headers = {
     path: request.resolved.path,

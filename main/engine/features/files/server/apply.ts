@@ -27,6 +27,8 @@ export interface FileChange {
   oldBytes?: number;
   /** Over SFTP: the old versions would not fit, and the owner has been told so. */
   notKept?: boolean;
+  /** Over SFTP: a replaced file gives up its name, so its hard links keep their content. */
+  isMove?: boolean;
   check?: string | undefined;
   checkEnv?: Record<string, string> | undefined;
   guardSeconds?: number | undefined;
@@ -36,7 +38,7 @@ export interface FileChange {
 export type Applied =
   | { state: 'applied'; guard?: string; unseen?: string | undefined }
   | { state: 'put_back'; result: Outcome | Refusal }
-  | { state: 'unknown'; why: string };
+  | { state: 'unknown'; why: string; forOwner?: string };
 
 /** Backing up more than this takes long enough to be worth a round trip in which a stop can take effect. */
 const QUICK_BACKUP = { bytes: 8 * 1024 * 1024, files: 50 };

@@ -101,6 +101,7 @@ export async function planAction(
       steps,
       snapshot: resolved.snapshot,
       source: sourceOf(origins),
+      isMove: origins.size > 0,
       sections: listSteps(folder, steps).sections,
       effects: [effect],
       done: { headers: {}, text: `${words.done}.` },

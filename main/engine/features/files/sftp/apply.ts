@@ -100,13 +100,19 @@ async function cleanUp({ host }: Remote, transaction: SftpTransaction): Promise<
     .catch(() => undefined);
 }
 
-function lostMidway({ torn }: SftpTransaction): Applied {
-  const whole = 'file is whole, either old or new: read it to see which.';
-  const why =
-    torn.size === 0
-      ? `Each ${whole}`
-      : `${[...torn].join(', ')} may be half written: undo with on_conflict "replace". Each other ${whole}`;
-  return { state: 'unknown', why: `The connection was lost. ${why}` };
+function lostMidway({ torn }: SftpTransaction, isKept: boolean): Applied {
+  const lost = 'The connection was lost.';
+  const whole = 'file that is there is whole, either old or new: read it to see which.';
+  if (torn.size === 0) return { state: 'unknown', why: `${lost} Each ${whole}` };
+  const warning = `${lost} ${[...torn].join(', ')} may be half written`;
+  const [owner, assistant] = isKept
+    ? ['undo this change, and let it replace the changed files', 'undo with on_conflict "replace"']
+    : ['upload it again', 'save it again'];
+  return {
+    state: 'unknown',
+    why: `${warning}: ${assistant}. Each other ${whole}`,
+    forOwner: `${warning}: ${owner}.`,
+  };
 }
 
 /** `record` is called once, just before the files are touched, unless the old versions are not to be kept. */
@@ -128,7 +134,7 @@ export async function applyOverSftp(
     }
     return { chunks: counted(), mtimeMs };
   };
-  const transaction = new SftpTransaction(sftp, change.steps, contentOf);
+  const transaction = new SftpTransaction(sftp, change.steps, contentOf, change.isMove);
   const notWritten = `Nothing was changed. ${resolved.path} could not be written`;
   const noBackup = (error: unknown): never => {
     if (error instanceof Refusal || error instanceof ConnectionLost || job.signal.aborted) throw error;
@@ -151,7 +157,7 @@ export async function applyOverSftp(
       await transaction.commit(job.signal);
       return { state: 'applied' };
     } catch (error) {
-      if (error instanceof ConnectionLost) return lostMidway(transaction);
+      if (error instanceof ConnectionLost) return lostMidway(transaction, backup !== undefined);
       failure = error;
     }
     for (const step of steps) {

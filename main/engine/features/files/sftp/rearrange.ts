@@ -68,7 +68,14 @@ async function inspect(remote: Remote, shifts: Shift[]) {
   const paths = shifts.flatMap(pathsOf);
   const stats = await statsAt(remote, [...new Set([...paths, ...paths.flatMap(foldersAbove)])]);
   const kindAt = (path: string) => kindOf(stats.get(path)?.mode ?? 0);
+  const opened = new Set(shifts.flatMap((one) => (one.kind === 'mode' && one.to & 0o100 ? one.path : [])));
+  const isClosed = (path: string) => kindAt(path) === 'folder' && !((stats.get(path)?.mode ?? 0) & 0o100);
+  /** It lies in a folder that only an earlier shift opens, and so can be looked at only in its turn. */
+  const isHidden = (one: Shift) =>
+    !stats.has(subjectOf(one)) &&
+    foldersAbove(subjectOf(one)).some((path) => opened.has(path) && isClosed(path));
   function stateOf(one: Shift): 'open' | 'made' | 'changed' | 'blocked' {
+    if (isHidden(one)) return 'open';
     if (
       pathsOf(one)
         .flatMap(foldersAbove)
@@ -82,7 +89,7 @@ async function inspect(remote: Remote, shifts: Shift[]) {
     const mode = (stats.get(one.path)?.mode ?? 0) & 0o7777;
     return mode === one.from ? 'open' : mode === one.to ? 'made' : 'changed';
   }
-  return { stats, kindAt, stateOf };
+  return { stats, kindAt, stateOf, isHidden };
 }
 
 function effectOf(shifts: Shift[], folders: number): Effect {
@@ -134,7 +141,7 @@ export const rearrangeKind: OperationKind<'rearrange_files'> = {
     change: { done: words.done, undo: 'full', undoText: 'It can be taken back.' },
   }),
   async apply({ params: { shifts, skipped = [] } }, { job, remote, change }) {
-    const { stateOf } = await inspect(remote, shifts);
+    const { stateOf, isHidden } = await inspect(remote, shifts);
     const stale = shifts.find((one) => stateOf(one) !== 'open');
     if (stale) throw changedMeanwhile(subjectOf(stale));
     const sftp = await remote.host.sftp(remote.access);
@@ -144,6 +151,8 @@ export const rearrangeKind: OperationKind<'rearrange_files'> = {
     try {
       for (const one of shifts) {
         job.signal.throwIfAborted();
+        if (isHidden(one) && (await inspect(remote, [one])).stateOf(one) !== 'open')
+          throw changedMeanwhile(subjectOf(one));
         await make(sftp, one);
         made.push(one);
       }
@@ -186,7 +195,7 @@ export const rearrangeUndoKind: UndoKind<z.infer<typeof rearrangeUndo>> = {
     }
     const skipped = onConflict === 'skip' ? conflicts : [];
     const shifts = (onConflict === 'replace' ? inState('open', 'changed') : inState('open')).map((one) =>
-      one.kind === 'mode' ? { ...one, from: (stats.get(one.path)?.mode ?? 0) & 0o7777 } : one,
+      one.kind === 'mode' ? { ...one, from: (stats.get(one.path)?.mode ?? one.from) & 0o7777 } : one,
     );
     if (shifts.length === 0) throw skipped.length > 0 ? allSkipped(skipped) : notInEffect(change);
     const words = {

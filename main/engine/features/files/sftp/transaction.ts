@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
 import { SftpError, type SftpSession } from '../../../platform/hosts/ssh/sftp-session.ts';
 import { kindOf, type PathState, type PathStep } from '../path-state.ts';
+import { foldersAbove } from '../server/steps.ts';
 import { forEach, hashOf, refusal } from './session.ts';
 
 /** A file's new content, and the time that it is to have. */
@@ -47,13 +48,15 @@ export class SftpTransaction {
   readonly #sftp: SftpSession;
   readonly #steps: PathStep[];
   readonly #contentOf: ContentOf;
+  readonly #isMove: boolean;
   readonly #stageName = `.gatehouse-${randomBytes(16).toString('hex')}`;
   readonly #stages = new Set<string>();
   readonly #newFolders: Set<string>;
   /** The files that would lose their hard links or their owner in a rename, or whose folder allows none. */
   readonly #inPlace = new Set<string>();
 
-  constructor(sftp: SftpSession, steps: PathStep[], contentOf: ContentOf) {
+  constructor(sftp: SftpSession, steps: PathStep[], contentOf: ContentOf, isMove = false) {
+    this.#isMove = isMove;
     this.#sftp = sftp;
     this.#steps = steps;
     this.#contentOf = contentOf;
@@ -77,7 +80,7 @@ export class SftpTransaction {
     const listed = await sftp.list(home).catch(refusal);
     const shared = new Set<string>();
     for (const { name, mode, links, mtime } of listed instanceof SftpError ? [] : listed) {
-      if (links > 1) shared.add(posix.join(home, name));
+      if (links > 1 && !this.#isMove) shared.add(posix.join(home, name));
       if (STAGE.test(name) && kindOf(mode) === 'folder' && mtime < Date.now() / 1000 - STALE_STAGE_SECONDS)
         await removeTree(sftp, posix.join(home, name)).catch(refusal);
     }
@@ -158,7 +161,10 @@ export class SftpTransaction {
     this.done.set(path, step);
   }
 
-  /** Replacements come after the new entries, so that no new version of a page names a file that is not there yet. */
+  /**
+   * Replacements come after the new entries, so that no new version of a page names a file that is not there yet.
+   * What is in nobody's way is removed last, so that a moved file is always in one of its two places.
+   */
   async commit(stop?: AbortSignal): Promise<void> {
     const sftp = this.#sftp;
     const each = (steps: PathStep[], work: (step: PathStep) => Promise<void>) =>
@@ -166,14 +172,20 @@ export class SftpTransaction {
         stop?.throwIfAborted();
         await work(step);
       });
+    const remove = async (steps: PathStep[]) => {
+      for (const level of byDepth(steps).toReversed()) {
+        await each(level, async (step) => {
+          await sftp.remove(step.path, step.before.kind === 'folder');
+          this.done.set(step.path, { ...step, after: { kind: 'missing' } });
+        });
+      }
+    };
     const others = this.#steps.filter((step) => !isRewrite(step));
-    for (const level of byDepth(others.filter(({ before }) => before.kind !== 'missing')).toReversed()) {
-      await each(level, async (step) => {
-        await sftp.remove(step.path, step.before.kind === 'folder');
-        this.done.set(step.path, { ...step, after: { kind: 'missing' } });
-      });
-    }
     const made = others.filter(({ after }) => after.kind !== 'missing');
+    const taken = new Set(made.map(({ path }) => path));
+    const isInTheWay = ({ path }: PathStep) => [path, ...foldersAbove(path)].some((one) => taken.has(one));
+    const removed = others.filter(({ before }) => before.kind !== 'missing');
+    await remove(removed.filter(isInTheWay));
     const outermostOf = (path: string): string =>
       this.#newFolders.has(posix.dirname(path)) ? outermostOf(posix.dirname(path)) : path;
     const within = Map.groupBy(made, ({ path }) => outermostOf(path));
@@ -193,6 +205,7 @@ export class SftpTransaction {
       if ((await hashOf(sftp.read(path))) !== after.sha256)
         throw new SftpError(path, 0, 'it is a hard link to a file that gets other content');
     });
+    await remove(removed.filter((step) => !isInTheWay(step)));
   }
 
   /** `sftp` is a newer session, if this one was lost. */
