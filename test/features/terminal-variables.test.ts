@@ -28,7 +28,15 @@ beforeAll(async () => {
 });
 afterAll(() => place.stop());
 
-test('no variable is listed at first, and the refusal says how to type the text itself', async () => {
+test('while no variable is listed, the text is typed as it stands, with a note', async () => {
+  const { headers, body } = await t.send("echo '${env:DEPLOY} $${env:DEPLOY}'");
+  expect(body).toContain('\n${env:DEPLOY} $${env:DEPLOY}\n');
+  expect(headers.note).toMatch(/not expanded.*Rules tab/);
+  expect((await t.send('echo ${env:-usual}')).headers.note).toBeUndefined();
+});
+
+test('once another is listed, the refusal says how to type the text itself', async () => {
+  await list(['OTHER']);
   const refused = await t.send('echo ${env:DEPLOY}');
   expect(refused.headers.refused).toBe('denied');
   expect(refused.body).toMatch(/not listed the variable DEPLOY.*PowerShell, write \$\$\{env:DEPLOY\}/);

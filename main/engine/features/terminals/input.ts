@@ -13,8 +13,12 @@ import type { Stroke } from './live/typed-line.ts';
 import { variableValue } from './variable-reference.ts';
 
 /** A shell's `${env:-prod}` is no reference. PowerShell's `${env:ProgramFiles(x86)}` is none either, but may be escaped. */
-const REFERENCE =
-  /(\$?\$\{(?:secret|file):[^}\n]{0,4200}\}|\$\{env:[A-Za-z_]\w{0,200}\}|\$\$\{env:[A-Za-z_][^}\n]{0,200}\})/;
+const VARIABLE = /\$\{env:[A-Za-z_]\w{0,200}\}|\$\$\{env:[A-Za-z_][^}\n]{0,200}\}/;
+const REFERENCE = /(\$?\$\{(?:secret|file):[^}\n]{0,4200}\})/;
+const REFERENCE_OR_VARIABLE = new RegExp(`(${REFERENCE.source.slice(1, -1)}|${VARIABLE.source})`);
+
+const NOT_EXPANDED =
+  '${env:…} was typed as it stands, not expanded: no variable is listed for this server. The owner can list one on its Rules tab.';
 
 export interface Input {
   strokes: Stroke[];
@@ -24,6 +28,8 @@ export interface Input {
   variables: Map<string, string>;
   /** Whether it holds anything but named secrets, variables and keys that give no character. */
   hasPlainText: boolean;
+  /** For the result. */
+  note: string | undefined;
 }
 
 const key = (data: string): Stroke => ({ data, shown: data, isKey: true });
@@ -39,7 +45,9 @@ export async function inputOf(
   const text = args.text?.replace(/\r\n?/g, '\n');
   const endsLine = text?.endsWith('\n') ?? false;
   const parts: Stroke[] = [];
-  for (const [index, part] of (text?.replace(/\n$/, '').split(REFERENCE) ?? []).entries()) {
+  const expands = context.server.variableNames.length > 0;
+  const reference = expands ? REFERENCE_OR_VARIABLE : REFERENCE;
+  for (const [index, part] of (text?.replace(/\n$/, '').split(reference) ?? []).entries()) {
     if (index % 2 === 0) parts.push(plain(part));
     else if (part.startsWith('$$')) parts.push(plain(part.slice(1)));
     else if (part.startsWith('${file:')) parts.push(plain(await fileText(context, part)));
@@ -84,5 +92,6 @@ export async function inputOf(
     ...(enter && !(endsLine && keys.length === 0) ? [key('\r')] : []),
   ];
   const isPlain = ({ data, shown }: Stroke) => data === shown && /^[^\0-\x1f\x7f]/.test(data);
-  return { strokes, paste, secrets, variables, hasPlainText: [...parts, ...strokes].some(isPlain) };
+  const note = !expands && VARIABLE.test(text ?? '') ? NOT_EXPANDED : undefined;
+  return { strokes, paste, secrets, variables, hasPlainText: [...parts, ...strokes].some(isPlain), note };
 }

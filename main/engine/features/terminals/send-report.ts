@@ -12,6 +12,8 @@ const INTERRUPT_MS = 5000;
 interface Typed {
   terminal: Terminal;
   transcript: Transcript;
+  /** About the input. */
+  note: string | undefined;
   until: string[];
   /** The transcript's cursor, and the number of the shell's prompts, before the input. */
   since: number;
@@ -55,7 +57,7 @@ export class SendReport {
   }
 
   async outcome(waited: Waited | undefined): Promise<Outcome> {
-    const { terminal, transcript, until, since, prompts } = this.#typed;
+    const { terminal, transcript, note, until, since, prompts } = this.#typed;
     const superseded =
       transcript.inputCursor !== since ||
       (waited?.endedBy === 'interrupted' && terminal.holder !== undefined);
@@ -67,10 +69,17 @@ export class SendReport {
     this.cursor = cursor;
     const lease: Headers =
       terminal.holder === this.#context.caller || !transcript.isOpen ? {} : { lease: 'ended' };
+    const headers: Headers = {
+      ...state.headers,
+      ...waitedHeaders(terminal, waited, until),
+      ...lease,
+      ...counts,
+    };
+    if (note) headers.note = [headers.note, note].filter(Boolean).join(' ');
     return {
       status: terminal.ended?.lost ? 'outcome_unknown' : 'done',
       exitCode: state.exitCode ?? null,
-      headers: { ...state.headers, ...waitedHeaders(terminal, waited, until), ...lease, ...counts },
+      headers,
       text: reading.body,
     };
   }

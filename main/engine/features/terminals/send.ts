@@ -97,7 +97,7 @@ export class Send {
   }
 
   async #run(
-    { strokes, paste }: Input,
+    { strokes, paste, note }: Input,
     hidden: boolean,
     approved: Set<string>,
     unlockAtDeadline: () => void,
@@ -125,6 +125,7 @@ export class Send {
     const report = new SendReport(this.#context, {
       terminal,
       transcript,
+      note,
       until: this.#until,
       since: transcript.inputCursor,
       prompts: isEmptyLine ? Infinity : (before?.prompts ?? 0),
@@ -166,8 +167,8 @@ export class Send {
       return job.signal.aborted ? await report.stopped() : await report.outcome(waited);
     } catch (error) {
       if (error instanceof Refusal && error.code === 'conflict') throw error;
-      const note = `The input may or may not have arrived: ${messageOf(error)} Read the terminal before you send it again.`;
-      return { status: 'outcome_unknown', headers: { terminal: transcript.name, note } };
+      const doubt = `The input may or may not have arrived: ${messageOf(error)} Read the terminal before you send it again.`;
+      return { status: 'outcome_unknown', headers: { terminal: transcript.name, note: doubt } };
     } finally {
       stopListening();
     }
