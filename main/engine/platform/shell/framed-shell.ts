@@ -139,9 +139,9 @@ export class FramedShell<Connection extends ShellConnection = ShellConnection> i
         },
         closed: (exit) => {
           if (out.preamble.includes(`stale-${mark}`)) reject(new StaleLogin('The login is out of date.'));
-          // A signal may also have swallowed the opening line of a script that ran.
-          else if (exit?.signal) resolve(exit);
-          else if (exit && out.opening === undefined)
+          else if (exit?.signal && out.opening !== undefined) resolve(exit);
+          // A signal may have come before the script, or have swallowed the opening line of one that ran.
+          else if (exit && !exit.signal && out.opening === undefined)
             reject(noShell(this.#strayOutput + out.preamble + err.preamble));
           else reject(new ConnectionLost('The connection to the server was lost.'));
         },

@@ -35,6 +35,8 @@ import { Sudo, type SudoSettings } from '../sudo.ts';
 /** Opening a channel takes two round trips and a login shell's start-up, so shells are opened ahead. */
 const SPARE_SHELLS = 3;
 const FIRST_SHELL_MS = 30_000;
+/** Dropbear's shells share a process group, so a script's `kill 0` ends the spares too. The news of that may lag. */
+const AFTER_SIGNAL_MS = 5000;
 
 type SshShell = FramedShell<Transport>;
 
@@ -60,6 +62,7 @@ export class SshHost implements Host {
   readonly #facts = new FactsCache(() => this.#probe().catch((error: unknown) => this.#probeSftp(error)));
   #session: Promise<SftpSession> | undefined;
   #sftpOnly = false;
+  #doubtSparesUntil = 0;
   #probed: Transport | undefined;
   #hasSftp = true;
   #posix = false;
@@ -237,7 +240,8 @@ export class SshHost implements Host {
     try {
       for (let spare = this.#spares.shift(); spare; spare = this.#spares.shift()) {
         // A change that is sent into a dead link has an unknown outcome, so the link is tested first.
-        if (spare.open && spare.connection.unresponsive) await this.#ping(spare, access.signal);
+        const isDoubted = spare.connection.unresponsive || performance.now() < this.#doubtSparesUntil;
+        if (spare.open && isDoubted) await this.#ping(spare, access.signal);
         if (spare.open) return spare;
       }
       return await this.#newShell(access);
@@ -270,6 +274,9 @@ export class SshHost implements Host {
   }
 
   #shellOver([connection, channel]: [Transport, Channel]): SshShell {
+    channel.events.on('exit', (code: number | null) => {
+      if (code === null) this.#doubtSparesUntil = performance.now() + AFTER_SIGNAL_MS;
+    });
     const close = () => {
       channel.close();
       // One that has never served may be ending by itself, and so would each that replaced it.
