@@ -15,7 +15,7 @@ const lineOf = (byte: number) => `ssh-ed25519 ${keyOf(byte).blob.toString('base6
 const at = (address: string, jump: string | null = null): Server => ({
   ...NEW_SERVER,
   ...BLANK_FORM,
-  id: address,
+  id: `${jump}/${address}`,
   address,
   jump,
 });
@@ -25,7 +25,7 @@ function storeWith(pins: string, users = '') {
   mkdirSync(join(folder, '.ssh'));
   writeFileSync(join(folder, 'known_hosts'), pins);
   writeFileSync(join(folder, '.ssh', 'known_hosts'), users);
-  const store = new HostKeyStore(folder, folder, ({ jump }) => (jump ? [at(jump)] : []));
+  const store = new HostKeyStore(folder, folder, { all: [behindOne], jumpsOf: ({ jump }) => [at(jump!)] });
   const judge = async (server: Server, byte: number) =>
     (await store.verifier(server)).verify(keyOf(byte)).then(
       () => 'trusted',
@@ -50,6 +50,19 @@ test('a pin that was stored without its route still holds, until the route has i
   expect([await judge(behindOne, 1), await judge(behindTwo, 2)]).toEqual(['trusted', 'host_key_changed']);
   await store.pin(behindTwo, keyOf(2));
   expect([await judge(behindOne, 1), await judge(behindTwo, 1)]).toEqual(['trusted', 'host_key_changed']);
+});
+
+test('a pin that was stored without its route is not replaced by that of a direct server', async () => {
+  const { store, judge } = storeWith(`10.0.0.5 ${lineOf(1)}`);
+  await store.pin(at('10.0.0.5'), keyOf(2));
+  expect([await judge(behindOne, 2), await judge(behindOne, 1)]).toEqual(['host_key_changed', 'trusted']);
+});
+
+test.each(['moved.example', null])('a server stays known when its jump host becomes %s', async (jump) => {
+  const { store, judge } = storeWith('');
+  await store.pin(behindOne, keyOf(1));
+  const moved = { ...behindOne, jump };
+  expect([await judge(moved, 2), await judge(moved, 1)]).toEqual(['host_key_changed', 'trusted']);
 });
 
 test("an authority in the user's file does not outrank a pin", async () => {

@@ -66,9 +66,7 @@ export class Hosts {
 
   constructor(deps: HostsDeps) {
     this.#deps = deps;
-    const hostKeys = new HostKeyStore(deps.dataFolder, deps.account.home, (server) =>
-      deps.servers.jumpsOf(server),
-    );
+    const hostKeys = new HostKeyStore(deps.dataFolder, deps.account.home, deps.servers);
     this.#loginDeps = {
       ...deps,
       hostKeys,

@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 import { messageOf, Refusal, withAdvice } from '../../../../contract/refusal.ts';
 import type { Server } from '../../../../contract/settings.ts';
+import type { Servers } from '../../store/servers.ts';
 import { certificateOf, faultOf } from './certificate.ts';
+import { hostName } from './known-hosts-line.ts';
 import { fingerprint, hasKey, readPins, writePin, type HostKey, type Pins } from './known-hosts.ts';
 
 /** A key that only the owner can accept. */
@@ -40,32 +42,56 @@ export interface HostKeyVerifier {
   pinnedKeyTypes: string[];
   /** Whether a `@cert-authority` line may vouch for the server. */
   hasAuthority: boolean;
+  revoked: HostKey[];
   /** Takes a key or a certificate. Gives the key, and the authority if it is trusted only through that. */
   verify(shown: HostKey): Promise<{ key: HostKey; authority?: HostKey }>;
 }
 
+const isBehindJump = ({ jump, proxyCommand }: Server) => jump !== null && !proxyCommand;
+
 const NO_PINS: Pins = { keys: [], revoked: [], authorities: [] };
+
+/** A route that stands for the server itself, so that it stays known when its jump hosts change. */
+const ownRoute = ({ id }: Server) => [{ address: `server-${id.replace(/\W/g, '-')}`, port: 22 }];
 
 export class HostKeyStore {
   readonly #pinFile: string;
   readonly #userKnownHostsFile: string;
-  readonly #jumpsOf: (server: Server) => Server[];
+  readonly #servers: Pick<Servers, 'all' | 'jumpsOf'>;
 
-  constructor(dataFolder: string, homeFolder: string, jumpsOf: (server: Server) => Server[]) {
+  constructor(dataFolder: string, homeFolder: string, servers: Pick<Servers, 'all' | 'jumpsOf'>) {
     this.#pinFile = join(dataFolder, 'known_hosts');
     this.#userKnownHostsFile = join(homeFolder, '.ssh', 'known_hosts');
-    this.#jumpsOf = (server) => (server.proxyCommand ? [] : jumpsOf(server));
+    this.#servers = servers;
   }
 
-  pin(server: Server, key: HostKey): Promise<void> {
-    return writePin(this.#pinFile, server.address, server.port, key, this.#jumpsOf(server));
+  #jumpsOf(server: Server): Server[] {
+    return isBehindJump(server) ? this.#servers.jumpsOf(server) : [];
   }
 
-  /** The first of these that has a key decides: the pin for this route, for the bare address, and the user's. */
+  async pin(server: Server, key: HostKey): Promise<void> {
+    const { address, port } = server;
+    if (isBehindJump(server)) await writePin(this.#pinFile, address, port, key, ownRoute(server));
+    else await this.#handOnBarePin(server);
+    await writePin(this.#pinFile, address, port, key, this.#jumpsOf(server));
+  }
+
+  /** Earlier versions filed every server under its bare address. Those in other networks keep what that said. */
+  async #handOnBarePin({ address, port }: Server): Promise<void> {
+    const [old] = (await readPins(this.#pinFile, address, port)).keys;
+    for (const other of this.#servers.all.filter(isBehindJump)) {
+      if (!old || hostName(other.address, other.port) !== hostName(address, port)) continue;
+      const { keys } = await readPins(this.#pinFile, address, port, ownRoute(other));
+      if (keys.length === 0) await writePin(this.#pinFile, address, port, old, ownRoute(other));
+    }
+  }
+
+  /** The first of these that has a key decides: the pin for this route, this server, the bare address, and the user's. */
   async verifier(server: Server): Promise<HostKeyVerifier> {
     const { address, port } = server;
-    const [routed, bare] = await Promise.all([
+    const [routed, own, bare] = await Promise.all([
       readPins(this.#pinFile, address, port, this.#jumpsOf(server)),
+      readPins(this.#pinFile, address, port, ownRoute(server)),
       readPins(this.#pinFile, address, port),
     ]).catch((error: unknown) => {
       if (error instanceof Refusal) throw error;
@@ -76,13 +102,14 @@ export class HostKeyStore {
       });
     });
     const users = await readPins(this.#userKnownHostsFile, address, port).catch(() => NO_PINS);
-    const decisive = [routed, bare].find(({ keys }) => keys.length > 0) ?? users;
+    const decisive = [routed, own, bare].find(({ keys }) => keys.length > 0) ?? users;
     const known = decisive.keys;
     const revoked = [routed, bare, users].flatMap((pins) => pins.revoked);
     const authorities = [routed, bare, decisive].flatMap((pins) => pins.authorities);
     return {
       pinnedKeyTypes: known.map((key) => key.type),
       hasAuthority: authorities.length > 0,
+      revoked,
       verify: async (shown) => {
         const certificate = certificateOf(shown);
         const key = certificate?.key ?? shown;
@@ -97,7 +124,8 @@ export class HostKeyStore {
           );
         }
         if (hasKey(known, key)) {
-          if (routed.keys.length === 0) await this.pin(server, key);
+          if (routed.keys.length === 0 || (isBehindJump(server) && !hasKey(own.keys, key)))
+            await this.pin(server, key);
           return { key };
         }
         if (authorities.length === 0) throw new UntrustedHostKey(server, shown, known);
