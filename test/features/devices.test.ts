@@ -1,13 +1,16 @@
 /** What OpenSSH cannot be made to do, from a small SSH server in this process. */
 import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
+import { join } from 'node:path';
 import ssh2, { type Connection } from 'ssh2';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { serverForm } from '../../main/contract/settings.ts';
 import { during, startGatehouse } from '../support/engine.ts';
 import { listen, LOOPBACK } from '../support/loopback.ts';
+import { scratchFolder } from '../support/scratch.ts';
 
-async function withDevice(serve: (client: Connection, hangUp: () => void) => void) {
+async function withDevice(serve: (client: Connection, hangUp: () => void) => void, sshClient?: string) {
   const hostKeys = [ssh2.utils.generateKeyPairSync('ecdsa', { bits: 256 }).private];
   const listener = createServer((socket) => {
     const device = new ssh2.Server({ hostKeys }, (client) => {
@@ -36,6 +39,7 @@ async function withDevice(serve: (client: Connection, hangUp: () => void) => voi
       login: 'password',
       keyFile: '',
       encoding: 'utf-8',
+      sshClient,
     }),
     password: 'the stored one',
   });
@@ -76,6 +80,46 @@ test('a plain command keeps an exit code that comes at once, and is not repeated
   expect((await exec('restart now')).headers.status).toBe('outcome_unknown');
   expect(reboots).toBe(1);
 });
+
+test.each(['', 'off'])(
+  "a plain command whose ssh ends has no known outcome, with sharing '%s'",
+  async (sharing) => {
+    vi.stubEnv('GATEHOUSE_SSH_SHARING', sharing);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const pidFile = join(scratchFolder(), 'pid');
+    writeFileSync(`${pidFile}.sh`, `#!/bin/sh\necho $$ > ${pidFile}; exec ssh "$@"\n`, { mode: 0o755 });
+    vi.stubEnv('GATEHOUSE_SSH', `${pidFile}.sh`);
+    const app = await withDevice((client) => {
+      client.on('authentication', (attempt) => attempt.accept());
+      client.on('session', (accept) => {
+        accept().on('exec', (start, _refuse, { command }) => {
+          const channel = start();
+          const [, signal] = /^await (SIG\w+)/.exec(command) ?? [];
+          const end = () => {
+            channel.write('bad command name\n');
+            channel.exit(255);
+            channel.end();
+          };
+          if (command.startsWith('exec sh')) channel.once('data', end);
+          else if (!signal) end();
+          else if (signal !== 'SIGNONE')
+            channel.resume().on('end', () => process.kill(Number(readFileSync(pidFile, 'utf8')), signal));
+        });
+      });
+    }, 'system');
+    await app.trust(app.serverId);
+    await app.owner('setLetIn', { serverId: app.serverId, on: true });
+    const assistant = await app.connect();
+    await assistant.acceptRules();
+    const exec = async (command: string) =>
+      (await app.approving(assistant.call('remote_exec', { command }))).headers;
+    expect(await exec('show nothing')).toMatchObject({ status: 'done', exit_code: '255' });
+    // While this one runs, the server counts as connected.
+    await app.approving(assistant.call('remote_exec', { command: 'await SIGNONE', wait_s: 2 }));
+    for (const signal of ['SIGKILL', 'SIGTERM'])
+      expect((await exec(`await ${signal}`)).status).toBe('outcome_unknown');
+  },
+);
 
 test('a device that hangs up on a password is not sent it with every call', async () => {
   let attempts = 0;

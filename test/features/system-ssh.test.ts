@@ -1,7 +1,7 @@
 /** What only the system's ssh can do, and what can go wrong only with it. */
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, inject, onTestFinished, test, vi } from 'vitest';
 import type { ServerForm } from '../../main/contract/settings.ts';
@@ -10,7 +10,7 @@ import { fields, uint32 } from '../../main/engine/platform/transport/ssh2/keys/w
 import { makeAuthority } from '../support/certificates.ts';
 import { firstLine } from '../support/child.ts';
 import { killableGatehouse } from '../support/engine-child.ts';
-import { during, formOf, passwordAttempts, startGatehouse } from '../support/engine.ts';
+import { during, formOf, passwordAttempts, remoteFolder, startGatehouse } from '../support/engine.ts';
 import { authorise } from '../support/key-login.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { makeKey } from '../support/sshd-keys.ts';
@@ -28,9 +28,12 @@ beforeAll(async () => {
 afterEach(() => vi.unstubAllEnvs());
 afterAll(() => app.stop().then(() => server.stop()));
 
-function reconfigure(...lines: string[]) {
-  writeFileSync(server.configFile, `${lines.join('\n')}\n${usualConfig}`);
-  return server.restart();
+let configured = '';
+async function reconfigure(...lines: string[]) {
+  if (configured === lines.join('\n')) return;
+  configured = lines.join('\n');
+  writeFileSync(server.configFile, `${configured}\n${usualConfig}`);
+  await server.restart();
 }
 
 let added = 0;
@@ -183,6 +186,28 @@ test.each(['', 'off'])('ssh ends when the app is killed, with sharing "%s"', asy
   await expect.poll(running).toBeNull();
 });
 
+test.each(['', 'off'])(
+  'a command whose ssh ends has no known outcome, with sharing "%s"',
+  async (sharing) => {
+    vi.stubEnv('GATEHOUSE_SSH_SHARING', sharing);
+    await reconfigure();
+    const { path } = remoteFolder(server);
+    const pids = join(scratchFolder(), 'pids');
+    standIn(`[ "$1" = -V ] || echo $$ >> ${pids}; exec /usr/bin/ssh "$@"`);
+    const serverId = await add({ sshClient: 'system' });
+    await app.owner('setLetIn', { serverId, on: true });
+    const assistant = await app.connect();
+    await assistant.acceptRules();
+    const running = assistant.call('remote_exec', { command: `touch ${path}/begun; sleep 30` });
+    await expect.poll(() => existsSync(`${path}/begun`)).toBe(true);
+    // On this signal, ssh exits with 255.
+    spawnSync('kill', readFileSync(pids, 'utf8').trim().split('\n'));
+    const { headers } = await running;
+    expect([headers.status, headers.exit_code]).toEqual(['outcome_unknown', undefined]);
+    await app.owner('setLetIn', { serverId, on: false });
+  },
+);
+
 test('a host certificate is trusted for its names, while it is valid and not revoked', async () => {
   const own = await during(startGatehouse());
   const knownHosts = join(own.homeFolder, '.ssh', 'known_hosts');
@@ -192,7 +217,8 @@ test('a host certificate is trusted for its names, while it is valid and not rev
   const { serverId } = await own.owner('saveServer', { serverId: null, form, password: server.password });
   const hostKey = join(dirname(server.configFile), 'host-keys', 'ed25519');
   async function withCertificate(signer: typeof authority, principals: string, ...options: string[]) {
-    await reconfigure(`HostCertificate ${signer.sign(hostKey, principals, '-h', ...options)}`);
+    const file = signer.sign(hostKey, principals, '-h', ...options);
+    await reconfigure(`HostCertificate ${file}`, `# ${readFileSync(file, 'utf8').slice(-200)}`);
     return (await own.owner('testConnection', { serverId })).message;
   }
   const before = passwordAttempts(server);
@@ -205,7 +231,14 @@ test('a host certificate is trusted for its names, while it is valid and not rev
     'no certificate of that authority',
   );
   expect(passwordAttempts(server)).toBe(before);
+  // ssh hears of revoked keys too, since it would take any certificate of the authority.
+  const [other, told] = [makeAuthority().line, `${knownHosts}.told`];
+  appendFileSync(knownHosts, `@revoked * ${other}\n`);
+  standIn(
+    `for word; do case $word in UserKnown*) eval cp "\${word#*=}" ${told}; esac; done; exec /usr/bin/ssh "$@"`,
+  );
   expect(await withCertificate(authority, server.address)).toContain('the server is known by a certificate');
+  expect(readFileSync(told, 'utf8')).toContain(`@revoked * ${other.split(' ', 2).join(' ')}`);
 
   appendFileSync(knownHosts, `@revoked * ${authority.line}\n`);
   expect(await withCertificate(authority, server.address)).toContain('marks as revoked');

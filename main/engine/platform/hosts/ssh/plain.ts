@@ -25,7 +25,9 @@ export function finishPlain(
     channel.events.on('error', reject).on('close', (code?: number | null, signal?: string) => {
       const exit: Exit = { code: code ?? null, signal: signal ?? null, note: '' };
       stopListening();
-      if (connection.alive || exit.code !== null) setImmediate(() => resolve(exit));
+      // A channel with a login of its own ends in just the same way when that is lost.
+      const isClosedByServer = connection.alive && !connection.loginPerChannel;
+      if (isClosedByServer || exit.code !== null || exit.signal) setImmediate(() => resolve(exit));
       else reject(new ConnectionLost('The connection to the server was lost.'));
     });
     channel.stdin.end(command.stdin);

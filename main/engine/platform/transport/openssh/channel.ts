@@ -19,8 +19,9 @@ export const SHELL_LOOP =
   `[ "$s" = ${HANDED_BACK} ] || exit "\${s:-1}"; echo ${READY}; done 5>&1'`;
 
 /** ssh exits with 255 for its own errors too, and does not name a signal. Undefined if the server reported no end. */
-export function exitOf({ code, log }: Awaited<SshProcess['ended']>): [number | null, string?] | undefined {
-  if (log.includes('rtype exit-status') && code !== null) return [code];
+export function exitOf(log: string): [number | null, string?] | undefined {
+  const code = /^debug1: Exit status (\d+)/m.exec(log)?.[1];
+  if (log.includes('rtype exit-status') && code !== undefined) return [Number(code)];
   return log.includes('rtype exit-signal') ? [null, 'unknown'] : undefined;
 }
 
@@ -46,7 +47,7 @@ export function channelOver(ssh: SshProcess, reuse?: () => void): Channel {
     if (exit) events.emit('exit', ...exit);
     events.emit('close', ...(exit ?? []));
   };
-  stdout.on('end', () => void ssh.ended.then((end) => setImmediate(finish, exitOf(end))));
+  stdout.on('end', () => void ssh.ended.then((log) => setImmediate(finish, exitOf(log))));
   return {
     stdin: ssh.stdin,
     stdout,

@@ -30,7 +30,6 @@ async function connectShared(login: SshLogin): Promise<Transport> {
       forwardedAgent,
     );
     if (ssh.stream.destroyed) throw new Error('it closed the connection');
-    client.on('close', () => ssh.stream.destroy());
     return new Ssh2Transport(client, ssh.stream, ssh.hostKey, ssh.neededOwner);
   } catch (error) {
     ssh.stream.destroy();

@@ -1,17 +1,9 @@
 /** The arguments of every ssh that Gatehouse starts. None holds a secret. */
 import type { Server } from '../../../../contract/settings.ts';
 import type { HostKeyVerifier } from '../host-keys/trust.ts';
+import { hostKeyOrder } from '../ssh2/algorithms.ts';
 import { KEEPALIVE_MS, MISSED_KEEPALIVES } from '../ssh2/ssh2-transport.ts';
 import type { Identity } from './identity.ts';
-
-const HOST_KEYS = [
-  'ssh-ed25519',
-  'ecdsa-sha2-nistp256',
-  'ecdsa-sha2-nistp384',
-  'ecdsa-sha2-nistp521',
-  'rsa-sha2-512',
-  'rsa-sha2-256',
-];
 
 const OLD_ALGORITHMS = [
   'KexAlgorithms=+diffie-hellman-group14-sha1,diffie-hellman-group-exchange-sha1,diffie-hellman-group1-sha1',
@@ -27,10 +19,8 @@ export const asOptions = (settings: (string | false | undefined)[]) =>
   settings.flatMap((setting) => (setting ? ['-o', setting] : []));
 
 function hostKeyAlgorithms({ oldAlgorithms }: Server, { pinnedKeyTypes, hasAuthority }: HostKeyVerifier) {
-  const isPinned = (name: string) => pinnedKeyTypes.includes(name.replace(/^rsa-sha2-.*/, 'ssh-rsa'));
-  const plain = [...HOST_KEYS, ...(oldAlgorithms ? ['ssh-rsa'] : [])];
-  const certificates = HOST_KEYS.map((name) => `${name}-cert-v01@openssh.com`);
-  const sorted = plain.toSorted((one, other) => Number(isPinned(other)) - Number(isPinned(one)));
+  const sorted = hostKeyOrder(pinnedKeyTypes, oldAlgorithms);
+  const certificates = hostKeyOrder([], false).map((name) => `${name}-cert-v01@openssh.com`);
   return hasAuthority ? [...certificates, ...sorted] : [...sorted, ...certificates];
 }
 

@@ -1,7 +1,7 @@
 /** One run of the system's ssh, up to the end of its login. */
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { PassThrough, type Duplex, type Readable, type Writable } from 'node:stream';
@@ -9,7 +9,7 @@ import type { Server } from '../../../../contract/settings.ts';
 import { onAbort } from '../../async/signals.ts';
 import { attemptLogin, type Attempt } from '../attempt.ts';
 import { Handshake } from '../handshake.ts';
-import { fingerprint, hostKeyOf } from '../host-keys/known-hosts.ts';
+import { fingerprint, hostKeyOf, type HostKey } from '../host-keys/known-hosts.ts';
 import type { ConnectOptions } from '../transport.ts';
 import { askpassProgram, Questions } from './askpass.ts';
 import { loginFailure } from './failure.ts';
@@ -40,8 +40,8 @@ export interface SshProcess {
   stdin: Writable;
   stdout: Readable;
   stderr: Readable;
-  /** The log is empty unless it has a command. */
-  ended: Promise<{ code: number | null; log: string }>;
+  /** Gives its log, which is empty unless it has a command. */
+  ended: Promise<string>;
   /** Its connection to the server. Destroying that ends it. */
   stream: Duplex;
   /** Only this account can enter it. It goes when ssh ends. */
@@ -50,6 +50,8 @@ export interface SshProcess {
   serverVersion: string;
   neededOwner: boolean;
 }
+
+const knownLine = (start: string, { type, blob }: HostKey) => `${start} ${type} ${blob.toString('base64')}\n`;
 
 /** Reads ssh's standard error until the login is over, and gives what followed. Each event is between two marks. */
 function converse(
@@ -101,16 +103,14 @@ async function start(login: SshLogin, purpose: Purpose, attempt: Attempt): Promi
   async function admit(blob: Buffer) {
     attempt.step = 'host key';
     const { key, authority } = await options.verifier.verify(hostKeyOf(blob));
-    // The file was empty until now. ssh checks that the server has proven this very key.
-    const { type, blob: trusted } = authority ?? key;
-    writeFileSync(
-      knownHosts,
-      `${authority ? '@cert-authority ' : ''}* ${type} ${trusted.toString('base64')}\n`,
-    );
+    // The file trusted nothing until now. ssh checks that the server has proven this very key.
+    appendFileSync(knownHosts, authority ? knownLine('@cert-authority *', authority) : knownLine('*', key));
     [hostKey, attempt.step] = [fingerprint(key), 'login'];
     attempt.allowTime();
   }
-  for (const file of [knownHosts, logFile]) writeFileSync(file, '');
+  // An authority also vouches for certificates other than the one that `admit` saw.
+  writeFileSync(knownHosts, options.verifier.revoked.map((key) => knownLine('@revoked *', key)).join(''));
+  writeFileSync(logFile, '');
   const agent = await identity.openAgent?.();
   let child: ChildProcessWithoutNullStreams | undefined;
   onAbort(attempt.failed, () => {
@@ -170,8 +170,8 @@ async function start(login: SshLogin, purpose: Purpose, attempt: Attempt): Promi
   const questions = new Questions(server, identity, attempt);
   const { loggedIn, lastWords } = converse(ssh, mark, questions, attempt, takeLog);
   const stderr = new PassThrough();
-  const ended = new Promise<Awaited<SshProcess['ended']>>((resolve) => {
-    ssh.on('close', (code) => {
+  const ended = new Promise<string>((resolve) => {
+    ssh.on('close', () => {
       lastWords();
       const closeReason = stream.destroyed ? opened.closeReason?.() : undefined;
       const { answers } = questions;
@@ -179,7 +179,7 @@ async function start(login: SshLogin, purpose: Purpose, attempt: Attempt): Promi
       attempt.fail(
         loginFailure(server, wholeLog, { step: attempt.step, answers, handshake, closeReason, canAsk }),
       );
-      resolve({ code, log: readLog() });
+      resolve(readLog());
       stream.destroy();
       agent?.close();
       removeFolder();

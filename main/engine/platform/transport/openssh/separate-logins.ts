@@ -86,13 +86,13 @@ export class SeparateLogins implements Transport {
       this.close();
       throw new Error('The connection has ended.');
     }
-    void ssh.ended.then((end) => {
+    void ssh.ended.then((log) => {
       this.#processes.delete(ssh);
       // The first shell may have ended at once, and what it said tells why the account has none.
-      if (this.#unused === ssh && exitOf(end)) return;
+      if (this.#unused === ssh && exitOf(log)) return;
       this.#idle = this.#idle.filter((other) => other !== ssh);
       // Once the last one is lost, the server counts as disconnected.
-      if (!exitOf(end) && this.#processes.size === 0 && this.#logins.pending === 0) this.close();
+      if (!exitOf(log) && this.#processes.size === 0 && this.#logins.pending === 0) this.close();
     });
     return ssh;
   }

@@ -35,12 +35,18 @@ const OLD_CIPHERS: [CipherAlgorithm, string][] = [
 
 const appending = <Name>(append: Name[]) => ({ append, prepend: [], remove: [] });
 
+/** Those of a pinned key come first. */
+export function hostKeyOrder(pinnedKeyTypes: string[], old: boolean): ServerHostKeyAlgorithm[] {
+  const isPinned = (name: string) => pinnedKeyTypes.includes(name.replace(/^rsa-sha2-.*/, 'ssh-rsa'));
+  // `ssh-rsa` signs with SHA-1.
+  const allowed = HOST_KEY_ALGORITHMS.filter((name) => old || name !== 'ssh-rsa');
+  return allowed.toSorted((a, b) => Number(isPinned(b)) - Number(isPinned(a)));
+}
+
 /** The old ones come last, and only those that this runtime's cryptography has. */
 export function algorithmsFor(pinnedKeyTypes: string[], old: boolean): Algorithms {
-  const isPinned = (name: string) => pinnedKeyTypes.includes(name.replace(/^rsa-sha2-.*/, 'ssh-rsa'));
-  const serverHostKey = HOST_KEY_ALGORITHMS.toSorted((a, b) => Number(isPinned(b)) - Number(isPinned(a)));
-  // `ssh-rsa` signs with SHA-1.
-  if (!old) return { serverHostKey: serverHostKey.filter((name) => name !== 'ssh-rsa') };
+  const serverHostKey = hostKeyOrder(pinnedKeyTypes, old);
+  if (!old) return { serverHostKey };
   return {
     serverHostKey,
     kex: appending(oldExchanges()),

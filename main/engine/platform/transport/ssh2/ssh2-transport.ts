@@ -52,7 +52,8 @@ export class Ssh2Transport implements Transport {
       this.#receivedAt = Date.now();
       this.#chunks++;
     });
-    client.on('error', () => this.#destroy());
+    // The system's ssh may end while the socket is still open. The client closes before its channels do.
+    client.on('error', () => this.#destroy()).on('close', () => this.#destroy());
     this.closed = new Promise((resolve) => {
       socket.prependOnceListener('close', () => {
         this.alive = false;
