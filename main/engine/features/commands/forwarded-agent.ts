@@ -12,7 +12,7 @@ export function agentHazard(server: Server): Hazard {
   return hazard(
     'forwarded_agent',
     server.id,
-    `While this command runs, ${server.name} can log in as you wherever the keys in your SSH agent work, such as GitHub or your other servers. So can anyone who controls ${server.name}. The keys cannot be copied, and this ends with the command.`,
+    `While this command runs, ${server.name} can log in as you wherever the keys in your SSH agent work, such as GitHub or your other servers. So can anyone who controls ${server.name}. The keys cannot be copied, but a login made meanwhile can outlast the command.`,
   );
 }
 
