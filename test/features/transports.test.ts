@@ -6,7 +6,7 @@ import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { firstLine } from '../support/child.ts';
 import { formOf, letIn, passwordAttempts, remoteFolder, type LetIn } from '../support/engine.ts';
 import { listen, LOOPBACK } from '../support/loopback.ts';
@@ -120,10 +120,13 @@ describe.each(CLIENTS)('$name', ({ sshClient, sharing }) => {
   test('a server that forbids agent forwarding says so, and runs nothing', async () => {
     const serverId = await app.addServer(server, { name: 'root', user: 'root', sshClient, agentSocket });
     await app.owner('setLetIn', { serverId, on: true });
+    onTestFinished(async () => void (await app.owner('setLetIn', { serverId, on: false })));
     await app.assistant.acceptRules('root');
     const answer = await app.approving(app.exec('echo ran', { server: 'root', forward_agent: true }));
-    expect(answer).toMatchObject({ isError: true, text: expect.stringContaining('agent forwarding') });
-    await app.owner('setLetIn', { serverId, on: false });
+    expect(answer).toMatchObject({
+      isError: true,
+      text: expect.stringContaining('does not allow agent forwarding'),
+    });
   });
 
   test('a pasted key logs in through a jump host, and lands in no file', async () => {

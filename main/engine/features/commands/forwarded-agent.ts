@@ -1,11 +1,11 @@
 /** A command that may use the keys in the owner's SSH agent, as `git pull` needs to. */
 import { hazard, type Hazard } from '../../../contract/hazards.ts';
-import { Refusal } from '../../../contract/refusal.ts';
 import { isThisComputer, type Server } from '../../../contract/settings.ts';
 import type { Outcome } from '../../core/jobs/job.ts';
 import type { Command } from '../../core/processes/command-script.ts';
 import { runCommand, type Running } from '../../core/processes/command.ts';
 import { noAgentHere, type Host } from '../../platform/hosts/host.ts';
+import { noAgentForwarding } from '../../platform/transport/transport.ts';
 
 export function agentHazard(server: Server): Hazard {
   if (isThisComputer(server)) throw noAgentHere();
@@ -23,8 +23,7 @@ export async function runWithAgent(host: Host, command: Command, running: Runnin
   try {
     const shell = await lent.shell(access);
     const { code } = await shell.run({ text: '[ -S "$SSH_AUTH_SOCK" ]', signal: access.signal });
-    if (code !== 0)
-      throw new Refusal('unavailable', 'The server does not allow agent forwarding. Nothing ran.');
+    if (code !== 0) throw noAgentForwarding();
     return await runCommand(lent, command, { ...running, shell });
   } finally {
     lent.close();

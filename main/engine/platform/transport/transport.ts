@@ -135,3 +135,6 @@ export class NoTerminal extends Refusal {
     super('unavailable', cause);
   }
 }
+
+export const noAgentForwarding = () =>
+  new Refusal('unavailable', 'The server does not allow agent forwarding. Nothing ran.');

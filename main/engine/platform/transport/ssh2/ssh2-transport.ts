@@ -4,6 +4,7 @@ import { windowAdjust } from 'ssh2/lib/Channel.js';
 import { joinStreams } from '../join-streams.ts';
 import {
   ExecUnconfirmed,
+  noAgentForwarding,
   NoTerminal,
   type Channel,
   type Endpoint,
@@ -93,6 +94,7 @@ export class Ssh2Transport implements Transport {
     return new Promise((resolve, reject) => {
       this.#client.exec(command, (error, channel) => {
         if (!error) resolve(channelOf(channel));
+        else if (error.message.includes('agent forwarding')) reject(noAgentForwarding());
         else reject(NOT_SENT.test(error.message) ? error : new ExecUnconfirmed(error.message));
       });
     });
