@@ -362,6 +362,17 @@ describe("the owner's actions", () => {
     },
   );
 
+  test('a cut between taking a file away and putting a link in its place is undone without a conflict', async () => {
+    const { path, put } = world.remote();
+    symlinkSync('elsewhere', join(path, 'a'));
+    cutAfter('remove', put('b', 'old'));
+    const before = treeOf(path);
+    const { change } = await act(path, { kind: 'rename', name: 'a', to: 'b' });
+    expect(readdirSync(path)).toEqual(['a']);
+    await undo(change);
+    expect(treeOf(path)).toEqual(before);
+  });
+
   test('the owner is told which file a cut may have left half written', async () => {
     const { path, put } = world.remote();
     const file = put('a', 'old');

@@ -41,6 +41,10 @@ declare module '../../core/undo/undo-kind.ts' {
 const wasChangedSince = ({ before, after, current }: PathStep & { current: ObservedState }) =>
   !matches(current, before.kind === 'missing' && after.kind === 'file' ? { ...after, owner: null } : after);
 
+/** An entry of another kind takes two requests over SFTP, and a lost connection may have come between them. */
+const isHalfReplaced = ({ before, after, current }: PathStep & { current: ObservedState }) =>
+  current.kind === 'missing' && (before.kind !== 'file' || after.kind !== 'file');
+
 /** The folder of a file that was changed since may be gone, or may now be a link to somebody else's files. */
 async function withFolders(remote: Remote, { base, umask }: ResolvedPath, steps: PathStep[]) {
   const own = new Set(steps.map(({ path }) => path));
@@ -101,7 +105,10 @@ async function invert(
     if (onConflict !== 'skip') requireUsable(current, remote);
     return matches(current, step.before) ? [] : { ...step, current };
   });
-  const changed = open.filter(wasChangedSince).map(({ path }) => path);
+  const wasCut = onThisComputer && change.state === 'unknown';
+  const changed = open
+    .filter((step) => wasChangedSince(step) && !(wasCut && isHalfReplaced(step)))
+    .map(({ path }) => path);
   if (changed.length > 0 && onConflict === 'stop') throw changedSince(change, changed);
   const left = new Set(onConflict === 'skip' ? changed : []);
   const isLeft = (path: string) => [path, ...foldersAbove(path)].some((one) => left.has(one));
