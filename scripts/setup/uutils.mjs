@@ -1,12 +1,20 @@
 // Debian 12's uutils is from 2023, and conda-forge's could not be had. Debian's next release has a current one,
 // which is unpacked with the libraries that it needs. Nothing is installed, and the system's package lists stay as they are.
+import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ASIDE, ROOT, run, say } from '../run.mjs';
+import { ASIDE, Failure, ROOT, run, say } from '../run.mjs';
 
 const FOLDER = join(ROOT, '.cache', 'uutils');
-const SOURCE =
-  'deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian forky main\n';
+
+/** The next release, at the mirror that this machine uses. */
+function sourceLine() {
+  const question = ['indextargets', '--format', '$(REPO_URI)', 'Label: Debian', 'Identifier: Packages'];
+  const [mirror] = execFileSync('apt-get', question, { encoding: 'utf8' }).split('\n');
+  if (!mirror)
+    throw new Failure("A current uutils comes from Debian's archive, which apt here does not know.");
+  return `deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] ${mirror} forky main\n`;
+}
 
 /** The root of the unpacked packages. */
 export function currentUutilsFolder() {
@@ -20,7 +28,7 @@ export async function unpackCurrentUutils() {
   const cwd = `${FOLDER}.download`;
   rmSync(cwd, { recursive: true, force: true });
   mkdirSync(join(cwd, 'lists/partial'), { recursive: true });
-  writeFileSync(join(cwd, 'sources.list'), SOURCE);
+  writeFileSync(join(cwd, 'sources.list'), sourceLine());
   const places = {
     'Etc::sourcelist': 'sources.list',
     'Etc::sourceparts': '-',
