@@ -80,7 +80,7 @@ export class Answers {
   }
 
   /** Set once something has been offered. */
-  get refusal(): LoginRefused | undefined {
+  get refusal(): Refusal | undefined {
     const { user, login } = this.#server;
     if (this.offered === 'key' && this.keyFailure) return this.keyFailure;
     if (this.offered === 'answer')

@@ -69,9 +69,8 @@ export function restoreScript(facts: Facts, backup: string, steps: PathStep[]): 
   const kept = (byPath ? steps : []).flatMap(({ path, before, after }) =>
     before.kind === 'file' ? { path, before, old: before.sha256, next: hashOf(after) } : [],
   );
-  const keptFiles = batchesBy(
-    kept,
-    ({ path, before, old, next }) => `${attributes(before)} ${next === ''} ${next === old} ${folderOf(path)}`,
+  const keptFiles = batchesBy(kept, ({ path, before, old, next }) =>
+    [attributes(before), next === '', next === old, folderOf(path)].join(' '),
   ).map((some) => {
     const [{ path, before }] = some;
     const folders = `${inBackup(`files${folderOf(path)}`)} ${quote(folderOf(path))}`;

@@ -65,7 +65,9 @@ export async function clientOverControlSocket(
       packet[4] = 0;
       return packet;
     },
-    encrypt: (packet) => void (socket.writable && socket.write(packet)),
+    encrypt: (packet) => {
+      if (socket.writable) socket.write(packet);
+    },
     free: () => undefined,
   };
   socket.on('close', () => isProxy.reject(new Error("The system's ssh did not share its connection.")));
