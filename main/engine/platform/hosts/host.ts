@@ -123,13 +123,8 @@ export interface Host {
   forward(to: Endpoint, signal: AbortSignal): Promise<Duplex>;
   /** The session that all work on this account shares. */
   sftp(access: Access): Promise<SftpSession>;
-  /** Copies files with many requests in flight. False, with nothing copied, where the host cannot. */
-  copy(
-    direction: 'up' | 'down',
-    files: FilePair[],
-    progress: (bytes: number) => void,
-    signal: AbortSignal,
-  ): Promise<boolean>;
+  /** Has many requests in flight. False, with nothing copied, where the host cannot. */
+  download(files: FilePair[], progress: (bytes: number) => void, signal: AbortSignal): Promise<boolean>;
   /** The same machine by a new login, which the caller closes. */
   withNewLogin(): Host & { close(): void };
   /** The same, with the owner's SSH agent forwarded until it is closed or the signal aborts. */

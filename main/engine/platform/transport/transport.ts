@@ -38,13 +38,8 @@ export interface SftpChannel extends Pick<Channel, 'events'> {
   readonly requests: Awaited<ReturnType<SftpClient['connect']>>;
   readonly hasPosixRename: boolean;
   close(): void;
-  /** Copies with many requests in flight, and then closes the channel. */
-  copy(
-    direction: 'up' | 'down',
-    files: FilePair[],
-    progress: (bytes: number) => void,
-    signal: AbortSignal,
-  ): Promise<void>;
+  /** Has many requests in flight, and then closes the channel. */
+  download(files: FilePair[], progress: (bytes: number) => void, signal: AbortSignal): Promise<void>;
 }
 
 /** A TCP port or a Unix socket, as the server sees it. */

@@ -73,7 +73,7 @@ export async function* fetchEach(
       : [],
   );
   const sized = files.filter((file) => file.size > 0);
-  const copied = !remote.access.sudo && (await remote.host.copy('down', sized, count, remote.access.signal));
+  const copied = !remote.access.sudo && (await remote.host.download(sized, count, remote.access.signal));
   for (const file of files) {
     if (copied && file.size > 0) continue;
     await pipeline(fetchFile(remote, file.remote), createWriteStream(file.local));

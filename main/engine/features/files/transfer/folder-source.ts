@@ -1,12 +1,11 @@
 /** How a folder's new content reaches the stage, with the group, ACL and owner that it would get in its place. */
-import { writeFile } from 'node:fs/promises';
 import { posix } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { createGzip } from 'node:zlib';
 import { observed } from '../../../platform/async/batches.ts';
 import { printBytes, quote } from '../../../platform/shell/quote.ts';
-import { pack, readChunks, pipeThrough, type Content } from './archive.ts';
+import { pack, readChunks, pipeThrough } from './archive.ts';
 import { batchesBy, dotted, verifyCommands } from '../server/batching.ts';
 import type { UploadItem } from '../server/folder-steps.ts';
 import { SETGID } from '../server/inheritance.ts';
@@ -56,31 +55,25 @@ function existingFolderCommands(
 const newFolderCommands = (top: string, folders: UploadItem[]) =>
   byDepth(folders).flatMap((level) => grouped(level, top, ({ mode }) => `new_folders ${octal(mode)}`));
 
-/** For a server with no tar: pipelined SFTP, or where that is missing too, the shell alone. */
+/** For a server with no tar, the files go through the shell. */
 async function sendEach(
   context: UploadContext,
   top: string,
   items: UploadItem[],
   count: (bytes: number) => void,
 ) {
-  const { job, remote } = context;
   const pathOf = (item: UploadItem) => `${top}/${item.name}`;
   const run = (lines: string[]) => runInSecondShell(context, { text: inGroups(['set -e', ...lines]) });
   const files = items.filter((item) => item.kind === 'file');
 
-  const copyOf = ({ file, offset, size }: Content) => `${file}-${offset}-${size}`;
-  for (const item of remote.access.sudo ? [] : files) await writeFile(copyOf(item), readChunks(item));
-  const pairs = files.map((item) => ({ local: copyOf(item), remote: pathOf(item) }));
-  if (remote.access.sudo || !(await remote.host.copy('up', pairs, count, job.signal))) {
-    const small = files.filter((item) => item.size <= INLINE_BYTES);
-    for (let batch; (batch = small.splice(0, 64)).length > 0;) {
-      await run(batch.map((item) => writeBytes(Buffer.concat([...readChunks(item)]), quote(pathOf(item)))));
-      count(batch.reduce((sum, item) => sum + item.size, 0));
-    }
-    for (const item of files) {
-      if (item.size > INLINE_BYTES)
-        await streamToFile(context, pathOf(item), Readable.from(readChunks(item)), count);
-    }
+  const small = files.filter((item) => item.size <= INLINE_BYTES);
+  for (let batch; (batch = small.splice(0, 64)).length > 0;) {
+    await run(batch.map((item) => writeBytes(Buffer.concat([...readChunks(item)]), quote(pathOf(item)))));
+    count(batch.reduce((sum, item) => sum + item.size, 0));
+  }
+  for (const item of files) {
+    if (item.size > INLINE_BYTES)
+      await streamToFile(context, pathOf(item), Readable.from(readChunks(item)), count);
   }
   await run(
     items.map((item) =>

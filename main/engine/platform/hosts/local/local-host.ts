@@ -143,7 +143,7 @@ export class LocalHost implements Host {
     return Promise.reject(new NoSftp());
   }
 
-  copy(): Promise<boolean> {
+  download(): Promise<boolean> {
     return Promise.resolve(false);
   }
 

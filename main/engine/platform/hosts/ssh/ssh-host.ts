@@ -308,8 +308,7 @@ export class SshHost implements Host {
     }
   };
 
-  async copy(
-    direction: 'up' | 'down',
+  async download(
     files: FilePair[],
     progress: (bytes: number) => void,
     signal: AbortSignal,
@@ -317,7 +316,7 @@ export class SshHost implements Host {
     if (!this.#hasSftp) return false;
     try {
       const [, sftp] = await this.#pool.take((connection) => connection.sftp(), { reserve: true, signal });
-      await sftp.copy(direction, files, progress, signal);
+      await sftp.download(files, progress, signal);
       return true;
     } catch (error) {
       if (!(error instanceof NoSftp)) throw error;

@@ -78,7 +78,7 @@ function sftpChannel(ssh: EventEmitter, sftp: SFTPWrapper, transport: Transport)
       return hasPosixRename(sftp);
     },
     close,
-    copy: (...args) => copy(client, transport, ...args).finally(close),
+    download: (...args) => download(client, transport, ...args).finally(close),
   };
 }
 
@@ -91,19 +91,17 @@ function clientOver(ssh: EventEmitter, sftp: SFTPWrapper): SftpClient {
   return Object.assign(client, { client: ssh, sftp });
 }
 
-async function copy(
+async function download(
   client: SftpClient,
   transport: Transport,
-  ...[direction, files, progress, signal]: Parameters<SftpChannel['copy']>
+  ...[files, progress, signal]: Parameters<SftpChannel['download']>
 ): Promise<void> {
   const queue = files.values();
   const options = { step: (_total: number, bytes: number) => progress(bytes) };
   const work = async () => {
     for (const { local, remote } of queue) {
       signal.throwIfAborted();
-      await (direction === 'up'
-        ? client.fastPut(local, remote, options)
-        : client.fastGet(remote, local, options));
+      await client.fastGet(remote, local, options);
     }
   };
   const lost = transport.closed.then(() => Promise.reject(new ConnectionLost()));
@@ -120,11 +118,6 @@ async function copy(
     ) {
       throw new ConnectionLost('The connection to the server was lost.');
     }
-    // SFTP has no code for a full disk.
-    const cause = messageOf(error).replace(
-      /\bFailure\b.*/s,
-      'the server could not write it; is its disk full?',
-    );
-    throw new Refusal('file_failed', `Nothing was changed. The transfer failed: ${cause}`);
+    throw new Refusal('file_failed', `Nothing was changed. The transfer failed: ${messageOf(error)}`);
   }
 }
