@@ -36,6 +36,9 @@ test('a chrooted account with only SFTP does the main job from the window', asyn
   await owner.sees('Renamed /www/index.html to home.html');
   expect(existsSync(file)).toBe(false);
 
+  await owner.open('Databases');
+  await owner.sees('cannot search for them');
+  await expect(owner.button('Find databases').count()).resolves.toBe(0);
   for (const tab of ['Overview', 'Terminal']) {
     await owner.open(tab);
     await owner.sees('This account may only transfer files');

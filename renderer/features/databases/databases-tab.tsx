@@ -42,14 +42,16 @@ export function DatabasesTab({ state, server }: ServerProps) {
             </Button>
           ))}
         </div>
-        <Button
-          variant={database || finding ? 'plain' : 'primary'}
-          icon={Search}
-          isPending={searching.pending}
-          onPress={() => find(false)}
-        >
-          Find databases
-        </Button>
+        {!server.sftpOnly && (
+          <Button
+            variant={database || finding ? 'plain' : 'primary'}
+            icon={Search}
+            isPending={searching.pending}
+            onPress={() => find(false)}
+          >
+            Find databases
+          </Button>
+        )}
         <Button icon={Plus} onPress={() => updateTab(serverId, { draft: NEW_DRAFT })}>
           Add database
         </Button>
@@ -65,8 +67,10 @@ export function DatabasesTab({ state, server }: ServerProps) {
         />
       ) : (
         <Empty icon={DatabaseIcon} title="No databases yet">
-          Gatehouse can find them in the settings of your sites, such as WordPress or Laravel. The assistant
-          never sees their passwords, and you see how many rows a change touches before it runs.
+          {server.sftpOnly
+            ? 'This account may only transfer files, so Gatehouse cannot search for them. One that you add works only if the server allows tunnels.'
+            : 'Gatehouse can find them in the settings of your sites, such as WordPress or Laravel.'}{' '}
+          The assistant never sees their passwords, and you see how many rows a change touches before it runs.
         </Empty>
       )}
     </div>
