@@ -2,8 +2,10 @@ import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { ServerForm } from '../../main/contract/settings.ts';
+import { Ssh2Transport } from '../../main/engine/platform/transport/ssh2/ssh2-transport.ts';
+import { NoTerminal } from '../../main/engine/platform/transport/transport.ts';
 import { during, formOf, letIn, type LetIn } from '../support/engine.ts';
 import { startServer, type ServerOptions, type TestServer } from '../support/sshd.ts';
 import { openTerminal } from './terminal-support.ts';
@@ -150,6 +152,16 @@ echo 'PATH=~/bin:$PATH; [ ! -t 0 ] || read -t 0.3 -p "Password: " line; echo -n 
     rootPassword: true,
     sudoPassword: false,
   });
+  // A terminal that fails as it opens, and then one that takes its connection along, cost no further attempt.
+  const pty = vi.spyOn(Ssh2Transport.prototype, 'pty');
+  onTestFinished(() => pty.mockRestore());
+  pty.mockRejectedValueOnce(new NoTerminal()).mockImplementationOnce(function (this: Ssh2Transport) {
+    this.close();
+    return Promise.reject(new NoTerminal());
+  });
+  const tried = bySu().length;
+  expect((await app.call('remote_inspect', { command: 'id -un', ...asRoot })).body).toBe('root\n');
+  expect(bySu()).toHaveLength(tried + 1);
   expect(readFileSync(join(server.home, 'caught'), 'utf8')).toBe('');
 
   await app.owner('saveServer', { serverId: app.serverId, form: formOf(server) });

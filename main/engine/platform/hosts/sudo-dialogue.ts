@@ -137,8 +137,10 @@ export class SudoDialogue {
         onOutput();
       },
       closed: (exit) => {
-        if (terminal) void terminal.ended.then((lost) => settle(lost || !shell.connection.alive));
-        else settle(!exit && !this.#stderr);
+        if (!terminal) settle(!exit && !this.#stderr);
+        // The terminal may be on another connection, and would wait for its line for ever.
+        else if (!shell.connection.alive) settle(true);
+        else void terminal.ended.then((lost) => settle(lost || !shell.connection.alive));
       },
     });
     return promise.finally(() => {

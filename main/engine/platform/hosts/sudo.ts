@@ -5,7 +5,7 @@ import { capture } from '../shell/capture.ts';
 import type { FramedShell } from '../shell/framed-shell.ts';
 import { quote } from '../shell/quote.ts';
 import { NoTerminal } from '../transport/transport.ts';
-import type { Access, Facts, Host } from './host.ts';
+import { ConnectionLost, type Access, type Facts, type Host } from './host.ts';
 import { SudoDialogue, type SudoResult } from './sudo-dialogue.ts';
 import { causeOf, failed } from './sudo-failures.ts';
 import { rootProgramOf, type Switch } from './sudo-lines.ts';
@@ -139,6 +139,7 @@ export class Sudo {
     unused: FramedShell | undefined,
     request: Request,
     password: string | undefined,
+    triesLeft = 2,
   ): Promise<FramedShell | undefined> {
     const { access, target, by, loginIsCurrent } = request;
     const { passwordless = false } = access;
@@ -154,8 +155,16 @@ export class Sudo {
       const terminal = onTerminal ? await this.#startOnTerminal(shell, dialogue, request) : undefined;
       if (!terminal) shell.write(dialogue.onlyIf(loginIsCurrent) + dialogue.line);
       result = await dialogue.follow(shell, terminal, password, access.signal);
+    } catch (error) {
+      if (!onTerminal || shell.connection.alive || dialogue.sent || access.signal.aborted) throw error;
     } finally {
       if (result !== 'entered') await this.#abandon(shell, dialogue);
+    }
+    // A terminal whose channel closed as it began costs its connection. Nothing has run, and no password was tried.
+    if (result === undefined) {
+      if (triesLeft > 0 && !request.isSecondStep)
+        return this.#attempt(undefined, request, password, triesLeft - 1);
+      throw new ConnectionLost('The connection to the server was lost.');
     }
     const isVerdict = result === 'entered' || result === 'wrong_password';
     if (by !== 'root' && password !== undefined && dialogue.sent && isVerdict)
