@@ -37,6 +37,11 @@ export class SudoDialogue {
     return this.#sent !== undefined;
   }
 
+  /** Whether the terminal got as far as starting the program. */
+  get started(): boolean {
+    return this.#started;
+  }
+
   get line(): string {
     return switchLine(this.#to, this.#mark);
   }

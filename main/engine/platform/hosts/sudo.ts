@@ -160,12 +160,11 @@ export class Sudo {
     } finally {
       if (result !== 'entered') await this.#abandon(shell, dialogue);
     }
-    // A terminal whose channel closed as it began costs its connection. Nothing has run, and no password was tried.
-    if (result === undefined) {
-      if (triesLeft > 0 && !request.isSecondStep)
-        return this.#attempt(undefined, request, password, triesLeft - 1);
-      throw new ConnectionLost('The connection to the server was lost.');
-    }
+    // The terminal closed as it began, perhaps with its connection. Nothing has run, and no password was tried.
+    const hasMisfired = result === undefined || (onTerminal && result === 'refused' && !dialogue.started);
+    if (hasMisfired && triesLeft > 0 && !request.isSecondStep)
+      return this.#attempt(undefined, request, password, triesLeft - 1);
+    if (result === undefined) throw new ConnectionLost('The connection to the server was lost.');
     const isVerdict = result === 'entered' || result === 'wrong_password';
     if (by !== 'root' && password !== undefined && dialogue.sent && isVerdict)
       this.#settings.passwords[by].report(password, result === 'entered');
