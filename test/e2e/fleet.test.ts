@@ -64,6 +64,8 @@ test('a suggested server is added through the form, and its switch stays off', a
   await owner.field('Password').fill(server.rootPassword);
   await owner.button('Test connection').click();
   expect((await proposed).headers.status).toBe('done');
+  // The key was trusted behind the jump host, where the same address may be another machine.
+  await owner.button('Trust this key').click();
   await page.getByRole('img', { name: 'Login: passed' }).waitFor();
   expect(await owner.door.isChecked()).toBe(false);
 });
