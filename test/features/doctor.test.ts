@@ -43,5 +43,7 @@ test('the doctor names each broken link until the chain is whole, and leaves no 
   expect(text).toMatch(/connected: Claude Code\n.*let in: shop.*No link is broken/s);
   expect(code).toBe(0);
   expect(text).not.toContain(JSON.parse(readFileSync(join(app.dataFolder, LINK_FILE), 'utf8')).token);
+  // Events are gathered, so any that the doctor caused would come with this one.
+  await app.owner('setLetIn', { serverId, on: false });
   await expect.poll(() => [...new Set(events)]).toEqual(['state']);
 });

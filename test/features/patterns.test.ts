@@ -108,7 +108,7 @@ describe('the user argument', () => {
 
   test('is advised for a switch of account that Gatehouse does not take out', async () => {
     const advice = async (command: string) => (await app.call('remote_inspect', { command })).body;
-    for (const command of ['sudo -iu www-data id', 'sudo -E -u www-data id', 'su www-data -c id']) {
+    for (const command of ['sudo -iu www-data id', 'sudo -E -u www-data id', 'su - www-data -c id']) {
       expect(await advice(command)).toContain('user: "www-data"');
       expect(await advice(command)).not.toMatch(/sudo: true|sudo argument/);
     }

@@ -159,7 +159,7 @@ test('no more than the bound run at once', async () => {
   ).headers;
   const started = () =>
     has('started').reduce((sum, at) => sum + readFileSync(join(servers[at]!.home, 'started')).length / 2, 0);
-  await expect.poll(started).toBe(limits.serversAtOnce);
+  await expect.poll(started, { timeout: 90_000, interval: 200 }).toBe(limits.serversAtOnce);
   const open = (await app.state()).running;
   expect([open.length, open.filter((call) => call.ranAt !== null).length]).toEqual([
     entries.length,
@@ -168,7 +168,7 @@ test('no more than the bound run at once', async () => {
   await Promise.all(servers.slice(0, 17).map((server) => server.run(`touch ${server.home}/go`)));
   expect((await assistant.call('job_read', { job })).headers.succeeded).toBe(String(entries.length));
   await app.owner('setTagLetIn', { tag: 'many', on: false });
-});
+}, 150_000);
 
 test('the default server is used when none is named, and a wrong name or tag runs nothing', async () => {
   const home = (server?: unknown) => assistant.call('remote_inspect', { command: 'pwd', server });

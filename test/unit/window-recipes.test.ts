@@ -63,6 +63,7 @@ describe("a recipe's draft", () => {
       'sudo',
       'replace_all',
       'if_exists',
+      'gitignore',
     ];
     expect(new Set(shown)).toEqual(new Set(Object.keys(recipeStep.shape)));
   });

@@ -170,7 +170,7 @@ describe('a refusal', () => {
     ['journalctl --sync', '--since'],
     ['sqlite3 a.db .tables', '-readonly -safe'],
     ['dig example.com', 'localhost and shop.example'],
-    ['su www-data -c id', 'user: "www-data"'],
+    ['su - www-data -c id', 'user: "www-data"'],
     ['rm a', 'No form of rm passes.'],
   ])('of %j says %j', (command, advice) => expect(judgeCall(command).advice).toContain(advice));
 

@@ -14,7 +14,8 @@ import { foldersAbove } from '../server/steps.ts';
 import { keep, readCopy } from './old-versions.ts';
 import { stateFrom } from './paths.ts';
 import { forEach, hashOf } from './session.ts';
-import { SftpTransaction, type ContentOf } from './transaction.ts';
+import type { ContentOf } from '../transfer/sources.ts';
+import { SftpTransaction } from './transaction.ts';
 
 const CLEAN_UP_MS = 10_000;
 

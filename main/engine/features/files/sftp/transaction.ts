@@ -4,13 +4,8 @@ import { posix } from 'node:path';
 import { SftpError, type SftpSession } from '../../../platform/hosts/ssh/sftp-session.ts';
 import { kindOf, type PathState, type PathStep } from '../path-state.ts';
 import { foldersAbove } from '../server/steps.ts';
+import type { ContentOf } from '../transfer/sources.ts';
 import { forEach, hashOf, refusal } from './session.ts';
-
-/** A file's new content, and the time that it is to have. */
-export type ContentOf = (path: string) => {
-  chunks: AsyncIterable<Buffer> | Iterable<Buffer>;
-  mtimeMs?: number | undefined;
-};
 
 type Present = Exclude<PathState, { kind: 'missing' }>;
 

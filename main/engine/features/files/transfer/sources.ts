@@ -6,7 +6,6 @@ import type { Remote, Script } from '../../../platform/hosts/host.ts';
 import { captureOn } from '../../../platform/shell/capture.ts';
 import { quote } from '../../../platform/shell/quote.ts';
 import type { Owner, PathStep } from '../path-state.ts';
-import type { ContentOf } from '../sftp/transaction.ts';
 import { openParallelShells, sendInParallel } from './parallel-transfer.ts';
 import { requireUploaded, uploadFailed } from '../server/errors.ts';
 import { octal, writeBytes } from '../server/shell-functions.ts';
@@ -19,6 +18,12 @@ export interface UploadContext {
   /** Makes the stage now, and runs these. Needed before anything but the returned commands writes to it. */
   open(commands?: string[]): Promise<unknown>;
 }
+
+/** A file's new content, and the time that it is to have. */
+export type ContentOf = (path: string) => {
+  chunks: AsyncIterable<Buffer> | Iterable<Buffer>;
+  mtimeMs?: number | undefined;
+};
 
 export interface ContentSource {
   /** Returns commands that complete and verify the stage. New entries have their final modes and owners afterwards. */
