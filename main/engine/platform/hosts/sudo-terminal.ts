@@ -78,7 +78,9 @@ export async function startOnTerminal(
   });
   // The new shell gets a moment to see the end of its input and tidy up before it is hung up on.
   onAbort(shell.ended, () => setTimeout(() => terminal.close(), GRACE_MS).unref());
-  const child = `exec 3<${pipes}/i 4>${pipes}/o 5>${pipes}/e; rm -r ${pipes}; ${line}`;
+  // A terminal that was opened twice has a second reader of the line, which must not wait for ever.
+  const remove = `{ rm -r ${pipes}; } 6<>${pipes}/s`;
+  const child = `exec 3<${pipes}/i 4>${pipes}/o 5>${pipes}/e; ${remove}; ${line}`;
   // The first shell stays, since sshd stops reading a terminal that no process holds open.
   const start = `stty -echo; sh -c ${quote(child)}; exit`;
   const input = `exec 3<&0; cat <&3 >${pipes}/i 2>/dev/null & i=$!`;
