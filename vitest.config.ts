@@ -6,7 +6,10 @@ const BRIDGE = ['test/support/global-setup-bridge.ts'];
 // Tests may run with sudo, and root's files in node_modules would break the user's next install.
 const NO_CACHES = { cache: false, fsModuleCache: false } as const;
 
-/** One more than the cores that the suite is sized for, since many tests wait. Projects do not inherit it. */
+/** No core is free for V8's background work, and a worker ends before optimised WebAssembly would pay off. */
+const FRUGAL_V8 = ['--liftoff-only', '--single-threaded-gc', '--min-semi-space-size=32'];
+
+/** Twice the cores that the suite is sized for, since many tests wait. Projects do not inherit it. */
 const WORKERS = 4;
 
 /** The files of test/slow mostly wait. Spread among the others, they leave no core idle and hold up no end. */
@@ -33,6 +36,7 @@ function project(
       include: [`test/${name}/**/*.test.{ts,tsx}`],
       setupFiles: ['test/support/each-file.ts'],
       maxWorkers: WORKERS,
+      execArgv: FRUGAL_V8,
       ...NO_CACHES,
       testTimeout: timeout,
       hookTimeout: timeout,
@@ -50,7 +54,7 @@ export default defineConfig({
     sequence: { sequencer: SpreadSlowFiles },
     projects: [
       project('core', 10_000, { isolate: false }),
-      project('unit', 60_000),
+      project('unit', 60_000, { isolate: false }),
       project('programs', 60_000),
       // Loading and warming up the engine takes seconds, so its files share their workers.
       project('features', 60_000, { globalSetup: BRIDGE, isolate: false }),
