@@ -93,7 +93,10 @@ test('what is left out, and what replace spares, is what git check-ignore names'
     const git = spawnSync('git', ['check-ignore', '-z', '--stdin'], { cwd: site, input: asked.join('\0') });
     const ignored = git.stdout.toString().split('\0').slice(0, -1);
     const opening = open(site, { gitignore: true });
-    if (names.every((name) => ignored.includes(name))) return expect(opening).rejects.toThrow('every file');
+    if (names.every((name) => ignored.includes(name))) {
+      await expect(opening).rejects.toThrow('every file');
+      return;
+    }
     const folder = await opening;
     const sent = new Set(folder.items.map(({ name }) => name));
     expect(asked.filter((name) => folder.ignores(name, false))).toEqual(ignored);
