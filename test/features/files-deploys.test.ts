@@ -203,6 +203,15 @@ describe.each(['bash', 'busybox'] as const)('a large upload with %s', (shell) =>
     expect(treeOf(remote_path)).toEqual({ ...treeOf(local_path), a: 'theirs' });
   });
 
+  test("an undo says when root's file comes back as the account's", async () => {
+    const remote_path = siteOn(world, { page: 'old' });
+    writeFileSync(join(remote_path, 'roots.html'), 'theirs');
+    const upload = { remote_path, local_path: world.local({ page: 'new' }), if_exists: 'replace' };
+    const { change } = (await done('remote_save', upload)).headers;
+    expect((await done('remote_undo', { change })).body).toContain("roots.html back as this account's");
+    expect(treeOf(remote_path)).toEqual({ page: 'old', 'roots.html': 'theirs' });
+  });
+
   test('gitignore leaves out what is ignored, and replace spares it', async () => {
     const remote_path = siteOn(world, { ...SERVER_ONLY, 'sub/x.log': 'theirs', 'sub/keep.log': 'old' });
     const rules = { '.gitignore': 'uploads/\n*.log\n*.ini\n', 'sub/.gitignore': '!keep.log\n' };

@@ -19,7 +19,13 @@ import type { Change } from '../../platform/store/changes.ts';
 import type { FileContext, FileDeps } from './context.ts';
 import { DIFF_BYTES, diffSections } from './diffs.ts';
 import { fileOperation, pathsOf, predictFileChange } from './operation.ts';
-import { filesUndo, type FilesUndo, type ObservedState, type PathStep } from './path-state.ts';
+import {
+  filesUndo,
+  type FilesUndo,
+  type ObservedState,
+  type PathState,
+  type PathStep,
+} from './path-state.ts';
 import { listSteps } from './step-lists.ts';
 import { keepNonEmptyFolders, requireUsable } from './server/folder-steps.ts';
 import { inodesAt, oldBytesOf, withOtherNames } from './server/hard-links.ts';
@@ -153,7 +159,19 @@ async function invert(
       : content(await locate(remote, copy, { bytes: DIFF_BYTES }));
   const unlinked = steps.filter(({ after }) => after.kind === 'file' && after.otherName === null);
   const conflicts = conflictRemarks(onConflict, onConflict === 'skip' ? skipped : changed);
+  const { facts, access } = remote;
+  const isOthers = (state: PathState) =>
+    state.kind !== 'missing' && state.owner !== null && state.owner.uid !== facts.uid;
+  // Removing an entry takes only the right to its folder. Giving it away again takes root.
+  const takenOver =
+    access.sudo || facts.uid === 0 || facts.sftpOnly
+      ? []
+      : steps.filter(({ before, after }) => before.kind !== after.kind && isOthers(after));
   const keeps = [
+    ...takenOver.map(
+      ({ path }) =>
+        `brings ${oneLine(path)} back as this account's, since only root can give it its old owner`,
+    ),
     ...spared.map((path) => `keeps the folder ${oneLine(path)}, which holds other files by now`),
     ...unlinked.map(
       ({ path }) => `brings ${oneLine(path)} back apart from its hard links elsewhere, which were not found`,
