@@ -71,7 +71,7 @@ export class Answers {
   }
 
   /** Some devices answer a wrong password by hanging up, and must not be sent it again with every call. */
-  get refusalOnClose(): LoginRefused | undefined {
+  get refusalOnClose(): Refusal | undefined {
     if (this.askedOwner) return this.refusal;
     if (this.offered !== 'password') return undefined;
     return loginRefused(
