@@ -18,7 +18,7 @@ export function fileError({ access, facts }: Remote, what: string, stderr: strin
       `${what}: the disk is full, or the quota is used up. Free some space first.`,
     );
   // The mv of uutils says just this, whatever kept it from copying to another disk.
-  if (/^mv: Permission denied$/m.test(stderr))
+  if (/^mv: (cannot move '\.\/.*\/\.gatehouse-[0-9a-f]+-next\/.*': )?Permission denied$/m.test(stderr))
     return new Refusal(
       'file_failed',
       `${what}: either the disk is full, or this account may not write there. The server does not say which.`,

@@ -67,7 +67,7 @@ export const WRITE_RULES: Rule[] = [
           fs.write(fs.locateFile(path), EMPTY);
         } else if (!fs.owns(at.entry) && (mtime !== undefined || has('-m'))) {
           throw cannotFollow(at.path, 'it belongs to another account, so its time may not be chosen');
-        }
+        } else if (!fs.owns(at.entry) && fs.account.isUutils) throw toolsDiffer(step);
         fs.setAttributes(at, { mtime: mtime ?? 'now' });
       });
     },
