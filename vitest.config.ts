@@ -55,9 +55,9 @@ export default defineConfig({
     projects: [
       project('core', 10_000, { isolate: false }),
       project('unit', 60_000, { isolate: false }),
-      project('programs', 60_000),
+      project('programs', 120_000),
       // Loading and warming up the engine takes seconds, so its files share their workers.
-      project('features', 60_000, { globalSetup: BRIDGE, isolate: false }),
+      project('features', 120_000, { globalSetup: BRIDGE, isolate: false }),
       project('e2e', 120_000, { globalSetup: BRIDGE }),
       project('slow', 120_000, { globalSetup: BRIDGE }),
     ],

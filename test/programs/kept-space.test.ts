@@ -3,10 +3,13 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import * as keeping from '../../main/engine/features/commands/keeping/index.ts';
 import { BUDGET, interrupting, keptWorld, PLAIN_ID } from '../support/kept-files.ts';
+import { DEFAULT_USERLAND } from '../support/userlands.ts';
 
 const MiB = 1024 * 1024;
 const large = (...names: string[]) =>
   names.map((name) => `yes ${name} | head -c ${2 * MiB} >${name}`).join('; ');
+/** With uutils, nothing is kept as a hard link. */
+const links = !DEFAULT_USERLAND.endsWith('uutils');
 const plainId = process.getuid?.() === 0 ? PLAIN_ID : undefined;
 
 test('only a plain deletion is kept as a hard link, and a move needs no copy', async () => {
@@ -20,7 +23,7 @@ test('only a plain deletion is kept as a hard link, and a move needs no copy', a
     await keeping.discard(world.runner, name);
     return { bytes, copied, names };
   };
-  expect(await how('rm a')).toEqual({ bytes: 2 * MiB, copied: false, names: 2 });
+  expect(await how('rm a')).toEqual({ bytes: 2 * MiB, copied: !links, names: links ? 2 : 1 });
   expect(await how('gzip a')).toEqual({ bytes: 2 * MiB, copied: true, names: 1 });
   expect(await how('mv a b')).toEqual({ bytes: 0, copied: false, names: 1 });
 });
@@ -114,7 +117,11 @@ test.each(['dash', 'busybox'] as const)(
       return { ...room, roundTrips: world.runner.roundTrips - start };
     }
     const bytes = 1200 * statSync(world.at('d/1')).blocks * 512;
-    expect(await check(BUDGET)).toMatchObject({ bytes: 1200 * 4096, obstacle: undefined, roundTrips: 1 });
+    expect(await check(BUDGET)).toMatchObject({
+      bytes: 1200 * 4096,
+      obstacle: undefined,
+      roundTrips: links || shell === 'busybox' ? 1 : 2,
+    });
     expect(await check(bytes)).toMatchObject({ bytes, obstacle: undefined });
     expect((await check(bytes - 1)).obstacle).toMatch(/room for kept files/);
     world.sh('chmod 0 d/777');

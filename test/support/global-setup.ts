@@ -33,6 +33,10 @@ export default function setup(project: TestProject) {
   // Every worker loads the same libraries.
   process.env.NODE_COMPILE_CACHE = join(folder, 'compiled');
 
-  // An exiting worker may still write to that cache, and only the asynchronous `rm` then starts over.
-  return () => rm(folder, { recursive: true, force: true, maxRetries: 5 });
+  return () => {
+    // Electron would take an installed app's archive for a folder, and never be done with it.
+    process.noAsar = true;
+    // An exiting worker may still write to that cache, and only the asynchronous `rm` then starts over.
+    return rm(folder, { recursive: true, force: true, maxRetries: 5 });
+  };
 }

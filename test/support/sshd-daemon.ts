@@ -53,6 +53,8 @@ export function writeConfig(folder: string, port: number, options: DaemonOptions
     'PrintMotd no',
     'PrintLastLog no',
     'AcceptEnv LANG LC_*',
+    // That build's PATH lacks /usr/local/bin, where tests put their stand-ins.
+    isTen ? 'SetEnv PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin' : '',
     penalises ? 'PerSourcePenalties no' : '',
     // As on Debian it starts through the login shell, so a greeting gets into the SFTP stream.
     sftp ? `Subsystem sftp ${sftpServer}` : '',
